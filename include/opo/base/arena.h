@@ -1,0 +1,20 @@
+/* Allocations that are freed together. Take a group, then test `failed` once. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts as {0}. */
+struct arena {
+    struct arena_block *newest;
+    bool failed;
+};
+
+/* Zeroed and aligned for any vector; NULL, with `failed` set, if there is no room. */
+void *arena_take(struct arena *arena, size_t count, size_t size);
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_take(arena, (size_t)(count), sizeof(type)))
+
+char *arena_copy_text(struct arena *arena, const char *text);
+
+/* Frees everything and leaves the arena ready for reuse. */
+void arena_done(struct arena *arena);

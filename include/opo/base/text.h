@@ -1,0 +1,24 @@
+/* Small jobs on UTF-8 text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "opo/base/error.h"
+
+/* Replaces control characters and broken UTF-8 with '?', so that no terminal acts on the text. */
+void text_make_printable(char *text);
+
+/* Decodes the character at *text and moves past it. A broken byte gives '?'. */
+uint32_t text_next_character(const char **text);
+
+/* Adds to the string in `buffer`, cutting what does not fit. */
+void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* True only if all of `text` is one finite number. */
+bool text_to_real(const char *text, double *value);
+bool text_to_int(const char *text, int *value);
+
+/* The shortest decimal form that reads back as the same number. */
+void text_from_real(char *buffer, size_t size, double value);

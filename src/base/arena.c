@@ -1,0 +1,45 @@
+#include "opo/base/arena.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+struct arena_block {
+    struct arena_block *older;
+};
+
+void *arena_take(struct arena *arena, size_t count, size_t size)
+{
+    /* calloc leaves untouched pages unmapped, which aligned_alloc and memset would not. */
+    const size_t overhead = sizeof(struct arena_block) + ALIGNMENT;
+    const bool fits = size == 0 || count <= (PTRDIFF_MAX - overhead) / size;
+    struct arena_block *block = fits ? calloc(1, count * size + overhead) : NULL;
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    block->older = arena->newest;
+    arena->newest = block;
+    char *start = (char *)(block + 1);
+    return start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+}
+
+char *arena_copy_text(struct arena *arena, const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = arena_take(arena, size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void arena_done(struct arena *arena)
+{
+    struct arena_block *block = arena->newest;
+    *arena = (struct arena){0}; /* first, as the arena may live in one of its own blocks */
+    while (block) {
+        struct arena_block *older = block->older;
+        free(block);
+        block = older;
+    }
+}

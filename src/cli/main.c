@@ -1,0 +1,109 @@
+#include <cblas.h>
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "output.h"
+#include "registry.h"
+
+enum { EXIT_USAGE = 2 };
+
+#define DECLARE(name) extern const struct command name##_command;
+#define LIST(name) &name##_command,
+EACH_COMMAND(DECLARE)
+static const struct command *const commands[] = {EACH_COMMAND(LIST) NULL};
+
+static bool first_word_is(const char *name, const char *word)
+{
+    const size_t length = strcspn(name, " ");
+    return strlen(word) == length && strncmp(name, word, length) == 0;
+}
+
+/* Lists the commands that start with `word`, or all for NULL. */
+static void list_commands(const char *word)
+{
+    for (const struct command *const *c = commands; *c; c++)
+        if (*(*c)->name && (!word || first_word_is((*c)->name, word)))
+            printf("  %-15s %s\n", (*c)->name, (*c)->summary);
+}
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: opo %s%s%s%s[OPTIONS]\n%s\n\n", command->name, *command->name ? " " : "",
+           command->operands, *command->operands ? " " : "", command->summary);
+    if (!*command->name) {
+        puts("Commands (opo COMMAND --help; opo --version):");
+        list_commands(NULL);
+        putchar('\n');
+    }
+    puts("Options:");
+    command_print_options(command);
+}
+
+/* Sets *words to how many arguments name the command; 1 without a command means a group. */
+static const struct command *find_command(int argc, char **argv, int *words)
+{
+    const char *first = argc > 1 && argv[1][0] != '-' ? argv[1] : "";
+    *words = 0;
+    for (const struct command *const *c = commands; *c; c++) {
+        if (!first_word_is((*c)->name, first))
+            continue;
+        const char *second = strchr((*c)->name, ' ');
+        *words = *first != '\0';
+        if (!second || (argc > 2 && strcmp(second + 1, argv[2]) == 0)) {
+            *words += second != NULL;
+            return *c;
+        }
+    }
+    return NULL;
+}
+
+static bool run(int argc, char **argv, const struct command **command, struct error *err)
+{
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return puts(PACKAGE_STRING) >= 0;
+    int words;
+    *command = find_command(argc, argv, &words);
+    if (!*command && words == 0)
+        return FAIL_USAGE(err, "unknown command '%s'", argv[1]);
+    if (!*command && argc == 3 && strcmp(argv[2], "--help") == 0) {
+        puts("Commands:");
+        list_commands(argv[1]);
+        return true;
+    }
+    if (!*command)
+        return FAIL_USAGE(err, "'%s' is the first word of a command, not all of it", argv[1]);
+    struct invocation call;
+    bool ok = invocation_parse(&call, *command, argc - words, argv + words, err);
+    if (ok && invocation_value(&call, "help"))
+        print_help(*command);
+    else if (ok)
+        ok = (*command)->run(&call, err);
+    free(call.options);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");     /* this alone, so that numbers keep their decimal point */
+    openblas_set_num_threads(1); /* opo shares out work itself, in a fixed order */
+    signal(SIGXFSZ, SIG_IGN);    /* a file size limit is then a write error like any other */
+    const struct command *command = NULL;
+    struct error err = {0};
+    bool ok = run(argc, argv, &command, &err);
+    progress_clear();
+    if (ok && (fflush(stdout) != 0 || ferror(stdout)))
+        ok = FAIL(&err, "cannot write the result: %s", strerror(errno));
+    if (ok)
+        return EXIT_SUCCESS;
+    const char *name = command ? command->name : "";
+    if (err.usage)
+        output_note("%s (see opo %s%s--help)", err.message, name, *name ? " " : "");
+    else
+        output_note("%s", err.message);
+    return err.usage ? EXIT_USAGE : EXIT_FAILURE;
+}

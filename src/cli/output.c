@@ -1,0 +1,116 @@
+#include "output.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "opo/base/clock.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+
+enum { BAR_WIDTH = 16, JSON_DIGITS = 15 };
+
+static bool bar_on_screen;
+static atomic_bool interrupted;
+
+bool output_json(json_t *value, struct error *err)
+{
+    char *text = value ? json_dumps(value, JSON_REAL_PRECISION(JSON_DIGITS)) : NULL;
+    json_decref(value);
+    if (!text)
+        return FAIL(err, "cannot put the result as JSON");
+    progress_clear();
+    puts(text);
+    free(text);
+    return true;
+}
+
+json_t *output_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+PRINTF_LIKE(3, 0)
+static void print_line(FILE *stream, const char *prefix, const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        return;
+    text_make_printable(text);
+    progress_clear();
+    fprintf(stream, "%s%s\n", prefix, text);
+    free(text);
+}
+
+void output_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stdout, "", format, arguments);
+    va_end(arguments);
+}
+
+void output_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stderr, "opo: ", format, arguments);
+    va_end(arguments);
+}
+
+void progress_show(struct progress *progress, double fraction, const char *format, ...)
+{
+    const double now = clock_seconds();
+    if (progress->started == 0)
+        *progress = (struct progress){now, fraction, now};
+    if (now - progress->drawn < 0.1)
+        return;
+    progress->drawn = now;
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
+        return;
+    char detail[256], line[384] = "[";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    for (int i = 0; i < BAR_WIDTH; i++)
+        text_append(line, sizeof line, "%c", i + 0.5 < fraction * BAR_WIDTH ? '#' : '-');
+    text_append(line, sizeof line, "] %3.0f%%", 100 * fraction);
+    const double gained = fraction - progress->first_fraction;
+    if (gained > 1e-4) {
+        const long left = lround((now - progress->started) * (1 - fraction) / gained);
+        text_append(line, sizeof line, " %ld:%02ld left", left / 60, left % 60);
+    }
+    text_append(line, sizeof line, "  %s", detail);
+    line[CLAMP((window.ws_col ? window.ws_col : 80) - 1, 0, (int)sizeof line - 1)] = '\0';
+    text_make_printable(line);
+    fprintf(stderr, "\r%s\033[K", line);
+    bar_on_screen = true;
+}
+
+void progress_clear(void)
+{
+    if (bar_on_screen)
+        fputs("\r\033[K", stderr);
+    bar_on_screen = false;
+}
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+atomic_bool *catch_interrupts(void)
+{
+    const struct sigaction action = {.sa_handler = note_interrupt};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+    return &interrupted;
+}

@@ -1,0 +1,30 @@
+/* What commands print: results on standard output, progress and notes on standard error. */
+#pragma once
+
+#include <jansson.h>
+#include <stdatomic.h>
+
+#include "opo/base/error.h"
+
+/* Prints one line and releases the value. NULL, from a failed json_pack(), is an error. */
+bool output_json(json_t *value, struct error *err);
+
+/* A number, or null where JSON has no form for it. */
+json_t *output_number(double value);
+
+/* One line of a readable result. Control characters are replaced, so users' text is safe here. */
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* One line "opo: ..." on standard error. */
+void output_note(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* A bar with the time left; it shows only on a terminal. Start from {0}. */
+struct progress {
+    double started, first_fraction, drawn;
+};
+void progress_show(struct progress *progress, double fraction, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void progress_clear(void);
+
+/* From now on Ctrl-C, SIGTERM and SIGHUP set the returned flag and do not end the program. */
+atomic_bool *catch_interrupts(void);
