@@ -1,0 +1,59 @@
+/* Maps with true travel costs, from files or from the terrain generator. Any number of threads may
+ * read one data set. */
+#pragma once
+
+#include <stdint.h>
+
+#include "opo/base/grid.h"
+#include "opo/base/option.h"
+
+enum split { SPLIT_TRAIN, SPLIT_VAL, SPLIT_TEST, SPLIT_COUNT };
+extern const char *const split_names[]; /* ends with NULL */
+
+struct data_settings {
+    char folder[OPTION_TEXT_SIZE]; /* --data; empty for generated terrain */
+    int size, maps, terrain_seed;  /* of generated terrain; `maps` counts training maps */
+    struct tile start, goal;       /* OPTION_AUTO: the data set's own, or else the corners */
+    char costs[OPTION_TEXT_SIZE];  /* inferred costs from `opo trips`, in place of true ones */
+    int group;                     /* whose; OPTION_AUTO for the whole population */
+};
+
+extern const struct option_row data_options[];
+void data_defaults(struct data_settings *settings);
+
+/* What every map of a set has in common. */
+struct map_shape {
+    struct grid grid;
+    int tile_size; /* pixels along a tile's side */
+    struct tile start, goal;
+};
+
+static inline int map_tile_bytes(const struct map_shape *shape)
+{
+    return shape->tile_size * shape->tile_size * 3;
+}
+
+struct dataset;
+
+/* `needed` has the bit 1 << split for each split that must exist; the others are opened if they
+ * do. Every check is made here, so the readers below cannot fail. */
+struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
+                             struct error *err);
+void dataset_close(struct dataset *data);
+
+const struct map_shape *dataset_shape(const struct dataset *data);
+int dataset_count(const struct dataset *data, enum split split);
+
+/* Tells data sets apart by what training reads, wherever their files lie. */
+uint64_t dataset_identity(const struct dataset *data);
+
+/* costs (tiles) */
+void dataset_costs(const struct dataset *data, enum split split, int map, float *costs);
+
+/* photos (tiles, tile_size, tile_size, RGB). Only tiles with `wanted` set are written; NULL wants
+ * all. */
+void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
+                    uint8_t *photos);
+
+/* Reads the settings' no-fly file, if `path` is not empty, into closed (tiles). */
+bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error *err);

@@ -1,0 +1,64 @@
+/* Networks that predict every tile's cost from the photos of some tiles. */
+#pragma once
+
+#include <stdint.h>
+
+#include "opo/base/grid.h"
+#include "opo/base/option.h"
+#include "opo/base/random.h"
+
+enum model_kind { MODEL_CONV, MODEL_VIT };
+
+/* A size of OPTION_AUTO is the model's own default. */
+struct model_settings {
+    int kind;
+    int width, blocks, heads, hidden, mixed;
+};
+
+extern const struct option_row model_options[];
+void model_defaults(struct model_settings *settings, enum model_kind kind);
+
+enum { TENSOR_MAX_RANK = 4 };
+
+/* A named part of a block of floats. */
+struct tensor_place {
+    char name[40];
+    size_t offset;
+    int rank, shape[TENSOR_MAX_RANK];
+};
+
+/* The sizes, and a copy of the weights arranged for speed. Threads share it. */
+struct model;
+
+/* One thread's activations for one map. */
+struct model_pass;
+
+struct model *model_new(const struct model_settings *settings, struct grid grid, int tile_inputs,
+                        struct error *err);
+void model_delete(struct model *model);
+
+/* Weights are one block of floats that the caller owns, and so are their gradients. */
+size_t model_weight_count(const struct model *model);
+const struct tensor_place *model_weight_places(const struct model *model, int *count);
+
+/* With these weights the model predicts `prior` (tiles), whatever it sees. */
+void model_initialise(const struct model *model, struct rng rng, const float *prior,
+                      float *weights);
+
+/* Passes use these weights from now on. They must stay in place and unchanged until the next call,
+ * and no pass may be running. */
+void model_load(struct model *model, const float *weights);
+
+struct model_pass *model_pass_new(const struct model *model, struct error *err);
+void model_pass_delete(struct model_pass *pass);
+
+/* inputs (tiles, tile_inputs) and seen (tiles) give outputs (tiles). Inputs of tiles that are not
+ * seen are never read. With `training`, the pass keeps what model_backward() needs; the outputs are
+ * the same either way. */
+void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *seen, bool training,
+                   float *outputs);
+
+/* Adds the last forward pass's gradient to weight_gradient. If seen_gradient (tiles) is not NULL,
+ * adds the counterfactual gradient to it, and that reads the inputs of all tiles. */
+void model_backward(struct model_pass *pass, const float *inputs, const uint8_t *seen,
+                    const float *output_gradient, float *weight_gradient, float *seen_gradient);

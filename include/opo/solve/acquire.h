@@ -1,0 +1,57 @@
+/* Which tiles to photograph: the feasible set with the greatest sum of rewards. */
+#pragma once
+
+#include <stdint.h>
+
+#include "opo/base/cancel.h"
+#include "opo/base/grid.h"
+#include "opo/base/option.h"
+
+enum { ROUTE_MAX_RANGE = 4096 };
+
+/* The limit on what can be photographed: a drone, unless sensors or constraints is set. */
+struct acquire_settings {
+    int range; /* OPTION_AUTO: a quarter of the tiles */
+    struct tile base;
+    char no_fly[OPTION_TEXT_SIZE];
+    int sensors;
+    char constraints[OPTION_TEXT_SIZE];
+    double effort; /* 1 is the usual amount of search */
+};
+
+extern const struct option_row acquire_options[];
+void acquire_defaults(struct acquire_settings *settings);
+
+/* Refuses settings that exclude each other, as a usage error. */
+bool acquire_check(const struct acquire_settings *settings, struct error *err);
+
+/* A solution, as plain data that can be copied. Its size is route_bytes(grid), and unused bytes
+ * are zero. */
+struct route {
+    int32_t length;                    /* tiles in `walk`; 0 if there is no drone */
+    int32_t walk[ROUTE_MAX_RANGE + 1]; /* tile indices, base first and last */
+    uint8_t seen[];                    /* (tiles), 1 where photographed */
+};
+
+size_t route_bytes(struct grid grid);
+
+struct acquire_request {
+    const double *rewards;    /* (tiles), finite, of any sign */
+    const struct route *warm; /* NULL, or a route to start from; ignored if it is not feasible */
+    uint64_t seed;
+    const atomic_bool *cancel; /* a cancelled search gives some feasible answer */
+};
+
+/* For one thread at a time. An answer depends on the settings and the request alone. */
+struct acquirer;
+
+/* `closed` is NULL or (tiles), 1 where the settings' no-fly file says so. */
+struct acquirer *acquirer_new(const struct acquire_settings *settings, struct grid grid,
+                              const uint8_t *closed, struct error *err);
+void acquirer_delete(struct acquirer *acquirer);
+
+bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *request,
+                    struct route *route, struct error *err);
+
+/* The range in use, or -1 if there is no drone. */
+int acquirer_range(const struct acquirer *acquirer);

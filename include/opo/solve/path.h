@@ -1,0 +1,31 @@
+/* Shortest paths. A move goes to any of 8 neighbours; a path costs the sum of its tiles, both
+ * ends included. Costs must be finite and not negative. */
+#pragma once
+
+#include <stdint.h>
+
+#include "opo/base/error.h"
+#include "opo/base/grid.h"
+
+enum path_method { PATH_SWEEP, PATH_LP };
+
+/* Maps that are solved together; batches of a multiple of this waste nothing. */
+enum { PATH_LANES = 16 };
+
+/* Scratch memory for one grid size and one thread at a time. */
+struct path_solver;
+
+struct path_solver *path_solver_new(struct grid grid, enum path_method method, struct error *err);
+void path_solver_delete(struct path_solver *solver);
+
+/* costs (count, tiles) gives on_path (count, tiles), 1 on the path. A map's answer does not depend
+ * on the other maps of the batch. */
+bool path_solve_batch(struct path_solver *solver, struct tile start, struct tile goal,
+                      const float *costs, int count, uint8_t *on_path, struct error *err);
+
+/* The same path for one map, as tile indices from start to goal; `steps` has room for every tile.
+ */
+bool path_solve(struct path_solver *solver, struct tile start, struct tile goal, const float *costs,
+                int *steps, int *length, struct error *err);
+
+double path_cost(const float *costs, const uint8_t *on_path, int tiles);

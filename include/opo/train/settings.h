@@ -1,0 +1,58 @@
+/* Everything that decides a run's result. Flags, --help, `:set` and the saved run all read
+ * settings_table. */
+#pragma once
+
+#include "opo/data/dataset.h"
+#include "opo/nn/model.h"
+#include "opo/solve/acquire.h"
+
+enum recipe { RECIPE_DEFAULT, RECIPE_PAPER };
+enum loss_kind { LOSS_SQUARED, LOSS_WEIGHTED, LOSS_FENCHEL_YOUNG, LOSS_SPO_PLUS, LOSS_BLACKBOX };
+enum pi_update { PI_FIXED, PI_BLACKBOX, PI_SCORING };
+enum pi_start { PI_START_RANDOM, PI_START_FLAT, PI_START_PATHS };
+enum weights_start { WEIGHTS_FINE_TUNE, WEIGHTS_JOINT };
+enum mask_kind { MASKS_SCATTERED, MASKS_MIXED };
+enum schedule { SCHEDULE_CONSTANT, SCHEDULE_CYCLE };
+enum turning { TURN_AUTO, TURN_NEVER };
+
+extern const char *const recipe_names[];
+
+struct settings {
+    int recipe;
+    int seed;
+    struct data_settings data;
+    struct acquire_settings acquire;
+    struct model_settings model;
+
+    int batch;
+    double rate, weight_decay;
+    int schedule;
+    int loss;
+    int loss_samples;
+    double loss_noise, loss_lambda;
+    int path_method;
+    int turning;
+    double jitter;
+
+    int masks;
+    double pretrain_epochs, learn_epochs, tune_epochs;
+    int patience;
+    int validate_every;
+
+    int search_trials, search_rank;
+    int weights_start;
+
+    int pi_update, pi_start;
+    char pi_file[OPTION_TEXT_SIZE];
+    double pi_rate, pi_lambda, pi_noise;
+    int pi_routes, pi_maps, pi_every;
+    bool pi_rounding, warm_routes;
+};
+
+extern const struct option_row settings_table[];
+
+/* A recipe is a set of defaults, no more. */
+void settings_defaults(struct settings *settings, enum recipe recipe);
+
+/* Takes the other recipe's defaults, and keeps the seed, the data and the acquisition problem. */
+void settings_switch_recipe(struct settings *settings, enum recipe recipe);

@@ -1,0 +1,141 @@
+/* The optimise-predict-optimise loop, as a stepper.
+ *
+ * trainer_advance() runs one stage. It does no I/O and reads no clock, and its result does not
+ * depend on the number of threads. */
+#pragma once
+
+#include "opo/base/cancel.h"
+#include "opo/base/pool.h"
+#include "opo/train/settings.h"
+
+enum phase {
+    PHASE_PRETRAIN, /* weights, under random masks */
+    PHASE_SEARCH,   /* a step scores one random π */
+    PHASE_LEARN,    /* weights and π */
+    PHASE_TUNE,     /* weights, on the final route */
+    PHASE_DONE,
+};
+
+/* In order. A step runs those that its phase and settings call for, and ends with STAGE_UPDATE. */
+enum stage {
+    STAGE_ROUTE,
+    STAGE_MASK,
+    STAGE_PREDICT,
+    STAGE_PATH,
+    STAGE_LOSS,
+    STAGE_BACKWARD,
+    STAGE_COUNTERFACTUAL,
+    STAGE_PERTURB,
+    STAGE_UPDATE,
+    STAGE_COUNT,
+};
+
+struct stage_row {
+    const char *name, *explanation, *formula;
+    const char *inputs, *outputs; /* names of tensors, separated by spaces */
+};
+
+extern const struct stage_row stage_table[STAGE_COUNT];
+extern const char *const phase_names[];
+
+enum { MAX_PERTURBED_ROUTES = 16 };
+
+/* What a step measured. NaN marks what it did not. */
+struct step_record {
+    double loss;
+    double val_regret, val_mse;
+    double gradient_norm, pi_gradient_norm;
+    double route_changes; /* tiles that entered or left the route */
+    double rate, pi_rate;
+};
+
+/* The numbers of the state; its arrays are tensors. */
+struct train_status {
+    int64_t step; /* steps completed */
+    int64_t phase, phase_start;
+    int64_t stage; /* the one that runs next */
+    int64_t maps_done;
+    double blind_regret;    /* on the validation split */
+    double best_val_regret; /* of the kept state */
+    int64_t best_step;
+    struct step_record record; /* of the step under way; before its first stage, of the last */
+};
+
+enum tensor_type { TENSOR_F32, TENSOR_F64, TENSOR_U8, TENSOR_I32, TENSOR_I64 };
+
+/* A named array inside the trainer. */
+struct tensor {
+    const char *name;
+    enum tensor_type type;
+    int rank, shape[TENSOR_MAX_RANK];
+    void *values;
+};
+
+size_t tensor_count(const struct tensor *tensor);
+size_t tensor_bytes(const struct tensor *tensor);
+double tensor_value(const struct tensor *tensor, size_t index);
+
+enum advance {
+    ADVANCE_OK,
+    ADVANCE_CANCELLED, /* the state is as it was */
+    ADVANCE_DIVERGED,  /* `err` says where; the state is the last good one */
+    ADVANCE_FAILED,
+};
+
+struct trainer;
+
+/* Reads the files that the settings name, the data apart. `data` and `pool` (may be NULL) must
+ * outlive the trainer. */
+struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
+                            struct pool *pool, struct error *err);
+void trainer_delete(struct trainer *trainer);
+
+/* Does nothing in PHASE_DONE. */
+enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel, struct error *err);
+
+const struct settings *trainer_settings(const struct trainer *trainer);
+const struct train_status *trainer_status(const struct trainer *trainer);
+bool trainer_between_steps(const struct trainer *trainer);
+int trainer_steps_per_epoch(const struct trainer *trainer);
+
+/* At most this many; early stopping shortens it. */
+int64_t trainer_planned_steps(const struct trainer *trainer);
+
+/* The whole state is one block, to copy between any two stages. Restoring needs a trainer whose
+ * settings differ at most in live ones; configure it first. */
+size_t trainer_state_size(const struct trainer *trainer);
+void trainer_save(const struct trainer *trainer, void *state);
+void trainer_restore(struct trainer *trainer, const void *state);
+
+/* The same state as named tensors, the status's numbers among them, for files and for looking
+ * inside. After writing to them call trainer_reload(), which refuses values that make no sense. */
+const struct tensor *trainer_tensors(const struct trainer *trainer, int *count);
+const struct tensor *trainer_tensor(const struct trainer *trainer, const char *name);
+bool trainer_reload(struct trainer *trainer, struct error *err);
+
+/* Edits. Only live settings may differ. Each leaves the route the solver's answer for π. */
+bool trainer_configure(struct trainer *trainer, const struct settings *settings, struct error *err);
+bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err);
+
+/* Takes over another trainer's pretraining, or all of its weights, and goes on from the phase after
+ * pretraining. `source` has the same data and model, and has left PHASE_PRETRAIN. */
+bool trainer_adopt(struct trainer *trainer, const struct trainer *source, struct error *err);
+
+/* All that is needed to predict. It points into its owner. */
+struct policy {
+    const float *weights;
+    const double *pi;
+    const struct route *route;
+};
+
+struct policy trainer_current(const struct trainer *trainer);
+struct policy trainer_best(const struct trainer *trainer);
+
+/* Validates the current policy and gives the better of it and the kept one, without changing the
+ * state: the result of a run that stops here. */
+bool trainer_result(struct trainer *trainer, struct policy *policy, double *val_regret,
+                    struct error *err);
+
+/* The routes that the last STAGE_PERTURB compared; their π and scores are tensors. */
+int trainer_perturbed_count(const struct trainer *trainer);
+const struct route *trainer_perturbed_route(const struct trainer *trainer, int index);
