@@ -42,6 +42,11 @@ struct acquire_request {
     const atomic_bool *cancel; /* a cancelled search gives some feasible answer */
 };
 
+struct acquire_proof {
+    bool optimal;
+    double bound; /* no answer has a greater reward */
+};
+
 /* For one thread at a time. An answer depends on the settings and the request alone. */
 struct acquirer;
 
@@ -53,5 +58,19 @@ void acquirer_delete(struct acquirer *acquirer);
 bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *request,
                     struct route *route, struct error *err);
 
+/* Searches until the answer is proved the best, or for `seconds` (which may be INFINITY). */
+bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *request,
+                    double seconds, struct route *route, struct acquire_proof *proof,
+                    struct error *err);
+
 /* The range in use, or -1 if there is no drone. */
 int acquirer_range(const struct acquirer *acquirer);
+
+/* Turns a drawn walk of `count` tile indices into a route, or says which limit it breaks. The walk
+ * starts at the base; if it ends elsewhere, the shortest way home is added. With no drone, the
+ * tiles are those to photograph, in any order. */
+bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
+                    struct error *err);
+
+/* The sum of the rewards of the photographed tiles. */
+double route_reward(const struct route *route, const double *rewards, struct grid grid);

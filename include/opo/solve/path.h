@@ -28,4 +28,8 @@ bool path_solve_batch(struct path_solver *solver, struct tile start, struct tile
 bool path_solve(struct path_solver *solver, struct tile start, struct tile goal, const float *costs,
                 int *steps, int *length, struct error *err);
 
+/* As path_solve(), with sums in double precision. */
+bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
+                        const double *costs, int *steps, int *length, struct error *err);
+
 double path_cost(const float *costs, const uint8_t *on_path, int tiles);
