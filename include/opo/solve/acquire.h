@@ -14,13 +14,15 @@ struct acquire_settings {
     int range; /* OPTION_AUTO: a quarter of the tiles */
     struct tile base;
     char no_fly[OPTION_TEXT_SIZE];
-    int sensors;
+    int sensors; /* exactly this many tiles, if above 0 */
     char constraints[OPTION_TEXT_SIZE];
     double effort; /* 1 is the usual amount of search */
 };
 
 extern const struct option_row acquire_options[];
 void acquire_defaults(struct acquire_settings *settings);
+
+bool acquire_has_drone(const struct acquire_settings *settings);
 
 /* Refuses settings that exclude each other, as a usage error. */
 bool acquire_check(const struct acquire_settings *settings, struct error *err);
@@ -58,7 +60,8 @@ void acquirer_delete(struct acquirer *acquirer);
 bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *request,
                     struct route *route, struct error *err);
 
-/* Searches until the answer is proved the best, or for `seconds` (which may be INFINITY). */
+/* Searches until the answer is proved the best, or for `seconds`, which may be INFINITY. With 0 it
+ * gives acquirer_solve()'s answer, and what that search proved on its way. */
 bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *request,
                     double seconds, struct route *route, struct acquire_proof *proof,
                     struct error *err);

@@ -1,0 +1,133 @@
+/* The orienteering problem on a grid: the closed walk within range that gathers the most. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "acquire_method.h"
+#include "drone_anneal.h"
+#include "drone_grow.h"
+#include "opo/base/macros.h"
+
+struct drone {
+    struct airspace space;
+    double *rewards; /* (cells) */
+    struct walk best;
+    struct grower grower;
+    struct annealer annealer;
+};
+
+static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
+                  struct error *err)
+{
+    const struct grid grid = acquirer->grid;
+    const struct tile base = settings->base;
+    if (!grid_contains(grid, base))
+        return FAIL(err, "the base %d,%d is outside the %d×%d grid", base.row, base.col, grid.rows,
+                    grid.cols);
+    if (acquirer->closed[grid_index(grid, base)])
+        return FAIL(err, "the base %d,%d is a no-fly tile", base.row, base.col);
+    acquirer->range =
+        MIN(ROUTE_MAX_RANGE, settings->range < 0 ? grid_size(grid) / 4 : settings->range);
+
+    struct arena *arena = &acquirer->arena;
+    struct drone *drone = acquirer->state = ARENA_ARRAY(arena, struct drone, 1);
+    if (drone)
+        airspace_init(&drone->space, grid, acquirer->closed, base, acquirer->range, arena);
+    if (!drone || arena->failed)
+        return FAIL_MEMORY(err);
+    drone->rewards = ARENA_ARRAY(arena, double, drone->space.cell_count);
+    drone->best.cells = ARENA_ARRAY(arena, int32_t, acquirer->range + 1);
+    grower_init(&drone->grower, &drone->space, arena);
+    annealer_init(&drone->annealer, &drone->space, arena);
+    return !arena->failed || FAIL_MEMORY(err);
+}
+
+/* Checks tiles that start at the base, and closes them into a walk. */
+static bool walk_from_tiles(const struct acquirer *acquirer, const int32_t *tiles, int count,
+                            struct walk *walk, struct error *err)
+{
+    const struct airspace *space = &((const struct drone *)acquirer->state)->space;
+    const struct tile base = grid_tile(space->grid, airspace_tile(space, space->base));
+    if (count < 1 || airspace_cell(space, tiles[0]) != space->base)
+        return FAIL(err, "the route must start at the base, %d,%d", base.row, base.col);
+    for (int i = 1; i < count; i++) {
+        const struct tile from = grid_tile(space->grid, tiles[i - 1]);
+        const struct tile to = grid_tile(space->grid, tiles[i]);
+        if (abs(from.row - to.row) + abs(from.col - to.col) != 1)
+            return FAIL(err, "%d,%d to %d,%d is not one move up, down, left or right", from.row,
+                        from.col, to.row, to.col);
+        const int cell = airspace_cell(space, tiles[i]);
+        if (i + space->home[cell] > acquirer->range)
+            return FAIL(err, "after move %d, to %d,%d, a range of %d cannot bring the drone home",
+                        i, to.row, to.col, acquirer->range);
+        walk->cells[i] = cell;
+    }
+    walk->cells[0] = space->base;
+    walk->moves = count - 1;
+    walk_go_home(walk, space);
+    return true;
+}
+
+static void walk_to_route(const struct walk *walk, const struct airspace *space,
+                          struct route *route)
+{
+    route_set_tiles(route, space->grid, NULL, 0);
+    route->length = walk->moves + 1;
+    for (int i = 0; i < route->length; i++) {
+        route->walk[i] = airspace_tile(space, walk->cells[i]);
+        route->seen[route->walk[i]] = 1;
+    }
+}
+
+static bool start_warm(const struct acquirer *acquirer, const struct route *warm, struct walk *walk)
+{
+    const struct drone *drone = acquirer->state;
+    struct error ignored;
+    return warm && walk_from_tiles(acquirer, warm->walk, warm->length, walk, &ignored) &&
+           walk->moves <= drone->space.range;
+}
+
+static bool solve(struct acquirer *acquirer, const struct acquire_request *request, double seconds,
+                  struct route *route, struct acquire_proof *proof, struct error *err)
+{
+    (void)seconds, (void)proof, (void)err;
+    struct drone *drone = acquirer->state;
+    const struct airspace *space = &drone->space;
+    double largest = 0, mean = 0, spread = 0;
+    for (int i = 1; i < space->open_count; i++)
+        largest = fmax(largest, fabs(request->rewards[airspace_tile(space, space->open[i])]));
+    for (int i = 1; largest > 0 && i < space->open_count; i++) {
+        drone->rewards[space->open[i]] =
+            request->rewards[airspace_tile(space, space->open[i])] / largest;
+        mean += drone->rewards[space->open[i]] / (space->open_count - 1);
+    }
+    for (int i = 1; i < space->open_count; i++)
+        spread += fabs(drone->rewards[space->open[i]] - mean) / (space->open_count - 1);
+    spread = fmax(spread, 1e-6);
+
+    const bool warm = start_warm(acquirer, request->warm, &drone->best);
+    if (!warm) {
+        drone->best.moves = 0;
+        drone->best.cells[0] = space->base;
+    }
+    struct rng rng = rng_from(request->seed);
+    const struct anneal_plan plan = {0.8 * spread, 0.15 * spread, fmax(0, mean + spread / 2),
+                                     (int64_t)(acquirer->effort * 1000 * space->range)};
+    for (int round = 0; round < (warm ? 2 : 12) && largest > 0; round++) {
+        grower_run(&drone->grower, drone->rewards, &drone->best);
+        annealer_run(&drone->annealer, drone->rewards, plan, &rng, request->cancel, &drone->best);
+    }
+    walk_to_route(&drone->best, space, route);
+    return true;
+}
+
+static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
+                  struct error *err)
+{
+    struct drone *drone = acquirer->state;
+    if (!walk_from_tiles(acquirer, tiles, count, &drone->best, err))
+        return false;
+    walk_to_route(&drone->best, &drone->space, route);
+    return true;
+}
+
+const struct acquire_method drone_method = {acquire_has_drone, setup, solve, adopt};

@@ -1,0 +1,62 @@
+/* The part of a grid that a drone can reach and return from, and walks in it.
+ *
+ * Cells are tiles numbered within a closed border, so a move is an addition and needs no test for
+ * the edge. A row of cells has an odd length: a move always changes a cell's parity. */
+#pragma once
+
+#include <stdint.h>
+
+#include "opo/base/arena.h"
+#include "opo/base/grid.h"
+
+enum { DIRECTIONS = 4, AIRSPACE_CLOSED = 1 << 20 };
+
+struct airspace {
+    struct grid grid;
+    struct tile corner; /* of the window onto the grid */
+    struct grid window;
+    int stride, cell_count;
+    int step[DIRECTIONS]; /* right, down, left, up */
+    int base;
+    int range; /* even, as every closed walk is, and no more than can be of use */
+    int *home; /* (cells), moves to the base, or AIRSPACE_CLOSED */
+    int *open; /* the open cells, by rising distance from the base */
+    int open_count;
+};
+
+struct walk {
+    int moves;
+    int32_t *cells; /* (moves + 1), base first and last */
+    double reward;
+};
+
+/* The base must be open. Test arena->failed afterwards. */
+void airspace_init(struct airspace *space, struct grid grid, const uint8_t *closed,
+                   struct tile base, int range, struct arena *arena);
+
+static inline bool airspace_is_open(const struct airspace *space, int cell)
+{
+    return space->home[cell] != AIRSPACE_CLOSED;
+}
+
+static inline int direction_opposite(int direction)
+{
+    return direction ^ 2;
+}
+
+/* Between cells and the grid's tile indices. A tile outside the window gives a closed cell. */
+int airspace_cell(const struct airspace *space, int tile);
+int airspace_tile(const struct airspace *space, int cell);
+
+bool airspace_adjacent(const struct airspace *space, int a, int b);
+
+/* Extends a walk by a shortest way to the base. */
+void walk_go_home(struct walk *walk, const struct airspace *space);
+void walk_copy(struct walk *to, const struct walk *from);
+
+/* Counts the visits to each cell, the base's two ends as one, and sets the walk's reward. */
+void walk_tally(struct walk *walk, const struct airspace *space, const double *rewards,
+                int16_t *visits);
+
+/* Opens `count` places after place `at`, or closes them if it is negative. */
+void walk_resize_after(struct walk *walk, int at, int count);
