@@ -1,0 +1,67 @@
+/* CSV files as people and spreadsheets save them, a row at a time in constant memory.
+ *
+ * The reader finds the separator (comma, semicolon, tab or bar), skips a byte-order mark, title
+ * rows and empty rows, and reads decimal commas. From a pipe, a row arrives when its line ends. */
+#pragma once
+
+#include <stdio.h>
+
+#include "opo/base/error.h"
+
+enum { CSV_MAX_ROW_BYTES = 1 << 20, CSV_MAX_TITLE_ROWS = 100 };
+
+struct csv_reader;
+
+enum csv_status { CSV_ROW, CSV_END, CSV_FAILED };
+
+/* The header is the first row that has all of `names`, whatever their letter case and spaces;
+ * columns (count) receives where they are. The path "-" is standard input. */
+struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
+                            struct error *err);
+
+/* For a table without a header: starts at the first row of numbers. */
+struct csv_reader *csv_open_numbers(const char *path, struct error *err);
+void csv_close(struct csv_reader *reader);
+
+/* The header. csv_column() finds an optional column, or gives -1. */
+int csv_columns(const struct csv_reader *reader);
+const char *csv_column_name(const struct csv_reader *reader, int column);
+int csv_column(const struct csv_reader *reader, const char *name);
+
+/* Moves to the next row that is not empty. A row with more cells than the header fails. */
+enum csv_status csv_next(struct csv_reader *reader, struct error *err);
+
+/* The current row: its first line, its cells up to the last that is not empty, and a cell's text
+ * without quotes and outer spaces ("" past the end), which lasts until csv_next(). */
+long csv_line(const struct csv_reader *reader);
+int csv_cells(const struct csv_reader *reader);
+const char *csv_text(const struct csv_reader *reader, int column);
+
+/* A finite number. Errors read FILE:LINE: column 'NAME': ... */
+bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err);
+bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err);
+
+/* Puts "FILE:LINE: " before the message, and is false. */
+bool csv_locate(const struct csv_reader *reader, struct error *err);
+
+/* Start from {.stream = ...} for commas and decimal points. */
+struct csv_writer {
+    FILE *stream;
+    char separator;
+    bool decimal_comma, in_row;
+};
+
+/* Writes in the manner of the file being read, so that copied cells and new numbers agree. */
+struct csv_writer csv_writer_like(FILE *stream, const struct csv_reader *reader);
+
+/* Quotes where needed, and puts ' before text that a spreadsheet would run as a formula. */
+void csv_put_text(struct csv_writer *writer, const char *text);
+
+/* The shortest form that reads back exactly; NaN is an empty cell. */
+void csv_put_real(struct csv_writer *writer, double value);
+void csv_put_int(struct csv_writer *writer, long value);
+void csv_end_row(struct csv_writer *writer);
+
+/* Copy the reader's header, or its current row, and leave the row open for more cells. */
+void csv_put_header(struct csv_writer *writer, const struct csv_reader *reader);
+void csv_put_row(struct csv_writer *writer, const struct csv_reader *reader);
