@@ -1,0 +1,182 @@
+/* The assignment step of K-means and of the inverse multiobjective methods. */
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/base/vector.h"
+#include "opo/solve/kmeans.h"
+
+/* A block of points is transposed, SLAB coordinates at a time, so that a vector holds one
+ * coordinate of several points. */
+enum { BLOCK = 32, SLAB = 64, SHARD_POINTS = 4096, MAX_SHARDS = 32 };
+
+struct job {
+    struct partition *partition;
+    struct point_set points;
+    const double *centres; /* NULL keeps the labels */
+    double reach;
+    int changed[MAX_SHARDS];
+};
+
+static int shard_count(int points)
+{
+    return CLAMP(points / SHARD_POINTS, 1, MAX_SHARDS);
+}
+
+/* A shard's sums: for each cluster its coordinates and then its size; last, the loss. */
+static size_t sums_size(int clusters, int dims)
+{
+    return (size_t)clusters * (dims + 1) + 1;
+}
+
+bool partition_init(struct partition *partition, struct point_set points, int clusters,
+                    struct error *err)
+{
+    *partition = (struct partition){.clusters = clusters};
+    struct arena *arena = &partition->arena;
+    partition->labels = ARENA_ARRAY(arena, int, points.count);
+    partition->distances = ARENA_ARRAY(arena, double, points.count);
+    partition->sizes = ARENA_ARRAY(arena, int, clusters);
+    partition->centroids = ARENA_ARRAY(arena, double, (size_t)clusters *points.dims);
+    partition->shard_sums =
+        ARENA_ARRAY(arena, double, shard_count(points.count) * sums_size(clusters, points.dims));
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < points.count; i++)
+        partition->labels[i] = -1;
+    return true;
+}
+
+void partition_done(struct partition *partition)
+{
+    arena_done(&partition->arena);
+}
+
+ALWAYS_INLINE void transpose_slab(struct point_set block, int first, int width,
+                                  double columns[SLAB][BLOCK])
+{
+    for (int i = 0; i < BLOCK; i++) {
+        const double *point = point_at(block, MIN(i, block.count - 1)) + first;
+        for (int j = 0; j < width; j++)
+            columns[j][i] = point[j];
+    }
+}
+
+ALWAYS_INLINE void find_nearest_body(struct point_set block, const double *centres, int clusters,
+                                     double *restrict nearest, double *restrict least)
+{
+    double columns[SLAB][BLOCK];
+    for (int i = 0; i < BLOCK; i++) {
+        nearest[i] = 0;
+        least[i] = INFINITY;
+    }
+    for (int k = 0; k < clusters; k++) {
+        double distances[BLOCK] = {0};
+        for (int first = 0; first < block.dims; first += SLAB) {
+            const int width = MIN(SLAB, block.dims - first);
+            if (k == 0 || block.dims > SLAB)
+                transpose_slab(block, first, width, columns);
+            const double *centre = centres + (size_t)k * block.dims + first;
+            for (int j = 0; j < width; j++)
+#pragma omp simd
+                for (int i = 0; i < BLOCK; i++)
+                    distances[i] += (columns[j][i] - centre[j]) * (columns[j][i] - centre[j]);
+        }
+#pragma omp simd
+        for (int i = 0; i < BLOCK; i++) {
+            nearest[i] = distances[i] < least[i] ? k : nearest[i];
+            least[i] = distances[i] < least[i] ? distances[i] : least[i];
+        }
+    }
+}
+
+static VECTOR_FUNCTION(find_nearest,
+                       (struct point_set block, const double *centres, int clusters,
+                        double *nearest, double *least),
+                       (block, centres, clusters, nearest, least))
+
+    /* Returns how many labels changed. */
+    static int label_points(const struct job *job, int begin, int end)
+{
+    struct partition *partition = job->partition;
+    int changed = 0;
+    for (int first = begin; first < end; first += BLOCK) {
+        const struct point_set block = {point_at(job->points, first), MIN(BLOCK, end - first),
+                                        job->points.dims};
+        double nearest[BLOCK], least[BLOCK];
+        find_nearest(block, job->centres, partition->clusters, nearest, least);
+        for (int i = 0; i < block.count; i++) {
+            changed += partition->labels[first + i] != (int)nearest[i];
+            partition->labels[first + i] = (int)nearest[i];
+            partition->distances[first + i] = least[i];
+        }
+    }
+    return changed;
+}
+
+static void run_shard(void *context, int shard, int thread)
+{
+    (void)thread;
+    struct job *job = context;
+    const struct partition *partition = job->partition;
+    const int dims = job->points.dims, shards = shard_count(job->points.count);
+    const int begin = (int)((int64_t)job->points.count * shard / shards);
+    const int end = (int)((int64_t)job->points.count * (shard + 1) / shards);
+    if (job->centres)
+        job->changed[shard] = label_points(job, begin, end);
+
+    const size_t size = sums_size(partition->clusters, dims);
+    double *sums = partition->shard_sums + shard * size, loss = 0;
+    memset(sums, 0, size * sizeof *sums);
+    for (int i = begin; i < end; i++) {
+        loss += MIN(partition->distances[i], job->reach);
+        if (partition->distances[i] > job->reach)
+            continue;
+        const double *point = point_at(job->points, i);
+        double *sum = sums + (size_t)partition->labels[i] * (dims + 1);
+        for (int j = 0; j < dims; j++)
+            sum[j] += point[j];
+        sum[dims] += 1;
+    }
+    sums[size - 1] = loss;
+}
+
+static void run_job(struct job *job, struct pool *pool)
+{
+    struct partition *partition = job->partition;
+    const int dims = job->points.dims, shards = shard_count(job->points.count);
+    pool_run(pool, shards, run_shard, job);
+
+    const size_t size = sums_size(partition->clusters, dims);
+    double *total = partition->shard_sums;
+    for (int shard = 1; shard < shards; shard++)
+        for (size_t i = 0; i < size; i++)
+            total[i] += total[shard * size + i];
+    partition->loss = total[size - 1] / MAX(job->points.count, 1);
+    for (int k = 0; k < partition->clusters; k++) {
+        const double *sum = total + (size_t)k * (dims + 1);
+        double *centroid = partition->centroids + (size_t)k * dims;
+        partition->sizes[k] = (int)sum[dims];
+        if (partition->sizes[k] > 0)
+            for (int j = 0; j < dims; j++)
+                centroid[j] = sum[j] / sum[dims];
+        else if (job->centres)
+            memmove(centroid, job->centres + (size_t)k * dims, dims * sizeof *centroid);
+    }
+}
+
+void partition_assign(struct partition *partition, struct point_set points, const double *centres,
+                      struct pool *pool)
+{
+    struct job job = {partition, points, centres, INFINITY, {0}};
+    run_job(&job, pool);
+    partition->changed = 0;
+    for (int shard = 0; shard < MAX_SHARDS; shard++)
+        partition->changed += job.changed[shard];
+}
+
+void partition_tally(struct partition *partition, struct point_set points, double reach,
+                     struct pool *pool)
+{
+    run_job(&(struct job){partition, points, NULL, reach, {0}}, pool);
+}
