@@ -1,0 +1,73 @@
+/* A screen of the program: one file, one table of operations.
+ *
+ * `VIEWS += foo` registers `const struct view foo_view`. All of it runs on the main thread. */
+#pragma once
+
+#include "panel.h"
+
+struct frame;
+struct session;
+
+/* What views share. */
+struct ui {
+    struct session *session;
+    const struct frame *frame; /* the newest; never NULL, and valid until the next call of a view */
+    struct tile cursor;        /* always inside the grid */
+    struct panels *panels;
+};
+
+/* A key, and the `:` command that it stands for. A table ends with {0}. */
+struct action {
+    /* Separated by spaces: characters, or Space Tab Shift-Tab Enter Esc Backspace Up Down Left
+     * Right PgUp PgDn Home End Ctrl-A and so on. */
+    const char *keys;
+    const char *command; /* one that ends in a space is put on the `:` line to be finished */
+    const char *help;
+    const char *label; /* a word for the footer, or NULL; rows in a run with one label share it */
+};
+
+/* A `:` command that a view adds. It works from every view. A table ends with {0}. */
+struct view_command {
+    const char *name, *operands, *help;
+    bool (*run)(struct ui *ui, void *state, const char *operands, struct error *err);
+    const char *words; /* NULL, or operands to complete, separated by spaces */
+};
+
+/* All but the first three and `draw` are optional. */
+struct view {
+    char digit;
+    const char *name;    /* one word, for the tabs and `:view NAME` */
+    const char *summary; /* one sentence, for help and the line above the panels */
+    size_t state_size;   /* `state` is this many bytes, zero at first */
+
+    const struct action *actions; /* while the view shows, these come before the common keys */
+    const struct view_command *commands;
+
+    /* At the program's start and end. `open` must be quick. */
+    bool (*open)(struct ui *ui, void *state, struct error *err);
+    void (*close)(void *state);
+
+    /* When the view comes into sight, and goes out of it. */
+    void (*show)(struct ui *ui, void *state, bool showing);
+
+    /* For a view with a worker: a descriptor that is readable when there is news, or -1, and the
+     * function that takes the news and drains it. Both are called whichever view shows. */
+    int (*wake_descriptor)(const void *state);
+    void (*refresh)(struct ui *ui, void *state);
+
+    /* Draws everything, within panels, into an area of at least 60 by 12 cells (80 by 21 on a
+     * usual small terminal). It runs up to 20 times a second, so it computes nothing slow. */
+    void (*draw)(struct ui *ui, void *state, struct area area);
+
+    /* A click on a HIT_ITEM; ui->panels->focus is by then the panel that was clicked. */
+    void (*click)(struct ui *ui, void *state, int item);
+};
+
+/* Runs a `:` command as if typed. */
+bool ui_run(struct ui *ui, struct error *err, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Shows a line in the footer until the next key. */
+void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For a panel that one view lends to another. */
+void *ui_view_state(struct ui *ui, const struct view *view);
