@@ -1,0 +1,123 @@
+/* All that the screen shows of training. Arrays are (tiles) unless noted, and NaN marks a number
+ * that has not been measured. */
+#pragma once
+
+#include "opo/train/predictor.h"
+#include "opo/train/trainer.h"
+
+enum { MAX_BRANCHES = 12, MAX_BREAKPOINTS = 16, LABEL_SIZE = 96 };
+
+enum series_kind {
+    SERIES_REGRET, /* on the validation split */
+    SERIES_LOSS,
+    SERIES_ROUTE_CHANGES, /* tiles that entered or left the route, per update of π */
+    SERIES_ZERO_GRADIENT, /* the share of π's updates whose gradient was zero */
+    SERIES_COUNT,
+};
+
+/* A long run's points are means over neighbouring steps. */
+struct series {
+    int count;
+    const double *steps, *values;
+};
+
+/* One line of history: a recipe, and the edits made to it. */
+struct branch_summary {
+    int number;                         /* from 1 */
+    int parent;                         /* its number, or 0 */
+    char label[LABEL_SIZE];             /* the recipe, or what was changed */
+    int64_t fork_step, step, last_step; /* where it began, stands, and has been */
+    double regret, best_regret;
+    struct series series[SERIES_COUNT]; /* to last_step */
+};
+
+enum activity {
+    ACTIVITY_PREPARING,
+    ACTIVITY_PAUSED,
+    ACTIVITY_RUNNING,
+    ACTIVITY_SLOW,
+    ACTIVITY_SEEKING,
+    ACTIVITY_DONE,
+    ACTIVITY_DIVERGED,
+};
+
+extern const char *const activity_names[];
+
+/* Where training stands. */
+struct standing {
+    struct train_status status;
+    enum activity activity;
+    int last_stage;  /* the one that has just run, or -1 */
+    unsigned stages; /* the bit 1 << stage for each stage of that step */
+    int64_t planned_steps;
+    int steps_per_epoch;
+    double maps_per_second;         /* 0 unless running */
+    double regret, previous_regret; /* of the last two validations */
+    double loss;                    /* of the last batch */
+    int range;                      /* -1 if there is no drone */
+    size_t history_bytes;
+};
+
+struct walk {
+    int length;
+    const int *tiles; /* indices, in order */
+};
+
+/* What one policy makes of the shown map. */
+struct outcome {
+    const double *pi;
+    const struct route *route;
+    const uint8_t *seen; /* the route's tiles, after what-if */
+    const float *costs;  /* predicted */
+    struct walk path;
+    const uint8_t *on_path;
+    double cost;   /* of that path, under the true costs */
+    double regret; /* cost / best_cost - 1 */
+};
+
+/* The map on the screen, after repainting. */
+struct shown_map {
+    enum split split;
+    int index, count;
+    const uint8_t *photos; /* of all tiles, as dataset_photos() gives them */
+    const float *costs;    /* true */
+    struct walk best_path;
+    const uint8_t *on_best_path;
+    double best_cost;
+};
+
+/* Changes that are only looked at; training does not see them. */
+struct what_if {
+    bool active;
+    bool drawing; /* moving the cursor extends the drawn route */
+    bool drawn;   /* the outcome's route is drawn by hand */
+    int moves;    /* drawn so far, without the way home */
+    int revealed, hidden, painted;
+    double regret, learnt_regret; /* on the validation split, with these tiles and the route's */
+};
+
+/* Costly parts of a frame, made only for the view that asks. */
+enum detail {
+    DETAIL_PROBE = 1 << 0,
+    DETAIL_TENSORS = 1 << 1,
+    DETAIL_MAPS = 1 << 2,
+    DETAIL_AGREEMENT = 1 << 3,
+    DETAIL_BRANCHES = 1 << 4,
+};
+
+struct frame {
+    const struct settings *settings;
+    const struct map_shape *shape;
+    const uint8_t *closed; /* no-fly tiles */
+    struct standing standing;
+    struct tile cursor;
+    struct shown_map map;
+    struct outcome outcome;
+    struct what_if what_if;
+
+    const struct branch_summary *branches, *branch; /* all, and the one being trained */
+    int branch_count;
+    const struct branch_summary *rival; /* the one it is compared with, or NULL */
+
+    const struct insight *insight; /* the details: see insight.h */
+};

@@ -1,0 +1,54 @@
+/* The commands of the `:` line. Keys, scripts and lessons all act through them. */
+#pragma once
+
+#include "opo/base/arena.h"
+#include "opo/base/error.h"
+
+enum { VERB_MAX_WORDS = 512, VERB_LINE_SIZE = 8192, VALUE_SIZE = 256, MAX_COMPLETIONS = 256 };
+
+struct session;
+
+struct verb_call {
+    struct session *session;
+    void *context; /* of the verb's part */
+    int count;
+    const char *const *words; /* after the verb; double quotes keep spaces in a word */
+    const char *rest;         /* the same, as typed */
+};
+
+/* The words that could stand at the end of a line. Start from {0}; arena_done() frees it. */
+struct completions {
+    struct arena arena;
+    int start;          /* where in the line the last word begins */
+    const char *prefix; /* what is typed of it */
+    int count;
+    const char *words[MAX_COMPLETIONS];
+};
+
+/* Each keeps only what starts with the prefix. `words` ends with NULL. */
+void completions_add(struct completions *completions, const char *word);
+void completions_add_all(struct completions *completions, const char *const *words);
+void completions_add_files(struct completions *completions);
+
+/* A table ends with {0}. */
+struct verb {
+    const char *name;
+    const char *operands; /* for help, as in "[N] [stage|batch]" */
+    const char *help;
+    int min_words, max_words;
+    /* Runs on the screen's thread, so it hands long work to a worker. */
+    bool (*run)(const struct verb_call *call, struct error *err);
+    /* May be NULL. `call` has the words before the one that is being typed. */
+    void (*complete)(const struct verb_call *call, struct completions *completions);
+};
+
+/* What one part of the program adds to a session. The functions may be NULL. */
+struct session_part {
+    const struct verb *verbs;
+    void *context;
+    /* Whether a command's work is unfinished: a script waits. Ring the bell when that ends. */
+    bool (*busy)(void *context);
+    /* Writes a named value for `print`, `assert` and `{name}`. False if it has no such name. */
+    bool (*value)(void *context, const char *name, char text[VALUE_SIZE]);
+    const char *const *value_names; /* for completion; NULL, or ends with NULL */
+};
