@@ -1,0 +1,40 @@
+/* The inspector steps an inverse method on a worker of its own, and records a snapshot after every
+ * stage, so that going back is a move along that tape. One thread, the screen's, calls all of this.
+ */
+#pragma once
+
+#include "opo/debug/snapshot.h"
+#include "opo/debug/verb.h"
+
+struct inspector_frame {
+    const struct snapshot *snapshot; /* NULL until the first subject is ready */
+    bool playing;
+    bool working; /* a later stage is being computed */
+    int loads;    /* counts the subjects opened and the settings changed */
+};
+
+/* What the screen shows of a snapshot. */
+struct inspector_display {
+    int axes[2];    /* of decision space; both -1 for the principal components */
+    char chart[32]; /* the name of the large chart; "" for the first */
+};
+
+/* Opens the bi-objective example in the background, and waits at iteration 0. `bell` may be -1. */
+struct inspector *inspector_new(int bell, struct error *err);
+void inspector_delete(struct inspector *inspector);
+
+/* The `inspector` command, and values such as inspector.iteration and inspector.loss. */
+struct session_part inspector_part(struct inspector *inspector);
+
+/* Never NULL. It lasts until the next call of any function here. */
+const struct inspector_frame *inspector_frame(struct inspector *inspector);
+const struct inspector_display *inspector_display(struct inspector *inspector);
+
+/* Stops playing, or a step of several iterations, when an observation changes cluster. */
+void inspector_break_on_change(struct inspector *inspector, bool enabled);
+
+/* Takes the worker's newest message, if there is one: a breakpoint was hit, or work failed. */
+bool inspector_news(struct inspector *inspector, struct error *message, bool *failure);
+
+/* Returns when all requests are done. */
+void inspector_wait(struct inspector *inspector);
