@@ -5,14 +5,14 @@
 #include "opo/train/predictor.h"
 #include "opo/train/trainer.h"
 
-enum { MAX_BRANCHES = 12, MAX_BREAKPOINTS = 16, LABEL_SIZE = 96 };
+enum { MAX_BRANCHES = 16, MAX_BREAKPOINTS = 16, LABEL_SIZE = 96 };
 
 enum series_kind {
     SERIES_REGRET, /* on the validation split */
     SERIES_LOSS,
     SERIES_ROUTE_CHANGES, /* tiles that entered or left the route, per update of π */
     SERIES_ZERO_GRADIENT, /* the share of π's updates whose gradient was zero */
-    SERIES_COUNT,
+    SERIES_KINDS,
 };
 
 /* A long run's points are means over neighbouring steps. */
@@ -28,7 +28,7 @@ struct branch_summary {
     char label[LABEL_SIZE];             /* the recipe, or what was changed */
     int64_t fork_step, step, last_step; /* where it began, stands, and has been */
     double regret, best_regret;
-    struct series series[SERIES_COUNT]; /* to last_step */
+    struct series series[SERIES_KINDS]; /* to last_step */
 };
 
 enum activity {
