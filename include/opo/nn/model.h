@@ -62,3 +62,18 @@ void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *
  * adds the counterfactual gradient to it, and that reads the inputs of all tiles. */
 void model_backward(struct model_pass *pass, const float *inputs, const uint8_t *seen,
                     const float *output_gradient, float *weight_gradient, float *seen_gradient);
+
+/* Looking inside. All of this describes the last forward pass with `training`, and the backward
+ * pass after it. */
+
+/* A matrix inside a pass, usually with a row for each tile. In the ViT a matrix with tiles + 1 rows
+ * has the class token's first. */
+struct activation {
+    char name[40];
+    int rows, columns;
+    const float *values;
+    const float *gradient; /* of the loss; NULL if the pass does not keep it */
+};
+
+/* In the order they are computed. They belong to the pass. */
+const struct activation *model_activations(const struct model_pass *pass, int *count);

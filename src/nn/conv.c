@@ -1,0 +1,200 @@
+/* The small convolutional model:
+ *
+ *   token    = seen · (relu(photo · W + b), 1) + (1 - seen) · (mask token, 0)
+ *   stream 0 = relu(convolution(token) + position)
+ *   stream i = stream i-1 + relu(dilated convolution(stream i-1))
+ *   output   = last stream · w + the tile's own bias */
+#include <string.h>
+
+#include "opo/base/macros.h"
+
+#include "layers.h"
+
+static const int DILATIONS[] = {2, 4, 1};
+
+struct conv {
+    struct linear tokenise;
+    size_t mask_token;
+    struct convolution spread;
+    size_t position;
+    struct convolution blocks[MAX_BLOCKS];
+    size_t output;
+};
+
+/* A row for each tile. */
+struct conv_values {
+    struct signal features; /* of photos; the rows of unseen tiles mean nothing */
+    struct signal tokens;
+    struct signal streams[MAX_BLOCKS + 1];
+    float *branches[MAX_BLOCKS];
+    float *inner_gradient; /* with respect to a convolution's output */
+};
+
+static bool conv_build(struct model *model, struct error *err)
+{
+    const int width = model->sizes.width, mixed = model->sizes.mixed;
+    struct conv *conv = model->layers = ARENA_ARRAY(&model->arena, struct conv, 1);
+    if (!conv)
+        return FAIL_MEMORY(err);
+    const struct weight_start zero = {0};
+    linear_init(&conv->tokenise, model, name_format("tokenise"), model->tile_inputs, mixed);
+    conv->mask_token =
+        model_add_weights(model, name_format("mask_token"), (struct shape){{mixed}}, zero);
+    convolution_init(&conv->spread, model, name_format("spread"), mixed + 1, width, 1);
+    conv->position = model_add_weights(model, name_format("position"),
+                                       (struct shape){{model->tiles, width}}, zero);
+    for (int b = 0; b < model->sizes.blocks; b++)
+        convolution_init(&conv->blocks[b], model, name_format("block%d", b + 1), width, width,
+                         DILATIONS[b % COUNT_OF(DILATIONS)]);
+    conv->output =
+        model_add_weights(model, name_format("head.weight"), (struct shape){{width}}, zero);
+    model->output_bias =
+        model_add_weights(model, name_format("head.bias"), (struct shape){{model->tiles}}, zero);
+    return true;
+}
+
+static void conv_load(struct model *model)
+{
+    const struct conv *conv = model->layers;
+    convolution_load(&conv->spread);
+    for (int b = 0; b < model->sizes.blocks; b++)
+        convolution_load(&conv->blocks[b]);
+}
+
+static void conv_build_pass(struct model_pass *pass)
+{
+    const struct model *model = pass->model;
+    const int tiles = model->tiles, width = model->sizes.width, mixed = model->sizes.mixed;
+    struct conv_values *v = pass->values = ARENA_ARRAY(&pass->arena, struct conv_values, 1);
+    if (!v)
+        return;
+    v->features.values = ARENA_ARRAY(&pass->arena, float, tiles *mixed);
+    v->features.gradient = ARENA_ARRAY(&pass->arena, float, tiles *mixed);
+    v->inner_gradient = ARENA_ARRAY(&pass->arena, float, tiles *width);
+    v->tokens = pass_add_signal(pass, name_format("tokens"), tiles, mixed + 1);
+    v->streams[0] = pass_add_signal(pass, name_format("spread"), tiles, width);
+    for (int b = 0; b < model->sizes.blocks; b++) {
+        v->branches[b] = pass_add_values(pass, name_format("block%d.branch", b + 1), tiles, width);
+        v->streams[b + 1] = pass_add_signal(pass, name_format("block%d", b + 1), tiles, width);
+    }
+}
+
+static void tokens_forward(const struct model_pass *pass, const float *inputs)
+{
+    const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
+    const struct conv_values *v = pass->values;
+    const size_t mixed = (size_t)model->sizes.mixed;
+    linear_forward(&conv->tokenise, pass->seen, inputs, v->features.values);
+    for (int i = 0; i < model->tiles; i++) {
+        const int tile = pass->tile_order[i];
+        const bool seen = i < pass->seen.count;
+        float *token = v->tokens.values + tile * (mixed + 1);
+        if (seen)
+            relu_forward(mixed, v->features.values + tile * mixed, token);
+        else
+            memcpy(token, model->weights + conv->mask_token, mixed * sizeof *token);
+        token[mixed] = seen;
+    }
+}
+
+static void tokens_backward(const struct model_pass *pass, const float *inputs, float *gradient)
+{
+    const struct conv *conv = pass->model->layers;
+    const struct conv_values *v = pass->values;
+    const size_t mixed = (size_t)pass->model->sizes.mixed;
+    for (int i = 0; i < pass->model->tiles; i++) {
+        const int tile = pass->tile_order[i];
+        const float *token_gradient = v->tokens.gradient + tile * (mixed + 1);
+        if (i < pass->seen.count)
+            relu_backward(mixed, v->features.values + tile * mixed, token_gradient,
+                          v->features.gradient + tile * mixed);
+        else
+            add_values(mixed, token_gradient, gradient + conv->mask_token);
+    }
+    linear_backward(&conv->tokenise, pass->seen, inputs, v->features.gradient, gradient, NULL);
+}
+
+/* A token is a straight line in `seen`, with slope (features - mask token, 1). */
+static void seen_backward(const struct model_pass *pass, const float *inputs, float *seen_gradient)
+{
+    const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
+    const struct conv_values *v = pass->values;
+    const int mixed = model->sizes.mixed;
+    linear_forward(&conv->tokenise, pass->unseen, inputs, v->features.values);
+    relu_forward((size_t)model->tiles * mixed, v->features.values, v->features.values);
+    for (int tile = 0; tile < model->tiles; tile++) {
+        const float *token_gradient = v->tokens.gradient + tile * (mixed + 1);
+        seen_gradient[tile] += dot(mixed, token_gradient, v->features.values + tile * mixed) -
+                               dot(mixed, token_gradient, model->weights + conv->mask_token) +
+                               token_gradient[mixed];
+    }
+}
+
+static void conv_forward(struct model_pass *pass, const float *inputs, bool training,
+                         float *outputs)
+{
+    (void)training;
+    const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
+    const struct conv_values *v = pass->values;
+    const int width = model->sizes.width;
+    const size_t size = (size_t)model->tiles * width;
+
+    tokens_forward(pass, inputs);
+    float *stream = v->streams[0].values;
+    convolution_forward(&conv->spread, v->tokens.values, stream);
+    add_values(size, model->weights + conv->position, stream);
+    relu_forward(size, stream, stream);
+    for (int b = 0; b < model->sizes.blocks; b++) {
+        float *next = v->streams[b + 1].values;
+        convolution_forward(&conv->blocks[b], stream, v->branches[b]);
+        relu_forward(size, v->branches[b], next);
+        add_values(size, stream, next);
+        stream = next;
+    }
+    for (int tile = 0; tile < model->tiles; tile++)
+        outputs[tile] = model->weights[model->output_bias + tile] +
+                        dot(width, stream + tile * width, model->weights + conv->output);
+}
+
+static void conv_backward(struct model_pass *pass, const float *inputs,
+                          const float *output_gradient, float *gradient, float *seen_gradient)
+{
+    const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
+    const struct conv_values *v = pass->values;
+    const int width = model->sizes.width;
+    const size_t size = (size_t)model->tiles * width;
+    const struct links tiles = all_rows(model->tiles);
+
+    const struct signal *last = &v->streams[model->sizes.blocks];
+    add_values((size_t)model->tiles, output_gradient, gradient + model->output_bias);
+    kernels()->add_outer(tiles, output_gradient, 1, last->values, width, gradient + conv->output);
+    kernels()->multiply(tiles, output_gradient, 1, model->weights + conv->output, width,
+                        model->zeros, last->gradient);
+    for (int b = model->sizes.blocks - 1; b >= 0; b--) {
+        const struct signal *before = &v->streams[b], *after = &v->streams[b + 1];
+        relu_backward(size, v->branches[b], after->gradient, v->inner_gradient);
+        convolution_backward(&conv->blocks[b], before->values, v->inner_gradient, gradient,
+                             before->gradient);
+        add_values(size, after->gradient, before->gradient);
+    }
+    relu_backward(size, v->streams[0].values, v->streams[0].gradient, v->inner_gradient);
+    add_values(size, v->inner_gradient, gradient + conv->position);
+    convolution_backward(&conv->spread, v->tokens.values, v->inner_gradient, gradient,
+                         v->tokens.gradient);
+    tokens_backward(pass, inputs, gradient);
+    if (seen_gradient)
+        seen_backward(pass, inputs, seen_gradient);
+}
+
+const struct model_operations conv_operations = {
+    .defaults = {.width = 32, .blocks = 3, .mixed = 24},
+    .build = conv_build,
+    .load = conv_load,
+    .build_pass = conv_build_pass,
+    .forward = conv_forward,
+    .backward = conv_backward,
+};

@@ -1,0 +1,57 @@
+/* Layers. Each _backward takes the gradient of the loss with respect to the layer's output (dy),
+ * adds its weights' share to `gradient`, which is laid out as the model's weights are, and gives
+ * the gradient with respect to its input (dx). */
+#pragma once
+
+#include "network.h"
+
+static inline struct links all_rows(int count)
+{
+    return (struct links){.count = count};
+}
+
+/* (rows, columns) to (columns, rows) */
+void transpose(const float *matrix, int rows, int columns, float *result);
+
+/* sums += values */
+void add_values(size_t count, const float *values, float *sums);
+
+float dot(int count, const float *a, const float *b);
+
+/* y = max(x, 0). Backward, either x or y tells which values passed. Both may work in place. */
+void relu_forward(size_t count, const float *x, float *y);
+void relu_backward(size_t count, const float *x, const float *dy, float *dx);
+
+/* y = x · matrix + bias, for the linked rows. */
+struct linear {
+    const struct model *model;
+    int inputs, outputs;
+    size_t matrix, bias;
+    float *transposed; /* filled by linear_load(), and needed only for dx */
+};
+
+void linear_init(struct linear *layer, struct model *model, struct name name, int inputs,
+                 int outputs);
+void linear_load(const struct linear *layer);
+void linear_forward(const struct linear *layer, struct links rows, const float *x, float *y);
+/* dx may be NULL. */
+void linear_backward(const struct linear *layer, struct links rows, const float *x, const float *dy,
+                     float *gradient, float *dx);
+
+enum { TAPS = 9 };
+
+/* A 3×3 convolution over the grid, whose taps are `dilation` tiles apart. Beyond the edge is 0. */
+struct convolution {
+    const struct model *model;
+    int inputs, outputs;
+    size_t matrices, bias; /* (3, 3, inputs, outputs) and (outputs) */
+    float *transposed;
+    struct links taps[TAPS]; /* each tile, from the tile that this tap reads */
+};
+
+void convolution_init(struct convolution *layer, struct model *model, struct name name, int inputs,
+                      int outputs, int dilation);
+void convolution_load(const struct convolution *layer);
+void convolution_forward(const struct convolution *layer, const float *x, float *y);
+void convolution_backward(const struct convolution *layer, const float *x, const float *dy,
+                          float *gradient, float *dx);
