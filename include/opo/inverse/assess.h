@@ -1,0 +1,31 @@
+/* How far estimated unknowns can be trusted. */
+#pragma once
+
+#include "opo/inverse/fit.h"
+
+struct verdict {
+    bool loose;       /* the data do not pin it down */
+    int bound;        /* -1 on its min, 1 on its max, else 0 */
+    double low, high; /* its 95% bootstrap interval, or NaN */
+};
+
+/* Fills verdicts (unknowns), without intervals. `observations` is how many the targets stand for,
+ * and `loss` is the mean over those. */
+bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                     int observations, double loss, struct verdict *verdicts, struct error *err);
+
+/* Estimates again with observation i counted masses[i] times. `unknowns` comes in as the estimate
+ * from all the data. */
+typedef bool refit_function(void *context, const double *masses, struct rng rng, double *unknowns,
+                            struct error *err);
+
+struct bootstrap {
+    int replicates, observations, unknown_count;
+    struct rng rng;
+    refit_function *refit;
+    void *context;
+};
+
+/* Adds percentile intervals to the verdicts. */
+bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
+                      struct verdict *verdicts, struct error *err);

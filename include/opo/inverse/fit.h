@@ -1,0 +1,89 @@
+/* The one fit of unknowns to targets, behind the batch estimate, the online update and the
+ * Kmeans-IMOP update. Over the box of unknowns it minimises
+ *
+ *     loss + proximal/2 |unknowns - centre|²,
+ *
+ * where the loss is the mean, weighted by mass, of the squared distance from each target to its
+ * optimal set. Each call's result depends on its arguments alone, at any thread count. */
+#pragma once
+
+#include "opo/base/cancel.h"
+#include "opo/base/pool.h"
+#include "opo/base/random.h"
+#include "opo/inverse/observations.h"
+
+struct fit_goal {
+    int count;
+    const double *points;  /* (count, variables) */
+    const double *masses;  /* (count); NULL for equal ones. Targets of zero mass are skipped. */
+    const double *signals; /* (count, signals) */
+    const double *weights; /* (count, objectives); NULL for one objective */
+    const double *scales;  /* (variables); NULL for ones */
+    const double *centre;  /* (unknowns); NULL without a proximal term */
+    double proximal;       /* 1/rate for an online update */
+    const char *source;    /* with `lines` (count), to place a failure; both may be NULL */
+    const int *lines;
+    const atomic_bool *cancel; /* ends a search early, with the best so far */
+};
+
+/* Every observation as a target. */
+struct fit_goal fit_goal_of(const struct observations *data);
+
+struct fit_result {
+    double loss;    /* infinite if some target's program has no optimum */
+    double value;   /* the loss and the proximal term */
+    bool converged; /* the descent stopped by itself */
+    bool global;    /* the exact search proved it best */
+    long nodes;     /* of the exact search */
+};
+
+struct fit;
+
+/* For goals of up to `capacity` targets. The pool may be NULL. */
+struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
+                    struct error *err);
+void fit_delete(struct fit *fit);
+const struct problem *fit_problem(const struct fit *fit);
+
+/* The loss, and in `nearest` (count, variables; may be NULL) each target's nearest optimum. */
+double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                double *nearest);
+
+/* After an infinite loss: says which program has no optimum, and why. Is false. */
+bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                 struct error *err);
+
+/* The loss, and in `gram` (unknowns, unknowns) the mean of J'J, for the Jacobians J of the scaled
+ * nearest optima. The targets say nothing about directions in its null space. */
+double fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                       double *gram);
+
+/* The searches start from `unknowns` and replace them, never by worse ones. */
+
+enum { FIT_ITERATIONS = 50, FIT_RESTARTS = 8 };
+
+/* Up to `iterations` Gauss-Newton steps across active sets. With one target and a proximal term
+ * it also tries the neighbouring active sets that a slope cannot see. */
+struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int iterations,
+                              double *unknowns);
+
+/* One attempt to leave a flat piece or a local minimum. Attempt 0 descends a smoothed loss from
+ * `unknowns`; 1 starts where the targets make the unknown constraints tight; the others start at
+ * random. */
+struct fit_result fit_restart(struct fit *fit, const struct fit_goal *goal, int attempt,
+                              struct rng rng, double *unknowns);
+
+/* A descent and then `restarts` attempts. */
+struct fit_result fit_local(struct fit *fit, const struct fit_goal *goal, int restarts,
+                            struct rng rng, double *unknowns);
+
+enum { FIT_EXACT_MAX_VARIABLES = 600, FIT_EXACT_NODES = 200000 };
+
+/* True if problem_is_affine() and the search's program, with a copy of the variables and the
+ * multipliers for each of `count` targets, is within FIT_EXACT_MAX_VARIABLES. */
+bool fit_can_be_exact(const struct problem *problem, int count);
+
+/* Branch and bound over complementarity, for up to `nodes` nodes; good `unknowns` shorten it.
+ * Fails unless fit_can_be_exact(), or if memory runs out. */
+bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double *unknowns,
+               struct fit_result *result, struct error *err);

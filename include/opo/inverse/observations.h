@@ -1,0 +1,47 @@
+/* Observed decisions, each with the signals under which it was made. */
+#pragma once
+
+#include "opo/inverse/problem.h"
+#include "opo/io/csv.h"
+
+enum { OBSERVATIONS_MAX_ROWS = 100000000 };
+
+struct observations {
+    const char *source; /* for messages; not owned */
+    int count, variable_count, signal_count;
+    double *decisions; /* (count, variables) */
+    double *signals;   /* (count, signals) */
+    int *lines;        /* (count) in the file; NULL if made in memory */
+    double *scales;    /* (variables): the units of distance; NULL for ones */
+    int *groups;       /* (count), numbered as they first appear; NULL if not grouped */
+    char **group_names;
+    int group_count;
+};
+
+/* Zeroed rows, to be filled in memory. After a failure of either, there is nothing to free. */
+bool observations_init(struct observations *data, const struct problem *problem, int count,
+                       struct error *err);
+
+/* `by` names the column that groups the rows, or is NULL. */
+bool observations_load(struct observations *data, const struct problem *problem, const char *path,
+                       const char *by, struct error *err);
+void observations_done(struct observations *data);
+
+/* Measures distance in each column's standard deviations (1 for a constant column). The decisions
+ * themselves stay as they are. */
+bool observations_scale(struct observations *data, struct error *err);
+
+/* A row at a time, in constant memory. */
+struct observation_reader {
+    struct csv_reader *csv;
+    int *columns;               /* of the variables, then the signals */
+    double *decision, *signals; /* the current row */
+    int variable_count, signal_count;
+    struct arena arena;
+};
+
+/* Without `decisions` the file need only hold the signals. "-" is standard input. */
+bool observation_reader_init(struct observation_reader *reader, const struct problem *problem,
+                             const char *path, bool decisions, struct error *err);
+enum csv_status observation_reader_next(struct observation_reader *reader, struct error *err);
+void observation_reader_done(struct observation_reader *reader);

@@ -1,0 +1,91 @@
+/* A decision maker's problem: objectives and linear constraints in which any entry may be an
+ * unknown, to be estimated, or a signal, given with each observation. */
+#pragma once
+
+#include "opo/base/error.h"
+#include "opo/solve/qp.h"
+
+enum {
+    PROBLEM_VERSION = 1,
+    PROBLEM_MAX_VARIABLES = 2000,
+    PROBLEM_MAX_CONSTRAINTS = 10000,
+    PROBLEM_MAX_OBJECTIVES = 64,
+    PROBLEM_MAX_UNKNOWNS = 1000,
+    PROBLEM_MAX_SIGNALS = 10000,
+};
+
+struct unknown {
+    const char *name;
+    double min, max;
+    double start; /* as given, else `value`, else the middle */
+    double value; /* from an earlier fit, or NaN */
+};
+
+/* As written: x'Qx/2 + c'x, with zero wherever a name stands. */
+struct objective {
+    const char *name;
+    bool maximise;
+    double *quadratic; /* NULL for none */
+    double *linear;
+};
+
+enum slot_kind { SLOT_QUADRATIC, SLOT_LINEAR, SLOT_COEFFICIENT, SLOT_LOWER, SLOT_UPPER };
+
+/* A place where a name stands. */
+struct slot {
+    enum slot_kind kind;
+    int symbol;    /* which unknown or signal */
+    int objective; /* for the first two kinds */
+    int row;       /* of Q, or the constraint as numbered in struct qp */
+    int column;    /* the variable */
+};
+
+/* Read only, so threads may share it. */
+struct problem {
+    const char *source; /* the file, for messages */
+    int variable_count, constraint_count, objective_count, unknown_count, signal_count;
+    const char **variables, **constraints, **signals; /* names */
+    const char **signal_places;                       /* where each is first used */
+    struct unknown *unknowns;
+    struct objective *objectives;
+    double *matrix, *lower, *upper; /* as in struct qp, with zero wherever a name stands */
+    struct slot *unknown_slots, *signal_slots;
+    int unknown_slot_count, signal_slot_count;
+    struct json_t *document;
+    struct arena arena;
+};
+
+struct problem *problem_load(const char *path, struct error *err);
+struct problem *problem_parse(const char *text, size_t size, const char *name, struct error *err);
+void problem_delete(struct problem *problem);
+
+/* Writes the problem with a `value` for each unknown. */
+bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
+                         struct error *err);
+
+/* What turns the problem into one program. */
+struct situation {
+    const double *unknowns, *signals;
+    const double *weights; /* of the objectives; NULL gives each a weight of 1 */
+};
+
+/* Fills a program of the problem's size with the weighted sum of the objectives, to minimise. */
+void problem_build(const struct problem *problem, struct situation situation, struct qp *qp);
+void problem_build_objective(const struct problem *problem, struct situation situation,
+                             struct qp *qp);
+
+/* One objective at x, in its own sense. */
+double problem_objective(const struct problem *problem, int objective, struct situation situation,
+                         const double *x);
+
+/* What a slot of an objective is multiplied by in the program: its weight, negated to maximise. */
+double problem_factor(const struct problem *problem, int objective, const double *weights);
+
+void problem_start(const struct problem *problem, double *unknowns);
+
+/* True if unknowns stand only in linear terms and right-hand sides, as an exact search needs. */
+bool problem_is_affine(const struct problem *problem);
+
+/* An index, or -1. */
+int problem_find_unknown(const struct problem *problem, const char *name);
+int problem_find_signal(const struct problem *problem, const char *name);

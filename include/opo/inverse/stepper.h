@@ -1,0 +1,75 @@
+/* Estimation with one objective, a stage at a time: Algorithm 1 of Zeng and Dong (online), and the
+ * batch estimate. A state is one flat block, so memcpy() of its size saves or restores it. */
+#pragma once
+
+#include "opo/inverse/fit.h"
+
+struct iop_stage {
+    const char *name, *explanation, *formula;
+};
+
+enum online_stage { ONLINE_RECEIVE, ONLINE_SUFFER, ONLINE_UPDATE, ONLINE_STAGE_COUNT };
+extern const struct iop_stage online_stages[ONLINE_STAGE_COUNT];
+
+struct online_settings {
+    double rate; /* C of the rate C/√t; zero or less chooses it as the rows arrive */
+    int memory;  /* above zero, t stops growing here, so that drifting unknowns are tracked */
+    bool exact;
+    const double *scales;
+    const atomic_bool *cancel;
+};
+
+struct online_state {
+    enum online_stage next;
+    long round;            /* observations received */
+    long unproved;         /* exact updates that reached their limit of nodes */
+    long unsolved;         /* rounds in which the estimate gave no decision, and so no loss */
+    double loss, loss_sum; /* suffered in this round, and in all */
+    double rate, step;     /* C, and this round's C/√t */
+    double curvature;      /* summed over the rounds, for the automatic rate */
+    double values[];       /* the unknowns, then this round's predicted decision */
+};
+
+size_t online_state_size(const struct problem *problem);
+
+/* At the problem's start. free() it. */
+struct online_state *online_state_new(const struct problem *problem, struct error *err);
+
+/* Runs the next stage. `row` is a goal of one target, the same for all stages of a round. */
+bool online_advance(struct online_state *state, struct fit *fit,
+                    const struct online_settings *settings, const struct fit_goal *row,
+                    struct error *err);
+
+/* Runs stages to the end of the round. */
+bool online_round(struct online_state *state, struct fit *fit,
+                  const struct online_settings *settings, const struct fit_goal *row,
+                  struct error *err);
+
+/* Target `index` of a goal, alone. */
+struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goal *goal, int index);
+
+enum batch_stage { BATCH_DESCEND, BATCH_RESTART, BATCH_PROVE, BATCH_DONE, BATCH_STAGE_COUNT };
+extern const struct iop_stage batch_stages[BATCH_STAGE_COUNT];
+
+struct batch_settings {
+    int restarts;
+    long nodes; /* above zero, ends with an exact search if fit_can_be_exact() */
+    struct rng rng;
+};
+
+struct batch_state {
+    enum batch_stage next;
+    int iteration, attempt; /* stages run, and restarts among them */
+    struct fit_result result;
+    double unknowns[];
+};
+
+size_t batch_state_size(const struct problem *problem);
+
+/* At the problem's start, with a loss of NaN. free() it. */
+struct batch_state *batch_state_new(const struct problem *problem, struct error *err);
+
+/* One Gauss-Newton step, one restart or the exact search, until `next` is BATCH_DONE. */
+bool batch_advance(struct batch_state *state, struct fit *fit,
+                   const struct batch_settings *settings, const struct fit_goal *goal,
+                   struct error *err);
