@@ -16,7 +16,7 @@ struct file_map {
     const uint8_t *bytes;
     size_t size;
     void *owned;
-    bool mapped;
+    size_t mapped; /* the length of `owned`, if it is a mapping */
 };
 
 bool file_map_init(struct file_map *map, const char *path, struct error *err);

@@ -1,0 +1,76 @@
+#include "opo/io/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Jansson's own limit, 2048, is deep enough to overflow the stack of code that walks the value. */
+static bool too_deep(json_t *value, int depth)
+{
+    const char *key;
+    size_t index;
+    json_t *member;
+    if (depth > JSON_MAX_DEPTH)
+        return true;
+    json_array_foreach(value, index, member)
+    {
+        if (too_deep(member, depth + 1))
+            return true;
+    }
+    json_object_foreach(value, key, member)
+    {
+        if (too_deep(member, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+json_t *json_text_load(const char *text, size_t size, const char *name, struct error *err)
+{
+    const size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    json_error_t problem;
+    json_t *root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
+    if (!root && memchr(text, '\0', size)) {
+        error_set(err, "%s: not UTF-8 text; save it as UTF-8", name);
+    } else if (!root) {
+        error_set(err, "%s:%d:%d: %s", name, problem.line, problem.column, problem.text);
+    } else if (too_deep(root, 0)) {
+        error_set(err, "%s: nested more than %d deep", name, JSON_MAX_DEPTH);
+        json_decref(root);
+        root = NULL;
+    }
+    return root;
+}
+
+json_t *json_file_load(const char *path, struct error *err)
+{
+    size_t size;
+    char *text = file_read(path, JSON_MAX_BYTES, &size, err);
+    json_t *root = text ? json_text_load(text, size, path, err) : NULL;
+    free(text);
+    return root;
+}
+
+bool json_file_save(const char *path, const json_t *value, enum file_sync sync, struct error *err)
+{
+    struct file_writer writer;
+    char *text = json_dumps(value, JSON_INDENT(2));
+    const bool opened = text ? file_writer_open(&writer, path, err)
+                             : FAIL(err, "%s: the values cannot be written as JSON", path);
+    if (opened)
+        fprintf(writer.stream, "%s\n", text);
+    free(text);
+    return opened && file_writer_commit(&writer, sync, err);
+}
+
+bool json_check_format(const json_t *root, const char *path, const char *format, int newest,
+                       struct error *err)
+{
+    const char *found = json_string_value(json_object_get(root, "format"));
+    const json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (!found || strcmp(found, format) != 0 || version < 1)
+        return FAIL(err, "%s: not a file of the format '%s'", path, format);
+    if (version > newest)
+        return FAIL(err, "%s: version %lld of '%s' needs a newer opo; this one reads up to %d",
+                    path, (long long)version, format, newest);
+    return true;
+}
