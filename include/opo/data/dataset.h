@@ -10,9 +10,15 @@
 enum split { SPLIT_TRAIN, SPLIT_VAL, SPLIT_TEST, SPLIT_COUNT };
 extern const char *const split_names[]; /* ends with NULL */
 
+/* TERRAIN_LAKE has no symmetry: its best paths skirt a lake, far from the diagonal. */
+enum terrain_style { TERRAIN_OPEN, TERRAIN_LAKE };
+
 struct data_settings {
     char folder[OPTION_TEXT_SIZE]; /* --data; empty for generated terrain */
     int size, maps, terrain_seed;  /* of generated terrain; `maps` counts training maps */
+    int cols, held_out;            /* ... if not `size`; its validation and test maps, each */
+    int terrain;                   /* enum terrain_style */
+    int tile_size;                 /* OPTION_AUTO: the data set's own, or else 8 */
     struct tile start, goal;       /* OPTION_AUTO: the data set's own, or else the corners */
     char costs[OPTION_TEXT_SIZE];  /* inferred costs from `opo trips`, in place of true ones */
     int group;                     /* whose; OPTION_AUTO for the whole population */
@@ -35,6 +41,9 @@ static inline int map_tile_bytes(const struct map_shape *shape)
 
 struct dataset;
 
+/* A further bit for `needed`: costs may be absent, and no training map is set aside to validate. */
+enum { DATASET_FOR_TRIPS = 1 << SPLIT_COUNT };
+
 /* `needed` has the bit 1 << split for each split that must exist; the others are opened if they
  * do. Every check is made here, so the readers below cannot fail. */
 struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
@@ -44,7 +53,14 @@ void dataset_close(struct dataset *data);
 const struct map_shape *dataset_shape(const struct dataset *data);
 int dataset_count(const struct dataset *data, enum split split);
 
-/* Tells data sets apart by what training reads, wherever their files lie. */
+/* False only in a set opened with DATASET_FOR_TRIPS. */
+bool dataset_has_costs(const struct dataset *data, enum split split);
+
+/* True if the set has no validation maps of its own, and the last training maps serve. */
+bool dataset_borrows_validation(const struct dataset *data);
+
+/* Tells data sets apart by what training reads, wherever their files lie: all the costs, and the
+ * photos of a few hundred maps. */
 uint64_t dataset_identity(const struct dataset *data);
 
 /* costs (tiles) */
@@ -54,6 +70,16 @@ void dataset_costs(const struct dataset *data, enum split split, int map, float 
  * all. */
 void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
                     uint8_t *photos);
+
+/* Generated terrain has classes, and so has a split with a _terrain.npy. See also classes.h. */
+bool dataset_has_terrain(const struct dataset *data, enum split split);
+int dataset_terrain_count(const struct dataset *data);
+
+/* classes (tiles) */
+void dataset_terrain(const struct dataset *data, enum split split, int map, uint8_t *classes);
+
+/* Such as "forest"; NULL if the set does not name it. */
+const char *dataset_terrain_name(const struct dataset *data, int terrain);
 
 /* Reads the settings' no-fly file, if `path` is not empty, into closed (tiles). */
 bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error *err);
