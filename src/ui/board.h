@@ -19,12 +19,18 @@ struct board {
  * `cursor` in sight. Views use panel_board() instead. */
 struct board board_place(struct area area, struct grid grid, struct tile cursor);
 
+/* The index of the tile under a half cell of the board. */
+int board_tile_at(const struct board *board, int half_x, int half_y);
+
 void board_heat(const struct board *board, const double *values, struct scale scale);
 void board_heat_floats(const struct board *board, const float *values, struct scale scale);
 
 /* Any picture, a colour value for each tile. */
 typedef uint32_t tile_colour(const void *context, int tile);
 void board_paint(const struct board *board, tile_colour *colour, const void *context);
+
+/* The colour of a tile that is not seen: a faint chequer, by which the eye can count tiles. */
+uint32_t board_fog(struct grid grid, int tile);
 
 /* `photos` as dataset_photos() gives them. Tiles that are not `seen` lie in fog and are never read;
  * NULL sees all. */

@@ -25,6 +25,7 @@ enum hit_kind {
 struct cell {
     uint32_t glyph; /* 0 in the second cell of a wide character */
     uint32_t ink, paper;
+    uint16_t accent; /* 0, or a combining mark */
     uint8_t flags;
     uint8_t hit_kind;
     int32_t hit;
@@ -78,6 +79,9 @@ void area_clear(struct area area);
 void area_add_flags(struct area area, unsigned flags);
 void area_set_hit(struct area area, enum hit_kind kind, int value);
 
+/* The colour behind a glyph that is put here: a picture's mean, or else the paper. */
+uint32_t cell_backdrop(const struct cell *cell);
+
 /* A glyph one cell wide. Over a picture it keeps the picture's colour behind it. */
 void draw_glyph(struct area area, int x, int y, uint32_t style, uint32_t glyph);
 
@@ -85,6 +89,12 @@ void draw_glyph(struct area area, int x, int y, uint32_t style, uint32_t glyph);
 void draw_pixels(struct area area, int x, int y, uint32_t top, uint32_t bottom);
 
 /* Braille dots, 2 across and 4 down in each cell. */
+enum { BRAILLE_BLANK = 0x2800 };
+static inline bool glyph_is_braille(uint32_t glyph)
+{
+    return (glyph & ~0xffU) == BRAILLE_BLANK;
+}
+unsigned braille_bit(int dot_x, int dot_y);
 void draw_dot(struct area area, int dot_x, int dot_y, uint32_t style);
 void draw_dot_line(struct area area, int from_x, int from_y, int to_x, int to_y, uint32_t style);
 
@@ -99,3 +109,6 @@ void draw_text_centred(struct area area, int y, uint32_t style, const char *form
 
 /* The cells that a text takes. */
 int text_width(const char *text);
+
+/* From now on text is spelt in ASCII, as "pi" for π, which changes its width. */
+void text_use_ascii(bool ascii);

@@ -17,7 +17,10 @@ enum ink {
     INK_SERIES, /* the first of SERIES_COUNT: use series_ink() */
 };
 
-enum { SERIES_COUNT = 6 };
+enum { SERIES_COUNT = 8 };
+
+/* Added to the colour of a value below zero, so that its sign survives without colour. */
+enum { COLOUR_NEGATIVE = 1 << 25 };
 
 /* Marks on pictures, which bring their own background. */
 enum {
@@ -34,7 +37,7 @@ uint32_t series_glyph(int index);
 
 static inline bool colour_is_role(uint32_t colour)
 {
-    return colour >= INK_PLAIN;
+    return colour & INK_PLAIN;
 }
 
 static inline uint32_t colour_from(int red, int green, int blue)

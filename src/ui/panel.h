@@ -3,7 +3,7 @@
 
 #include "board.h"
 
-enum { MAX_PANELS = 24, PANEL_TITLE_SIZE = 96 };
+enum { MAX_PANELS = 24, PANEL_TITLE_SIZE = 160 };
 
 /* The panels of the screen that is being drawn, in the order opened. */
 struct panels {
@@ -42,3 +42,6 @@ struct board panel_board(const struct panel *panel, struct grid grid, struct til
 
 /* The height of a panel of this width that a board fills, at most `limit`. */
 int panel_board_height(struct grid grid, int width, int limit);
+
+/* The first panel with a form of its title that starts so, in either case; -1 if there is none. */
+int panels_find(const struct panels *panels, const char *start);

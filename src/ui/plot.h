@@ -19,6 +19,9 @@ struct axis {
 void axis_include(struct axis *axis, double value);
 void axis_include_all(struct axis *axis, const double *values, int count, int stride);
 
+/* Where a value lies: 0 at the low end, 1 at the high. */
+double axis_share(const struct axis *axis, double value);
+
 struct plot {
     struct axis x, y;
     /* Where plot_legend() writes, such as a panel's `head` or `foot`. If it is left empty, the

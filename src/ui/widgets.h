@@ -21,6 +21,10 @@ struct label count_label(int64_t count);
 void draw_paragraph(struct area *area, uint32_t style, const char *format, ...) PRINTF_LIKE(3, 4);
 int paragraph_height(const char *text, int width);
 
+/* `forms` holds ever shorter texts, as in "Predicted cost|Cost"; a '|' after a space is no
+ * separator. Cuts it after the first that fits and returns that, or else the last. */
+const char *text_fitting(char *forms, int width);
+
 /* Takes one row off the top of *area: a faint name at the left, a value at the right. */
 void draw_field(struct area *area, const char *name, uint32_t style, const char *format, ...)
     PRINTF_LIKE(4, 5);
@@ -55,3 +59,6 @@ struct table {
 };
 
 void draw_table(struct area area, const struct table *table);
+
+/* Down the first column, if `shown` rows from `first` are not all of `total`. */
+void draw_scroll_bar(struct area area, int first, int shown, int total);

@@ -1,0 +1,154 @@
+/* What is drawn over a board's picture. */
+#include "board.h"
+#include "lines.h"
+#include "opo/base/macros.h"
+
+struct spot {
+    int x, y;
+};
+
+/* The cell at the middle of a tile, which may be out of sight. */
+static struct spot tile_cell(const struct board *board, struct tile tile)
+{
+    const int col = tile.col - board->first.col, row = tile.row - board->first.row;
+    const int x = (2 * col + 1) * board->tile_width - 1, y = (2 * row + 1) * board->tile_height - 1;
+    return (struct spot){x < 0 ? x / 4 - 1 : x / 4, y < 0 ? y / 4 - 1 : y / 4};
+}
+
+static struct spot tile_dot(const struct board *board, struct tile tile)
+{
+    const int col = tile.col - board->first.col, row = tile.row - board->first.row;
+    return (struct spot){col * board->tile_width + (board->tile_width - 1) / 2,
+                         2 * row * board->tile_height + board->tile_height - 1};
+}
+
+static bool in_sight(const struct board *board, struct tile tile)
+{
+    return grid_contains(board->shown,
+                         (struct tile){tile.row - board->first.row, tile.col - board->first.col});
+}
+
+/* With tiles under a row high, two share a cell, and only dots can tell them apart. */
+static bool tiles_share_cells(const struct board *board)
+{
+    return board->tile_height < 2;
+}
+
+static void add_arm(struct area area, struct spot at, unsigned arm, uint32_t style)
+{
+    const struct cell *cell = area_cell(area, at.x, at.y);
+    if (cell)
+        draw_glyph(area, at.x, at.y, style,
+                   line_glyph(LINE_HEAVY, arm | line_arms(LINE_HEAVY, cell->glyph)));
+}
+
+static void join_straight(struct area area, struct spot a, struct spot b, uint32_t style)
+{
+    for (int x = MIN(a.x, b.x); x < MAX(a.x, b.x); x++) {
+        add_arm(area, (struct spot){x, a.y}, ARM_RIGHT, style);
+        add_arm(area, (struct spot){x + 1, a.y}, ARM_LEFT, style);
+    }
+    for (int y = MIN(a.y, b.y); y < MAX(a.y, b.y); y++) {
+        add_arm(area, (struct spot){a.x, y}, ARM_DOWN, style);
+        add_arm(area, (struct spot){a.x, y + 1}, ARM_UP, style);
+    }
+}
+
+void board_walk(const struct board *board, const int32_t *tiles, int count, uint32_t style)
+{
+    bool dotted = tiles_share_cells(board);
+    for (int i = 1; i < count; i++) {
+        const struct tile a = grid_tile(board->grid, tiles[i - 1]),
+                          b = grid_tile(board->grid, tiles[i]);
+        dotted |= a.row != b.row && a.col != b.col;
+    }
+    for (int i = 1; i < count; i++) {
+        const struct tile a = grid_tile(board->grid, tiles[i - 1]),
+                          b = grid_tile(board->grid, tiles[i]);
+        if (dotted) {
+            const struct spot from = tile_dot(board, a), to = tile_dot(board, b);
+            draw_dot_line(board->area, from.x, from.y, to.x, to.y, style);
+        } else {
+            join_straight(board->area, tile_cell(board, a), tile_cell(board, b), style);
+        }
+    }
+}
+
+void board_mark(const struct board *board, struct tile tile, uint32_t style, uint32_t glyph)
+{
+    const struct spot at = tile_cell(board, tile);
+    if (in_sight(board, tile))
+        draw_glyph(board->area, at.x, at.y, style, glyph);
+}
+
+void board_marks(const struct board *board, const uint8_t *mask, uint32_t style, uint32_t glyph)
+{
+    for (int i = 0; mask && i < grid_size(board->grid); i++)
+        if (mask[i])
+            board_mark(board, grid_tile(board->grid, i), style, glyph);
+}
+
+/* Joins the neighbouring tiles of a path's mask. A corner is cut only where no tile fills it. */
+static void join_path(const struct board *board, const uint8_t *mask, uint32_t style)
+{
+    static const struct tile moves[] = {{0, 1}, {1, 0}, {1, 1}, {1, -1}};
+    const struct grid grid = board->grid;
+    for (int i = 0; mask && i < grid_size(grid); i++) {
+        const struct tile a = grid_tile(grid, i);
+        for (int m = 0; mask[i] && m < COUNT_OF(moves); m++) {
+            const struct tile b = {a.row + moves[m].row, a.col + moves[m].col};
+            if (!grid_contains(grid, b) || !mask[grid_index(grid, b)])
+                continue;
+            if (moves[m].row && moves[m].col && (mask[i + moves[m].col] || mask[i + grid.cols]))
+                continue;
+            const struct spot from = tile_cell(board, a), to = tile_cell(board, b);
+            draw_dot_line(board->area, 2 * from.x + 1, 4 * from.y + 2, 2 * to.x + 1, 4 * to.y + 2,
+                          style);
+        }
+    }
+}
+
+void board_paths(const struct board *board, const uint8_t *chosen, const uint8_t *best)
+{
+    if (board->tile_height >= 4) {
+        join_path(board, best, COLOUR_BEST);
+        join_path(board, chosen, COLOUR_CHOSEN);
+    }
+    board_marks(board, best, COLOUR_BEST | BOLD, U'○');
+    for (int i = 0; chosen && i < grid_size(board->grid); i++)
+        if (chosen[i])
+            board_mark(board, grid_tile(board->grid, i),
+                       (best && best[i] ? COLOUR_BEST : COLOUR_CHOSEN) | BOLD, U'●');
+}
+
+static void set_tile_hits(const struct board *board)
+{
+    for (int y = 0; y < board->area.height; y++)
+        for (int x = 0; x < board->area.width; x++)
+            area_set_hit(area_part(board->area, x, y, 1, 1), HIT_TILE,
+                         board_tile_at(board, 2 * x, 2 * y));
+}
+
+void board_cursor(const struct board *board, struct tile cursor)
+{
+    const uint32_t style = COLOUR_BEST | BOLD;
+    set_tile_hits(board);
+    if (!in_sight(board, cursor))
+        return;
+    /* The cells that lie wholly within the tile. */
+    const int x = (cursor.col - board->first.col) * board->tile_width;
+    const int y = (cursor.row - board->first.row) * board->tile_height;
+    const int left = (x + 1) / 2, right = (x + board->tile_width) / 2 - 1;
+    const int top = (y + 1) / 2, bottom = (y + board->tile_height) / 2 - 1;
+    if (right <= left) {
+        board_mark(board, cursor, style | REVERSE, '+');
+    } else if (bottom - top < 2) {
+        draw_glyph(board->area, left, tile_cell(board, cursor).y, style, '[');
+        draw_glyph(board->area, right, tile_cell(board, cursor).y, style, ']');
+    } else {
+        draw_glyph(board->area, left, top, style, U'┏');
+        draw_glyph(board->area, right, top, style, U'┓');
+        draw_glyph(board->area, left, bottom, style, U'┗');
+        draw_glyph(board->area, right, bottom, style, U'┛');
+    }
+}

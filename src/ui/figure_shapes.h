@@ -1,0 +1,24 @@
+/* Blocks, lines and braille as exact pixels, since a font's would leave seams between cells. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct raster {
+    int width, height;
+    uint8_t *pixels; /* (height, width, RGB) */
+};
+
+/* A colour, and the cell's rectangle from whose corner pixels are counted. */
+struct brush {
+    struct raster *raster;
+    int x, y, width, height;
+    uint32_t colour;
+};
+
+/* `cover` is the share of the brush's colour. */
+void brush_pixel(const struct brush *brush, int x, int y, double cover);
+void brush_fill(const struct brush *brush, int left, int top, int right, int bottom, double cover);
+
+/* False if the glyph is one for the font. `joined` dots touch, so that they make lines. */
+bool brush_shape(const struct brush *brush, uint32_t glyph, bool joined);

@@ -1,0 +1,134 @@
+#include "map_panels.h"
+
+#include "widgets.h"
+
+static int count_tiles(const struct map_picture *picture, const uint8_t *mask)
+{
+    int count = 0;
+    for (int i = 0; i < grid_size(picture->shape->grid); i++)
+        count += mask[i] != 0;
+    return count;
+}
+
+static void draw_pi(struct panel *panel, const struct board *board,
+                    const struct map_picture *picture)
+{
+    const struct scale scale = scale_fit(RAMP_VIRIDIS, picture->pi, grid_size(board->grid));
+    board_heat(board, picture->pi, scale);
+    draw_scale(panel->foot, scale);
+}
+
+static void mark_route(struct panel *panel, const struct board *board,
+                       const struct map_picture *picture)
+{
+    const struct route *route = picture->route;
+    board_marks(board, picture->closed, COLOUR_CLOSED, U'×');
+    if (picture->range < 0) {
+        board_marks(board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
+        panel_note(&panel->head, INK_FAINT, "%d tiles", count_tiles(picture, route->seen));
+        return;
+    }
+    board_walk(board, route->walk, route->length, COLOUR_ROUTE);
+    if (route->length > 0)
+        board_mark(board, grid_tile(board->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE,
+                   'B');
+    const int moves = route->length > 0 ? route->length - 1 : 0;
+    panel_note(&panel->head, INK_FAINT, "%d/%d moves|%d/%d", moves, picture->range, moves,
+               picture->range);
+}
+
+static uint32_t route_colour(const void *context, int tile)
+{
+    const struct map_picture *picture = context;
+    return picture->route->seen[tile] ? 0x008787 : board_fog(picture->shape->grid, tile);
+}
+
+static void draw_route(struct panel *panel, const struct board *board,
+                       const struct map_picture *picture)
+{
+    board_paint(board, route_colour, picture);
+    mark_route(panel, board, picture);
+    panel_note(&panel->foot, INK_FAINT,
+               picture->range < 0 ? "◆ chosen by π" : "B base  ━ flight|B base");
+}
+
+static void draw_photos(struct panel *panel, const struct board *board,
+                        const struct map_picture *picture)
+{
+    const int seen = count_tiles(picture, picture->seen), tiles = grid_size(board->grid);
+    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
+    panel_note(&panel->foot, INK_FAINT,
+               "%d of %d tiles seen, the rest is fog|%d of %d tiles seen|%d/%d seen", seen, tiles,
+               seen, tiles, seen, tiles);
+}
+
+static void draw_flight(struct panel *panel, const struct board *board,
+                        const struct map_picture *picture)
+{
+    draw_photos(panel, board, picture);
+    mark_route(panel, board, picture);
+}
+
+/* True and predicted costs share the true ones' scale, so that a colour means one cost. */
+static void paint_costs(struct panel *panel, const struct board *board,
+                        const struct map_picture *picture, const float *costs)
+{
+    const struct scale scale =
+        scale_fit_floats(RAMP_HEAT, picture->true_costs, grid_size(board->grid));
+    board_heat_floats(board, costs, scale);
+    draw_scale(panel->foot, scale);
+}
+
+static void draw_cost(struct panel *panel, const struct board *board,
+                      const struct map_picture *picture)
+{
+    paint_costs(panel, board, picture, picture->costs);
+}
+
+static void draw_path(struct panel *panel, const struct board *board,
+                      const struct map_picture *picture)
+{
+    board_photos(board, picture->photos, picture->shape->tile_size, NULL);
+    board_paths(board, picture->path, picture->best_path);
+    const struct label cost = number_label(picture->cost, 3),
+                       best = number_label(picture->best_cost, 3);
+    panel_note(&panel->foot, INK_FAINT, "● chosen %s  ○ best %s|● %s  ○ best %s|● %s  ○ %s",
+               cost.text, best.text, cost.text, best.text, cost.text, best.text);
+    const double excess = 100 * (picture->cost / picture->best_cost - 1);
+    if (excess >= 0.05)
+        panel_note(&panel->head, excess < 5 ? INK_PLAIN : INK_WARNING, "%.1f%% dearer|+%.1f%%",
+                   excess, excess);
+    else if (excess < 0.05)
+        panel_note(&panel->head, INK_GOOD, "the best|best");
+}
+
+static void draw_best_path(struct panel *panel, const struct board *board,
+                           const struct map_picture *picture)
+{
+    paint_costs(panel, board, picture, picture->true_costs);
+    board_paths(board, NULL, picture->best_path);
+}
+
+static const struct {
+    const char *title;
+    void (*draw)(struct panel *panel, const struct board *board, const struct map_picture *picture);
+} kinds[] = {
+    [MAP_PI] = {"π: the worth of a look|π: worth", draw_pi},
+    [MAP_ROUTE] = {"Route", draw_route},
+    [MAP_PHOTOS] = {"Photos: all the model sees|Photos", draw_photos},
+    [MAP_COST] = {"Cost, predicted|Cost", draw_cost},
+    [MAP_PATH] = {"Path", draw_path},
+    [MAP_BEST_PATH] = {"True cost and ○ best path|True cost", draw_best_path},
+    [MAP_FLIGHT] = {"Route", draw_flight},
+};
+
+void map_panel_draw(struct panels *panels, struct area area, const struct map_picture *picture,
+                    enum map_panel which)
+{
+    struct panel panel = panel_open(panels, area, "%s", kinds[which].title);
+    if (area_empty(panel.inside))
+        return;
+    const struct board board = panel_board(&panel, picture->shape->grid, picture->cursor);
+    kinds[which].draw(&panel, &board, picture);
+    board_cursor(&board, picture->cursor);
+}
