@@ -3,16 +3,14 @@
  * `VIEWS += foo` registers `const struct view foo_view`. All of it runs on the main thread. */
 #pragma once
 
+#include "opo/debug/session.h"
 #include "panel.h"
-
-struct frame;
-struct session;
 
 /* What views share. */
 struct ui {
     struct session *session;
-    const struct frame *frame; /* the newest; never NULL, and valid until the next call of a view */
-    struct tile cursor;        /* always inside the grid */
+    const struct frame *frame; /* the newest, never NULL; in a verb, ask session_frame() instead */
+    struct tile cursor;        /* the frame's */
     struct panels *panels;
 };
 
@@ -26,11 +24,10 @@ struct action {
     const char *label; /* a word for the footer, or NULL; rows in a run with one label share it */
 };
 
-/* A `:` command that a view adds. It works from every view. A table ends with {0}. */
-struct view_command {
-    const char *name, *operands, *help;
-    bool (*run)(struct ui *ui, void *state, const char *operands, struct error *err);
-    const char *words; /* NULL, or operands to complete, separated by spaces */
+/* The `context` of a call to one of a view's verbs. */
+struct view_context {
+    struct ui *ui;
+    void *state;
 };
 
 /* All but the first three and `draw` are optional. */
@@ -41,7 +38,8 @@ struct view {
     size_t state_size;   /* `state` is this many bytes, zero at first */
 
     const struct action *actions; /* while the view shows, these come before the common keys */
-    const struct view_command *commands;
+    const struct verb *verbs;     /* `:` commands, which work from every view */
+    unsigned details;             /* of enum detail: what frames need while the view shows */
 
     /* At the program's start and end. `open` must be quick. */
     bool (*open)(struct ui *ui, void *state, struct error *err);
@@ -50,9 +48,9 @@ struct view {
     /* When the view comes into sight, and goes out of it. */
     void (*show)(struct ui *ui, void *state, bool showing);
 
-    /* For a view with a worker: a descriptor that is readable when there is news, or -1, and the
-     * function that takes the news and drains it. Both are called whichever view shows. */
-    int (*wake_descriptor)(const void *state);
+    /* For a view with a worker that rings session_bell(). These are called whichever view shows:
+     * `refresh` after every session_update(), and `busy` to ask if a script must wait. */
+    bool (*busy)(const void *state);
     void (*refresh)(struct ui *ui, void *state);
 
     /* Draws everything, within panels, into an area of at least 60 by 12 cells (80 by 21 on a
