@@ -68,9 +68,9 @@ static void conv_build_pass(struct model_pass *pass)
     struct conv_values *v = pass->values = ARENA_ARRAY(&pass->arena, struct conv_values, 1);
     if (!v)
         return;
-    v->features.values = ARENA_ARRAY(&pass->arena, float, tiles *mixed);
-    v->features.gradient = ARENA_ARRAY(&pass->arena, float, tiles *mixed);
-    v->inner_gradient = ARENA_ARRAY(&pass->arena, float, tiles *width);
+    v->features.values = pass_floats(pass, tiles, mixed);
+    v->features.gradient = pass_floats(pass, tiles, mixed);
+    v->inner_gradient = pass_floats(pass, tiles, width);
     v->tokens = pass_add_signal(pass, name_format("tokens"), tiles, mixed + 1);
     v->streams[0] = pass_add_signal(pass, name_format("spread"), tiles, width);
     for (int b = 0; b < model->sizes.blocks; b++) {
@@ -154,9 +154,9 @@ static void conv_forward(struct model_pass *pass, const float *inputs, bool trai
         add_values(size, stream, next);
         stream = next;
     }
-    for (int tile = 0; tile < model->tiles; tile++)
-        outputs[tile] = model->weights[model->output_bias + tile] +
-                        dot(width, stream + tile * width, model->weights + conv->output);
+    kernels()->dot_rows(all_rows(model->tiles), stream, width, model->weights + conv->output,
+                        outputs);
+    add_values((size_t)model->tiles, model->weights + model->output_bias, outputs);
 }
 
 static void conv_backward(struct model_pass *pass, const float *inputs,

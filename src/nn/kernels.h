@@ -11,6 +11,33 @@ struct links {
     const int *from, *to;
 };
 
+/* Attention takes queries in groups, and pads their number to a multiple of this. */
+enum { QUERY_GROUP = 32 };
+
+/* One head of attention, of `size` numbers per token. Arrays marked T hold a row for each of those
+ * numbers and a column for each of the `padded` queries. */
+struct head {
+    int tokens, padded, size;
+    size_t stride;              /* from one token's key or value to the next */
+    const float *keys, *values; /* (tokens, size) */
+    const float *queries;       /* T, scaled so that a score is an exponent of 2 */
+    float *shares;              /* (tokens × padded): the softmax before its division */
+    float *inverse_totals;      /* (padded) */
+    float *outputs;             /* T */
+};
+
+struct head_gradient {
+    float *outputs;       /* T; given, with 0 in the padding, and overwritten */
+    float *scores;        /* (tokens × padded), with respect to exponents of e */
+    float *queries;       /* T; of the queries that give those exponents */
+    float *keys, *values; /* laid out as the head's */
+};
+
+/* What layer normalisation keeps of each row. */
+struct row_scales {
+    float *means, *inverse_deviations;
+};
+
 struct kernels {
     /* y[to] = start + x[from] · matrix, where start is (outputs), or NULL to add to y. */
     void (*multiply)(struct links links, const float *x, int inputs, const float *matrix,
@@ -22,6 +49,27 @@ struct kernels {
 
     /* sums (columns) += Σ x[to] */
     void (*add_rows)(struct links links, const float *x, int columns, float *sums);
+
+    /* y[to] = x[from] · vector (columns) */
+    void (*dot_rows)(struct links links, const float *x, int columns, const float *vector,
+                     float *y);
+
+    /* y (columns, rows) = scale · xᵀ. A stride is the distance from one row to the next. */
+    void (*transpose)(const float *x, size_t x_stride, int rows, int columns, float scale, float *y,
+                      size_t y_stride);
+
+    /* Replaces x by GELU(x), and writes the derivative to `slopes` unless that is NULL. */
+    void (*gelu)(size_t count, float *x, float *slopes);
+
+    /* Layer normalisation of each row. Backward adds to the gradients of gain and shift. */
+    void (*normalise)(int rows, int columns, const float *x, const float *gain, const float *shift,
+                      struct row_scales scales, float *y);
+    void (*normalise_backward)(int rows, int columns, const float *x, const float *gain,
+                               struct row_scales scales, const float *dy, float *gain_gradient,
+                               float *shift_gradient, float *dx);
+
+    void (*attend)(const struct head *head);
+    void (*attend_backward)(const struct head *head, const struct head_gradient *gradient);
 };
 
 extern const struct kernels kernels_baseline, kernels_avx2, kernels_avx512;

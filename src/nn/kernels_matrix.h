@@ -2,8 +2,6 @@
  * while the sum runs, so that each value loaded is used many times. */
 #pragma once
 
-#include "opo/base/macros.h"
-
 #include "kernels.h"
 #include "lanes.h"
 
@@ -31,6 +29,12 @@ KERNEL_PART size_t linked_row(const int *list, int index)
     return (size_t)(list ? list[index] : index);
 }
 
+/* Two blocks of four rows are faster than one of six and one of two. */
+KERNEL_PART bool fits_block(int rows)
+{
+    return rows >= BLOCK_ROWS && !(BLOCK_ROWS == 6 && rows == 8);
+}
+
 /* These two call `function` with constant sizes, for which the compiler then specialises it. */
 #define FOR_EACH_STRIP(columns, function, ...)                                                     \
     for (int column_ = 0; column_ < (columns); column_ += BLOCK_VECTORS * LANES) {                 \
@@ -46,7 +50,7 @@ KERNEL_PART size_t linked_row(const int *list, int index)
 #define FOR_EACH_BLOCK(rows, function, ...)                                                        \
     do {                                                                                           \
         int row_ = 0;                                                                              \
-        for (; row_ + BLOCK_ROWS <= (rows); row_ += BLOCK_ROWS)                                    \
+        for (; fits_block((rows)-row_); row_ += BLOCK_ROWS)                                        \
             function(row_, BLOCK_ROWS, __VA_ARGS__);                                               \
         for (; row_ + 4 <= (rows); row_ += 4)                                                      \
             function(row_, 4, __VA_ARGS__);                                                        \
@@ -151,7 +155,68 @@ KERNEL_PART void add_rows_strip(struct strip strip, struct links links, const fl
         strip_store(strip, sums, v, strip_load(strip, sums, v) + total[v]);
 }
 
-KERNEL void add_rows(struct links links, const float *x, int columns, float *sums)
+KERNEL void add_rows(struct links links, const float *x, int columns,
+                     float *sums){FOR_EACH_STRIP(columns, add_rows_strip, links, x, columns, sums)}
+
+/* Sorting a square's values into even and odd, LANE_BITS times over, transposes it. */
+KERNEL_PART void transpose_square(const float *x, size_t x_stride, int rows, int columns,
+                                  float scale, float *y, size_t y_stride)
 {
-    FOR_EACH_STRIP(columns, add_rows_strip, links, x, columns, sums)
+    floats square[LANES], sorted[LANES];
+    UNROLLED
+    for (int r = 0; r < LANES; r++)
+        square[r] = r < rows ? load_first(x + r * x_stride, columns) : (floats){0};
+    UNROLLED
+    for (int round = 0; round < LANE_BITS; round++) {
+        UNROLLED
+        for (int r = 0; r < LANES / 2; r++) {
+            sorted[r] = evens(square[2 * r], square[2 * r + 1]);
+            sorted[LANES / 2 + r] = odds(square[2 * r], square[2 * r + 1]);
+        }
+        UNROLLED
+        for (int r = 0; r < LANES; r++)
+            square[r] = sorted[r];
+    }
+    UNROLLED
+    for (int c = 0; c < LANES; c++)
+        if (c < columns)
+            store_first(y + c * y_stride, scale * square[c], rows);
+}
+
+KERNEL void transpose(const float *x, size_t x_stride, int rows, int columns, float scale, float *y,
+                      size_t y_stride)
+{
+    for (int r = 0; r < rows; r += LANES) {
+        for (int c = 0; c < columns; c += LANES) {
+            const float *from = x + r * x_stride + c;
+            float *to = y + c * y_stride + r;
+            if (r + LANES <= rows && c + LANES <= columns)
+                transpose_square(from, x_stride, LANES, LANES, scale, to, y_stride);
+            else
+                transpose_square(from, x_stride, MIN(LANES, rows - r), MIN(LANES, columns - c),
+                                 scale, to, y_stride);
+        }
+    }
+}
+
+KERNEL void dot_rows(struct links links, const float *x, int columns, const float *vector, float *y)
+{
+    for (int first = 0; first < links.count; first += LANES) {
+        const float *rows[LANES];
+        floats sums[LANES];
+        UNROLLED
+        for (int r = 0; r < LANES; r++) {
+            rows[r] = x + linked_row(links.from, MIN(first + r, links.count - 1)) * columns;
+            sums[r] = (floats){0};
+        }
+        for (int c = 0; c < columns; c += LANES) {
+            const int count = MIN(LANES, columns - c);
+            UNROLLED
+            for (int r = 0; r < LANES; r++)
+                sums[r] += load_first(rows[r] + c, count) * load_first(vector + c, count);
+        }
+        const floats dots = sum_each(sums);
+        for (int r = 0; r < MIN(LANES, links.count - first); r++)
+            y[linked_row(links.to, first + r)] = dots[r];
+    }
 }

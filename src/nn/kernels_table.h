@@ -1,10 +1,19 @@
 /* Compiles every kernel for the including file's LANES and KERNEL_TARGET, as KERNEL_TABLE. */
 #pragma once
 
+#include "kernels_attention.h"
 #include "kernels_matrix.h"
+#include "kernels_rows.h"
 
 const struct kernels KERNEL_TABLE = {
     .multiply = multiply,
     .add_outer = add_outer,
     .add_rows = add_rows,
+    .dot_rows = dot_rows,
+    .transpose = transpose,
+    .gelu = gelu,
+    .normalise = normalise,
+    .normalise_backward = normalise_backward,
+    .attend = attend,
+    .attend_backward = attend_backward,
 };

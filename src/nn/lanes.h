@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "opo/base/macros.h"
 #include "opo/base/vector.h"
 
 #if LANES > 4
@@ -19,6 +20,20 @@
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
+typedef uint32_t bits __attribute__((vector_size(LANES * sizeof(uint32_t))));
+
+#define FOUR_LANES_FROM(i) (i), (i) + 2, (i) + 4, (i) + 6
+#define EIGHT_LANES_FROM(i) FOUR_LANES_FROM(i), FOUR_LANES_FROM((i) + 8)
+#if LANES == 16
+#define LANE_BITS 4
+#define EVERY_OTHER_LANE(i) EIGHT_LANES_FROM(i), EIGHT_LANES_FROM((i) + 16)
+#elif LANES == 8
+#define LANE_BITS 3
+#define EVERY_OTHER_LANE(i) EIGHT_LANES_FROM(i)
+#else
+#define LANE_BITS 2
+#define EVERY_OTHER_LANE(i) FOUR_LANES_FROM(i)
+#endif
 
 KERNEL_PART floats load(const float *values)
 {
@@ -64,8 +79,92 @@ KERNEL_PART void store_first(float *values, floats vector, int count)
 #else
     if (count == LANES)
         store(values, vector);
+    else if (count == LANES / 2)
+        memcpy(values, &vector, sizeof vector / 2);
     else
-        for (int i = 0; i < count; i++)
+        for (int i = 0; i < MIN(count, LANES); i++)
             values[i] = vector[i];
+#endif
+}
+
+KERNEL_PART floats splat(float value)
+{
+    return value - (floats){0};
+}
+
+/* `yes` where the mask is all ones, and `no` where it is 0. */
+KERNEL_PART floats choose(ints mask, floats yes, floats no)
+{
+    return (floats)((mask & (ints)yes) | (~mask & (ints)no));
+}
+
+/* If either is NaN, this is b. */
+KERNEL_PART floats larger(floats a, floats b)
+{
+#if LANES == 16
+    return _mm512_max_ps(a, b);
+#elif LANES == 8
+    return _mm256_max_ps(a, b);
+#else
+    return choose(a > b, a, b);
+#endif
+}
+
+/* The even, or odd, lanes of a and then of b. */
+KERNEL_PART floats evens(floats a, floats b)
+{
+    return __builtin_shufflevector(a, b, EVERY_OTHER_LANE(0));
+}
+
+KERNEL_PART floats odds(floats a, floats b)
+{
+    return __builtin_shufflevector(a, b, EVERY_OTHER_LANE(1));
+}
+
+/* Moves the upper half of the lanes to the lower. */
+KERNEL_PART floats upper_half(floats vector)
+{
+    floats moved;
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        moved[i] = vector[i | LANES / 2];
+    return moved;
+}
+
+/* Lane i of the result is the sum of the lanes of vectors[i], which are overwritten. */
+KERNEL_PART floats sum_each(floats vectors[LANES])
+{
+    UNROLLED
+    for (int round = 1; round <= LANE_BITS; round++) {
+        UNROLLED
+        for (int i = 0; i < LANES >> round; i++)
+            vectors[i] = evens(vectors[2 * i], vectors[2 * i + 1]) +
+                         odds(vectors[2 * i], vectors[2 * i + 1]);
+    }
+    return vectors[0];
+}
+
+/* 2 to the power x, for x ≤ 0, to two parts in 10⁷: the nearest whole power, times a minimax
+ * polynomial of the fraction that is left. */
+KERNEL_PART floats power_of_two(floats x)
+{
+    const float coefficients[] = {0.00132647272F, 0.00967151281F, 0.0555073374F,
+                                  0.240222421F,   0.693146978F,   1};
+#if LANES == 16
+    const floats whole = _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    /* The addition rounds, and leaves the power's biased exponent in the lowest bits. */
+    const float shift = 0x1.8p23F + 127;
+    x = larger(splat(-127), x);
+    const floats shifted = x + shift, whole = shifted - shift;
+#endif
+    floats result = splat(coefficients[0]);
+    UNROLLED
+    for (int i = 1; i < COUNT_OF(coefficients); i++)
+        result = result * (x - whole) + coefficients[i];
+#if LANES == 16
+    return _mm512_scalef_ps(result, whole);
+#else
+    return result * (floats)((bits)shifted << 23);
 #endif
 }

@@ -8,9 +8,7 @@
 
 void transpose(const float *matrix, int rows, int columns, float *result)
 {
-    for (int column = 0; column < columns; column++)
-        for (int row = 0; row < rows; row++)
-            result[(size_t)column * rows + row] = matrix[(size_t)row * columns + column];
+    kernels()->transpose(matrix, (size_t)columns, rows, columns, 1, result, (size_t)rows);
 }
 
 ALWAYS_INLINE void add_values_body(size_t count, const float *values, float *sums)
@@ -21,6 +19,16 @@ ALWAYS_INLINE void add_values_body(size_t count, const float *values, float *sum
 }
 
 VECTOR_FUNCTION(add_values, (size_t count, const float *values, float *sums), (count, values, sums))
+
+ALWAYS_INLINE void multiply_values_body(size_t count, const float *factors, float *values)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        values[i] *= factors[i];
+}
+
+VECTOR_FUNCTION(multiply_values, (size_t count, const float *factors, float *values),
+                (count, factors, values))
 
 float dot(int count, const float *a, const float *b)
 {
@@ -98,6 +106,41 @@ void linear_backward(const struct linear *layer, struct links rows, const float 
     if (dx)
         kernels()->multiply(reversed(rows), dy, layer->outputs, layer->transposed, layer->inputs,
                             layer->model->zeros, dx);
+}
+
+/* Normalisation */
+
+void norm_init(struct norm *layer, struct model *model, struct name name, int width)
+{
+    *layer = (struct norm){.model = model, .width = width};
+    layer->gain = model_add_weights(model, name_format("%s.weight", name.text),
+                                    (struct shape){{width}}, (struct weight_start){.centre = 1});
+    layer->shift = model_add_weights(model, name_format("%s.bias", name.text),
+                                     (struct shape){{width}}, (struct weight_start){0});
+}
+
+void norm_values_init(struct norm_values *values, struct model_pass *pass, struct name name,
+                      int rows, int width)
+{
+    values->rows = rows;
+    values->scales.means = ARENA_ARRAY(&pass->arena, float, rows);
+    values->scales.inverse_deviations = ARENA_ARRAY(&pass->arena, float, rows);
+    values->y = pass_add_values(pass, name, rows, width);
+}
+
+void norm_forward(const struct norm *layer, const struct norm_values *values, const float *x)
+{
+    const float *weights = layer->model->weights;
+    kernels()->normalise(values->rows, layer->width, x, weights + layer->gain,
+                         weights + layer->shift, values->scales, values->y);
+}
+
+void norm_backward(const struct norm *layer, const struct norm_values *values, const float *x,
+                   const float *dy, float *gradient, float *dx)
+{
+    kernels()->normalise_backward(values->rows, layer->width, x,
+                                  layer->model->weights + layer->gain, values->scales, dy,
+                                  gradient + layer->gain, gradient + layer->shift, dx);
 }
 
 /* Convolution: a sum of nine linear maps, each between the tiles that one tap links. */

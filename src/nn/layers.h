@@ -16,6 +16,9 @@ void transpose(const float *matrix, int rows, int columns, float *result);
 /* sums += values */
 void add_values(size_t count, const float *values, float *sums);
 
+/* values *= factors */
+void multiply_values(size_t count, const float *factors, float *values);
+
 float dot(int count, const float *a, const float *b);
 
 /* y = max(x, 0). Backward, either x or y tells which values passed. Both may work in place. */
@@ -37,6 +40,26 @@ void linear_forward(const struct linear *layer, struct links rows, const float *
 /* dx may be NULL. */
 void linear_backward(const struct linear *layer, struct links rows, const float *x, const float *dy,
                      float *gradient, float *dx);
+
+/* Each row is brought to mean 0 and variance 1, then multiplied by a gain and shifted. */
+struct norm {
+    const struct model *model;
+    int width;
+    size_t gain, shift;
+};
+
+struct norm_values {
+    int rows;
+    struct row_scales scales;
+    float *y;
+};
+
+void norm_init(struct norm *layer, struct model *model, struct name name, int width);
+void norm_values_init(struct norm_values *values, struct model_pass *pass, struct name name,
+                      int rows, int width);
+void norm_forward(const struct norm *layer, const struct norm_values *values, const float *x);
+void norm_backward(const struct norm *layer, const struct norm_values *values, const float *x,
+                   const float *dy, float *gradient, float *dx);
 
 enum { TAPS = 9 };
 

@@ -16,6 +16,7 @@ static const size_t MAX_WEIGHTS = 100000000;
 static const char *const model_names[] = {"conv", "vit", NULL};
 static const struct model_operations *const model_table[] = {
     [MODEL_CONV] = &conv_operations,
+    [MODEL_VIT] = &vit_operations,
 };
 
 #define SIZE_OPTION(member, low, high, text)                                                       \
@@ -77,9 +78,10 @@ size_t model_add_weights(struct model *model, struct name name, struct shape sha
     return place->offset;
 }
 
+/* A model has a default of 0 for a size that it does not use. */
 static int chosen(int size, int fallback)
 {
-    return size == OPTION_AUTO ? fallback : size;
+    return size == OPTION_AUTO || fallback == 0 ? fallback : size;
 }
 
 static bool build(struct model *model, const struct model_settings *settings, struct error *err)
@@ -128,6 +130,11 @@ void model_delete(struct model *model)
     free(model);
 }
 
+const struct model_settings *model_sizes(const struct model *model)
+{
+    return &model->sizes;
+}
+
 /* Weights */
 
 size_t model_weight_count(const struct model *model)
@@ -165,9 +172,14 @@ void model_load(struct model *model, const float *weights)
 
 /* Passes */
 
+float *pass_floats(struct model_pass *pass, int rows, int columns)
+{
+    return arena_take(&pass->arena, (size_t)rows * columns, sizeof(float));
+}
+
 float *pass_add_values(struct model_pass *pass, struct name name, int rows, int columns)
 {
-    float *values = ARENA_ARRAY(&pass->arena, float, (size_t)rows *columns);
+    float *values = pass_floats(pass, rows, columns);
     struct activation *activation = &pass->activations[pass->activation_count++];
     *activation = (struct activation){.rows = rows, .columns = columns, .values = values};
     memcpy(activation->name, name.text, sizeof activation->name);
@@ -177,7 +189,7 @@ float *pass_add_values(struct model_pass *pass, struct name name, int rows, int 
 struct signal pass_add_signal(struct model_pass *pass, struct name name, int rows, int columns)
 {
     const struct signal signal = {pass_add_values(pass, name, rows, columns),
-                                  ARENA_ARRAY(&pass->arena, float, (size_t)rows *columns)};
+                                  pass_floats(pass, rows, columns)};
     pass->activations[pass->activation_count - 1].gradient = signal.gradient;
     return signal;
 }
@@ -239,4 +251,14 @@ const struct activation *model_activations(const struct model_pass *pass, int *c
 {
     *count = pass->activation_count;
     return pass->activations;
+}
+
+bool model_attention(const struct model_pass *pass, int block, int head, int tile, float *shares)
+{
+    const struct model *model = pass->model;
+    if (!model->operations->attention || block < 0 || block >= model->sizes.blocks || head < 0 ||
+        head >= model->sizes.heads || tile < -1 || tile >= model->tiles)
+        return false;
+    model->operations->attention(pass, block, head, tile, shares);
+    return true;
 }

@@ -52,9 +52,11 @@ struct model_operations {
     void (*forward)(struct model_pass *pass, const float *inputs, bool training, float *outputs);
     void (*backward)(struct model_pass *pass, const float *inputs, const float *output_gradient,
                      float *weight_gradient, float *seen_gradient);
+    /* As model_attention(); NULL in a model without attention. */
+    void (*attention)(const struct model_pass *pass, int block, int head, int tile, float *shares);
 };
 
-extern const struct model_operations conv_operations;
+extern const struct model_operations conv_operations, vit_operations;
 
 /* The name of a tensor, or of a layer that its tensors' names start with. */
 struct name {
@@ -77,7 +79,8 @@ struct signal {
     float *values, *gradient;
 };
 
-/* Arrays (rows, columns) that the debugger can show. Like all that comes from an arena they are
- * NULL if memory ran out, which the caller of build_pass() finds. */
+/* Arrays (rows, columns); the debugger can show those with a name. Like all that comes from an
+ * arena they are NULL if memory ran out, which the caller of build_pass() finds. */
+float *pass_floats(struct model_pass *pass, int rows, int columns);
 float *pass_add_values(struct model_pass *pass, struct name name, int rows, int columns);
 struct signal pass_add_signal(struct model_pass *pass, struct name name, int rows, int columns);

@@ -37,6 +37,9 @@ struct model *model_new(const struct model_settings *settings, struct grid grid,
                         struct error *err);
 void model_delete(struct model *model);
 
+/* The settings with every size filled in; 0 for those that this kind of model lacks. */
+const struct model_settings *model_sizes(const struct model *model);
+
 /* Weights are one block of floats that the caller owns, and so are their gradients. */
 size_t model_weight_count(const struct model *model);
 const struct tensor_place *model_weight_places(const struct model *model, int *count);
@@ -77,3 +80,8 @@ struct activation {
 
 /* In the order they are computed. They belong to the pass. */
 const struct activation *model_activations(const struct model_pass *pass, int *count);
+
+/* How much a tile (-1: the class token) attends to the class token, in shares[0], and to each tile,
+ * in shares[1 + tile]. They add up to 1. Blocks and heads count from 0. False if there is no such
+ * block, head or tile, or the model has no attention. */
+bool model_attention(const struct model_pass *pass, int block, int head, int tile, float *shares);
