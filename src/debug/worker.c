@@ -16,6 +16,7 @@ static const double frame_seconds = 0.05;
 struct parcel {
     atomic_int holders;
     struct arena arena;
+    const void *kept;
     alignas(max_align_t) char contents[];
 };
 
@@ -75,10 +76,18 @@ const void *parcel_hold(const void *parcel)
 
 void parcel_release(const void *parcel)
 {
-    if (!parcel || atomic_fetch_sub(&parcel_of(parcel)->holders, 1) > 1)
-        return;
-    arena_done(&parcel_of(parcel)->arena);
-    free(parcel_of(parcel));
+    while (parcel && atomic_fetch_sub(&parcel_of(parcel)->holders, 1) == 1) {
+        struct parcel *unheld = parcel_of(parcel);
+        parcel = unheld->kept;
+        arena_done(&unheld->arena);
+        free(unheld);
+    }
+}
+
+void parcel_keep(void *parcel, const void *other)
+{
+    parcel_release(parcel_of(parcel)->kept);
+    parcel_of(parcel)->kept = parcel_hold(other);
 }
 
 void *arena_copy(struct arena *arena, const void *source, size_t bytes)
@@ -268,6 +277,14 @@ void worker_publish(struct worker *worker, const void *parcel)
 const atomic_bool *worker_cancel_flag(const struct worker *worker)
 {
     return &worker->cancel;
+}
+
+bool worker_has_request(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    const bool wanted = worker->first || worker->ending;
+    pthread_mutex_unlock(&worker->lock);
+    return wanted;
 }
 
 bool worker_frame_due(const struct worker *worker)

@@ -12,6 +12,9 @@ struct arena *parcel_arena(void *parcel);
 const void *parcel_hold(const void *parcel);
 void parcel_release(const void *parcel); /* may be NULL */
 
+/* Makes a parcel hold one other (or NULL) that it points into. */
+void parcel_keep(void *parcel, const void *other);
+
 /* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */
 void *arena_copy(struct arena *arena, const void *source, size_t bytes);
 
@@ -57,6 +60,9 @@ const void *worker_frame(struct worker *worker);
 /* For the worker's own thread. Publishing takes over the parcel. */
 void worker_publish(struct worker *worker, const void *parcel);
 const atomic_bool *worker_cancel_flag(const struct worker *worker);
+
+/* Whether work that could be left for later should make way. */
+bool worker_has_request(struct worker *worker);
 
 /* Whether enough time has passed since the last frame, for work that could publish too often. */
 bool worker_frame_due(const struct worker *worker);
