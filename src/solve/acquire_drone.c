@@ -3,16 +3,16 @@
 #include <stdlib.h>
 
 #include "acquire_method.h"
-#include "drone_anneal.h"
-#include "drone_grow.h"
+#include "drone_exact.h"
+#include "drone_search.h"
+#include "opo/base/clock.h"
 #include "opo/base/macros.h"
 
 struct drone {
     struct airspace space;
-    double *rewards; /* (cells) */
+    struct prizes prizes;
+    struct searcher searcher;
     struct walk best;
-    struct grower grower;
-    struct annealer annealer;
 };
 
 static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
@@ -34,10 +34,9 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
         airspace_init(&drone->space, grid, acquirer->closed, base, acquirer->range, arena);
     if (!drone || arena->failed)
         return FAIL_MEMORY(err);
-    drone->rewards = ARENA_ARRAY(arena, double, drone->space.cell_count);
     drone->best.cells = ARENA_ARRAY(arena, int32_t, acquirer->range + 1);
-    grower_init(&drone->grower, &drone->space, arena);
-    annealer_init(&drone->annealer, &drone->space, arena);
+    prizes_init(&drone->prizes, &drone->space, arena);
+    searcher_init(&drone->searcher, &drone->prizes, arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 
@@ -86,37 +85,44 @@ static bool start_warm(const struct acquirer *acquirer, const struct route *warm
            walk->moves <= drone->space.range;
 }
 
+static bool find_walk(struct acquirer *acquirer, const struct acquire_request *request,
+                      double seconds, double *bound, struct error *err)
+{
+    struct drone *drone = acquirer->state;
+    struct walk *best = &drone->best;
+    const double deadline = seconds > 0 ? clock_seconds() + seconds : 0;
+    prizes_load(&drone->prizes, request->rewards, seconds > 0 ? ROUND_FINELY : ROUND_COARSELY);
+    const bool warm = drone->prizes.total > 0 && start_warm(acquirer, request->warm, best);
+    if (!warm) {
+        *best = (struct walk){.cells = best->cells};
+        best->cells[0] = drone->space.base;
+    }
+    *bound = 0;
+    if (drone->prizes.total == 0)
+        return true;
+
+    const struct search_plan plan = {acquirer->effort, warm, request->seed, request->cancel};
+    *bound = searcher_run(&drone->searcher, plan, best);
+    if (seconds > 0 && *bound >= prizes_to_beat(best->reward) &&
+        !drone_prove(&drone->prizes, deadline, request->cancel, best, bound, err))
+        return false;
+    searcher_shorten(&drone->searcher, best);
+    return true;
+}
+
 static bool solve(struct acquirer *acquirer, const struct acquire_request *request, double seconds,
                   struct route *route, struct acquire_proof *proof, struct error *err)
 {
-    (void)seconds, (void)proof, (void)err;
-    struct drone *drone = acquirer->state;
-    const struct airspace *space = &drone->space;
-    double largest = 0, mean = 0, spread = 0;
-    for (int i = 1; i < space->open_count; i++)
-        largest = fmax(largest, fabs(request->rewards[airspace_tile(space, space->open[i])]));
-    for (int i = 1; largest > 0 && i < space->open_count; i++) {
-        drone->rewards[space->open[i]] =
-            request->rewards[airspace_tile(space, space->open[i])] / largest;
-        mean += drone->rewards[space->open[i]] / (space->open_count - 1);
+    const struct drone *drone = acquirer->state;
+    const struct prizes *prizes = &drone->prizes;
+    double bound;
+    if (!find_walk(acquirer, request, seconds, &bound, err))
+        return false;
+    walk_to_route(&drone->best, &drone->space, route);
+    if (prizes->faithful || drone->best.reward == prizes->total) {
+        proof->optimal = bound < prizes_to_beat(drone->best.reward);
+        proof->bound = request->rewards[route->walk[0]] + floor(bound * (1 + 1e-12)) * prizes->unit;
     }
-    for (int i = 1; i < space->open_count; i++)
-        spread += fabs(drone->rewards[space->open[i]] - mean) / (space->open_count - 1);
-    spread = fmax(spread, 1e-6);
-
-    const bool warm = start_warm(acquirer, request->warm, &drone->best);
-    if (!warm) {
-        drone->best.moves = 0;
-        drone->best.cells[0] = space->base;
-    }
-    struct rng rng = rng_from(request->seed);
-    const struct anneal_plan plan = {0.8 * spread, 0.15 * spread, fmax(0, mean + spread / 2),
-                                     (int64_t)(acquirer->effort * 1000 * space->range)};
-    for (int round = 0; round < (warm ? 2 : 12) && largest > 0; round++) {
-        grower_run(&drone->grower, drone->rewards, &drone->best);
-        annealer_run(&drone->annealer, drone->rewards, plan, &rng, request->cancel, &drone->best);
-    }
-    walk_to_route(&drone->best, space, route);
     return true;
 }
 

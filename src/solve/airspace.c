@@ -1,9 +1,9 @@
 #include "airspace.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/random.h"
 
 int airspace_cell(const struct airspace *space, int tile)
 {
@@ -16,11 +16,6 @@ int airspace_tile(const struct airspace *space, int cell)
 {
     return grid_index(space->grid, (struct tile){space->corner.row + cell / space->stride - 1,
                                                  space->corner.col + cell % space->stride});
-}
-
-bool airspace_adjacent(const struct airspace *space, int a, int b)
-{
-    return abs(a - b) == 1 || abs(a - b) == space->stride;
 }
 
 static bool may_fly_over(const struct airspace *space, const uint8_t *closed, int cell)
@@ -65,8 +60,12 @@ void airspace_init(struct airspace *space, struct grid grid, const uint8_t *clos
     space->base = airspace_cell(space, grid_index(grid, base));
     space->home = ARENA_ARRAY(arena, int, space->cell_count);
     space->open = ARENA_ARRAY(arena, int, grid_size(window));
+    space->marks = ARENA_ARRAY(arena, uint64_t, space->cell_count);
     if (arena->failed)
         return;
+    struct rng rng = rng_from(0);
+    for (int cell = 0; cell < space->cell_count; cell++)
+        space->marks[cell] = rng_next(&rng);
     explore(space, closed, reach);
     /* Going round a spanning tree passes every cell of any connected set. */
     space->range = 2 * MIN(reach, space->open_count - 1);
@@ -80,6 +79,15 @@ void walk_go_home(struct walk *walk, const struct airspace *space)
             direction++;
         cell += space->step[direction];
         walk->cells[++walk->moves] = cell;
+    }
+}
+
+void walk_reverse(struct walk *walk, int first, int last)
+{
+    for (; first < last; first++, last--) {
+        const int32_t cell = walk->cells[first];
+        walk->cells[first] = walk->cells[last];
+        walk->cells[last] = cell;
     }
 }
 

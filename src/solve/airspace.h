@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "opo/base/arena.h"
 #include "opo/base/grid.h"
@@ -22,6 +23,7 @@ struct airspace {
     int *home; /* (cells), moves to the base, or AIRSPACE_CLOSED */
     int *open; /* the open cells, by rising distance from the base */
     int open_count;
+    uint64_t *marks; /* (cells), random: a set's fingerprint is their exclusive or */
 };
 
 struct walk {
@@ -39,19 +41,31 @@ static inline bool airspace_is_open(const struct airspace *space, int cell)
     return space->home[cell] != AIRSPACE_CLOSED;
 }
 
-static inline int direction_opposite(int direction)
+static inline bool airspace_adjacent(const struct airspace *space, int a, int b)
 {
-    return direction ^ 2;
+    return (abs(a - b) == 1) | (abs(a - b) == space->stride);
+}
+
+/* Names the situation of being on `cell` with a set of cells visited. */
+static inline uint64_t airspace_key(const struct airspace *space, uint64_t fingerprint, int cell)
+{
+    return fingerprint + 3 * space->marks[cell];
+}
+
+/* Of two walks that earn the same, the shorter is better. */
+static inline bool walk_beats(const struct walk *walk, const struct walk *other)
+{
+    return (walk->reward > other->reward) |
+           ((walk->reward == other->reward) & (walk->moves < other->moves));
 }
 
 /* Between cells and the grid's tile indices. A tile outside the window gives a closed cell. */
 int airspace_cell(const struct airspace *space, int tile);
 int airspace_tile(const struct airspace *space, int cell);
 
-bool airspace_adjacent(const struct airspace *space, int a, int b);
-
 /* Extends a walk by a shortest way to the base. */
 void walk_go_home(struct walk *walk, const struct airspace *space);
+void walk_reverse(struct walk *walk, int first, int last);
 void walk_copy(struct walk *to, const struct walk *from);
 
 /* Counts the visits to each cell, the base's two ends as one, and sets the walk's reward. */

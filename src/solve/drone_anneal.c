@@ -1,40 +1,79 @@
 /* The walk changes a few cells at a time, and may run a little over or under the range. Each move
  * has a price, which rises while the walk is too long and falls while it is short: that carries
- * range from where it earns least to where it earns most, without pairing up the changes. */
+ * range from where it earns least to where it earns most, without pairing up the changes.
+ *
+ * Most trials fail, so each is one branch: what cannot be done has a gain of minus infinity. */
 #include "drone_anneal.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "opo/base/macros.h"
 
-enum { OVERRUN = 8, LUCK_COUNT = 1024, BLOCK = 128 };
+enum {
+    OVERRUN = 8,
+    LUCK_BITS = 10,
+    BLOCK = 32,        /* trials of each kind between changes of price */
+    REJOIN_REACH = 200 /* moves; a longer reversal costs more than it brings */
+};
+
+/* As shares of the temperature, for each move by which the walk is too long. */
+static const double stiffness = 0.2, price_rate = 0.01;
+
+struct anneal_cell {
+    double gain; /* from one more visit */
+    double loss; /* from one fewer */
+};
 
 struct chain {
     const struct airspace *space;
     const double *rewards;
+    struct anneal_cell *states;
     int16_t *visits;
     struct walk walk;
-    double price, stiffness;
+    struct walk *best;
+    double price;
+    double stiffness; /* how the price of two moves grows with the walk's length */
+};
+
+struct trial {
+    int at;       /* a place in the walk */
+    int step;     /* a direction */
+    double slack; /* the loss that is accepted this time */
 };
 
 void annealer_init(struct annealer *annealer, const struct airspace *space, struct arena *arena)
 {
     annealer->space = space;
+    annealer->states = ARENA_ARRAY(arena, struct anneal_cell, space->cell_count);
     annealer->visits = ARENA_ARRAY(arena, int16_t, space->cell_count);
     annealer->cells = ARENA_ARRAY(arena, int32_t, space->range + OVERRUN + 1);
-    annealer->luck = ARENA_ARRAY(arena, float, LUCK_COUNT);
-    for (int i = 0; annealer->luck && i < LUCK_COUNT; i++)
-        annealer->luck[i] = (float)-log((i + 0.5) / LUCK_COUNT);
+    annealer->luck = ARENA_ARRAY(arena, double, 1 << LUCK_BITS);
+    for (int i = 0; annealer->luck && i < 1 << LUCK_BITS; i++)
+        annealer->luck[i] = -log((i + 0.5) / (1 << LUCK_BITS));
 }
 
-static inline double gain_at(const struct chain *chain, int cell)
+/* Nothing if the condition holds, and otherwise a veto. */
+static inline double provided(bool condition)
 {
-    return chain->rewards[cell] * (chain->visits[cell] == 0);
+    static const double terms[] = {-INFINITY, 0};
+    return terms[condition];
 }
 
-static inline double loss_at(const struct chain *chain, int cell)
+static inline void visit(struct chain *chain, int cell, int change)
 {
-    return chain->rewards[cell] * (chain->visits[cell] == 1);
+    static const struct anneal_cell shares[] = {{1, 0}, {0, 1}, {0, 0}};
+    const int visits = chain->visits[cell] += change;
+    const struct anneal_cell share = shares[MIN(visits, 2)];
+    chain->states[cell] =
+        (struct anneal_cell){share.gain * chain->rewards[cell], share.loss * chain->rewards[cell]};
+}
+
+static inline void book(struct chain *chain, double change)
+{
+    chain->walk.reward += change;
+    if (walk_beats(&chain->walk, chain->best) & (chain->walk.moves <= chain->space->range))
+        walk_copy(chain->best, &chain->walk);
 }
 
 /* What it costs to go from `moves` to two more. */
@@ -44,114 +83,120 @@ static inline double pair_price(const struct chain *chain, int moves)
 }
 
 /* Turns a corner inside out, or points a dead end another way. */
-static inline void try_flip(struct chain *chain, int at, int step, double slack)
+static inline void try_flip(struct chain *chain, struct trial trial)
 {
-    int32_t *cells = chain->walk.cells + at;
-    if (at + 2 > chain->walk.moves)
-        return;
+    int32_t *cells = chain->walk.cells + trial.at;
     const int old = cells[1];
-    const int new = cells[0] == cells[2] ? cells[0] + step : cells[0] + cells[2] - old;
-    const double change = gain_at(chain, new) - loss_at(chain, old);
-    if (change + slack < 0 || new == old || !airspace_is_open(chain->space, new))
+    const int new = cells[0] + (cells[0] == cells[2] ? trial.step : cells[2] - old);
+    const double change = chain->states[new].gain - chain->states[old].loss;
+    if (change + trial.slack + provided(new != old) < 0)
         return;
-    chain->visits[old]--;
-    chain->visits[new]++;
-    chain->walk.reward += change;
+    visit(chain, old, -1);
+    visit(chain, new, 1);
     cells[1] = new;
+    book(chain, change);
 }
 
 /* Pushes one move aside, which adds a bump or, along the move, a dead end. */
-static inline void try_grow(struct chain *chain, int at, int step, double slack)
+static inline void try_grow(struct chain *chain, struct trial trial)
 {
-    int32_t *cells = chain->walk.cells + at;
-    const int first = cells[0] + step, second = cells[1] + step;
-    const double change = gain_at(chain, first) + gain_at(chain, second);
-    if (change + slack < pair_price(chain, chain->walk.moves) ||
-        !airspace_is_open(chain->space, first) || !airspace_is_open(chain->space, second) ||
+    int32_t *cells = chain->walk.cells + trial.at;
+    const int first = cells[0] + trial.step, second = cells[1] + trial.step;
+    const double change = chain->states[first].gain + chain->states[second].gain;
+    if (change + trial.slack < pair_price(chain, chain->walk.moves) ||
         chain->walk.moves >= chain->space->range + OVERRUN)
         return;
-    chain->visits[first]++;
-    chain->visits[second]++;
-    chain->walk.reward += change;
-    walk_resize_after(&chain->walk, at, 2);
+    visit(chain, first, 1);
+    visit(chain, second, 1);
+    walk_resize_after(&chain->walk, trial.at, 2);
     cells[1] = first;
     cells[2] = second;
+    book(chain, change);
 }
 
-static inline void try_shrink(struct chain *chain, int at, double slack)
+static inline void try_shrink(struct chain *chain, struct trial trial)
 {
-    const int32_t *cells = chain->walk.cells + at;
-    if (at + 3 > chain->walk.moves || !airspace_adjacent(chain->space, cells[0], cells[3]))
+    const int32_t *cells = chain->walk.cells + trial.at;
+    const double change = -chain->states[cells[1]].loss - chain->states[cells[2]].loss;
+    const double possible = provided(airspace_adjacent(chain->space, cells[0], cells[3]));
+    if (change + trial.slack + possible < -pair_price(chain, chain->walk.moves - 2))
         return;
-    const double change = -loss_at(chain, cells[1]) - loss_at(chain, cells[2]);
-    if (change + slack < -pair_price(chain, chain->walk.moves - 2))
-        return;
-    chain->visits[cells[1]]--;
-    chain->visits[cells[2]]--;
-    chain->walk.reward += change;
-    walk_resize_after(&chain->walk, at, -2);
+    visit(chain, cells[1], -1);
+    visit(chain, cells[2], -1);
+    walk_resize_after(&chain->walk, trial.at, -2);
+    book(chain, change);
 }
 
 /* Where two moves run side by side, joins them the other way and reverses what lies between. The
  * cells stay the same, but other changes become possible. */
-static void try_rejoin(struct chain *chain, int at, int step)
+static inline void try_rejoin(struct chain *chain, struct trial trial)
 {
-    int32_t *cells = chain->walk.cells;
-    const int first = cells[at] + step, second = cells[at + 1] + step;
-    if (!chain->visits[first] || !chain->visits[second])
+    const int32_t *cells = chain->walk.cells;
+    const int at = trial.at, target = cells[at] + trial.step;
+    if (!chain->visits[target] | (target == cells[at + 1]))
         return;
-    for (int other = at + 2; other < MIN(chain->walk.moves, at + 200); other++) {
-        if (cells[other] != first ||
-            !airspace_adjacent(chain->space, cells[other + 1], cells[at + 1]))
-            continue;
-        for (int low = at + 1, high = other; low < high; low++, high--) {
-            const int32_t cell = cells[low];
-            cells[low] = cells[high];
-            cells[high] = cell;
+    for (int other = at + 3; other < MIN(chain->walk.moves, at + REJOIN_REACH); other += 2) {
+        if (cells[other] == target &&
+            airspace_adjacent(chain->space, cells[other + 1], cells[at + 1])) {
+            walk_reverse(&chain->walk, at + 1, other);
+            return;
         }
-        return;
     }
 }
 
-static void run_block(struct chain *chain, const float *luck, double heat, struct rng *rng,
-                      struct walk *best)
+/* A trial on `span` moves of the walk. */
+static inline struct trial draw(const struct chain *chain, int span, const double *luck,
+                                double heat, uint32_t bits)
 {
-    for (int trial = 0; trial < BLOCK; trial++) {
-        const uint64_t bits = rng_next(rng);
-        const int at = (int)((bits >> 32) * (uint64_t)chain->walk.moves >> 32);
-        const int step = chain->space->step[bits % DIRECTIONS];
-        const double slack = heat * luck[(bits >> 2) % LUCK_COUNT];
-        if (trial % 16 == 15)
-            try_rejoin(chain, at, step);
-        else if (trial % 3 == 0)
-            try_flip(chain, at, step, slack);
-        else if (trial % 3 == 1)
-            try_grow(chain, at, step, slack);
-        else
-            try_shrink(chain, at, slack);
-        if (chain->walk.reward > best->reward + 1e-12 && chain->walk.moves <= chain->space->range)
-            walk_copy(best, &chain->walk);
+    return (struct trial){
+        .at = (int)((bits >> 12) * (uint64_t)(chain->walk.moves + 1 - span) >> 20),
+        .step = chain->space->step[bits >> LUCK_BITS & 3],
+        .slack = heat * luck[bits % (1 << LUCK_BITS)],
+    };
+}
+
+static void run_block(struct chain *chain, const double *luck, double heat, struct rng *rng)
+{
+    for (int round = 0; round < BLOCK; round++) {
+        const uint64_t bits = rng_next(rng), more = rng_next(rng);
+        try_flip(chain, draw(chain, 2, luck, heat, (uint32_t)bits));
+        try_grow(chain, draw(chain, 1, luck, heat, bits >> 32));
+        if (chain->walk.moves > 2)
+            try_shrink(chain, draw(chain, 3, luck, heat, (uint32_t)more));
+        if (round % 8 == 0)
+            try_rejoin(chain, draw(chain, 1, luck, heat, more >> 32));
     }
 }
 
 void annealer_run(struct annealer *annealer, const double *rewards, struct anneal_plan plan,
-                  struct rng *rng, const atomic_bool *cancel, struct walk *best)
+                  struct rng *rng, struct walk *best)
 {
     const struct airspace *space = annealer->space;
+    struct chain chain = {space,
+                          rewards,
+                          annealer->states,
+                          annealer->visits,
+                          .walk = {.cells = annealer->cells},
+                          .best = best,
+                          .price = plan.price};
+    walk_tally(best, space, rewards, chain.visits);
     if (best->moves == 0)
         return;
-    struct chain chain = {space,      rewards, annealer->visits, {.cells = annealer->cells},
-                          plan.price, 0};
     walk_copy(&chain.walk, best);
-    walk_tally(&chain.walk, space, rewards, chain.visits);
-
+    for (int cell = 0; cell < space->cell_count; cell++) {
+        visit(&chain, cell, 0);
+        chain.states[cell].gain += provided(airspace_is_open(space, cell));
+    }
     const int64_t blocks = plan.trials / BLOCK + 1;
     const double cooling = pow(plan.cold / plan.hot, 1.0 / (double)blocks);
-    double heat = plan.hot;
-    for (int64_t block = 0; block < blocks && !cancelled(cancel); block++, heat *= cooling) {
-        chain.stiffness = 0.3 * heat;
-        run_block(&chain, annealer->luck, heat, rng, best);
+    double heat = plan.hot, haste = 1;
+    for (int64_t block = 0; block < blocks && !cancelled(plan.cancel); block++, heat *= cooling) {
+        chain.stiffness = plan.fixed_price ? 0 : stiffness * heat;
+        run_block(&chain, annealer->luck, heat, rng);
         const int excess = MAX(-OVERRUN, chain.walk.moves - space->range);
-        chain.price = fmax(0, chain.price + 0.02 * heat * excess);
+        /* The first price may be wrong by many times the temperature. */
+        haste = abs(excess) == OVERRUN && chain.price > 0 ? haste * 1.1 : 1;
+        if (!plan.fixed_price)
+            chain.price = fmax(0, chain.price + price_rate * haste * heat * excess);
     }
 }

@@ -7,19 +7,22 @@
 
 struct annealer {
     const struct airspace *space;
-    int16_t *visits; /* (cells) */
-    int32_t *cells;  /* room for a walk that is somewhat too long */
-    float *luck;     /* quantiles of the exponential distribution */
+    struct anneal_cell *states; /* (cells) */
+    int16_t *visits;            /* (cells) */
+    int32_t *cells;             /* room for a walk that is somewhat too long */
+    double *luck;               /* quantiles of the exponential distribution */
 };
 
 struct anneal_plan {
     double hot, cold; /* temperatures, as rewards */
     double price;     /* a first guess at what a move is worth */
+    bool fixed_price; /* the walk is to get shorter, not to use its range */
     int64_t trials;
+    const atomic_bool *cancel;
 };
 
 void annealer_init(struct annealer *annealer, const struct airspace *space, struct arena *arena);
 
 /* Starts from `best`, and leaves there the best walk that it met. */
 void annealer_run(struct annealer *annealer, const double *rewards, struct anneal_plan plan,
-                  struct rng *rng, const atomic_bool *cancel, struct walk *best);
+                  struct rng *rng, struct walk *best);

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "airspace.h"
+#include "opo/base/cancel.h"
 
 struct grower {
     const struct airspace *space;
-    int16_t *visits; /* (cells) */
     int *queue;
     struct trip *trips; /* (cells), the best shortest way from the walk to each */
 };
 
 void grower_init(struct grower *grower, const struct airspace *space, struct arena *arena);
-void grower_run(struct grower *grower, const double *rewards, struct walk *walk);
+
+/* Adds what it gains to the walk's reward. */
+void grower_run(struct grower *grower, const double *rewards, const atomic_bool *cancel,
+                struct walk *walk);

@@ -1,0 +1,23 @@
+/* Finishes a walk by beam search: all kept walks grow by a move at a time, and those with the best
+ * bounds are kept. */
+#pragma once
+
+#include "drone_outlook.h"
+
+enum { BEAM_WIDTH = 48 };
+
+struct beam {
+    const struct outlook *outlook;
+    int words;                  /* in a set of cells */
+    struct beam_entry *entries; /* (range + 1, BEAM_WIDTH) */
+    uint64_t *sets[2];          /* (BEAM_WIDTH, words), the visited cells, by parity of the move */
+    double *best_at;            /* (cells), the best bound of a walk that is there now */
+    uint64_t *met;              /* a small table of fingerprints */
+};
+
+void beam_init(struct beam *beam, const struct outlook *outlook, struct arena *arena);
+
+/* Keeps the first `kept` moves of the walk, whose cells must have no reward, and replaces the
+ * rest. The outlook has been computed for `pay` from there. The walk's reward is not set. */
+void beam_finish(struct beam *beam, const double *rewards, const double *pay, int kept,
+                 struct walk *walk);

@@ -1,0 +1,12 @@
+/* Proves a walk the best, or finds the best, by branch and bound. */
+#pragma once
+
+#include "drone_prizes.h"
+#include "opo/base/cancel.h"
+#include "opo/base/error.h"
+
+/* Improves `best` until the deadline, by clock_seconds(), and lowers `bound` to what is proved by
+ * then: to the walk's own reward if nothing can beat it. A problem too large for the bound's
+ * table is left as it is. */
+bool drone_prove(const struct prizes *prizes, double deadline, const atomic_bool *cancel,
+                 struct walk *best, double *bound, struct error *err);
