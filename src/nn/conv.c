@@ -8,6 +8,7 @@
 
 #include "opo/base/macros.h"
 
+#include "convolution.h"
 #include "layers.h"
 
 static const int DILATIONS[] = {2, 4, 1};
@@ -15,9 +16,8 @@ static const int DILATIONS[] = {2, 4, 1};
 struct conv {
     struct linear tokenise;
     size_t mask_token;
-    struct convolution spread;
+    struct convolution convolutions[1 + MAX_BLOCKS]; /* one before the blocks, and one in each */
     size_t position;
-    struct convolution blocks[MAX_BLOCKS];
     size_t output;
 };
 
@@ -25,9 +25,10 @@ struct conv {
 struct conv_values {
     struct signal features; /* of photos; the rows of unseen tiles mean nothing */
     struct signal tokens;
-    struct signal streams[MAX_BLOCKS + 1];
-    float *branches[MAX_BLOCKS];
-    float *inner_gradient; /* with respect to a convolution's output */
+    struct convolution_values convolutions[1 + MAX_BLOCKS];
+    struct signal streams[1 + MAX_BLOCKS];
+    float *branches[1 + MAX_BLOCKS]; /* each block's convolution, before its ReLU */
+    float *inner_gradient;           /* with respect to a convolution's output */
 };
 
 static bool conv_build(struct model *model, struct error *err)
@@ -40,12 +41,12 @@ static bool conv_build(struct model *model, struct error *err)
     linear_init(&conv->tokenise, model, name_format("tokenise"), model->tile_inputs, mixed);
     conv->mask_token =
         model_add_weights(model, name_format("mask_token"), (struct shape){{mixed}}, zero);
-    convolution_init(&conv->spread, model, name_format("spread"), mixed + 1, width, 1);
+    convolution_init(&conv->convolutions[0], model, name_format("spread"), mixed + 1, width, 1);
     conv->position = model_add_weights(model, name_format("position"),
                                        (struct shape){{model->tiles, width}}, zero);
-    for (int b = 0; b < model->sizes.blocks; b++)
-        convolution_init(&conv->blocks[b], model, name_format("block%d", b + 1), width, width,
-                         DILATIONS[b % COUNT_OF(DILATIONS)]);
+    for (int b = 1; b <= model->sizes.blocks; b++)
+        convolution_init(&conv->convolutions[b], model, name_format("block%d", b), width, width,
+                         DILATIONS[(b - 1) % COUNT_OF(DILATIONS)]);
     conv->output =
         model_add_weights(model, name_format("head.weight"), (struct shape){{width}}, zero);
     model->output_bias =
@@ -56,14 +57,14 @@ static bool conv_build(struct model *model, struct error *err)
 static void conv_load(struct model *model)
 {
     const struct conv *conv = model->layers;
-    convolution_load(&conv->spread);
-    for (int b = 0; b < model->sizes.blocks; b++)
-        convolution_load(&conv->blocks[b]);
+    for (int b = 0; b <= model->sizes.blocks; b++)
+        convolution_load(&conv->convolutions[b]);
 }
 
 static void conv_build_pass(struct model_pass *pass)
 {
     const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
     const int tiles = model->tiles, width = model->sizes.width, mixed = model->sizes.mixed;
     struct conv_values *v = pass->values = ARENA_ARRAY(&pass->arena, struct conv_values, 1);
     if (!v)
@@ -71,11 +72,12 @@ static void conv_build_pass(struct model_pass *pass)
     v->features.values = pass_floats(pass, tiles, mixed);
     v->features.gradient = pass_floats(pass, tiles, mixed);
     v->inner_gradient = pass_floats(pass, tiles, width);
+    convolution_values_init(v->convolutions, pass, conv->convolutions, 1 + model->sizes.blocks);
     v->tokens = pass_add_signal(pass, name_format("tokens"), tiles, mixed + 1);
     v->streams[0] = pass_add_signal(pass, name_format("spread"), tiles, width);
-    for (int b = 0; b < model->sizes.blocks; b++) {
-        v->branches[b] = pass_add_values(pass, name_format("block%d.branch", b + 1), tiles, width);
-        v->streams[b + 1] = pass_add_signal(pass, name_format("block%d", b + 1), tiles, width);
+    for (int b = 1; b <= model->sizes.blocks; b++) {
+        v->branches[b] = pass_add_values(pass, name_format("block%d.branch", b), tiles, width);
+        v->streams[b] = pass_add_signal(pass, name_format("block%d", b), tiles, width);
     }
 }
 
@@ -144,12 +146,12 @@ static void conv_forward(struct model_pass *pass, const float *inputs, bool trai
 
     tokens_forward(pass, inputs);
     float *stream = v->streams[0].values;
-    convolution_forward(&conv->spread, v->tokens.values, stream);
+    convolution_forward(&conv->convolutions[0], &v->convolutions[0], v->tokens.values, stream);
     add_values(size, model->weights + conv->position, stream);
     relu_forward(size, stream, stream);
-    for (int b = 0; b < model->sizes.blocks; b++) {
-        float *next = v->streams[b + 1].values;
-        convolution_forward(&conv->blocks[b], stream, v->branches[b]);
+    for (int b = 1; b <= model->sizes.blocks; b++) {
+        float *next = v->streams[b].values;
+        convolution_forward(&conv->convolutions[b], &v->convolutions[b], stream, v->branches[b]);
         relu_forward(size, v->branches[b], next);
         add_values(size, stream, next);
         stream = next;
@@ -171,19 +173,20 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
 
     const struct signal *last = &v->streams[model->sizes.blocks];
     add_values((size_t)model->tiles, output_gradient, gradient + model->output_bias);
-    kernels()->add_outer(tiles, output_gradient, 1, last->values, width, gradient + conv->output);
+    kernels()->outer(tiles, output_gradient, 1, last->values, width, NULL, gradient + conv->output);
     kernels()->multiply(tiles, output_gradient, 1, model->weights + conv->output, width,
                         model->zeros, last->gradient);
-    for (int b = model->sizes.blocks - 1; b >= 0; b--) {
-        const struct signal *before = &v->streams[b], *after = &v->streams[b + 1];
+    for (int b = model->sizes.blocks; b >= 1; b--) {
+        const struct signal *before = &v->streams[b - 1], *after = &v->streams[b];
         relu_backward(size, v->branches[b], after->gradient, v->inner_gradient);
-        convolution_backward(&conv->blocks[b], before->values, v->inner_gradient, gradient,
-                             before->gradient);
-        add_values(size, after->gradient, before->gradient);
+        memcpy(before->gradient, after->gradient, size * sizeof(float));
+        convolution_backward(&conv->convolutions[b], &v->convolutions[b], v->inner_gradient,
+                             gradient, before->gradient);
     }
     relu_backward(size, v->streams[0].values, v->streams[0].gradient, v->inner_gradient);
     add_values(size, v->inner_gradient, gradient + conv->position);
-    convolution_backward(&conv->spread, v->tokens.values, v->inner_gradient, gradient,
+    memset(v->tokens.gradient, 0, sizeof(float) * model->tiles * (model->sizes.mixed + 1));
+    convolution_backward(&conv->convolutions[0], &v->convolutions[0], v->inner_gradient, gradient,
                          v->tokens.gradient);
     tokens_backward(pass, inputs, gradient);
     if (seen_gradient)

@@ -33,6 +33,29 @@ struct head_gradient {
     float *keys, *values; /* laid out as the head's */
 };
 
+/* Winograd's convolution changes each patch of tiles to POINTS × POINTS numbers per channel. */
+enum { POINTS = 5, PLANES = POINTS * POINTS };
+
+/* The matrices B, G and A of convolution.h. */
+enum basis { BASIS_INPUT, BASIS_WEIGHT, BASIS_OUTPUT };
+
+static inline int basis_side(enum basis basis)
+{
+    return basis == BASIS_INPUT ? POINTS : 3;
+}
+
+struct patches {
+    enum basis basis;
+    int count;
+    const int *rows; /* (count, side, side): each tile's row, or -1 beyond the edge */
+};
+
+/* (PLANES, patches, channels) */
+struct planes {
+    float *values;
+    size_t channels, stride; /* from one plane to the next */
+};
+
 /* What layer normalisation keeps of each row. */
 struct row_scales {
     float *means, *inverse_deviations;
@@ -43,9 +66,9 @@ struct kernels {
     void (*multiply)(struct links links, const float *x, int inputs, const float *matrix,
                      int outputs, const float *start, float *y);
 
-    /* matrix (inputs, outputs) += Σ x[from]ᵀ · y[to] */
-    void (*add_outer)(struct links links, const float *x, int inputs, const float *y, int outputs,
-                      float *matrix);
+    /* matrix (inputs, outputs) = start + Σ x[from]ᵀ · y[to], with `start` as above. */
+    void (*outer)(struct links links, const float *x, int inputs, const float *y, int outputs,
+                  const float *start, float *matrix);
 
     /* sums (columns) += Σ x[to] */
     void (*add_rows)(struct links links, const float *x, int columns, float *sums);
@@ -67,6 +90,10 @@ struct kernels {
     void (*normalise_backward)(int rows, int columns, const float *x, const float *gain,
                                struct row_scales scales, const float *dy, float *gain_gradient,
                                float *shift_gradient, float *dx);
+
+    /* With T the basis, expand gives planes = T x Tᵀ, and collect adds Tᵀ planes T to y. */
+    void (*expand)(struct patches patches, const float *x, struct planes planes);
+    void (*collect)(struct patches patches, struct planes planes, float *y);
 
     void (*attend)(const struct head *head);
     void (*attend_backward)(const struct head *head, const struct head_gradient *gradient);

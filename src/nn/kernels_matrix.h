@@ -102,8 +102,8 @@ KERNEL void multiply(struct links links, const float *x, int inputs, const float
     FOR_EACH_STRIP(outputs, multiply_strip, links, x, inputs, matrix, outputs, start, y)}
 
 KERNEL_PART
-    void add_outer_block(int first, int rows, struct strip strip, struct links links,
-                         const float *x, int inputs, const float *y, int outputs, float *matrix)
+    void outer_block(int first, int rows, struct strip strip, struct links links, const float *x,
+                     int inputs, const float *y, int outputs, const float *start, float *matrix)
 {
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
@@ -127,19 +127,19 @@ KERNEL_PART
         float *row = matrix + (size_t)(first + r) * outputs;
         UNROLLED
         for (int v = 0; v < strip.vectors; v++)
-            strip_store(strip, row, v, strip_load(strip, row, v) + sums[r][v]);
+            strip_store(strip, row, v, strip_load(strip, start ? start : row, v) + sums[r][v]);
     }
 }
 
-KERNEL_PART void add_outer_strip(struct strip strip, struct links links, const float *x, int inputs,
-                                 const float *y, int outputs, float *matrix)
+KERNEL_PART void outer_strip(struct strip strip, struct links links, const float *x, int inputs,
+                             const float *y, int outputs, const float *start, float *matrix)
 {
-    FOR_EACH_BLOCK(inputs, add_outer_block, strip, links, x, inputs, y, outputs, matrix);
+    FOR_EACH_BLOCK(inputs, outer_block, strip, links, x, inputs, y, outputs, start, matrix);
 }
 
-KERNEL void add_outer(struct links links, const float *x, int inputs, const float *y, int outputs,
-                      float *matrix){
-    FOR_EACH_STRIP(outputs, add_outer_strip, links, x, inputs, y, outputs, matrix)}
+KERNEL void outer(struct links links, const float *x, int inputs, const float *y, int outputs,
+                  const float *start, float *matrix){
+    FOR_EACH_STRIP(outputs, outer_strip, links, x, inputs, y, outputs, start, matrix)}
 
 KERNEL_PART void add_rows_strip(struct strip strip, struct links links, const float *x, int columns,
                                 float *sums)

@@ -6,16 +6,6 @@
 #include "kernels.h"
 #include "lanes.h"
 
-/* Calls `function` for each vector of `count` values, with its offset and length. */
-#define FOR_EACH_VECTOR(count, function, ...)                                                      \
-    do {                                                                                           \
-        const size_t whole_ = (size_t)(count) / LANES * LANES;                                     \
-        for (size_t at_ = 0; at_ < whole_; at_ += LANES)                                           \
-            function(at_, LANES, __VA_ARGS__);                                                     \
-        if (whole_ < (size_t)(count))                                                              \
-            function(whole_, (int)((size_t)(count)-whole_), __VA_ARGS__);                          \
-    } while (0)
-
 /* GELU(x) = x Φ(x), where Φ is the normal distribution and φ its density. The tail 1 - Φ(|x|) is
  * φ(x) times a polynomial, to within 7.5e-8 (Abramowitz and Stegun, formula 26.2.17). */
 KERNEL_PART void gelu_vector(size_t at, int count, float *values, float *slopes)

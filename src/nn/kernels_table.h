@@ -4,16 +4,19 @@
 #include "kernels_attention.h"
 #include "kernels_matrix.h"
 #include "kernels_rows.h"
+#include "kernels_winograd.h"
 
 const struct kernels KERNEL_TABLE = {
     .multiply = multiply,
-    .add_outer = add_outer,
+    .outer = outer,
     .add_rows = add_rows,
     .dot_rows = dot_rows,
     .transpose = transpose,
     .gelu = gelu,
     .normalise = normalise,
     .normalise_backward = normalise_backward,
+    .expand = expand,
+    .collect = collect,
     .attend = attend,
     .attend_backward = attend_backward,
 };

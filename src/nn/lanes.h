@@ -16,7 +16,7 @@
 #define KERNEL_PART KERNEL_TARGET ALWAYS_INLINE
 
 /* Before a loop of constant length, so that the arrays it indexes can live in registers. */
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
@@ -86,6 +86,16 @@ KERNEL_PART void store_first(float *values, floats vector, int count)
             values[i] = vector[i];
 #endif
 }
+
+/* Calls `function` for each vector of `count` values, with its offset and length. */
+#define FOR_EACH_VECTOR(count, function, ...)                                                      \
+    do {                                                                                           \
+        const size_t whole_ = (size_t)(count) / LANES * LANES;                                     \
+        for (size_t at_ = 0; at_ < whole_; at_ += LANES)                                           \
+            function(at_, LANES, __VA_ARGS__);                                                     \
+        if (whole_ < (size_t)(count))                                                              \
+            function(whole_, (int)((size_t)(count)-whole_), __VA_ARGS__);                          \
+    } while (0)
 
 KERNEL_PART floats splat(float value)
 {

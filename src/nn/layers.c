@@ -11,6 +11,12 @@ void transpose(const float *matrix, int rows, int columns, float *result)
     kernels()->transpose(matrix, (size_t)columns, rows, columns, 1, result, (size_t)rows);
 }
 
+void fill_rows(struct links rows, int columns, const float *row, float *y)
+{
+    /* A product over no inputs leaves only its start. */
+    kernels()->multiply(rows, row, 0, row, columns, row, y);
+}
+
 ALWAYS_INLINE void add_values_body(size_t count, const float *values, float *sums)
 {
 #pragma omp simd
@@ -63,8 +69,7 @@ VECTOR_FUNCTION(relu_backward, (size_t count, const float *x, const float *dy, f
 
 /* Linear */
 
-/* As PyTorch starts its linear layers and convolutions. */
-static struct weight_start uniform_start(int inputs)
+struct weight_start uniform_start(int inputs)
 {
     return (struct weight_start){.spread = 1 / sqrt(inputs)};
 }
@@ -102,7 +107,7 @@ void linear_backward(const struct linear *layer, struct links rows, const float 
                      float *gradient, float *dx)
 {
     kernels()->add_rows(rows, dy, layer->outputs, gradient + layer->bias);
-    kernels()->add_outer(rows, x, layer->inputs, dy, layer->outputs, gradient + layer->matrix);
+    kernels()->outer(rows, x, layer->inputs, dy, layer->outputs, NULL, gradient + layer->matrix);
     if (dx)
         kernels()->multiply(reversed(rows), dy, layer->outputs, layer->transposed, layer->inputs,
                             layer->model->zeros, dx);
@@ -141,75 +146,4 @@ void norm_backward(const struct norm *layer, const struct norm_values *values, c
     kernels()->normalise_backward(values->rows, layer->width, x,
                                   layer->model->weights + layer->gain, values->scales, dy,
                                   gradient + layer->gain, gradient + layer->shift, dx);
-}
-
-/* Convolution: a sum of nine linear maps, each between the tiles that one tap links. */
-
-enum { CENTRE_TAP = 4 };
-
-static struct links link_tap(struct model *model, int down, int right)
-{
-    int *from = ARENA_ARRAY(&model->arena, int, model->tiles);
-    int *to = ARENA_ARRAY(&model->arena, int, model->tiles);
-    int count = 0;
-    for (int index = 0; index < model->tiles && !model->arena.failed; index++) {
-        const struct tile tile = grid_tile(model->grid, index);
-        const struct tile source = {tile.row + down, tile.col + right};
-        if (grid_contains(model->grid, source)) {
-            from[count] = grid_index(model->grid, source);
-            to[count++] = index;
-        }
-    }
-    return (struct links){count, from, to};
-}
-
-void convolution_init(struct convolution *layer, struct model *model, struct name name, int inputs,
-                      int outputs, int dilation)
-{
-    const struct weight_start start = uniform_start(TAPS * inputs);
-    *layer = (struct convolution){.model = model, .inputs = inputs, .outputs = outputs};
-    layer->matrices = model_add_weights(model, name_format("%s.weight", name.text),
-                                        (struct shape){{3, 3, inputs, outputs}}, start);
-    layer->bias = model_add_weights(model, name_format("%s.bias", name.text),
-                                    (struct shape){{outputs}}, start);
-    layer->transposed = ARENA_ARRAY(&model->arena, float, TAPS *inputs *outputs);
-    for (int tap = 0; tap < TAPS; tap++)
-        layer->taps[tap] = link_tap(model, (tap / 3 - 1) * dilation, (tap % 3 - 1) * dilation);
-}
-
-void convolution_load(const struct convolution *layer)
-{
-    const int size = layer->inputs * layer->outputs;
-    for (int tap = 0; tap < TAPS; tap++)
-        transpose(layer->model->weights + layer->matrices + tap * size, layer->inputs,
-                  layer->outputs, layer->transposed + tap * size);
-}
-
-/* The centre tap reaches every tile, so it goes first and starts the sums. */
-void convolution_forward(const struct convolution *layer, const float *x, float *y)
-{
-    const float *weights = layer->model->weights;
-    const int size = layer->inputs * layer->outputs;
-    for (int i = 0; i < TAPS; i++) {
-        const int tap = (CENTRE_TAP + i) % TAPS;
-        kernels()->multiply(layer->taps[tap], x, layer->inputs,
-                            weights + layer->matrices + tap * size, layer->outputs,
-                            i == 0 ? weights + layer->bias : NULL, y);
-    }
-}
-
-void convolution_backward(const struct convolution *layer, const float *x, const float *dy,
-                          float *gradient, float *dx)
-{
-    const int size = layer->inputs * layer->outputs;
-    kernels()->add_rows(layer->taps[CENTRE_TAP], dy, layer->outputs, gradient + layer->bias);
-    for (int tap = 0; tap < TAPS; tap++)
-        kernels()->add_outer(layer->taps[tap], x, layer->inputs, dy, layer->outputs,
-                             gradient + layer->matrices + tap * size);
-    for (int i = 0; i < TAPS; i++) {
-        const int tap = (CENTRE_TAP + i) % TAPS;
-        kernels()->multiply(reversed(layer->taps[tap]), dy, layer->outputs,
-                            layer->transposed + tap * size, layer->inputs,
-                            i == 0 ? layer->model->zeros : NULL, dx);
-    }
 }

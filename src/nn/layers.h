@@ -13,6 +13,9 @@ static inline struct links all_rows(int count)
 /* (rows, columns) to (columns, rows) */
 void transpose(const float *matrix, int rows, int columns, float *result);
 
+/* y[to] = row (columns) */
+void fill_rows(struct links rows, int columns, const float *row, float *y);
+
 /* sums += values */
 void add_values(size_t count, const float *values, float *sums);
 
@@ -24,6 +27,9 @@ float dot(int count, const float *a, const float *b);
 /* y = max(x, 0). Backward, either x or y tells which values passed. Both may work in place. */
 void relu_forward(size_t count, const float *x, float *y);
 void relu_backward(size_t count, const float *x, const float *dy, float *dx);
+
+/* As PyTorch starts its linear layers and convolutions. */
+struct weight_start uniform_start(int inputs);
 
 /* y = x · matrix + bias, for the linked rows. */
 struct linear {
@@ -60,21 +66,3 @@ void norm_values_init(struct norm_values *values, struct model_pass *pass, struc
 void norm_forward(const struct norm *layer, const struct norm_values *values, const float *x);
 void norm_backward(const struct norm *layer, const struct norm_values *values, const float *x,
                    const float *dy, float *gradient, float *dx);
-
-enum { TAPS = 9 };
-
-/* A 3×3 convolution over the grid, whose taps are `dilation` tiles apart. Beyond the edge is 0. */
-struct convolution {
-    const struct model *model;
-    int inputs, outputs;
-    size_t matrices, bias; /* (3, 3, inputs, outputs) and (outputs) */
-    float *transposed;
-    struct links taps[TAPS]; /* each tile, from the tile that this tap reads */
-};
-
-void convolution_init(struct convolution *layer, struct model *model, struct name name, int inputs,
-                      int outputs, int dilation);
-void convolution_load(const struct convolution *layer);
-void convolution_forward(const struct convolution *layer, const float *x, float *y);
-void convolution_backward(const struct convolution *layer, const float *x, const float *dy,
-                          float *gradient, float *dx);

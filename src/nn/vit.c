@@ -160,9 +160,7 @@ static void tokens_forward(const struct model_pass *pass, const float *inputs)
     float *stream = v->streams[0].values, *tiles = stream + width;
     memcpy(stream, model->weights + vit->class_token, width * sizeof *stream);
     linear_forward(&vit->tokenise, pass->seen, inputs, tiles);
-    for (int i = 0; i < pass->unseen.count; i++)
-        memcpy(tiles + pass->unseen.to[i] * width, model->weights + vit->mask_token,
-               width * sizeof *tiles);
+    fill_rows(pass->unseen, (int)width, model->weights + vit->mask_token, tiles);
     add_values(v->tokens * width, model->weights + vit->position, stream);
 }
 
@@ -264,9 +262,8 @@ static void head_forward(const struct model_pass *pass, float *outputs)
         v->active_list[v->active.count] = i;
         v->active.count += v->mixed.values[i] != 0;
     }
-    memcpy(outputs, model->weights + model->output_bias, model->tiles * sizeof *outputs);
-    kernels()->add_outer(v->active, v->mixed.values, 1, model->weights + vit->head, model->tiles,
-                         outputs);
+    kernels()->outer(v->active, v->mixed.values, 1, model->weights + vit->head, model->tiles,
+                     model->weights + model->output_bias, outputs);
 }
 
 static void head_backward(const struct model_pass *pass, const float *output_gradient,
