@@ -1,5 +1,6 @@
 #include "opo/io/json.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,4 +74,12 @@ bool json_check_format(const json_t *root, const char *path, const char *format,
         return FAIL(err, "%s: version %lld of '%s' needs a newer opo; this one reads up to %d",
                     path, (long long)version, format, newest);
     return true;
+}
+
+json_t *json_reals(const double *values, int count)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(list, isfinite(values[i]) ? json_real(values[i]) : json_null());
+    return list;
 }

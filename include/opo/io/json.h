@@ -18,3 +18,6 @@ bool json_file_save(const char *path, const json_t *value, enum file_sync sync, 
  * a version above `newest`. */
 bool json_check_format(const json_t *root, const char *path, const char *format, int newest,
                        struct error *err);
+
+/* A list of numbers, with null for any that is not finite. */
+json_t *json_reals(const double *values, int count);
