@@ -24,7 +24,8 @@ struct data_settings {
     int group;                     /* whose; OPTION_AUTO for the whole population */
 };
 
-extern const struct option_row data_options[];
+/* All over struct data_settings; the first includes the other two. */
+extern const struct option_row data_options[], terrain_options[], shape_options[];
 void data_defaults(struct data_settings *settings);
 
 /* What every map of a set has in common. */

@@ -1,0 +1,10 @@
+/* A choice of a map's tiles, so that a large map can be read a piece at a time. */
+#pragma once
+
+#include <stdint.h>
+
+/* The photo of tile `first + i` goes to place i of the output. */
+struct tile_run {
+    int first, count;
+    const uint8_t *wanted; /* by tile; NULL wants all of the run */
+};
