@@ -114,7 +114,7 @@ class Bench:
 
         Gives None if that variable is not set."""
         python = os.environ.get(f"OPO_{peer.upper()}_PYTHON")
-        return self.run(python, HERE / "peers" / script, *arguments) if python else None
+        return self.run(python, "-B", HERE / "peers" / script, *arguments) if python else None
 
     def data(self, path):
         """A file or folder of outside data."""
