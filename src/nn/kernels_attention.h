@@ -24,13 +24,13 @@ KERNEL_PART void score_keys(int first, int keys, struct head head, const float *
         for (int v = 0; v < BLOCK_VECTORS; v++)
             sums[k][v] = start[v];
     }
-    for (int i = 0; i < head.size; i++) {
+    const float *row = rows + first * head.stride;
+    for (int i = 0; i < head.size; i++, columns += head.padded) {
+        const floats left = load(columns), right = load(columns + LANES);
         UNROLLED
         for (int k = 0; k < keys; k++) {
-            UNROLLED
-            for (int v = 0; v < BLOCK_VECTORS; v++)
-                sums[k][v] += rows[(first + k) * head.stride + i] *
-                              load(columns + i * head.padded + v * LANES);
+            sums[k][0] += row[k * head.stride + i] * left;
+            sums[k][1] += row[k * head.stride + i] * right;
         }
     }
     UNROLLED

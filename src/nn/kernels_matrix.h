@@ -74,12 +74,12 @@ KERNEL_PART void multiply_block(int first, int rows, struct strip strip, struct 
         for (int v = 0; v < strip.vectors; v++)
             sums[r][v] = strip_load(strip, initial, v);
     }
-    for (int i = 0; i < inputs; i++) {
+    for (size_t i = 0; i < (size_t)inputs; i++) {
         UNROLLED
         for (int r = 0; r < rows; r++) {
             UNROLLED
             for (int v = 0; v < strip.vectors; v++)
-                sums[r][v] += x_rows[r][i] * strip_load(strip, matrix + (size_t)i * outputs, v);
+                sums[r][v] += x_rows[r][i] * strip_load(strip, matrix + i * outputs, v);
         }
     }
     UNROLLED
