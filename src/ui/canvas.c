@@ -4,8 +4,6 @@
 
 #include "opo/base/macros.h"
 
-enum { STYLE_FLAG_SHIFT = 26 };
-
 static const struct cell blank = {.glyph = ' ', .ink = INK_PLAIN, .paper = INK_PLAIN};
 
 bool canvas_reset(struct canvas *canvas, int width, int height, struct error *err)
@@ -145,7 +143,7 @@ void area_set_hit(struct area area, enum hit_kind kind, int value)
 
 uint32_t cell_backdrop(const struct cell *cell)
 {
-    if (!(cell->flags & CELL_PICTURE))
+    if (!(cell->flags & CELL_PICTURE) || cell->ink == cell->paper)
         return cell->paper;
     return colour_mix(cell->ink, cell->paper, 0.5) | (cell->ink & cell->paper & COLOUR_NEGATIVE);
 }

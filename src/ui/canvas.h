@@ -70,7 +70,12 @@ struct area area_column_of(struct area area, int index, int count);
 struct area area_row_of(struct area area, int index, int count);
 
 /* A style is a colour, with any of these added: INK_ACCENT | BOLD. */
-enum { BOLD = CELL_BOLD << 26, REVERSE = CELL_REVERSE << 26, UNDERLINE = CELL_UNDERLINE << 26 };
+enum {
+    STYLE_FLAG_SHIFT = 28,
+    BOLD = CELL_BOLD << STYLE_FLAG_SHIFT,
+    REVERSE = CELL_REVERSE << STYLE_FLAG_SHIFT,
+    UNDERLINE = CELL_UNDERLINE << STYLE_FLAG_SHIFT,
+};
 
 /* NULL outside the area. */
 struct cell *area_cell(struct area area, int x, int y);

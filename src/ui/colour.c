@@ -47,11 +47,10 @@ int colour_distance(uint32_t a, uint32_t b)
     return 2 * light * light + 2 * (red - green) * (red - green) + (blue - light) * (blue - light);
 }
 
-/* Every stop is one of the 256 terminal colours, so a ramp stays smooth and in order there. */
 enum { RAMP_STOPS = 11 };
 static const uint32_t ramps[][RAMP_STOPS] = {
-    [RAMP_VIRIDIS] = {0x00005f, 0x000087, 0x005f87, 0x008787, 0x00af87, 0x5faf87, 0x5fd787,
-                      0x87d75f, 0xafd75f, 0xd7d75f, 0xffff5f},
+    [RAMP_VIRIDIS] = {0x00005f, 0x000087, 0x005f87, 0x005faf, 0x0087af, 0x00af87, 0x5faf87,
+                      0x5fd75f, 0xafd75f, 0xd7d75f, 0xffff5f},
     [RAMP_HEAT] = {0x00005f, 0x5f005f, 0x87005f, 0xaf005f, 0xd7005f, 0xd75f5f, 0xff5f5f, 0xff875f,
                    0xffaf5f, 0xffd787, 0xffffaf},
     [RAMP_DIVERGING] = {0xafd7ff, 0x5fafff, 0x0087ff, 0x005fd7, 0x005f87, 0x121212, 0x875f00,
@@ -106,6 +105,19 @@ uint32_t scale_colour(struct scale scale, double value)
     const double place = CLAMP(share, 0, 1) * (RAMP_STOPS - 1);
     const int stop = MIN((int)place, RAMP_STOPS - 2);
     const uint32_t *stops = ramps[scale.ramp];
-    const uint32_t colour = colour_mix(stops[stop], stops[stop + 1], place - stop);
+    const uint32_t colour = colour_mix(stops[stop], stops[stop + 1], place - stop) |
+                            (scale.ramp + 1U) << COLOUR_RAMP_SHIFT;
     return scale.ramp == RAMP_DIVERGING && value < 0 ? colour | COLOUR_NEGATIVE : colour;
+}
+
+uint32_t ramp_nearest_stop(uint32_t colour)
+{
+    const int ramp = (int)(colour >> COLOUR_RAMP_SHIFT & 3) - 1;
+    if (ramp < 0)
+        return colour;
+    uint32_t nearest = ramps[ramp][0];
+    for (int i = 1; i < RAMP_STOPS; i++)
+        if (colour_distance(colour, ramps[ramp][i]) < colour_distance(colour, nearest))
+            nearest = ramps[ramp][i];
+    return nearest;
 }

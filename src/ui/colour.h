@@ -19,8 +19,9 @@ enum ink {
 
 enum { SERIES_COUNT = 8 };
 
-/* Added to the colour of a value below zero, so that its sign survives without colour. */
-enum { COLOUR_NEGATIVE = 1 << 25 };
+/* scale_colour() notes the ramp and the sign above a colour's value, so that order survives in few
+ * colours, and sign in none. */
+enum { COLOUR_RAMP_SHIFT = 25, COLOUR_NEGATIVE = 1 << 27 };
 
 /* Marks on pictures, which bring their own background. */
 enum {
@@ -75,3 +76,7 @@ struct scale scale_union(struct scale a, struct scale b);
 
 /* NaN gives COLOUR_FOG. */
 uint32_t scale_colour(struct scale scale, double value);
+
+/* For a colour of a ramp, the nearest of those that define the ramp, which are all among the 256.
+ * Any other colour is returned as it is. */
+uint32_t ramp_nearest_stop(uint32_t colour);

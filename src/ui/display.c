@@ -106,7 +106,9 @@ static int terminal_colour(const struct display *display, uint32_t colour)
     }
     if (display->colours == COLOURS_DIRECT)
         return MAX((int)(colour & 0xffffff), 8); /* 0 to 7 would be taken for the basic colours */
-    return display->colours == COLOURS_256 ? nearest_of_256(colour) : nearest_of_8(colour);
+    if (display->colours == COLOURS_8)
+        return nearest_of_8(colour);
+    return nearest_of_256(ramp_nearest_stop(colour));
 }
 
 static uint32_t shade_glyph(const struct display *display, uint32_t colour)

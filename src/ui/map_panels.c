@@ -2,6 +2,26 @@
 
 #include "widgets.h"
 
+struct map_picture map_picture_of(const struct frame *frame, const struct outcome *outcome)
+{
+    return (struct map_picture){
+        .shape = frame->shape,
+        .cursor = frame->cursor,
+        .pi = outcome->pi,
+        .route = outcome->route,
+        .range = frame->standing.range,
+        .seen = outcome->seen,
+        .closed = frame->closed,
+        .photos = frame->map.photos,
+        .costs = outcome->costs,
+        .true_costs = frame->map.costs,
+        .path = outcome->on_path,
+        .best_path = frame->map.on_best_path,
+        .cost = outcome->cost,
+        .best_cost = frame->map.best_cost,
+    };
+}
+
 static int count_tiles(const struct map_picture *picture, const uint8_t *mask)
 {
     int count = 0;

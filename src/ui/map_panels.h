@@ -1,8 +1,7 @@
 /* The panels that show one map going through optimise, predict, optimise: the paper's Figure 1. */
 #pragma once
 
-#include "opo/data/dataset.h"
-#include "opo/solve/acquire.h"
+#include "opo/debug/frame.h"
 #include "panel.h"
 
 /* Arrays are (tiles). */
@@ -20,6 +19,9 @@ struct map_picture {
     const uint8_t *path, *best_path;
     double cost, best_cost; /* of those paths, under the true costs */
 };
+
+/* The frame's map under an outcome, which may be another branch's. */
+struct map_picture map_picture_of(const struct frame *frame, const struct outcome *outcome);
 
 enum map_panel {
     /* The six of Figure 1. */

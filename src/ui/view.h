@@ -57,6 +57,9 @@ struct view {
      * usual small terminal). It runs up to 20 times a second, so it computes nothing slow. */
     void (*draw)(struct ui *ui, void *state, struct area area);
 
+    /* Draws the line above the panels, in place of the summary. `area` is what `draw` will get. */
+    void (*headline)(struct ui *ui, void *state, struct area line, struct area area);
+
     /* A click on a HIT_ITEM; ui->panels->focus is by then the panel that was clicked. */
     void (*click)(struct ui *ui, void *state, int item);
 };

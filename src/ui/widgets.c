@@ -45,11 +45,10 @@ struct label count_label(int64_t count)
     return label;
 }
 
-/* Copies the next line of a paragraph, and returns where the one after starts. */
-static const char *wrap_line(const char *text, int width, char line[PARAGRAPH_SIZE])
+const char *text_wrap(const char *text, int width, char line[WRAPPED_LINE_SIZE])
 {
     const char *end = text, *space = NULL;
-    for (int used = 0; *end && *end != '\n' && end - text < PARAGRAPH_SIZE - 8;) {
+    for (int used = 0; *end && *end != '\n' && end - text < WRAPPED_LINE_SIZE - 8;) {
         const char *next = end;
         text_next_character(&next);
         char character[8] = "";
@@ -63,26 +62,26 @@ static const char *wrap_line(const char *text, int width, char line[PARAGRAPH_SI
         }
         end = next;
     }
-    snprintf(line, PARAGRAPH_SIZE, "%.*s", (int)(end - text), text);
+    snprintf(line, WRAPPED_LINE_SIZE, "%.*s", (int)(end - text), text);
     end += strspn(end, " ");
     return *end == '\n' ? end + 1 : end;
 }
 
 int paragraph_height(const char *text, int width)
 {
-    char line[PARAGRAPH_SIZE];
+    char line[WRAPPED_LINE_SIZE];
     int rows = 0;
     for (; *text; rows++)
-        text = wrap_line(text, width, line);
+        text = text_wrap(text, width, line);
     return rows;
 }
 
 void draw_paragraph(struct area *area, uint32_t style, const char *format, ...)
 {
-    char text[PARAGRAPH_SIZE], line[PARAGRAPH_SIZE];
+    char text[PARAGRAPH_SIZE], line[WRAPPED_LINE_SIZE];
     FORMAT_INTO(text, format);
     for (const char *rest = text; *rest && !area_empty(*area);) {
-        rest = wrap_line(rest, area->width, line);
+        rest = text_wrap(rest, area->width, line);
         const struct area row = area_cut_top(area, 1);
         draw_text(row, 0, 0, style, "%s%s", line, *rest && area_empty(*area) ? "…" : "");
     }

@@ -16,6 +16,10 @@ struct label number_label(double value, int digits);
 /* 12,345 */
 struct label count_label(int64_t count);
 
+/* Copies the first line of a paragraph, and returns where the next starts. */
+enum { WRAPPED_LINE_SIZE = 4096 };
+const char *text_wrap(const char *text, int width, char line[WRAPPED_LINE_SIZE]);
+
 /* Wraps at spaces and newlines, takes the rows that it used off the top of *area, and ends in … if
  * they run out. */
 void draw_paragraph(struct area *area, uint32_t style, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,105 @@
+/* The screen around a view: status line, tabs, footer, and what lies over it. */
+#include "app_state.h"
+#include "opo/base/macros.h"
+#include "widgets.h"
+
+enum { UNSEEN_WIDTH = 120, UNSEEN_HEIGHT = 36, LEAST_HEIGHT_FOR_TABS = 28, MOST_NOTICE_ROWS = 4 };
+
+static void draw_too_small(struct area screen)
+{
+    const int width = screen.width, height = screen.height;
+    draw_paragraph(&screen, INK_WARNING | BOLD, "Window too small");
+    draw_paragraph(&screen, INK_PLAIN, "It is %d×%d, and opo needs %d×%d. The keys still work.",
+                   width, height, LEAST_WIDTH, LEAST_HEIGHT);
+}
+
+static void draw_tabs(const struct app *app, struct area line)
+{
+    int needed = 0;
+    for (int i = 0; i < app->view_count; i++)
+        needed += text_width(app->views[i].view->name) + 4;
+    for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
+        const bool showing = open == app->showing;
+        const char *name = showing || needed <= line.width ? open->view->name : "";
+        const struct area tab = area_cut_left(&line, text_width(name) + 3 + (*name != '\0'));
+        draw_text(tab, 0, 0, INK_ACCENT | BOLD, " %c ", open->view->digit);
+        draw_text(tab, 3, 0, showing ? INK_ACCENT | BOLD : INK_FAINT, "%s ", name);
+        area_add_flags(tab, showing ? CELL_REVERSE : 0);
+        area_set_hit(tab, HIT_KEY, open->view->digit);
+    }
+}
+
+/* Takes the lines above the panels off *body. */
+static void draw_heading(struct app *app, struct area *body)
+{
+    const struct guide *guide = app->options->guide;
+    if (guide) {
+        const int height = guide->height(&app->ui, guide->state, body->width);
+        guide->draw(&app->ui, guide->state, area_cut_top(body, MIN(height, body->height / 2)));
+        return;
+    }
+    const struct view *view = app->showing->view;
+    const bool tabs = app->canvas.height >= LEAST_HEIGHT_FOR_TABS;
+    if (tabs)
+        draw_tabs(app, area_cut_top(body, 1));
+    const struct area line = area_inset(area_cut_top(body, 1), 1, 0);
+    if (view->headline) {
+        view->headline(&app->ui, app->showing->context.state, line, *body);
+    } else {
+        const int x = tabs ? 0 : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%c ", view->digit);
+        draw_text(line, x, 0, INK_PLAIN, "%s", view->summary);
+    }
+}
+
+static void draw_view(struct app *app, struct area body)
+{
+    struct panels *panels = &app->panels;
+    const struct open_view *open = app->showing;
+    panels->body = body;
+    panels->count = 0;
+    open->view->draw(&app->ui, open->context.state, body);
+    if (panels->count > 0 && panels->focus >= panels->count) {
+        /* The focused panel has gone, as in a window that shrank. */
+        panels->focus = panels->count = 0;
+        area_clear(body);
+        open->view->draw(&app->ui, open->context.state, body);
+    }
+}
+
+static void draw_notice(const struct app *app, struct area screen)
+{
+    const int rows = paragraph_height(app->notice.message, screen.width - 2);
+    const struct area strip = area_cut_bottom(&screen, MIN(rows, MOST_NOTICE_ROWS));
+    struct area text = area_inset(strip, 1, 0);
+    area_clear(strip);
+    draw_paragraph(&text, (app->notice_is_failure ? INK_BAD : INK_WARNING) | BOLD, "%s",
+                   app->notice.message);
+}
+
+bool app_draw(struct app *app, struct error *err)
+{
+    int width = UNSEEN_WIDTH, height = UNSEEN_HEIGHT;
+    if (app->terminal)
+        terminal_measure(app->terminal, &width, &height);
+    if (!canvas_reset(&app->canvas, width, height, err))
+        return false;
+    const struct area screen = canvas_area(&app->canvas);
+    if (width < LEAST_WIDTH || height < LEAST_HEIGHT) {
+        draw_too_small(screen);
+        return true;
+    }
+    app_take_frame(app);
+    struct area body = screen;
+    const struct keymap keymap = app_keymap(app);
+    draw_status_line(area_cut_top(&body, 1), app->ui.frame);
+    keymap_draw_footer(&keymap, area_cut_bottom(&body, 1));
+    draw_heading(app, &body);
+    draw_view(app, body);
+    if (app->sheet.title)
+        sheet_draw(&app->sheet, area_inset(screen, 0, 1));
+    if (app->prompt.open)
+        prompt_draw(&app->prompt, app->ui.session, screen);
+    else
+        draw_notice(app, screen);
+    return true;
+}

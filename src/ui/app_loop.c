@@ -1,0 +1,162 @@
+/* The main loop: it sleeps until a key, a signal or a worker's news, and then draws. */
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "app_state.h"
+#include "opo/base/clock.h"
+#include "opo/base/macros.h"
+#include "signals.h"
+
+/* In seconds. What a key set going is shown at once; other news at a pace that leaves the
+ * processors to training. */
+static const double CALM_GAP = 0.1, EAGER_GAP = 0.015, EAGER_SPELL = 0.15;
+
+/* A slow terminal gets this many times as long to itself as a frame took to send. */
+static const double REST_PER_FRAME = 4;
+
+struct loop {
+    struct app *app;
+    struct script *script; /* NULL once it has ended */
+    int signal_bell;
+    double guide_wait;
+    double pressed, drawn, draw_seconds;
+    bool ended;
+};
+
+bool app_has_terminal(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+bool app_check_terminal(const struct look *look, struct error *err)
+{
+    if (!app_has_terminal())
+        return FAIL(err, "standard %s is not a terminal; to train without one, use opo train",
+                    isatty(STDIN_FILENO) ? "output" : "input");
+    return terminal_check(look, err);
+}
+
+static bool advance_script(struct loop *loop, struct error *err)
+{
+    struct app *app = loop->app;
+    const enum script_state state =
+        loop->script ? script_advance(loop->script, app->ui.session, err) : SCRIPT_DONE;
+    if (state != SCRIPT_WAITING)
+        loop->script = NULL;
+    if (state == SCRIPT_FAILED && app->terminal)
+        app_complain(app, err);
+    return state != SCRIPT_FAILED || app->terminal;
+}
+
+static bool advance_guide(struct loop *loop, struct error *err)
+{
+    const struct guide *guide = loop->app->options->guide;
+    loop->guide_wait = INFINITY;
+    app_take_frame(loop->app);
+    return !guide || guide->advance(&loop->app->ui, guide->state, &loop->guide_wait, err);
+}
+
+static bool has_work(const struct loop *loop)
+{
+    const struct guide *guide = loop->app->options->guide;
+    if (loop->ended || session_quitting(loop->app->ui.session))
+        return false;
+    return loop->app->terminal || loop->script || (guide && guide->busy(guide->state));
+}
+
+static bool show(struct loop *loop, struct error *err)
+{
+    const double start = clock_seconds();
+    if (!app_draw(loop->app, err))
+        return false;
+    terminal_show(loop->app->terminal, &loop->app->canvas);
+    loop->drawn = clock_seconds();
+    loop->draw_seconds = loop->drawn - start;
+    return true;
+}
+
+/* Seconds until a worker's news may be drawn. */
+static double rest_left(const struct loop *loop)
+{
+    if (!loop->app->terminal || loop->script)
+        return 0;
+    const double gap = loop->drawn - loop->pressed < EAGER_SPELL
+                           ? EAGER_GAP
+                           : CLAMP(REST_PER_FRAME * loop->draw_seconds, CALM_GAP, 1);
+    return loop->drawn + gap - clock_seconds();
+}
+
+/* Returns poll()'s events for the terminal. */
+static int await_news(const struct loop *loop)
+{
+    struct pollfd watched[] = {
+        {loop->app->terminal ? STDIN_FILENO : -1, POLLIN, 0},
+        {loop->signal_bell, POLLIN, 0},
+        {session_bell(loop->app->ui.session), POLLIN, 0},
+    };
+    const double rest = CLAMP(rest_left(loop), 0, loop->guide_wait);
+    const double wait = loop->guide_wait - rest;
+    if (poll(watched, COUNT_OF(watched) - 1, (int)ceil(1000 * rest)) == 0)
+        poll(watched, COUNT_OF(watched), isinf(wait) ? -1 : (int)ceil(1000 * fmax(wait, 0)));
+    return watched[0].revents;
+}
+
+static void take_signals(struct loop *loop)
+{
+    struct terminal *terminal = loop->app->terminal;
+    const unsigned news = signals_take();
+    loop->ended |= (news & SIGNAL_END) != 0;
+    if (terminal && news & (SIGNAL_SUSPEND | SIGNAL_CONTINUE))
+        terminal_release(terminal);
+    if (news & SIGNAL_SUSPEND)
+        signals_suspend();
+    if (terminal && news & SIGNAL_RESIZE)
+        terminal_redraw(terminal);
+}
+
+static void take_input(struct loop *loop, int terminal_events)
+{
+    loop->ended |= (terminal_events & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+    struct event event;
+    while (terminal_events && has_work(loop) && terminal_read(&event)) {
+        app_handle(loop->app, &event);
+        loop->pressed = clock_seconds();
+    }
+}
+
+static bool run_loop(struct loop *loop, struct error *err)
+{
+    for (;;) {
+        app_update(loop->app);
+        if (!advance_script(loop, err) || !advance_guide(loop, err))
+            return false;
+        if (!has_work(loop))
+            return true;
+        if (loop->app->terminal && !show(loop, err))
+            return false;
+        take_input(loop, await_news(loop));
+        take_signals(loop);
+        if (loop->ended)
+            return loop->app->terminal || FAIL(err, "interrupted");
+    }
+}
+
+bool app_run(struct session *session, const struct app_options *options, struct error *err)
+{
+    struct app *app = calloc(1, sizeof *app);
+    if (!app)
+        return FAIL_MEMORY(err);
+    struct loop loop = {.app = app, .script = options->script, .signal_bell = signals_catch(err)};
+    bool ok = app_init(app, session, options, err) && loop.signal_bell >= 0;
+    if (ok && !options->print) {
+        app->terminal = terminal_open(&options->look, err);
+        ok = app->terminal != NULL;
+    }
+    ok = ok && run_loop(&loop, err);
+    terminal_close(app->terminal);
+    app_done(app);
+    free(app);
+    return ok;
+}

@@ -1,0 +1,78 @@
+#include "dashboard_layout.h"
+
+#include "opo/base/macros.h"
+
+enum {
+    LEAST_TILE_PANEL_WIDTH = 16,
+    TILE_PANEL_WIDTH = 26,
+    LEAST_CHART_HEIGHT = 7,
+    LEAST_SIDE_WIDTH = 60,
+    LEAST_WIDTH_FOR_SIX = 150,
+};
+
+static struct board board_within(struct area panel, struct grid grid)
+{
+    return board_place(area_inset(panel, 1, 1), grid, (struct tile){0});
+}
+
+/* The maps and the tile's numbers in a row, over the charts. */
+static struct dashboard_layout in_one_row(struct area area, struct grid grid, int count)
+{
+    struct dashboard_layout layout = {.map_count = count};
+    const int limit =
+        MAX(MIN(area.height - LEAST_CHART_HEIGHT, area.height * 2 / 3), area.height / 2);
+    const int tile_room = area.width >= 100 ? LEAST_TILE_PANEL_WIDTH : 0;
+    const int widest = (area.width - tile_room) / count;
+    const int height = MAX(panel_board_height(grid, widest, limit), MIN(limit, 8));
+    struct area row = area_cut_top(&area, height);
+    const int needed = board_within(area_part(row, 0, 0, widest, height), grid).area.width + 2;
+    if (tile_room)
+        layout.tile = area_cut_right(&row, MIN(row.width - count * needed, TILE_PANEL_WIDTH));
+    for (int i = 0; i < count; i++)
+        layout.maps[i] = area_column_of(row, i, count);
+    layout.training = area_cut_left(&area, area.width * (area.width >= 100 ? 9 : 10) / 20);
+    layout.inspector = area;
+    return layout;
+}
+
+/* The maps three by two, with the charts beside and below them. */
+static struct dashboard_layout in_two_rows(struct area area, struct grid grid)
+{
+    struct dashboard_layout layout = {.map_count = FIGURE_1_PANELS};
+    const struct area most =
+        area_part(area, 0, 0, (area.width - LEAST_SIDE_WIDTH) / 3, area.height / 2);
+    const struct area picture = board_within(most, grid).area;
+    const int width = MAX(picture.width + 2, TILE_PANEL_WIDTH);
+    struct area left = area_cut_left(&area, 3 * width);
+    const int spare = left.height - 2 * MAX(picture.height + 2, LEAST_CHART_HEIGHT);
+    const struct area below = area_cut_bottom(&left, spare > LEAST_CHART_HEIGHT + 2 ? spare : 0);
+    for (int i = 0; i < FIGURE_1_PANELS; i++)
+        layout.maps[i] = area_column_of(area_row_of(left, i / 3, 2), i % 3, 3);
+    struct area top = area_empty(below) ? area_cut_top(&area, area.height * 2 / 5) : below;
+    layout.tile = area_cut_left(&top, TILE_PANEL_WIDTH);
+    layout.training = top;
+    layout.inspector = area;
+    return layout;
+}
+
+/* Seeing the whole grid counts most, then large tiles and more panels. */
+static double merit(const struct dashboard_layout *layout, struct grid grid)
+{
+    const struct board board = board_within(layout->maps[0], grid);
+    const double size = board.tile_height < 2 ? 0.5 : board.tile_width;
+    return 1000.0 * grid_size(board.shown) + size * layout->map_count;
+}
+
+struct dashboard_layout dashboard_layout(struct area area, struct grid grid)
+{
+    struct dashboard_layout best = in_one_row(area, grid, 4);
+    if (area.width < LEAST_WIDTH_FOR_SIX)
+        return best;
+    const struct dashboard_layout others[] = {in_one_row(area, grid, FIGURE_1_PANELS),
+                                              in_two_rows(area, grid)};
+    for (int i = 0; i < COUNT_OF(others); i++)
+        if (others[i].training.height >= LEAST_CHART_HEIGHT &&
+            merit(&others[i], grid) >= merit(&best, grid))
+            best = others[i];
+    return best;
+}

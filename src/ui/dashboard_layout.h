@@ -1,0 +1,13 @@
+/* Where the dashboard's panels go. */
+#pragma once
+
+#include "map_panels.h"
+
+struct dashboard_layout {
+    int map_count; /* 4, or all six of Figure 1 */
+    struct area maps[FIGURE_1_PANELS];
+    struct area training, inspector;
+    struct area tile; /* empty in a narrow window */
+};
+
+struct dashboard_layout dashboard_layout(struct area area, struct grid grid);

@@ -1,0 +1,20 @@
+/* Signals as flags, and a bell that wakes the main loop. */
+#pragma once
+
+#include "opo/base/error.h"
+
+enum signal_news {
+    SIGNAL_END = 1, /* Ctrl-C, SIGTERM or SIGHUP */
+    SIGNAL_RESIZE = 2,
+    SIGNAL_SUSPEND = 4,
+    SIGNAL_CONTINUE = 8,
+};
+
+/* Starts catching; returns the bell, which lasts as long as the program, or -1. */
+int signals_catch(struct error *err);
+
+/* The news since the last call. It silences the bell. */
+unsigned signals_take(void);
+
+/* Stops the program as Ctrl-Z would have, and returns when it is continued. */
+void signals_suspend(void);

@@ -1,0 +1,107 @@
+#include "training_panel.h"
+
+#include <stdio.h>
+
+#include "opo/base/macros.h"
+#include "plot.h"
+#include "widgets.h"
+
+enum { LEAST_HEIGHT_TO_STACK = 13, LEAST_WIDTH_FOR_TWO = 64 };
+
+static struct points series_points(const struct series *series)
+{
+    return (struct points){series->steps, series->values, series->count, 1};
+}
+
+static void begin_curve(struct plot *plot, struct area area, const struct frame *frame,
+                        const struct series *series)
+{
+    plot->x = (struct axis){.name = "step", .whole = true};
+    axis_include(&plot->x, 0);
+    axis_include(&plot->x, (double)MAX(frame->branch->last_step, 10));
+    axis_include_all(&plot->y, series->values, series->count, 1);
+    plot_begin(plot, area);
+    plot_set_hits(plot);
+    if (frame->standing.status.step < frame->branch->last_step)
+        plot_moment(plot, (double)frame->standing.status.step, INK_PLAIN);
+}
+
+static bool all_positive(const struct series *series)
+{
+    for (int i = 0; i < series->count; i++)
+        if (series->values[i] <= 0)
+            return false;
+    return true;
+}
+
+static void draw_regret(struct area area, struct area legend, const struct frame *frame)
+{
+    const struct series *series = &frame->branch->series[SERIES_REGRET];
+    const double blind = frame->standing.status.blind_regret;
+    struct plot plot = {.legend = legend};
+    axis_include(&plot.y, 0);
+    axis_include(&plot.y, blind > 0 ? 1.1 * blind : 0.1);
+    begin_curve(&plot, area, frame, series);
+    if (blind > 0)
+        plot_level(&plot, blind, INK_WARNING);
+    if (frame->rival)
+        plot_line(&plot, series_points(&frame->rival->series[SERIES_REGRET]), INK_FAINT);
+    plot_line(&plot, series_points(series), INK_GOOD | BOLD);
+
+    char name[LABEL_SIZE];
+    plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
+    snprintf(name, sizeof name, plot.legend.width >= 18 && blind > 0 ? "no drone %.3f" : "no drone",
+             blind);
+    plot_legend(&plot, INK_WARNING, "╌", name);
+    if (frame->rival)
+        plot_legend(&plot, INK_FAINT, "─", frame->rival->label);
+}
+
+static void draw_loss(struct area area, const struct frame *frame)
+{
+    const struct series *series = &frame->branch->series[SERIES_LOSS];
+    struct plot plot = {.y.logarithmic = series->count > 0 && all_positive(series)};
+    begin_curve(&plot, area, frame, series);
+    plot_line(&plot, series_points(series), series_ink(0));
+    draw_text_right(plot.field, 0, series_ink(0), " loss %s",
+                    number_label(frame->standing.loss, 3).text);
+}
+
+/* Where there is no room for a second plot. */
+static void draw_loss_on_border(struct area border, const struct frame *frame)
+{
+    const struct series *series = &frame->branch->series[SERIES_LOSS];
+    panel_note(&border, INK_FAINT, "loss %s", number_label(frame->standing.loss, 3).text);
+    draw_sparkline(area_cut_right(&border, MIN(series->count, border.width - 1)), series->values,
+                   series->count, series_ink(0));
+}
+
+static void draw_progress(struct area border, const struct standing *standing)
+{
+    const int64_t step = standing->status.step;
+    const int64_t planned = standing->status.phase == PHASE_DONE ? step : standing->planned_steps;
+    if (planned <= 0)
+        return;
+    panel_note(&border, INK_FAINT, "%s of %s steps", count_label(step).text,
+               count_label(planned).text);
+    draw_meter(area_cut_right(&border, MIN(border.width - 1, 24)), (double)step / (double)planned,
+               INK_ACCENT);
+}
+
+void training_panel_draw(struct ui *ui, struct area area)
+{
+    const struct frame *frame = ui->frame;
+    struct panel panel = panel_open(ui->panels, area, "Training");
+    struct area inside = panel.inside, loss = {0};
+    if (inside.height >= LEAST_HEIGHT_TO_STACK)
+        loss = area_cut_bottom(&inside, inside.height * 2 / 5);
+    else if (inside.width >= LEAST_WIDTH_FOR_TWO)
+        loss = area_inset(area_cut_right(&inside, inside.width * 2 / 5), 1, 0);
+    draw_regret(inside, panel.head, frame);
+    if (area_empty(loss)) {
+        draw_loss_on_border(panel.foot, frame);
+    } else {
+        draw_loss(loss, frame);
+        draw_progress(panel.foot, &frame->standing);
+    }
+}

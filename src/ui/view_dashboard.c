@@ -1,0 +1,147 @@
+/* The first view: one map going through optimise, predict, optimise while training runs. */
+#include <math.h>
+#include <stdio.h>
+
+#include "dashboard_layout.h"
+#include "opo/base/text.h"
+#include "training_panel.h"
+#include "widgets.h"
+
+enum { FORMS_SIZE = 640 };
+
+static const struct action actions[] = {
+    {"+ =", "pi up", "what if: raise or lower π at the cursor", NULL},
+    {"-", "pi down", NULL, NULL},
+    {"d", "draw", "what if: draw a route with the cursor, or stop drawing", NULL},
+    {"r", "flip", "what if: reveal or hide the cursor's tile", NULL},
+    {"t", "paint", "what if: repaint the tile as another terrain", NULL},
+    {"u", "reset", "undo the drawn route, revealed tiles and paint", NULL},
+    {0},
+};
+
+static const char *const phase_stories[] = {
+    [PHASE_PRETRAIN] = "A model is learning to guess every tile's cost from a few photos. Next it "
+                       "will learn where the drone should fly.|"
+                       "Learning to guess every tile's cost from a few photos.|Learning costs from "
+                       "a few photos.|Learning costs.",
+    [PHASE_SEARCH] = "Trying random values of π, to find a good first route for the drone.|Trying "
+                     "random routes.",
+    [PHASE_LEARN] = "Learning where to look: π rates the tiles, the drone flies the best route, "
+                    "and its photos guide the path.|"
+                    "Learning where the drone should fly, to make the path cheapest.|Learning "
+                    "where to fly the drone.|Learning where to fly.",
+    [PHASE_TUNE] =
+        "The route is settled. The model is now being tuned to the photos that this route takes.|"
+        "Tuning the model to its route.|Tuning the model.",
+    [PHASE_DONE] =
+        "Training is done. Try ] for another map, d to draw a better route yourself, or p for the "
+        "other recipe.|"
+        "Done. Try ] for another map, or d to draw a route.|Done. Try ] or d (draw a route).|Done.",
+};
+
+static void tell_what_if(const struct frame *frame, char *forms)
+{
+    const struct what_if *what_if = &frame->what_if;
+    if (what_if->drawing)
+        text_append(forms, FORMS_SIZE, "Arrows draw, d ends (%d moves). ", what_if->moves);
+    else
+        text_append(forms, FORMS_SIZE, "What if (u undoes it): ");
+    if (!isnan(what_if->regret))
+        text_append(forms, FORMS_SIZE, "Regret %.3f against the learnt route's %.3f",
+                    what_if->regret, what_if->learnt_regret);
+}
+
+static void tell_story(const struct frame *frame, char *forms)
+{
+    const struct standing *standing = &frame->standing;
+    const char *story = phase_stories[standing->status.phase];
+    if (standing->activity == ACTIVITY_DIVERGED)
+        story = "Training diverged, and stopped at its last good state. Try a lower rate, with "
+                ":set rate.|Diverged: try :set rate.";
+    else if (standing->activity == ACTIVITY_PAUSED && standing->last_stage < 0)
+        story = "A drone photographs a few tiles, so that a traveller can find a cheap path. Press "
+                "Space to train.|Press Space to train.";
+    else if (standing->activity == ACTIVITY_PAUSED || standing->activity == ACTIVITY_SLOW)
+        text_append(forms, FORMS_SIZE, "%s|",
+                    standing->last_stage < 0 ? story
+                                             : stage_table[standing->last_stage].explanation);
+    text_append(forms, FORMS_SIZE, "%s", story);
+}
+
+static const char *tile_sight(const struct frame *frame, int tile)
+{
+    return frame->outcome.seen[tile]              ? "seen"
+           : frame->closed && frame->closed[tile] ? "no-fly"
+                                                  : "in fog";
+}
+
+static void headline(struct ui *ui, void *state, struct area line, struct area area)
+{
+    (void)state;
+    const struct frame *frame = ui->frame;
+    char forms[FORMS_SIZE] = "";
+    if (frame->what_if.active) {
+        tell_what_if(frame, forms);
+        draw_text(line, 0, 0, INK_WARNING | BOLD, "%s", forms);
+        return;
+    }
+    if (area_empty(dashboard_layout(area, frame->shape->grid).tile) || ui->panels->zoomed) {
+        const int tile = grid_index(frame->shape->grid, ui->cursor);
+        line.width = draw_text_right(line, 0, INK_FAINT, " Tile %d,%d: π %s, cost %s (true %s)",
+                                     ui->cursor.row, ui->cursor.col,
+                                     number_label(frame->outcome.pi[tile], 2).text,
+                                     number_label(frame->outcome.costs[tile], 2).text,
+                                     number_label(frame->map.costs[tile], 2).text);
+    }
+    tell_story(frame, forms);
+    draw_text(line, 0, 0, INK_PLAIN, "%s", text_fitting(forms, line.width));
+}
+
+static void draw_tile_panel(struct ui *ui, struct area area)
+{
+    static const char *const paths[2][2] = {{"neither", "best"}, {"chosen", "both"}};
+    const struct frame *frame = ui->frame;
+    const struct outcome *outcome = &frame->outcome;
+    const int tile = grid_index(frame->shape->grid, ui->cursor);
+    struct panel panel = panel_open(ui->panels, area, "Tile %d,%d", ui->cursor.row, ui->cursor.col);
+    struct area rest = area_inset(panel.inside, panel.inside.width > 18, 0);
+    draw_field(&rest, "π", INK_PLAIN | BOLD, "%s", number_label(outcome->pi[tile], 3).text);
+    draw_field(&rest, "photo", outcome->seen[tile] ? INK_GOOD : INK_PLAIN, "%s",
+               tile_sight(frame, tile));
+    draw_field(&rest, "predicted", INK_PLAIN | BOLD, "%s",
+               number_label(outcome->costs[tile], 2).text);
+    draw_field(&rest, "true cost", INK_PLAIN | BOLD, "%s",
+               number_label(frame->map.costs[tile], 2).text);
+    draw_field(&rest, "paths", INK_PLAIN, "%s",
+               paths[outcome->on_path[tile] != 0][frame->map.on_best_path[tile] != 0]);
+    area_cut_top(&rest, rest.height > 4);
+    draw_text(area_cut_top(&rest, 1), 0, 0, INK_PLAIN | BOLD, "Map %d (%s)", frame->map.index,
+              split_names[frame->map.split]);
+    draw_field(&rest, "chosen", INK_PLAIN, "%s", number_label(outcome->cost, 3).text);
+    draw_field(&rest, "best", INK_PLAIN, "%s", number_label(frame->map.best_cost, 3).text);
+    draw_field(&rest, "regret", INK_PLAIN | BOLD, "%.3f", outcome->regret);
+    panel_note(&panel.foot, INK_FAINT, "arrows move");
+}
+
+static void draw(struct ui *ui, void *state, struct area area)
+{
+    (void)state;
+    static const enum map_panel four[] = {MAP_PI, MAP_FLIGHT, MAP_COST, MAP_PATH};
+    const struct frame *frame = ui->frame;
+    const struct map_picture picture = map_picture_of(frame, &frame->outcome);
+    const struct dashboard_layout layout = dashboard_layout(area, frame->shape->grid);
+    for (int i = 0; i < layout.map_count; i++)
+        map_panel_draw(ui->panels, layout.maps[i], &picture,
+                       layout.map_count == FIGURE_1_PANELS ? (enum map_panel)i : four[i]);
+    draw_tile_panel(ui, layout.tile);
+    training_panel_draw(ui, layout.training);
+}
+
+const struct view dashboard_view = {
+    .digit = '1',
+    .name = "dashboard",
+    .summary = "π, the drone's route, predicted costs and the path, as they are learnt.",
+    .actions = actions,
+    .draw = draw,
+    .headline = headline,
+};
