@@ -1,12 +1,12 @@
-/* Photos to costs to paths, with given weights. It needs neither a trainer nor training data. */
+/* Photos to costs to paths, with given weights. It needs neither a trainer nor training data.
+ *
+ * A predicted cost is never below the lowest cost of the training maps, nor zero, in training as
+ * in use: that keeps shortest paths well defined. */
 #pragma once
 
 #include "opo/base/cancel.h"
 #include "opo/base/pool.h"
 #include "opo/train/settings.h"
-
-/* Predicted costs are raised to this before any path is sought, in training as in use. */
-#define PREDICTED_COST_FLOOR 1e-3F
 
 struct predictor;
 
@@ -15,7 +15,7 @@ struct predictor *predictor_new(const struct settings *settings, const struct ma
                                 struct pool *pool, struct error *err);
 void predictor_delete(struct predictor *predictor);
 
-/* A policy's weights are the model's, followed by a few numbers that scale its outputs. */
+/* A policy's weights are the model's, followed by statistics of the training maps. */
 size_t predictor_weight_count(const struct predictor *predictor);
 const struct model *predictor_model(const struct predictor *predictor);
 

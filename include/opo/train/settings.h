@@ -15,7 +15,10 @@ enum mask_kind { MASKS_SCATTERED, MASKS_MIXED };
 enum schedule { SCHEDULE_CONSTANT, SCHEDULE_CYCLE };
 enum turning { TURN_AUTO, TURN_NEVER };
 
-extern const char *const recipe_names[];
+enum { MAX_LOSS_SAMPLES = 64, MAX_SCORING_MAPS = 4096 };
+
+/* Each ends with NULL. */
+extern const char *const recipe_names[], *const loss_names[], *const pi_update_names[];
 
 struct settings {
     int recipe;
@@ -56,3 +59,6 @@ void settings_defaults(struct settings *settings, enum recipe recipe);
 
 /* Takes the other recipe's defaults, and keeps the seed, the data and the acquisition problem. */
 void settings_switch_recipe(struct settings *settings, enum recipe recipe);
+
+/* Replaces epochs that are OPTION_AUTO with what a training split of this size gets. */
+void settings_resolve_epochs(struct settings *settings, int train_maps);

@@ -90,6 +90,9 @@ struct trainer *trainer_new(const struct settings *settings, const struct datase
                             struct pool *pool, struct error *err);
 void trainer_delete(struct trainer *trainer);
 
+/* Refuses at once what trainer_new() would, which takes longer because it reads the maps. */
+bool trainer_check(const struct settings *settings, const struct dataset *data, struct error *err);
+
 /* Does nothing in PHASE_DONE. */
 enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel, struct error *err);
 
@@ -98,14 +101,23 @@ const struct train_status *trainer_status(const struct trainer *trainer);
 bool trainer_between_steps(const struct trainer *trainer);
 int trainer_steps_per_epoch(const struct trainer *trainer);
 
+/* Whether the step under way runs this stage. */
+bool trainer_has_stage(const struct trainer *trainer, enum stage stage);
+
+/* The drone's range, or -1 if there is no drone; and (tiles), 1 where it may not fly. */
+int trainer_range(const struct trainer *trainer);
+const uint8_t *trainer_closed(const struct trainer *trainer);
+
 /* At most this many; early stopping shortens it. */
 int64_t trainer_planned_steps(const struct trainer *trainer);
 
-/* The whole state is one block, to copy between any two stages. Restoring needs a trainer whose
- * settings differ at most in live ones; configure it first. */
+/* The whole state is one block, to copy between any two stages. It holds no settings: if live ones
+ * have changed since, give the old ones to trainer_use_settings(), which leaves the state alone. */
 size_t trainer_state_size(const struct trainer *trainer);
 void trainer_save(const struct trainer *trainer, void *state);
 void trainer_restore(struct trainer *trainer, const void *state);
+bool trainer_use_settings(struct trainer *trainer, const struct settings *settings,
+                          struct error *err);
 
 /* The same state as named tensors, the status's numbers among them, for files and for looking
  * inside. After writing to them call trainer_reload(), which refuses values that make no sense. */
@@ -117,8 +129,8 @@ bool trainer_reload(struct trainer *trainer, struct error *err);
 bool trainer_configure(struct trainer *trainer, const struct settings *settings, struct error *err);
 bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err);
 
-/* Takes over another trainer's pretraining, or all of its weights, and goes on from the phase after
- * pretraining. `source` has the same data and model, and has left PHASE_PRETRAIN. */
+/* Takes over another trainer's weights in place of pretraining, and its finished search if that is
+ * the search that this one would make. `source` has the same data and model. */
 bool trainer_adopt(struct trainer *trainer, const struct trainer *source, struct error *err);
 
 /* All that is needed to predict. It points into its owner. */

@@ -1,0 +1,128 @@
+/* Route scoring: solve for several noisy copies of π, fly each route over the same maps, and move
+ * π towards the tiles of the routes whose paths really cost least. */
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "pi.h"
+
+/* More photos never hurt, so no tile becomes one to avoid. */
+static const double lowest_pi = 0.05;
+
+static bool every_so_often(const struct trainer *trainer)
+{
+    const struct train_status *status = trainer->state.status;
+    return (status->step - status->phase_start) % trainer->settings.pi_every == 0;
+}
+
+/* Noise on single tiles only makes a route wiggle; broad waves move it somewhere else. Routes come
+ * in pairs with opposite noise. */
+static void perturb_pi(struct trainer *trainer, struct rng *rng)
+{
+    enum { WAVES = 4 };
+    const struct state *state = &trainer->state;
+    const struct grid grid = trainer->grid;
+    const int tiles = trainer->tiles;
+    for (int route = 0; route < trainer->settings.pi_routes; route++) {
+        double *perturbed = state->perturbed_pi + (size_t)route * tiles;
+        if (route % 2) {
+            for (int i = 0; i < tiles; i++)
+                perturbed[i] = 2 * state->pi[i] - perturbed[i - tiles];
+            continue;
+        }
+        for (int i = 0; i < tiles; i++)
+            perturbed[i] = rng_normal(rng) * M_SQRT1_2;
+        for (int wave = 0; wave < WAVES; wave++) {
+            const double down = 6 * rng_normal(rng) / grid.rows;
+            const double across = 6 * rng_normal(rng) / grid.cols;
+            const double phase = rng_between(rng, 0, 2 * M_PI);
+            for (int i = 0; i < tiles; i++) {
+                const struct tile tile = grid_tile(grid, i);
+                perturbed[i] += cos(down * tile.row + across * tile.col + phase) / sqrt(WAVES);
+            }
+        }
+        for (int i = 0; i < tiles; i++)
+            perturbed[i] = state->pi[i] + trainer->settings.pi_noise * perturbed[i];
+    }
+}
+
+static bool score_routes(struct trainer *trainer, struct rng *rng, struct arena *scratch,
+                         struct error *err)
+{
+    const struct state *state = &trainer->state;
+    const int routes = trainer->settings.pi_routes, maps = trainer->settings.pi_maps;
+    const int tiles = trainer->tiles, count = routes * maps;
+    int32_t *flown = ARENA_ARRAY(scratch, int32_t, count);
+    uint8_t *turns = ARENA_ARRAY(scratch, uint8_t, count);
+    uint8_t *masks = ARENA_ARRAY(scratch, uint8_t, routes * tiles);
+    double *chosen = ARENA_ARRAY(scratch, double, count);
+    if (scratch->failed)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < count; i++) {
+        flown[i] =
+            i < maps ? rng_below(rng, dataset_count(trainer->data, SPLIT_TRAIN)) : flown[i - maps];
+        turns[i] = i < maps ? (uint8_t)choose_turn(trainer, rng) : turns[i - maps];
+    }
+    for (int route = 0; route < routes; route++)
+        memcpy(masks + route * tiles, state->perturbed_routes[route]->seen, (size_t)tiles);
+    const struct flights flights = {trainer->data, SPLIT_TRAIN,     count,
+                                    flown,         turns,           masks,
+                                    maps,          trainer->cancel, .chosen = chosen};
+    struct evaluation overall;
+    if (!predictor_fly(trainer->predictor, &flights, &overall, err))
+        return false;
+    memset(state->perturbed_scores, 0, MAX_PERTURBED_ROUTES * sizeof(double));
+    for (int i = 0; i < count; i++)
+        state->perturbed_scores[i / maps] += chosen[i] / maps;
+    return true;
+}
+
+static void credit_tiles(struct trainer *trainer)
+{
+    const struct state *state = &trainer->state;
+    const int routes = trainer->settings.pi_routes;
+    double mean = 0, variance = 0;
+    for (int route = 0; route < routes; route++)
+        mean += state->perturbed_scores[route] / routes;
+    for (int route = 0; route < routes; route++)
+        variance += pow(state->perturbed_scores[route] - mean, 2) / routes;
+    const bool tied = sqrt(variance) <= 1e-9 * mean;
+    for (int i = 0; i < trainer->tiles; i++) {
+        double credit = 0;
+        for (int route = 0; route < routes && !tied; route++)
+            credit += state->perturbed_routes[route]->seen[i] *
+                      (state->perturbed_scores[route] - mean) / sqrt(variance);
+        state->pi_gradient[i] = (float)(credit / routes);
+    }
+}
+
+static bool compare_routes(struct trainer *trainer, struct error *err)
+{
+    struct rng rng = trainer_rng(trainer, FOR_SCORING, trainer->state.status->step);
+    struct arena scratch = {0};
+    perturb_pi(trainer, &rng);
+    const bool ok = pi_solve_perturbed(trainer, trainer->settings.pi_routes, err) &&
+                    score_routes(trainer, &rng, &scratch, err);
+    if (ok)
+        credit_tiles(trainer);
+    arena_done(&scratch);
+    return ok;
+}
+
+static double falling_step(struct trainer *trainer, double rate)
+{
+    const struct state *state = &trainer->state;
+    rate *= 1 - 0.9 * plan_phase_fraction(trainer);
+    for (int i = 0; i < trainer->tiles; i++)
+        state->pi[i] =
+            MAX(state->pi[i] - rate * state->pi_gradient[i], MIN(state->pi[i], lowest_pi));
+    return rate;
+}
+
+const struct pi_estimator pi_scoring = {
+    .default_rate = 0.3,
+    .due = every_so_often,
+    .perturb = compare_routes,
+    .step = falling_step,
+    .trains_on_perturbed = true,
+};

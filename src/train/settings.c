@@ -1,0 +1,158 @@
+#include "opo/train/settings.h"
+
+#include "opo/base/macros.h"
+#include "opo/train/trainer.h"
+
+#define AT(field) offsetof(struct settings, field)
+#define CHOICES(...)                                                                               \
+    .choices = (const char *const[])                                                               \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+
+const char *const recipe_names[] = {"default", "paper", NULL};
+
+const struct option_row settings_table[] = {
+    {"recipe", OPTION_CHOICE, AT(recipe), .choices = recipe_names,
+     .help = "the defaults of all other settings: opo's own, or the paper's method"},
+    {"seed", OPTION_INT, AT(seed), "N", "the same seed gives the same bits", 0, INT32_MAX},
+    {"data", OPTION_TABLE, AT(data), .table = data_options},
+    {"acquire", OPTION_TABLE, AT(acquire), .table = acquire_options},
+    {"model", OPTION_TABLE, AT(model), .table = model_options},
+
+    {"batch", OPTION_INT, AT(batch), "N", "maps in a step", 1, 4096},
+    {"rate", OPTION_REAL, AT(rate), "R", "Adam's rate for the weights", 0, 1e30, .live = true},
+    {"schedule", OPTION_CHOICE, AT(schedule), CHOICES("constant", "cycle"), .live = true,
+     .help = "hold the rate, or raise it and let it fall to zero"},
+    {"weight-decay", OPTION_REAL, AT(weight_decay), "D", "shrinks the weights by D times the rate",
+     0, 100, .live = true},
+    {"loss", OPTION_CHOICE, AT(loss), .choices = loss_names, .live = true,
+     .help = "what the weights are trained to lower"},
+    {"loss-samples", OPTION_INT, AT(loss_samples), "N", "perturbed paths of the Fenchel-Young loss",
+     1, MAX_LOSS_SAMPLES, .live = true},
+    {"loss-noise", OPTION_REAL, AT(loss_noise), "S",
+     "their noise, in standard deviations of the true costs", 0, 100, .live = true},
+    {"loss-lambda", OPTION_REAL, AT(loss_lambda), "L", "λ of the blackbox path loss", 1e-6, 1e6,
+     .live = true},
+    {"path-method", OPTION_CHOICE, AT(path_method), CHOICES("sweep", "lp"),
+     .help = "find paths by sweeps, or as the paper's linear programme"},
+    {"turning", OPTION_CHOICE, AT(turning), CHOICES("auto", "never"), .live = true,
+     .help = "also train on mirrored and turned maps, where the data have that symmetry"},
+    {"jitter", OPTION_REAL, AT(jitter), "J", "how much colour and contrast vary in training", 0, 4,
+     .live = true},
+
+    {"masks", OPTION_CHOICE, AT(masks), CHOICES("scattered", "mixed"), .live = true,
+     .help = "random masks are scattered tiles, or also shaped like routes"},
+    {"pretrain-epochs", OPTION_REAL, AT(pretrain_epochs), "E", "training under random masks", 0,
+     1e5, .automatic = true},
+    {"search-trials", OPTION_INT, AT(search_trials), "N", "random π to score after pretraining", 0,
+     100000},
+    {"search-rank", OPTION_INT, AT(search_rank), "N", "go on from the Nth best of them", 1, 100000},
+    {"weights-start", OPTION_CHOICE, AT(weights_start), CHOICES("fine-tune", "joint"),
+     .help = "then keep the pretrained weights, or start them afresh"},
+    {"learn-epochs", OPTION_REAL, AT(learn_epochs), "E", "training of weights and π together", 0,
+     1e5, .automatic = true},
+    {"tune-epochs", OPTION_REAL, AT(tune_epochs), "E", "training of weights on the final route", 0,
+     1e5, .automatic = true},
+    {"patience", OPTION_INT, AT(patience), "E",
+     "end a phase after this many epochs without gain; 0 for never", 0, 100000},
+    {"validate-every", OPTION_INT, AT(validate_every), "N", "steps between validations", 1, 1e9,
+     .automatic = true, .live = true},
+
+    {"pi-update", OPTION_CHOICE, AT(pi_update), .choices = pi_update_names, .live = true,
+     .help = "hold π, or learn it by the blackbox gradient or by scoring perturbed routes"},
+    {"pi-start", OPTION_CHOICE, AT(pi_start), CHOICES("random", "flat", "paths"),
+     .help = "π starts near 0.5, at 1, or high where the training maps' best paths run"},
+    {"pi-file", OPTION_PATH, AT(pi_file), "FILE",
+     "start from this π (.npy or .csv), with no search"},
+    {"pi-rate", OPTION_REAL, AT(pi_rate), "R", "the rate for π", 0, 1e6, .automatic = true,
+     .live = true},
+    {"pi-lambda", OPTION_REAL, AT(pi_lambda), "L", "λ of the blackbox gradient for π", 1e-6, 1e6,
+     .live = true},
+    {"pi-noise", OPTION_REAL, AT(pi_noise), "S", "scoring: the noise added to π", 0, 1e6,
+     .live = true},
+    {"pi-routes", OPTION_INT, AT(pi_routes), "N", "scoring: routes compared", 2,
+     MAX_PERTURBED_ROUTES, .live = true},
+    {"pi-maps", OPTION_INT, AT(pi_maps), "N", "scoring: maps that each route is flown over", 1,
+     MAX_SCORING_MAPS, .live = true},
+    {"pi-every", OPTION_INT, AT(pi_every), "N", "scoring: steps between updates of π", 1, 1e6,
+     .live = true},
+    {"pi-rounding", OPTION_FLAG, AT(pi_rounding), .live = true,
+     .help = "give the solver max(0, round(1000 π)) + range, as the paper does"},
+    {"warm-routes", OPTION_FLAG, AT(warm_routes), .live = true,
+     .help = "start each route search from the last route"},
+    {0},
+};
+
+static const struct settings recipes[] = {
+    [RECIPE_DEFAULT] = {.model.kind = MODEL_CONV,
+                        .batch = 32,
+                        .rate = 6e-3,
+                        .schedule = SCHEDULE_CYCLE,
+                        .weight_decay = 0.05,
+                        .loss = LOSS_WEIGHTED,
+                        .turning = TURN_AUTO,
+                        .jitter = 1,
+                        .masks = MASKS_MIXED,
+                        .pretrain_epochs = OPTION_AUTO,
+                        .learn_epochs = OPTION_AUTO,
+                        .tune_epochs = OPTION_AUTO,
+                        .pi_update = PI_SCORING,
+                        .pi_start = PI_START_FLAT},
+    [RECIPE_PAPER] = {.model.kind = MODEL_VIT,
+                      .batch = 64,
+                      .rate = 3e-4,
+                      .schedule = SCHEDULE_CONSTANT,
+                      .loss = LOSS_SQUARED,
+                      .turning = TURN_NEVER,
+                      .masks = MASKS_SCATTERED,
+                      .pretrain_epochs = 40,
+                      .search_trials = 100,
+                      .learn_epochs = 15,
+                      .patience = 10,
+                      .pi_update = PI_BLACKBOX,
+                      .pi_start = PI_START_RANDOM,
+                      .pi_rounding = true},
+};
+
+void settings_defaults(struct settings *settings, enum recipe recipe)
+{
+    *settings = recipes[recipe];
+    settings->recipe = recipe;
+    data_defaults(&settings->data);
+    acquire_defaults(&settings->acquire);
+    model_defaults(&settings->model, recipes[recipe].model.kind);
+    settings->loss_samples = 10;
+    settings->loss_noise = 0.3;
+    settings->loss_lambda = 10;
+    settings->search_rank = 1;
+    settings->validate_every = OPTION_AUTO;
+    settings->pi_rate = OPTION_AUTO;
+    settings->pi_lambda = 10;
+    settings->pi_noise = 0.4;
+    settings->pi_routes = 6;
+    settings->pi_maps = 96;
+    settings->pi_every = 16;
+    settings->warm_routes = true;
+}
+
+void settings_switch_recipe(struct settings *settings, enum recipe recipe)
+{
+    const struct settings before = *settings;
+    settings_defaults(settings, recipe);
+    settings->seed = before.seed;
+    settings->data = before.data;
+    settings->acquire = before.acquire;
+}
+
+void settings_resolve_epochs(struct settings *settings, int train_maps)
+{
+    /* A run sees a fixed number of maps, unless that means learning a small set by heart. */
+    const double epochs = MIN(300000.0 / train_maps, 200);
+    if (settings->pretrain_epochs < 0)
+        settings->pretrain_epochs = 0.03 * epochs;
+    if (settings->learn_epochs < 0)
+        settings->learn_epochs = 0.37 * epochs;
+    if (settings->tune_epochs < 0)
+        settings->tune_epochs = 0.6 * epochs;
+}
