@@ -17,6 +17,7 @@ opo_LDADD = libopo.a $(DEPS_LIBS)
 LDADD = libopo.a $(DEPS_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS =
 SCRIPT_TESTS =
+THREAD_TESTS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 TEST_EXTENSIONS = .sh
@@ -49,3 +50,12 @@ include src/debug.am
 include src/ui.am
 include src/trips.am
 include src/lessons.am
+
+check-threads:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREAD_TESTS)' \
+	    check_PROGRAMS='$(filter $(THREAD_TESTS) tests/screen/%,$(check_PROGRAMS))'
+
+print-compile-flags:
+	@echo -DPACKAGE_STRING=__FILE__ -DPACKAGE_VERSION=__FILE__ -D_GNU_SOURCE -I$(abs_srcdir)/include -I$(abs_builddir) $(DEPS_CFLAGS) $(LANGUAGE_FLAGS)
+
+.PHONY: check-threads print-compile-flags
