@@ -45,10 +45,10 @@ KERNEL_PART void change_columns(enum basis basis, bool transposed, int columns,
 KERNEL_PART void expand_vector(size_t at, int count, enum basis basis, const int *rows,
                                const float *x, size_t channels, float *planes, size_t stride)
 {
-    const int side = basis_side(basis);
+    const int side = basis_side(basis), area = side * side;
     floats square[POINTS][POINTS], half[POINTS][POINTS];
     UNROLLED
-    for (int i = 0; i < side * side; i++)
+    for (int i = 0; i < area; i++)
         square[i / side][i % side] =
             rows[i] < 0 ? splat(0) : load_first(x + rows[i] * channels + at, count);
     change_columns(basis, false, side, square, half);
@@ -61,7 +61,7 @@ KERNEL_PART void expand_vector(size_t at, int count, enum basis basis, const int
 KERNEL_PART void collect_vector(size_t at, int count, enum basis basis, const int *rows,
                                 const float *planes, size_t stride, size_t channels, float *y)
 {
-    const int side = basis_side(basis);
+    const int side = basis_side(basis), area = side * side;
     floats square[POINTS][POINTS], half[POINTS][POINTS];
     UNROLLED
     for (int i = 0; i < PLANES; i++)
@@ -69,7 +69,7 @@ KERNEL_PART void collect_vector(size_t at, int count, enum basis basis, const in
     change_columns(basis, true, POINTS, square, half);
     change_columns(basis, true, side, half, square);
     UNROLLED
-    for (int i = 0; i < side * side; i++) {
+    for (int i = 0; i < area; i++) {
         if (rows[i] < 0)
             continue;
         float *sum = y + rows[i] * channels + at;

@@ -146,8 +146,9 @@ KERNEL_PART floats sum_each(floats vectors[LANES])
 {
     UNROLLED
     for (int round = 1; round <= LANE_BITS; round++) {
+        const int pairs = LANES >> round;
         UNROLLED
-        for (int i = 0; i < LANES >> round; i++)
+        for (int i = 0; i < pairs; i++)
             vectors[i] = evens(vectors[2 * i], vectors[2 * i + 1]) +
                          odds(vectors[2 * i], vectors[2 * i + 1]);
     }
