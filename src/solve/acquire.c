@@ -10,7 +10,7 @@
 
 const struct option_row acquire_options[] = {
     {"range", OPTION_INT, AT(range), "H", "most moves of the drone; auto is a quarter of the tiles",
-     .max = ROUTE_MAX_RANGE, .automatic = true},
+     .max = ROUTE_MAX_RANGE, .automatic = true, .live = true},
     {"base", OPTION_TILE, AT(base), "ROW,COL", .help = "where the drone starts and lands"},
     {"no-fly", OPTION_PATH, AT(no_fly), "MASK", .help = "a grid with 1 on each closed tile"},
     {"sensors", OPTION_INT, AT(sensors), "K", "photograph any K tiles, with no drone", .min = 1,
@@ -18,7 +18,7 @@ const struct option_row acquire_options[] = {
     {"constraints", OPTION_PATH, AT(constraints), "FILE.lp",
      .help = "photograph what a CPLEX LP file over s_ROW_COL allows, with no drone"},
     {"effort", OPTION_REAL, AT(effort), "X", "how long to search for a route; 1 is usual",
-     .min = 0.01, .max = 1000},
+     .min = 0.01, .max = 1000, .live = true},
     {0},
 };
 

@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lp_file.h"
+
 struct reading {
     struct constraints *constraints;
-    const char *path;
+    struct lp_file file;
     struct grid grid;
     const uint8_t *closed;
     struct arena *arena;
@@ -125,10 +127,10 @@ static bool read_job(void *context, struct error *err)
 {
     const struct reading *reading = context;
     glp_prob *lp = glp_create_prob();
-    if (glp_read_lp(lp, NULL, reading->path) != 0)
-        return FAIL(err, "%s", lp_said(1));
+    if (!lp_file_load(&reading->file, lp, err))
+        return false;
     if (!find_tile_columns(reading, lp, err) || !settle_bounds(reading, lp, err))
-        return FAIL_AT(err, "%s", reading->path);
+        return FAIL_AT(err, "%s", reading->file.path);
     return copy_problem(reading->constraints, lp, reading->arena, err);
 }
 
@@ -138,7 +140,12 @@ bool constraints_read(struct constraints *constraints, const char *path, struct 
     *constraints = (struct constraints){.column_of = ARENA_ARRAY(arena, int, grid_size(grid))};
     if (arena->failed)
         return FAIL_MEMORY(err);
-    return lp_run(read_job, &(struct reading){constraints, path, grid, closed, arena}, err);
+    struct reading reading = {constraints, .grid = grid, .closed = closed, .arena = arena};
+    if (!lp_file_open(&reading.file, path, err))
+        return false;
+    const bool ok = lp_run(read_job, &reading, err);
+    lp_file_close(&reading.file);
+    return ok;
 }
 
 glp_prob *constraints_build(const struct constraints *constraints)

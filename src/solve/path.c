@@ -56,7 +56,7 @@ static bool check_ends(struct grid grid, struct tile start, struct tile goal, st
     return check_end(grid, "start", start, err) && check_end(grid, "goal", goal, err);
 }
 
-static bool check_costs(struct grid grid, const double *costs, struct error *err)
+bool path_check_costs(struct grid grid, const double *costs, struct error *err)
 {
     for (int index = 0; index < grid_size(grid); index++) {
         if (costs[index] >= 0 && isfinite(costs[index]))
@@ -71,7 +71,7 @@ static bool check_costs(struct grid grid, const double *costs, struct error *err
 bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
                         const double *costs, int *steps, int *length, struct error *err)
 {
-    if (!check_ends(solver->grid, start, goal, err) || !check_costs(solver->grid, costs, err))
+    if (!check_ends(solver->grid, start, goal, err) || !path_check_costs(solver->grid, costs, err))
         return false;
     if (solver->method == PATH_LP)
         return path_lp_solve(solver->grid, costs, start, goal, steps, length, err);

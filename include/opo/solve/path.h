@@ -32,4 +32,7 @@ bool path_solve(struct path_solver *solver, struct tile start, struct tile goal,
 bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
                         const double *costs, int *steps, int *length, struct error *err);
 
+/* Names the first tile whose cost the solvers would refuse. */
+bool path_check_costs(struct grid grid, const double *costs, struct error *err);
+
 double path_cost(const float *costs, const uint8_t *on_path, int tiles);
