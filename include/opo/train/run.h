@@ -14,6 +14,10 @@ struct metric_row {
     struct step_record record;
 };
 
+/* Where a debugger keeps the other branches of a run. */
+#define BRANCHES_FOLDER "branches"
+#define BRANCHES_FILE "branches.json"
+
 bool run_exists(const char *folder);
 
 /* Writing */
@@ -53,7 +57,8 @@ struct run_goal {
     void *context;
 };
 
-/* run_advance() until the goal, a cancellation or divergence, then run_finish(). */
+/* run_advance() until the goal, a cancellation or divergence, then run_finish(). With a NULL run,
+ * both train and store nothing. */
 enum advance run_train(struct run *run, struct trainer *trainer, const struct run_goal *goal,
                        double *val_regret, struct error *err);
 
@@ -70,6 +75,13 @@ bool run_save_if_due(struct run *run, const struct trainer *trainer, struct erro
 /* Saves with trainer_result() as what the run predicts with, and waits until all is on disk.
  * Training may go on afterwards. */
 bool run_finish(struct run *run, struct trainer *trainer, double *val_regret, struct error *err);
+
+/* A run keeps some of its old checkpoints, evenly spread, unless it is told not to. These give the
+ * ones that run_resume() found, oldest first; one that is damaged, or was since dropped, fails. */
+void run_keep_no_milestones(struct run *run);
+int run_milestone_count(const struct run *run);
+bool run_restore_milestone(const struct run *run, int index, struct trainer *trainer,
+                           struct error *err);
 
 /* Reading */
 
@@ -99,6 +111,11 @@ bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, s
 /* A predictor that is loaded with the result. `saved` must outlive it. */
 struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,
                                       struct error *err);
+
+/* Opens maps to try the run on, with its own start and goal, and refuses those of another shape. */
+struct dataset *saved_run_open_data(const struct saved_run *saved,
+                                    const struct data_settings *settings, enum split split,
+                                    struct error *err);
 
 /* The rows up to `last_step`, in order, to be freed. */
 bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row **rows,

@@ -1,0 +1,29 @@
+/* Settings as they are stored: by name, in JSON, with copies of the small files that they name. */
+#pragma once
+
+#include <jansson.h>
+
+#include "opo/train/settings.h"
+
+#define COPY_PREFIX "input-"
+
+/* Makes the settings independent of the working directory and of the user's files, the data set
+ * apart: that gets its absolute path, and the others name copies of themselves in `folder`. A
+ * copy's name follows from its content. With a NULL folder the names change and nothing is
+ * written, which makes settings comparable. */
+bool settings_pack(struct settings *settings, const char *folder, struct error *err);
+
+/* For packed settings. */
+json_t *settings_to_json(const struct settings *settings, struct error *err);
+
+/* An unknown name is refused, and an absent one takes the recipe's default. The settings stay
+ * packed. */
+bool settings_from_json(struct settings *settings, json_t *object, struct error *err);
+
+/* Turns the names of copies into paths within `folder`. */
+void settings_unpack(struct settings *settings, const char *folder);
+
+/* For packed settings: refuses the first difference by name. Where the data lie is none. `owner`
+ * says whose settings are stored. */
+bool settings_match(const struct settings *stored, const struct settings *given, const char *owner,
+                    struct error *err);

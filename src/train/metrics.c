@@ -1,0 +1,149 @@
+#include "metrics.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opo/base/macros.h"
+#include "opo/io/csv.h"
+#include "opo/io/file.h"
+
+#define COLUMN(field) #field, offsetof(struct step_record, field)
+
+static const struct {
+    const char *name;
+    size_t offset;
+} measures[] = {{COLUMN(loss)},          {COLUMN(val_regret)},       {COLUMN(val_mse)},
+                {COLUMN(gradient_norm)}, {COLUMN(pi_gradient_norm)}, {COLUMN(route_changes)},
+                {COLUMN(rate)},          {COLUMN(pi_rate)}};
+
+bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
+{
+    char path[PATH_SIZE];
+    FILE *file = fopen(path_join(path, folder, METRICS_FILE), "re");
+    if (!file)
+        return errno == ENOENT || FAIL(err, "cannot read %s: %s", path, strerror(errno));
+    char *line = NULL;
+    size_t room = 0;
+    off_t kept = 0;
+    for (ssize_t length; (length = getline(&line, &room, file)) > 0; kept += length)
+        if (line[length - 1] != '\n' || !*line || strtoll(line, NULL, 10) > last_step)
+            break;
+    const bool ok = (!ferror(file) && truncate(path, kept) == 0) ||
+                    FAIL(err, "cannot write %s: %s", path, strerror(errno));
+    free(line);
+    fclose(file);
+    return ok;
+}
+
+static void print_rows(FILE *stream, bool header, const struct metric_row *rows, size_t count)
+{
+    struct csv_writer csv = {.stream = stream};
+    if (header) {
+        csv_put_text(&csv, "step");
+        csv_put_text(&csv, "phase");
+        for (int i = 0; i < COUNT_OF(measures); i++)
+            csv_put_text(&csv, measures[i].name);
+        csv_end_row(&csv);
+    }
+    for (size_t row = 0; row < count; row++) {
+        csv_put_int(&csv, rows[row].step);
+        csv_put_text(&csv, phase_names[rows[row].phase]);
+        for (int i = 0; i < COUNT_OF(measures); i++) {
+            double value;
+            memcpy(&value, (const char *)&rows[row].record + measures[i].offset, sizeof value);
+            csv_put_real(&csv, isfinite(value) ? value : NAN);
+        }
+        csv_end_row(&csv);
+    }
+}
+
+bool metrics_append(const char *folder, const struct metric_row *rows, size_t count,
+                    struct error *err)
+{
+    char path[PATH_SIZE];
+    FILE *file = fopen(path_join(path, folder, METRICS_FILE), "ae");
+    bool ok = file != NULL;
+    if (file) {
+        print_rows(file, ftello(file) == 0, rows, count);
+        ok = fflush(file) == 0 && !ferror(file) && fdatasync(fileno(file)) == 0;
+        ok = fclose(file) == 0 && ok;
+    }
+    return ok || FAIL(err, "cannot write %s: %s", path, strerror(errno));
+}
+
+struct columns {
+    int keys[2]; /* step and phase */
+    int measures[COUNT_OF(measures)];
+};
+
+static bool read_measures(struct csv_reader *csv, const struct columns *columns,
+                          struct metric_row *row, struct error *err)
+{
+    const char *phase = csv_text(csv, columns->keys[1]);
+    while (row->phase < PHASE_DONE && strcmp(phase_names[row->phase], phase) != 0)
+        row->phase++;
+    for (int i = 0; i < COUNT_OF(measures); i++) {
+        const int column = columns->measures[i];
+        double value = NAN;
+        if (column >= 0 && *csv_text(csv, column) && !csv_real(csv, column, &value, err))
+            return false;
+        memcpy((char *)&row->record + measures[i].offset, &value, sizeof value);
+    }
+    return true;
+}
+
+/* Another process may be appending, so nothing past `last_step` is trusted. */
+static bool read_rows(struct csv_reader *csv, const struct columns *columns, int64_t last_step,
+                      FILE *rows, struct error *err)
+{
+    for (int64_t step = 0; step < last_step;) {
+        const enum csv_status status = csv_next(csv, err);
+        if (status != CSV_ROW)
+            return status == CSV_END;
+        double number;
+        if (!csv_real(csv, columns->keys[0], &number, err))
+            return false;
+        if (number < (double)step + 1 || number > (double)last_step)
+            break;
+        step = (int64_t)number;
+        struct metric_row row = {.step = step};
+        if (!read_measures(csv, columns, &row, err))
+            return false;
+        fwrite(&row, sizeof row, 1, rows);
+    }
+    return true;
+}
+
+bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row **rows,
+                      size_t *count, struct error *err)
+{
+    *rows = NULL;
+    *count = 0;
+    char path[PATH_SIZE];
+    if (last_step <= 0 || !file_exists(path_join(path, folder, METRICS_FILE)))
+        return true;
+    struct columns columns;
+    struct csv_reader *csv =
+        csv_open(path, (const char *const[]){"step", "phase"}, 2, columns.keys, err);
+    if (!csv)
+        return false;
+    for (int i = 0; i < COUNT_OF(measures); i++)
+        columns.measures[i] = csv_column(csv, measures[i].name);
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    bool ok = memory ? read_rows(csv, &columns, last_step, memory, err) : FAIL_MEMORY(err);
+    if (memory && fclose(memory) != 0)
+        ok = FAIL_MEMORY(err);
+    csv_close(csv);
+    if (!ok) {
+        free(bytes);
+        return false;
+    }
+    *rows = (void *)bytes;
+    *count = size / sizeof **rows;
+    return true;
+}

@@ -1,0 +1,225 @@
+/* How a run describes itself on disk, and reading it back. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "checkpoint.h"
+#include "opo/io/json.h"
+#include "opo/train/settings_file.h"
+#include "run_folder.h"
+
+enum { VERSION_WRITTEN = 1, MAX_TILE_SIZE = 4096 };
+
+static const char format_name[] = "opo run";
+
+#define DATA_LAYOUT "{ss si si si s[ii] s[ii]}"
+
+json_t *run_describe(const struct settings *packed, const struct dataset *data, struct error *err)
+{
+    json_t *settings = settings_to_json(packed, err);
+    if (!settings)
+        return NULL;
+    const struct map_shape *shape = dataset_shape(data);
+    char identity[17];
+    snprintf(identity, sizeof identity, "%016" PRIx64, dataset_identity(data));
+    json_t *description =
+        json_pack("{ss si so s" DATA_LAYOUT "}", "format", format_name, "version", VERSION_WRITTEN,
+                  "settings", settings, "data", "identity", identity, "rows", shape->grid.rows,
+                  "cols", shape->grid.cols, "tile_size", shape->tile_size, "start",
+                  shape->start.row, shape->start.col, "goal", shape->goal.row, shape->goal.col);
+    if (!description)
+        FAIL_MEMORY(err);
+    return description;
+}
+
+bool run_write_description(const char *folder, const json_t *description, struct error *err)
+{
+    char path[PATH_SIZE];
+    return json_file_save(path_join(path, folder, SETTINGS_FILE), description, FILE_DURABLE, err);
+}
+
+static bool take_description(struct saved_run *saved, json_t *root, struct error *err)
+{
+    struct map_shape *shape = &saved->shape;
+    const char *identity;
+    if (json_unpack(json_object_get(root, "data"), DATA_LAYOUT, "identity", &identity, "rows",
+                    &shape->grid.rows, "cols", &shape->grid.cols, "tile_size", &shape->tile_size,
+                    "start", &shape->start.row, &shape->start.col, "goal", &shape->goal.row,
+                    &shape->goal.col) != 0 ||
+        shape->grid.rows > GRID_MAX_SIDE || shape->grid.cols > GRID_MAX_SIDE ||
+        !grid_contains(shape->grid, shape->start) || !grid_contains(shape->grid, shape->goal) ||
+        shape->tile_size < 1 || shape->tile_size > MAX_TILE_SIZE)
+        return FAIL(err, "the data set is described wrongly");
+    saved->data_identity = strtoull(identity, NULL, 16);
+    return settings_from_json(&saved->settings, json_object_get(root, "settings"), err);
+}
+
+const struct tensor *saved_run_tensor(const struct saved_run *saved, const char *name)
+{
+    return saved->checkpoint ? checkpoint_tensor(saved->checkpoint, name) : NULL;
+}
+
+/* NULL unless the tensor has this type and, if `count` is not 0, this size. */
+static const struct tensor *find(const struct saved_run *saved, const char *prefix,
+                                 const char *name, enum tensor_type type, size_t count)
+{
+    char full_name[64];
+    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
+    const struct tensor *tensor = saved_run_tensor(saved, full_name);
+    const bool fits = tensor && tensor->type == type && (!count || tensor_count(tensor) == count);
+    return fits ? tensor : NULL;
+}
+
+static const struct route *assemble_route(struct saved_run *saved, const char *prefix)
+{
+    const int tiles = grid_size(saved->shape.grid);
+    const struct tensor *length = find(saved, prefix, "route.length", TENSOR_I32, 1);
+    const struct tensor *walk = find(saved, prefix, "route.walk", TENSOR_I32, 0);
+    const struct tensor *seen = find(saved, prefix, "route.seen", TENSOR_U8, (size_t)tiles);
+    struct route *route = arena_take(&saved->checkpoint->arena, route_bytes(saved->shape.grid), 1);
+    if (!length || !walk || !seen || !route)
+        return NULL;
+    route->length = *(const int32_t *)length->values;
+    if (route->length < 0 || route->length > ROUTE_MAX_RANGE + 1 ||
+        (size_t)route->length > tensor_count(walk))
+        return NULL;
+    memcpy(route->walk, walk->values, (size_t)route->length * sizeof *route->walk);
+    memcpy(route->seen, seen->values, (size_t)tiles);
+    for (int i = 0; i < route->length; i++)
+        if (route->walk[i] < 0 || route->walk[i] >= tiles)
+            return NULL;
+    return route;
+}
+
+static bool take_result(struct saved_run *saved, struct error *err)
+{
+    const json_t *header = saved->checkpoint->header;
+    const json_t *regret = json_object_get(header, "val_regret");
+    const char *prefix = json_is_true(json_object_get(header, "result_is_current")) ? "" : "best.";
+    const size_t tiles = (size_t)grid_size(saved->shape.grid);
+    const struct tensor *weights = find(saved, prefix, "weights", TENSOR_F32, 0);
+    const struct tensor *pi = find(saved, prefix, "pi", TENSOR_F64, tiles);
+    const struct tensor *step = find(saved, "status.", "step", TENSOR_I64, 1);
+    const struct tensor *phase = find(saved, "status.", "phase", TENSOR_I64, 1);
+    const struct tensor *blind = find(saved, "status.", "blind_regret", TENSOR_F64, 1);
+    const struct route *route = assemble_route(saved, prefix);
+    if (!weights || !pi || !step || !phase || !blind || !route ||
+        *(const uint64_t *)phase->values > PHASE_DONE)
+        return FAIL(err, "its tensors do not fit its settings");
+    saved->policy = (struct policy){weights->values, pi->values, route};
+    saved->weight_count = tensor_count(weights);
+    saved->step = *(const int64_t *)step->values;
+    saved->phase = *(const int64_t *)phase->values;
+    saved->blind_regret = tensor_value(blind, 0);
+    saved->val_regret = json_is_number(regret) ? json_number_value(regret) : INFINITY;
+    return true;
+}
+
+/* For a run that died before its first checkpoint. */
+static bool read_settings_file(struct saved_run *saved, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    json_t *root = json_file_load(path_join(path, folder, SETTINGS_FILE), err);
+    const bool ok = root && json_check_format(root, path, format_name, VERSION_WRITTEN, err) &&
+                    (take_description(saved, root, err) || FAIL_AT(err, "%s", path));
+    json_decref(root);
+    return ok;
+}
+
+bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct error *err)
+{
+    *saved = (struct saved_run){0};
+    if (!run_exists(folder))
+        return FAIL(err, file_exists(folder) ? "%s holds no run" : "%s: no such run", folder);
+    saved->checkpoint = calloc(1, sizeof *saved->checkpoint);
+    if (!saved->checkpoint)
+        return FAIL_MEMORY(err);
+    char path[PATH_SIZE];
+    struct error first;
+    const enum checkpoint_status newest =
+        checkpoint_read(saved->checkpoint, path_join(path, folder, CHECKPOINT_FILE), &first);
+    if (newest == CHECKPOINT_REFUSED)
+        return FAIL(err, "%s", first.message);
+    if (newest != CHECKPOINT_SOUND) {
+        checkpoint_done(saved->checkpoint);
+        const enum checkpoint_status previous = checkpoint_read(
+            saved->checkpoint, path_join(path, folder, PREVIOUS_CHECKPOINT_FILE), err);
+        if (newest == CHECKPOINT_MISSING && previous == CHECKPOINT_MISSING)
+            return read_settings_file(saved, folder, err);
+        if (previous != CHECKPOINT_SOUND)
+            return FAIL(err, "%s, and %s", first.message, err->message);
+    }
+    if (!take_description(saved, saved->checkpoint->header, err) || !take_result(saved, err))
+        return FAIL_AT(err, "%s", path);
+    if (newest != CHECKPOINT_SOUND)
+        error_set(&saved->notice, "%s; using the previous checkpoint, of step %" PRId64,
+                  first.message, saved->step);
+    return true;
+}
+
+bool saved_run_read(struct saved_run *saved, const char *folder, struct error *err)
+{
+    if (!saved_run_read_packed(saved, folder, err))
+        return false;
+    settings_unpack(&saved->settings, folder);
+    return true;
+}
+
+void saved_run_done(struct saved_run *saved)
+{
+    if (saved->checkpoint)
+        checkpoint_done(saved->checkpoint);
+    free(saved->checkpoint);
+    saved->checkpoint = NULL;
+}
+
+bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, struct error *err)
+{
+    return !saved->policy.weights || checkpoint_restore(saved->checkpoint, trainer, err);
+}
+
+struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,
+                                      struct error *err)
+{
+    if (!saved->policy.weights) {
+        error_set(err, "the run has no checkpoint yet");
+        return NULL;
+    }
+    struct predictor *predictor = predictor_new(&saved->settings, &saved->shape, pool, err);
+    if (predictor && predictor_weight_count(predictor) != saved->weight_count) {
+        error_set(err, "the checkpoint's weights do not fit its settings");
+        predictor_delete(predictor);
+        return NULL;
+    }
+    if (predictor)
+        predictor_load(predictor, saved->policy.weights);
+    return predictor;
+}
+
+struct dataset *saved_run_open_data(const struct saved_run *saved,
+                                    const struct data_settings *settings, enum split split,
+                                    struct error *err)
+{
+    const struct map_shape *ours = &saved->shape;
+    struct data_settings wanted = *settings;
+    wanted.start = wanted.goal = (struct tile){OPTION_AUTO, OPTION_AUTO};
+    struct dataset *data = dataset_open(&wanted, 1U << split, err);
+    if (!data)
+        return NULL;
+    const struct map_shape theirs = *dataset_shape(data);
+    const bool fits = grid_equal(theirs.grid, ours->grid) && theirs.tile_size == ours->tile_size;
+    if (fits && tile_equal(theirs.start, ours->start) && tile_equal(theirs.goal, ours->goal))
+        return data;
+    dataset_close(data);
+    if (!fits) {
+        error_set(err, "%s has %d×%d tiles of %d pixels, but the run needs %d×%d of %d",
+                  *wanted.folder ? wanted.folder : "the generated terrain", theirs.grid.rows,
+                  theirs.grid.cols, theirs.tile_size, ours->grid.rows, ours->grid.cols,
+                  ours->tile_size);
+        return NULL;
+    }
+    wanted.start = ours->start;
+    wanted.goal = ours->goal;
+    return dataset_open(&wanted, 1U << split, err);
+}

@@ -1,0 +1,154 @@
+#include "opo/train/settings_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "opo/base/text.h"
+#include "opo/io/file.h"
+
+enum { MAX_COPY_BYTES = 256 << 20, MAX_EXTENSION = 8 };
+
+static bool is_data_folder(const struct option_row *row)
+{
+    return row->offset == offsetof(struct settings, data.folder);
+}
+
+/* The path of a file that gets copied, or NULL for any other setting. */
+static char *copied_path(const struct option_row *row, struct settings *settings)
+{
+    char *path = (char *)settings + row->offset;
+    return row->type == OPTION_PATH && !is_data_folder(row) && *path ? path : NULL;
+}
+
+/* Readers go by a file's extension, so its copy keeps that. */
+static void append_extension(char *name, const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    if (!dot || strchr(dot, '/') || strlen(dot) > MAX_EXTENSION)
+        return;
+    for (; *dot == '.' || isalnum((unsigned char)*dot); dot++)
+        text_append(name, OPTION_TEXT_SIZE, "%c", tolower((unsigned char)*dot));
+}
+
+static bool pack_file(const char *setting, char *path, const char *folder, struct error *err)
+{
+    char source[OPTION_TEXT_SIZE], name[OPTION_TEXT_SIZE], copy[PATH_SIZE];
+    const char *archive = file_exists(path) ? NULL : strcasestr(path, ".npz:");
+    const char *member = archive ? archive + strlen(".npz") : path + strlen(path);
+    snprintf(source, sizeof source, "%.*s", (int)(member - path), path);
+    struct stat status;
+    if (stat(source, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(err, "--%s: %s must be an ordinary file, since the run keeps a copy", setting,
+                    source);
+    size_t size;
+    char *bytes = file_read(source, MAX_COPY_BYTES, &size, err);
+    if (!bytes)
+        return false;
+    snprintf(name, sizeof name, COPY_PREFIX "%s-%016" PRIx64, setting, checksum(bytes, size, 0));
+    append_extension(name, source);
+    const bool ok = !folder || file_exists(path_join(copy, folder, "%s", name)) ||
+                    file_write(copy, bytes, size, FILE_DURABLE, err);
+    free(bytes);
+    text_append(name, sizeof name, "%s", member);
+    strncpy(path, name, OPTION_TEXT_SIZE);
+    return ok;
+}
+
+bool settings_pack(struct settings *settings, const char *folder, struct error *err)
+{
+    char absolute[PATH_SIZE];
+    if (*settings->data.folder) {
+        if (!realpath(settings->data.folder, absolute))
+            return FAIL(err, "%s: %s", settings->data.folder, strerror(errno));
+        strncpy(settings->data.folder, absolute, OPTION_TEXT_SIZE);
+    }
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        char *path = copied_path(&row, settings);
+        if (path && !pack_file(row.name, path, folder, err))
+            return false;
+    }
+    return true;
+}
+
+void settings_unpack(struct settings *settings, const char *folder)
+{
+    char absolute[PATH_SIZE], joined[PATH_SIZE];
+    if (realpath(folder, absolute))
+        folder = absolute;
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        char *path = copied_path(&row, settings);
+        if (path)
+            strncpy(path, path_join(joined, folder, "%s", path), OPTION_TEXT_SIZE);
+    }
+}
+
+json_t *settings_to_json(const struct settings *settings, struct error *err)
+{
+    json_t *object = json_object();
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        char text[OPTION_TEXT_SIZE];
+        option_format(&row, settings, text, sizeof text);
+        if (json_object_set_new(object, row.name, json_string(text)) != 0) {
+            json_decref(object);
+            error_set(err, "--%s cannot be stored, since '%s' is not UTF-8", row.name, text);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static bool take_setting(struct settings *settings, const char *name, const json_t *value,
+                         struct error *err)
+{
+    struct option_row row;
+    if (!option_find(settings_table, name, &row))
+        return FAIL(err, "this opo has no setting '%s'; a newer one may have written it", name);
+    if (!json_is_string(value))
+        return FAIL(err, "the setting '%s' must be in quotes", name);
+    if (!option_set(&row, settings, json_string_value(value), err))
+        return FAIL(err, "%s", err->message);
+    const char *path = copied_path(&row, settings);
+    return !path || (strncmp(path, COPY_PREFIX, strlen(COPY_PREFIX)) == 0 && !strchr(path, '/')) ||
+           FAIL(err, "the setting '%s' names no copy within the folder", name);
+}
+
+bool settings_from_json(struct settings *settings, json_t *object, struct error *err)
+{
+    if (!json_is_object(object))
+        return FAIL(err, "the settings are missing");
+    settings_defaults(settings, RECIPE_DEFAULT);
+    const json_t *recipe = json_object_get(object, "recipe");
+    if (recipe && !take_setting(settings, "recipe", recipe, err))
+        return false;
+    settings_defaults(settings, settings->recipe);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (!take_setting(settings, json_object_iter_key(at), json_object_iter_value(at), err))
+            return false;
+    return true;
+}
+
+bool settings_match(const struct settings *stored, const struct settings *given, const char *owner,
+                    struct error *err)
+{
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        char had[OPTION_TEXT_SIZE], has[OPTION_TEXT_SIZE];
+        option_format(&row, stored, had, sizeof had);
+        option_format(&row, given, has, sizeof has);
+        if (is_data_folder(&row) || strcmp(had, has) == 0)
+            continue;
+        if (row.type != OPTION_PATH)
+            return FAIL(err, "%s has --%s %s, not %s", owner, row.name, had, has);
+        if (*had && *has)
+            return FAIL(err, "%s has a --%s file with other contents", owner, row.name);
+        return FAIL(err, "%s has %s --%s file", owner, *had ? "a" : "no", row.name);
+    }
+    return true;
+}
