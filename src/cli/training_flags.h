@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command.h"
-#include "opo/train/settings.h"
+#include "opo/train/run.h"
 
 struct thread_flags {
     int threads; /* 0: one for each processor */
@@ -21,3 +21,6 @@ bool settings_from_run(const struct invocation *call, const char *folder, struct
 
 /* The threads that --threads asks for. */
 struct pool *pool_from_flags(const struct invocation *call, struct error *err);
+
+/* saved_run_read(), telling the user if it had to take the previous checkpoint. */
+bool read_run(struct saved_run *saved, const char *folder, struct error *err);
