@@ -1,6 +1,7 @@
 #include "colour.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "opo/base/macros.h"
 
@@ -110,6 +111,15 @@ uint32_t scale_colour(struct scale scale, double value)
     return scale.ramp == RAMP_DIVERGING && value < 0 ? colour | COLOUR_NEGATIVE : colour;
 }
 
+/* Ramps run straight in red, green and blue, so that is how to measure along them. */
+static int gap(uint32_t a, uint32_t b)
+{
+    int sum = 0;
+    for (int c = 0; c < 3; c++)
+        sum += abs(colour_channel(a, c) - colour_channel(b, c));
+    return sum;
+}
+
 uint32_t ramp_nearest_stop(uint32_t colour)
 {
     const int ramp = (int)(colour >> COLOUR_RAMP_SHIFT & 3) - 1;
@@ -117,7 +127,7 @@ uint32_t ramp_nearest_stop(uint32_t colour)
         return colour;
     uint32_t nearest = ramps[ramp][0];
     for (int i = 1; i < RAMP_STOPS; i++)
-        if (colour_distance(colour, ramps[ramp][i]) < colour_distance(colour, nearest))
+        if (gap(colour, ramps[ramp][i]) < gap(colour, nearest))
             nearest = ramps[ramp][i];
     return nearest;
 }
