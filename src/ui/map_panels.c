@@ -44,8 +44,9 @@ static void mark_route(struct panel *panel, const struct board *board,
     const struct route *route = picture->route;
     board_marks(board, picture->closed, COLOUR_CLOSED, U'×');
     if (picture->range < 0) {
+        const int count = count_tiles(picture, route->seen);
         board_marks(board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
-        panel_note(&panel->head, INK_FAINT, "%d tiles", count_tiles(picture, route->seen));
+        panel_note(&panel->head, INK_FAINT, "%d tiles|%d", count, count);
         return;
     }
     board_walk(board, route->walk, route->length, COLOUR_ROUTE);
@@ -145,7 +146,9 @@ static const struct {
 void map_panel_draw(struct panels *panels, struct area area, const struct map_picture *picture,
                     enum map_panel which)
 {
-    struct panel panel = panel_open(panels, area, "%s", kinds[which].title);
+    const bool sensors = picture->range < 0 && (which == MAP_ROUTE || which == MAP_FLIGHT);
+    struct panel panel =
+        panel_open(panels, area, "%s", sensors ? "Sensors|Route" : kinds[which].title);
     if (area_empty(panel.inside))
         return;
     const struct board board = panel_board(&panel, picture->shape->grid, picture->cursor);

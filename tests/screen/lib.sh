@@ -44,10 +44,16 @@ screen_command() {
     screen_type ":$1"$'\r'
 }
 
-# screen_click ROW COLUMN, from 0.
+# screen_click ROW COLUMN, from 0, in the form that the program has asked for.
 screen_click() {
-    local at="0;$(($2 + 1));$(($1 + 1))"
-    screen_type $'\e'"[<${at}M"$'\e'"[<${at}m"
+    local x=$(($2 + 1)) y=$(($1 + 1)) button
+    if [[ $(screen_info mouse_sgr_flag) == 1 ]]; then
+        screen_type $'\e'"[<0;$x;${y}M"$'\e'"[<0;$x;${y}m"
+    else
+        for button in 20 23; do
+            screen_keys -H 1b 5b 4d $button "$(printf %x $((x + 32)))" "$(printf %x $((y + 32)))"
+        done
+    fi
 }
 
 screen_resize() {
@@ -135,3 +141,7 @@ screen_find() {
     done <<<"$(screen_text)"
     fail "no '$1' in: $(screen_text)"
 }
+
+# Settings that start at once and cost little.
+# shellcheck disable=SC2034
+small=(--maps 64 --held-out 16 --threads 1)
