@@ -7,7 +7,7 @@
 #include "opo/base/clock.h"
 
 /* The usual search stops after this many subproblems, once it has an answer. */
-enum { USUAL_NODES = 2000 };
+enum { COLD_NODES = 2000, WARM_NODES = 200 };
 /* Whether the constraints can be met at all must be clear after this many. */
 enum { FEASIBILITY_NODES = 200000 };
 
@@ -32,6 +32,11 @@ struct search {
     double bound;
     int status; /* GLP_OPT or GLP_FEAS with `found` set, GLP_NOFEAS, or GLP_UNDEF */
 };
+
+static bool has_answer(const struct search *search)
+{
+    return search->status == GLP_OPT || search->status == GLP_FEAS;
+}
 
 static void watch(glp_tree *tree, void *context)
 {
@@ -86,26 +91,22 @@ static bool search_job(void *context, struct error *err)
     if (outcome == GLP_EBOUND || glp_get_status(lp) == GLP_NOFEAS)
         return true;
     if (outcome != 0 || glp_get_status(lp) != GLP_OPT)
-        return FAIL(err, "GLPK cannot solve these constraints: %s", lp_said(0));
+        return FAIL(err, "GLPK cannot solve these constraints: %s", lp_said());
     search->bound = glp_get_obj_val(lp);
 
     glp_iocp branching;
     glp_init_iocp(&branching);
     branching.msg_lev = GLP_MSG_OFF;
     branching.tol_obj = 1e-10;
-    branching.tol_int = 1e-9; /* or a large coefficient would let a tile in for nothing */
+    branching.tol_int = 1e-9;    /* or a large coefficient would let a tile in for nothing */
+    branching.clq_cuts = GLP_ON; /* for rules that keep tiles apart */
     branching.cb_func = watch;
     branching.cb_info = search;
     glp_intopt(lp, &branching);
     search->status = glp_mip_status(lp);
-    for (int tile = 0; tile < grid_size(search->acquirer->grid); tile++)
+    for (int tile = 0; has_answer(search) && tile < grid_size(search->acquirer->grid); tile++)
         limits->found[tile] = glp_mip_col_val(lp, column_of[tile]) > 0.5;
     return true;
-}
-
-static bool has_answer(const struct search *search)
-{
-    return search->status == GLP_OPT || search->status == GLP_FEAS;
 }
 
 static bool find_feasible(const struct acquirer *acquirer, const uint8_t *fixed, struct error *err)
@@ -146,24 +147,41 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
     return true;
 }
 
+/* Makes the warm start the answer, if it is better and feasible. */
+static bool prefer_warm(const struct acquirer *acquirer, const struct acquire_request *request,
+                        struct error *err)
+{
+    const struct limits *limits = acquirer->state;
+    double lead = 0;
+    for (int tile = 0; tile < grid_size(acquirer->grid); tile++)
+        lead += (request->warm->seen[tile] - limits->found[tile]) * request->rewards[tile];
+    struct search search = {acquirer, .fixed = request->warm->seen, .most_nodes = WARM_NODES};
+    return lead <= 0 || lp_run(search_job, &search, err);
+}
+
 static bool solve(struct acquirer *acquirer, const struct acquire_request *request, double seconds,
                   struct route *route, struct acquire_proof *proof, struct error *err)
 {
     const struct limits *limits = acquirer->state;
+    const int usual_nodes = request->warm ? WARM_NODES : COLD_NODES;
     struct search search = {
         .acquirer = acquirer,
         .rewards = request->rewards,
         .cancel = request->cancel,
         .deadline = seconds > 0 ? clock_seconds() + seconds : 0,
-        .enough_nodes = seconds > 0 ? INFINITY : USUAL_NODES * acquirer->effort,
+        .enough_nodes = seconds > 0 ? INFINITY : usual_nodes * acquirer->effort,
         .most_nodes = seconds > 0 ? INFINITY : FEASIBILITY_NODES,
         .bound = INFINITY,
     };
     if (!lp_run(search_job, &search, err))
         return false;
+    const int tiles = grid_size(acquirer->grid);
+    if (!has_answer(&search))
+        memcpy(limits->found, limits->feasible, tiles);
+    if (search.status != GLP_OPT && request->warm && !prefer_warm(acquirer, request, err))
+        return false;
     route_set_tiles(route, acquirer->grid, NULL, 0);
-    memcpy(route->seen, has_answer(&search) ? limits->found : limits->feasible,
-           grid_size(acquirer->grid));
+    memcpy(route->seen, limits->found, tiles);
     proof->optimal = search.status == GLP_OPT;
     proof->bound = search.bound / objective_size * search.largest_reward;
     return true;

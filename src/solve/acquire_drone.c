@@ -119,10 +119,11 @@ static bool solve(struct acquirer *acquirer, const struct acquire_request *reque
     if (!find_walk(acquirer, request, seconds, &bound, err))
         return false;
     walk_to_route(&drone->best, &drone->space, route);
-    if (prizes->faithful || drone->best.reward == prizes->total) {
-        proof->optimal = bound < prizes_to_beat(drone->best.reward);
-        proof->bound = request->rewards[route->walk[0]] + floor(bound * (1 + 1e-12)) * prizes->unit;
-    }
+    const bool sure = prizes->faithful || drone->best.reward == prizes->total;
+    const double rounding = sure ? 0 : drone->space.range;
+    proof->optimal = sure && bound < prizes_to_beat(drone->best.reward);
+    proof->bound =
+        request->rewards[route->walk[0]] + (floor(bound * (1 + 1e-12)) + rounding) * prizes->unit;
     return true;
 }
 

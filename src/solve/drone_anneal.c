@@ -199,4 +199,5 @@ void annealer_run(struct annealer *annealer, const double *rewards, struct annea
         if (!plan.fixed_price)
             chain.price = fmax(0, chain.price + price_rate * haste * heat * excess);
     }
+    walk_tally(best, space, rewards, chain.visits); /* a running sum of huge rewards drifts */
 }

@@ -18,7 +18,7 @@ static int falling(const void *left, const void *right)
 }
 
 /* The greatest number of which all values are whole multiples, as 1 is for counts and 0.01 for
- * prices, or 0. The values are at most 1 in size. */
+ * prices, or 0. The greatest value is 1. */
 static double common_measure(const double *values, int count)
 {
     double measure = 1;
@@ -96,6 +96,8 @@ void prizes_load(struct prizes *prizes, const double *rewards, enum rounding rou
     const double largest = sorted[0], ruin = -2.0 * positives;
     for (int i = 0; i < count; i++)
         sorted[i] = fmax(ruin, sorted[i] / largest);
+    while (sorted[positives - 1] == 0) /* too small beside the largest to be held */
+        positives--;
     const double typical = fmax(sorted[MIN(space->range, positives) / 2], 0x1p-60);
     double measure = common_measure(sorted, count);
     prizes->faithful = measure > 0 || rounding == ROUND_FINELY;

@@ -3,13 +3,13 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { LINE_SIZE = 512 };
+enum { LINE_SIZE = 512, KEPT_LINES = 2 };
 
 /* GLPK keeps its own state for each thread too. */
 static _Thread_local struct {
     bool running;
     jmp_buf escape;
-    char lines[1 + LP_KEPT_LINES][LINE_SIZE]; /* the unfinished one, then the newest first */
+    char lines[1 + KEPT_LINES][LINE_SIZE]; /* the unfinished one, then the newest first */
 } guard;
 
 static int keep_text(void *unused, const char *text)
@@ -38,7 +38,7 @@ static bool run_guarded(lp_job *job, void *context, struct error *err)
 {
     /* A fatal error prints its cause, and then its place in GLPK's source. */
     if (setjmp(guard.escape))
-        return FAIL(err, "GLPK failed: %s", lp_said(1));
+        return FAIL(err, "GLPK failed: %s", guard.lines[2]);
     glp_term_hook(keep_text, NULL);
     glp_error_hook(escape, NULL);
     return job(context, err);
@@ -58,7 +58,7 @@ bool lp_run(lp_job *job, void *context, struct error *err)
     return ok;
 }
 
-const char *lp_said(int back)
+const char *lp_said(void)
 {
-    return guard.lines[1 + back];
+    return guard.lines[1];
 }

@@ -84,7 +84,7 @@ bool lp_file_load(const struct lp_file *file, glp_prob *lp, struct error *err)
     const size_t length = snprintf(name, sizeof name, "/dev/fd/%d", file->descriptor);
     if (glp_read_lp(lp, NULL, name) == 0)
         return true;
-    const char *reason = lp_said(1); /* NAME:LINE: WHAT */
+    const char *reason = lp_said(); /* NAME:LINE: WHAT */
     if (strncmp(reason, name, length) != 0 || reason[length] != ':')
         return FAIL(err, "%s: %s", file->path, reason);
     char *what;

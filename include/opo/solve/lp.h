@@ -13,6 +13,5 @@ typedef bool lp_job(void *context, struct error *err);
  * holds is freed when the outermost job ends: no problem outlives it, and none need be deleted. */
 bool lp_run(lp_job *job, void *context, struct error *err);
 
-/* Within a job: the last line that GLPK would have printed, or with `back` an earlier one. */
-enum { LP_KEPT_LINES = 2 };
-const char *lp_said(int back);
+/* Within a job: the last line that GLPK would have printed. */
+const char *lp_said(void);

@@ -1,0 +1,26 @@
+#!/bin/bash
+# shellcheck source=tests/cli/lib.sh
+. "$OPO_SOURCE/tests/cli/lib.sh"
+
+printf '%s\n' 1,9,9,9 1,9,1,9 9,1,9,2 >costs.csv
+best='.cost == 6 and .path == [[0,0],[1,0],[2,1],[1,2],[2,3]]'
+expect_json "$best" opo path costs.csv
+expect_json "$best" opo path costs.csv --lp
+expect_json '.cost == 12 and .path[0] == [0,3] and .path[-1] == [1,0]' \
+    opo path costs.csv --start 0,3 --goal 1,0
+expect_output '1 ↘ · ↘ ·' opo path costs.csv
+
+echo 2.5 >one.csv
+expect_json '.cost == 2.5 and .path == [[0,0]]' opo path one.csv
+
+printf '%s\n' 9,1.000000000001,9 1,5,1 9,1,9 >close.csv
+expect_json '.path[1] == [2,1]' opo path close.csv --start 1,0 --goal 1,2
+
+printf '%s\n' 1,1 -2,1 >negative.csv
+expect_error 1 'negative.csv: tile 1,0 costs -2' opo path negative.csv
+printf '%s\n' 1,1 1,nan >nan.csv
+expect_error 1 'nan.csv' opo path nan.csv
+printf '%s\n' 1e308,1e308 >huge.csv
+expect_error 1 'too large' opo path huge.csv
+expect_error 1 'goal 3,0 is outside the 3×4 grid' opo path costs.csv --goal 3,0
+expect_error 2 'ROW,COL' opo path missing.csv --start top
