@@ -33,6 +33,9 @@ void session_update(struct session *session);
  * session_execute() or session_want(). */
 const struct frame *session_frame(struct session *session);
 
+/* The same, with more of the details that need no worker. */
+const struct frame *session_frame_with(struct session *session, unsigned details);
+
 /* The details, of enum detail, that frames should have from now on. */
 void session_want(struct session *session, unsigned details);
 

@@ -16,6 +16,12 @@ struct verb_call {
     const char *rest;         /* the same, as typed */
 };
 
+/* For a verb's operands. `what` names one in the message; `choices` ends with NULL. */
+bool verb_read_int(const char *word, const char *what, int low, int high, int *value,
+                   struct error *err);
+bool verb_read_choice(const char *word, const char *what, const char *const *choices, int *choice,
+                      struct error *err);
+
 /* The words that could stand at the end of a line. Start from {0}; arena_done() frees it. */
 struct completions {
     struct arena arena;
@@ -29,6 +35,7 @@ struct completions {
 void completions_add(struct completions *completions, const char *word);
 void completions_add_all(struct completions *completions, const char *const *words);
 void completions_add_files(struct completions *completions);
+void completions_add_tensors(struct completions *completions, struct session *session);
 
 /* A table ends with {0}. */
 struct verb {

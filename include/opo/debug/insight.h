@@ -1,0 +1,71 @@
+/* The details of a frame: what the debugger's views look at. A part whose detail was not asked for,
+ * or is not ready, is NULL or empty. */
+#pragma once
+
+#include "opo/debug/frame.h"
+
+struct listed_tensor {
+    struct tensor tensor;
+    const float *gradient; /* NULL, or of the same shape */
+};
+
+/* The validation maps, worst first. */
+struct ranking {
+    int64_t step;
+    int count;
+    const int *maps;
+    const double *chosen, *optimal; /* true path costs, in that order */
+    double regret;
+};
+
+/* What revealing or hiding single tiles really does to the loss, and what the counterfactual
+ * gradient says it would. */
+struct agreement {
+    int64_t step;
+    int maps;
+    const double *promised, *real; /* (tiles); NaN for tiles that were not tried */
+    double correlation, same_sign;
+    struct series trend; /* of the correlation, over the steps at which it was looked at */
+};
+
+struct insight {
+    /* The routes that the last perturb stage compared. */
+    int perturbed_count;
+    const struct route *const *perturbed;
+
+    const struct probe *probe;          /* DETAIL_PROBE or DETAIL_TENSORS: of the shown map */
+    const struct model_settings *sizes; /* the same */
+
+    /* DETAIL_PROBE: the share of perturbed paths that cross each tile. They are the loss's own, or
+     * if it has none, those that the Fenchel-Young loss would solve for. */
+    const double *path_shares;
+    int path_count;
+
+    /* The state's; with DETAIL_TENSORS also each layer's weights and the shown map's activations.
+     */
+    const struct listed_tensor *tensors;
+    int tensor_count;
+
+    const struct ranking *ranking;     /* DETAIL_MAPS */
+    const struct agreement *agreement; /* DETAIL_AGREEMENT */
+    const struct outcome *rival;       /* DETAIL_BRANCHES: on the shown map */
+};
+
+const struct listed_tensor *insight_find(const struct insight *insight, const char *name);
+
+/* The values of a tensor of the state that is known to exist. */
+const void *insight_values(const struct insight *insight, const char *name);
+
+enum { HISTOGRAM_BINS = 48, SHAPE_TEXT_SIZE = 64 };
+
+/* Of the finite values. */
+struct tensor_summary {
+    double low, high, mean, norm, gradient_norm;
+    size_t not_finite;
+    double histogram[HISTOGRAM_BINS];
+};
+
+struct tensor_summary tensor_summarise(const struct listed_tensor *listed);
+
+/* As "12×12". Returns `text`. */
+char *tensor_shape_text(const struct tensor *tensor, char text[SHAPE_TEXT_SIZE]);

@@ -1,0 +1,229 @@
+#include "analyst.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opo/base/clock.h"
+#include "opo/base/macros.h"
+
+enum { AGREEMENT_TILES = 144 };
+
+/* While training runs, the analyst rests this many times as long as it worked. */
+static const double rest_factor = 9;
+
+struct scored_map {
+    int map;
+    double chosen, optimal;
+};
+
+static int worst_first(const void *first, const void *second)
+{
+    const struct scored_map *a = first, *b = second;
+    const double difference = b->chosen * a->optimal - a->chosen * b->optimal;
+    return difference < 0 ? -1 : difference > 0 ? 1 : a->map - b->map;
+}
+
+static bool rank_maps(const struct analyst *analyst, const struct bulletin *bulletin,
+                      struct ranking *ranking, struct arena *arena, struct error *err)
+{
+    const int count = dataset_count(analyst->data, SPLIT_VAL);
+    int *maps = ARENA_ARRAY(arena, int, count);
+    double *chosen = ARENA_ARRAY(arena, double, count),
+           *optimal = ARENA_ARRAY(arena, double, count);
+    struct scored_map *scored = ARENA_ARRAY(arena, struct scored_map, count);
+    struct evaluation result;
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    if (!predictor_evaluate(analyst->lens.predictor, analyst->data, SPLIT_VAL,
+                            bulletin->portrait.policy.route->seen, &result, chosen, optimal, err))
+        return false;
+    for (int i = 0; i < count; i++)
+        scored[i] = (struct scored_map){i, chosen[i], optimal[i]};
+    qsort(scored, (size_t)count, sizeof *scored, worst_first);
+    for (int i = 0; i < count; i++) {
+        maps[i] = scored[i].map;
+        chosen[i] = scored[i].chosen;
+        optimal[i] = scored[i].optimal;
+    }
+    *ranking = (struct ranking){
+        bulletin->standing.status.step, count, maps, chosen, optimal, result.regret};
+    return true;
+}
+
+static void correlate(struct agreement *agreement, int tiles)
+{
+    double n = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0, alike = 0;
+    for (int i = 0; i < tiles; i++) {
+        const double promised = agreement->promised[i], real = agreement->real[i];
+        if (isnan(real))
+            continue;
+        n++;
+        x += promised;
+        y += real;
+        xx += promised * promised;
+        yy += real * real;
+        xy += promised * real;
+        alike += (promised > 0) == (real > 0);
+    }
+    const double spread = sqrt((n * xx - x * x) * (n * yy - y * y));
+    agreement->correlation = spread > 0 ? (n * xy - x * y) / spread : NAN;
+    agreement->same_sign = spread > 0 ? alike / n : NAN;
+}
+
+struct trial {
+    const struct settings *settings;
+    int tiles;
+    uint8_t *photos, *seen;
+    float *costs;
+    double *promised, *real; /* means over the maps */
+    int maps;
+};
+
+static bool try_flips(const struct analyst *analyst, const struct trial *trial, int map,
+                      struct error *err)
+{
+    struct predictor *predictor = analyst->lens.predictor;
+    struct probe probe;
+    dataset_photos(analyst->data, SPLIT_VAL, map, NULL, trial->photos);
+    dataset_costs(analyst->data, SPLIT_VAL, map, trial->costs);
+    if (!predictor_probe(predictor, trial->settings, trial->photos, trial->seen, trial->costs,
+                         (uint64_t)map, &probe, err))
+        return false;
+    const double loss = probe.loss;
+    for (int i = 0; i < trial->tiles; i++)
+        trial->promised[i] += (trial->seen[i] ? -1.0 : 1.0) * probe.seen_gradient[i] / trial->maps;
+    for (int i = 0; i < trial->tiles && !cancelled(worker_cancel_flag(analyst->worker)); i++) {
+        if (isnan(trial->real[i]))
+            continue;
+        trial->seen[i] ^= 1;
+        if (!predictor_probe(predictor, trial->settings, trial->photos, trial->seen, trial->costs,
+                             (uint64_t)map, &probe, err))
+            return false;
+        trial->seen[i] ^= 1;
+        trial->real[i] += (probe.loss - loss) / trial->maps;
+    }
+    return true;
+}
+
+static struct series extend_trend(struct analyst *analyst, const struct bulletin *bulletin,
+                                  double correlation, struct arena *arena)
+{
+    const double step = (double)bulletin->standing.status.step;
+    double *steps = analyst->trend_steps, *values = analyst->trend_values;
+    int count = analyst->trend_branch == bulletin->branch->number ? analyst->trend_count : 0;
+    while (count > 0 && steps[count - 1] >= step)
+        count--;
+    if (count == TREND_POINTS) {
+        count /= 2;
+        for (size_t i = 0; i < (size_t)count; i++) {
+            steps[i] = steps[2 * i];
+            values[i] = values[2 * i];
+        }
+    }
+    steps[count] = step;
+    values[count++] = correlation;
+    analyst->trend_branch = bulletin->branch->number;
+    analyst->trend_count = count;
+    return (struct series){count, arena_copy(arena, steps, sizeof analyst->trend_steps),
+                           arena_copy(arena, values, sizeof analyst->trend_values)};
+}
+
+static bool measure_agreement(struct analyst *analyst, const struct bulletin *bulletin,
+                              struct agreement *agreement, struct arena *arena, struct error *err)
+{
+    const struct map_shape *shape = dataset_shape(analyst->data);
+    const struct portrait *portrait = &bulletin->portrait;
+    const int tiles = grid_size(shape->grid);
+    const int maps = portrait->settings.model.kind == MODEL_VIT ? 4 : 16;
+    const struct trial trial = {&portrait->settings,
+                                tiles,
+                                arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape)),
+                                arena_copy(arena, portrait->policy.route->seen, (size_t)tiles),
+                                ARENA_ARRAY(arena, float, tiles),
+                                ARENA_ARRAY(arena, double, tiles),
+                                ARENA_ARRAY(arena, double, tiles),
+                                MIN(maps, dataset_count(analyst->data, SPLIT_VAL))};
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    struct rng rng = rng_from(0);
+    for (int i = 0; i < tiles; i++)
+        if (rng_below(&rng, tiles) >= AGREEMENT_TILES)
+            trial.promised[i] = trial.real[i] = NAN;
+    for (int map = 0; map < trial.maps; map++)
+        if (!try_flips(analyst, &trial, map, err))
+            return false;
+    *agreement = (struct agreement){.step = bulletin->standing.status.step,
+                                    .maps = trial.maps,
+                                    .promised = trial.promised,
+                                    .real = trial.real};
+    correlate(agreement, tiles);
+    if (!cancelled(worker_cancel_flag(analyst->worker)))
+        agreement->trend = extend_trend(analyst, bulletin, agreement->correlation, arena);
+    return !arena->failed || FAIL_MEMORY(err);
+}
+
+static bool analyse(struct analyst *analyst, const struct inquiry *inquiry,
+                    struct analysis *analysis, struct error *err)
+{
+    const struct bulletin *bulletin = inquiry->bulletin;
+    const unsigned details = inquiry->question.details;
+    struct arena *arena = parcel_arena(analysis);
+    struct evaluation what_if = {.regret = NAN};
+    const bool ok =
+        lens_focus(&analyst->lens, &bulletin->portrait, dataset_shape(analyst->data), err) &&
+        (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
+         rank_maps(analyst, bulletin, &analysis->ranking, arena, err)) &&
+        (!inquiry->seen || predictor_evaluate(analyst->lens.predictor, analyst->data, SPLIT_VAL,
+                                              inquiry->seen, &what_if, NULL, NULL, err)) &&
+        (!(details & DETAIL_AGREEMENT) ||
+         measure_agreement(analyst, bulletin, &analysis->agreement, arena, err));
+    analysis->what_if_regret = inquiry->seen ? what_if.regret : analysis->ranking.regret;
+    return ok;
+}
+
+static void handle(struct worker *worker, void *context, const void *request)
+{
+    struct analyst *analyst = context;
+    const struct inquiry *inquiry = request;
+    const atomic_bool *superseded = worker_cancel_flag(worker);
+    const double started = clock_seconds();
+    struct analysis *analysis = cancelled(superseded) ? NULL : parcel_new(sizeof *analysis);
+    if (analysis) {
+        analysis->question = inquiry->question;
+        analysis->lineage = inquiry->bulletin->portrait.lineage;
+        analyse(analyst, inquiry, analysis, &analysis->failure);
+        if (cancelled(superseded))
+            parcel_release(analysis);
+        else
+            worker_publish(worker, analysis);
+    }
+    const bool training = inquiry->bulletin->standing.activity == ACTIVITY_RUNNING;
+    analyst->rest_seconds = training ? rest_factor * (clock_seconds() - started) : WORKER_IDLE;
+    parcel_release(inquiry->bulletin);
+    parcel_release(inquiry->seen);
+}
+
+static double take_rest(struct worker *worker, void *context)
+{
+    (void)worker;
+    struct analyst *analyst = context;
+    const double seconds = analyst->rest_seconds;
+    analyst->rest_seconds = WORKER_IDLE;
+    return seconds;
+}
+
+bool analyst_init(struct analyst *analyst, const struct dataset *data, int bell, struct error *err)
+{
+    static const struct worker_ops ops = {sizeof(struct inquiry), handle, take_rest};
+    *analyst = (struct analyst){.data = data, .rest_seconds = WORKER_IDLE};
+    analyst->worker = worker_new(&ops, analyst, bell, err);
+    return analyst->worker;
+}
+
+void analyst_done(struct analyst *analyst)
+{
+    worker_delete(analyst->worker);
+    analyst->worker = NULL;
+    lens_done(&analyst->lens);
+}

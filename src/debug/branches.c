@@ -1,0 +1,220 @@
+/* Making, changing and leaving branches. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opo/base/text.h"
+#include "opo/debug/worker.h"
+#include "timeline.h"
+
+struct branch *timeline_find(const struct timeline *timeline, int number)
+{
+    for (int i = 0; i < timeline->branch_count; i++)
+        if (timeline->branches[i]->number == number)
+            return timeline->branches[i];
+    return NULL;
+}
+
+static void branch_delete(struct branch *branch)
+{
+    run_close(branch->run);
+    if (!branch->parent)
+        trainer_delete(branch->trainer);
+    arena_done(&branch->arena);
+    free(branch->edits);
+    free(branch);
+}
+
+static bool has_room(const struct timeline *timeline, struct error *err)
+{
+    return timeline->branch_count < MAX_BRANCHES ||
+           FAIL(err, "there are %d branches already; make room with :branch delete N",
+                MAX_BRANCHES);
+}
+
+struct branch *branch_add(struct timeline *timeline, int number, struct branch *parent,
+                          struct trainer *trainer, struct error *err)
+{
+    const struct grid grid = dataset_shape(timeline->data)->grid;
+    struct branch *branch = calloc(1, sizeof *branch);
+    if (!branch) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    struct arena *arena = &branch->arena;
+    branch->number = number;
+    branch->parent = parent;
+    for (int phase = 0; phase <= PHASE_DONE; phase++)
+        branch->phase_starts[phase] = -1;
+    branch->policy = (struct kept_policy){
+        arena_take(arena, tensor_bytes(trainer_tensor(trainer, "weights")), 1),
+        ARENA_ARRAY(arena, double, grid_size(grid)), arena_take(arena, route_bytes(grid), 1)};
+    if (arena->failed ? !FAIL_MEMORY(err) : !has_room(timeline, err)) {
+        branch_delete(branch);
+        return NULL;
+    }
+    branch->trainer = trainer;
+    return timeline->branches[timeline->branch_count++] = branch;
+}
+
+static bool share_edit(struct branch *branch, const struct edit *edit, struct error *err)
+{
+    const struct edit **edits =
+        reallocarray(branch->edits, (size_t)branch->edit_count + 1, sizeof(const struct edit *));
+    if (!edits)
+        return FAIL_MEMORY(err);
+    branch->edits = edits;
+    edits[branch->edit_count++] = edit;
+    return true;
+}
+
+bool branch_append(struct timeline *timeline, struct branch *branch, struct edit edit,
+                   struct error *err)
+{
+    struct arena *arena = &timeline->arena;
+    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    if (edit.pi) {
+        edit.pi = arena_copy(arena, edit.pi, tiles * sizeof(double));
+        edit.settings = branch->edits[branch->edit_count - 1]->settings;
+    } else {
+        edit.settings = arena_copy(arena, edit.settings, sizeof *edit.settings);
+    }
+    const struct edit *kept = arena_copy(arena, &edit, sizeof edit);
+    return arena->failed ? FAIL_MEMORY(err) : share_edit(branch, kept, err);
+}
+
+bool branch_inherit(struct branch *branch, struct position fork, struct error *err)
+{
+    const struct branch *parent = branch->parent;
+    branch->fork = branch->tip = branch->parked = fork;
+    branch->curves = parent->curves;
+    curves_cut(&branch->curves, position_step(fork));
+    for (int phase = 0; phase <= PHASE_DONE; phase++)
+        if (parent->phase_starts[phase] <= position_step(fork))
+            branch->phase_starts[phase] = parent->phase_starts[phase];
+    for (int i = 0; i < fork.edits; i++)
+        if (!share_edit(branch, parent->edits[i], err))
+            return false;
+    return true;
+}
+
+static void forget(struct timeline *timeline, struct branch *branch)
+{
+    int kept = 0;
+    for (int i = 0; i < timeline->branch_count; i++)
+        if (timeline->branches[i] != branch)
+            timeline->branches[kept++] = timeline->branches[i];
+    timeline->branch_count = kept;
+    branch_delete(branch);
+    history_prune(timeline);
+}
+
+/* Takes back a branch that could not be completed. Returns false. */
+static bool abandon(struct timeline *timeline, struct branch *branch, struct branch *before)
+{
+    struct error ignored;
+    if (branch != before)
+        forget(timeline, branch);
+    timeline->branch = before;
+    if (before)
+        timeline_restore(timeline, before, before->parked, &ignored);
+    return false;
+}
+
+bool timeline_plant(struct timeline *timeline, int number, const struct settings *settings,
+                    struct error *err)
+{
+    struct branch *before = timeline->branch;
+    if (!has_room(timeline, err) || (before && !timeline_park(timeline, err)))
+        return false;
+    struct trainer *trainer = trainer_new(settings, timeline->data, timeline->pool, err);
+    struct branch *branch = trainer ? branch_add(timeline, number, NULL, trainer, err) : NULL;
+    if (!branch) {
+        trainer_delete(trainer);
+        return false;
+    }
+    const struct train_status *status = trainer_status(trainer);
+    snprintf(branch->label, sizeof branch->label, "%s recipe", recipe_names[settings->recipe]);
+    branch->phase_starts[status->phase] = 0;
+    timeline->branch = branch;
+    timeline->recent = (struct recent){status->best_val_regret, NAN, NAN};
+    timeline->position = branch->fork = branch->tip = timeline_locate(timeline, 1);
+    return (branch_append(timeline, branch, (struct edit){.settings = settings}, err) &&
+            timeline_park(timeline, err)) ||
+           abandon(timeline, branch, before);
+}
+
+bool timeline_switch(struct timeline *timeline, struct branch *branch, struct error *err)
+{
+    return timeline_park(timeline, err) && timeline_restore(timeline, branch, branch->parked, err);
+}
+
+bool timeline_remove(struct timeline *timeline, struct branch *branch, struct error *err)
+{
+    if (branch == timeline->branches[0])
+        return FAIL(err, "branch %d is the run itself, and stays", branch->number);
+    for (int i = 0; i < timeline->branch_count; i++)
+        if (timeline->branches[i]->parent == branch)
+            return FAIL(err, "branch %d grows from branch %d: delete that first",
+                        timeline->branches[i]->number, branch->number);
+    struct branch *heir = branch->parent ? branch->parent : timeline->branches[0];
+    if (branch == timeline->branch && !timeline_restore(timeline, heir, heir->parked, err))
+        return false;
+    forget(timeline, branch);
+    return true;
+}
+
+/* A branch from step 0 is never edited, so that its settings alone reproduce it. */
+static bool prolongs_last_edit(const struct timeline *timeline, bool changes_pi)
+{
+    const struct branch *branch = timeline->branch;
+    return branch->parent && timeline_at_tip(timeline) &&
+           (changes_pi || timeline->position.key == branch->edits[branch->fork.edits]->key_after);
+}
+
+/* The branch that is left stands at its tip, to be compared at its best. */
+static bool leave_at_tip(struct timeline *timeline, struct branch *left, struct error *err)
+{
+    struct branch *branch = timeline->branch;
+    return timeline_restore(timeline, left, left->tip, err) &&
+           timeline_switch(timeline, branch, err);
+}
+
+bool timeline_edit(struct timeline *timeline, const struct settings *settings, const double *pi,
+                   const char *label, struct error *err)
+{
+    struct branch *before = timeline->branch, *branch = before;
+    struct trainer *trainer = before->trainer;
+    const struct position here = timeline->position;
+    if (!timeline_park(timeline, err))
+        return false;
+    if (!prolongs_last_edit(timeline, pi)) {
+        branch = branch_add(timeline, archive_free_number(timeline), before, trainer, err);
+        if (!branch)
+            return false;
+        if (!branch_inherit(branch, here, err))
+            return abandon(timeline, branch, before);
+    }
+    if (pi ? !trainer_set_pi(trainer, pi, err) : !trainer_configure(trainer, settings, err))
+        return abandon(timeline, branch, before);
+    const struct position after = timeline_locate(timeline, here.edits + 1);
+    if (!branch_append(timeline, branch, (struct edit){here.key, after.key, settings, pi}, err))
+        return abandon(timeline, branch, before);
+
+    if (!strstr(branch->label, label))
+        text_append(branch->label, sizeof branch->label, "%s%s", *branch->label ? ", " : "", label);
+    text_make_printable(branch->label);
+    branch->unsaved = branch->unfinished = true;
+    timeline->branch = branch;
+    timeline->position = branch->tip = after;
+    return timeline_park(timeline, err) &&
+           (branch == before || leave_at_tip(timeline, before, err));
+}
+
+void timeline_done(struct timeline *timeline)
+{
+    while (timeline->branch_count > 0)
+        branch_delete(timeline->branches[--timeline->branch_count]);
+    history_prune(timeline);
+    arena_done(&timeline->arena);
+}

@@ -1,0 +1,370 @@
+/* Running, stepping and seeking. */
+#include "driver.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "opo/base/clock.h"
+#include "opo/base/macros.h"
+
+const char *const activity_names[] = {"preparing", "paused", "running",  "slow motion",
+                                      "seeking",   "done",   "diverged", NULL};
+
+/* A seek that is over sooner shows nothing but its end. */
+static const double quiet_seek_seconds = 0.15;
+
+static const struct train_status *status_of(const struct driver *driver)
+{
+    return trainer_status(driver->timeline.branch->trainer);
+}
+
+static bool is_training(const struct driver *driver)
+{
+    return driver->activity == ACTIVITY_RUNNING || driver->activity == ACTIVITY_SLOW;
+}
+
+void driver_tell(struct driver *driver, enum message_kind kind, const char *format, ...)
+{
+    char text[sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const int64_t slot = driver->news.count++ % NEWS_KEPT;
+    driver->news.items[slot].kind = kind;
+    error_set(&driver->news.items[slot].text, "%s", text);
+}
+
+static void restart_pace(struct driver *driver)
+{
+    driver->pace.at = clock_seconds();
+    driver->pace.maps_done = status_of(driver)->maps_done;
+}
+
+static double measure_pace(struct driver *driver)
+{
+    const double seconds = clock_seconds() - driver->pace.at;
+    const int64_t maps = status_of(driver)->maps_done - driver->pace.maps_done;
+    if (driver->activity != ACTIVITY_RUNNING)
+        return driver->pace.maps_per_second = 0;
+    if (seconds >= 1 || (driver->pace.maps_per_second == 0 && seconds >= 0.1)) {
+        driver->pace.maps_per_second = (double)MAX(maps, 0) / seconds;
+        restart_pace(driver);
+    }
+    return driver->pace.maps_per_second;
+}
+
+static struct bulletin *write_bulletin(struct driver *driver)
+{
+    const bool all = driver->activity != ACTIVITY_RUNNING || atomic_load(&driver->tensors_watched);
+    struct bulletin *bulletin = bulletin_new(&driver->timeline, driver_rival(driver), all);
+    if (!bulletin)
+        return NULL;
+    const bool ended = driver->activity == ACTIVITY_PAUSED && timeline_ended(&driver->timeline);
+    bulletin->standing.activity = ended ? ACTIVITY_DONE : driver->activity;
+    bulletin->standing.maps_per_second = measure_pace(driver);
+    bulletin->requests_done = driver->requests_done;
+    bulletin->awaited = driver->awaited;
+    bulletin->news = driver->news;
+    return bulletin;
+}
+
+void driver_publish(struct driver *driver)
+{
+    const struct bulletin *bulletin = write_bulletin(driver);
+    if (bulletin)
+        worker_publish(driver->worker, bulletin);
+}
+
+static void set_going(struct driver *driver, enum activity activity)
+{
+    if (driver->activity != activity)
+        restart_pace(driver);
+    driver->activity = activity;
+    driver->awaited = false;
+    driver->until.number = 0;
+}
+
+/* Every stop saves, and prepares for going back. */
+static void halt(struct driver *driver)
+{
+    struct error err;
+    struct timeline *timeline = &driver->timeline;
+    set_going(driver, driver->activity == ACTIVITY_DIVERGED ? ACTIVITY_DIVERGED : ACTIVITY_PAUSED);
+    driver->gaps_to_fill = 8;
+    const bool complete = timeline_ended(timeline) && timeline->branch->unfinished;
+    if (complete ? !archive_finish(timeline, &err) : !archive_save(timeline, &err))
+        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+}
+
+static bool tick(struct driver *driver)
+{
+    struct error err;
+    const enum advance result =
+        timeline_tick(&driver->timeline, worker_cancel_flag(driver->worker), &err);
+    if (result == ADVANCE_DIVERGED || result == ADVANCE_FAILED) {
+        driver->activity = result == ADVANCE_DIVERGED ? ACTIVITY_DIVERGED : ACTIVITY_PAUSED;
+        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+    }
+    return result == ADVANCE_OK;
+}
+
+static bool interrupted(const struct driver *driver)
+{
+    return cancelled(worker_cancel_flag(driver->worker));
+}
+
+static struct moment moment_of(const struct driver *driver)
+{
+    const struct timeline *timeline = &driver->timeline;
+    const struct trainer *trainer = timeline->branch->trainer;
+    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    return (struct moment){standing_of(timeline),
+                           checksum(trainer_current(trainer).route->seen, tiles, 0), trainer};
+}
+
+static bool breaks(struct driver *driver, const struct moment *before)
+{
+    const struct moment after = moment_of(driver);
+    char reason[LABEL_SIZE];
+    bool hit = driver->until.number && breakpoint_hit(&driver->until, before, &after, reason);
+    for (int i = 0; i < driver->breakpoints.count; i++) {
+        const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
+        if (!breakpoint_hit(breakpoint, before, &after, reason))
+            continue;
+        driver_tell(driver, MESSAGE_NOTE, "breakpoint %d (%s) at step %lld: %s", breakpoint->number,
+                    breakpoint->label, (long long)after.standing.status.step, reason);
+        hit = true;
+    }
+    return hit;
+}
+
+/* One stage on. Returns false, with the activity changed, if training has to stop there. */
+static bool go_on(struct driver *driver)
+{
+    const struct moment before = moment_of(driver);
+    const bool ticked = !timeline_ended(&driver->timeline) && tick(driver);
+    if (is_training(driver) &&
+        ((ticked && breaks(driver, &before)) || timeline_ended(&driver->timeline)))
+        driver->activity = ACTIVITY_PAUSED;
+    return is_training(driver);
+}
+
+static bool unit_ended(const struct driver *driver, enum unit unit, int64_t step_before)
+{
+    const struct train_status *status = status_of(driver);
+    const int64_t into_phase = status->step - status->phase_start;
+    if (unit == UNIT_STAGE || status->step == step_before)
+        return unit == UNIT_STAGE;
+    return unit == UNIT_BATCH || into_phase == 0 ||
+           (unit == UNIT_EPOCH &&
+            into_phase % trainer_steps_per_epoch(driver->timeline.branch->trainer) == 0);
+}
+
+static void step_on(struct driver *driver, enum unit unit, int64_t count)
+{
+    const double started = clock_seconds();
+    set_going(driver, ACTIVITY_RUNNING);
+    while (count > 0 && !interrupted(driver)) {
+        const int64_t step = status_of(driver)->step;
+        if (!go_on(driver))
+            return;
+        count -= unit_ended(driver, unit, step);
+        if (count > 0 && clock_seconds() - started > 0.03 && worker_frame_due(driver->worker))
+            driver_publish(driver);
+    }
+}
+
+/* Passes breakpoints by. A way back that is cut short ends where it began. */
+static bool seek(struct driver *driver, struct position target, struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    const double started = clock_seconds();
+    if (!archive_save(timeline, err) || !timeline_approach(timeline, target, err))
+        return false;
+    set_going(driver, ACTIVITY_SEEKING);
+    if (position_step(timeline->position) > position_step(target))
+        driver_tell(driver, MESSAGE_NOTE, "this run began at step %lld",
+                    (long long)position_step(timeline->position));
+    while (!timeline_reached(timeline, target)) {
+        if (interrupted(driver) || !tick(driver))
+            return !position_before(timeline->position, timeline->branch->parked) ||
+                   timeline_restore(timeline, timeline->branch, timeline->branch->parked, err);
+        if (clock_seconds() - started > quiet_seek_seconds && worker_frame_due(driver->worker))
+            driver_publish(driver);
+    }
+    return true;
+}
+
+/* The last step, not after this one, at which a batch, an epoch or a phase began. */
+static int64_t unit_start(const struct branch *branch, enum unit unit, int64_t step)
+{
+    int64_t phase_start = 0;
+    for (int phase = 0; phase <= PHASE_DONE; phase++)
+        if (branch->phase_starts[phase] <= step)
+            phase_start = MAX(phase_start, branch->phase_starts[phase]);
+    if (unit == UNIT_EPOCH)
+        return step - (step - phase_start) % trainer_steps_per_epoch(branch->trainer);
+    return unit == UNIT_PHASE ? phase_start : step;
+}
+
+static bool step_back(struct driver *driver, enum unit unit, int64_t count, struct error *err)
+{
+    const struct timeline *timeline = &driver->timeline;
+    if (unit == UNIT_STAGE) {
+        for (bool moved = true; moved && count > 0; count--) {
+            const struct position from = timeline->position;
+            if (!seek(driver, timeline_one_back(timeline), err))
+                return false;
+            moved = position_before(timeline->position, from);
+        }
+        return true;
+    }
+    int64_t step = status_of(driver)->step + !trainer_between_steps(timeline->branch->trainer);
+    for (; count > 0 && step > 0; count--)
+        step = unit_start(timeline->branch, unit, step - 1);
+    return seek(driver, position_of_step(step), err);
+}
+
+static void continue_until(struct driver *driver, const struct breakpoint *until)
+{
+    const struct standing standing = standing_of(&driver->timeline);
+    if (until->number && breakpoint_holds(until, &standing)) {
+        halt(driver);
+        return;
+    }
+    set_going(driver, ACTIVITY_RUNNING);
+    driver->awaited = true;
+    driver->until = *until;
+}
+
+static bool move(struct driver *driver, const struct request *request, struct error *err)
+{
+    const struct position tip = driver->timeline.branch->tip;
+    bool ok = true;
+    if (request->kind == REQUEST_STEP)
+        step_on(driver, request->unit, request->count);
+    else if (request->kind == REQUEST_BACK)
+        ok = step_back(driver, request->unit, request->count, err);
+    else
+        ok = seek(driver, request->count < 0 ? tip : position_of_step(request->count), err);
+    halt(driver);
+    return ok;
+}
+
+static bool obey(struct driver *driver, const struct request *request, struct error *err)
+{
+    switch (request->kind) {
+    case REQUEST_PAUSE:
+        halt(driver);
+        return true;
+    case REQUEST_RESUME:
+        set_going(driver, request->number > 0 ? ACTIVITY_SLOW : ACTIVITY_RUNNING);
+        driver->slow_seconds = request->number;
+        driver->next_stage_at = 0;
+        return true;
+    case REQUEST_CONTINUE:
+        continue_until(driver, &request->until);
+        return true;
+    case REQUEST_STEP:
+    case REQUEST_BACK:
+    case REQUEST_GOTO:
+        return move(driver, request, err);
+    case REQUEST_BREAKPOINTS:
+        driver->breakpoints = *(const struct breakpoints *)request->parcel;
+        return true;
+    default:
+        break;
+    }
+    const bool ok = driver_edit(driver, request, err);
+    restart_pace(driver);
+    return ok;
+}
+
+static void handle(struct worker *worker, void *context, const void *letter)
+{
+    (void)worker;
+    struct driver *driver = context;
+    const struct request *request = letter;
+    struct error err;
+    if (!obey(driver, request, &err))
+        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+    parcel_release(request->parcel);
+    driver->requests_done++;
+    driver_publish(driver);
+}
+
+/* While paused, replays a stretch behind the present for the keyframes that this leaves, so that
+ * holding a key that steps back never meets a long replay. */
+static double fill_gap(struct driver *driver)
+{
+    struct timeline *timeline = &driver->timeline;
+    struct position end;
+    struct error err;
+    if (driver->gaps_to_fill == 0 || !history_gap(timeline, &end) || !timeline_park(timeline, &err))
+        return WORKER_IDLE;
+    driver->gaps_to_fill--;
+    const struct keyframe *start = history_gap(timeline, &end);
+    bool ok = start && timeline_restore(timeline, timeline->branch, start->position, &err);
+    while (ok && !timeline_reached(timeline, end) && !worker_has_request(driver->worker))
+        ok = timeline_tick(timeline, worker_cancel_flag(driver->worker), &err) == ADVANCE_OK;
+    if (ok)
+        history_keep(timeline, &err);
+    if (!timeline_restore(timeline, timeline->branch, timeline->branch->parked, &err)) {
+        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+        driver_publish(driver);
+    }
+    return 0;
+}
+
+static double work(struct worker *worker, void *context)
+{
+    struct driver *driver = context;
+    if (!is_training(driver))
+        return fill_gap(driver);
+    const bool slow = driver->activity == ACTIVITY_SLOW;
+    const double wait = driver->next_stage_at - clock_seconds();
+    if (slow && wait > 0)
+        return wait;
+    if (!go_on(driver))
+        halt(driver);
+    driver->next_stage_at = clock_seconds() + driver->slow_seconds;
+    if (driver->activity != ACTIVITY_RUNNING ||
+        (trainer_between_steps(driver->timeline.branch->trainer) && worker_frame_due(worker)))
+        driver_publish(driver);
+    return 0;
+}
+
+bool driver_open(struct driver *driver, const struct session_options *options,
+                 const struct settings *settings, struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    const bool reopening =
+        !options->settings || (options->resume && options->folder && run_exists(options->folder));
+    driver->activity = ACTIVITY_PAUSED;
+    if (!timeline_plant(timeline, 1, settings, err))
+        return false;
+    if (!reopening)
+        return options->unsaved || archive_create(timeline, options->folder, err);
+    if (!archive_reopen(timeline, options->folder, err))
+        return false;
+    for (int i = 0; i < timeline->branch_count; i++)
+        if (run_notice(timeline->branches[i]->run))
+            driver_tell(driver, MESSAGE_NOTE, "%s", run_notice(timeline->branches[i]->run));
+    return true;
+}
+
+bool driver_start(struct driver *driver, int bell, struct error *err)
+{
+    static const struct worker_ops ops = {sizeof(struct request), handle, work};
+    const struct bulletin *first = write_bulletin(driver);
+    if (!first)
+        return FAIL_MEMORY(err);
+    /* The worker stays asleep, and reads none of this, until its first request. */
+    driver->worker = worker_new(&ops, driver, bell, err);
+    if (driver->worker)
+        worker_publish(driver->worker, first);
+    else
+        parcel_release(first);
+    return driver->worker;
+}

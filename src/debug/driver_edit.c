@@ -1,0 +1,148 @@
+/* The requests that change history or choose a branch. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver.h"
+#include "opo/base/text.h"
+
+enum { ANY_RECIPE = -1 };
+
+/* The other branch that was visited last. */
+static struct branch *last_visited(const struct timeline *timeline, int recipe)
+{
+    struct branch *last = NULL;
+    for (int i = 0; i < timeline->branch_count; i++) {
+        struct branch *branch = timeline->branches[i];
+        if (branch != timeline->branch && (!last || branch->visit > last->visit) &&
+            (recipe == ANY_RECIPE || branch->edits[0]->settings->recipe == recipe))
+            last = branch;
+    }
+    return last;
+}
+
+struct branch *driver_rival(const struct driver *driver)
+{
+    const struct timeline *timeline = &driver->timeline;
+    struct branch *chosen = timeline_find(timeline, driver->rival);
+    return chosen && chosen != timeline->branch ? chosen : last_visited(timeline, ANY_RECIPE);
+}
+
+static bool start_afresh(struct driver *driver, const struct settings *settings, const char *label,
+                         struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    const enum activity activity = driver->activity;
+    driver->activity = ACTIVITY_PREPARING;
+    driver_publish(driver);
+    driver->activity = activity;
+    if (!timeline_plant(timeline, archive_free_number(timeline), settings, err))
+        return false;
+    if (label) {
+        snprintf(timeline->branch->label, LABEL_SIZE, "%s", label);
+        text_make_printable(timeline->branch->label);
+    }
+    return true;
+}
+
+static bool assign(struct driver *driver, const struct assignment *assignments, int64_t count,
+                   struct error *err)
+{
+    const struct settings *old = trainer_settings(driver->timeline.branch->trainer);
+    struct settings settings = *old;
+    char label[LABEL_SIZE] = "", was[OPTION_TEXT_SIZE], is[OPTION_TEXT_SIZE];
+    bool live = true;
+    for (int64_t i = 0; i < count; i++) {
+        const struct option_row *row = &assignments[i].row;
+        if (!option_set(row, &settings, assignments[i].value, err))
+            return false;
+        option_format(row, old, was, sizeof was);
+        option_format(row, &settings, is, sizeof is);
+        if (strcmp(was, is) == 0)
+            continue;
+        text_append(label, sizeof label, "%s%s %s", *label ? ", " : "", row->name, is);
+        live = live && row->live;
+    }
+    if (!*label) {
+        driver_tell(driver, MESSAGE_NOTE, "that is the setting already");
+        return true;
+    }
+    return live ? timeline_edit(&driver->timeline, &settings, NULL, label, err)
+                : start_afresh(driver, &settings, label, err);
+}
+
+static bool change_pi(struct timeline *timeline, const struct request *request, struct error *err)
+{
+    if (request->parcel)
+        return timeline_edit(timeline, NULL, request->parcel, "π replaced", err);
+    const size_t bytes = (size_t)grid_size(dataset_shape(timeline->data)->grid) * sizeof(double);
+    double *pi = malloc(bytes);
+    if (!pi)
+        return FAIL_MEMORY(err);
+    memcpy(pi, trainer_current(timeline->branch->trainer).pi, bytes);
+    pi[request->count] = request->number + (request->relative ? pi[request->count] : 0);
+    const bool ok = timeline_edit(timeline, NULL, pi, "π edited", err);
+    free(pi);
+    return ok;
+}
+
+/* `recipe` is below 0 for the other one. */
+static bool switch_recipe(struct driver *driver, int64_t recipe, struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    struct settings settings = *trainer_settings(timeline->branch->trainer);
+    if (recipe == settings.recipe)
+        return true;
+    const enum recipe other = settings.recipe == RECIPE_PAPER ? RECIPE_DEFAULT : RECIPE_PAPER;
+    struct branch *branch = last_visited(timeline, other);
+    if (branch)
+        return timeline_switch(timeline, branch, err);
+    settings_switch_recipe(&settings, other);
+    return start_afresh(driver, &settings, NULL, err);
+}
+
+static bool choose_branch(struct driver *driver, const struct request *request, struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    struct branch *branch = timeline_find(timeline, (int)request->count);
+    if (!branch)
+        return FAIL(err, "there is no branch %d", (int)request->count);
+    if (request->kind == REQUEST_BRANCH)
+        return timeline_switch(timeline, branch, err);
+    if (request->kind == REQUEST_REMOVE)
+        return archive_finish(timeline, err) && timeline_remove(timeline, branch, err);
+    if (branch == timeline->branch)
+        return FAIL(err, "branch %d is the present one", branch->number);
+    driver->rival = branch->number;
+    return true;
+}
+
+static bool apply(struct driver *driver, const struct request *request, struct error *err)
+{
+    switch (request->kind) {
+    case REQUEST_SET:
+        return assign(driver, request->parcel, request->count, err);
+    case REQUEST_PI:
+        return change_pi(&driver->timeline, request, err);
+    case REQUEST_RECIPE:
+        return switch_recipe(driver, request->count, err);
+    default:
+        return choose_branch(driver, request, err);
+    }
+}
+
+bool driver_edit(struct driver *driver, const struct request *request, struct error *err)
+{
+    struct timeline *timeline = &driver->timeline;
+    const int left = timeline->branch->number, branches = timeline->branch_count;
+    if (!archive_save(timeline, err) || !apply(driver, request, err))
+        return false;
+    const struct branch *branch = timeline->branch;
+    if (driver->activity == ACTIVITY_DIVERGED)
+        driver->activity = ACTIVITY_PAUSED;
+    if (timeline->branch_count > branches)
+        driver_tell(driver, MESSAGE_NOTE, "branch %d (%s) starts at step %lld; branch %d is kept",
+                    branch->number, branch->label, (long long)position_step(branch->fork), left);
+    else if (branch->number != left)
+        driver_tell(driver, MESSAGE_NOTE, "on branch %d (%s)", branch->number, branch->label);
+    return archive_update(timeline, err);
+}

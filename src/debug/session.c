@@ -1,0 +1,318 @@
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "session_state.h"
+
+static bool choose_settings(const struct session_options *options, struct settings *settings,
+                            struct error *err)
+{
+    if (options->settings) {
+        *settings = *options->settings;
+        return true;
+    }
+    struct saved_run saved;
+    const bool ok = saved_run_read(&saved, options->folder, err);
+    if (ok)
+        *settings = saved.settings;
+    saved_run_done(&saved);
+    return ok && (!options->data ||
+                  option_set_named(settings_table, settings, "data", options->data, err));
+}
+
+static void attach_own_parts(struct session *session)
+{
+    const struct verb *const tables[] = {run_verbs,  break_verbs,   edit_verbs,
+                                         look_verbs, what_if_verbs, script_verbs};
+    for (int i = 0; i < COUNT_OF(tables); i++)
+        session_attach(session, &(struct session_part){.verbs = tables[i]});
+}
+
+static bool set_up(struct session *session, const struct session_options *options,
+                   struct error *err)
+{
+    struct settings settings;
+    struct driver *driver = &session->driver;
+    if (!choose_settings(options, &settings, err) || (session->bell = bell_open(err)) < 0 ||
+        !(session->data = dataset_open(&settings.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err)) ||
+        !(session->pool = pool_new(options->threads, err)))
+        return false;
+    driver->timeline.data = session->data;
+    driver->timeline.pool = session->pool;
+    if (!driver_open(driver, options, &settings, err) ||
+        !scene_init(&session->scene, session->data, err) ||
+        !analyst_init(&session->analyst, session->data, session->bell, err) ||
+        !driver_start(driver, session->bell, err))
+        return false;
+    attach_own_parts(session);
+    session->bulletin = parcel_hold(worker_frame(driver->worker));
+    session->frame = scene_frame(&session->scene, session->bulletin, NULL, 0, err);
+    return session->frame && session_add_breakpoint(session, "nan", err) &&
+           (options->paused ||
+            session_post(session, (struct request){.kind = REQUEST_RESUME}, err));
+}
+
+struct session *session_new(const struct session_options *options, struct error *err)
+{
+    struct session *session = calloc(1, sizeof *session);
+    if (!session) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    session->bell = -1;
+    if (set_up(session, options, err))
+        return session;
+    session_delete(session);
+    return NULL;
+}
+
+static void stop_workers(struct session *session)
+{
+    worker_delete(session->driver.worker);
+    session->driver.worker = NULL;
+    analyst_done(&session->analyst);
+}
+
+bool session_finish(struct session *session, struct error *err)
+{
+    stop_workers(session);
+    return !*session->driver.timeline.folder || archive_finish(&session->driver.timeline, err);
+}
+
+void session_delete(struct session *session)
+{
+    if (!session)
+        return;
+    stop_workers(session);
+    parcel_release(session->frame);
+    parcel_release(session->bulletin);
+    parcel_release(session->analysis);
+    parcel_release(session->framed_analysis);
+    scene_done(&session->scene);
+    timeline_done(&session->driver.timeline);
+    pool_delete(session->pool);
+    dataset_close(session->data);
+    if (session->bell >= 0)
+        close(session->bell);
+    free(session);
+}
+
+const char *session_folder(const struct session *session)
+{
+    return *session->driver.timeline.folder ? session->driver.timeline.folder : NULL;
+}
+
+int session_bell(const struct session *session)
+{
+    return session->bell;
+}
+
+const struct dataset *session_data(const struct session *session)
+{
+    return session->data;
+}
+
+struct inspector *session_inspector(const struct session *session)
+{
+    return session->inspector;
+}
+
+bool session_quitting(const struct session *session)
+{
+    return session->quitting;
+}
+
+void session_attach(struct session *session, const struct session_part *part)
+{
+    if (session->part_count < MAX_PARTS)
+        session->parts[session->part_count++] = *part;
+}
+
+void session_listen(struct session *session, session_listener *listener, void *context)
+{
+    session->listener = listener;
+    session->listener_context = context;
+}
+
+void session_say(struct session *session, enum message_kind kind, const char *format, ...)
+{
+    char text[4 * VERB_LINE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (char *line = text, *end; line; line = end ? end + 1 : NULL) {
+        if ((end = strchr(line, '\n')))
+            *end = '\0';
+        text_make_printable(line);
+        if (end)
+            *end = '\n';
+    }
+    if (kind == MESSAGE_FAILURE) {
+        session->failures++;
+        error_set(&session->last_failure, "%s", text);
+    }
+    if (session->listener && !(kind == MESSAGE_FAILURE && session->script_waits))
+        session->listener(session->listener_context, kind, text);
+}
+
+static bool requests_pending(const struct session *session)
+{
+    return session->bulletin->requests_done < session->requests_posted;
+}
+
+enum activity session_intent(const struct session *session)
+{
+    const enum activity activity =
+        requests_pending(session) ? session->intended : session->bulletin->standing.activity;
+    return activity == ACTIVITY_RUNNING || activity == ACTIVITY_SLOW ? activity : ACTIVITY_PAUSED;
+}
+
+bool session_post(struct session *session, struct request request, struct error *err)
+{
+    /* A request cuts a long stage of free training short, but only a pause undoes other requests.
+     */
+    const bool urgent = request.kind == REQUEST_PAUSE ||
+                        (!requests_pending(session) && session_intent(session) != ACTIVITY_PAUSED);
+    if (!worker_post(session->driver.worker, &request,
+                     urgent ? WORKER_INTERRUPT : WORKER_IN_TURN)) {
+        parcel_release(request.parcel);
+        return FAIL_MEMORY(err);
+    }
+    if (request.kind == REQUEST_RESUME || request.kind == REQUEST_CONTINUE)
+        session->intended = request.number > 0 ? ACTIVITY_SLOW : ACTIVITY_RUNNING;
+    else
+        session->intended = request.kind > REQUEST_GOTO ? session_intent(session) : ACTIVITY_PAUSED;
+    session->pausing = request.kind == REQUEST_PAUSE;
+    session->requests_posted++;
+    return true;
+}
+
+static struct question open_question(const struct session *session)
+{
+    const struct scene *scene = &session->scene;
+    const struct bulletin *bulletin = session->bulletin;
+    unsigned details =
+        (session->details | session->pinned_details) & (DETAIL_MAPS | DETAIL_AGREEMENT);
+    if (scene_changes_tiles(scene) || bulletin->just_edited)
+        details |= DETAIL_REGRETS;
+    return (struct question){details, scene->changes, bulletin->name};
+}
+
+static bool same_subject(struct question a, struct question b)
+{
+    return a.details == b.details && a.what_if == b.what_if;
+}
+
+/* While training runs, any recent state will do. */
+static bool answers(const struct session *session, struct question given, struct question wanted)
+{
+    return same_subject(given, wanted) &&
+           (same_state(given.state, wanted.state) || session_intent(session) != ACTIVITY_PAUSED);
+}
+
+static void consult_analyst(struct session *session)
+{
+    const struct question question = open_question(session);
+    struct worker *worker = session->analyst.worker;
+    const bool asked =
+        same_subject(session->asked, question) && same_state(session->asked.state, question.state);
+    if (!question.details || asked || requests_pending(session) ||
+        (answers(session, session->asked, question) && worker_busy(worker)))
+        return;
+    const bool altered = scene_changes_tiles(&session->scene);
+    uint8_t *seen = altered ? parcel_new((size_t)session->scene.tiles) : NULL;
+    if (seen)
+        scene_seen(&session->scene, session->bulletin->portrait.policy.route, seen);
+    const struct inquiry inquiry = {question, parcel_hold(session->bulletin), seen};
+    if ((seen || !altered) && worker_post(worker, &inquiry, WORKER_INTERRUPT)) {
+        session->asked = question;
+        return;
+    }
+    parcel_release(inquiry.bulletin);
+    parcel_release(seen);
+}
+
+/* Replaces *held with the worker's newest frame, if that is another. */
+static const void *take_newest(struct session *session, struct worker *worker, const void *held)
+{
+    const void *newest = worker_frame(worker);
+    if (newest == held)
+        return held;
+    parcel_release(held);
+    session->stale = true;
+    return parcel_hold(newest);
+}
+
+static void pass_on_news(struct session *session)
+{
+    const struct news *news = &session->bulletin->news;
+    for (int64_t i = MAX(session->news_told, news->count - NEWS_KEPT); i < news->count; i++)
+        session_say(session, news->items[i % NEWS_KEPT].kind, "%s",
+                    news->items[i % NEWS_KEPT].text.message);
+    session->news_told = news->count;
+}
+
+void session_update(struct session *session)
+{
+    bell_silence(session->bell);
+    const bool unanswered = session->analysis != worker_frame(session->analyst.worker);
+    session->bulletin = take_newest(session, session->driver.worker, session->bulletin);
+    session->analysis = take_newest(session, session->analyst.worker, session->analysis);
+    if (unanswered && *session->analysis->failure.message)
+        session_say(session, MESSAGE_FAILURE, "%s", session->analysis->failure.message);
+    pass_on_news(session);
+    consult_analyst(session);
+}
+
+bool session_busy(struct session *session)
+{
+    consult_analyst(session);
+    const struct question question = open_question(session);
+    if (requests_pending(session) || session->bulletin->awaited ||
+        (question.details &&
+         !(session->analysis && answers(session, session->analysis->question, question))))
+        return true;
+    for (int i = 0; i < session->part_count; i++)
+        if (session->parts[i].busy && session->parts[i].busy(session->parts[i].context))
+            return true;
+    pass_on_news(session);
+    return false;
+}
+
+void session_want(struct session *session, unsigned details)
+{
+    session->details = details;
+    atomic_store(&session->driver.tensors_watched,
+                 (details & (DETAIL_TENSORS | DETAIL_PROBE)) != 0);
+    consult_analyst(session);
+}
+
+const struct frame *session_frame_with(struct session *session, unsigned details)
+{
+    details |= session->details;
+    if (!session->stale && !(details & ~session->framed_details))
+        return session->frame;
+    struct error err;
+    struct frame *frame =
+        scene_frame(&session->scene, session->bulletin, session->analysis, details, &err);
+    session->stale = false;
+    session->framed_details = details;
+    if (!frame) {
+        session_say(session, MESSAGE_FAILURE, "%s", err.message);
+        return session->frame;
+    }
+    parcel_release(session->frame);
+    parcel_release(session->framed_analysis);
+    session->framed_analysis = parcel_hold(session->analysis);
+    return session->frame = frame;
+}
+
+const struct frame *session_frame(struct session *session)
+{
+    consult_analyst(session);
+    return session_frame_with(session, 0);
+}

@@ -1,0 +1,125 @@
+#include "attention.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "deck.h"
+#include "opo/base/macros.h"
+
+struct gaze {
+    const struct frame *frame;
+    int tiles, heads;
+    float *shares; /* (1 + tiles), the class token's first */
+};
+
+/* The shares of the tiles, for a head counted through all blocks. */
+static const float *look(const struct gaze *gaze, int number)
+{
+    model_attention(gaze->frame->insight->probe->pass, number / gaze->heads, number % gaze->heads,
+                    grid_index(gaze->frame->shape->grid, gaze->frame->cursor), gaze->shares);
+    return gaze->shares + 1;
+}
+
+static uint32_t head_cell(const void *context, int row, int column, char *text, size_t size)
+{
+    const struct gaze *gaze = context;
+    if (column == 0) {
+        snprintf(text, size, "%d %d", row / gaze->heads, row % gaze->heads);
+        return INK_PLAIN;
+    }
+    const float *shares = look(gaze, row);
+    const int cols = gaze->frame->shape->grid.cols;
+    double on_seen = 0;
+    int top = 0;
+    for (int i = 0; i < gaze->tiles; i++) {
+        on_seen += gaze->frame->outcome.seen[i] ? shares[i] : 0;
+        top = shares[i] > shares[top] ? i : top;
+    }
+    if (column == 2)
+        snprintf(text, size, "%d,%d", top / cols, top % cols);
+    else
+        snprintf(text, size, "%s", percent_label(column == 1 ? on_seen : gaze->shares[0]).text);
+    return INK_PLAIN;
+}
+
+static void draw_heads(struct deck *deck, const struct gaze *gaze, int count, int chosen)
+{
+    static const struct table_column columns[] = {
+        {"b h", 4, false}, {"seen", 5, true}, {"most", 5, true}, {"class", 6, true}};
+    const struct panel panel =
+        panel_open(deck->ui->panels, deck_next(deck), "Blocks and heads|Heads");
+    draw_table(panel.inside,
+               &(struct table){columns, COUNT_OF(columns), count, chosen, head_cell, gaze, 0});
+}
+
+static void draw_thumbnails(struct ui *ui, struct area area, const struct gaze *gaze, int count,
+                            int chosen)
+{
+    const struct grid grid = gaze->frame->shape->grid;
+    struct panel panel = panel_open(ui->panels, area, "Every head, each on its own scale");
+    const int across = CLAMP(panel.inside.width / (grid.cols + 2), 1, count);
+    const int columns = across < gaze->heads ? across : across - across % gaze->heads;
+    const int rows = CLAMP(panel.inside.height / (grid.rows / 2 + 1), 1, (count - 1) / columns + 1);
+    const int first = chosen - chosen % (rows * columns);
+    for (int k = 0; k < rows * columns && first + k < count; k++) {
+        struct area cell =
+            area_column_of(area_row_of(panel.inside, k / columns, rows), k % columns, columns);
+        const int number = first + k;
+        const float *shares = look(gaze, number);
+        const struct area whole = cell;
+        draw_text_centred(area_cut_top(&cell, 1), 0,
+                          number == chosen ? INK_ACCENT | BOLD : INK_FAINT, "block %d h %d",
+                          number / gaze->heads, number % gaze->heads);
+        const struct board board = board_place(area_inset(cell, 1, 0), grid, gaze->frame->cursor);
+        board_heat_floats(&board, shares, scale_fit_floats(RAMP_VIRIDIS, shares, gaze->tiles));
+        area_set_hit(whole, HIT_ITEM, number);
+    }
+}
+
+static void draw_gaze(struct deck *deck, struct area area, const struct gaze *gaze,
+                      struct attention_choice choice)
+{
+    const struct frame *frame = deck->frame;
+    const int blocks = frame->insight->sizes->blocks, heads = gaze->heads;
+    const int block = choice.block % blocks, chosen = block * heads + choice.head % heads;
+    char title[PANEL_TITLE_SIZE];
+    draw_paragraph(&area, INK_FAINT,
+                   "Attention from tile %d,%d: the share of its new token that each tile gives. "
+                   "“seen” is the share from photographed tiles, “most” the tile that gives most.",
+                   frame->cursor.row, frame->cursor.col);
+    const int height = deck_height(deck, area.width, 4, area.height);
+    const bool roomy = area.height - height >= frame->shape->grid.rows / 2 + 3;
+    deck_lay(deck, area_cut_top(&area, roomy ? height : area.height), 4);
+    card_finish(deck, card_photos(deck, "What the network sees|Photos", frame->outcome.seen));
+    snprintf(title, sizeof title, "Block %d, head %d", block, chosen % heads);
+    card_finish(deck, card_heat_floats(deck, title, RAMP_VIRIDIS, look(gaze, chosen)));
+    for (int head = 0; head < heads; head++) {
+        const float *shares = look(gaze, block * heads + head);
+        for (int i = 0; i < gaze->tiles; i++)
+            deck->values[i] = (head ? deck->values[i] : 0) + (double)shares[i] / heads;
+    }
+    snprintf(title, sizeof title, "Block %d, all heads|Block %d, mean", block, block);
+    card_finish(deck, card_heat(deck, title, RAMP_VIRIDIS, deck->values));
+    draw_heads(deck, gaze, blocks * heads, chosen);
+    if (roomy)
+        draw_thumbnails(deck->ui, area, gaze, blocks * heads, chosen);
+}
+
+void attention_draw(struct ui *ui, struct area area, struct attention_choice choice)
+{
+    const struct model_settings *sizes = ui->frame->insight->sizes;
+    if (sizes->heads < 1 || sizes->blocks < 1) {
+        struct area inside = area_inset(panel_open(ui->panels, area, "Attention").inside, 1, 0);
+        draw_paragraph(&inside, INK_PLAIN,
+                       "This recipe's network is convolutional, and has no attention. Press p for "
+                       "the paper's vision transformer, or a to go back to the tensors.");
+        return;
+    }
+    struct deck deck;
+    const int tiles = grid_size(ui->frame->shape->grid);
+    const struct gaze gaze = {ui->frame, tiles, sizes->heads, calloc(tiles + 1, sizeof(float))};
+    if (deck_init(&deck, ui) && gaze.shares)
+        draw_gaze(&deck, area, &gaze, choice);
+    deck_done(&deck);
+    free(gaze.shares);
+}

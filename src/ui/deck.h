@@ -1,0 +1,58 @@
+/* A row of titled boards, of which the debugger's views are made. Arrays are (tiles). */
+#pragma once
+
+#include "opo/debug/insight.h"
+#include "plot.h"
+#include "view.h"
+#include "widgets.h"
+
+struct deck {
+    struct ui *ui;
+    const struct frame *frame;
+    int tiles;
+    double *values; /* for a view to fill, just before card_heat() */
+    struct area row;
+    int count, dealt;
+};
+
+struct card {
+    struct panel panel;
+    struct board board;
+};
+
+/* False if there is no memory. */
+bool deck_init(struct deck *deck, struct ui *ui);
+void deck_done(struct deck *deck);
+
+/* The height of a row of `count` boards in this width. */
+int deck_height(const struct deck *deck, int width, int count, int limit);
+
+/* The next `count` cards share this row. */
+void deck_lay(struct deck *deck, struct area row, int count);
+struct area deck_next(struct deck *deck);
+
+/* These open the next card and paint it. Add marks to the board, then call card_finish(). Titles
+ * are as for panel_open(). A heatmap shows the value at the cursor. */
+struct card card_heat(struct deck *deck, const char *title, enum ramp ramp, const double *values);
+struct card card_heat_floats(struct deck *deck, const char *title, enum ramp ramp,
+                             const float *values);
+struct card card_costs(struct deck *deck, const char *title, const float *costs);
+struct card card_photos(struct deck *deck, const char *title, const uint8_t *seen);
+struct card card_paths(struct deck *deck, const char *title, const struct outcome *outcome);
+void card_route(const struct card *card, const struct route *route);
+void card_finish(const struct deck *deck, struct card card);
+
+/* A panel with one curve over steps, and a line at the present step. A click gives that step. */
+void draw_series(struct ui *ui, struct area area, const char *title, struct series series,
+                 const char *if_empty);
+
+/* As a percentage, such as "4.2%". */
+struct label percent_label(double share);
+
+static inline struct points series_points(struct series series)
+{
+    return (struct points){.x = series.steps, .y = series.values, .count = series.count};
+}
+
+/* Three digits, as an argument of a format. */
+#define NUMBER(value) (number_label(value, 3).text)
