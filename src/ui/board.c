@@ -2,6 +2,7 @@
 #include "board.h"
 
 #include "opo/base/macros.h"
+#include "strokes.h"
 
 /* The mean of two colours, or exactly the one if they are the same. */
 static uint32_t blend(uint32_t a, uint32_t b)
@@ -149,10 +150,33 @@ static uint32_t sample_photo(const struct board *board, const void *context, int
     return colour_from(sum[0] / count, sum[1] / count, sum[2] / count);
 }
 
+/* A figure has room for every pixel of a map that is not huge. */
+static void stroke_photos(const struct board *board, const struct photos *photos)
+{
+    enum { MOST_PIXELS = 1 << 18 };
+    const int size = photos->size, rows = board->shown.rows * size, cols = board->shown.cols * size;
+    const double width = board->tile_width / 2.0 / size, height = board->tile_height / 2.0 / size;
+    for (int i = 0; (int64_t)rows * cols <= MOST_PIXELS && i < rows * cols; i++) {
+        const int row = i / cols, col = i % cols;
+        const int tile = grid_index(board->grid, (struct tile){board->first.row + row / size,
+                                                               board->first.col + col / size});
+        if (photos->seen && !photos->seen[tile])
+            continue;
+        const uint8_t *rgb =
+            photos->pixels + (((size_t)tile * size + row % size) * size + col % size) * 3;
+        stroke_box(board->area, (struct place){col * width, row * height},
+                   (struct place){(col + 1) * width, (row + 1) * height},
+                   colour_from(rgb[0], rgb[1], rgb[2]));
+    }
+}
+
 void board_photos(const struct board *board, const uint8_t *photos, int tile_size,
                   const uint8_t *seen)
 {
-    paint(board, sample_photo, &(struct photos){photos, seen, tile_size});
+    const struct photos picture = {photos, seen, tile_size};
+    paint(board, sample_photo, &picture);
+    if (area_takes_strokes(board->area))
+        stroke_photos(board, &picture);
 }
 
 void board_dim(const struct board *board, double share)

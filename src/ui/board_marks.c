@@ -2,6 +2,7 @@
 #include "board.h"
 #include "lines.h"
 #include "opo/base/macros.h"
+#include "strokes.h"
 
 struct spot {
     int x, y;
@@ -22,10 +23,26 @@ static struct spot tile_dot(const struct board *board, struct tile tile)
                          2 * row * board->tile_height + board->tile_height - 1};
 }
 
+static struct place tile_centre(const struct board *board, struct tile tile)
+{
+    return (struct place){(tile.col - board->first.col + 0.5) * board->tile_width / 2,
+                          (tile.row - board->first.row + 0.5) * board->tile_height / 2};
+}
+
 static bool in_sight(const struct board *board, struct tile tile)
 {
     return grid_contains(board->shown,
                          (struct tile){tile.row - board->first.row, tile.col - board->first.col});
+}
+
+/* `weight` is the line's share of a tile's width. */
+static void stroke_between(const struct board *board, struct tile a, struct tile b, uint32_t style,
+                           double weight)
+{
+    if (in_sight(board, a) && in_sight(board, b))
+        stroke_add(board->area,
+                   (struct stroke){STROKE_LINE, tile_centre(board, a), tile_centre(board, b), style,
+                                   .thickness = weight * board->tile_width / 2, .outlined = true});
 }
 
 /* With tiles under a row high, two share a cell, and only dots can tell them apart. */
@@ -65,7 +82,9 @@ void board_walk(const struct board *board, const int32_t *tiles, int count, uint
     for (int i = 1; i < count; i++) {
         const struct tile a = grid_tile(board->grid, tiles[i - 1]),
                           b = grid_tile(board->grid, tiles[i]);
-        if (dotted) {
+        if (area_takes_strokes(board->area)) {
+            stroke_between(board, a, b, style, 0.14);
+        } else if (dotted) {
             const struct spot from = tile_dot(board, a), to = tile_dot(board, b);
             draw_dot_line(board->area, from.x, from.y, to.x, to.y, style);
         } else {
@@ -77,7 +96,13 @@ void board_walk(const struct board *board, const int32_t *tiles, int count, uint
 void board_mark(const struct board *board, struct tile tile, uint32_t style, uint32_t glyph)
 {
     const struct spot at = tile_cell(board, tile);
-    if (in_sight(board, tile))
+    if (!in_sight(board, tile))
+        return;
+    if (area_takes_strokes(board->area))
+        stroke_add(board->area,
+                   (struct stroke){STROKE_MARK, tile_centre(board, tile), tile_centre(board, tile),
+                                   style, glyph, .thickness = 1.3, .outlined = true});
+    else
         draw_glyph(board->area, at.x, at.y, style, glyph);
 }
 
@@ -102,15 +127,18 @@ static void join_path(const struct board *board, const uint8_t *mask, uint32_t s
             if (moves[m].row && moves[m].col && (mask[i + moves[m].col] || mask[i + grid.cols]))
                 continue;
             const struct spot from = tile_cell(board, a), to = tile_cell(board, b);
-            draw_dot_line(board->area, 2 * from.x + 1, 4 * from.y + 2, 2 * to.x + 1, 4 * to.y + 2,
-                          style);
+            if (area_takes_strokes(board->area))
+                stroke_between(board, a, b, style, style == COLOUR_BEST ? 0.16 : 0.08);
+            else
+                draw_dot_line(board->area, 2 * from.x + 1, 4 * from.y + 2, 2 * to.x + 1,
+                              4 * to.y + 2, style);
         }
     }
 }
 
 void board_paths(const struct board *board, const uint8_t *chosen, const uint8_t *best)
 {
-    if (board->tile_height >= 4) {
+    if (board->tile_height >= 4 || area_takes_strokes(board->area)) {
         join_path(board, best, COLOUR_BEST);
         join_path(board, chosen, COLOUR_CHOSEN);
     }

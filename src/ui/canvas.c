@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "opo/base/macros.h"
+#include "strokes.h"
 
 static const struct cell blank = {.glyph = ' ', .ink = INK_PLAIN, .paper = INK_PLAIN};
 
@@ -13,7 +14,7 @@ bool canvas_reset(struct canvas *canvas, int width, int height, struct error *er
         struct cell *cells = realloc(canvas->cells, MAX(count, 1) * sizeof *cells);
         if (!cells)
             return FAIL_MEMORY(err);
-        *canvas = (struct canvas){width, height, cells};
+        *canvas = (struct canvas){width, height, cells, canvas->strokes};
     }
     for (size_t i = 0; i < count; i++)
         canvas->cells[i] = blank;
@@ -23,6 +24,9 @@ bool canvas_reset(struct canvas *canvas, int width, int height, struct error *er
 void canvas_done(struct canvas *canvas)
 {
     free(canvas->cells);
+    if (canvas->strokes)
+        free(canvas->strokes->all);
+    free(canvas->strokes);
     *canvas = (struct canvas){0};
 }
 

@@ -35,6 +35,7 @@ struct cell {
 struct canvas {
     int width, height;
     struct cell *cells;
+    struct strokes *strokes; /* only from figure_canvas() */
 };
 
 /* A rectangle of a canvas. Drawing counts x and y from its top left corner. */

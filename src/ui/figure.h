@@ -4,9 +4,12 @@
 #include "canvas.h"
 
 enum figure_look {
-    FIGURE_PAPER,  /* dark on white, with braille lines joined up */
+    FIGURE_PAPER,  /* dark on white, with a margin */
     FIGURE_SCREEN, /* as a dark terminal shows it */
 };
+
+/* As canvas_reset(), for a canvas on which plots and boards are drawn exactly, not in dots. */
+bool figure_canvas(struct canvas *canvas, int width, int height, struct error *err);
 
 /* A cell is `cell_width` pixels wide and twice as high; 10 suits a page. The file is written
  * atomically, and replaces one of that name. */

@@ -15,7 +15,8 @@ void brush_pixel(const struct brush *brush, int x, int y, double cover)
         return;
     uint8_t *pixel = &raster->pixels[((size_t)y * raster->width + x) * 3];
     const uint32_t mixed =
-        colour_mix(colour_from(pixel[0], pixel[1], pixel[2]), brush->colour, fmin(cover, 1));
+        cover >= 1 ? brush->colour
+                   : colour_mix(colour_from(pixel[0], pixel[1], pixel[2]), brush->colour, cover);
     for (int c = 0; c < 3; c++)
         pixel[c] = (uint8_t)colour_channel(mixed, c);
 }
@@ -27,6 +28,22 @@ void brush_fill(const struct brush *brush, int left, int top, int right, int bot
             brush_pixel(brush, x, y, cover);
 }
 
+void brush_line(const struct brush *brush, double x0, double y0, double x1, double y1,
+                double radius)
+{
+    const double dx = x1 - x0, dy = y1 - y0, squared_length = fmax(dx * dx + dy * dy, 1e-9);
+    const double reach = radius + 1;
+    for (int y = (int)floor(fmin(y0, y1) - reach); y < fmax(y0, y1) + reach; y++) {
+        for (int x = (int)floor(fmin(x0, x1) - reach); x < fmax(x0, x1) + reach; x++) {
+            const double px = x + 0.5 - x0, py = y + 0.5 - y0;
+            const double along = CLAMP((px * dx + py * dy) / squared_length, 0, 1);
+            const double ex = px - along * dx, ey = py - along * dy;
+            if (ex * ex + ey * ey < reach * reach)
+                brush_pixel(brush, x, y, radius + 0.5 - sqrt(ex * ex + ey * ey));
+        }
+    }
+}
+
 static void paint_braille(const struct brush *brush, uint32_t glyph, bool joined)
 {
     const double pitch = brush->width / 2.0, radius = pitch * (joined ? 0.62 : 0.32);
@@ -35,10 +52,7 @@ static void paint_braille(const struct brush *brush, uint32_t glyph, bool joined
         if (!(glyph & braille_bit(column, row)))
             continue;
         const double centre_x = (column + 0.5) * pitch, centre_y = (row + 0.5) * pitch;
-        for (int y = (int)(centre_y - pitch); y < centre_y + pitch; y++)
-            for (int x = (int)(centre_x - pitch); x < centre_x + pitch; x++)
-                brush_pixel(brush, x, y,
-                            radius + 0.5 - hypot(x + 0.5 - centre_x, y + 0.5 - centre_y));
+        brush_line(brush, centre_x, centre_y, centre_x, centre_y, radius);
     }
 }
 

@@ -20,5 +20,9 @@ struct brush {
 void brush_pixel(const struct brush *brush, int x, int y, double cover);
 void brush_fill(const struct brush *brush, int left, int top, int right, int bottom, double cover);
 
+/* An anti-aliased line with round ends. */
+void brush_line(const struct brush *brush, double x0, double y0, double x1, double y1,
+                double radius);
+
 /* False if the glyph is one for the font. `joined` dots touch, so that they make lines. */
 bool brush_shape(const struct brush *brush, uint32_t glyph, bool joined);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
+#include "strokes.h"
 
 /* In dots from the field's top left; not finite if the point cannot be shown. */
 struct dot {
@@ -25,6 +26,11 @@ static struct dot locate_point(const struct plot *plot, struct points points, in
 {
     const size_t at = (size_t)index * MAX(points.stride, 1);
     return locate(plot, points.x ? points.x[at] : index, points.y[at]);
+}
+
+static struct place place_of(struct dot dot)
+{
+    return (struct place){(dot.x + 0.5) / 2, (dot.y + 0.5) / 4};
 }
 
 static bool is_finite(struct dot dot)
@@ -58,7 +64,12 @@ static void join(const struct plot *plot, struct dot a, struct dot b, uint32_t s
         return;
     const struct dot from = {a.x + enter * change.x, a.y + enter * change.y};
     const struct dot to = {a.x + leave * change.x, a.y + leave * change.y};
-    if (is_inside(plot, from) && is_inside(plot, to))
+    if (!is_inside(plot, from) || !is_inside(plot, to))
+        return;
+    if (area_takes_strokes(plot->field))
+        stroke_line(plot->field, place_of(from), place_of(to), style,
+                    style == INK_FAINT ? 0.1 : 0.2);
+    else
         draw_dot_line(plot->field, (int)(from.x + 0.5), (int)(from.y + 0.5), (int)(to.x + 0.5),
                       (int)(to.y + 0.5), style);
 }
@@ -86,7 +97,10 @@ static void mark(const struct plot *plot, struct dot dot, uint32_t style, uint32
     if (!is_inside(plot, dot))
         return;
     const int x = (int)(dot.x + 0.5), y = (int)(dot.y + 0.5);
-    if (glyph)
+    if (area_takes_strokes(plot->field))
+        stroke_add(plot->field, (struct stroke){glyph ? STROKE_MARK : STROKE_LINE, place_of(dot),
+                                                place_of(dot), style, glyph, .thickness = 0.35});
+    else if (glyph)
         draw_glyph(plot->field, x / 2, y / 4, style, glyph);
     else
         draw_dot(plot->field, x, y, style);
@@ -103,23 +117,28 @@ void plot_scatter(const struct plot *plot, struct points points, uint32_t style,
         mark(plot, locate_point(plot, points, i), style, glyph);
 }
 
+static void dash(const struct plot *plot, struct dot from, struct dot to, uint32_t style)
+{
+    if (area_takes_strokes(plot->field)) {
+        join(plot, from, to, style);
+    } else {
+        mark(plot, from, style, 0);
+        mark(plot, to, style, 0);
+    }
+}
+
 void plot_level(const struct plot *plot, double y, uint32_t style)
 {
-    struct dot dot = locate(plot, plot->x.low, y);
-    for (int x = 0; x < 2 * plot->field.width; x++) {
-        dot.x = x;
-        if (x % 4 < 2)
-            mark(plot, dot, style, 0);
-    }
+    const double level = locate(plot, plot->x.low, y).y;
+    for (int x = 0; x < 2 * plot->field.width; x += 4)
+        dash(plot, (struct dot){x, level}, (struct dot){x + 1.4, level}, style);
 }
 
 void plot_moment(const struct plot *plot, double x, uint32_t style)
 {
-    struct dot dot = locate(plot, x, plot->y.low);
-    for (int y = 0; y < 4 * plot->field.height; y += 2) {
-        dot.y = y;
-        mark(plot, dot, style, 0);
-    }
+    const double moment = locate(plot, x, plot->y.low).x;
+    for (int y = 0; y < 4 * plot->field.height; y += 2)
+        dash(plot, (struct dot){moment, y}, (struct dot){moment, y + 0.4}, style);
 }
 
 void plot_label(const struct plot *plot, double x, double y, uint32_t style, const char *text)
@@ -146,6 +165,13 @@ void plot_bar(const struct plot *plot, double x0, double x1, double y, uint32_t 
     const int width = plot->field.width;
     if (!(from <= 1 && to >= 0))
         return;
+    if (area_takes_strokes(plot->field)) {
+        const struct dot last = last_dot(plot);
+        const double top = 1 - fmin(fmax(axis_share(&plot->y, y), 0), 1);
+        stroke_box(plot->field, place_of((struct dot){fmax(from, 0) * last.x + 0.1, top * last.y}),
+                   place_of((struct dot){fmin(to, 1) * last.x - 0.1, last.y}), style);
+        return;
+    }
     const int left = MIN((int)lround(fmax(from, 0) * width), width - 1);
     const int right = MAX((int)lround(fmin(to, 1) * width), left + 1);
     for (int x = left; x < right; x++)

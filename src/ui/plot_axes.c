@@ -4,6 +4,7 @@
 
 #include "opo/base/macros.h"
 #include "plot.h"
+#include "strokes.h"
 #include "widgets.h"
 
 enum { MAX_TICKS = 16 };
@@ -116,6 +117,40 @@ static struct ticks choose_ticks(const struct axis *axis, int most)
     return ticks;
 }
 
+static const double axis_thickness = 0.1;
+static const uint32_t grid_colour = 0xe8e8e8;
+
+/* In a figure, ticks and their numbers stand exactly at their values. */
+static void stroke_y_axis(const struct axis *axis, const struct ticks *ticks, struct area field)
+{
+    for (int i = 0; i < ticks->count; i++) {
+        const double y = 0.125 + (1 - axis_share(axis, ticks->values[i])) * (field.height - 0.25);
+        const char *text = ticks->labels[i].text;
+        stroke_line(field, (struct place){0, y}, (struct place){field.width, y}, grid_colour,
+                    axis_thickness);
+        stroke_line(field, (struct place){-0.4, y}, (struct place){0, y}, INK_FAINT,
+                    axis_thickness);
+        stroke_text(field, (struct place){-0.8 - text_width(text), y - 0.5}, INK_PLAIN, text);
+    }
+    stroke_line(field, (struct place){0, 0}, (struct place){0, field.height}, INK_FAINT,
+                axis_thickness);
+}
+
+static void stroke_x_axis(const struct axis *axis, struct area below)
+{
+    const struct ticks ticks = choose_ticks(axis, below.width / 8);
+    for (int i = 0; i < ticks.count; i++) {
+        const double x = 0.25 + axis_share(axis, ticks.values[i]) * (below.width - 0.5);
+        const char *text = ticks.labels[i].text;
+        stroke_line(below, (struct place){x, 0}, (struct place){x, 0.2}, INK_FAINT, axis_thickness);
+        stroke_text(below, (struct place){x - text_width(text) / 2.0, 0.15}, INK_PLAIN, text);
+    }
+    stroke_line(below, (struct place){0, 0}, (struct place){below.width, 0}, INK_FAINT,
+                axis_thickness);
+    if (axis->name)
+        draw_text_centred(below, 1, INK_PLAIN, "%s", axis->name);
+}
+
 /* Takes the room for the labels and the line off the left of *area. */
 static void draw_y_axis(const struct axis *axis, struct area *area)
 {
@@ -124,6 +159,10 @@ static void draw_y_axis(const struct axis *axis, struct area *area)
     for (int i = 0; i < ticks.count; i++)
         width = MAX(width, text_width(ticks.labels[i].text));
     const struct area labels = area_cut_left(area, width), line = area_cut_left(area, 1);
+    if (area_takes_strokes(*area)) {
+        stroke_y_axis(axis, &ticks, *area);
+        return;
+    }
     for (int y = 0; y < line.height; y++)
         draw_glyph(line, 0, y, INK_BORDER, U'│');
     for (int i = 0, last = -1; i < ticks.count; i++) {
@@ -162,11 +201,17 @@ void plot_begin(struct plot *plot, struct area area)
     enum { LEAST_HEIGHT_FOR_NAME = 8 };
     settle(&plot->x);
     settle(&plot->y);
+    const bool exact = area_takes_strokes(area);
+    if (exact)
+        area = area_part(area, 1, 1, area.width - 3, area.height - 1);
     const bool own_legend = area_empty(plot->legend);
     struct area top = area_cut_top(&area, plot->y.name && area.height >= LEAST_HEIGHT_FOR_NAME);
-    const struct area bottom = area_cut_bottom(&area, 1);
+    const struct area bottom = area_cut_bottom(&area, exact ? 2 : 1);
     draw_y_axis(&plot->y, &area);
-    draw_x_axis(&plot->x, bottom, area);
+    if (area_takes_strokes(area))
+        stroke_x_axis(&plot->x, area_part(bottom, area.x - bottom.x, 0, area.width, 2));
+    else
+        draw_x_axis(&plot->x, bottom, area);
     plot->field = area;
     if (area_empty(top))
         top = area_row(area, 0);

@@ -8,6 +8,7 @@
 #include "format.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "strokes.h"
 
 enum { PARAGRAPH_SIZE = 4096, FIELD_SIZE = 512 };
 
@@ -135,7 +136,13 @@ void draw_scale(struct area area, struct scale scale)
     for (int x = 0; x < bar; x++) {
         const double share = bar > 1 ? (double)x / (bar - 1) : 0.5;
         const uint32_t colour = scale_colour(scale, scale.low + share * (scale.high - scale.low));
-        draw_pixels(area, start + x, 0, colour, colour);
+        if (area_takes_strokes(area)) {
+            draw_glyph(area, start + x, 0, INK_PLAIN, ' ');
+            stroke_box(area, (struct place){start + x, 0.25}, (struct place){start + x + 1, 0.85},
+                       colour);
+        } else {
+            draw_pixels(area, start + x, 0, colour, colour);
+        }
     }
     draw_text(area, start + bar, 0, INK_FAINT, " %s%*s", high.text, margin, "");
 }
