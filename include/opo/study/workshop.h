@@ -1,0 +1,56 @@
+/* Trains many runs that start from shared pretraining. */
+#pragma once
+
+#include "opo/train/run.h"
+
+enum { JOB_NAME_SIZE = 64 };
+
+struct job {
+    char name[JOB_NAME_SIZE], pretraining_name[JOB_NAME_SIZE]; /* of their run folders */
+    struct settings settings, pretraining;
+};
+
+/* Whoever waits for a study. The functions may be NULL. */
+struct audience {
+    const atomic_bool *cancel;
+    void (*progress)(void *context, double fraction, const char *activity);
+    void (*note)(void *context, const char *text);
+    void *context;
+};
+
+/* Start from {.pool, .audience, .folder}. With a NULL folder nothing is stored. */
+struct workshop {
+    struct pool *pool;
+    const struct audience *audience;
+    const char *folder;
+    double work_done, work_total; /* see job_work(); the caller sets the total */
+
+    struct dataset *data; /* of the last job */
+    struct data_settings data_settings;
+    struct trainer *pretrained;
+    char pretrained_name[JOB_NAME_SIZE];
+};
+
+void workshop_done(struct workshop *workshop);
+
+/* Makes workshop->data the set of these settings, with all three splits. */
+bool workshop_open_data(struct workshop *workshop, const struct data_settings *settings,
+                        struct error *err);
+
+/* About how many maps' worth of training a job takes, after or in its pretraining. */
+double job_work(const struct job *job, const struct dataset *data);
+double job_pretraining_work(const struct job *job, const struct dataset *data);
+
+/* A job's result. Call trained_done() afterwards, also on failure. */
+struct trained {
+    struct trainer *trainer;
+    struct predictor *predictor; /* loaded with the policy */
+    struct policy policy;
+    bool diverged; /* the policy is then the last good one */
+};
+
+/* Trains the job, and before it its pretraining, from wherever they stand. It waits while another
+ * process does that pretraining. A cancellation saves, and is a failure. */
+bool workshop_train(struct workshop *workshop, const struct job *job, struct trained *trained,
+                    struct error *err);
+void trained_done(struct trained *trained);

@@ -1,0 +1,325 @@
+/* A sweep on disk: sweep.json, a run for each job and pretraining, and each job's result.json. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opo/io/json.h"
+#include "opo/study/sweep.h"
+#include "opo/train/settings_file.h"
+#include "turn.h"
+
+#define SWEEP_FILE "sweep.json"
+#define RESULT_FILE "result.json"
+
+enum { VERSION_WRITTEN = 1 };
+
+static const char sweep_format[] = "opo sweep", result_format[] = "opo sweep result";
+
+const char *const measure_names[] = {"regret", "cost", "mse", NULL};
+
+bool sweep_exists(const char *folder)
+{
+    char path[PATH_SIZE];
+    return file_exists(path_join(path, folder, SWEEP_FILE));
+}
+
+static json_t *fingerprint_text(const struct sweep *sweep)
+{
+    return json_sprintf("%016" PRIx64, sweep->fingerprint);
+}
+
+static uint64_t fingerprint_in(const json_t *root)
+{
+    const char *text = json_string_value(json_object_get(root, "fingerprint"));
+    return text ? strtoull(text, NULL, 16) : 0;
+}
+
+static bool is_list_of_text(const json_t *values)
+{
+    for (size_t i = 0; i < json_array_size(values); i++)
+        if (!json_is_string(json_array_get(values, i)))
+            return false;
+    return json_array_size(values) > 0;
+}
+
+static bool check_names(json_t *object, bool lists, struct error *err)
+{
+    const char *name;
+    const json_t *value;
+    struct option_row row;
+    json_object_foreach(object, name, value)
+    {
+        if (!option_find(settings_table, name, &row))
+            return FAIL(err, "this opo has no setting '%s'; a newer one may have written it", name);
+        if (lists ? !is_list_of_text(value) : !json_is_string(value))
+            return FAIL(err, "the setting '%s' is written wrongly", name);
+    }
+    return true;
+}
+
+static bool take_sweep(struct sweep *sweep, json_t *root, struct error *err)
+{
+    json_t *fixed, *varied;
+    double budget;
+    if (json_unpack(root, "{sF so so}", "budget", &budget, "fixed", &fixed, "varied", &varied) !=
+            0 ||
+        !json_is_object(fixed) || !json_is_object(varied) || budget <= 0 || budget > 100)
+        return FAIL(err, "the sweep is described wrongly");
+    if (!check_names(fixed, false, err) || !check_names(varied, true, err) ||
+        !sweep_init(sweep, json_string_value(json_object_get(root, "preset")), budget, err))
+        return false;
+    json_decref(sweep->fixed);
+    json_decref(sweep->varied);
+    sweep->fixed = json_incref(fixed);
+    sweep->varied = json_incref(varied);
+    sweep->fingerprint = fingerprint_in(root);
+    return sweep_complete(sweep, err);
+}
+
+bool sweep_load(struct sweep *sweep, const char *folder, struct error *err)
+{
+    *sweep = (struct sweep){0};
+    if (!sweep_exists(folder))
+        return FAIL(err, "%s holds no sweep", folder);
+    char path[PATH_SIZE];
+    json_t *root = json_file_load(path_join(path, folder, SWEEP_FILE), err);
+    const bool ok = root && json_check_format(root, path, sweep_format, VERSION_WRITTEN, err) &&
+                    (take_sweep(sweep, root, err) || FAIL(err, "%s: %s", path, err->message));
+    json_decref(root);
+    return ok;
+}
+
+static bool same_entry(const json_t *a, const json_t *b, const struct option_row *row)
+{
+    if (!a || !b)
+        return a == b;
+    return row->type == OPTION_PATH ? json_array_size(a) == json_array_size(b) : json_equal(a, b);
+}
+
+static bool same_order(json_t *a, json_t *b)
+{
+    void *other = json_object_iter(b);
+    for (void *at = json_object_iter(a); at && other; at = json_object_iter_next(a, at)) {
+        if (strcmp(json_object_iter_key(at), json_object_iter_key(other)) != 0)
+            return false;
+        other = json_object_iter_next(b, other);
+    }
+    return true;
+}
+
+bool sweep_match(const struct sweep *stored, const struct sweep *given, struct error *err)
+{
+    if (stored->preset != given->preset)
+        return FAIL(err, "its preset is %s", stored->preset ? stored->preset->name : "none");
+    if (stored->budget != given->budget)
+        return FAIL(err, "its --budget is %g, not %g", stored->budget, given->budget);
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++)
+        if (!same_entry(json_object_get(stored->fixed, row.name),
+                        json_object_get(given->fixed, row.name), &row) ||
+            !same_entry(json_object_get(stored->varied, row.name),
+                        json_object_get(given->varied, row.name), &row))
+            return FAIL(err, "it differs in %s", row.name);
+    if (!same_order(stored->varied, given->varied))
+        return FAIL(err, "it varies its settings in another order");
+    return stored->fingerprint == given->fingerprint ||
+           FAIL(err, "its data, or a file that its settings name, had other contents");
+}
+
+/* What the grid's text does not show: the contents of the data and of the files that it names. */
+static bool take_fingerprint(struct sweep *sweep, struct workshop *workshop, struct error *err)
+{
+    sweep->fingerprint = 0;
+    struct job job;
+    for (int index = 0; index < sweep_grid_size(sweep); index++) {
+        if (!sweep_job(sweep, index, workshop, &job, err) ||
+            !settings_pack(&job.settings, NULL, err))
+            return false;
+        const uint64_t identity = dataset_identity(workshop->data);
+        sweep->fingerprint = checksum(&identity, sizeof identity, sweep->fingerprint);
+        job.settings.data.folder[0] = '\0';
+        struct option_row row;
+        for (int i = 0; option_at(settings_table, i, &row); i++) {
+            const char *copy = (const char *)&job.settings + row.offset;
+            if (row.type == OPTION_PATH && *copy)
+                sweep->fingerprint = checksum(copy, strlen(copy), sweep->fingerprint);
+        }
+    }
+    return true;
+}
+
+static bool store_or_match(const struct sweep *sweep, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    if (sweep_exists(folder)) {
+        struct sweep stored;
+        const bool ok =
+            sweep_load(&stored, folder, err) &&
+            (sweep_match(&stored, sweep, err) || FAIL_AT(err, "%s holds another sweep", folder));
+        sweep_done(&stored);
+        return ok;
+    }
+    json_t *root = json_pack("{ss si ss? sf sO sO so}", "format", sweep_format, "version",
+                             VERSION_WRITTEN, "preset", sweep->preset ? sweep->preset->name : NULL,
+                             "budget", sweep->budget, "fixed", sweep->fixed, "varied",
+                             sweep->varied, "fingerprint", fingerprint_text(sweep));
+    const bool ok = json_file_save(path_join(path, folder, SWEEP_FILE), root, FILE_DURABLE, err);
+    json_decref(root);
+    return ok;
+}
+
+bool sweep_store(struct sweep *sweep, struct workshop *workshop, struct error *err)
+{
+    if (!take_fingerprint(sweep, workshop, err) || !folder_make(workshop->folder, err))
+        return false;
+    const int turn = turn_take(workshop->folder, "sweep", workshop->audience->cancel, err);
+    if (turn < 0)
+        return false;
+    const bool ok = store_or_match(sweep, workshop->folder, err);
+    close(turn);
+    return ok;
+}
+
+static char *result_path(char *path, const char *folder, int index)
+{
+    char name[JOB_NAME_SIZE];
+    sweep_job_name(index, name);
+    return path_join(path, folder, "%s/" RESULT_FILE, name);
+}
+
+static json_t *measures_to_json(const struct evaluation *evaluation)
+{
+    return json_pack("{so? so? so?}", "regret", json_real(evaluation->regret), "cost",
+                     json_real(evaluation->mean_cost), "mse", json_real(evaluation->mse));
+}
+
+/* How each random route did is in the metrics of the pretraining that tried them. */
+static bool add_search(json_t *root, const struct workshop *workshop, const struct job *job,
+                       double optimal_cost, struct error *err)
+{
+    char folder[PATH_SIZE];
+    struct metric_row *rows;
+    size_t count;
+    if (!run_read_metrics(path_join(folder, workshop->folder, "%s", job->pretraining_name),
+                          trainer_status(workshop->pretrained)->step, &rows, &count, err))
+        return false;
+    json_t *lists[MEASURE_COUNT] = {json_array(), json_array(), json_array()};
+    for (size_t i = 0; i < count; i++) {
+        const struct step_record *record = &rows[i].record;
+        const double values[] = {record->val_regret, (1 + record->val_regret) * optimal_cost,
+                                 record->val_mse};
+        for (int m = 0; rows[i].phase == PHASE_SEARCH && m < MEASURE_COUNT; m++)
+            json_array_append_new(lists[m], json_real(values[m]));
+    }
+    free(rows);
+    json_t *search = json_pack("{so so so}", "regret", lists[MEASURE_REGRET], "cost",
+                               lists[MEASURE_COST], "mse", lists[MEASURE_MSE]);
+    return json_object_set_new(root, "search", search) == 0 || FAIL_MEMORY(err);
+}
+
+static bool write_result(const struct sweep *sweep, int index, const struct workshop *workshop,
+                         const struct job *job, const struct trained *trained, struct error *err)
+{
+    const struct dataset *data = workshop->data;
+    const uint8_t *seen = trained->policy.route->seen;
+    struct evaluation val, test;
+    double blind;
+    char path[PATH_SIZE];
+    if (!predictor_evaluate(trained->predictor, data, SPLIT_VAL, seen, &val, NULL, NULL, err) ||
+        !predictor_evaluate(trained->predictor, data, SPLIT_TEST, seen, &test, NULL, NULL, err) ||
+        !blind_regret(data, SPLIT_TEST, NULL, &blind, err) ||
+        !folder_make(path_join(path, workshop->folder, "%s", job->name), err))
+        return false;
+    json_t *root = json_pack(
+        "{ss si so si sb so so so? so?}", "format", result_format, "version", VERSION_WRITTEN,
+        "fingerprint", fingerprint_text(sweep), "job", index + 1, "diverged", trained->diverged,
+        "val", measures_to_json(&val), "test", measures_to_json(&test), "blind_regret",
+        json_real(blind), "mean_optimal_cost", json_real(test.mean_optimal_cost));
+    const bool only_searches = job->settings.search_trials > 0 &&
+                               job->settings.learn_epochs + job->settings.tune_epochs == 0;
+    const bool ok =
+        (!only_searches || add_search(root, workshop, job, val.mean_optimal_cost, err)) &&
+        json_file_save(result_path(path, workshop->folder, index), root, FILE_DURABLE, err);
+    json_decref(root);
+    return ok;
+}
+
+static double number_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+bool sweep_read_result(const struct sweep *sweep, const char *folder, int index,
+                       struct job_result *result, struct error *err)
+{
+    *result = (struct job_result){0};
+    char path[PATH_SIZE];
+    if (!file_exists(result_path(path, folder, index)))
+        return true;
+    json_t *root = json_file_load(path, err);
+    result->present =
+        root && json_check_format(root, path, result_format, VERSION_WRITTEN, err) &&
+        ((fingerprint_in(root) == sweep->fingerprint && number_in(root, "job") == index + 1) ||
+         FAIL(err, "%s belongs to another sweep or job", path));
+    if (result->present) {
+        result->diverged = json_is_true(json_object_get(root, "diverged"));
+        for (int m = 0; m < MEASURE_COUNT; m++) {
+            result->val[m] = number_in(json_object_get(root, "val"), measure_names[m]);
+            result->test[m] = number_in(json_object_get(root, "test"), measure_names[m]);
+        }
+        result->blind_regret = number_in(root, "blind_regret");
+        result->mean_optimal_cost = number_in(root, "mean_optimal_cost");
+        result->search = json_incref(json_object_get(root, "search"));
+    }
+    json_decref(root);
+    return result->present;
+}
+
+static bool is_finished(const struct workshop *workshop, int index)
+{
+    char path[PATH_SIZE];
+    return file_exists(result_path(path, workshop->folder, index));
+}
+
+static bool plan_work(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
+                      struct error *err)
+{
+    char pretraining[JOB_NAME_SIZE] = "";
+    struct job job;
+    for (int index = jobs.first; index < jobs.end; index++) {
+        if (is_finished(workshop, index))
+            continue;
+        if (!sweep_job(sweep, index, workshop, &job, err))
+            return false;
+        workshop->work_total += job_work(&job, workshop->data);
+        if (strcmp(pretraining, job.pretraining_name) != 0)
+            workshop->work_total += job_pretraining_work(&job, workshop->data);
+        memcpy(pretraining, job.pretraining_name, JOB_NAME_SIZE);
+    }
+    return true;
+}
+
+bool sweep_run(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
+               int *trained_count, struct error *err)
+{
+    *trained_count = 0;
+    if (!plan_work(sweep, workshop, jobs, err))
+        return false;
+    struct job job;
+    for (int index = jobs.first; index < jobs.end; index++) {
+        if (is_finished(workshop, index))
+            continue;
+        struct trained trained = {0};
+        const bool ok = sweep_job(sweep, index, workshop, &job, err) &&
+                        workshop_train(workshop, &job, &trained, err) &&
+                        write_result(sweep, index, workshop, &job, &trained, err);
+        trained_done(&trained);
+        if (!ok)
+            return FAIL_AT(err, "job %d", index + 1);
+        ++*trained_count;
+    }
+    return true;
+}
