@@ -1,0 +1,50 @@
+/* A run's numbers as plain files. */
+#pragma once
+
+#include "opo/base/arena.h"
+#include "opo/train/run.h"
+
+/* A policy, and what it makes of one map. Arrays are (tiles). */
+struct specimen {
+    const struct map_shape *shape;
+    const double *pi;
+    const struct route *route;
+    const uint8_t *seen, *closed;
+    int range; /* -1 if there is no drone */
+
+    enum split split;
+    int map;
+    const uint8_t *photos; /* NULL if there is no map; then the rest is unset */
+    const float *costs, *true_costs;
+    const uint8_t *path, *best_path;
+    double cost, best_cost; /* of those paths, under the true costs */
+};
+
+/* `data` may be NULL. The arrays lie in `saved` and `arena`. */
+bool specimen_from_run(struct specimen *specimen, const struct saved_run *saved,
+                       const struct dataset *data, enum split split, int map, struct arena *arena,
+                       struct error *err);
+
+struct curve {
+    int count;
+    const double *steps, *values;
+};
+
+struct learning_curves {
+    struct curve regret, loss;
+    double blind_regret;
+};
+
+bool curves_from_run(struct learning_curves *curves, const struct saved_run *saved,
+                     const char *folder, struct arena *arena, struct error *err);
+
+/* Makes the folder. It may be empty or hold an earlier export, whose files are then replaced. */
+bool export_begin(const char *folder, struct error *err);
+
+/* A CSV file for each grid, waypoints.csv and curves.csv; and export.json, which says what they are
+ * of. */
+bool export_numbers(const struct specimen *specimen, const struct learning_curves *curves,
+                    int64_t step, const char *folder, struct error *err);
+
+/* weights.npy, and the same by layer in weights/. */
+bool export_weights(const struct saved_run *saved, const char *folder, struct error *err);

@@ -1,0 +1,165 @@
+#include "opo/study/export.h"
+
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/io/csv.h"
+#include "opo/io/json.h"
+#include "opo/io/npy.h"
+
+#define SUMMARY_FILE "export.json"
+#define LAYERS_FOLDER "weights"
+
+static const char format_name[] = "opo export";
+
+static bool write_summary(const char *folder, json_t *facts, struct error *err)
+{
+    char path[PATH_SIZE];
+    json_t *root = json_pack("{ss si}", "format", format_name, "version", 1);
+    json_object_update_new(root, facts);
+    const bool ok = json_file_save(path_join(path, folder, SUMMARY_FILE), root, FILE_QUICK, err);
+    json_decref(root);
+    return ok;
+}
+
+bool export_begin(const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    if (folder_is_empty(folder))
+        return folder_make(folder, err) && write_summary(folder, json_object(), err);
+    if (!file_exists(path_join(path, folder, SUMMARY_FILE)))
+        return FAIL(err, "%s is neither empty nor an earlier export: choose another folder",
+                    folder);
+    json_t *root = json_file_load(path, err);
+    const bool ok = root && json_check_format(root, path, format_name, 1, err);
+    json_decref(root);
+    return ok;
+}
+
+static bool write_grid(const char *folder, struct tensor tensor, const void *values,
+                       struct error *err)
+{
+    char path[PATH_SIZE];
+    struct file_writer file;
+    if (!file_writer_open(&file, path_join(path, folder, "%s.csv", tensor.name), err))
+        return false;
+    memcpy(&tensor.values, &values, sizeof values); /* to be read, so const is no loss */
+    struct csv_writer csv = {.stream = file.stream};
+    for (size_t i = 0; i < tensor_count(&tensor); i++) {
+        csv_put_real(&csv, tensor_value(&tensor, i));
+        if ((i + 1) % (size_t)tensor.shape[1] == 0)
+            csv_end_row(&csv);
+    }
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+static bool write_grids(const struct specimen *specimen, const char *folder, struct error *err)
+{
+    const struct {
+        const char *name;
+        enum tensor_type type;
+        const void *values;
+    } grids[] = {{"pi", TENSOR_F64, specimen->pi},
+                 {"seen", TENSOR_U8, specimen->seen},
+                 {"predicted-costs", TENSOR_F32, specimen->costs},
+                 {"true-costs", TENSOR_F32, specimen->true_costs},
+                 {"path", TENSOR_U8, specimen->path},
+                 {"best-path", TENSOR_U8, specimen->best_path}};
+    const struct grid grid = specimen->shape->grid;
+    for (int i = 0; i < COUNT_OF(grids); i++) {
+        const struct tensor tensor = {
+            grids[i].name, grids[i].type, 2, {grid.rows, grid.cols}, NULL};
+        if (grids[i].values && !write_grid(folder, tensor, grids[i].values, err))
+            return false;
+    }
+    return true;
+}
+
+/* Without a drone the tiles have no order of their own, and are listed row by row. */
+static bool write_waypoints(const struct specimen *specimen, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    struct file_writer file;
+    if (!file_writer_open(&file, path_join(path, folder, "waypoints.csv"), err))
+        return false;
+    const struct route *route = specimen->route;
+    const struct grid grid = specimen->shape->grid;
+    fputs("order,row,col\n", file.stream);
+    for (int i = 0, order = 0; i < (route->length ? route->length : grid_size(grid)); i++) {
+        const struct tile tile = grid_tile(grid, route->length ? route->walk[i] : i);
+        if (route->length || route->seen[i])
+            fprintf(file.stream, "%d,%d,%d\n", order++, tile.row, tile.col);
+    }
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+static void put_curve(struct csv_writer *csv, const char *name, const struct curve *curve)
+{
+    for (int i = 0; i < curve->count; i++) {
+        csv_put_text(csv, name);
+        csv_put_real(csv, curve->steps[i]);
+        csv_put_real(csv, curve->values[i]);
+        csv_end_row(csv);
+    }
+}
+
+static bool write_curves(const struct learning_curves *curves, const char *folder,
+                         struct error *err)
+{
+    char path[PATH_SIZE];
+    struct file_writer file;
+    if (!file_writer_open(&file, path_join(path, folder, "curves.csv"), err))
+        return false;
+    struct csv_writer csv = {.stream = file.stream};
+    fputs("curve,step,value\n", file.stream);
+    put_curve(&csv, "val_regret", &curves->regret);
+    put_curve(&csv, "loss", &curves->loss);
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+bool export_numbers(const struct specimen *specimen, const struct learning_curves *curves,
+                    int64_t step, const char *folder, struct error *err)
+{
+    if (!write_grids(specimen, folder, err) || !write_waypoints(specimen, folder, err) ||
+        !write_curves(curves, folder, err))
+        return false;
+    json_t *facts = json_pack("{sI so?}", "step", (json_int_t)step, "val_blind_regret",
+                              json_real(curves->blind_regret));
+    if (specimen->photos)
+        json_object_update_new(facts,
+                               json_pack("{ss si so? so?}", "split", split_names[specimen->split],
+                                         "map", specimen->map, "cost", json_real(specimen->cost),
+                                         "optimal_cost", json_real(specimen->best_cost)));
+    return write_summary(folder, facts, err);
+}
+
+static bool write_layers(const struct model *model, const float *weights, const char *folder,
+                         struct error *err)
+{
+    char path[PATH_SIZE];
+    if (!folder_make(path_join(path, folder, LAYERS_FOLDER), err))
+        return false;
+    int count;
+    const struct tensor_place *places = model_weight_places(model, &count);
+    for (const struct tensor_place *place = places; place < places + count; place++) {
+        size_t shape[TENSOR_MAX_RANK];
+        for (int axis = 0; axis < place->rank; axis++)
+            shape[axis] = (size_t)place->shape[axis];
+        if (!npy_write(path_join(path, folder, LAYERS_FOLDER "/%s.npy", place->name), NPY_F32,
+                       place->rank, shape, weights + place->offset, err))
+            return false;
+    }
+    return true;
+}
+
+bool export_weights(const struct saved_run *saved, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    struct predictor *predictor = saved_run_predictor(saved, NULL, err);
+    const bool ok = predictor &&
+                    npy_write(path_join(path, folder, "weights.npy"), NPY_F32, 1,
+                              &saved->weight_count, saved->policy.weights, err) &&
+                    write_layers(predictor_model(predictor), saved->policy.weights, folder, err);
+    predictor_delete(predictor);
+    return ok;
+}
