@@ -1,0 +1,83 @@
+#include <string.h>
+
+#include "opo/ui/figures.h"
+#include "output.h"
+#include "training_flags.h"
+
+struct export_flags {
+    char out[OPTION_TEXT_SIZE];
+    struct data_settings data;
+    int split, map;
+};
+
+#define AT(field) offsetof(struct export_flags, field)
+
+static const struct option_row export_options[] = {
+    {"out", OPTION_PATH, AT(out), "DIR", .help = "a new or empty folder, or an earlier export"},
+    {"data", OPTION_PATH, AT(data.folder), "DIR", .help = "the maps; by default the run's own"},
+    {"split", OPTION_CHOICE, AT(split), .choices = split_names,
+     .help = "where Figure 1's map comes from; test by default"},
+    {"map", OPTION_INT, AT(map), "N", "which map, counted from 0", .min = 0, .max = INT32_MAX},
+    {0},
+};
+
+static bool write_run(const struct saved_run *saved, const char *run, const struct dataset *data,
+                      const struct export_flags *flags, struct error *err)
+{
+    struct arena arena = {0};
+    struct specimen specimen;
+    struct learning_curves curves;
+    const bool ok =
+        specimen_from_run(&specimen, saved, data, flags->split, flags->map, &arena, err) &&
+        curves_from_run(&curves, saved, run, &arena, err) && export_begin(flags->out, err) &&
+        export_numbers(&specimen, &curves, saved->step, flags->out, err) &&
+        export_weights(saved, flags->out, err) &&
+        run_figures_write(&specimen, &curves, flags->out, err);
+    arena_done(&arena);
+    return ok;
+}
+
+static bool export_run(const struct invocation *call, struct export_flags *flags, struct error *err)
+{
+    struct saved_run saved;
+    bool ok = read_run(&saved, call->operands[0], err);
+    flags->data = saved.settings.data;
+    ok = ok && invocation_apply(call, export_options, flags, err);
+    struct dataset *data = ok ? saved_run_open_data(&saved, &flags->data, flags->split, err) : NULL;
+    if (ok && !data) {
+        ok = !invocation_value(call, "data") && !invocation_value(call, "split") &&
+             !invocation_value(call, "map");
+        if (ok)
+            output_note("Figure 1 is left out, as it needs a map (see --data): %s", err->message);
+    }
+    ok = ok && write_run(&saved, call->operands[0], data, flags, err);
+    dataset_close(data);
+    saved_run_done(&saved);
+    return ok;
+}
+
+static bool run_command(const struct invocation *call, struct error *err)
+{
+    struct export_flags flags = {.split = SPLIT_TEST};
+    if (!invocation_apply(call, export_options, &flags, err))
+        return false;
+    if (!*flags.out)
+        return FAIL_USAGE(err, "export needs --out DIR");
+    if (!export_run(call, &flags, err))
+        return false;
+    if (call->json)
+        return output_json(json_pack("{ss}", "folder", flags.out), err);
+    output_line("%s: figures as .png, their numbers and the waypoints as .csv, weights as .npy",
+                flags.out);
+    return true;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "RUN",
+    .summary = "Write figures, their numbers, waypoints and weights",
+    .min_operands = 1,
+    .max_operands = 1,
+    .tables = {export_options},
+    .run = run_command,
+};

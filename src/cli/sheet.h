@@ -1,0 +1,29 @@
+/* A table of results, filled cell by cell and printed as text, CSV or Markdown. */
+#pragma once
+
+#include <stdio.h>
+
+#include "opo/base/arena.h"
+#include "opo/base/error.h"
+
+enum sheet_format { SHEET_TEXT, SHEET_CSV, SHEET_MARKDOWN };
+extern const char *const sheet_format_names[]; /* ends with NULL */
+
+enum { SHEET_MAX_COLUMNS = 32 };
+
+/* Starts as {0}. The first row is the header. */
+struct sheet {
+    struct sheet_row *first, *last;
+    int widths[SHEET_MAX_COLUMNS];
+    bool numeric[SHEET_MAX_COLUMNS];
+    struct arena arena;
+};
+
+void sheet_row(struct sheet *sheet);
+void sheet_text(struct sheet *sheet, const char *text);
+
+/* CSV gets all digits, and NaN is an empty cell. */
+void sheet_number(struct sheet *sheet, double value, int decimals);
+
+/* Prints the sheet and frees it. */
+bool sheet_print(struct sheet *sheet, enum sheet_format format, FILE *stream, struct error *err);

@@ -1,0 +1,270 @@
+#include "opo/study/value.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/io/csv.h"
+#include "opo/solve/path.h"
+
+/* Shares of one run's epochs: with eight ranges they come to 2.5 runs. */
+static const double pretraining_share = 0.5, learning_share = 0.13, tuning_share = 0.12;
+
+static const double normal_quantile = 1.959964; /* of a 95% interval */
+
+static void add_range(struct value_request *request, int range)
+{
+    int place = 0;
+    while (place < request->range_count && request->ranges[place] < range)
+        place++;
+    if (range == 0 || (place < request->range_count && request->ranges[place] == range))
+        return;
+    memmove(&request->ranges[place + 1], &request->ranges[place],
+            (size_t)(request->range_count++ - place) * sizeof range);
+    request->ranges[place] = range;
+}
+
+bool value_parse_ranges(struct value_request *request, const char *list, struct error *err)
+{
+    char text[OPTION_TEXT_SIZE], *rest = text;
+    snprintf(text, sizeof text, "%s", list);
+    request->range_count = 0;
+    for (const char *word; (word = strsep(&rest, ","));) {
+        int range;
+        if (!text_to_int(word, &range) || range < 0 || range > ROUTE_MAX_RANGE)
+            return FAIL_USAGE(err, "a range must be a whole number from 0 to %d, not '%s'",
+                              ROUTE_MAX_RANGE, word);
+        if (request->range_count == VALUE_MAX_RANGES)
+            return FAIL_USAGE(err, "at most %d ranges can be compared", VALUE_MAX_RANGES);
+        add_range(request, range);
+    }
+    return request->range_count > 0 || FAIL_USAGE(err, "one of the ranges must be above 0");
+}
+
+bool value_check(const struct value_request *request, struct error *err)
+{
+    return acquire_has_drone(&request->settings.acquire) ||
+           FAIL_USAGE(err, "range has a value only for a drone, not for sensors or constraints");
+}
+
+/* Even ones, since a closed walk has an even number of moves. */
+static void add_usual_ranges(struct value_request *request, struct grid grid)
+{
+    static const int per_144_tiles[] = {8, 16, 24, 36, 48, 60, 72, 96};
+    for (int i = 0; i < COUNT_OF(per_144_tiles); i++)
+        add_range(request,
+                  CLAMP(2 * (per_144_tiles[i] * grid_size(grid) / 288), 2, ROUTE_MAX_RANGE));
+}
+
+/* Pretraining is a whole run of its own under the middle range's random masks, so that its rate has
+ * fallen when the others take over. */
+static void plan_job(const struct value_request *request, int range, int train_maps,
+                     struct job *job)
+{
+    struct settings *settings = &job->settings, *pretraining = &job->pretraining;
+    *settings = request->settings;
+    settings_resolve_epochs(settings, train_maps);
+    const double epochs = request->budget * (settings->pretrain_epochs + settings->learn_epochs +
+                                             settings->tune_epochs);
+    settings->search_trials = (int)ceil(settings->search_trials * request->budget * learning_share);
+    settings->search_rank = 1;
+    *pretraining = *settings;
+    pretraining->acquire.range = request->ranges[request->range_count / 2];
+    pretraining->pretrain_epochs = pretraining_share * epochs;
+    pretraining->search_trials = 0;
+    pretraining->learn_epochs = pretraining->tune_epochs = 0;
+    settings->acquire.range = range;
+    settings->pretrain_epochs = 0;
+    settings->learn_epochs = learning_share * epochs;
+    settings->tune_epochs = tuning_share * epochs;
+    snprintf(job->name, JOB_NAME_SIZE, "range-%d", range);
+    snprintf(job->pretraining_name, JOB_NAME_SIZE, VALUE_PRETRAINING);
+}
+
+/* The ratio of the sums of (a − b) and of `base`, or with no base the mean of (a − b). The interval
+ * is the normal one of the delta method. */
+static struct estimate estimate_ratio(const double *a, const double *b, const double *base,
+                                      int count)
+{
+    double difference = 0, total = 0, squares = 0;
+    for (int i = 0; i < count; i++) {
+        difference += a[i] - b[i];
+        total += base ? base[i] : 1;
+    }
+    const double ratio = difference / total;
+    for (int i = 0; i < count; i++) {
+        const double residual = a[i] - b[i] - ratio * (base ? base[i] : 1);
+        squares += residual * residual;
+    }
+    const double margin =
+        count > 1 ? normal_quantile * sqrt(squares * count / (count - 1)) / total : NAN;
+    return (struct estimate){ratio, ratio - margin, ratio + margin};
+}
+
+/* Each test map's true path cost: the best, and under the newest two points. */
+struct map_costs {
+    double *optimal, *chosen, *before;
+};
+
+static double mean_of(const double *values, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum / count;
+}
+
+static void add_point(struct range_curve *curve, struct map_costs *costs)
+{
+    struct range_point *point = &curve->points[curve->done];
+    point->mean_cost = mean_of(costs->chosen, curve->maps);
+    point->regret = estimate_ratio(costs->chosen, costs->optimal, costs->optimal, curve->maps);
+    if (point->regret.low < 0)
+        point->regret.low = 0;
+    point->saving = (struct estimate){NAN, NAN, NAN};
+    if (curve->done > 0) {
+        const struct estimate saved =
+            estimate_ratio(costs->before, costs->chosen, NULL, curve->maps);
+        const double moves = point->range - point[-1].range;
+        point->saving =
+            (struct estimate){saved.value / moves, saved.low / moves, saved.high / moves};
+    }
+    *costs = (struct map_costs){costs->optimal, costs->before, costs->chosen};
+    curve->done++;
+}
+
+/* The best single path of a split is the shortest under its mean costs. `optimal` may be NULL. */
+static bool fly_blind(const struct dataset *data, enum split split, struct arena *scratch,
+                      double *chosen, double *optimal, struct error *err)
+{
+    const struct map_shape *shape = dataset_shape(data);
+    const int tiles = grid_size(shape->grid), maps = dataset_count(data, split);
+    float *costs = ARENA_ARRAY(scratch, float, tiles);
+    double *sums = ARENA_ARRAY(scratch, double, tiles);
+    uint8_t *blind = ARENA_ARRAY(scratch, uint8_t, tiles),
+            *best = ARENA_ARRAY(scratch, uint8_t, tiles);
+    if (scratch->failed)
+        return FAIL_MEMORY(err);
+    for (int map = 0; map < maps; map++) {
+        dataset_costs(data, split, map, costs);
+        for (int i = 0; i < tiles; i++)
+            sums[i] += costs[i];
+    }
+    for (int i = 0; i < tiles; i++)
+        costs[i] = (float)(sums[i] / maps);
+    struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
+    bool ok = solver && path_solve_batch(solver, shape->start, shape->goal, costs, 1, blind, err);
+    for (int map = 0; ok && map < maps; map++) {
+        dataset_costs(data, split, map, costs);
+        chosen[map] = path_cost(costs, blind, tiles);
+        if (optimal) {
+            ok = path_solve_batch(solver, shape->start, shape->goal, costs, 1, best, err);
+            optimal[map] = path_cost(costs, best, tiles);
+        }
+    }
+    path_solver_delete(solver);
+    return ok;
+}
+
+static bool measure_blind(const struct dataset *data, struct range_curve *curve,
+                          struct map_costs *costs, struct arena *scratch, struct error *err)
+{
+    const int val_maps = dataset_count(data, SPLIT_VAL);
+    double *val_costs = ARENA_ARRAY(scratch, double, val_maps);
+    *costs = (struct map_costs){ARENA_ARRAY(scratch, double, curve->maps),
+                                ARENA_ARRAY(scratch, double, curve->maps),
+                                ARENA_ARRAY(scratch, double, curve->maps)};
+    if (scratch->failed)
+        return FAIL_MEMORY(err);
+    if (!fly_blind(data, SPLIT_VAL, scratch, val_costs, NULL, err) ||
+        !fly_blind(data, SPLIT_TEST, scratch, costs->chosen, costs->optimal, err))
+        return false;
+    curve->mean_optimal_cost = mean_of(costs->optimal, curve->maps);
+    curve->points[0].val_mean_cost = mean_of(val_costs, val_maps);
+    add_point(curve, costs);
+    return true;
+}
+
+static bool measure_trained(const struct dataset *data, const struct trained *trained,
+                            struct range_curve *curve, struct map_costs *costs, struct arena *arena,
+                            struct error *err)
+{
+    const struct route *route = trained->policy.route;
+    struct evaluation val, test;
+    if (!predictor_evaluate(trained->predictor, data, SPLIT_VAL, route->seen, &val, NULL, NULL,
+                            err) ||
+        !predictor_evaluate(trained->predictor, data, SPLIT_TEST, route->seen, &test, costs->chosen,
+                            NULL, err))
+        return false;
+    struct route *copy = arena_take(arena, route_bytes(curve->grid), 1);
+    if (!copy)
+        return FAIL_MEMORY(err);
+    curve->points[curve->done].route = memcpy(copy, route, route_bytes(curve->grid));
+    curve->points[curve->done].val_mean_cost = val.mean_cost;
+    add_point(curve, costs);
+    return true;
+}
+
+bool value_measure(const struct value_request *request, struct workshop *workshop,
+                   struct range_curve *curve, struct arena *arena, struct error *err)
+{
+    *curve = (struct range_curve){0};
+    if (!workshop_open_data(workshop, &request->settings.data, err))
+        return false;
+    const struct dataset *data = workshop->data;
+    const int train_maps = dataset_count(data, SPLIT_TRAIN);
+    struct value_request plan = *request;
+    curve->grid = dataset_shape(data)->grid;
+    curve->maps = dataset_count(data, SPLIT_TEST);
+    if (plan.range_count == 0)
+        add_usual_ranges(&plan, curve->grid);
+    curve->count = plan.range_count + 1;
+    for (int i = 0; i < plan.range_count; i++)
+        curve->points[i + 1].range = plan.ranges[i];
+    struct job job;
+    plan_job(&plan, plan.ranges[0], train_maps, &job);
+    workshop->work_total =
+        job_pretraining_work(&job, data) + plan.range_count * job_work(&job, data);
+
+    struct arena scratch = {0};
+    struct map_costs costs;
+    bool ok = measure_blind(data, curve, &costs, &scratch, err);
+    for (int i = 0; ok && i < plan.range_count; i++) {
+        struct trained trained;
+        plan_job(&plan, plan.ranges[i], train_maps, &job);
+        ok = workshop_train(workshop, &job, &trained, err) &&
+             measure_trained(data, &trained, curve, &costs, arena, err);
+        trained_done(&trained);
+    }
+    arena_done(&scratch);
+    return ok;
+}
+
+int value_best_point(const struct range_curve *curve, double price)
+{
+    const struct range_point *points = curve->points;
+    int best = 0;
+    for (int i = 1; i < curve->done; i++)
+        if (points[i].val_mean_cost + price * points[i].range <
+            points[best].val_mean_cost + price * points[best].range)
+            best = i;
+    return best;
+}
+
+void value_print_csv(const struct range_curve *curve, FILE *stream)
+{
+    fputs("range,regret,regret_low,regret_high,mean_cost,val_mean_cost,saving,saving_low,saving_"
+          "high\n",
+          stream);
+    struct csv_writer csv = {.stream = stream};
+    for (const struct range_point *p = curve->points; p < curve->points + curve->done; p++) {
+        const double cells[] = {p->range,        p->regret.value, p->regret.low,
+                                p->regret.high,  p->mean_cost,    p->val_mean_cost,
+                                p->saving.value, p->saving.low,   p->saving.high};
+        for (int i = 0; i < COUNT_OF(cells); i++)
+            csv_put_real(&csv, cells[i]);
+        csv_end_row(&csv);
+    }
+}
