@@ -17,7 +17,7 @@ struct report_flags {
 static const struct option_row report_options[] = {
     {"format", OPTION_CHOICE, AT(format), .choices = sheet_format_names,
      .help = "how to print the tables"},
-    {"measure", OPTION_CHOICE, AT(measure), .choices = measure_names,
+    {"measure", OPTION_CHOICE, AT(measure), .choices = score_names,
      .help = "regret, mean path cost, or the squared error of the predicted costs"},
     {"over", OPTION_LIST, 0, "NAME", .help = "the varied setting that each row sums up, or none"},
     {"figure", OPTION_PATH, AT(figure), "FILE.png",
@@ -63,7 +63,7 @@ static void put_titles(struct sheet *sheet, const char *const *titles)
 }
 
 static void put_row(struct sheet *sheet, const struct report *report, const struct report_row *row,
-                    const char *baseline, enum measure measure)
+                    const char *baseline, enum score measure)
 {
     const struct summary *summary = &row->summaries[measure];
     const int decimals = measure_decimals[measure];
@@ -187,10 +187,10 @@ static json_t *row_to_json(const struct report *report, const struct report_row 
     }
     json_t *object =
         json_pack("{ss* so si}", "name", baseline, "settings", settings, "count", row->count);
-    for (int m = 0; m < MEASURE_COUNT; m++) {
+    for (int m = 0; m < SCORE_COUNT; m++) {
         const struct summary *summary = &row->summaries[m];
         json_object_set_new(
-            object, measure_names[m],
+            object, score_names[m],
             json_pack("{so so so so so}", "mean", output_number(summary->mean), "deviation",
                       output_number(summary->deviation), "minimum", output_number(summary->minimum),
                       "best", output_number(summary->best), "best_job",

@@ -52,7 +52,7 @@ static struct report_row summarise(const struct report *report, int first, int s
                                    double *values)
 {
     struct report_row row = {.first_job = first};
-    for (int m = 0; m < MEASURE_COUNT; m++) {
+    for (int m = 0; m < SCORE_COUNT; m++) {
         struct summary *summary = &row.summaries[m];
         *summary = (struct summary){.minimum = NAN, .best = NAN, .best_job = -1};
         row.count = 0;
@@ -88,7 +88,7 @@ static struct report_row blind_row(const struct report *report)
     const double regret = source ? source->blind_regret : NAN;
     const double values[] = {regret, source ? (1 + regret) * source->mean_optimal_cost : NAN, NAN};
     struct report_row row = {.first_job = -1, .count = source != NULL};
-    for (int m = 0; m < MEASURE_COUNT; m++)
+    for (int m = 0; m < SCORE_COUNT; m++)
         row.summaries[m] = (struct summary){values[m], NAN, values[m], values[m], -1};
     return row;
 }
@@ -146,10 +146,10 @@ static int rising(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-bool report_spread(const struct job_result *result, enum measure measure, struct spread *spread,
+bool report_spread(const struct job_result *result, enum score measure, struct spread *spread,
                    struct error *err)
 {
-    const json_t *list = json_object_get(result->search, measure_names[measure]);
+    const json_t *list = json_object_get(result->search, score_names[measure]);
     const int count = (int)json_array_size(list);
     *spread = (struct spread){.count = count};
     if (count == 0)

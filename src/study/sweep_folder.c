@@ -17,7 +17,7 @@ enum { VERSION_WRITTEN = 1 };
 
 static const char sweep_format[] = "opo sweep", result_format[] = "opo sweep result";
 
-const char *const measure_names[] = {"regret", "cost", "mse", NULL};
+const char *const score_names[] = {"regret", "cost", "mse", NULL};
 
 bool sweep_exists(const char *folder)
 {
@@ -205,17 +205,17 @@ static bool add_search(json_t *root, const struct workshop *workshop, const stru
     if (!run_read_metrics(path_join(folder, workshop->folder, "%s", job->pretraining_name),
                           trainer_status(workshop->pretrained)->step, &rows, &count, err))
         return false;
-    json_t *lists[MEASURE_COUNT] = {json_array(), json_array(), json_array()};
+    json_t *lists[SCORE_COUNT] = {json_array(), json_array(), json_array()};
     for (size_t i = 0; i < count; i++) {
         const struct step_record *record = &rows[i].record;
         const double values[] = {record->val_regret, (1 + record->val_regret) * optimal_cost,
                                  record->val_mse};
-        for (int m = 0; rows[i].phase == PHASE_SEARCH && m < MEASURE_COUNT; m++)
+        for (int m = 0; rows[i].phase == PHASE_SEARCH && m < SCORE_COUNT; m++)
             json_array_append_new(lists[m], json_real(values[m]));
     }
     free(rows);
-    json_t *search = json_pack("{so so so}", "regret", lists[MEASURE_REGRET], "cost",
-                               lists[MEASURE_COST], "mse", lists[MEASURE_MSE]);
+    json_t *search = json_pack("{so so so}", "regret", lists[SCORE_REGRET], "cost",
+                               lists[SCORE_COST], "mse", lists[SCORE_MSE]);
     return json_object_set_new(root, "search", search) == 0 || FAIL_MEMORY(err);
 }
 
@@ -266,9 +266,9 @@ bool sweep_read_result(const struct sweep *sweep, const char *folder, int index,
          FAIL(err, "%s belongs to another sweep or job", path));
     if (result->present) {
         result->diverged = json_is_true(json_object_get(root, "diverged"));
-        for (int m = 0; m < MEASURE_COUNT; m++) {
-            result->val[m] = number_in(json_object_get(root, "val"), measure_names[m]);
-            result->test[m] = number_in(json_object_get(root, "test"), measure_names[m]);
+        for (int m = 0; m < SCORE_COUNT; m++) {
+            result->val[m] = number_in(json_object_get(root, "val"), score_names[m]);
+            result->test[m] = number_in(json_object_get(root, "test"), score_names[m]);
         }
         result->blind_regret = number_in(root, "blind_regret");
         result->mean_optimal_cost = number_in(root, "mean_optimal_cost");

@@ -12,7 +12,7 @@
 
 enum { CELL_PIXELS = 16, PLOT_HEIGHT = 20, PAGE_WIDTH = 104, TEXT_WIDTH = 78, MAX_HISTOGRAMS = 16 };
 
-static bool draw_spreads(struct canvas *canvas, const struct report *report, enum measure measure,
+static bool draw_spreads(struct canvas *canvas, const struct report *report, enum score measure,
                          struct error *err)
 {
     static const char *const axis_names[] = {"validation regret", "mean validation path cost",
@@ -43,7 +43,7 @@ static bool draw_spreads(struct canvas *canvas, const struct report *report, enu
     return true;
 }
 
-bool spread_figure_write(const struct report *report, enum measure measure, const char *path,
+bool spread_figure_write(const struct report *report, enum score measure, const char *path,
                          struct error *err)
 {
     if (!path_has_extension(path, ".png"))

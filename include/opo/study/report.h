@@ -15,7 +15,7 @@ struct summary {
 struct report_row {
     int first_job;
     int count; /* of those with a result */
-    struct summary summaries[MEASURE_COUNT];
+    struct summary summaries[SCORE_COUNT];
 };
 
 struct report {
@@ -45,5 +45,5 @@ struct spread {
 };
 
 /* The count is 0 for a job that is more than a search. */
-bool report_spread(const struct job_result *result, enum measure measure, struct spread *spread,
+bool report_spread(const struct job_result *result, enum score measure, struct spread *spread,
                    struct error *err);

@@ -76,12 +76,12 @@ struct job_range {
 bool sweep_run(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
                int *trained_count, struct error *err);
 
-enum measure { MEASURE_REGRET, MEASURE_COST, MEASURE_MSE, MEASURE_COUNT };
-extern const char *const measure_names[]; /* ends with NULL */
+enum score { SCORE_REGRET, SCORE_COST, SCORE_MSE, SCORE_COUNT };
+extern const char *const score_names[]; /* ends with NULL */
 
 struct job_result {
     bool present, diverged;
-    double val[MEASURE_COUNT], test[MEASURE_COUNT];
+    double val[SCORE_COUNT], test[SCORE_COUNT];
     double blind_regret, mean_optimal_cost; /* on the test split */
     json_t *search; /* NULL, or measure to a list: how the random routes did on validation */
 };

@@ -12,7 +12,7 @@ bool run_figures_write(const struct specimen *specimen, const struct learning_cu
                        const char *folder, struct error *err);
 
 /* The histograms of a sweep's random routes: the paper's Figure 2. */
-bool spread_figure_write(const struct report *report, enum measure measure, const char *path,
+bool spread_figure_write(const struct report *report, enum score measure, const char *path,
                          struct error *err);
 
 #define VALUE_FIGURE_FILE "value.png"
