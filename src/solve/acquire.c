@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "acquire_method.h"
-#include "opo/base/macros.h"
 
 #define AT(field) offsetof(struct acquire_settings, field)
 
@@ -22,6 +21,7 @@ const struct option_row acquire_options[] = {
     {0},
 };
 
+/* Any settings choose one of these. */
 static const struct acquire_method *const methods[] = {&sensors_method, &constraints_method,
                                                        &drone_method};
 
@@ -80,11 +80,10 @@ static bool set_up(struct acquirer *acquirer, const struct acquire_settings *set
         return FAIL_MEMORY(err);
     if (closed)
         memcpy(acquirer->closed, closed, grid_size(acquirer->grid));
-    for (int i = 0; i < COUNT_OF(methods); i++) {
-        acquirer->method = methods[i];
-        if (methods[i]->is_chosen(settings))
-            break;
-    }
+    const struct acquire_method *const *method = methods;
+    while (!(*method)->is_chosen(settings))
+        method++;
+    acquirer->method = *method;
     return acquire_check(settings, err) && acquirer->method->setup(acquirer, settings, err);
 }
 

@@ -64,7 +64,7 @@ double bounder_tighten(struct bounder *bounder, const double *rewards, double *p
     for (int step = 0; step < plan.steps; step++, boldness *= shrink) {
         outlook_compute(outlook, bounder->trial, plan.from);
         bound = outlook_at(outlook, plan.from) + bounder_granted(bounder, rewards, bounder->trial);
-        if (bound < least) {
+        if (bound <= least) { /* on a tie too, or the outlook would be for another split */
             least = bound;
             memcpy(pay, bounder->trial, bytes);
         }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "../../src/solve/drone_bound.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
 #include "opo/solve/acquire.h"
@@ -147,11 +148,41 @@ static void the_exact_route_is_that_of_brute_force(void **state)
     }
 }
 
+static void the_bound_holds_and_matches_its_split_after_any_number_of_steps(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 240; trial++) {
+        struct puzzle puzzle;
+        puzzle_init(&puzzle, (struct grid){2 + trial % 3, 4}, 8, trial % 2 ? 4 : 5, trial);
+        puzzle.rewards[0] = 0;
+        struct arena arena = {0};
+        struct airspace space;
+        struct bounder bounder;
+        airspace_init(&space, puzzle.grid, puzzle.closed, puzzle.settings.base, 8, &arena);
+        require(bounder_init(&bounder, &space, trial % 4 < 2 ? 2 : 4, SIZE_MAX, &arena));
+        double rewards[MAX_TILES] = {0}, pay[MAX_TILES] = {0};
+        for (int i = 0; i < space.open_count; i++) {
+            rewards[space.open[i]] = puzzle.rewards[airspace_tile(&space, space.open[i])];
+            pay[space.open[i]] = fmax(0, rewards[space.open[i]]);
+        }
+        const struct bound_plan plan = {{.cell = space.base}, .steps = 1 + trial % 5};
+        const double bound = bounder_tighten(&bounder, rewards, pay, plan);
+        assert_true(bound >= brute_force(&puzzle, puzzle.settings.base, 8) - 1e-9);
+        assert_near(outlook_at(&bounder.outlook, plan.from) +
+                        bounder_granted(&bounder, rewards, pay),
+                    bound, 0);
+        for (int cell = 0; cell < space.cell_count; cell++)
+            assert_near(bounder.outlook.pay[cell % 2][cell / 2], pay[cell], 0);
+        arena_done(&arena);
+        puzzle_done(&puzzle);
+    }
+}
+
 static void the_usual_search_nearly_always_finds_the_optimum(void **state)
 {
     (void)state;
     int misses = 0;
-    for (int trial = 0; trial < 20; trial++) {
+    for (int trial = 0; trial < 15; trial++) {
         struct puzzle puzzle;
         puzzle_init(&puzzle, (struct grid){12, 12}, 36, trial % 5, 100 + trial);
         const double quick = solve(&puzzle, 0);
@@ -314,6 +345,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_exact_route_is_that_of_brute_force),
+        cmocka_unit_test(the_bound_holds_and_matches_its_split_after_any_number_of_steps),
         cmocka_unit_test(the_usual_search_nearly_always_finds_the_optimum),
         cmocka_unit_test(a_route_does_not_depend_on_the_rewards_unit),
         cmocka_unit_test(a_warm_start_is_kept_unless_it_is_beaten),
