@@ -1,65 +1,82 @@
 """Shortest paths and drone routes, beside OR-Tools."""
-import numpy as np
+import csv
+import math
+import random
+import struct
+from statistics import fmean, pstdev
+
 from harness import at_least, at_most, case
-from scipy.ndimage import gaussian_filter
 
 PEER_GRIDS = 4
 PEER_SECONDS = 10
 
 
+def smooth_rewards(rng, side):
+    """Normal noise, blurred over a tenth of the side."""
+    reach = math.ceil(0.3 * side)
+    weights = [math.exp(-50 * (offset / side) ** 2) for offset in range(-reach, reach + 1)]
+
+    def blur_and_turn(rows):
+        return [[sum(w * v for w, v in zip(weights, row[at:])) for row in rows] for at in range(side)]
+
+    wide = range(side + 2 * reach)
+    field = sum(blur_and_turn(blur_and_turn([[rng.gauss(0, 1) for _ in wide] for _ in wide])), [])
+    mean, deviation = fmean(field), pstdev(field)
+    return [max(0, round(400 + 280 * (value - mean) / deviation)) for value in field]
+
+
 def fresh_grids(bench, side, count):
-    """Nearly flat, uniform, sparse and smooth rewards in turn."""
-    rng = np.random.default_rng(side)
-    shape = (side, side)
-
-    def smooth():
-        field = gaussian_filter(rng.normal(size=shape), side / 10)
-        return np.maximum(0, 400 + 280 * field / field.std())
-
-    kinds = [
-        lambda: rng.integers(495, 506, shape),
-        lambda: rng.integers(0, 1000, shape),
-        lambda: 1000 * rng.random(shape) ** 6,
-        smooth,
-    ]
+    """A stack of nearly flat, uniform, sparse and smooth rewards in turn."""
+    rng, tiles, values = random.Random(side), range(side * side), []
+    for _ in range(count // 4):
+        values += [rng.randint(495, 505) for _ in tiles]
+        values += [rng.randrange(1000) for _ in tiles]
+        values += [int(1000 * rng.random() ** 6) for _ in tiles]
+        values += smooth_rewards(rng, side)
+    header = str({"descr": "<i4", "fortran_order": False, "shape": (count, side, side)}).ljust(117) + "\n"
     path = bench.scratch / f"rewards{side}.npy"
-    np.save(path, np.array([kinds[i % 4]() for i in range(count)]).astype(np.int32))
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack(f"<H118s{len(values)}i", 118, header.encode(), *values))
     return path
 
 
 def known_grids(bench, side):
-    best = np.loadtxt(bench.data(f"routes/grid{side}_best.csv"), delimiter=",", skiprows=1)
-    return bench.data(f"routes/grid{side}.npy"), best[:, 2]
+    with open(bench.data(f"routes/grid{side}_best.csv")) as file:
+        best = [float(row["best_known_reward"]) for row in csv.DictReader(file)]
+    return bench.data(f"routes/grid{side}.npy"), best
 
 
-def column(lines, key):
-    return np.array([line[key] for line in lines])
+def column(lines, key, scale=1):
+    return [scale * line[key] for line in lines]
+
+
+def share_reaching(rewards, best):
+    return 100 * fmean(ours >= theirs for ours, theirs in zip(rewards, best))
 
 
 def search(bench, grids, flight_range, noise=0):
     """Each grid's reward and milliseconds."""
     lines = bench.program("solver_speed", "routes", grids, flight_range, noise).json_lines
-    return column(lines, "reward"), 1e3 * column(lines, "seconds")
+    return column(lines, "reward"), column(lines, "seconds", 1e3)
 
 
 def gap(rewards, best):
-    return 100 * np.mean(np.maximum(0, 1 - rewards / best))
+    return 100 * fmean(max(0, 1 - ours / theirs) for ours, theirs in zip(rewards, best))
 
 
 def prove(bench, label, grids):
     run = bench.opo("route", grids, "--range", 36, "--exact", "--json", "--threads", 1)
     lines = run.json_lines
-    bench.check(f"{label}: all proved", column(lines, "optimal").all())
+    bench.check(f"{label}: all proved", all(column(lines, "optimal")))
     bench.report(f"{label}: proof, mean", 1e3 * run.cpu_seconds / len(lines), "ms", target=at_most(2000))
     return column(lines, "reward")
 
 
 def report_cold(bench, label, grids, best):
     rewards, times = search(bench, grids, 36)
-    bench.report(f"{label}: optimal", 100 * np.mean(rewards >= best), "%", target=at_least(95))
+    bench.report(f"{label}: optimal", share_reaching(rewards, best), "%", target=at_least(95))
     bench.report(f"{label}: mean gap", gap(rewards, best), "%", target=at_most(0.1))
-    bench.report(f"{label}: mean time", times.mean(), "ms", target=at_most(10))
-    bench.report(f"{label}: longest time", times.max(), "ms", target=at_most(10))
+    bench.report(f"{label}: mean time", fmean(times), "ms", target=at_most(10))
+    bench.report(f"{label}: longest time", max(times), "ms", target=at_most(10))
 
 
 @case("paths")
@@ -76,14 +93,14 @@ def routes(bench):
     report_cold(bench, "12×12, range 36, fresh", grids, best)
     for noise in 0.1, 1:
         rewards, times = search(bench, grids, 36, noise)
-        bench.report(f"Warm after noise {noise}: mean time", times.mean(), "ms", target=at_most(1))
+        bench.report(f"Warm after noise {noise}: mean time", fmean(times), "ms", target=at_most(1))
         bench.report(f"Warm after noise {noise}: mean gap", gap(rewards, best), "%")
 
     grids = fresh_grids(bench, 30, 4)
     cold, times = search(bench, grids, 225)
-    bench.report("30×30, range 225: mean time", times.mean(), "ms")
+    bench.report("30×30, range 225: mean time", fmean(times), "ms")
     warm, times = search(bench, grids, 225, 1)
-    bench.report("30×30, warm after noise 1: mean time", times.mean(), "ms")
+    bench.report("30×30, warm after noise 1: mean time", fmean(times), "ms")
     bench.report("30×30, warm after noise 1: below cold", gap(warm, cold), "%")
 
 
@@ -91,13 +108,13 @@ def routes(bench):
 def routes_known(bench):
     grids, known = known_grids(bench, 12)
     best = prove(bench, "12×12, range 36, known", grids)
-    bench.check("No optimum is below the best known", (best >= known).all())
+    bench.check("No optimum is below the best known", share_reaching(best, known) == 100)
     report_cold(bench, "12×12, range 36, known", grids, best)
 
     grids, known = known_grids(bench, 18)
     rewards, times = search(bench, grids, 80)
     bench.report("18×18, range 80: mean gap", gap(rewards, known), "%", target=at_most(0.5))
-    bench.report("18×18, range 80: longest time", times.max(), "ms", target=at_most(200))
+    bench.report("18×18, range 80: longest time", max(times), "ms", target=at_most(200))
 
 
 @case("routes-peer")
@@ -107,7 +124,7 @@ def routes_peer(bench):
     peer = bench.peer("ortools", "ortools_route.py", grids, "--first", PEER_GRIDS, "--seconds", PEER_SECONDS)
     their_time = their_gap = None
     if peer:
-        their_time = 1e3 * column(peer.json_lines, "seconds").mean()
-        their_gap = gap(column(peer.json_lines, "reward"), known[:PEER_GRIDS])
-    bench.report("Route, 12×12, range 36: time", times.mean(), "ms", peer=("OR-Tools", their_time))
-    bench.report("Route, 12×12, range 36: gap", gap(rewards, known[:PEER_GRIDS]), "%", peer=("OR-Tools", their_gap))
+        their_time = fmean(column(peer.json_lines, "seconds", 1e3))
+        their_gap = gap(column(peer.json_lines, "reward"), known)
+    bench.report("Route, 12×12, range 36: time", fmean(times), "ms", peer=("OR-Tools", their_time))
+    bench.report("Route, 12×12, range 36: gap", gap(rewards, known), "%", peer=("OR-Tools", their_gap))
