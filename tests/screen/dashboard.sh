@@ -1,3 +1,4 @@
+#!/bin/bash
 # The dashboard as a user meets it.
 # shellcheck source=tests/screen/lib.sh
 . "$OPO_SOURCE/tests/screen/lib.sh"

@@ -1,3 +1,4 @@
+#!/bin/bash
 # Random keys, clicks and sizes. OPO_STORM_SEED and OPO_STORM_ROUNDS make another storm.
 # shellcheck source=tests/screen/lib.sh
 . "$OPO_SOURCE/tests/screen/lib.sh"

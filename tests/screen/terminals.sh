@@ -1,3 +1,4 @@
+#!/bin/bash
 # The ways in which terminal programs break.
 # shellcheck source=tests/screen/lib.sh
 . "$OPO_SOURCE/tests/screen/lib.sh"
