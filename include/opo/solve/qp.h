@@ -37,7 +37,7 @@ struct qp_solver {
     double *multipliers; /* (variables + rows): Qx + c is their sum of the constraints' normals */
     int8_t *sides;       /* (variables + rows): the active set, as a guess and then as the answer */
     double residual;     /* the largest relative error in the optimality conditions */
-    int culprit;         /* if infeasible, a constraint that the others rule out */
+    int culprit;         /* a constraint that the others rule out, or a variable without limit */
     struct qp_work *work;
 };
 

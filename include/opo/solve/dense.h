@@ -1,0 +1,52 @@
+/* Loops over short vectors of doubles, for which a call into BLAS costs more than the work. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+static inline double dense_dot(const double *a, const double *b, int n)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* sum += factor * term */
+static inline void dense_add(double *restrict sum, double factor, const double *restrict term,
+                             int n)
+{
+    if (factor == 0)
+        return;
+#pragma omp simd
+    for (int i = 0; i < n; i++)
+        sum[i] += factor * term[i];
+}
+
+static inline void dense_zero(double *values, int n)
+{
+    memset(values, 0, (size_t)n * sizeof *values);
+}
+
+static inline void dense_copy(double *to, const double *from, int n)
+{
+    memcpy(to, from, (size_t)n * sizeof *to);
+}
+
+/* sum (n) += the rows of matrix (rows, n), each times its factor. Zero factors cost nothing. */
+static inline void dense_add_rows(double *sum, const double *factors, const double *matrix,
+                                  int rows, int n)
+{
+    for (int i = 0; i < rows; i++)
+        dense_add(sum, factors[i], matrix + i * n, n);
+}
+
+static inline double dense_largest(const double *values, int n)
+{
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int i = 0; i < n; i++)
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+    return largest;
+}
