@@ -5,6 +5,8 @@
 #include "opo/base/error.h"
 #include "opo/solve/qp.h"
 
+#define PROBLEM_FORMAT "opo-problem"
+
 enum {
     PROBLEM_VERSION = 1,
     PROBLEM_MAX_VARIABLES = 2000,
