@@ -21,6 +21,8 @@ struct fit_goal {
     const double *scales;  /* (variables); NULL for ones */
     const double *centre;  /* (unknowns); NULL without a proximal term */
     double proximal;       /* 1/rate for an online update */
+    double ceiling;        /* above zero, fit_exact() looks only for values below it */
+    int stride;            /* above one, only every stride-th target counts */
     const char *source;    /* with `lines` (count), to place a failure; both may be NULL */
     const int *lines;
     const atomic_bool *cancel; /* ends a search early, with the best so far */
@@ -28,6 +30,9 @@ struct fit_goal {
 
 /* Every observation as a target. */
 struct fit_goal fit_goal_of(const struct observations *data);
+
+/* Target `index` of a goal, alone. */
+struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goal *goal, int index);
 
 struct fit_result {
     double loss;    /* infinite if some target's program has no optimum */
@@ -57,6 +62,9 @@ bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unk
  * nearest optima. The targets say nothing about directions in its null space. */
 double fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                        double *gram);
+
+/* The share of targets, by mass, that had more than one optimum in the last loss. */
+double fit_tied_share(const struct fit *fit);
 
 /* The searches start from `unknowns` and replace them, never by worse ones. */
 

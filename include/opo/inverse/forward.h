@@ -26,6 +26,11 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
 /* These describe the last solve, whose query's arrays must still be there. */
 const double *forward_decision(const struct forward *forward);
 
+/* After a solve without a target: whether other decisions may be as good, and the one of them
+ * nearest to a target, which becomes the decision. */
+bool forward_has_ties(struct forward *forward);
+const double *forward_nearest(struct forward *forward, const double *target, const double *scales);
+
 /* (unknowns, variables): the derivative of the decision, within its active set. */
 const double *forward_jacobian(struct forward *forward);
 

@@ -27,7 +27,7 @@ struct online_state {
     double loss, loss_sum; /* suffered in this round, and in all */
     double rate, step;     /* C, and this round's C/√t */
     double curvature;      /* summed over the rounds, for the automatic rate */
-    double values[];       /* the unknowns, then this round's predicted decision */
+    double values[];       /* the unknowns; the predicted decision; the unknowns before */
 };
 
 size_t online_state_size(const struct problem *problem);
@@ -45,10 +45,14 @@ bool online_round(struct online_state *state, struct fit *fit,
                   const struct online_settings *settings, const struct fit_goal *row,
                   struct error *err);
 
-/* Target `index` of a goal, alone. */
-struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goal *goal, int index);
-
-enum batch_stage { BATCH_DESCEND, BATCH_RESTART, BATCH_PROVE, BATCH_DONE, BATCH_STAGE_COUNT };
+enum batch_stage {
+    BATCH_DESCEND,
+    BATCH_RESTART,
+    BATCH_REFINE,
+    BATCH_PROVE,
+    BATCH_DONE,
+    BATCH_STAGE_COUNT
+};
 extern const struct iop_stage batch_stages[BATCH_STAGE_COUNT];
 
 struct batch_settings {
@@ -69,7 +73,10 @@ size_t batch_state_size(const struct problem *problem);
 /* At the problem's start, with a loss of NaN. free() it. */
 struct batch_state *batch_state_new(const struct problem *problem, struct error *err);
 
-/* One Gauss-Newton step, one restart or the exact search, until `next` is BATCH_DONE. */
+enum { BATCH_SAMPLE = 4000 };
+
+/* One Gauss-Newton step, one restart or the exact search, until `next` is BATCH_DONE. Of more than
+ * BATCH_SAMPLE targets, only a sample counts before BATCH_REFINE. */
 bool batch_advance(struct batch_state *state, struct fit *fit,
                    const struct batch_settings *settings, const struct fit_goal *goal,
                    struct error *err);

@@ -1,0 +1,82 @@
+/* The batch estimate: the unknowns of least loss over all observations. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "opo/inverse/stepper.h"
+
+const struct iop_stage batch_stages[BATCH_STAGE_COUNT] = {
+    {"descend", "With each decision's active constraints held, least squares gives a step.",
+     "θ ← argmin Σ ‖yᵢ − xᵢ(θ) − Jᵢ·δθ‖²"},
+    {"restart", "Another start looks for a lower loss, past flat pieces and local minima.",
+     "keep θ′ if L(θ′) < L(θ)"},
+    {"refine", "The estimate from a sample descends on every observation.",
+     "L(θ) = 1/N Σ l(yᵢ, uᵢ, θ)"},
+    {"prove", "Branching on complementarity finds the global minimum.",
+     "slack = 0 or multiplier = 0"},
+    {"done", "No step lowers the loss.", "θ = argmin 1/N Σ l(yᵢ, uᵢ, θ)"},
+};
+
+size_t batch_state_size(const struct problem *problem)
+{
+    return sizeof(struct batch_state) + (size_t)problem->unknown_count * sizeof(double);
+}
+
+struct batch_state *batch_state_new(const struct problem *problem, struct error *err)
+{
+    struct batch_state *state = calloc(1, batch_state_size(problem));
+    if (!state) {
+        error_set(err, "out of memory");
+        return NULL;
+    }
+    state->result.loss = state->result.value = NAN;
+    problem_start(problem, state->unknowns);
+    return state;
+}
+
+static enum batch_stage next_stage(const struct batch_state *state, const struct fit *fit,
+                                   const struct batch_settings *settings, int count)
+{
+    const enum batch_stage last = state->next;
+    if (last == BATCH_DESCEND && !state->result.converged && state->iteration < FIT_ITERATIONS)
+        return BATCH_DESCEND;
+    if (last <= BATCH_RESTART && state->attempt < settings->restarts && state->result.value > 0)
+        return BATCH_RESTART;
+    if (last < BATCH_REFINE && count > BATCH_SAMPLE)
+        return BATCH_REFINE;
+    if (last < BATCH_PROVE && settings->nodes > 0 && fit_can_be_exact(fit_problem(fit), count))
+        return BATCH_PROVE;
+    return BATCH_DONE;
+}
+
+bool batch_advance(struct batch_state *state, struct fit *fit,
+                   const struct batch_settings *settings, const struct fit_goal *goal,
+                   struct error *err)
+{
+    struct fit_goal sample = *goal;
+    sample.stride = (goal->count + BATCH_SAMPLE - 1) / BATCH_SAMPLE;
+    switch (state->next) {
+    case BATCH_DESCEND:
+        state->result = fit_descend(fit, &sample, 1, state->unknowns);
+        break;
+    case BATCH_RESTART:
+        state->result = fit_restart(fit, &sample, state->attempt,
+                                    rng_fork(settings->rng, state->attempt), state->unknowns);
+        state->attempt++;
+        break;
+    case BATCH_REFINE:
+        state->result = fit_descend(fit, goal, FIT_ITERATIONS, state->unknowns);
+        if (isinf(state->result.loss))
+            state->result = fit_local(fit, goal, FIT_RESTARTS, settings->rng, state->unknowns);
+        break;
+    case BATCH_PROVE:
+        if (!fit_exact(fit, goal, settings->nodes, state->unknowns, &state->result, err))
+            return false;
+        break;
+    default:
+        return true;
+    }
+    state->iteration++;
+    state->next = next_stage(state, fit, settings, goal->count);
+    return state->next != BATCH_DONE || isfinite(state->result.loss) ||
+           fit_explain(fit, goal, state->unknowns, err);
+}

@@ -1,0 +1,280 @@
+/* The loss of a fit and its local model. */
+#include <stdlib.h>
+
+#include "fit_state.h"
+#include "opo/base/macros.h"
+#include "opo/solve/dense.h"
+
+enum { TARGETS_PER_SHARD = 32 };
+
+struct evaluation {
+    struct fit *fit;
+    const struct fit_goal *goal;
+    const double *unknowns;
+    double pull, *nearest;
+    bool modelled;
+    int visits, shards;
+};
+
+struct fit_goal fit_goal_of(const struct observations *data)
+{
+    return (struct fit_goal){.count = data->count,
+                             .points = data->decisions,
+                             .signals = data->signals,
+                             .scales = data->scales,
+                             .source = data->source,
+                             .lines = data->lines};
+}
+
+static int shard_count(int targets)
+{
+    return CLAMP(targets / TARGETS_PER_SHARD, 1, FIT_MAX_SHARDS);
+}
+
+static struct loss_model new_model(int p, struct arena *arena)
+{
+    return (struct loss_model){0, ARENA_ARRAY(arena, double, p), ARENA_ARRAY(arena, double, p *p)};
+}
+
+static bool set_up(struct fit *fit, int capacity, struct error *err)
+{
+    const struct problem *problem = fit->problem;
+    const int n = problem->variable_count, p = problem->unknown_count;
+    struct arena *arena = &fit->arena;
+    fit->forwards = ARENA_ARRAY(arena, struct forward *, pool_threads(fit->pool) + 1);
+    fit->weighted = ARENA_ARRAY(arena, double *, pool_threads(fit->pool));
+    fit->sides = arena_take(arena, capacity, (size_t)n + problem->constraint_count);
+    fit->solved = ARENA_ARRAY(arena, bool, capacity);
+    for (int s = 0; s < shard_count(capacity); s++)
+        fit->shards[s].sums = new_model(p, arena);
+    fit->here = new_model(p, arena);
+    fit->there = new_model(p, arena);
+    qp_init(&fit->step, p, 0, arena);
+    qp_solver_init(&fit->stepper, p, 0, arena);
+    double **vectors[] = {&fit->units, &fit->trial,    &fit->candidate,
+                          &fit->rival, &fit->previous, &fit->gradient};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = ARENA_ARRAY(arena, double, p);
+    fit->neighbours = ARENA_ARRAY(arena, double, FIT_NEIGHBOURS *p);
+    for (int t = 0; !arena->failed && t < pool_threads(fit->pool); t++) {
+        fit->weighted[t] = ARENA_ARRAY(arena, double, n);
+        fit->forwards[t] = forward_new(problem, err);
+        if (!fit->forwards[t])
+            return false;
+    }
+    return !arena->failed;
+}
+
+struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
+                    struct error *err)
+{
+    struct fit *fit = calloc(1, sizeof *fit);
+    if (fit) {
+        *fit = (struct fit){.problem = problem, .pool = shard_count(capacity) > 1 ? pool : NULL};
+        if (set_up(fit, capacity, err))
+            return fit;
+    }
+    fit_delete(fit);
+    error_set(err, "out of memory");
+    return NULL;
+}
+
+void fit_delete(struct fit *fit)
+{
+    if (!fit)
+        return;
+    for (int t = 0; fit->forwards && fit->forwards[t]; t++)
+        forward_delete(fit->forwards[t]);
+    exact_search_delete(fit->exact);
+    arena_done(&fit->arena);
+    free(fit);
+}
+
+const struct problem *fit_problem(const struct fit *fit)
+{
+    return fit->problem;
+}
+
+void fit_begin(struct fit *fit, const struct fit_goal *goal)
+{
+    memset(fit->solved, false, (size_t)goal->count);
+}
+
+void fit_clamp(const struct problem *problem, double *unknowns)
+{
+    for (int k = 0; k < problem->unknown_count; k++)
+        unknowns[k] = CLAMP(unknowns[k], problem->unknowns[k].min, problem->unknowns[k].max);
+}
+
+static const double *row_of(const double *table, int row, int width)
+{
+    return table ? table + (size_t)row * width : NULL;
+}
+
+struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goal *goal, int index)
+{
+    struct fit_goal row = *goal;
+    row.count = row.stride = 1;
+    row.points = row_of(goal->points, index, problem->variable_count);
+    row.masses = NULL;
+    row.signals = row_of(goal->signals, index, problem->signal_count);
+    row.weights = row_of(goal->weights, index, problem->objective_count);
+    row.lines = goal->lines ? goal->lines + index : NULL;
+    return row;
+}
+
+struct forward_query fit_query(const struct problem *problem, const struct fit_goal *goal,
+                               int target, const double *unknowns)
+{
+    const struct fit_goal row = fit_goal_row(problem, goal, target);
+    return (struct forward_query){
+        {unknowns, row.signals, row.weights}, row.points, .scales = row.scales};
+}
+
+/* Adds one target to the slope and to the lower triangle of the Gram matrix. */
+static void add_to_model(const struct fit *fit, int thread, const struct forward_query *query,
+                         double mass, struct loss_model *sums)
+{
+    const int n = fit->problem->variable_count, p = fit->problem->unknown_count;
+    const double *jacobian = forward_jacobian(fit->forwards[thread]);
+    const double *x = forward_decision(fit->forwards[thread]), *scales = query->scales;
+    double *weighted = fit->weighted[thread];
+    for (int k = 0; k < p; k++) {
+        double slope = 0;
+        for (int i = 0; i < n; i++) {
+            weighted[i] = jacobian[k * n + i] * (scales ? mass / (scales[i] * scales[i]) : mass);
+            slope += weighted[i] * (x[i] - query->target[i]);
+        }
+        sums->slope[k] += slope;
+        for (int l = 0; l <= k; l++)
+            sums->gram[k * p + l] += dense_dot(weighted, jacobian + l * n, n);
+    }
+}
+
+static bool add_target(const struct evaluation *job, int target, int thread, struct shard *sums)
+{
+    struct fit *fit = job->fit;
+    const int n = fit->problem->variable_count;
+    const double mass = fit_mass(job->goal, target);
+    struct forward *forward = fit->forwards[thread];
+    struct forward_query query = fit_query(fit->problem, job->goal, target, job->unknowns);
+    query.pull = job->pull;
+    query.sides = fit->sides + (size_t)target * (n + fit->problem->constraint_count);
+    query.fresh = !fit->solved[target];
+    fit->solved[target] = true;
+    if (forward_solve(forward, &query) != QP_OPTIMAL)
+        return false;
+    sums->mass += mass;
+    sums->tied_mass += mass * forward_has_ties(forward);
+    sums->sums.loss +=
+        mass * scaled_distance(forward_decision(forward), query.target, query.scales, n);
+    if (job->nearest)
+        dense_copy(job->nearest + (size_t)target * n, forward_decision(forward), n);
+    if (job->modelled)
+        add_to_model(fit, thread, &query, mass, &sums->sums);
+    return true;
+}
+
+static void clear_model(struct loss_model *model, int p)
+{
+    dense_zero(model->slope, p);
+    dense_zero(model->gram, p * p);
+}
+
+static void evaluate_shard(void *context, int index, int thread)
+{
+    const struct evaluation *job = context;
+    struct shard shard = {job->fit->shards[index].sums, .failed = -1};
+    shard.sums.loss = 0;
+    if (job->modelled)
+        clear_model(&shard.sums, job->fit->problem->unknown_count);
+    const int end = (int)((long)job->visits * (index + 1) / job->shards);
+    for (int v = (int)((long)job->visits * index / job->shards); v < end && shard.failed < 0; v++) {
+        const int target = v * fit_stride(job->goal);
+        if (fit_mass(job->goal, target) > 0 && !add_target(job, target, thread, &shard))
+            shard.failed = target;
+    }
+    job->fit->shards[index] = shard;
+}
+
+static void gather_model(const struct evaluation *job, double share, struct loss_model *model)
+{
+    const int p = job->fit->problem->unknown_count;
+    clear_model(model, p);
+    for (int s = 0; s < job->shards; s++) {
+        dense_add(model->slope, share, job->fit->shards[s].sums.slope, p);
+        dense_add(model->gram, share, job->fit->shards[s].sums.gram, p * p);
+    }
+    for (int k = 0; k < p; k++)
+        for (int l = 0; l < k; l++)
+            model->gram[l * p + k] = model->gram[k * p + l];
+}
+
+double fit_evaluate(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                    double pull, struct loss_model *model, double *nearest)
+{
+    struct evaluation job = {fit, goal, unknowns, pull, .modelled = model != NULL};
+    job.nearest = nearest;
+    job.visits = (goal->count + fit_stride(goal) - 1) / fit_stride(goal);
+    job.shards = shard_count(job.visits);
+    pool_run(job.shards > 1 ? fit->pool : NULL, job.shards, evaluate_shard, &job);
+    double loss = 0, mass = 0, tied = 0;
+    fit->failed = -1;
+    for (const struct shard *shard = fit->shards; shard < fit->shards + job.shards; shard++) {
+        loss += shard->sums.loss;
+        mass += shard->mass;
+        tied += shard->tied_mass;
+        fit->failed = fit->failed < 0 ? shard->failed : fit->failed;
+    }
+    const double share = mass > 0 ? 1 / mass : 0;
+    fit->tied_share = tied * share;
+    loss = fit->failed < 0 ? loss * share : INFINITY;
+    if (model) {
+        model->loss = loss;
+        gather_model(&job, share, model);
+    }
+    return loss;
+}
+
+double fit_proximal_term(const struct fit *fit, const struct fit_goal *goal, const double *unknowns)
+{
+    if (!goal->centre)
+        return 0;
+    return goal->proximal / 2 *
+           scaled_distance(unknowns, goal->centre, NULL, fit->problem->unknown_count);
+}
+
+double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                double *nearest)
+{
+    fit_begin(fit, goal);
+    return fit_evaluate(fit, goal, unknowns, 0, NULL, nearest);
+}
+
+double fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                       double *gram)
+{
+    const int p = fit->problem->unknown_count;
+    fit_begin(fit, goal);
+    const double loss = fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL);
+    dense_copy(gram, fit->here.gram, p * p);
+    return loss;
+}
+
+double fit_tied_share(const struct fit *fit)
+{
+    return fit->tied_share;
+}
+
+bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                 struct error *err)
+{
+    fit_loss(fit, goal, unknowns, NULL);
+    const int target = MAX(fit->failed, 0);
+    const struct forward_query query = fit_query(fit->problem, goal, target, unknowns);
+    forward_explain(fit->forwards[0], forward_solve(fit->forwards[0], &query), err);
+    if (!goal->source || fit->problem->signal_count == 0)
+        return false;
+    return goal->lines ? FAIL_AT(err, "%s:%d", goal->source, goal->lines[target])
+                       : FAIL_AT(err, "%s: row %d", goal->source, target + 1);
+}

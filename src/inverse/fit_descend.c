@@ -1,0 +1,146 @@
+/* The local search. Within an active set a decision is smooth in the unknowns, and affine in those
+ * of linear terms and right-hand sides, so one Gauss-Newton step is then exact. */
+#include "fit_state.h"
+#include "opo/base/macros.h"
+#include "opo/solve/dense.h"
+
+/* Gains below these shares of the value end a descent. */
+static const double FINE = 1e-9, ENOUGH_FOR_UPDATE = 1e-5;
+
+/* Keeps an unknown still where the targets say nothing about it. */
+static const double DAMPING = 1e-10;
+
+/* A step below this share of every unknown's size is rounding error. */
+static const double NO_STEP = 1e-14;
+
+enum { MAX_REJECTIONS = 10, MAX_JUMPS = 12, ITERATIONS_AFTER_JUMP = 4 };
+
+/* Units in which the model's curvature along each unknown is the value. */
+static void choose_units(struct fit *fit, double proximal, double value)
+{
+    const int p = fit->problem->unknown_count;
+    for (int k = 0; k < p; k++) {
+        const double width = fit->problem->unknowns[k].max - fit->problem->unknowns[k].min;
+        const double curvature = (2 * fit->here.gram[k * p + k] + proximal) / value;
+        fit->units[k] = width / sqrt(curvature * width * width + DAMPING);
+    }
+}
+
+double fit_step(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double radius)
+{
+    const int p = fit->problem->unknown_count;
+    const double proximal = goal->centre ? goal->proximal : 0, *units = fit->units;
+    const double value = fit->here.loss + fit_proximal_term(fit, goal, unknowns);
+    struct qp *step = &fit->step;
+    dense_copy(fit->trial, unknowns, p);
+    if (value <= 0)
+        return 0;
+    choose_units(fit, proximal, value);
+    for (int k = 0; k < p; k++) {
+        const struct unknown *range = &fit->problem->unknowns[k];
+        const double unit = units[k] / value;
+        const double pull = goal->centre ? proximal * (unknowns[k] - goal->centre[k]) : 0;
+        for (int l = 0; l < p; l++)
+            step->quadratic[k * p + l] = 2 * fit->here.gram[k * p + l] * unit * units[l];
+        step->quadratic[k * p + k] = 1 + DAMPING;
+        step->linear[k] = (2 * fit->here.slope[k] + pull) * unit;
+        step->lower[k] = unit > 0 ? MAX(-radius, (range->min - unknowns[k]) / units[k]) : 0;
+        step->upper[k] = unit > 0 ? MIN(radius, (range->max - unknowns[k]) / units[k]) : 0;
+    }
+    qp_guess(&fit->stepper, step, NULL);
+    if (qp_solve(&fit->stepper, step) != QP_OPTIMAL)
+        return 0;
+    for (int k = 0; k < p; k++) {
+        const struct unknown *range = &fit->problem->unknowns[k];
+        const double move = fit->stepper.x[k];
+        fit->trial[k] += move * units[k];
+        if (fit->stepper.sides[k] && fabs(move) < radius)
+            fit->trial[k] = fit->stepper.sides[k] == QP_AT_LOWER ? range->min : range->max;
+    }
+    fit_clamp(fit->problem, fit->trial);
+    return -qp_objective(step, fit->stepper.x) * value;
+}
+
+static bool moves(const struct fit *fit, const double *unknowns)
+{
+    const int p = fit->problem->unknown_count;
+    for (int k = 0; k < p; k++) {
+        const double width = fit->problem->unknowns[k].max - fit->problem->unknowns[k].min;
+        if (fabs(fit->trial[k] - unknowns[k]) > NO_STEP * (fabs(unknowns[k]) + MIN(width, 1)))
+            return true;
+    }
+    return false;
+}
+
+struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
+                                   struct descent descent, double *unknowns)
+{
+    const int p = fit->problem->unknown_count;
+    struct fit_result best = {
+        .loss = fit_evaluate(fit, goal, unknowns, descent.pull, &fit->here, NULL)};
+    best.value = best.loss + fit_proximal_term(fit, goal, unknowns);
+    best.converged = isinf(best.loss);
+    fit->at_best = true;
+    double radius = INFINITY;
+    int rejections = 0;
+    while (descent.iterations > 0 && !best.converged && !cancelled(goal->cancel)) {
+        const double promised = fit_step(fit, goal, unknowns, radius);
+        best.converged = promised <= descent.tolerance * best.value || !moves(fit, unknowns) ||
+                         rejections == MAX_REJECTIONS;
+        if (best.converged)
+            break;
+        const double length = dense_largest(fit->stepper.x, p);
+        const double loss = fit_evaluate(fit, goal, fit->trial, descent.pull, &fit->there, NULL);
+        const double gain = best.value - loss - fit_proximal_term(fit, goal, fit->trial);
+        if (gain < promised / 4)
+            radius = length / 4;
+        else if (gain > promised * 3 / 4)
+            radius *= 4;
+        fit->at_best = gain > 0;
+        rejections = gain > 0 ? 0 : rejections + 1;
+        if (gain > 0) {
+            const struct loss_model spare = fit->here;
+            fit->here = fit->there;
+            fit->there = spare;
+            dense_copy(unknowns, fit->trial, p);
+            best.loss = loss;
+            best.value = loss + fit_proximal_term(fit, goal, unknowns);
+            descent.iterations--;
+        }
+    }
+    return best;
+}
+
+/* Moves to the first neighbouring active set that turns out better. */
+static bool jump(struct fit *fit, const struct fit_goal *goal, double *unknowns,
+                 struct fit_result *best)
+{
+    const int p = fit->problem->unknown_count;
+    const struct descent descent = {ITERATIONS_AFTER_JUMP, .tolerance = ENOUGH_FOR_UPDATE};
+    if (!fit->at_best && isinf(fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL)))
+        return false;
+    const int count = fit_find_neighbours(fit, goal, unknowns);
+    for (int i = 0; i < count; i++) {
+        double *neighbour = fit->neighbours + i * p;
+        const struct fit_result result = fit_gauss_newton(fit, goal, descent, neighbour);
+        if (result.value < best->value * (1 - ENOUGH_FOR_UPDATE)) {
+            dense_copy(unknowns, neighbour, p);
+            *best = result;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int iterations,
+                              double *unknowns)
+{
+    const bool update = goal->count == 1 && goal->centre && goal->proximal > 0;
+    const struct descent descent = {iterations, .tolerance = update ? ENOUGH_FOR_UPDATE : FINE};
+    fit_begin(fit, goal);
+    struct fit_result best = fit_gauss_newton(fit, goal, descent, unknowns);
+    for (int jumps = 0; update && isfinite(best.loss) && jumps < MAX_JUMPS; jumps++)
+        if (!jump(fit, goal, unknowns, &best))
+            break;
+    return best;
+}

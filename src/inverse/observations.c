@@ -1,0 +1,211 @@
+#include "opo/inverse/observations.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "opo/base/macros.h"
+#include "opo/solve/dense.h"
+
+/* Larger numbers would overflow when squared and summed. */
+static const double LARGEST_VALUE = 1e50;
+
+static bool find_signals(struct observation_reader *reader, const struct problem *problem,
+                         const char *path, struct error *err)
+{
+    for (int s = 0; s < problem->signal_count; s++) {
+        const int column = csv_column(reader->csv, problem->signals[s]);
+        if (column < 0)
+            return FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
+                        problem->source, problem->signal_places[s], problem->signals[s], path);
+        reader->columns[reader->variable_count + s] = column;
+    }
+    return true;
+}
+
+/* Headers match whatever their letter case, so names such as x and X could share a column. */
+static bool check_distinct(struct observation_reader *reader, const char *path, struct error *err)
+{
+    bool *taken = ARENA_ARRAY(&reader->arena, bool, csv_columns(reader->csv));
+    if (!taken)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < reader->variable_count + reader->signal_count; i++) {
+        const int column = reader->columns[i];
+        if (taken[column])
+            return FAIL(err, "%s: two names of the problem match the column '%s'", path,
+                        csv_column_name(reader->csv, column));
+        taken[column] = true;
+    }
+    return true;
+}
+
+bool observation_reader_init(struct observation_reader *reader, const struct problem *problem,
+                             const char *path, bool decisions, struct error *err)
+{
+    const int n = decisions ? problem->variable_count : 0, s = problem->signal_count;
+    *reader = (struct observation_reader){.variable_count = n, .signal_count = s};
+    reader->columns = ARENA_ARRAY(&reader->arena, int, n + s);
+    reader->decision = ARENA_ARRAY(&reader->arena, double, n + s);
+    bool ok = !reader->arena.failed || FAIL_MEMORY(err);
+    if (ok) {
+        reader->signals = reader->decision + n;
+        reader->csv = csv_open(path, decisions ? problem->variables : problem->signals,
+                               decisions ? n : s, reader->columns, err);
+        ok = reader->csv && find_signals(reader, problem, path, err) &&
+             check_distinct(reader, path, err);
+    }
+    if (!ok)
+        observation_reader_done(reader);
+    return ok;
+}
+
+enum csv_status observation_reader_next(struct observation_reader *reader, struct error *err)
+{
+    const enum csv_status status = csv_next(reader->csv, err);
+    for (int i = 0; status == CSV_ROW && i < reader->variable_count + reader->signal_count; i++) {
+        if (!csv_real(reader->csv, reader->columns[i], &reader->decision[i], err))
+            return CSV_FAILED;
+        if (fabs(reader->decision[i]) > LARGEST_VALUE) {
+            error_set(err, "column '%s': %g is too large; the limit is %g",
+                      csv_column_name(reader->csv, reader->columns[i]), reader->decision[i],
+                      LARGEST_VALUE);
+            csv_locate(reader->csv, err);
+            return CSV_FAILED;
+        }
+    }
+    return status;
+}
+
+void observation_reader_done(struct observation_reader *reader)
+{
+    if (reader->csv)
+        csv_close(reader->csv);
+    arena_done(&reader->arena);
+    *reader = (struct observation_reader){0};
+}
+
+bool observations_init(struct observations *data, const struct problem *problem, int count,
+                       struct error *err)
+{
+    *data = (struct observations){problem->source, count, problem->variable_count,
+                                  .signal_count = problem->signal_count};
+    data->decisions = calloc((size_t)count * data->variable_count + 1, sizeof(double));
+    data->signals = calloc((size_t)count * data->signal_count + 1, sizeof(double));
+    if (data->decisions && data->signals)
+        return true;
+    observations_done(data);
+    return FAIL_MEMORY(err);
+}
+
+void observations_done(struct observations *data)
+{
+    for (int g = 0; g < data->group_count; g++)
+        free(data->group_names[g]);
+    free(data->group_names);
+    free(data->groups);
+    free(data->scales);
+    free(data->lines);
+    free(data->signals);
+    free(data->decisions);
+    *data = (struct observations){0};
+}
+
+/* Gives the resized array, or the old one and *ok = false. */
+static void *resized(void *array, size_t count, size_t size, bool *ok)
+{
+    void *larger = reallocarray(array, count + 1, size);
+    *ok = *ok && larger;
+    return larger ? larger : array;
+}
+
+static bool make_room(struct observations *data, size_t rows, bool grouped, struct error *err)
+{
+    bool ok = true;
+    data->decisions = resized(data->decisions, rows * data->variable_count, sizeof(double), &ok);
+    data->signals = resized(data->signals, rows * data->signal_count, sizeof(double), &ok);
+    data->lines = resized(data->lines, rows, sizeof(int), &ok);
+    if (grouped) {
+        data->groups = resized(data->groups, rows, sizeof(int), &ok);
+        data->group_names = resized(data->group_names, rows, sizeof(char *), &ok);
+    }
+    return ok || FAIL_MEMORY(err);
+}
+
+/* `numbers` maps the names seen so far to their groups. */
+static bool read_group(struct observations *data, struct csv_reader *csv, int column,
+                       json_t *numbers, struct error *err)
+{
+    const char *name = csv_text(csv, column);
+    const json_t *known = json_object_get(numbers, name);
+    data->groups[data->count] = known ? (int)json_integer_value(known) : data->group_count;
+    if (known)
+        return true;
+    if (!*name || json_object_set_new(numbers, name, json_integer(data->group_count)) != 0) {
+        error_set(err, "column '%s' is %s", csv_column_name(csv, column),
+                  *name ? "not UTF-8 text" : "empty");
+        return csv_locate(csv, err);
+    }
+    data->group_names[data->group_count] = strdup(name);
+    return data->group_names[data->group_count++] || FAIL_MEMORY(err);
+}
+
+static bool read_rows(struct observations *data, struct observation_reader *reader, int by,
+                      json_t *numbers, struct error *err)
+{
+    const int n = data->variable_count, s = data->signal_count;
+    int capacity = 0;
+    enum csv_status status;
+    while ((status = observation_reader_next(reader, err)) == CSV_ROW) {
+        if (data->count == OBSERVATIONS_MAX_ROWS)
+            return FAIL(err, "%s: more than %d rows", data->source, OBSERVATIONS_MAX_ROWS);
+        if (data->count == capacity) {
+            capacity = 2 * capacity + 64;
+            if (!make_room(data, capacity, by >= 0, err))
+                return false;
+        }
+        if (by >= 0 && !read_group(data, reader->csv, by, numbers, err))
+            return false;
+        dense_copy(data->decisions + (size_t)data->count * n, reader->decision, n);
+        dense_copy(data->signals + (size_t)data->count * s, reader->signals, s);
+        data->lines[data->count++] = (int)csv_line(reader->csv);
+    }
+    return status == CSV_END &&
+           (data->count > 0 || FAIL(err, "%s: no rows below the header", data->source));
+}
+
+bool observations_load(struct observations *data, const struct problem *problem, const char *path,
+                       const char *by, struct error *err)
+{
+    *data = (struct observations){path, 0, problem->variable_count,
+                                  .signal_count = problem->signal_count};
+    struct observation_reader reader;
+    if (!observation_reader_init(&reader, problem, path, true, err))
+        return false;
+    json_t *numbers = json_object();
+    const int column = by ? csv_column(reader.csv, by) : -1;
+    const bool ok = by && column < 0 ? FAIL(err, "%s: no column '%s' to group by", path, by)
+                                     : read_rows(data, &reader, column, numbers, err);
+    json_decref(numbers);
+    observation_reader_done(&reader);
+    if (!ok)
+        observations_done(data);
+    return ok;
+}
+
+bool observations_scale(struct observations *data, struct error *err)
+{
+    const size_t n = data->variable_count;
+    free(data->scales);
+    data->scales = calloc(n, sizeof(double));
+    if (!data->scales)
+        return FAIL_MEMORY(err);
+    for (size_t j = 0; j < n; j++) {
+        double mean = 0, squares = 0;
+        for (int i = 0; i < data->count; i++) {
+            const double value = data->decisions[i * n + j], before = value - mean;
+            mean += before / (i + 1);
+            squares += before * (value - mean);
+        }
+        data->scales[j] = squares > 0 ? sqrt(squares / data->count) : 1;
+    }
+    return true;
+}
