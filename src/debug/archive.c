@@ -11,7 +11,7 @@
 static const char format_name[] = "opo-branches";
 enum { FORMAT_VERSION = 1 };
 
-static char *branch_folder(const struct timeline *timeline, int number, char *path)
+char *archive_branch_folder(const struct timeline *timeline, int number, char *path)
 {
     return path_join(path, timeline->folder, BRANCHES_FOLDER "/%d", number);
 }
@@ -20,7 +20,7 @@ int archive_free_number(const struct timeline *timeline)
 {
     char path[PATH_SIZE];
     int number = timeline->branches[timeline->branch_count - 1]->number + 1;
-    while (*timeline->folder && file_exists(branch_folder(timeline, number, path)))
+    while (*timeline->folder && file_exists(archive_branch_folder(timeline, number, path)))
         number++;
     return number;
 }
@@ -102,24 +102,32 @@ bool archive_update(struct timeline *timeline, struct error *err)
     const struct branch *branch = timeline->branch;
     return !*timeline->folder ||
            ((branch->run ||
-             archive_create(timeline, branch_folder(timeline, branch->number, path), err)) &&
+             archive_create(timeline, archive_branch_folder(timeline, branch->number, path),
+                            err)) &&
             archive_save(timeline, err) && write_index(timeline, err));
+}
+
+static bool finish_run(struct branch *branch, struct error *err)
+{
+    double regret;
+    if (branch->run && branch->unfinished &&
+        !run_finish(branch->run, branch->trainer, &regret, err))
+        return false;
+    branch->unsaved = branch->unfinished = false;
+    return true;
 }
 
 bool archive_finish(struct timeline *timeline, struct error *err)
 {
-    bool ok = timeline_park(timeline, err);
     struct branch *present = timeline->branch;
+    bool ok = !timeline_at_tip(timeline) || finish_run(present, err);
+    if (!timeline_park(timeline, err))
+        return false;
     for (int i = 0; i < timeline->branch_count; i++) {
         struct branch *branch = timeline->branches[i];
-        double regret;
-        if (!branch->run || !branch->unfinished)
-            continue;
-        if (timeline_restore(timeline, branch, branch->tip, err) &&
-            run_finish(branch->run, branch->trainer, &regret, err))
-            branch->unsaved = branch->unfinished = false;
-        else
-            ok = false;
+        if (branch->run && branch->unfinished)
+            ok = timeline_restore(timeline, branch, branch->tip, err) && finish_run(branch, err) &&
+                 ok;
     }
     return timeline_restore(timeline, present, present->parked, err) && ok;
 }
@@ -284,7 +292,7 @@ static bool read_branch(struct timeline *timeline, json_t *entry, struct error *
                     &label, "inherited", &inherited, "edits", &edits) != 0 ||
         number <= timeline->branches[timeline->branch_count - 1]->number || number > 1000000)
         return FAIL(err, "a branch is malformed");
-    branch_folder(timeline, number, folder);
+    archive_branch_folder(timeline, number, folder);
     struct branch *parent = timeline_find(timeline, parent_number);
     if (!run_exists(folder) || (parent_number && !parent))
         return true; /* the user has removed its folder, or its parent's */

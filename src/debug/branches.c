@@ -195,10 +195,12 @@ bool timeline_edit(struct timeline *timeline, const struct settings *settings, c
         if (!branch_inherit(branch, here, err))
             return abandon(timeline, branch, before);
     }
-    if (pi ? !trainer_set_pi(trainer, pi, err) : !trainer_configure(trainer, settings, err))
+    struct edit edit = {.key = here.key, .settings = settings, .pi = pi};
+    if (!timeline_apply(timeline, &edit, err))
         return abandon(timeline, branch, before);
     const struct position after = timeline_locate(timeline, here.edits + 1);
-    if (!branch_append(timeline, branch, (struct edit){here.key, after.key, settings, pi}, err))
+    edit.key_after = after.key;
+    if (!branch_append(timeline, branch, edit, err))
         return abandon(timeline, branch, before);
 
     if (!strstr(branch->label, label))

@@ -1,5 +1,6 @@
 #include "bulletin.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "opo/debug/worker.h"
@@ -20,12 +21,20 @@ struct standing standing_of(const struct timeline *timeline)
                              .history_bytes = timeline->history.bytes};
 }
 
+/* Between steps they are those of the step that has ended, as far as its record tells. */
 static void tell_stages(struct standing *standing, const struct timeline *timeline)
 {
+    const unsigned for_pi = 1U << STAGE_COUNTERFACTUAL | 1U << STAGE_PERTURB;
     const struct trainer *trainer = timeline->branch->trainer;
     standing->last_stage = timeline_last_stage(timeline);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         standing->stages |= (unsigned)trainer_has_stage(trainer, (enum stage)stage) << stage;
+    if (standing->last_stage != STAGE_UPDATE)
+        return;
+    standing->stages &= ~for_pi;
+    if (!isnan(standing->status.record.pi_gradient_norm))
+        standing->stages |=
+            trainer_settings(trainer)->pi_update == PI_BLACKBOX ? for_pi : 1U << STAGE_PERTURB;
 }
 
 static void portray(struct portrait *portrait, const struct branch *branch, int edits,

@@ -97,13 +97,30 @@ static void halt(struct driver *driver)
         driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
 }
 
+/* Training cannot pass a divergence. With a breakpoint on NaN that is a stop like any other. */
+static void report_divergence(struct driver *driver, const char *message)
+{
+    driver->activity = ACTIVITY_DIVERGED;
+    for (int i = 0; i < driver->breakpoints.count; i++) {
+        const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
+        if (breakpoint->kind == BREAK_NAN) {
+            driver_tell(driver, MESSAGE_NOTE, "breakpoint %d (nan): %s", breakpoint->number,
+                        message);
+            return;
+        }
+    }
+    driver_tell(driver, MESSAGE_FAILURE, "%s", message);
+}
+
 static bool tick(struct driver *driver)
 {
     struct error err;
     const enum advance result =
         timeline_tick(&driver->timeline, worker_cancel_flag(driver->worker), &err);
-    if (result == ADVANCE_DIVERGED || result == ADVANCE_FAILED) {
-        driver->activity = result == ADVANCE_DIVERGED ? ACTIVITY_DIVERGED : ACTIVITY_PAUSED;
+    if (result == ADVANCE_DIVERGED)
+        report_divergence(driver, err.message);
+    if (result == ADVANCE_FAILED) {
+        driver->activity = ACTIVITY_PAUSED;
         driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
     }
     return result == ADVANCE_OK;

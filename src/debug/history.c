@@ -82,10 +82,8 @@ static void *make_room(struct timeline *timeline, size_t size, struct error *err
         int least = 0;
         for (int i = 1; i < history->count; i++)
             least = worths[i] < worths[least] ? i : least;
-        if (history->count == 0 || isinf(worths[least])) {
-            error_set(err, "the history has no room for another state of %zu MB", size / 1000000);
-            return NULL;
-        }
+        if (history->count == 0 || isinf(worths[least]))
+            break; /* only the branches' ends are left, and those are the run itself */
         const struct keyframe dropped = take_out(history, least);
         if (dropped.size == size && history->bytes + size <= HISTORY_BYTES)
             return dropped.state;

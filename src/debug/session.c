@@ -105,6 +105,13 @@ const char *session_folder(const struct session *session)
     return *session->driver.timeline.folder ? session->driver.timeline.folder : NULL;
 }
 
+bool session_branch_folder(const struct session *session, char *path)
+{
+    const struct timeline *timeline = &session->driver.timeline;
+    return session_folder(session) && timeline->branch != timeline->branches[0] &&
+           archive_branch_folder(timeline, timeline->branch->number, path);
+}
+
 int session_bell(const struct session *session)
 {
     return session->bell;
@@ -264,6 +271,9 @@ void session_update(struct session *session)
     session->analysis = take_newest(session, session->analyst.worker, session->analysis);
     if (unanswered && *session->analysis->failure.message)
         session_say(session, MESSAGE_FAILURE, "%s", session->analysis->failure.message);
+    if (session->scene.stroke_count &&
+        session->scene.drawn->length - 1 > session->bulletin->standing.range)
+        what_if_reset_tiles(&session->scene); /* the range has shrunk under the drawn route */
     pass_on_news(session);
     consult_analyst(session);
 }

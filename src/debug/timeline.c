@@ -8,8 +8,8 @@
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 
-/* Going one stage back replays at most this much work. */
-static const double keyframe_seconds = 0.03;
+/* Going one stage back replays at most this much work; more for a state that is slow to copy. */
+static const double keyframe_seconds = 0.03, seconds_per_byte = 1e-8;
 
 struct position timeline_locate(const struct timeline *timeline, int edits)
 {
@@ -80,12 +80,24 @@ void recent_add(struct recent *recent, const struct step_record *record)
     }
 }
 
+bool timeline_apply(struct timeline *timeline, const struct edit *edit, struct error *err)
+{
+    struct trainer *trainer = timeline->branch->trainer;
+    const struct train_status *status = trainer_status(trainer);
+    const double kept_regret = status->best_val_regret;
+    if (edit->pi ? !trainer_set_pi(trainer, edit->pi, err)
+                 : !trainer_configure(trainer, edit->settings, err))
+        return false;
+    if (status->best_val_regret != kept_regret) /* a new kind of route was validated afresh */
+        recent_add(&timeline->recent,
+                   &(struct step_record){.loss = NAN, .val_regret = status->best_val_regret});
+    return true;
+}
+
 static enum advance replay_edit(struct timeline *timeline, const struct edit *edit,
                                 struct error *err)
 {
-    struct trainer *trainer = timeline->branch->trainer;
-    if (edit->pi ? !trainer_set_pi(trainer, edit->pi, err)
-                 : !trainer_configure(trainer, edit->settings, err))
+    if (!timeline_apply(timeline, edit, err))
         return ADVANCE_FAILED;
     timeline->position.edits++;
     return ADVANCE_OK;
@@ -136,9 +148,10 @@ enum advance timeline_tick(struct timeline *timeline, const atomic_bool *cancel,
     if (position_before(timeline->branch->tip, timeline->position) &&
         !extend_tip(timeline, step_ended ? &row : NULL, err))
         return ADVANCE_FAILED;
-    return timeline->unkept_seconds < keyframe_seconds || history_keep(timeline, err)
-               ? ADVANCE_OK
-               : ADVANCE_FAILED;
+    const double interval =
+        MAX(keyframe_seconds, seconds_per_byte * (double)trainer_state_size(trainer));
+    return timeline->unkept_seconds < interval || history_keep(timeline, err) ? ADVANCE_OK
+                                                                              : ADVANCE_FAILED;
 }
 
 bool timeline_park(struct timeline *timeline, struct error *err)

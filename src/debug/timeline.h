@@ -127,6 +127,9 @@ bool timeline_just_edited(const struct timeline *timeline);
 /* The stage that led here, or -1. */
 int timeline_last_stage(const struct timeline *timeline);
 
+/* Changes the trainer as an edit says, and records nothing. */
+bool timeline_apply(struct timeline *timeline, const struct edit *edit, struct error *err);
+
 /* One stage, or one edit that the history holds. */
 enum advance timeline_tick(struct timeline *timeline, const atomic_bool *cancel, struct error *err);
 
@@ -170,6 +173,7 @@ bool timeline_edit(struct timeline *timeline, const struct settings *settings, c
 void timeline_done(struct timeline *timeline);
 
 /* archive.c: each branch is a run folder of its own, and branches.json ties them together. */
+char *archive_branch_folder(const struct timeline *timeline, int number, char *path);
 int archive_free_number(const struct timeline *timeline);
 bool archive_create(struct timeline *timeline, const char *folder, struct error *err);
 bool archive_reopen(struct timeline *timeline, const char *folder, struct error *err);

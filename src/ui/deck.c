@@ -36,7 +36,7 @@ struct area deck_next(struct deck *deck)
     return area_column_of(deck->row, deck->dealt++, deck->count);
 }
 
-static struct card card_open(struct deck *deck, const char *title)
+struct card card_open(struct deck *deck, const char *title)
 {
     struct card card = {.panel = panel_open(deck->ui->panels, deck_next(deck), "%s", title)};
     card.board = panel_board(&card.panel, deck->frame->shape->grid, deck->frame->cursor);
@@ -111,7 +111,7 @@ void card_finish(const struct deck *deck, struct card card)
 }
 
 void draw_series(struct ui *ui, struct area area, const char *title, struct series series,
-                 const char *if_empty)
+                 double top, const char *if_empty)
 {
     if (area_empty(area))
         return;
@@ -126,6 +126,7 @@ void draw_series(struct ui *ui, struct area area, const char *title, struct seri
     axis_include_all(&plot.x, series.steps, series.count, 1);
     axis_include_all(&plot.y, series.values, series.count, 1);
     axis_include(&plot.y, 0);
+    axis_include(&plot.y, top);
     plot_begin(&plot, panel.inside);
     if (now < series.steps[series.count - 1] && now >= series.steps[0])
         plot_moment(&plot, now, INK_FAINT);

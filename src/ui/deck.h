@@ -33,6 +33,7 @@ struct area deck_next(struct deck *deck);
 
 /* These open the next card and paint it. Add marks to the board, then call card_finish(). Titles
  * are as for panel_open(). A heatmap shows the value at the cursor. */
+struct card card_open(struct deck *deck, const char *title); /* left blank */
 struct card card_heat(struct deck *deck, const char *title, enum ramp ramp, const double *values);
 struct card card_heat_floats(struct deck *deck, const char *title, enum ramp ramp,
                              const float *values);
@@ -42,9 +43,10 @@ struct card card_paths(struct deck *deck, const char *title, const struct outcom
 void card_route(const struct card *card, const struct route *route);
 void card_finish(const struct deck *deck, struct card card);
 
-/* A panel with one curve over steps, and a line at the present step. A click gives that step. */
+/* A panel with one curve over steps, and a line at the present step. Its axis reaches from 0 to
+ * `top` at least. A click gives a step. */
 void draw_series(struct ui *ui, struct area area, const char *title, struct series series,
-                 const char *if_empty);
+                 double top, const char *if_empty);
 
 /* As a percentage, such as "4.2%". */
 struct label percent_label(double share);

@@ -329,7 +329,7 @@ void exhibit_loss(struct exhibit *exhibit)
                   : slope < 0 ? "should rise"
                               : "may stay");
     draw_series(deck->ui, exhibit->more, "Loss of the training batches",
-                frame->branch->series[SERIES_LOSS], "No batch has been finished yet.");
+                frame->branch->series[SERIES_LOSS], 0, "No batch has been finished yet.");
 }
 
 void exhibit_backward(struct exhibit *exhibit)

@@ -32,7 +32,7 @@ static void deal_pi_gradient(struct exhibit *exhibit, const char *title)
 static void draw_route_changes(const struct exhibit *exhibit, struct area area)
 {
     draw_series(exhibit->deck.ui, area, "Tiles that entered or left the route",
-                exhibit->deck.frame->branch->series[SERIES_ROUTE_CHANGES],
+                exhibit->deck.frame->branch->series[SERIES_ROUTE_CHANGES], 0,
                 "π has not moved yet: that begins in the phase “learn π”.");
 }
 
@@ -98,15 +98,17 @@ void exhibit_counterfactual(struct exhibit *exhibit)
 }
 
 /* Returns how many tiles differ. */
-static int deal_difference(struct deck *deck, const char *title, const uint8_t *gained,
-                           const uint8_t *lost)
+static int deal_difference(struct deck *deck, const char *title, const char *legend,
+                           const uint8_t *gained, const uint8_t *lost)
 {
     int count = 0;
     for (int i = 0; i < deck->tiles; i++) {
-        deck->values[i] = gained[i] || lost[i] ? (double)(gained[i] - lost[i]) : NAN;
+        deck->values[i] = gained[i] || lost[i] ? (double)(lost[i] - gained[i]) : NAN;
         count += gained[i] != lost[i];
     }
-    const struct card card = card_heat(deck, title, RAMP_DIVERGING, deck->values);
+    struct card card = card_open(deck, title);
+    board_heat(&card.board, deck->values, (struct scale){RAMP_DIVERGING, -1.5, 1.5});
+    panel_note(&card.panel.foot, INK_FAINT, "%s", legend);
     for (int i = 0; i < deck->tiles; i++)
         if (gained[i] || lost[i])
             board_mark(&card.board, grid_tile(card.board.grid, i), COLOUR_BEST | BOLD,
@@ -139,8 +141,8 @@ static void show_blackbox(struct exhibit *exhibit)
     card_finish(deck, card);
     deal_perturbed(exhibit, "π' and its route s'|π', s'", 0);
     const int changed =
-        deal_difference(deck, "s' − s: + gained, − lost|s' − s",
-                        exhibit->insight->perturbed[0]->seen, learnt_tiles(exhibit));
+        deal_difference(deck, "s' − s", "+ gained  − lost", exhibit->insight->perturbed[0]->seen,
+                        learnt_tiles(exhibit));
     deal_pi_gradient(exhibit, "out: ∂L/∂π");
     const struct label lambda = number_label(deck->frame->settings->pi_lambda, 3);
     EXHIBIT_WRITE(exhibit->formula, "s' = argmax ⟨π − λg, s⟩, and ∂L/∂π = (s − s') / λ");
@@ -196,8 +198,8 @@ static void show_scoring(struct exhibit *exhibit)
     const int best = order[0], worst = order[routes - 1];
     deal_perturbed(exhibit, "π', s' of the cheapest|cheapest s'", best);
     deal_perturbed(exhibit, "π', s' of the dearest|dearest s'", worst);
-    deal_difference(deck, "cheapest − dearest|difference", insight->perturbed[best]->seen,
-                    insight->perturbed[worst]->seen);
+    deal_difference(deck, "their difference|difference", "+ cheapest  − dearest|+ cheap  − dear",
+                    insight->perturbed[best]->seen, insight->perturbed[worst]->seen);
     deal_pi_gradient(exhibit, "out: ∂L/∂π");
     EXHIBIT_WRITE(exhibit->formula,
                   "s'ₖ = argmax ⟨π + noise, s⟩, and ∂L/∂π = mean s'ₖ·(cₖ − mean c) / σ");
@@ -238,7 +240,7 @@ void exhibit_update(struct exhibit *exhibit)
     deal_pi(deck, pi_moved ? "out: the new π|out: π" : "π, unchanged|π");
     deal_flight(deck, "out: its route|out: route", frame->outcome.route);
     if (frame->settings->pi_update != PI_FIXED)
-        text_append(exhibit->formula, EXHIBIT_TEXT_SIZE, ", and π ← π − ηπ·%s",
+        text_append(exhibit->formula, EXHIBIT_TEXT_SIZE, ", and π ← π − α·%s",
                     frame->settings->pi_update == PI_BLACKBOX ? "Adam(∂L/∂π)" : "∂L/∂π");
     if (isnan(record->rate))
         EXHIBIT_WRITE(exhibit->numbers, "The weights have not moved in this step.");
@@ -247,7 +249,7 @@ void exhibit_update(struct exhibit *exhibit)
                       NUMBER(record->gradient_norm));
     if (pi_moved)
         text_append(exhibit->numbers, EXHIBIT_TEXT_SIZE,
-                    " ηπ = %s and ‖∂L/∂π‖ = %s, so %.0f tiles entered or left the route.",
+                    " α = %s and ‖∂L/∂π‖ = %s, so %.0f tiles entered or left the route.",
                     NUMBER(record->pi_rate), NUMBER(record->pi_gradient_norm),
                     record->route_changes);
     else
@@ -256,5 +258,5 @@ void exhibit_update(struct exhibit *exhibit)
         text_append(exhibit->numbers, EXHIBIT_TEXT_SIZE, " Validation then gave a regret of %s.",
                     NUMBER(record->val_regret));
     draw_series(deck->ui, exhibit->more, "Validation regret", frame->branch->series[SERIES_REGRET],
-                "Nothing has been validated yet.");
+                0, "Nothing has been validated yet.");
 }

@@ -148,6 +148,17 @@ static void draw_grids(struct deck *deck, struct area area, int first, bool two_
         deal(deck, (enum grid_kind)((first + i / 2) % GRID_KINDS), i % 2);
 }
 
+static void draw_overview(struct ui *ui, struct area area)
+{
+    struct area left = area_cut_left(&area, MIN(area.width / 2, 72));
+    const int list_height = ui->frame->branch_count + 3;
+    const bool with_loss = left.height - list_height >= SMALLEST_PLOT;
+    draw_list(ui, area_cut_top(&left, with_loss ? list_height : left.height));
+    if (with_loss)
+        draw_curves(ui, left, SERIES_LOSS);
+    draw_curves(ui, area, SERIES_REGRET);
+}
+
 static void draw(struct ui *ui, void *state, struct area area)
 {
     const struct comparison_choice *choice = state;
@@ -159,10 +170,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     const bool two_rows = compared && half >= ui->frame->shape->grid.rows + 2;
     const int one = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
     const struct area lower = area_cut_bottom(&area, !compared ? 11 : two_rows ? 2 * half : one);
-    draw_list(ui, area_cut_left(&area, MIN(area.width / 2, 64)));
-    const int plots = area.width >= 100 ? 2 : 1;
-    for (int i = 0; i < plots; i++)
-        draw_curves(ui, area_column_of(area, i, plots), i ? SERIES_LOSS : SERIES_REGRET);
+    draw_overview(ui, area);
     if (compared)
         draw_grids(&deck, lower, choice->first_grid, two_rows);
     else

@@ -116,6 +116,10 @@ static void draw(struct ui *ui, void *state, struct area area)
     deck_lay(&deck, area_cut_top(&area, height), count);
     for (int i = 0; i < count; i++)
         deal(&deck, i);
+    if (count == 3 && area.height >= height) {
+        deck_lay(&deck, area_cut_left(&area, area.width / count), 1);
+        deal(&deck, count);
+    }
     draw_spread(ui, area, ranking);
     deck_done(&deck);
 }

@@ -24,17 +24,17 @@ static void draw_zero_share(struct ui *ui, struct area area, struct series serie
 {
     char title[PANEL_TITLE_SIZE];
     const struct label mean = percent_label(mean_of(series.values, series.count));
-    double *percents = calloc(series.count + 1, sizeof *percents);
-    for (int i = 0; percents && i < series.count; i++) {
+    double *shares = calloc(series.count + 1, sizeof *shares);
+    for (int i = 0; shares && i < series.count; i++) {
         const int first = MAX(i - SMOOTHING + 1, 0);
-        percents[i] = 100 * mean_of(series.values + first, i - first + 1);
+        shares[i] = mean_of(series.values + first, i - first + 1);
     }
     snprintf(title, sizeof title, "Updates with a zero π gradient: %s|Zero π gradient: %s",
              mean.text, mean.text);
-    if (percents)
-        draw_series(ui, area, title, (struct series){series.count, series.steps, percents},
+    if (shares)
+        draw_series(ui, area, title, (struct series){series.count, series.steps, shares}, 1,
                     not_yet);
-    free(percents);
+    free(shares);
 }
 
 static void draw_charts(struct ui *ui, struct area area, const struct agreement *agreement)
@@ -44,15 +44,16 @@ static void draw_charts(struct ui *ui, struct area area, const struct agreement 
     const int count = area.width >= 115 ? 3 : 2;
     char title[PANEL_TITLE_SIZE];
     const struct label mean = number_label(mean_of(changes.values, changes.count), 2);
-    snprintf(title, sizeof title, "Route tiles changed per update: mean %s|Route tiles changed: %s",
-             mean.text, mean.text);
-    draw_series(ui, area_column_of(area, 0, count), title, changes, not_yet);
+    snprintf(title, sizeof title,
+             "Route tiles changed per update: mean %s|Route tiles changed: mean %s", mean.text,
+             mean.text);
+    draw_series(ui, area_column_of(area, 0, count), title, changes, 0, not_yet);
     draw_zero_share(ui, area_column_of(area, 1, count), series[SERIES_ZERO_GRADIENT]);
     if (count > 2)
         draw_series(ui, area_column_of(area, 2, count),
                     "Agreement r, while this view shows|Agreement r",
                     agreement && agreement->trend.count > 1 ? agreement->trend : (struct series){0},
-                    "Let training run, or step it, to chart the agreement below.");
+                    1, "Let training run, or step it, to chart the agreement below.");
 }
 
 static void draw_agreement(struct deck *deck, struct area area, const struct agreement *agreement)
@@ -121,7 +122,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view pi_view = {
     .digit = '5',
     .name = "pi",
-    .summary = "Why π is unstable: jumping routes, zero gradients, and a gradient that misleads.",
+    .summary = "How steady π is: route changes, zero gradients, and the gradient's honesty.",
     .details = DETAIL_AGREEMENT,
     .draw = draw,
     .click = click,

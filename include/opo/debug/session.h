@@ -15,15 +15,18 @@ struct session_options {
     int threads;
 };
 
-/* Reports bad input; slow set-up goes on in the background. */
 struct session *session_new(const struct session_options *options, struct error *err);
 
-/* Stops training and saves. Only session_folder() and session_delete() may follow. */
+/* Stops training and saves. Only the folders and session_delete() may be asked for afterwards. */
 bool session_finish(struct session *session, struct error *err);
 void session_delete(struct session *session);
 
 /* The run folder, for `opo open`; NULL if there is none. */
 const char *session_folder(const struct session *session);
+
+/* After session_finish(): if training stood on another branch than the run's first, writes that
+ * branch's own run folder to path (PATH_SIZE). */
+bool session_branch_folder(const struct session *session, char *path);
 
 /* Poll this for reading, then call session_update() and draw. Other workers may ring it too. */
 int session_bell(const struct session *session);
