@@ -3,7 +3,7 @@
 #include "dataset_state.h"
 #include "opo/base/macros.h"
 
-enum { MAX_TILES = GRID_MAX_SIDE * GRID_MAX_SIDE, IDENTITY_PHOTOS = 256 };
+enum { MAX_TILES = GRID_MAX_SIDE * GRID_MAX_SIDE, IDENTITY_PHOTOS = 64 };
 enum { STREAM_LAYOUT, STREAM_ART };
 
 const struct map_shape *dataset_shape(const struct dataset *data)

@@ -116,12 +116,10 @@ static bool find_shape(struct dataset *data, int given_tile_size, struct error *
         return FAIL(err, "the data set has no maps");
     if (split_files_grid(files)) {
         shape->grid = *split_files_grid(files);
-        if (!photo_array_tile_size(files->photos, shape->grid, &shape->tile_size, err))
-            return FAIL_AT(err, "%s and %s", files->path,
-                           files->costs.parts ? files->costs.path : files->terrain.path);
-        return given_tile_size == OPTION_AUTO || given_tile_size == shape->tile_size ||
-               FAIL(err, "%s: its tiles are %d pixels wide, not %d", files->path, shape->tile_size,
-                    given_tile_size);
+        return photo_array_tile_size(files->photos, shape->grid, given_tile_size, &shape->tile_size,
+                                     err) ||
+               FAIL_AT(err, "%s and %s", files->path,
+                       files->costs.parts ? files->costs.path : files->terrain.path);
     }
     int side = given_tile_size != OPTION_AUTO ? given_tile_size : data->manifest.tile_size;
     if (side == OPTION_AUTO)

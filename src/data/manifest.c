@@ -66,16 +66,17 @@ bool manifest_load(struct manifest *manifest, const char *folder, struct error *
     return loaded;
 }
 
-bool manifest_save(const struct manifest *manifest, const char *folder, struct error *err)
+bool manifest_save(const struct manifest *manifest, const struct map_shape *shape,
+                   const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
     json_t *names = json_array();
     for (int i = 0; i < manifest->class_count; i++)
         json_array_append_new(names, json_string(manifest->class_names[i]));
-    json_t *root = json_pack("{ss si si s[ii] s[ii] so}", "format", manifest_format, "version",
-                             MANIFEST_VERSION, "tile_size", manifest->tile_size, "start",
-                             manifest->start.row, manifest->start.col, "goal", manifest->goal.row,
-                             manifest->goal.col, "classes", names);
+    json_t *root =
+        json_pack("{ss si si s[ii] s[ii] so}", "format", manifest_format, "version",
+                  MANIFEST_VERSION, "tile_size", shape->tile_size, "start", shape->start.row,
+                  shape->start.col, "goal", shape->goal.row, shape->goal.col, "classes", names);
     const bool saved =
         json_file_save(path_join(path, folder, "%s", manifest_name), root, FILE_QUICK, err);
     json_decref(root);

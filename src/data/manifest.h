@@ -14,7 +14,10 @@ struct manifest {
 
 void manifest_defaults(struct manifest *manifest);
 bool manifest_load(struct manifest *manifest, const char *folder, struct error *err);
-bool manifest_save(const struct manifest *manifest, const char *folder, struct error *err);
+
+/* Stores the class names, and the rest from `shape`. */
+bool manifest_save(const struct manifest *manifest, const struct map_shape *shape,
+                   const char *folder, struct error *err);
 
 /* Sets the shape's start and goal to those given, or else to the manifest's, or else to the top
  * left and bottom right corners. */

@@ -63,13 +63,7 @@ static bool read_picture(struct npy *array, const char *path, struct error *err)
     uint8_t *rgb = picture_read(path, &width, &height, err);
     if (!rgb)
         return false;
-    *array = (struct npy){.data = rgb,
-                          .type = NPY_U8,
-                          .dims = 3,
-                          .shape = {height, width, 3},
-                          .stride = {(size_t)width * 3, 3, 1},
-                          .count = (size_t)height * width * 3,
-                          .file.owned = rgb};
+    npy_adopt(array, rgb, NPY_U8, 3, (size_t[]){height, width, 3});
     return true;
 }
 
@@ -88,8 +82,8 @@ void photo_array_done(struct photo_array *photos)
     npy_done(&photos->array);
 }
 
-bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, int *tile_size,
-                           struct error *err)
+bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, int given,
+                           int *tile_size, struct error *err)
 {
     *tile_size = photos->height / grid.rows;
     if (photos->height != *tile_size * grid.rows || photos->width != *tile_size * grid.cols)
@@ -97,7 +91,8 @@ bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, i
                     photos->height, photos->width, grid.rows, grid.cols);
     if (*tile_size > MAX_TILE_SIZE)
         return FAIL(err, "tiles of %d pixels are past the limit of %d", *tile_size, MAX_TILE_SIZE);
-    return true;
+    return given == OPTION_AUTO || given == *tile_size ||
+           FAIL(err, "the tiles are %d pixels wide, not %d", *tile_size, given);
 }
 
 static size_t tile_offset(const struct photo_array *photos, int tile_size, int map, struct tile at)

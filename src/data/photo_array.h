@@ -21,9 +21,10 @@ bool photo_array_init(struct photo_array *photos, const struct npy *array, struc
 bool photo_array_open(struct photo_array *photos, const char *path, struct error *err);
 void photo_array_done(struct photo_array *photos);
 
-/* The side of the square tiles that cut the pictures into `grid`. */
-bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, int *tile_size,
-                           struct error *err);
+/* The side of the square tiles that cut the pictures into `grid`. It must be the `given` one,
+ * unless that is OPTION_AUTO. */
+bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, int given,
+                           int *tile_size, struct error *err);
 
 /* Checks the size, and the pixels of the `seen` tiles (NULL for all), and finds their scale. */
 bool photo_array_check(struct photo_array *photos, const struct map_shape *shape,

@@ -2,6 +2,7 @@
  * rest, the moist part is green, and the moistest of that is forest. The constants give the costs,
  * class shares and correlations of the Warcraft set of Vlastelica et al. (2020). */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -13,8 +14,8 @@ const float ground_costs[GROUND_COUNT] = {0.8F, 1.2F, 5.3F, 7.7F, 9.2F};
 enum { WAVES = 12 };
 
 /* In standard deviations of the fields. */
-static const float water_level = -1.03F, rock_level = 1.12F;
-static const float grass_moisture = -0.75F, forest_moisture = -0.2F;
+static const float water_level = -1.05F, rock_level = 1.14F;
+static const float grass_moisture = -0.62F, forest_moisture = 0.42F;
 
 /* A sum of plane waves, so that no direction and no place is special. Each is held as a phase per
  * column and one for the current row, which turns by a fixed angle from row to row. */
@@ -66,6 +67,14 @@ static void field_next_row(struct field *field, int cols, float *values)
     }
 }
 
+/* Relief grows from the middle outwards, so that obstacles lie mostly along the edges. */
+static float steepness(struct grid grid, int row, int col)
+{
+    const float down = (float)abs(2 * row + 1 - grid.rows) / (float)grid.rows;
+    const float across = (float)abs(2 * col + 1 - grid.cols) / (float)grid.cols;
+    return 0.62F + 0.55F * MAX(down, across);
+}
+
 /* Sinks all but a band along the top and the right side. */
 static float lake_depth(struct grid grid, int row, int col)
 {
@@ -106,16 +115,16 @@ static enum ground ground_at(float height, float moisture)
 void terrain_lay_out(struct grid grid, enum terrain_style style, struct rng rng, uint8_t *classes)
 {
     struct field relief, rain;
-    field_init(&relief, grid.cols, 0.08F, 0.8F, &rng);
-    field_init(&rain, grid.cols, 0.15F, 0.8F, &rng);
+    field_init(&relief, grid.cols, 0.05F, 1.0F, &rng);
+    field_init(&rain, grid.cols, 0.12F, 0.9F, &rng);
     for (int row = 0; row < grid.rows; row++) {
         float heights[GRID_MAX_SIDE], moistures[GRID_MAX_SIDE];
         field_next_row(&relief, grid.cols, heights);
         field_next_row(&rain, grid.cols, moistures);
         for (int col = 0; col < grid.cols; col++) {
             const float depth = style == TERRAIN_LAKE ? lake_depth(grid, row, col) : 0;
-            classes[row * grid.cols + col] =
-                (uint8_t)ground_at(heights[col] - depth, moistures[col]);
+            const float height = heights[col] * steepness(grid, row, col) - depth;
+            classes[row * grid.cols + col] = (uint8_t)ground_at(height, moistures[col]);
         }
     }
     make_margin(grid, classes, 1U << ROCK, 1U << WATER, DIRT);

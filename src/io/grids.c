@@ -81,13 +81,7 @@ bool table_read(struct npy *array, const char *path, int max_side, struct error 
         free(table.values);
         return false;
     }
-    *array = (struct npy){.data = (const uint8_t *)table.values,
-                          .type = NPY_F64,
-                          .dims = 2,
-                          .shape = {table.rows, table.cols},
-                          .stride = {table.cols * sizeof(double), sizeof(double)},
-                          .count = (size_t)table.rows * table.cols,
-                          .file.owned = table.values};
+    npy_adopt(array, table.values, NPY_F64, 2, (size_t[]){table.rows, table.cols});
     return true;
 }
 

@@ -127,6 +127,17 @@ bool npy_parse(struct npy *array, const uint8_t *bytes, size_t size, struct erro
     return lay_out(array, *fortran == 'T', size - start - length, err);
 }
 
+void npy_adopt(struct npy *array, void *elements, enum npy_type type, int dims, const size_t *shape)
+{
+    *array = (struct npy){
+        .data = elements, .type = type, .dims = dims, .count = 1, .file.owned = elements};
+    for (int axis = dims - 1; axis >= 0; axis--) {
+        array->shape[axis] = shape[axis];
+        array->stride[axis] = array->count * npy_type_size(type);
+        array->count *= shape[axis];
+    }
+}
+
 /* Where the ":NAME" of FILE.npz:NAME starts, or NULL. */
 static const char *member_suffix(const char *path)
 {

@@ -61,7 +61,7 @@ bool dataset_has_costs(const struct dataset *data, enum split split);
 bool dataset_borrows_validation(const struct dataset *data);
 
 /* Tells data sets apart by what training reads, wherever their files lie: all the costs, and the
- * photos of a few hundred maps. */
+ * photos of some maps. */
 uint64_t dataset_identity(const struct dataset *data);
 
 /* costs (tiles) */

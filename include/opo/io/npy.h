@@ -41,6 +41,10 @@ bool npy_is_path(const char *path);
 /* An array within `bytes`, which must outlast it. Messages name no file. */
 bool npy_parse(struct npy *array, const uint8_t *bytes, size_t size, struct error *err);
 
+/* An array over C-ordered `elements` from malloc(), which npy_done() frees. */
+void npy_adopt(struct npy *array, void *elements, enum npy_type type, int dims,
+               const size_t *shape);
+
 /* The names of a .npz file's arrays, each between newlines: "\nNAME\nNAME\n". free() it. */
 char *npz_names(const char *path, struct error *err);
 

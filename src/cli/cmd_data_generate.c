@@ -1,0 +1,67 @@
+#include "data_report.h"
+
+struct generate_settings {
+    struct data_settings data;
+    struct population_settings population;
+    int true_group;
+};
+
+#define AT(member) offsetof(struct generate_settings, member)
+
+static const struct option_row generate_options[] = {
+    {"generated terrain", OPTION_TABLE, AT(data), .table = terrain_options},
+    {"map shape", OPTION_TABLE, AT(data), .table = shape_options},
+    {"population", OPTION_TABLE, AT(population), .table = population_options},
+    {"true-group", OPTION_INT, AT(true_group), "G", "store this group's costs as the true ones",
+     .max = CLASS_MAX_GROUPS - 1},
+    {0},
+};
+
+static bool wants_travellers(const struct invocation *call)
+{
+    static const char *const flags[] = {"travellers", "groups",     "objectives", "trips",
+                                        "noise",      "true-group", NULL};
+    for (const char *const *flag = flags; *flag; flag++)
+        if (invocation_value(call, *flag))
+            return true;
+    return false;
+}
+
+static bool run(const struct invocation *call, struct error *err)
+{
+    struct generate_settings settings = {.true_group = OPTION_AUTO};
+    struct destination to;
+    struct progress progress = {0};
+    data_defaults(&settings.data);
+    population_defaults(&settings.population);
+    if (!invocation_apply(call, generate_options, &settings, err) ||
+        !data_destination(&to, call, &progress, err))
+        return false;
+    if (!invocation_value(call, "terrain-seed"))
+        settings.data.terrain_seed = settings.population.seed;
+
+    struct dataset *data = dataset_open(&settings.data, 0, err);
+    struct population *population = NULL;
+    bool done = data != NULL;
+    if (done && wants_travellers(call))
+        done = (population = population_new(data, &settings.population, err)) != NULL;
+    done = done && dataset_save(data, population, settings.true_group, &to, err) &&
+           data_describe_folder(to.folder, call->json, err);
+    if (done && population && !call->json) {
+        output_line("%s", "");
+        output_line("TRIPS.csv has %d trips of %d travellers; truth.json has their %d groups.",
+                    population->trips.count, population->trips.traveller_count,
+                    population->truth.groups);
+    }
+    population_delete(population);
+    dataset_close(data);
+    return done;
+}
+
+const struct command data_generate_command = {
+    .name = "data generate",
+    .operands = "--out DIR",
+    .summary = "write generated terrain, and simulated travellers' trips",
+    .tables = {data_out_options, generate_options},
+    .run = run,
+};

@@ -1,0 +1,21 @@
+/* One importer for each kind of source. Each writes into a prepared destination. */
+#pragma once
+
+#include "opo/io/csv.h"
+#include "set_writer.h"
+
+enum { DEFAULT_MAP_SIZE = 12 };
+
+typedef bool importer(const char *source, const struct import_settings *settings,
+                      const struct destination *to, struct error *err);
+
+importer import_archive, import_pictures, import_raster;
+
+/* Deals `count` things out to the splits at random, by the settings' shares. `things` names them
+ * in a message. Returns a split for each; free() it. */
+uint8_t *deal_splits(int count, const char *things, const struct import_settings *settings,
+                     struct error *err);
+
+/* Starts sources.csv, which tells where each map came from, with the columns split and map. */
+bool sources_begin(struct file_writer *file, const char *more_columns, const struct destination *to,
+                   struct error *err);

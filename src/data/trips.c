@@ -1,0 +1,180 @@
+#include "opo/data/trips.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/io/csv.h"
+#include "opo/io/file.h"
+
+enum column { TRAVELLER, MAP, ROW, COL, TRIP, COLUMN_COUNT };
+
+struct trip_reader {
+    struct trips *trips;
+    struct csv_reader *csv;
+    int columns[COLUMN_COUNT];
+    struct grid grid;
+    int maps;
+    json_t *numbers;     /* of the travellers, by id */
+    uint64_t trip_label; /* a checksum of the last row's `trip` cell */
+};
+
+/* An array doubles when its count reaches a power of two. Returns NULL if it cannot. */
+static void *make_room(void *array, int count, size_t size)
+{
+    return count & (count - 1) ? array : reallocarray(array, 2 * (size_t)count + 1, size);
+}
+
+static bool find_traveller(struct trip_reader *reader, const char *id, int *traveller,
+                           struct error *err)
+{
+    struct trips *trips = reader->trips;
+    const json_t *known = json_object_get(reader->numbers, id);
+    *traveller = known ? (int)json_integer_value(known) : trips->traveller_count;
+    if (known)
+        return true;
+    if (!*id)
+        return FAIL(err, "column 'traveller': the cell is empty");
+    if (json_object_set_new(reader->numbers, id, json_integer(*traveller)) != 0)
+        return FAIL(err, "the traveller '%.60s' is not UTF-8 text; save the file as UTF-8", id);
+    char **travellers = make_room(trips->travellers, trips->traveller_count, sizeof *travellers);
+    if (!travellers)
+        return FAIL_MEMORY(err);
+    trips->travellers = travellers;
+    return (travellers[trips->traveller_count++] = strdup(id)) || FAIL_MEMORY(err);
+}
+
+static bool start_trip(struct trip_reader *reader, const char *id, int map, struct error *err)
+{
+    struct trips *trips = reader->trips;
+    struct trip trip = {.map = map, .first = trips->tile_count};
+    if (!find_traveller(reader, id, &trip.traveller, err))
+        return false;
+    struct trip *list = make_room(trips->list, trips->count, sizeof *list);
+    if (!list)
+        return FAIL_MEMORY(err);
+    trips->list = list;
+    list[trips->count++] = trip;
+    return true;
+}
+
+static bool add_tile(struct trips *trips, struct grid grid, struct tile tile, struct error *err)
+{
+    struct trip *trip = &trips->list[trips->count - 1];
+    if (trip->length) {
+        const struct tile last = grid_tile(grid, trips->tiles[trips->tile_count - 1]);
+        if (tile_equal(last, tile))
+            return true;
+        if (abs(last.row - tile.row) > 1 || abs(last.col - tile.col) > 1)
+            return FAIL(err,
+                        "the trip jumps from %d,%d to %d,%d; a new trip on the same map needs "
+                        "a column 'trip'",
+                        last.row, last.col, tile.row, tile.col);
+    }
+    if (trips->tile_count == TRIPS_MAX_ROWS)
+        return FAIL(err, "more than the limit of %d rows", TRIPS_MAX_ROWS);
+    int *tiles = make_room(trips->tiles, trips->tile_count, sizeof *tiles);
+    if (!tiles)
+        return FAIL_MEMORY(err);
+    trips->tiles = tiles;
+    tiles[trips->tile_count++] = grid_index(grid, tile);
+    trip->length++;
+    return true;
+}
+
+static bool add_row(struct trip_reader *reader, int map, struct tile tile, struct error *err)
+{
+    struct trips *trips = reader->trips;
+    const char *id = csv_text(reader->csv, reader->columns[TRAVELLER]);
+    const char *label = csv_text(reader->csv, reader->columns[TRIP]);
+    const uint64_t trip_label = *label ? checksum(label, strlen(label), 0) : 0;
+    if (map < 0 || map >= reader->maps)
+        return FAIL(err, "there is no map %d; the training maps are 0 to %d", map,
+                    reader->maps - 1);
+    if (!grid_contains(reader->grid, tile))
+        return FAIL(err, "the trip leaves the %d×%d grid at %d,%d", reader->grid.rows,
+                    reader->grid.cols, tile.row, tile.col);
+    const struct trip *last = trips->count ? &trips->list[trips->count - 1] : NULL;
+    const bool goes_on = last && last->map == map && trip_label == reader->trip_label &&
+                         !strcmp(trips->travellers[last->traveller], id);
+    reader->trip_label = trip_label;
+    return (goes_on || start_trip(reader, id, map, err)) &&
+           add_tile(trips, reader->grid, tile, err);
+}
+
+static bool read_row(struct trip_reader *reader, struct error *err)
+{
+    int map;
+    struct tile tile;
+    return csv_int(reader->csv, reader->columns[MAP], &map, err) &&
+           csv_int(reader->csv, reader->columns[ROW], &tile.row, err) &&
+           csv_int(reader->csv, reader->columns[COL], &tile.col, err) &&
+           (add_row(reader, map, tile, err) || csv_locate(reader->csv, err));
+}
+
+bool trips_read(struct trips *trips, const char *path, struct grid grid, int maps,
+                struct error *err)
+{
+    static const char *const names[] = {"traveller", "map", "row", "col"};
+    struct trip_reader reader = {.trips = trips, .grid = grid, .maps = maps};
+    *trips = (struct trips){0};
+    if (!(reader.csv = csv_open(path, names, COUNT_OF(names), reader.columns, err)))
+        return false;
+    reader.columns[TRIP] = csv_column(reader.csv, "trip");
+    reader.numbers = json_object();
+    enum csv_status status;
+    do
+        status = csv_next(reader.csv, err);
+    while (status == CSV_ROW && read_row(&reader, err));
+    json_decref(reader.numbers);
+    csv_close(reader.csv);
+    if (status != CSV_END)
+        return false;
+    /* Rows sorted by time, with travellers mixed, fall apart into trips of one tile. */
+    return trips->tile_count > trips->count ||
+           FAIL(err, "%s: no trip makes a move; the rows of a trip must follow each other", path);
+}
+
+/* A column `trip` is written only if the file would be misread without it. */
+static bool needs_labels(const struct trips *trips)
+{
+    for (int i = 1; i < trips->count; i++)
+        if (trips->list[i].traveller == trips->list[i - 1].traveller &&
+            trips->list[i].map == trips->list[i - 1].map)
+            return true;
+    return false;
+}
+
+bool trips_write(const struct trips *trips, const char *path, struct grid grid, struct error *err)
+{
+    struct file_writer file;
+    const bool labelled = needs_labels(trips);
+    if (!file_writer_open(&file, path, err))
+        return false;
+    struct csv_writer csv = {.stream = file.stream};
+    fprintf(file.stream, "traveller,map,row,col%s\n", labelled ? ",trip" : "");
+    for (int i = 0; i < trips->count; i++) {
+        const struct trip *trip = &trips->list[i];
+        for (int step = 0; step < trip->length; step++) {
+            const struct tile tile = grid_tile(grid, trips->tiles[trip->first + step]);
+            csv_put_text(&csv, trips->travellers[trip->traveller]);
+            csv_put_int(&csv, trip->map);
+            csv_put_int(&csv, tile.row);
+            csv_put_int(&csv, tile.col);
+            if (labelled)
+                csv_put_int(&csv, i);
+            csv_end_row(&csv);
+        }
+    }
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+void trips_done(struct trips *trips)
+{
+    for (int i = 0; i < trips->traveller_count; i++)
+        free(trips->travellers[i]);
+    free(trips->travellers);
+    free(trips->list);
+    free(trips->tiles);
+    *trips = (struct trips){0};
+}
