@@ -18,8 +18,11 @@ static const struct option_row train_options[] = {
     {"steps", OPTION_INT, AT(steps), "N", "stop at this step; no schedule changes", .min = 0,
      .max = INT32_MAX},
     {"resume", OPTION_FLAG, AT(resume), .help = "continue RUN, or start it if there is none"},
+    {"script", OPTION_LIST, 0, "FILE", .help = "let these : commands drive it, as in the dashboard"},
     {0},
 };
+
+extern const struct command dashboard_command;
 
 struct watch {
     struct progress progress;
@@ -89,6 +92,10 @@ static bool run_command(const struct invocation *call, struct error *err)
         return false;
     if (!*flags.out)
         return FAIL_USAGE(err, "train needs --out RUN");
+    if (invocation_value(call, "script"))
+        return flags.steps < 0 && !call->json
+                   ? dashboard_command.run(call, err)
+                   : FAIL_USAGE(err, "--script takes neither --steps nor --json");
     const bool resuming = flags.resume && run_exists(flags.out);
     if (resuming && !settings_from_run(call, flags.out, &settings, err))
         return false;
