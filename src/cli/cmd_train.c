@@ -18,7 +18,8 @@ static const struct option_row train_options[] = {
     {"steps", OPTION_INT, AT(steps), "N", "stop at this step; no schedule changes", .min = 0,
      .max = INT32_MAX},
     {"resume", OPTION_FLAG, AT(resume), .help = "continue RUN, or start it if there is none"},
-    {"script", OPTION_LIST, 0, "FILE", .help = "let these : commands drive it, as in the dashboard"},
+    {"script", OPTION_LIST, 0, "FILE",
+     .help = "let these : commands drive it, as in the dashboard"},
     {0},
 };
 

@@ -19,17 +19,18 @@ struct fonts {
     FT_Face faces[2]; /* regular and bold */
 };
 
-static bool open_face(FT_Library library, const char *name, int cell_width, FT_Face *face)
+static bool open_face(FT_Library library, FcConfig *config, const char *name, int cell_width,
+                      FT_Face *face)
 {
     /* A monospaced glyph is about 0.6 of its font's size across. */
     const FT_F26Dot6 size = cell_width * 64 * 5 / 3;
     FcPattern *wanted = FcNameParse((const FcChar8 *)name);
     if (!wanted)
         return false;
-    FcConfigSubstitute(NULL, wanted, FcMatchPattern);
+    FcConfigSubstitute(config, wanted, FcMatchPattern);
     FcDefaultSubstitute(wanted);
     FcResult result;
-    FcPattern *found = FcFontMatch(NULL, wanted, &result);
+    FcPattern *found = FcFontMatch(config, wanted, &result);
     FcChar8 *file;
     const bool ok = found && FcPatternGetString(found, FC_FILE, 0, &file) == FcResultMatch &&
                     FT_New_Face(library, (const char *)file, 0, face) == 0 &&
@@ -42,11 +43,14 @@ static bool open_face(FT_Library library, const char *name, int cell_width, FT_F
 
 static bool fonts_init(struct fonts *fonts, int cell_width, struct error *err)
 {
-    const bool ok =
-        FT_Init_FreeType(&fonts->library) == 0 &&
-        open_face(fonts->library, "DejaVu Sans Mono,monospace", cell_width, &fonts->faces[0]) &&
-        open_face(fonts->library, "DejaVu Sans Mono,monospace:bold", cell_width, &fonts->faces[1]);
-    FcFini();
+    FcConfig *config = FcInitLoadConfigAndFonts(); /* not the shared one, so any thread may draw */
+    const bool ok = config && FT_Init_FreeType(&fonts->library) == 0 &&
+                    open_face(fonts->library, config, "DejaVu Sans Mono,monospace", cell_width,
+                              &fonts->faces[0]) &&
+                    open_face(fonts->library, config, "DejaVu Sans Mono,monospace:bold", cell_width,
+                              &fonts->faces[1]);
+    if (config)
+        FcConfigDestroy(config);
     return ok || FAIL(err, "figures need a font: install DejaVu Sans Mono (fonts-dejavu-core)");
 }
 

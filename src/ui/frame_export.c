@@ -1,6 +1,33 @@
 #include "frame_export.h"
 
+#include <stdlib.h>
+
+#include "opo/debug/worker.h"
+#include "opo/io/file.h"
 #include "opo/ui/figures.h"
+
+enum { MAX_EXPORTS = 10000 };
+
+/* It holds its two parcels. */
+struct order {
+    const struct frame *frame;
+    const struct valuation *valuation;
+    double price;
+    char folder[PATH_SIZE], run[PATH_SIZE];
+};
+
+struct receipt {
+    enum message_kind kind;
+    struct error text;
+};
+
+/* One export is under way at most, so the receipt needs no lock: it is read once that has ended. */
+struct exporter {
+    struct session *session;
+    struct worker *worker;
+    bool unreported;
+    struct receipt receipt;
+};
 
 static struct specimen specimen_of(const struct frame *frame)
 {
@@ -38,18 +65,93 @@ static bool export_saved_weights(const char *run, const char *folder, struct err
     return ok;
 }
 
-bool frame_export(struct session *session, const char *folder, struct error *err)
+static bool write_all(const struct order *order, struct error *err)
 {
-    const struct frame *frame = session_frame(session);
-    if (frame->standing.activity == ACTIVITY_PREPARING)
-        return FAIL(err, "there is nothing to export yet");
+    const struct frame *frame = order->frame;
+    const struct train_status *status = &frame->standing.status;
     const struct specimen specimen = specimen_of(frame);
     const struct learning_curves curves = {curve_of(frame, SERIES_REGRET),
-                                           curve_of(frame, SERIES_LOSS),
-                                           frame->standing.status.blind_regret};
-    const char *run = session_folder(session);
-    return export_begin(folder, err) &&
-           export_numbers(&specimen, &curves, frame->standing.status.step, folder, err) &&
-           run_figures_write(&specimen, &curves, folder, err) &&
-           (!run || export_saved_weights(run, folder, err));
+                                           curve_of(frame, SERIES_LOSS), status->blind_regret};
+    const bool valued = order->valuation && order->valuation->curve.done > 1;
+    return export_numbers(&specimen, &curves, status->step, order->folder, err) &&
+           run_figures_write(&specimen, &curves, order->folder, err) &&
+           (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
+           (!*order->run || export_saved_weights(order->run, order->folder, err));
+}
+
+static void release_order(const struct order *order)
+{
+    parcel_release(order->frame);
+    parcel_release(order->valuation);
+}
+
+static void take_order(struct worker *worker, void *context, const void *request)
+{
+    (void)worker;
+    struct receipt *receipt = context;
+    const struct order *order = request;
+    receipt->kind = write_all(order, &receipt->text) ? MESSAGE_NOTE : MESSAGE_FAILURE;
+    if (receipt->kind == MESSAGE_NOTE)
+        error_set(&receipt->text, "exported to %s", order->folder);
+    release_order(order);
+}
+
+struct exporter *exporter_new(struct session *session, struct error *err)
+{
+    static const struct worker_ops ops = {sizeof(struct order), take_order, NULL};
+    struct exporter *exporter = calloc(1, sizeof *exporter);
+    if (!exporter) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    exporter->session = session;
+    exporter->worker = worker_new(&ops, &exporter->receipt, session_bell(session), err);
+    if (exporter->worker)
+        return exporter;
+    free(exporter);
+    return NULL;
+}
+
+void exporter_delete(struct exporter *exporter)
+{
+    if (exporter)
+        worker_delete(exporter->worker);
+    free(exporter);
+}
+
+bool exporter_start(struct exporter *exporter, const char *folder,
+                    const struct valuation *valuation, double price, struct error *err)
+{
+    const struct frame *frame = session_frame(exporter->session);
+    if (frame->standing.activity == ACTIVITY_PREPARING)
+        return FAIL(err, "there is nothing to export yet");
+    if (exporter->unreported)
+        return FAIL(err, "the last export is still being written");
+    struct order order = {.price = price};
+    const char *run = session_folder(exporter->session);
+    snprintf(order.run, sizeof order.run, "%s", run ? run : "");
+    snprintf(order.folder, sizeof order.folder, "%s", folder ? folder : "");
+    for (int i = 1; !folder && i <= MAX_EXPORTS && (i == 1 || file_exists(order.folder)); i++)
+        snprintf(order.folder, sizeof order.folder, "opo-export-%d", i);
+    if (!export_begin(order.folder, err))
+        return false;
+    order.frame = parcel_hold(frame);
+    order.valuation = valuation ? parcel_hold(valuation) : NULL;
+    exporter->unreported = worker_post(exporter->worker, &order, WORKER_IN_TURN);
+    if (!exporter->unreported)
+        release_order(&order);
+    return exporter->unreported || FAIL_MEMORY(err);
+}
+
+bool exporter_busy(const struct exporter *exporter)
+{
+    return exporter->unreported;
+}
+
+void exporter_report(struct exporter *exporter)
+{
+    if (!exporter->unreported || worker_busy(exporter->worker))
+        return;
+    exporter->unreported = false;
+    session_say(exporter->session, exporter->receipt.kind, "%s", exporter->receipt.text.message);
 }

@@ -1,7 +1,21 @@
-/* The export key. */
+/* The export key. Drawing figures takes a while, so a worker does it. */
 #pragma once
 
 #include "opo/debug/session.h"
+#include "opo/debug/valuer.h"
 
-/* Writes what the screen shows of training and of the inspector, and the run's saved weights. */
-bool frame_export(struct session *session, const char *folder, struct error *err);
+struct exporter *exporter_new(struct session *session, struct error *err);
+
+/* Finishes the exports that wait. */
+void exporter_delete(struct exporter *exporter);
+
+/* Exports what the screen shows of training, and the run's saved weights. A NULL folder is a new
+ * one in the working directory; `valuation` may be NULL. */
+bool exporter_start(struct exporter *exporter, const char *folder,
+                    const struct valuation *valuation, double price, struct error *err);
+
+/* Whether an export has not been reported yet. */
+bool exporter_busy(const struct exporter *exporter);
+
+/* Tells the session of those that have ended. */
+void exporter_report(struct exporter *exporter);

@@ -6,18 +6,17 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/debug/valuer.h"
-#include "opo/io/file.h"
-#include "opo/ui/figures.h"
 #include "value_panels.h"
 #include "view.h"
 #include "widgets.h"
 
-enum { TABLE_WIDTH = 52, MAX_EXPORTS = 10000 };
+enum { TABLE_WIDTH = 48 };
 
 static const double usual_budget = 0.25;
 
 struct value_state {
     struct valuer *valuer;
+    struct exporter *exporter;
     double price; /* NaN for none */
     int selected;
     bool failure_told;
@@ -26,20 +25,23 @@ struct value_state {
 static bool open_view(struct ui *ui, void *opaque, struct error *err)
 {
     struct value_state *state = opaque;
-    *state = (struct value_state){valuer_new(session_bell(ui->session), err), NAN, 1, false};
-    return state->valuer != NULL;
+    state->price = NAN;
+    state->valuer = valuer_new(session_bell(ui->session), err);
+    state->exporter = state->valuer ? exporter_new(ui->session, err) : NULL;
+    return state->exporter != NULL;
 }
 
 static void close_view(void *opaque)
 {
     const struct value_state *state = opaque;
+    exporter_delete(state->exporter);
     valuer_delete(state->valuer);
 }
 
 static bool is_busy(const void *opaque)
 {
     const struct value_state *state = opaque;
-    return valuer_busy(state->valuer);
+    return valuer_busy(state->valuer) || exporter_busy(state->exporter);
 }
 
 static void refresh(struct ui *ui, void *opaque)
@@ -50,6 +52,7 @@ static void refresh(struct ui *ui, void *opaque)
     if (failed && !state->failure_told)
         session_say(ui->session, MESSAGE_FAILURE, "value: %s", valuation->failure.message);
     state->failure_told = failed;
+    exporter_report(state->exporter);
 }
 
 static struct value_state *state_of(const struct verb_call *call)
@@ -102,17 +105,8 @@ static bool price_verb(const struct verb_call *call, struct error *err)
 static bool export_verb(const struct verb_call *call, struct error *err)
 {
     const struct value_state *state = state_of(call);
-    char fresh[32] = "";
-    for (int i = 1; i <= MAX_EXPORTS && (!*fresh || file_exists(fresh)); i++)
-        snprintf(fresh, sizeof fresh, "opo-export-%d", i);
-    const char *folder = call->count > 0 ? call->words[0] : fresh;
-    const struct valuation *valuation = valuer_valuation(state->valuer);
-    if (!frame_export(call->session, folder, err) ||
-        (valuation && valuation->curve.done > 1 &&
-         !value_export(&valuation->curve, state->price, folder, err)))
-        return false;
-    session_say(call->session, MESSAGE_NOTE, "exported to %s", folder);
-    return true;
+    return exporter_start(state->exporter, call->count > 0 ? call->words[0] : NULL,
+                          valuer_valuation(state->valuer), state->price, err);
 }
 
 static void complete_folder(const struct verb_call *call, struct completions *completions)
