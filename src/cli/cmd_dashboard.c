@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "opo/io/file.h"
 #include "opo/train/run.h"
 #include "opo/ui/app.h"
 #include "output.h"
@@ -78,6 +79,9 @@ static bool run_session(const struct session_options *wanted, const struct app_o
         output_note("%s", saving.message);
     if (saved && !app->print && session_folder(session))
         say_how_to_reopen(session_folder(session));
+    char branch[PATH_SIZE];
+    if (saved && !app->print && session_branch_folder(session, branch))
+        output_note("for opo eval or predict, the branch that you were on is the run %s", branch);
     session_delete(session);
     return shown && saved;
 }

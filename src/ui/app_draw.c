@@ -18,9 +18,10 @@ static void draw_tabs(const struct app *app, struct area line)
     int needed = 0;
     for (int i = 0; i < app->view_count; i++)
         needed += text_width(app->views[i].view->name) + 4;
-    for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
+    const bool all_named = needed <= line.width;
+for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
         const bool showing = open == app->showing;
-        const char *name = showing || needed <= line.width ? open->view->name : "";
+        const char *name = showing || all_named ? open->view->name : "";
         const struct area tab = area_cut_left(&line, text_width(name) + 3 + (*name != '\0'));
         draw_text(tab, 0, 0, INK_ACCENT | BOLD, " %c ", open->view->digit);
         draw_text(tab, 3, 0, showing ? INK_ACCENT | BOLD : INK_FAINT, "%s ", name);

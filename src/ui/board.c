@@ -72,10 +72,9 @@ static void paint(const struct board *board, sampler *sample, const void *contex
             }
             /* The second quarter is beside the first, and the third below it. */
             const int other = tiles[0] != tiles[1] ? 1 : 2;
-            draw_pixels(board->area, x, y, blend(quarters[0], quarters[3 - other]),
+            draw_halves(board->area, x, y, other == 1 ? U'▌' : U'▀',
+                        blend(quarters[0], quarters[3 - other]),
                         blend(quarters[other], quarters[3]));
-            if (other == 1)
-                area_cell(board->area, x, y)->glyph = U'▌';
         }
     }
 }

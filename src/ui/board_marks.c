@@ -1,4 +1,6 @@
 /* What is drawn over a board's picture. */
+#include <stdlib.h>
+
 #include "board.h"
 #include "lines.h"
 #include "opo/base/macros.h"
@@ -113,6 +115,37 @@ void board_marks(const struct board *board, const uint8_t *mask, uint32_t style,
             board_mark(board, grid_tile(board->grid, i), style, glyph);
 }
 
+/* Tiles so large that a line of pixels leaves them in sight. */
+static bool tiles_take_pixel_lines(const struct board *board)
+{
+    return board->tile_height >= 3;
+}
+
+/* A pixel is one cell wide and half a cell high. */
+static struct spot tile_pixel(const struct board *board, struct tile tile)
+{
+    const int row = tile.row - board->first.row;
+    return (struct spot){tile_cell(board, tile).x,
+                         row * board->tile_height + (board->tile_height - 1) / 2};
+}
+
+static void set_pixel(struct area area, int x, int y, uint32_t colour)
+{
+    const struct cell *cell = y < 0 ? NULL : area_cell(area, x, y / 2);
+    if (!cell || !(cell->flags & CELL_PICTURE))
+        return;
+    uint32_t halves[] = {cell->ink, cell->paper};
+    halves[y % 2] = colour_against(colour, halves[y % 2]);
+    draw_pixels(area, x, y / 2, halves[0], halves[1]);
+}
+
+/* Leaves out both ends, so that no pixel is set twice. */
+static void join_pixels(struct area area, struct spot a, struct spot b, uint32_t colour)
+{
+    const int steps = MAX(abs(b.x - a.x), abs(b.y - a.y));
+    for (int i = 1; i < steps; i++) set_pixel(area, a.x + (b.x - a.x) * i / steps, a.y + (b.y - a.y) * i / steps, colour);
+}
+
 /* Joins the neighbouring tiles of a path's mask. A corner is cut only where no tile fills it. */
 static void join_path(const struct board *board, const uint8_t *mask, uint32_t style)
 {
@@ -120,33 +153,59 @@ static void join_path(const struct board *board, const uint8_t *mask, uint32_t s
     const struct grid grid = board->grid;
     for (int i = 0; mask && i < grid_size(grid); i++) {
         const struct tile a = grid_tile(grid, i);
-        for (int m = 0; mask[i] && m < COUNT_OF(moves); m++) {
+if (mask[i] && !area_takes_strokes(board->area)) set_pixel(board->area, tile_pixel(board, a).x, tile_pixel(board, a).y, style);
+for (int m = 0; mask[i] && m < COUNT_OF(moves); m++) {
             const struct tile b = {a.row + moves[m].row, a.col + moves[m].col};
             if (!grid_contains(grid, b) || !mask[grid_index(grid, b)])
                 continue;
             if (moves[m].row && moves[m].col && (mask[i + moves[m].col] || mask[i + grid.cols]))
                 continue;
-            const struct spot from = tile_cell(board, a), to = tile_cell(board, b);
             if (area_takes_strokes(board->area))
                 stroke_between(board, a, b, style, style == COLOUR_BEST ? 0.16 : 0.08);
             else
-                draw_dot_line(board->area, 2 * from.x + 1, 4 * from.y + 2, 2 * to.x + 1,
-                              4 * to.y + 2, style);
+                join_pixels(board->area, tile_pixel(board, a), tile_pixel(board, b), style);
         }
+    }
+}
+
+/* A tile on both paths has both marks, side by side, if it is wide enough. */
+static void mark_paths(const struct board *board, struct tile tile, bool chosen, bool best)
+{
+    const struct spot at = tile_cell(board, tile);
+    if (best && chosen && board->tile_width >= 4 && !area_takes_strokes(board->area))
+        draw_glyph(board->area, at.x + 1, at.y, COLOUR_BEST | BOLD, U'○');
+    else if (best)
+        board_mark(board, tile, COLOUR_BEST | BOLD, U'○');
+    if (chosen)
+        board_mark(board, tile, COLOUR_CHOSEN | BOLD, U'●');
+}
+
+/* Without colour, the marks stand in for the line. */
+static void hide_marks_in_line(const struct board *board, const uint8_t *mask, uint16_t glyph)
+{
+    for (int i = 0; mask && i < grid_size(board->grid); i++) {
+        const struct spot at = tile_cell(board, grid_tile(board->grid, i));
+        struct cell *cell = area_cell(board->area, at.x, at.y);
+        if (mask[i] && cell)
+            cell->accent = glyph;
     }
 }
 
 void board_paths(const struct board *board, const uint8_t *chosen, const uint8_t *best)
 {
-    if (board->tile_height >= 4 || area_takes_strokes(board->area)) {
+    if (area_takes_strokes(board->area)) {
         join_path(board, best, COLOUR_BEST);
         join_path(board, chosen, COLOUR_CHOSEN);
+    } else if (tiles_take_pixel_lines(board)) {
+        join_path(board, best, COLOUR_BEST);
+        join_path(board, chosen, COLOUR_CHOSEN);
+        hide_marks_in_line(board, best, U'○');
+        hide_marks_in_line(board, chosen, U'●');
+        return;
     }
-    board_marks(board, best, COLOUR_BEST | BOLD, U'○');
-    for (int i = 0; chosen && i < grid_size(board->grid); i++)
-        if (chosen[i])
-            board_mark(board, grid_tile(board->grid, i),
-                       (best && best[i] ? COLOUR_BEST : COLOUR_CHOSEN) | BOLD, U'●');
+    for (int i = 0; i < grid_size(board->grid); i++)
+        if (in_sight(board, grid_tile(board->grid, i)))
+            mark_paths(board, grid_tile(board->grid, i), chosen && chosen[i], best && best[i]);
 }
 
 static void set_tile_hits(const struct board *board)

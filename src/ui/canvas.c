@@ -149,6 +149,8 @@ uint32_t cell_backdrop(const struct cell *cell)
 {
     if (!(cell->flags & CELL_PICTURE) || cell->ink == cell->paper)
         return cell->paper;
+    if (cell->paper == INK_PLAIN)
+        return cell->ink;
     return colour_mix(cell->ink, cell->paper, 0.5) | (cell->ink & cell->paper & COLOUR_NEGATIVE);
 }
 
@@ -163,15 +165,20 @@ void draw_glyph(struct area area, int x, int y, uint32_t style, uint32_t glyph)
     cell->flags = style >> STYLE_FLAG_SHIFT;
 }
 
-void draw_pixels(struct area area, int x, int y, uint32_t top, uint32_t bottom)
+void draw_halves(struct area area, int x, int y, uint32_t block, uint32_t ink, uint32_t paper)
 {
     struct cell *cell = claim_cell(area, x, y);
     if (!cell)
         return;
-    cell->glyph = U'▀';
-    cell->ink = top;
-    cell->paper = bottom;
+    cell->glyph = block;
+    cell->ink = ink;
+    cell->paper = paper;
     cell->flags = CELL_PICTURE;
+}
+
+void draw_pixels(struct area area, int x, int y, uint32_t top, uint32_t bottom)
+{
+    draw_halves(area, x, y, U'▀', top, bottom);
 }
 
 unsigned braille_bit(int dot_x, int dot_y)

@@ -25,7 +25,7 @@ enum hit_kind {
 struct cell {
     uint32_t glyph; /* 0 in the second cell of a wide character */
     uint32_t ink, paper;
-    uint16_t accent; /* 0, or a combining mark */
+    uint16_t accent; /* 0, or a combining mark; in a picture, a glyph to show in place of a shade */
     uint8_t flags;
     uint8_t hit_kind;
     int32_t hit;
@@ -90,6 +90,9 @@ uint32_t cell_backdrop(const struct cell *cell);
 
 /* A glyph one cell wide. Over a picture it keeps the picture's colour behind it. */
 void draw_glyph(struct area area, int x, int y, uint32_t style, uint32_t glyph);
+
+/* Two pixels: a half block in `ink`, on `paper`, which may be INK_PLAIN. */
+void draw_halves(struct area area, int x, int y, uint32_t block, uint32_t ink, uint32_t paper);
 
 /* Two pixels, one above the other. */
 void draw_pixels(struct area area, int x, int y, uint32_t top, uint32_t bottom);

@@ -38,6 +38,14 @@ double colour_lightness(uint32_t colour)
            255.0;
 }
 
+uint32_t colour_against(uint32_t colour, uint32_t behind)
+{
+    const double lightness = colour_lightness(behind);
+    if (fabs(colour_lightness(colour) - lightness) >= 0.2)
+        return colour;
+    return colour_mix(colour, lightness > 0.5 ? 0x000000 : 0xffffff, 0.7);
+}
+
 /* Hue weighs more than lightness, or dark greens and browns would all be taken for greys. */
 int colour_distance(uint32_t a, uint32_t b)
 {
@@ -54,7 +62,7 @@ static const uint32_t ramps[][RAMP_STOPS] = {
                       0x5fd75f, 0xafd75f, 0xd7d75f, 0xffff5f},
     [RAMP_HEAT] = {0x00005f, 0x5f005f, 0x87005f, 0xaf005f, 0xd7005f, 0xd75f5f, 0xff5f5f, 0xff875f,
                    0xffaf5f, 0xffd787, 0xffffaf},
-    [RAMP_DIVERGING] = {0xafd7ff, 0x5fafff, 0x0087ff, 0x005fd7, 0x005f87, 0x121212, 0x875f00,
+    [RAMP_DIVERGING] = {0xafd7ff, 0x5fafff, 0x0087ff, 0x005fd7, 0x005f87, 0x303030, 0x875f00,
                         0xaf5f00, 0xd78700, 0xffaf00, 0xffd75f},
 };
 

@@ -26,8 +26,8 @@ enum { COLOUR_RAMP_SHIFT = 25, COLOUR_NEGATIVE = 1 << 27 };
 /* Marks on pictures, which bring their own background. */
 enum {
     COLOUR_FOG = 0x262626,
-    COLOUR_ROUTE = 0xffff5f,
-    COLOUR_CHOSEN = 0xff87ff,
+    COLOUR_ROUTE = 0xffffaf,
+    COLOUR_CHOSEN = 0xd7005f,
     COLOUR_BEST = 0xffffff,
     COLOUR_CLOSED = 0xff5f5f,
 };
@@ -56,6 +56,9 @@ static inline int colour_channel(uint32_t colour, int channel)
 uint32_t colour_mix(uint32_t from, uint32_t to, double share);
 double colour_lightness(uint32_t colour);
 int colour_distance(uint32_t a, uint32_t b);
+
+/* The colour, made darker or lighter if it would not stand out from what is behind it. */
+uint32_t colour_against(uint32_t colour, uint32_t behind);
 
 enum ramp {
     RAMP_VIRIDIS,   /* π and other weights */

@@ -1,6 +1,5 @@
 #include "display.h"
 
-#include <math.h>
 #include <uchar.h>
 
 #include "ascii.h"
@@ -28,15 +27,15 @@ static const struct {
     uint8_t by_theme[3]; /* of the 256 */
     int basic[2];        /* of the 8: where the background may be dark, and where it is light */
 } roles[] = {
-    {{244, 246, 242}, {DISPLAY_DEFAULT, DISPLAY_DEFAULT}},
+    {{245, 247, 242}, {DISPLAY_DEFAULT, DISPLAY_DEFAULT}},
     {{242, 240, 247}, {DISPLAY_DEFAULT, DISPLAY_DEFAULT}},
-    {{32, 75, 25}, {CYAN, BLUE}},
-    {{29, 79, 29}, {GREEN, GREEN}},
+    {{33, 75, 25}, {CYAN, BLUE}},
+    {{35, 79, 29}, {GREEN, GREEN}},
     {{166, 214, 130}, {YELLOW, MAGENTA}},
     {{197, 203, 160}, {RED, RED}},
     {{33, 75, 26}, {CYAN, BLUE}},
     {{166, 214, 166}, {RED, RED}},
-    {{30, 43, 29}, {GREEN, GREEN}},
+    {{36, 43, 29}, {GREEN, GREEN}},
     {{169, 212, 162}, {MAGENTA, MAGENTA}},
     {{136, 227, 94}, {YELLOW, CYAN}},
     {{99, 141, 56}, {BLUE, BLACK}},
@@ -126,8 +125,8 @@ static struct shown_cell show_picture(const struct display *display, const struc
     struct shown_cell shown = {.glyph = ' ', .ink = DISPLAY_DEFAULT};
     const uint32_t mean = cell_backdrop(cell);
     if (display->colours >= COLOURS_8) {
-        shown.glyph = shade_glyph(display, mean);
-        shown.ink = terminal_colour(display, mean);
+        shown.glyph = cell->accent ? cell->accent : shade_glyph(display, mean);
+        shown.ink = terminal_colour(display, cell->accent ? COLOUR_BEST : mean);
         shown.paper = display->colours == COLOURS_8 ? BLACK : DISPLAY_DEFAULT;
         return shown;
     }
@@ -140,22 +139,16 @@ static struct shown_cell show_picture(const struct display *display, const struc
     return shown;
 }
 
-/* The ink for a glyph on a picture: its own, made darker or lighter if it would not stand out. */
 static uint32_t ink_on_picture(const struct display *display, const struct cell *cell)
 {
     uint32_t ink = cell->ink == INK_PLAIN ? 0xffffff : cell->ink;
     if (colour_is_role(ink))
         ink = display_palette(roles[ink - INK_FAINT].by_theme[THEME_DARK]);
-    const double behind = colour_lightness(cell->paper);
-    if (display->colours >= COLOURS_8 || fabs(colour_lightness(ink) - behind) >= 0.25)
-        return ink;
-    return colour_mix(ink, behind > 0.5 ? 0x000000 : 0xffffff, 0.7);
+    return display->colours >= COLOURS_8 ? ink : colour_against(ink, cell->paper);
 }
 
-struct shown_cell display_cell(const struct display *display, const struct cell *cell)
+static struct shown_cell show_glyph(const struct display *display, const struct cell *cell)
 {
-    if (cell->flags & CELL_PICTURE)
-        return show_picture(display, cell);
     const bool on_picture = cell->paper != INK_PLAIN;
     struct shown_cell shown = {
         .glyph = cell->glyph,
@@ -166,6 +159,13 @@ struct shown_cell display_cell(const struct display *display, const struct cell 
     };
     if (on_picture && display->colours == COLOURS_8)
         shown.paper = BLACK;
+    return shown;
+}
+
+struct shown_cell display_cell(const struct display *display, const struct cell *cell)
+{
+    struct shown_cell shown =
+        (cell->flags & CELL_PICTURE ? show_picture : show_glyph)(display, cell);
     if (display->ascii && shown.glyph > 0x7f)
         shown.glyph = (unsigned char)*ascii_spelling(shown.glyph);
     return shown;

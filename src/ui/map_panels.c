@@ -106,15 +106,19 @@ static void draw_cost(struct panel *panel, const struct board *board,
     paint_costs(panel, board, picture, picture->costs);
 }
 
+void note_path_costs(struct area border, double cost, double best_cost)
+{
+    const char *chosen = border.width >= 32 ? "chosen " : "", *best = border.width >= 22 ? "best " : "";
+    panel_note(&border, INK_PLAIN, "○ %s%s", best, number_label(best_cost, 3).text);
+    panel_note(&border, INK_BAD, "● %s%s", chosen, number_label(cost, 3).text);
+}
+
 static void draw_path(struct panel *panel, const struct board *board,
                       const struct map_picture *picture)
 {
     board_photos(board, picture->photos, picture->shape->tile_size, NULL);
     board_paths(board, picture->path, picture->best_path);
-    const struct label cost = number_label(picture->cost, 3),
-                       best = number_label(picture->best_cost, 3);
-    panel_note(&panel->foot, INK_FAINT, "● chosen %s  ○ best %s|● %s  ○ best %s|● %s  ○ %s",
-               cost.text, best.text, cost.text, best.text, cost.text, best.text);
+    note_path_costs(panel->foot, picture->cost, picture->best_cost);
     const double excess = 100 * (picture->cost / picture->best_cost - 1);
     if (excess >= 0.05)
         panel_note(&panel->head, excess < 5 ? INK_PLAIN : INK_WARNING, "%.1f%% dearer|+%.1f%%",
@@ -139,7 +143,7 @@ static const struct {
     [MAP_PHOTOS] = {"Photos: all the model sees|Photos", draw_photos},
     [MAP_COST] = {"Cost, predicted|Cost", draw_cost},
     [MAP_PATH] = {"Path", draw_path},
-    [MAP_BEST_PATH] = {"True cost and ○ best path|True cost", draw_best_path},
+    [MAP_BEST_PATH] = {"True cost, and the best path|True cost", draw_best_path},
     [MAP_FLIGHT] = {"Route", draw_flight},
 };
 

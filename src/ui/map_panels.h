@@ -40,3 +40,6 @@ enum { FIGURE_1_PANELS = MAP_BEST_PATH + 1 };
 /* Opens the panel and draws all of it. `panels` is NULL in a figure. */
 void map_panel_draw(struct panels *panels, struct area area, const struct map_picture *picture,
                     enum map_panel which);
+
+/* The legend of board_paths(), with the cost of each path. */
+void note_path_costs(struct area border, double cost, double best_cost);

@@ -86,6 +86,27 @@ void plot_line(const struct plot *plot, struct points points, uint32_t style)
     }
 }
 
+void plot_mean_line(const struct plot *plot, struct points points, uint32_t style)
+{
+    struct dot before = {NAN, NAN}, sum = {0, 0};
+    for (int i = 0, count = 0; i < points.count; i++) {
+        const struct dot dot = locate_point(plot, points, i);
+        if (is_finite(dot)) {
+            sum = (struct dot){sum.x + dot.x, sum.y + dot.y};
+            count++;
+        }
+        const bool column_ends = i + 1 == points.count ||
+                                 floor(locate_point(plot, points, i + 1).x / 2) > floor(dot.x / 2);
+        if (count > 0 && column_ends) {
+            const struct dot mean = {sum.x / count, sum.y / count};
+            join(plot, is_finite(before) ? before : mean, mean, style);
+            before = mean;
+            sum = (struct dot){0, 0};
+            count = 0;
+        }
+    }
+}
+
 void plot_segment(const struct plot *plot, double x0, double y0, double x1, double y1,
                   uint32_t style)
 {
@@ -155,8 +176,13 @@ void plot_label(const struct plot *plot, double x, double y, uint32_t style, con
 static void fill_column(struct area area, int x, double share, uint32_t style)
 {
     const int eighths = share > 0 ? MAX((int)lround(fmin(share, 1) * 8 * area.height), 1) : 0;
-    for (int row = 0; 8 * row < eighths; row++)
-        draw_glyph(area, x, area.height - 1 - row, style, U'▁' + MIN(eighths - 8 * row, 8) - 1);
+    for (int row = 0; 8 * row < eighths; row++) {
+        const uint32_t block = U'▁' + MIN(eighths - 8 * row, 8) - 1;
+        const struct cell *cell = area_cell(area, x, area.height - 1 - row);
+        const bool taller_bar_here = cell && cell->glyph > block && cell->glyph <= U'█';
+        if (!taller_bar_here)
+            draw_glyph(area, x, area.height - 1 - row, style, block);
+    }
 }
 
 void plot_bar(const struct plot *plot, double x0, double x1, double y, uint32_t style)

@@ -40,6 +40,9 @@ void plot_begin(struct plot *plot, struct area area);
 
 /* Joins the finite points, however many. */
 void plot_line(const struct plot *plot, struct points points, uint32_t style);
+/* For noisy points in order of x: joins the means of those that fall in each column. */
+void plot_mean_line(const struct plot *plot, struct points points, uint32_t style);
+
 void plot_segment(const struct plot *plot, double x0, double y0, double x1, double y1,
                   uint32_t style);
 

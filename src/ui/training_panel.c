@@ -2,16 +2,10 @@
 
 #include <stdio.h>
 
+#include "deck.h"
 #include "opo/base/macros.h"
-#include "plot.h"
-#include "widgets.h"
 
 enum { LEAST_HEIGHT_TO_STACK = 13, LEAST_WIDTH_FOR_TWO = 64 };
-
-static struct points series_points(const struct series *series)
-{
-    return (struct points){series->steps, series->values, series->count, 1};
-}
 
 static void begin_curve(struct plot *plot, struct area area, const struct frame *frame,
                         const struct series *series)
@@ -45,8 +39,8 @@ static void draw_regret(struct area area, struct area legend, const struct frame
     if (blind > 0)
         plot_level(&plot, blind, INK_WARNING);
     if (frame->rival)
-        plot_line(&plot, series_points(&frame->rival->series[SERIES_REGRET]), INK_FAINT);
-    plot_line(&plot, series_points(series), INK_GOOD | BOLD);
+        plot_line(&plot, series_points(frame->rival->series[SERIES_REGRET]), INK_FAINT);
+    plot_line(&plot, series_points(*series), INK_GOOD | BOLD);
 
     char name[LABEL_SIZE];
     plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
@@ -62,7 +56,7 @@ static void draw_loss(struct area area, const struct frame *frame)
     const struct series *series = &frame->branch->series[SERIES_LOSS];
     struct plot plot = {.y.logarithmic = series->count > 0 && all_positive(series)};
     begin_curve(&plot, area, frame, series);
-    plot_line(&plot, series_points(series), series_ink(0));
+    plot_mean_line(&plot, series_points(*series), series_ink(0));
     draw_text_right(plot.field, 0, series_ink(0), " loss %s",
                     number_label(frame->standing.loss, 3).text);
 }

@@ -141,7 +141,7 @@ void draw_scale(struct area area, struct scale scale)
             stroke_box(area, (struct place){start + x, 0.25}, (struct place){start + x + 1, 0.85},
                        colour);
         } else {
-            draw_pixels(area, start + x, 0, colour, colour);
+            draw_halves(area, start + x, 0, U'▄', colour, INK_PLAIN);
         }
     }
     draw_text(area, start + bar, 0, INK_FAINT, " %s%*s", high.text, margin, "");

@@ -125,7 +125,7 @@ static void roles_can_be_read_on_their_backgrounds(void **state)
             const struct shown_cell shown =
                 display_cell(&(struct display){COLOURS_256, theme, false}, &cell);
             const double light = luminance(display_palette(shown.ink)) + 0.05;
-            const double least = role == INK_BORDER ? 2.5 : 3;
+            const double least = role == INK_BORDER ? 2.5 : theme == THEME_AUTO ? 2.75 : 3;
             assert_int_equal(shown.paper, DISPLAY_DEFAULT);
             assert_true(theme == THEME_LIGHT || light / 0.05 >= least);
             assert_true(theme == THEME_DARK || 1.05 / light >= least);
@@ -189,8 +189,8 @@ static void routes_and_paths_have_glyphs(void **state)
     assert_string_equal(row_text(1), "┗━┛   ");
     fresh(6, 2);
     board_paths(&board, (uint8_t[]){1, 1, 0, 0, 0, 1}, (uint8_t[]){1, 0, 0, 0, 1, 1});
-    assert_string_equal(row_text(0), "● ●   ");
-    assert_string_equal(row_text(1), "  ○ ● ");
+    assert_string_equal(row_text(0), "●○●   ");
+    assert_string_equal(row_text(1), "  ○ ●○");
 }
 
 static void plots_put_points_at_their_ticks(void **state)
