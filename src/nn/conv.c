@@ -23,6 +23,7 @@ struct conv {
 
 /* A row for each tile. */
 struct conv_values {
+    uint64_t loads;         /* the model's, when this pass last took its weights */
     struct signal features; /* of photos; the rows of unseen tiles mean nothing */
     struct signal tokens;
     struct convolution_values convolutions[1 + MAX_BLOCKS];
@@ -54,13 +55,6 @@ static bool conv_build(struct model *model, struct error *err)
     return true;
 }
 
-static void conv_load(struct model *model)
-{
-    const struct conv *conv = model->layers;
-    for (int b = 0; b <= model->sizes.blocks; b++)
-        convolution_load(&conv->convolutions[b]);
-}
-
 static void conv_build_pass(struct model_pass *pass)
 {
     const struct model *model = pass->model;
@@ -79,6 +73,17 @@ static void conv_build_pass(struct model_pass *pass)
         v->branches[b] = pass_add_values(pass, name_format("block%d.branch", b), tiles, width);
         v->streams[b] = pass_add_signal(pass, name_format("block%d", b), tiles, width);
     }
+}
+
+static void load_new_weights(const struct model_pass *pass)
+{
+    const struct conv *conv = pass->model->layers;
+    struct conv_values *v = pass->values;
+    if (v->loads == pass->model->loads)
+        return;
+    v->loads = pass->model->loads;
+    for (int b = 0; b <= pass->model->sizes.blocks; b++)
+        convolution_load(&conv->convolutions[b], &v->convolutions[b]);
 }
 
 static void tokens_forward(const struct model_pass *pass, const float *inputs)
@@ -144,6 +149,7 @@ static void conv_forward(struct model_pass *pass, const float *inputs, bool trai
     const int width = model->sizes.width;
     const size_t size = (size_t)model->tiles * width;
 
+    load_new_weights(pass);
     tokens_forward(pass, inputs);
     float *stream = v->streams[0].values;
     convolution_forward(&conv->convolutions[0], &v->convolutions[0], v->tokens.values, stream);
@@ -196,7 +202,6 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
 const struct model_operations conv_operations = {
     .defaults = {.width = 32, .blocks = 3, .mixed = 24},
     .build = conv_build,
-    .load = conv_load,
     .build_pass = conv_build_pass,
     .forward = conv_forward,
     .backward = conv_backward,

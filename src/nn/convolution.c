@@ -65,17 +65,6 @@ void convolution_init(struct convolution *layer, struct model *model, struct nam
                                     (struct shape){{outputs}}, start);
     layer->input_patches = cut_patches(model, BASIS_INPUT, dilation);
     layer->output_patches = cut_patches(model, BASIS_OUTPUT, dilation);
-    layer->weights = layer->transposed = planes_shaped(1, inputs * outputs);
-    layer->weights.values = planes_take(&model->arena, layer->weights.stride);
-    layer->transposed.values = planes_take(&model->arena, layer->weights.stride);
-}
-
-void convolution_load(const struct convolution *layer)
-{
-    kernels()->expand(WEIGHT_PATCH, layer->model->weights + layer->matrices, layer->weights);
-    for (int p = 0; p < PLANES; p++)
-        transpose(plane(layer->weights, p), layer->inputs, layer->outputs,
-                  plane(layer->transposed, p));
 }
 
 void convolution_values_init(struct convolution_values *values, struct model_pass *pass,
@@ -86,7 +75,10 @@ void convolution_values_init(struct convolution_values *values, struct model_pas
         struct convolution_values *v = &values[i];
         v->x = v->dx = planes_shaped(layers[i].input_patches.count, layers[i].inputs);
         v->y = planes_shaped(layers[i].input_patches.count, layers[i].outputs);
-        v->weight_gradient = layers[i].weights;
+        v->weights = v->transposed = v->weight_gradient =
+            planes_shaped(1, layers[i].inputs * layers[i].outputs);
+        v->weights.values = planes_take(&pass->arena, v->weights.stride);
+        v->transposed.values = planes_take(&pass->arena, v->weights.stride);
         v->x.values = planes_take(&pass->arena, v->x.stride);
         dx_stride = MAX(dx_stride, v->dx.stride);
         y_stride = MAX(y_stride, v->y.stride);
@@ -101,6 +93,14 @@ void convolution_values_init(struct convolution_values *values, struct model_pas
     }
 }
 
+void convolution_load(const struct convolution *layer, const struct convolution_values *values)
+{
+    kernels()->expand(WEIGHT_PATCH, layer->model->weights + layer->matrices, values->weights);
+    for (int p = 0; p < PLANES; p++)
+        transpose(plane(values->weights, p), layer->inputs, layer->outputs,
+                  plane(values->transposed, p));
+}
+
 void convolution_forward(const struct convolution *layer, const struct convolution_values *values,
                          const float *x, float *y)
 {
@@ -108,7 +108,7 @@ void convolution_forward(const struct convolution *layer, const struct convoluti
     const struct links patches = all_rows(layer->input_patches.count);
     kernels()->expand(layer->input_patches, x, values->x);
     for (int p = 0; p < PLANES; p++)
-        kernels()->multiply(patches, plane(values->x, p), layer->inputs, plane(layer->weights, p),
+        kernels()->multiply(patches, plane(values->x, p), layer->inputs, plane(values->weights, p),
                             layer->outputs, model->zeros, plane(values->y, p));
     fill_rows(all_rows(model->tiles), layer->outputs, model->weights + layer->bias, y);
     kernels()->collect(layer->output_patches, values->y, y);
@@ -127,7 +127,7 @@ void convolution_backward(const struct convolution *layer, const struct convolut
         kernels()->outer(patches, plane(values->x, p), layer->inputs, plane(values->y, p),
                          layer->outputs, model->zeros, plane(values->weight_gradient, p));
         kernels()->multiply(patches, plane(values->y, p), layer->outputs,
-                            plane(layer->transposed, p), layer->inputs, model->zeros,
+                            plane(values->transposed, p), layer->inputs, model->zeros,
                             plane(values->dx, p));
     }
     kernels()->collect(WEIGHT_PATCH, values->weight_gradient, gradient + layer->matrices);

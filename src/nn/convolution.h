@@ -18,22 +18,24 @@ struct convolution {
     int inputs, outputs;
     size_t matrices, bias; /* (3, 3, inputs, outputs) and (outputs) */
     struct patches input_patches, output_patches;
-    struct planes weights, transposed; /* a matrix in each plane; filled by convolution_load() */
 };
 
-/* A pass's room for one layer. Forward leaves `x` for backward; layers may share the rest. */
+/* A pass's room for one layer. Each pass has its own copy of the weights in the new basis: to
+ * compute one costs less than to fetch it from another core's cache. */
 struct convolution_values {
-    struct planes x, dx, y, weight_gradient;
+    struct planes weights, transposed;    /* a matrix in each plane */
+    struct planes x;                      /* left by forward for backward */
+    struct planes dx, y, weight_gradient; /* shared between layers */
 };
 
 void convolution_init(struct convolution *layer, struct model *model, struct name name, int inputs,
                       int outputs, int dilation);
-void convolution_load(const struct convolution *layer);
 
 /* Gives each of `count` layers its values. */
 void convolution_values_init(struct convolution_values *values, struct model_pass *pass,
                              const struct convolution *layers, int count);
 
+void convolution_load(const struct convolution *layer, const struct convolution_values *values);
 void convolution_forward(const struct convolution *layer, const struct convolution_values *values,
                          const float *x, float *y);
 

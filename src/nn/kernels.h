@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "opo/base/vector.h"
+
 /* Pairs of rows: row from[i] of a layer's input feeds row to[i] of its output. A NULL list stands
  * for 0, 1, 2 and so on. No row appears twice in `to`. */
 struct links {
@@ -39,7 +41,7 @@ enum { POINTS = 5, PLANES = POINTS * POINTS };
 /* The matrices B, G and A of convolution.h. */
 enum basis { BASIS_INPUT, BASIS_WEIGHT, BASIS_OUTPUT };
 
-static inline int basis_side(enum basis basis)
+ALWAYS_INLINE int basis_side(enum basis basis)
 {
     return basis == BASIS_INPUT ? POINTS : 3;
 }

@@ -167,7 +167,9 @@ void model_initialise(const struct model *model, struct rng rng, const float *pr
 void model_load(struct model *model, const float *weights)
 {
     model->weights = weights;
-    model->operations->load(model);
+    model->loads++;
+    if (model->operations->load)
+        model->operations->load(model);
 }
 
 /* Passes */

@@ -24,6 +24,7 @@ struct model {
     const float *zeros; /* (the widest layer) */
 
     const float *weights;
+    uint64_t loads; /* calls of model_load() */
     size_t weight_count;
     int place_count;
     struct tensor_place places[MAX_TENSORS];
@@ -45,7 +46,7 @@ struct model_operations {
     struct model_settings defaults;
     /* Refuses sizes that cannot work, or sets `layers` and `output_bias`. */
     bool (*build)(struct model *model, struct error *err);
-    /* Rearranges model->weights for the passes. */
+    /* Rearranges model->weights for the passes; may be NULL. */
     void (*load)(struct model *model);
     /* Sets `values`. */
     void (*build_pass)(struct model_pass *pass);

@@ -1,4 +1,5 @@
 """The networks, measured through the trainer."""
+import os
 from statistics import median
 
 from harness import Skip, at_most, case
@@ -11,8 +12,10 @@ CONV = ["recipe=default"]
 
 
 def speed(bench, settings, threads, steps):
-    data = f"data={bench.yardstick()}"
-    return bench.program("train_speed", threads, steps, *settings, data).json
+    """Without the yardstick set this takes generated terrain, which has the same sizes."""
+    folder = os.environ.get("OPO_YARDSTICK")
+    data = [f"data={folder}"] if folder else []
+    return bench.program("train_speed", threads, steps, *settings, *data).json
 
 
 def middle(runs, key):
