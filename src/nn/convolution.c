@@ -20,9 +20,9 @@ static struct planes planes_shaped(int patches, int channels)
     return (struct planes){.channels = (size_t)channels, .stride = (lines | 1) * line};
 }
 
-static float *planes_take(struct arena *arena, size_t stride)
+static float *planes_take(struct model_pass *pass, size_t stride)
 {
-    return arena_take(arena, PLANES * stride, sizeof(float));
+    return pass_floats(pass, PLANES, (int)stride);
 }
 
 static float *plane(struct planes planes, int index)
@@ -77,15 +77,15 @@ void convolution_values_init(struct convolution_values *values, struct model_pas
         v->y = planes_shaped(layers[i].input_patches.count, layers[i].outputs);
         v->weights = v->transposed = v->weight_gradient =
             planes_shaped(1, layers[i].inputs * layers[i].outputs);
-        v->weights.values = planes_take(&pass->arena, v->weights.stride);
-        v->transposed.values = planes_take(&pass->arena, v->weights.stride);
-        v->x.values = planes_take(&pass->arena, v->x.stride);
+        v->weights.values = planes_take(pass, v->weights.stride);
+        v->transposed.values = planes_take(pass, v->weights.stride);
+        v->x.values = planes_take(pass, v->x.stride);
         dx_stride = MAX(dx_stride, v->dx.stride);
         y_stride = MAX(y_stride, v->y.stride);
         weight_stride = MAX(weight_stride, v->weight_gradient.stride);
     }
-    float *dx = planes_take(&pass->arena, dx_stride), *y = planes_take(&pass->arena, y_stride);
-    float *weight_gradient = planes_take(&pass->arena, weight_stride);
+    float *dx = planes_take(pass, dx_stride), *y = planes_take(pass, y_stride);
+    float *weight_gradient = planes_take(pass, weight_stride);
     for (int i = 0; i < count; i++) {
         values[i].dx.values = dx;
         values[i].y.values = y;

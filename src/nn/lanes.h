@@ -21,7 +21,11 @@
 #define KERNEL_PART KERNEL_TARGET UNCHECKED ALWAYS_INLINE
 
 /* Before a loop of constant length, so that the arrays it indexes can live in registers. */
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));

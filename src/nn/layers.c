@@ -87,7 +87,7 @@ void linear_init(struct linear *layer, struct model *model, struct name name, in
                                       (struct shape){{inputs, outputs}}, uniform_start(inputs));
     layer->bias = model_add_weights(model, name_format("%s.bias", name.text),
                                     (struct shape){{outputs}}, uniform_start(inputs));
-    layer->transposed = ARENA_ARRAY(&model->arena, float, (size_t)inputs *outputs);
+    layer->transposed = arena_take(&model->arena, (size_t)inputs * outputs, sizeof(float));
 }
 
 void linear_load(const struct linear *layer)

@@ -13,6 +13,9 @@ enum { MAX_WIDTH = 512, MAX_HIDDEN = 4096 };
 /* Training holds several copies of the weights, and each thread a gradient. */
 static const size_t MAX_WEIGHTS = 100000000;
 
+/* Each thread has a pass. */
+static const size_t MAX_PASS_FLOATS = 500000000;
+
 static const char *const model_names[] = {"conv", "vit", NULL};
 static const struct model_operations *const model_table[] = {
     [MODEL_CONV] = &conv_operations,
@@ -84,8 +87,12 @@ static int chosen(int size, int fallback)
     return size == OPTION_AUTO || fallback == 0 ? fallback : size;
 }
 
-static bool build(struct model *model, const struct model_settings *settings, struct error *err)
+static bool build(struct model *model, const struct model_settings *settings, struct grid grid,
+                  int tile_inputs, struct error *err)
 {
+    model->grid = grid;
+    model->tiles = grid_size(grid);
+    model->tile_inputs = tile_inputs;
     model->operations = model_table[settings->kind];
     const struct model_settings *defaults = &model->operations->defaults;
     model->sizes = (struct model_settings){.kind = settings->kind,
@@ -109,18 +116,10 @@ struct model *model_new(const struct model_settings *settings, struct grid grid,
                         struct error *err)
 {
     struct model *model = calloc(1, sizeof *model);
-    if (!model) {
-        (void)FAIL_MEMORY(err);
-        return NULL;
-    }
-    model->grid = grid;
-    model->tiles = grid_size(grid);
-    model->tile_inputs = tile_inputs;
-    if (!build(model, settings, err)) {
-        model_delete(model);
-        return NULL;
-    }
-    return model;
+    if (model ? build(model, settings, grid, tile_inputs, err) : FAIL_MEMORY(err))
+        return model;
+    model_delete(model);
+    return NULL;
 }
 
 void model_delete(struct model *model)
@@ -176,7 +175,10 @@ void model_load(struct model *model, const float *weights)
 
 float *pass_floats(struct model_pass *pass, int rows, int columns)
 {
-    return arena_take(&pass->arena, (size_t)rows * columns, sizeof(float));
+    const size_t count = (size_t)rows * columns;
+    pass->float_count += count;
+    return pass->float_count <= MAX_PASS_FLOATS ? arena_take(&pass->arena, count, sizeof(float))
+                                                : NULL;
 }
 
 float *pass_add_values(struct model_pass *pass, struct name name, int rows, int columns)
@@ -196,20 +198,28 @@ struct signal pass_add_signal(struct model_pass *pass, struct name name, int row
     return signal;
 }
 
+static bool build_pass(struct model_pass *pass, const struct model *model, struct error *err)
+{
+    pass->model = model;
+    pass->tile_order = ARENA_ARRAY(&pass->arena, int, model->tiles);
+    model->operations->build_pass(pass);
+    const double gigabytes_each = sizeof(float) / 1e9;
+    if (pass->float_count > MAX_PASS_FLOATS)
+        return FAIL(err,
+                    "the model would need %.1f GB for one map, and the limit is %.0f: lower "
+                    "--width, --hidden or --blocks",
+                    gigabytes_each * (double)pass->float_count,
+                    gigabytes_each * (double)MAX_PASS_FLOATS);
+    return !pass->arena.failed || FAIL_MEMORY(err);
+}
+
 struct model_pass *model_pass_new(const struct model *model, struct error *err)
 {
     struct model_pass *pass = calloc(1, sizeof *pass);
-    if (pass) {
-        pass->model = model;
-        pass->tile_order = ARENA_ARRAY(&pass->arena, int, model->tiles);
-        model->operations->build_pass(pass);
-    }
-    if (!pass || pass->arena.failed) {
-        model_pass_delete(pass);
-        (void)FAIL_MEMORY(err);
-        return NULL;
-    }
-    return pass;
+    if (pass ? build_pass(pass, model, err) : FAIL_MEMORY(err))
+        return pass;
+    model_pass_delete(pass);
+    return NULL;
 }
 
 void model_pass_delete(struct model_pass *pass)

@@ -37,6 +37,7 @@ struct model_pass {
     void *values;              /* the model's own */
     struct links seen, unseen; /* tiles, each linked to itself */
     int *tile_order;           /* holds both lists */
+    size_t float_count;        /* asked for so far */
     int activation_count;
     struct activation activations[MAX_TENSORS];
     struct arena arena;

@@ -306,8 +306,10 @@ static void shows_attention_and_activations(void **state)
 static void check_refused(struct model_settings settings, struct grid grid, const char *reason)
 {
     struct error err;
-    assert_null(model_new(&settings, grid, 192, &err));
+    struct model *model = model_new(&settings, grid, 192, &err);
+    assert_null(model ? model_pass_new(model, &err) : NULL);
     assert_contains(err.message, reason);
+    model_delete(model);
 }
 
 static void refuses_impossible_sizes(void **state)
@@ -319,6 +321,8 @@ static void refuses_impossible_sizes(void **state)
                   (struct grid){100, 100}, "--model conv");
     check_refused((struct model_settings){MODEL_VIT, 512, AUTO, AUTO, AUTO, 512},
                   (struct grid){30, 30}, "weights");
+    check_refused((struct model_settings){MODEL_CONV, 256, 32, AUTO, AUTO, AUTO},
+                  (struct grid){256, 256}, "GB for one map");
 }
 
 static void adam_follows_its_formula(void **state)
