@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "opo/inverse/assess.h"
+#include "opo/io/file.h"
 
 struct estimate_options {
     int bootstrap, seed, threads;
@@ -18,6 +19,20 @@ extern const struct option_row estimate_option_table[];
 /* Before any work: refuses an --out or --save that would replace one of the operands. */
 bool estimate_check_outputs(const struct estimate_options *options, const struct invocation *call,
                             struct error *err);
+
+/* The same for any option that names a file to write; `path` is empty if it was not given. */
+bool estimate_check_output(const char *option, const char *path, const struct invocation *call,
+                           struct error *err);
+
+/* True for a file that can be read twice, unlike a pipe. */
+bool estimate_can_reread(const char *path);
+
+/* An object that gives each name its value. */
+json_t *estimate_named_json(const char *const *names, const double *values, int count);
+
+/* The width of a column that holds these names, and the spaces that fill it after one of them. */
+int estimate_name_width(const char *const *names, int count);
+int estimate_padding(const char *name, int width);
 
 /* An object with `unknowns`, `not_pinned_down`, `on_bound` and, after a bootstrap, `intervals`.
  * Here and below `verdicts` may be NULL. */
@@ -41,3 +56,10 @@ struct row_results {
  * loss, and the extra columns. Rows made in memory are written from there. */
 bool estimate_write_rows(const struct problem *problem, const struct observations *data,
                          const struct row_results *results, const char *path, struct error *err);
+
+/* The cells that follow an original header, and an original row; both leave the row open. */
+void estimate_put_names(struct csv_writer *writer, const char *prefix, const char *const *names,
+                        int count);
+void estimate_put_header(struct csv_writer *writer, const struct problem *problem);
+void estimate_put_fit(struct csv_writer *writer, const struct problem *problem,
+                      const double *observed, const double *fitted, const double *scales);
