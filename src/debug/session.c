@@ -29,6 +29,8 @@ static void attach_own_parts(struct session *session)
                                          look_verbs, what_if_verbs, script_verbs};
     for (int i = 0; i < COUNT_OF(tables); i++)
         session_attach(session, &(struct session_part){.verbs = tables[i]});
+    const struct session_part part = inspector_part(session->inspector);
+    session_attach(session, &part);
 }
 
 static bool set_up(struct session *session, const struct session_options *options,
@@ -45,6 +47,7 @@ static bool set_up(struct session *session, const struct session_options *option
     if (!driver_open(driver, options, &settings, err) ||
         !scene_init(&session->scene, session->data, err) ||
         !analyst_init(&session->analyst, session->data, session->bell, err) ||
+        !(session->inspector = inspector_new(session->bell, err)) ||
         !driver_start(driver, session->bell, err))
         return false;
     attach_own_parts(session);
@@ -87,6 +90,7 @@ void session_delete(struct session *session)
     if (!session)
         return;
     stop_workers(session);
+    inspector_delete(session->inspector);
     parcel_release(session->frame);
     parcel_release(session->bulletin);
     parcel_release(session->analysis);
@@ -261,6 +265,10 @@ static void pass_on_news(struct session *session)
         session_say(session, news->items[i % NEWS_KEPT].kind, "%s",
                     news->items[i % NEWS_KEPT].text.message);
     session->news_told = news->count;
+    struct error message;
+    bool failure;
+    if (inspector_news(session->inspector, &message, &failure))
+        session_say(session, failure ? MESSAGE_FAILURE : MESSAGE_NOTE, "%s", message.message);
 }
 
 void session_update(struct session *session)

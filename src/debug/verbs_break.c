@@ -11,6 +11,10 @@ static bool share_breakpoints(struct session *session, struct error *err)
     if (!copy)
         return FAIL_MEMORY(err);
     *copy = session->breakpoints;
+    bool clusters = false;
+    for (int i = 0; i < copy->count; i++)
+        clusters = clusters || copy->list[i].kind == BREAK_CLUSTER;
+    inspector_break_on_change(session->inspector, clusters);
     return session_post(session, (struct request){.kind = REQUEST_BREAKPOINTS, .parcel = copy},
                         err);
 }

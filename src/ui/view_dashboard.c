@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "dashboard_layout.h"
+#include "inspector_panel.h"
 #include "opo/base/text.h"
 #include "training_panel.h"
 #include "widgets.h"
@@ -135,6 +136,7 @@ static void draw(struct ui *ui, void *state, struct area area)
                        layout.map_count == FIGURE_1_PANELS ? (enum map_panel)i : four[i]);
     draw_tile_panel(ui, layout.tile);
     training_panel_draw(ui, layout.training);
+    inspector_panel_draw(ui, layout.inspector);
 }
 
 const struct view dashboard_view = {

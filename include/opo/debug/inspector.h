@@ -15,8 +15,9 @@ struct inspector_frame {
 
 /* What the screen shows of a snapshot. */
 struct inspector_display {
-    int axes[2];    /* of decision space; both -1 for the principal components */
+    int axes[2];    /* of decision space: see chart_resolve_axes() */
     char chart[32]; /* the name of the large chart; "" for the first */
+    bool glyphs;    /* observations wear their cluster's glyph */
 };
 
 /* Opens the bi-objective example in the background, and waits at iteration 0. `bell` may be -1. */
@@ -36,5 +37,10 @@ void inspector_break_on_change(struct inspector *inspector, bool enabled);
 /* Takes the worker's newest message, if there is one: a breakpoint was hit, or work failed. */
 bool inspector_news(struct inspector *inspector, struct error *message, bool *failure);
 
-/* Returns when all requests are done. */
+/* Opens an example (with NULL `observations`) or two files, and runs to the end. */
+bool inspector_run_subject(struct inspector *inspector, const char *example_or_problem,
+                           const char *observations, struct error *err);
+
+/* Whether a request is unfinished, and a wait until none is. */
+bool inspector_busy(struct inspector *inspector);
 void inspector_wait(struct inspector *inspector);

@@ -7,13 +7,15 @@ enum { SNAPSHOT_MAX_CHARTS = 6, CHART_MAX_LAYERS = 8, SNAPSHOT_MAX_FACTS = 6 };
 
 enum layer_role {
     LAYER_OBSERVED, /* a cloud of dots */
+    LAYER_FITTED,   /* another */
     LAYER_TRUTH,    /* a line through the points; a row of NaN breaks it */
     LAYER_ESTIMATE, /* likewise */
     LAYER_RIVAL,    /* likewise, in the colour of `series` */
     LAYER_LEVEL,    /* a dashed line at the height of its one point */
     LAYER_CENTROID, /* marks */
     LAYER_OPTIMUM,
-    LAYER_BARS, /* evenly spaced */
+    LAYER_EXTENT, /* not drawn: the axes make room for it */
+    LAYER_BARS,   /* evenly spaced */
 };
 
 /* In `groups`, besides cluster numbers. */
@@ -36,6 +38,7 @@ struct chart {
     const char *const *axis_names;
     const double *principal; /* in decision space: the two leading directions, 2 × dims */
     bool counts_steps;       /* the first coordinate is a round or an iteration */
+    int last_step;           /* the least that its axis must then reach */
     bool logarithmic;        /* the second suits a logarithmic axis */
     int layer_count;
     struct layer layers[CHART_MAX_LAYERS];
@@ -60,7 +63,9 @@ struct snapshot {
     int iteration;
     int stage; /* the one that has just run, or -1 */
     const char *explanation, *formula;
+    const char *outcome; /* what it changed, with shorter forms after '|'; may be NULL */
     bool ends_iteration, finished;
+    double dwell; /* the seconds for which playing shows it */
 
     double loss, true_loss; /* NaN where unknown */
     double error;           /* the distance to the truth, or NaN */
@@ -76,3 +81,12 @@ struct snapshot {
     const struct inspected_kind *kind;
     const void *detail; /* for a view that knows the kind */
 };
+
+/* An index, or -1. */
+int snapshot_find_chart(const struct snapshot *snapshot, const char *name);
+
+/* Axes are two coordinates of a chart, or twice one of these. */
+enum { AXES_DEFAULT = -1, AXES_PRINCIPAL = -2 };
+
+/* Replaces a wish that the chart cannot meet, or AXES_DEFAULT, by what suits it. */
+void chart_resolve_axes(const struct chart *chart, int axes[2]);

@@ -1,0 +1,98 @@
+/* Estimation with several objectives, a stage at a time: Algorithms 2 and 3 of Zeng and Dong.
+ *
+ * The loss is the mean squared distance from an observation to the nearest of the optimal sets of K
+ * sampled weightings. It never rises from one iteration to the next. */
+#pragma once
+
+#include "opo/inverse/assess.h"
+#include "opo/inverse/stepper.h"
+#include "opo/solve/kmeans.h"
+
+enum {
+    IMOP_MAX_CLUSTERS = 1000,
+    IMOP_RESTARTS = 48,
+    IMOP_MAX_ITERATIONS = 200,
+    IMOP_EXACT_OBSERVATIONS = 14, /* up to this many, the exact search assigns each by itself */
+};
+
+enum imop_start { IMOP_FROM_KMEANS, IMOP_FROM_MANIFOLD, IMOP_FROM_GUESS };
+extern const char *const imop_start_names[]; /* ends with NULL */
+
+struct imop_settings {
+    int clusters;
+    enum imop_start start;
+    int restarts;
+    bool exact;          /* ends with a global search over assignments and active sets */
+    bool robust;         /* caps each observation's loss */
+    const double *guess; /* of the unknowns; NULL for the problem's start */
+    struct rng rng;
+    struct pool *pool;         /* may be NULL */
+    const atomic_bool *cancel; /* may be NULL */
+};
+
+/* Every iteration ends with IMOP_ASSIGN. */
+enum imop_stage {
+    IMOP_EMBED,
+    IMOP_PARTITION,
+    IMOP_START,
+    IMOP_UPDATE,
+    IMOP_RESTART,
+    IMOP_PROVE,
+    IMOP_ASSIGN,
+    IMOP_DONE,
+};
+extern const struct iop_stage imop_stages[IMOP_DONE];
+
+enum imop_proof {
+    IMOP_LOCAL,
+    IMOP_BEST_FOR_CLUSTERS, /* no update of the final clusters does better */
+    IMOP_BEST,              /* no unknowns have a lower loss */
+};
+
+/* Who holds which weights. Points are in the variables' own units. */
+struct population {
+    int clusters;
+    double *weights;   /* (clusters, objectives) */
+    double *points;    /* (clusters, variables): an optimum of each; of many, the most typical */
+    double *centroids; /* (clusters, variables) */
+    int *sizes;
+};
+
+struct imop_state {
+    enum imop_stage next;
+    int iteration;
+    const double *unknowns;
+    double loss;           /* at the unknowns; infinite if some weighting has no optimum there */
+    double capped_loss;    /* what is minimised: the same, unless robust */
+    const double *losses;  /* the capped loss after each finished iteration */
+    double reach;          /* the cap: observations farther off (squared) are outliers */
+    enum imop_proof proof; /* once done */
+
+    struct population population;
+    const int *labels;          /* per observation; -1 before the first clusters */
+    const double *distances;    /* per observation, squared, at the unknowns */
+    int changed, outliers;      /* by the last assignment */
+    struct point_set embedding; /* of the observations, once IMOP_EMBED has run; 2 dims or more */
+};
+
+struct imop;
+
+/* 21, or one for each objective if there are more. */
+int imop_default_clusters(const struct problem *problem);
+
+/* The problem, which has several objectives and no signals, and the data must outlast the stepper.
+ */
+struct imop *imop_new(const struct problem *problem, const struct observations *data,
+                      const struct imop_settings *settings, struct error *err);
+void imop_delete(struct imop *imop);
+const struct imop_state *imop_state(const struct imop *imop);
+
+/* Runs the next stage. A cancelled stage fails and leaves the state as it was. */
+bool imop_advance(struct imop *imop, struct error *err);
+bool imop_finish(struct imop *imop, struct error *err);
+
+/* The loss that other unknowns would have. */
+double imop_loss_at(struct imop *imop, const double *unknowns);
+
+/* Once done: fills verdicts (unknowns), with intervals from that many replicates if above zero. */
+bool imop_assess(struct imop *imop, int replicates, struct verdict *verdicts, struct error *err);

@@ -1,0 +1,42 @@
+/* Online estimation with several objectives. Each observation is given the weighting whose optimum
+ * is nearest, and Algorithm 1's round is then run with that weighting. Rows may have signals. */
+#pragma once
+
+#include "opo/inverse/imop.h"
+
+enum { IMOP_RECENT_LOSSES = 128 };
+
+struct imop_online {
+    const struct problem *problem;
+    struct online_settings settings;
+    bool robust; /* an outlier, judged by recent losses, brings no update */
+
+    struct online_state *state;
+    struct population population; /* of the rows so far; `points` are means of their optima */
+    int cluster;                  /* of the last row */
+    bool outlier;                 /* likewise */
+    long outliers;
+
+    struct forward *forward;
+    struct fit *fit;
+    int8_t *sides;
+    double *optimum, *before, *trial;
+    double recent[IMOP_RECENT_LOSSES];
+    struct arena arena;
+};
+
+/* The first three fields are the caller's. Call imop_online_done() also on failure. */
+bool imop_online_init(struct imop_online *online, int clusters, struct error *err);
+void imop_online_done(struct imop_online *online);
+
+/* Runs the next of online_stages. `row` is a goal of one target, without weights. */
+bool imop_online_advance(struct imop_online *online, const struct fit_goal *row, struct error *err);
+
+/* Sets `cluster` and `optimum` for the row, and returns its loss: infinite if no weighting has an
+ * optimum. */
+double imop_online_match(struct imop_online *online, const struct fit_goal *row,
+                         const double *unknowns);
+
+/* Counts the population afresh, at the present unknowns. `labels` (rows) get the clusters. */
+bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
+                        double *loss, struct error *err);

@@ -1,0 +1,34 @@
+#include "inverse_inputs.h"
+
+#include <string.h>
+
+static const char prefix[] = "example:";
+
+struct problem *inverse_problem_load(const char *operand, const struct example **example,
+                                     struct error *err)
+{
+    *example = NULL;
+    if (strncmp(operand, prefix, strlen(prefix)) != 0)
+        return problem_load(operand, err);
+    *example = example_find(operand + strlen(prefix), err);
+    return *example ? example_problem(*example, err) : NULL;
+}
+
+bool inverse_inputs_init(struct inverse_inputs *inputs, const struct invocation *call,
+                         struct error *err)
+{
+    *inputs = (struct inverse_inputs){.path = call->operand_count > 1 ? call->operands[1] : NULL};
+    inputs->problem = inverse_problem_load(call->operands[0], &inputs->example, err);
+    if (!inputs->problem)
+        return false;
+    if (!inputs->path && !inputs->example)
+        return FAIL_USAGE(err, "name a CSV file of observations after the problem");
+    return inputs->path ||
+           example_observe(inputs->example, inputs->problem, EXAMPLE_AS_GIVEN, &inputs->data, err);
+}
+
+void inverse_inputs_done(struct inverse_inputs *inputs)
+{
+    observations_done(&inputs->data);
+    problem_delete(inputs->problem);
+}

@@ -1,0 +1,188 @@
+/* Kmeans-IMOP solved globally. A node gives weightings to the first few points, and the exact fit
+ * of those alone bounds everything below it. */
+#include "imop_search.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+
+/* A node of this search counts as one unit of work, and so does each node of its fits. */
+enum { MAX_WORK = 1000000 };
+
+static const double GAP = 1e-7;
+
+struct tree {
+    struct imop_kit *kit;
+    const struct cloud *cloud;
+    int count;        /* of points with a mass */
+    int *order;       /* those points, the most telling first */
+    int *choices;     /* the weighting of each of them */
+    bool *unique;     /* per weighting: its optimum is one point, whatever the unknowns */
+    double *unknowns; /* (count + 1, unknowns): the fit at each depth */
+    double *mean;
+    double least; /* the best summed loss so far */
+    double *best;
+    long work;
+    bool proved;
+    struct error *err;
+};
+
+static double mass_of(const struct cloud *cloud, int point)
+{
+    return cloud->sizes ? cloud->sizes[point] : 1;
+}
+
+/* Points that are heavy, and far from those before them, rule out the most. */
+static void order_points(struct tree *tree)
+{
+    const struct point_set points = tree->cloud->points;
+    for (int i = 0; i < points.count; i++)
+        if (mass_of(tree->cloud, i) > 0)
+            tree->order[tree->count++] = i;
+    for (int depth = 0; depth < tree->count; depth++) {
+        int chosen = depth;
+        double highest = -1;
+        for (int c = depth; c < tree->count; c++) {
+            const double *point = point_at(points, tree->order[c]);
+            double gap = INFINITY;
+            for (int d = 0; d < MAX(depth, 1); d++)
+                gap = fmin(gap,
+                           squared_distance(point, point_at(points, tree->order[d]), points.dims));
+            if (gap * mass_of(tree->cloud, tree->order[c]) > highest) {
+                highest = gap * mass_of(tree->cloud, tree->order[c]);
+                chosen = c;
+            }
+        }
+        const int displaced = tree->order[depth];
+        tree->order[depth] = tree->order[chosen];
+        tree->order[chosen] = displaced;
+    }
+}
+
+static void find_unique_optima(struct tree *tree, struct qp *qp)
+{
+    const struct imop_kit *kit = tree->kit;
+    const int n = qp->variables;
+    for (int k = 0; k < kit->clusters; k++) {
+        const double *weights = kit->weights + k * kit->problem->objective_count;
+        problem_build_objective(kit->problem, (struct situation){tree->best, NULL, weights}, qp);
+        for (int j = 0; j < n; j++)
+            qp->quadratic[j * n + j] *= 1 - 1e-9;
+        tree->unique[k] = LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, qp->quadratic, n) == 0;
+    }
+}
+
+/* Makes targets of the points that have this weighting. If they must share one optimum, their mean
+ * stands for them all, and their scatter about it is returned. */
+static double add_targets(struct tree *tree, int depth, int cluster)
+{
+    struct imop_kit *kit = tree->kit;
+    const struct point_set points = tree->cloud->points;
+    const double *weights = kit->weights + cluster * kit->problem->objective_count;
+    double total = 0, scatter = 0;
+    memset(tree->mean, 0, points.dims * sizeof *tree->mean);
+    for (int d = 0; d < depth; d++) {
+        const double *point = point_at(points, tree->order[d]);
+        const double mass = mass_of(tree->cloud, tree->order[d]);
+        if (tree->choices[d] != cluster)
+            continue;
+        if (!tree->unique[cluster]) {
+            kit_add_target(kit, point, mass, weights);
+            continue;
+        }
+        scatter += mass * total / (mass + total) * squared_distance(point, tree->mean, points.dims);
+        total += mass;
+        for (int j = 0; j < points.dims; j++)
+            tree->mean[j] += mass / total * (point[j] - tree->mean[j]);
+    }
+    if (total > 0)
+        kit_add_target(kit, tree->mean, total, weights);
+    return scatter;
+}
+
+/* *promising is false if no assignment that begins with these choices can beat the best. */
+static bool bound_node(struct tree *tree, int depth, bool *promising)
+{
+    struct imop_kit *kit = tree->kit;
+    const int unknown_count = kit->problem->unknown_count;
+    double *unknowns = tree->unknowns + depth * unknown_count, scatter = 0, mass = 0;
+    kit->targets = 0;
+    for (int k = 0; k < kit->clusters; k++)
+        scatter += add_targets(tree, depth, k);
+    for (int t = 0; t < kit->targets; t++)
+        mass += kit->target_masses[t];
+    struct fit_goal goal = kit_goal(kit);
+    goal.ceiling = (tree->least * (1 - GAP) - scatter) / mass;
+    goal.cancel = kit->cancel;
+    tree->work++;
+    *promising = goal.ceiling > 0;
+    if (!*promising)
+        return true;
+    memcpy(unknowns, unknowns - unknown_count, unknown_count * sizeof *unknowns);
+    struct fit_result result = fit_descend(kit->fit, &goal, 3, unknowns);
+    if (result.loss >= goal.ceiling || depth == tree->count) {
+        if (!fit_exact(kit->fit, &goal, MAX(MAX_WORK - tree->work, 1), unknowns, &result,
+                       tree->err))
+            return false;
+        tree->work += result.nodes;
+        tree->proved &= result.global;
+    }
+    *promising = result.loss < goal.ceiling;
+    if (*promising && depth == tree->count) {
+        tree->least = result.loss * mass + scatter;
+        memcpy(tree->best, unknowns, unknown_count * sizeof *unknowns);
+    }
+    return true;
+}
+
+static bool branch(struct tree *tree, int depth)
+{
+    for (int k = 0; depth < tree->count && k < tree->kit->clusters; k++) {
+        if (tree->work >= MAX_WORK || cancelled(tree->kit->cancel)) {
+            tree->proved = false;
+            break;
+        }
+        bool promising;
+        tree->choices[depth] = k;
+        if (!bound_node(tree, depth + 1, &promising) || (promising && !branch(tree, depth + 1)))
+            return false;
+    }
+    return true;
+}
+
+bool imop_search_exact(struct imop_kit *kit, const struct cloud *cloud, struct hypothesis *best,
+                       bool *proved, struct error *err)
+{
+    const struct problem *problem = kit->problem;
+    const int count = cloud->points.count;
+    struct arena arena = {0};
+    struct tree tree = {
+        .kit = kit,
+        .cloud = cloud,
+        .order = ARENA_ARRAY(&arena, int, count),
+        .choices = ARENA_ARRAY(&arena, int, count),
+        .unique = ARENA_ARRAY(&arena, bool, kit->clusters),
+        .unknowns = ARENA_ARRAY(&arena, double, (count + 1) * problem->unknown_count),
+        .mean = ARENA_ARRAY(&arena, double, problem->variable_count),
+        .best = best->unknowns,
+        .proved = true,
+        .err = err,
+    };
+    struct qp qp;
+    qp_init(&qp, problem->variable_count, problem->constraint_count, &arena);
+    bool ok = !arena.failed || FAIL_MEMORY(err);
+    if (ok && problem->unknown_count > 0) {
+        hypothesis_evaluate(best, kit, cloud);
+        for (int i = 0; i < count; i++)
+            tree.least += mass_of(cloud, i) * best->partition.distances[i];
+        memcpy(tree.unknowns, best->unknowns, problem->unknown_count * sizeof *tree.unknowns);
+        order_points(&tree);
+        find_unique_optima(&tree, &qp);
+        ok = branch(&tree, 0);
+    }
+    *proved = tree.proved;
+    arena_done(&arena);
+    return ok;
+}

@@ -1,0 +1,221 @@
+#include "opo/inverse/manifold.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+
+enum { MAX_NODES = 1024, LANDMARKS = 64, NEIGHBOURS = 10 };
+
+struct edge {
+    int from, to;
+    double length;
+};
+
+struct graph {
+    struct point_set nodes;
+    struct edge *edges;
+    int edge_count;
+};
+
+/* Replaces the symmetric matrix by its eigenvectors, one in each row, by rising value. Each
+ * vector's largest entry is made positive. */
+static bool eigenvectors(double *matrix, int size, double *values, struct error *err)
+{
+    if (LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'U', size, matrix, size, values) != 0)
+        return FAIL(err, "the observations are too large or too small to embed");
+    for (double *vector = matrix; vector < matrix + (size_t)size * size; vector += size) {
+        double largest = 0;
+        for (int j = 0; j < size; j++)
+            largest = fabs(vector[j]) > fabs(largest) ? vector[j] : largest;
+        for (int j = 0; j < size; j++)
+            vector[j] *= copysign(1, largest);
+    }
+    return true;
+}
+
+bool principal_directions(struct point_set points, int count, double *directions, struct error *err)
+{
+    const int dims = points.dims;
+    struct arena arena = {0};
+    double *mean = ARENA_ARRAY(&arena, double, dims), *values = ARENA_ARRAY(&arena, double, dims);
+    double *scatter = ARENA_ARRAY(&arena, double, (size_t)dims *dims);
+    bool ok = !arena.failed || FAIL_MEMORY(err);
+    for (int i = 0; ok && i < points.count; i++)
+        for (int a = 0; a < dims; a++)
+            mean[a] += point_at(points, i)[a] / points.count;
+    for (int i = 0; ok && i < points.count; i++) {
+        const double *point = point_at(points, i);
+        for (int a = 0; a < dims; a++)
+            for (int b = 0; b <= a; b++)
+                scatter[a * dims + b] += (point[a] - mean[a]) * (point[b] - mean[b]);
+    }
+    ok = ok && eigenvectors(scatter, dims, values, err);
+    for (int c = 0; ok && c < count; c++)
+        for (int a = 0; a < dims; a++)
+            directions[c * dims + a] = c < dims ? scatter[(dims - 1 - c) * dims + a] : 0;
+    arena_done(&arena);
+    return ok;
+}
+
+static double node_distance(const struct graph *graph, int from, int to)
+{
+    return squared_distance(point_at(graph->nodes, from), point_at(graph->nodes, to),
+                            graph->nodes.dims);
+}
+
+static void add_edge(struct graph *graph, struct edge squared)
+{
+    graph->edges[graph->edge_count++] =
+        (struct edge){squared.from, squared.to, sqrt(squared.length)};
+}
+
+static void link_neighbours(struct graph *graph, int from)
+{
+    struct edge nearest[NEIGHBOURS + 1];
+    int found = 0;
+    for (int to = 0; to < graph->nodes.count; to++) {
+        if (to == from)
+            continue;
+        const double distance = node_distance(graph, from, to);
+        int place = found;
+        for (; place > 0 && nearest[place - 1].length > distance; place--)
+            nearest[place] = nearest[place - 1];
+        nearest[place] = (struct edge){from, to, distance};
+        found = MIN(found + 1, NEIGHBOURS);
+    }
+    for (int i = 0; i < found; i++)
+        add_edge(graph, nearest[i]);
+}
+
+/* Prim's spanning tree bridges the gaps between clumps, so that every distance is finite. */
+static void link_spanning_tree(struct graph *graph)
+{
+    struct edge waiting[MAX_NODES];
+    int count = graph->nodes.count - 1, joined = 0;
+    for (int i = 0; i < count; i++)
+        waiting[i] = (struct edge){0, i + 1, INFINITY};
+    while (count > 0) {
+        int shortest = 0;
+        for (int i = 0; i < count; i++) {
+            const double distance = node_distance(graph, joined, waiting[i].to);
+            if (distance < waiting[i].length)
+                waiting[i] = (struct edge){joined, waiting[i].to, distance};
+            if (waiting[i].length < waiting[shortest].length)
+                shortest = i;
+        }
+        add_edge(graph, waiting[shortest]);
+        joined = waiting[shortest].to;
+        waiting[shortest] = waiting[--count];
+    }
+}
+
+static int landmark_node(const struct graph *graph, int landmark)
+{
+    return landmark * graph->nodes.count / MIN(graph->nodes.count, LANDMARKS);
+}
+
+/* Returns how much the distances fell in all. */
+static double relax(double *restrict a, double *restrict b, double length)
+{
+    double gain = 0;
+#pragma omp simd reduction(+ : gain)
+    for (int l = 0; l < LANDMARKS; l++) {
+        const double new_a = MIN(a[l], b[l] + length), new_b = MIN(b[l], a[l] + length);
+        gain += (a[l] - new_a) + (b[l] - new_b);
+        a[l] = new_a;
+        b[l] = new_b;
+    }
+    return gain;
+}
+
+/* Squared lengths of shortest paths, nodes × LANDMARKS: Bellman-Ford from all landmarks at once. */
+static void find_geodesics(const struct graph *graph, int landmarks, double *distances)
+{
+    const int size = graph->nodes.count * LANDMARKS;
+    double longest = 0, gain = 1;
+    for (int e = 0; e < graph->edge_count; e++)
+        longest += graph->edges[e].length;
+    for (int i = 0; i < size; i++)
+        distances[i] = longest;
+    for (int l = 0; l < landmarks; l++)
+        distances[landmark_node(graph, l) * LANDMARKS + l] = 0;
+    for (int sweep = 0; gain > 0; sweep++) {
+        gain = 0;
+        for (int e = 0; e < graph->edge_count; e++) {
+            const struct edge edge = graph->edges[sweep % 2 ? graph->edge_count - 1 - e : e];
+            gain += relax(distances + edge.from * LANDMARKS, distances + edge.to * LANDMARKS,
+                          edge.length);
+        }
+    }
+    for (int i = 0; i < size; i++)
+        distances[i] *= distances[i];
+}
+
+/* Classical scaling places the landmarks, and each node's distances to them then place it. */
+static bool scale_landmarks(const struct graph *graph, int landmarks, const double *distances,
+                            int dims, double *places, struct error *err)
+{
+    double gram[LANDMARKS * LANDMARKS], values[LANDMARKS], means[LANDMARKS] = {0}, overall = 0;
+    for (int a = 0; a < landmarks; a++) {
+        for (int b = 0; b < landmarks; b++)
+            means[a] += distances[landmark_node(graph, a) * LANDMARKS + b] / landmarks;
+        overall += means[a] / landmarks;
+    }
+    for (int a = 0; a < landmarks; a++)
+        for (int b = 0; b < landmarks; b++)
+            gram[a * landmarks + b] = (means[a] + means[b] - overall -
+                                       distances[landmark_node(graph, a) * LANDMARKS + b]) /
+                                      2;
+    if (!eigenvectors(gram, landmarks, values, err))
+        return false;
+    for (int d = 0; d < MIN(dims, landmarks); d++) {
+        const int rank = landmarks - 1 - d;
+        if (values[rank] <= 1e-12 * values[landmarks - 1])
+            break;
+        for (int node = 0; node < graph->nodes.count; node++) {
+            double sum = 0;
+            for (int l = 0; l < landmarks; l++)
+                sum += gram[rank * landmarks + l] * (means[l] - distances[node * LANDMARKS + l]);
+            places[node * dims + d] = sum / (2 * sqrt(values[rank]));
+        }
+    }
+    return true;
+}
+
+static bool place_points(struct point_set points, struct point_set nodes, const double *places,
+                         int dims, struct pool *pool, double *coordinates, struct error *err)
+{
+    struct partition nearest;
+    const bool ok = partition_init(&nearest, points, nodes.count, err);
+    if (ok)
+        partition_assign(&nearest, points, nodes.values, pool);
+    for (int i = 0; ok && i < points.count; i++)
+        memcpy(coordinates + (size_t)i * dims, places + nearest.labels[i] * dims,
+               dims * sizeof *places);
+    partition_done(&nearest);
+    return ok;
+}
+
+bool isomap(struct point_set points, int dims, struct rng rng, struct pool *pool,
+            double *coordinates, struct error *err)
+{
+    struct arena arena = {0};
+    struct graph graph = {.nodes = point_set_sample(points, MAX_NODES, rng, &arena)};
+    const int nodes = graph.nodes.count, landmarks = MIN(nodes, LANDMARKS);
+    graph.edges = ARENA_ARRAY(&arena, struct edge, nodes * (NEIGHBOURS + 1));
+    double *distances = ARENA_ARRAY(&arena, double, nodes *LANDMARKS);
+    double *places = ARENA_ARRAY(&arena, double, nodes *dims);
+    bool ok = !arena.failed || FAIL_MEMORY(err);
+    if (ok) {
+        link_spanning_tree(&graph);
+        for (int node = 0; node < nodes; node++)
+            link_neighbours(&graph, node);
+        find_geodesics(&graph, landmarks, distances);
+        ok = scale_landmarks(&graph, landmarks, distances, dims, places, err) &&
+             place_points(points, graph.nodes, places, dims, pool, coordinates, err);
+    }
+    arena_done(&arena);
+    return ok;
+}
