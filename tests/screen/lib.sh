@@ -90,6 +90,8 @@ screen_wait_gone() {
 }
 
 screen_ended() {
+    # tmux can miss the signal that its child has ended.
+    [[ $(screen_info pane_dead) == 0 ]] || kill -CHLD "$(screen_info pid)"
     [[ $(screen_info pane_dead_status)$(screen_info pane_dead_signal) ]]
 }
 
