@@ -201,7 +201,7 @@ static bool seek(struct driver *driver, struct position target, struct error *er
         return false;
     set_going(driver, ACTIVITY_SEEKING);
     if (position_step(timeline->position) > position_step(target))
-        driver_tell(driver, MESSAGE_NOTE, "this run began at step %lld",
+        driver_tell(driver, MESSAGE_NOTE, "this run keeps no earlier state than step %lld",
                     (long long)position_step(timeline->position));
     while (!timeline_reached(timeline, target)) {
         if (interrupted(driver) || !tick(driver))

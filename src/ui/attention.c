@@ -62,17 +62,16 @@ static void draw_thumbnails(struct ui *ui, struct area area, const struct gaze *
     const int rows = CLAMP(panel.inside.height / (grid.rows / 2 + 1), 1, (count - 1) / columns + 1);
     const int first = chosen - chosen % (rows * columns);
     for (int k = 0; k < rows * columns && first + k < count; k++) {
-        struct area cell =
+        const struct area cell =
             area_column_of(area_row_of(panel.inside, k / columns, rows), k % columns, columns);
         const int number = first + k;
         const float *shares = look(gaze, number);
-        const struct area whole = cell;
-        draw_text_centred(area_cut_top(&cell, 1), 0,
-                          number == chosen ? INK_ACCENT | BOLD : INK_FAINT, "block %d h %d",
-                          number / gaze->heads, number % gaze->heads);
-        const struct board board = board_place(area_inset(cell, 1, 0), grid, gaze->frame->cursor);
+        char label[LABEL_SIZE];
+        snprintf(label, sizeof label, "block %d h %d", number / gaze->heads, number % gaze->heads);
+        const struct board board =
+            thumbnail(gaze->frame, cell, number == chosen ? INK_ACCENT | BOLD : INK_FAINT, label);
         board_heat_floats(&board, shares, scale_fit_floats(RAMP_VIRIDIS, shares, gaze->tiles));
-        area_set_hit(whole, HIT_ITEM, number);
+        area_set_hit(cell, HIT_ITEM, number);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "map_panels.h"
 #include "opo/base/macros.h"
 
 bool deck_init(struct deck *deck, struct ui *ui)
@@ -49,7 +50,7 @@ static struct card card_on_scale(struct deck *deck, const char *title, struct sc
     struct card card = card_open(deck, title);
     board_heat(&card.board, values, scale);
     draw_scale(card.panel.foot, scale);
-    panel_note(&card.panel.head, INK_FAINT, "%s",
+    panel_note(&card.panel.head, INK_FAINT, "here %s",
                NUMBER(values[grid_index(card.board.grid, deck->frame->cursor)]));
     return card;
 }
@@ -89,11 +90,8 @@ struct card card_photos(struct deck *deck, const char *title, const uint8_t *see
 struct card card_paths(struct deck *deck, const char *title, const struct outcome *outcome)
 {
     struct card card = card_photos(deck, title, NULL);
-    const struct label cost = number_label(outcome->cost, 3),
-                       best = number_label(deck->frame->map.best_cost, 3);
     board_paths(&card.board, outcome->on_path, deck->frame->map.on_best_path);
-    panel_note(&card.panel.foot, INK_FAINT, "● chosen %s  ○ best %s|● %s  ○ %s", cost.text,
-               best.text, cost.text, best.text);
+    note_path_costs(card.panel.foot, outcome->cost, deck->frame->map.best_cost);
     return card;
 }
 
@@ -108,6 +106,22 @@ void card_route(const struct card *card, const struct route *route)
 void card_finish(const struct deck *deck, struct card card)
 {
     board_cursor(&card.board, deck->frame->cursor);
+}
+
+struct board thumbnail(const struct frame *frame, struct area area, uint32_t style,
+                       const char *label)
+{
+    const struct area below = area_part(area, 1, 1, area.width - 2, area.height - 1);
+    const struct board board = board_place(below, frame->shape->grid, frame->cursor);
+    draw_text_centred(area, board.area.y - area.y - 1, style, "%s", label);
+    return board;
+}
+
+void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask)
+{
+    for (int i = 0; i < deck->tiles; i++)
+        deck->values[i] = mask[i] ? 1 : NAN;
+    board_heat(board, deck->values, (struct scale){RAMP_VIRIDIS, 0, 2});
 }
 
 void draw_series(struct ui *ui, struct area area, const char *title, struct series series,
@@ -131,6 +145,8 @@ void draw_series(struct ui *ui, struct area area, const char *title, struct seri
     if (now < series.steps[series.count - 1] && now >= series.steps[0])
         plot_moment(&plot, now, INK_FAINT);
     plot_line(&plot, series_points(series), series_ink(0));
+    if (series.count == 1)
+        plot_scatter(&plot, series_points(series), series_ink(0), U'●');
     plot_set_hits(&plot);
     panel_note(&panel.foot, INK_FAINT, "by step; click to go there|by step");
 }

@@ -43,6 +43,13 @@ struct card card_paths(struct deck *deck, const char *title, const struct outcom
 void card_route(const struct card *card, const struct route *route);
 void card_finish(const struct deck *deck, struct card card);
 
+/* A small board without a frame, under a label. */
+struct board thumbnail(const struct frame *frame, struct area area, uint32_t style,
+                       const char *label);
+
+/* Paints the tiles of a mask, and leaves the others in fog. */
+void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask);
+
 /* A panel with one curve over steps, and a line at the present step. Its axis reaches from 0 to
  * `top` at least. A click gives a step. */
 void draw_series(struct ui *ui, struct area area, const char *title, struct series series,

@@ -25,12 +25,11 @@ static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks
     const int width = grid.cols * CLAMP((panel.inside.height - 1) / grid.rows * 2, 1, 2) + 2;
     const int count = MIN(frame->settings->batch, panel.inside.width / width);
     for (int k = 0; k < count; k++) {
-        struct area area = area_column_of(panel.inside, k, count);
-        draw_text_centred(area_cut_top(&area, 1), 0, INK_FAINT, "map %d", maps[k]);
-        for (int i = 0; i < exhibit->deck.tiles; i++)
-            exhibit->deck.values[i] = masks[k * exhibit->deck.tiles + i] ? 1 : NAN;
-        const struct board board = board_place(area_inset(area, 1, 0), grid, frame->cursor);
-        board_heat(&board, exhibit->deck.values, (struct scale){RAMP_VIRIDIS, 0, 2});
+        char label[LABEL_SIZE];
+        snprintf(label, sizeof label, "map %d", maps[k]);
+        const struct board board =
+            thumbnail(frame, area_column_of(panel.inside, k, count), INK_FAINT, label);
+        thumbnail_mask(&exhibit->deck, &board, masks + (size_t)k * exhibit->deck.tiles);
     }
 }
 
@@ -238,7 +237,7 @@ static uint32_t culprit_cell(const void *context, int row, int column, char *tex
     else if (column <= COUNT_OF(numbers))
         snprintf(text, size, "%s", NUMBER(numbers[column - 1]));
     else
-        snprintf(text, size, "%s, and %s", frame->outcome.seen[index] ? "seen" : "not seen",
+        snprintf(text, size, "  %s, and %s", frame->outcome.seen[index] ? "seen" : "not seen",
                  frame->outcome.on_path[index]
                      ? "thought too cheap: the chosen path crosses it"
                      : "thought too dear: the best path was shunned for it");
@@ -251,7 +250,7 @@ static void draw_culprits(const struct exhibit *exhibit, const struct culprits *
                                                   {"blame", 7, true},
                                                   {"predicted", 10, true},
                                                   {"true", 7, true},
-                                                  {"why", 0, false}};
+                                                  {"  why", 0, false}};
     struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
                                     "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
     const struct table table = {columns,      COUNT_OF(columns), culprits->count, -1,
@@ -295,8 +294,13 @@ void exhibit_path(struct exhibit *exhibit)
                   "⟨θ', x⟩ = %s, but it truly costs %s and the best %s: regret %s.%s",
                   NUMBER(promised), NUMBER(frame->outcome.cost), NUMBER(frame->map.best_cost),
                   percent_label(frame->outcome.regret).text, culprit);
-    if (!area_empty(exhibit->more))
-        draw_culprits(exhibit, &culprits);
+    if (area_empty(exhibit->more))
+        return;
+    const struct area beside =
+        area_cut_right(&exhibit->more, exhibit->more.width >= 160 ? exhibit->more.width / 2 : 0);
+    draw_culprits(exhibit, &culprits);
+    if (!area_empty(beside))
+        draw_scatter(exhibit, beside);
 }
 
 void exhibit_loss(struct exhibit *exhibit)

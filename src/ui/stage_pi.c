@@ -169,14 +169,10 @@ static void draw_contest(const struct exhibit *exhibit, const double *scores, co
     const int count = MIN(routes, panel.inside.width / (frame->shape->grid.cols + 2));
     for (int k = 0; k < count; k++) {
         const struct route *route = exhibit->insight->perturbed[order[k]];
-        struct area area = area_column_of(panel.inside, k, count);
-        draw_text_centred(area_cut_top(&area, 1), 0, k == 0 ? INK_GOOD | BOLD : INK_PLAIN, "%s",
-                          number_label(scores[order[k]], 4).text);
-        const struct card card = {
-            .board = board_place(area_inset(area, 1, 0), frame->shape->grid, frame->cursor)};
-        for (int i = 0; i < exhibit->deck.tiles; i++)
-            exhibit->deck.values[i] = route->seen[i] ? 1 : NAN;
-        board_heat(&card.board, exhibit->deck.values, (struct scale){RAMP_VIRIDIS, 0, 2});
+        const struct card card = {.board = thumbnail(frame, area_column_of(panel.inside, k, count),
+                                                     k == 0 ? INK_GOOD | BOLD : INK_PLAIN,
+                                                     number_label(scores[order[k]], 4).text)};
+        thumbnail_mask(&exhibit->deck, &card.board, route->seen);
         if (card.board.tile_height > 1)
             card_route(&card, route);
     }

@@ -52,8 +52,7 @@ static void draw_charts(struct ui *ui, struct area area, const struct agreement 
     if (count > 2)
         draw_series(ui, area_column_of(area, 2, count),
                     "Agreement r, while this view shows|Agreement r",
-                    agreement && agreement->trend.count > 1 ? agreement->trend : (struct series){0},
-                    1, "Let training run, or step it, to chart the agreement below.");
+                    agreement ? agreement->trend : (struct series){0}, 1, "Measuring…");
 }
 
 static void draw_agreement(struct deck *deck, struct area area, const struct agreement *agreement)
@@ -63,7 +62,7 @@ static void draw_agreement(struct deck *deck, struct area area, const struct agr
                    "Flip one tile: the real change of the loss against the promised|"
                    "Loss change: real, promised");
     if (!agreement) {
-        draw_text(panel.inside, 1, 0, INK_FAINT, "Revealing and hiding each tile in turn…");
+        draw_text(panel.inside, 1, 0, INK_FAINT, "Flipping each tile in turn…");
         return;
     }
     const uint8_t *seen = insight_values(deck->frame->insight, "route.seen");
@@ -122,7 +121,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view pi_view = {
     .digit = '5',
     .name = "pi",
-    .summary = "How steady π is: route changes, zero gradients, and the gradient's honesty.",
+    .summary = "How steady π is, and how far its gradient can be trusted.",
     .details = DETAIL_AGREEMENT,
     .draw = draw,
     .click = click,

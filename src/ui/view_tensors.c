@@ -64,13 +64,13 @@ struct listing {
 static void spell_histogram(const struct tensor_summary *summary, char *text, size_t size)
 {
     enum { BARS = 16 };
-    static const char *const heights[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+    static const char *const heights[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆"};
     double bars[BARS] = {0}, tallest = 1;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         tallest = fmax(tallest, bars[bin * BARS / HISTOGRAM_BINS] += summary->histogram[bin]);
     *text = '\0';
     for (int i = 0; i < BARS; i++)
-        text_append(text, size, "%s", heights[(int)ceil(bars[i] / tallest * 7)]);
+        text_append(text, size, "%s", heights[(int)ceil(bars[i] / tallest * (COUNT_OF(heights) - 1))]);
 }
 
 static uint32_t list_cell(const void *context, int row, int column, char *text, size_t size)
@@ -115,7 +115,7 @@ static void draw_list(struct ui *ui, const struct browser *browser, struct area 
     draw_table(panel.inside, &(struct table){columns, column_count, insight->tensor_count, chosen,
                                              list_cell, &listing, 0});
     panel_note(&panel.head, INK_FAINT, "%d of %d", chosen + 1, insight->tensor_count);
-    panel_note(&panel.foot, INK_FAINT, "map. and pass. are of the map shown; :save NAME FILE.npy");
+    panel_note(&panel.foot, INK_FAINT, ":save NAME FILE.npy writes one to a file");
 }
 
 static void spell_index(const struct tensor *tensor, size_t offset, char *text, size_t size)

@@ -1,0 +1,60 @@
+#!/bin/bash
+# The debugger's views, for both recipes.
+# shellcheck source=tests/screen/lib.sh
+. "$OPO_SOURCE/tests/screen/lib.sh"
+
+tiny=(--maps 32 --held-out 8 --batch 4 --blocks 1 --width 8 --effort 0.1 --pretrain-epochs 1
+    --pi-maps 4 --paused)
+
+# Each stage shows its formula with live numbers.
+screen_start 80 24 opo "${tiny[@]}"
+screen_wait 'step 0'
+screen_keys 2 '}' .
+screen_wait '⟨π, s⟩ = [0-9]'
+for expected in 'tiles keep their token' "θ' = [0-9.]+ against" 'truly costs [0-9]' \
+    'On this map L = [0-9]' '‖∇W‖ = [0-9]' 'paths cost c = [0-9]' 'α = [0-9]'; do
+    screen_keys .
+    screen_wait "$expected"
+done
+screen_keys ,
+screen_wait 'Stage: perturb'
+screen_wait "cheapest s'.*dearest s'.*difference.*∂L/∂π"
+wait_until screen_has_colours 4 10 1 12 18 # the perturbed π
+
+# Tensors, down to one value.
+screen_command 'pi 1.25 1,2'
+screen_keys 3
+screen_wait 'name +shape +min +max +norm +‖grad‖ +NaN'
+screen_keys Enter Down Right Right
+screen_wait '\[1,2\] = 1.25'
+screen_keys a
+screen_wait 'has no attention'
+
+screen_keys 4
+screen_wait '^│ +1 +[0-9]+ +[0-9.]+%'
+screen_keys 5
+screen_wait 'Route tiles changed'
+screen_wait 'Agreement r = '
+screen_keys 6
+screen_wait '◆ 1 default recipe'
+screen_wait '▶ 2 Route.*◆ 1 Route.*▶ 2 Path.*◆ 1 Path'
+screen_keys Up
+screen_wait '▶ 1 Route.*◆ 2 Route'
+
+# A breakpoint stops training that runs freely.
+screen_command 'break step 30'
+screen_keys Space
+screen_wait 'step 30 .*paused'
+screen_quit
+
+screen_start 120 36 opo "${tiny[@]}" --recipe paper --search-trials 2
+screen_wait 'step 0'
+screen_command 'until stage counterfactual'
+screen_keys 2
+screen_wait "π' = [0-9.]+ − 10"
+screen_keys .
+screen_wait 'With λ = 10'
+screen_keys 3 a A
+screen_wait 'Block 0, head 1'
+wait_until screen_has_colours 4 6 33 12 24
+screen_quit
