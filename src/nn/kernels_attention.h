@@ -19,7 +19,9 @@ KERNEL_PART void score_keys(int first, int keys, struct head head, const float *
 {
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
-    for (int k = 0; k < keys; k++) {
+    for (int k = 0; k < BLOCK_ROWS; k++) {
+        if (k >= keys)
+            continue;
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++)
             sums[k][v] = start[v];
@@ -28,13 +30,17 @@ KERNEL_PART void score_keys(int first, int keys, struct head head, const float *
     for (int i = 0; i < head.size; i++, columns += head.padded) {
         const floats left = load(columns), right = load(columns + LANES);
         UNROLLED
-        for (int k = 0; k < keys; k++) {
+        for (int k = 0; k < BLOCK_ROWS; k++) {
+            if (k >= keys)
+                continue;
             sums[k][0] += row[k * head.stride + i] * left;
             sums[k][1] += row[k * head.stride + i] * right;
         }
     }
     UNROLLED
-    for (int k = 0; k < keys; k++) {
+    for (int k = 0; k < BLOCK_ROWS; k++) {
+        if (k >= keys)
+            continue;
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++) {
             const size_t at = (size_t)(first + k) * GROUP + v * LANES;
@@ -52,7 +58,9 @@ KERNEL_PART void blend_keys(int first, int count, struct head head, const float 
 {
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < BLOCK_ROWS; i++) {
+        if (i >= count)
+            continue;
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++)
             sums[i][v] = splat(0);
@@ -60,14 +68,18 @@ KERNEL_PART void blend_keys(int first, int count, struct head head, const float 
     for (size_t key = 0; key < (size_t)head.tokens; key++) {
         const float *row = rows + key * head.stride + first;
         UNROLLED
-        for (int i = 0; i < count; i++) {
+        for (int i = 0; i < BLOCK_ROWS; i++) {
+            if (i >= count)
+                continue;
             UNROLLED
             for (int v = 0; v < BLOCK_VECTORS; v++)
                 sums[i][v] += row[i] * load(weights + key * GROUP + v * LANES);
         }
     }
     UNROLLED
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < BLOCK_ROWS; i++) {
+        if (i >= count)
+            continue;
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++)
             store(columns + (first + i) * head.padded + v * LANES, sums[i][v] * scale[v]);

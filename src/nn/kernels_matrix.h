@@ -67,27 +67,36 @@ KERNEL_PART void multiply_block(int first, int rows, struct strip strip, struct 
     const float *x_rows[BLOCK_ROWS];
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
-    for (int r = 0; r < rows; r++) {
+    for (int r = 0; r < BLOCK_ROWS; r++) {
+        if (r >= rows)
+            continue;
         x_rows[r] = x + linked_row(links.from, first + r) * inputs;
         const float *initial = start ? start : y + linked_row(links.to, first + r) * outputs;
         UNROLLED
-        for (int v = 0; v < strip.vectors; v++)
-            sums[r][v] = strip_load(strip, initial, v);
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            if (v < strip.vectors)
+                sums[r][v] = strip_load(strip, initial, v);
     }
     for (size_t i = 0; i < (size_t)inputs; i++) {
         UNROLLED
-        for (int r = 0; r < rows; r++) {
+        for (int r = 0; r < BLOCK_ROWS; r++) {
+            if (r >= rows)
+                continue;
             UNROLLED
-            for (int v = 0; v < strip.vectors; v++)
-                sums[r][v] += x_rows[r][i] * strip_load(strip, matrix + i * outputs, v);
+            for (int v = 0; v < BLOCK_VECTORS; v++)
+                if (v < strip.vectors)
+                    sums[r][v] += x_rows[r][i] * strip_load(strip, matrix + i * outputs, v);
         }
     }
     UNROLLED
-    for (int r = 0; r < rows; r++) {
+    for (int r = 0; r < BLOCK_ROWS; r++) {
+        if (r >= rows)
+            continue;
         float *y_row = y + linked_row(links.to, first + r) * outputs;
         UNROLLED
-        for (int v = 0; v < strip.vectors; v++)
-            strip_store(strip, y_row, v, sums[r][v]);
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            if (v < strip.vectors)
+                strip_store(strip, y_row, v, sums[r][v]);
     }
 }
 
@@ -107,27 +116,36 @@ KERNEL_PART
 {
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
-    for (int r = 0; r < rows; r++) {
+    for (int r = 0; r < BLOCK_ROWS; r++) {
+        if (r >= rows)
+            continue;
         UNROLLED
-        for (int v = 0; v < strip.vectors; v++)
-            sums[r][v] = (floats){0};
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            if (v < strip.vectors)
+                sums[r][v] = (floats){0};
     }
     for (int i = 0; i < links.count; i++) {
         const float *x_row = x + linked_row(links.from, i) * inputs + first;
         const float *y_row = y + linked_row(links.to, i) * outputs;
         UNROLLED
-        for (int r = 0; r < rows; r++) {
+        for (int r = 0; r < BLOCK_ROWS; r++) {
+            if (r >= rows)
+                continue;
             UNROLLED
-            for (int v = 0; v < strip.vectors; v++)
-                sums[r][v] += x_row[r] * strip_load(strip, y_row, v);
+            for (int v = 0; v < BLOCK_VECTORS; v++)
+                if (v < strip.vectors)
+                    sums[r][v] += x_row[r] * strip_load(strip, y_row, v);
         }
     }
     UNROLLED
-    for (int r = 0; r < rows; r++) {
+    for (int r = 0; r < BLOCK_ROWS; r++) {
+        if (r >= rows)
+            continue;
         float *row = matrix + (size_t)(first + r) * outputs;
         UNROLLED
-        for (int v = 0; v < strip.vectors; v++)
-            strip_store(strip, row, v, strip_load(strip, start ? start : row, v) + sums[r][v]);
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            if (v < strip.vectors)
+                strip_store(strip, row, v, strip_load(strip, start ? start : row, v) + sums[r][v]);
     }
 }
 
@@ -147,12 +165,14 @@ KERNEL_PART void add_rows_strip(struct strip strip, struct links links, const fl
     floats total[BLOCK_VECTORS] = {0};
     for (int i = 0; i < links.count; i++) {
         UNROLLED
-        for (int v = 0; v < strip.vectors; v++)
-            total[v] += strip_load(strip, x + linked_row(links.to, i) * columns, v);
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            if (v < strip.vectors)
+                total[v] += strip_load(strip, x + linked_row(links.to, i) * columns, v);
     }
     UNROLLED
-    for (int v = 0; v < strip.vectors; v++)
-        strip_store(strip, sums, v, strip_load(strip, sums, v) + total[v]);
+    for (int v = 0; v < BLOCK_VECTORS; v++)
+        if (v < strip.vectors)
+            strip_store(strip, sums, v, strip_load(strip, sums, v) + total[v]);
 }
 
 KERNEL void add_rows(struct links links, const float *x, int columns,

@@ -20,12 +20,9 @@
 #define KERNEL KERNEL_TARGET UNCHECKED static
 #define KERNEL_PART KERNEL_TARGET UNCHECKED ALWAYS_INLINE
 
-/* Before a loop of constant length, so that the arrays it indexes can live in registers. */
-#ifdef __clang__
-#define UNROLLED _Pragma("unroll")
-#else
+/* Before a loop of constant length, so that the arrays it indexes can live in registers. For clang
+ * the length must be a constant before inlining, so such loops run to their limit and skip. */
 #define UNROLLED _Pragma("GCC unroll 32")
-#endif
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
