@@ -61,7 +61,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command data_generate_command = {
     .name = "data generate",
     .operands = "--out DIR",
-    .summary = "write generated terrain, and simulated travellers' trips",
+    .summary = "Write generated terrain, and simulated travellers' trips",
     .tables = {data_out_options, generate_options},
     .run = run,
 };

@@ -15,7 +15,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command data_import_command = {
     .name = "data import",
     .operands = "SOURCE --out DIR",
-    .summary = "make a data set from an archive, pictures or a raster",
+    .summary = "Make a data set from an archive, pictures or a raster",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {data_out_options, import_options},

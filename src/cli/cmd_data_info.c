@@ -41,7 +41,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command data_info_command = {
     .name = "data info",
     .operands = "[DIR]",
-    .summary = "check a data set and describe it",
+    .summary = "Check a data set and describe it",
     .max_operands = 1,
     .tables = {data_options, info_options},
     .run = run,

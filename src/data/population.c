@@ -100,8 +100,10 @@ static bool form_groups(struct population *population, int travellers, struct rn
         if (!(trips->travellers[trips->traveller_count++] = strdup(id)))
             return FAIL_MEMORY(err);
         population->group_of[i] %= population->truth.groups;
-        population->truth.shares[population->group_of[i]] += 1.0 / travellers;
+        population->truth.shares[population->group_of[i]] += 1;
     }
+    for (int group = 0; group < population->truth.groups; group++)
+        population->truth.shares[group] /= travellers;
     return true;
 }
 

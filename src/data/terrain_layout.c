@@ -14,8 +14,8 @@ const float ground_costs[GROUND_COUNT] = {0.8F, 1.2F, 5.3F, 7.7F, 9.2F};
 enum { WAVES = 12 };
 
 /* In standard deviations of the fields. */
-static const float water_level = -1.05F, rock_level = 1.14F;
-static const float grass_moisture = -0.62F, forest_moisture = 0.42F;
+static const float water_level = -1.07F, rock_level = 1.16F;
+static const float grass_moisture = -0.4F, forest_moisture = 0.6F;
 
 /* A sum of plane waves, so that no direction and no place is special. Each is held as a phase per
  * column and one for the current row, which turns by a fixed angle from row to row. */
@@ -72,7 +72,7 @@ static float steepness(struct grid grid, int row, int col)
 {
     const float down = (float)abs(2 * row + 1 - grid.rows) / (float)grid.rows;
     const float across = (float)abs(2 * col + 1 - grid.cols) / (float)grid.cols;
-    return 0.62F + 0.55F * MAX(down, across);
+    return 0.74F + 0.36F * MAX(down, across);
 }
 
 /* Sinks all but a band along the top and the right side. */
@@ -80,7 +80,7 @@ static float lake_depth(struct grid grid, int row, int col)
 {
     const float down = ((float)row + 0.5F) / (float)grid.rows;
     const float from_right = 1 - ((float)col + 0.5F) / (float)grid.cols;
-    return 4 * CLAMP((MIN(down, from_right) - 0.3F) / 0.12F, 0, 1);
+    return 5 * CLAMP((MIN(down, from_right) - 0.22F) / 0.22F, 0, 1);
 }
 
 /* Bit c is set if class c is on the tile or next to it. */
@@ -115,15 +115,15 @@ static enum ground ground_at(float height, float moisture)
 void terrain_lay_out(struct grid grid, enum terrain_style style, struct rng rng, uint8_t *classes)
 {
     struct field relief, rain;
-    field_init(&relief, grid.cols, 0.05F, 1.0F, &rng);
+    field_init(&relief, grid.cols, 0.05F, 1.2F, &rng);
     field_init(&rain, grid.cols, 0.12F, 0.9F, &rng);
     for (int row = 0; row < grid.rows; row++) {
         float heights[GRID_MAX_SIDE], moistures[GRID_MAX_SIDE];
         field_next_row(&relief, grid.cols, heights);
         field_next_row(&rain, grid.cols, moistures);
         for (int col = 0; col < grid.cols; col++) {
-            const float depth = style == TERRAIN_LAKE ? lake_depth(grid, row, col) : 0;
-            const float height = heights[col] * steepness(grid, row, col) - depth;
+            const float height = style == TERRAIN_LAKE ? heights[col] - lake_depth(grid, row, col)
+                                                       : heights[col] * steepness(grid, row, col);
             classes[row * grid.cols + col] = (uint8_t)ground_at(height, moistures[col]);
         }
     }

@@ -59,6 +59,13 @@ static int find_columns(const struct csv_row *row, const char *const *names, int
     return found;
 }
 
+/* What spreadsheets and statistics programs write where a number is missing. */
+static bool is_missing_number(const char *cell)
+{
+    return !strcmp(cell, "NA") || !strcmp(cell, "N/A") ||
+           (*cell == '#' && isupper((unsigned char)cell[1]) && !strchr(cell, ' '));
+}
+
 /* Numbers count for a row being data, and other text against. */
 static int count_numbers(const struct csv_row *row, int *others)
 {
@@ -67,7 +74,7 @@ static int count_numbers(const struct csv_row *row, int *others)
     *others = 0;
     for (int column = 0; column < row->filled; column++) {
         const char *cell = csv_row_cell(row, column);
-        if (written_number_parse(cell, &number))
+        if (written_number_parse(cell, &number) || is_missing_number(cell))
             numbers++;
         else if (*cell)
             ++*others;
@@ -90,7 +97,7 @@ static enum csv_status read_best_way(struct csv_rows *rows, const char *const *n
         int others = 0;
         const int found = names ? find_columns(&rows->row, names, count, columns)
                                 : count_numbers(&rows->row, &others);
-        if (*separator == ' ' && others)
+        if (*separator == ' ' && others && found <= others)
             continue;
         const long rank = names ? found : found && !others ? CSV_MAX_ROW_BYTES : found;
         const long fit = rank * CSV_MAX_ROW_BYTES + rows->row.count;
