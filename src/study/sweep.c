@@ -321,6 +321,7 @@ bool sweep_job(const struct sweep *sweep, int index, struct workshop *workshop, 
         job->settings = job->pretraining;
         make_baseline(&job->settings, baseline, dataset_shape(workshop->data)->grid);
     }
+    job->leader = leader;
     sweep_job_name(index, job->name);
     snprintf(job->pretraining_name, JOB_NAME_SIZE, "pretraining-%03d", leader + 1);
     return true;

@@ -137,7 +137,7 @@ static bool take_fingerprint(struct sweep *sweep, struct workshop *workshop, str
         if (!sweep_job(sweep, index, workshop, &job, err) ||
             !settings_pack(&job.settings, NULL, err))
             return false;
-        const uint64_t identity = dataset_identity(workshop->data);
+        const uint64_t identity = workshop->data_identity;
         sweep->fingerprint = checksum(&identity, sizeof identity, sweep->fingerprint);
         job.settings.data.folder[0] = '\0';
         struct option_row row;
@@ -287,17 +287,15 @@ static bool is_finished(const struct workshop *workshop, int index)
 static bool plan_work(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
                       struct error *err)
 {
-    char pretraining[JOB_NAME_SIZE] = "";
+    bool counted[SWEEP_MAX_JOBS] = {0};
     struct job job;
     for (int index = jobs.first; index < jobs.end; index++) {
         if (is_finished(workshop, index))
             continue;
         if (!sweep_job(sweep, index, workshop, &job, err))
             return false;
-        workshop->work_total += job_work(&job, workshop->data);
-        if (strcmp(pretraining, job.pretraining_name) != 0)
-            workshop->work_total += job_pretraining_work(&job, workshop->data);
-        memcpy(pretraining, job.pretraining_name, JOB_NAME_SIZE);
+        workshop_expect(workshop, &job, !counted[job.leader]);
+        counted[job.leader] = true;
     }
     return true;
 }

@@ -58,20 +58,20 @@ static void add_usual_ranges(struct value_request *request, struct grid grid)
                   CLAMP(2 * (per_144_tiles[i] * grid_size(grid) / 288), 2, ROUTE_MAX_RANGE));
 }
 
-/* Pretraining is a whole run of its own under the middle range's random masks, so that its rate has
- * fallen when the others take over. */
-static void plan_job(const struct value_request *request, int range, int train_maps,
+/* Pretraining is a whole run of its own, so that its rate has fallen when the others take over. Its
+ * range is fixed, so that no range's result depends on which others are asked for. */
+static void plan_job(const struct value_request *request, int range, const struct dataset *data,
                      struct job *job)
 {
     struct settings *settings = &job->settings, *pretraining = &job->pretraining;
     *settings = request->settings;
-    settings_resolve_epochs(settings, train_maps);
+    settings_resolve_epochs(settings, dataset_count(data, SPLIT_TRAIN));
     const double epochs = request->budget * (settings->pretrain_epochs + settings->learn_epochs +
                                              settings->tune_epochs);
     settings->search_trials = (int)ceil(settings->search_trials * request->budget * learning_share);
     settings->search_rank = 1;
     *pretraining = *settings;
-    pretraining->acquire.range = request->ranges[request->range_count / 2];
+    pretraining->acquire.range = MIN(grid_size(dataset_shape(data)->grid) / 3, ROUTE_MAX_RANGE);
     pretraining->pretrain_epochs = pretraining_share * epochs;
     pretraining->search_trials = 0;
     pretraining->learn_epochs = pretraining->tune_epochs = 0;
@@ -214,26 +214,26 @@ bool value_measure(const struct value_request *request, struct workshop *worksho
     if (!workshop_open_data(workshop, &request->settings.data, err))
         return false;
     const struct dataset *data = workshop->data;
-    const int train_maps = dataset_count(data, SPLIT_TRAIN);
+
     struct value_request plan = *request;
     curve->grid = dataset_shape(data)->grid;
     curve->maps = dataset_count(data, SPLIT_TEST);
     if (plan.range_count == 0)
         add_usual_ranges(&plan, curve->grid);
     curve->count = plan.range_count + 1;
-    for (int i = 0; i < plan.range_count; i++)
-        curve->points[i + 1].range = plan.ranges[i];
     struct job job;
-    plan_job(&plan, plan.ranges[0], train_maps, &job);
-    workshop->work_total =
-        job_pretraining_work(&job, data) + plan.range_count * job_work(&job, data);
+    for (int i = 0; i < plan.range_count; i++) {
+        curve->points[i + 1].range = plan.ranges[i];
+        plan_job(&plan, plan.ranges[i], data, &job);
+        workshop_expect(workshop, &job, i == 0);
+    }
 
     struct arena scratch = {0};
     struct map_costs costs;
     bool ok = measure_blind(data, curve, &costs, &scratch, err);
     for (int i = 0; ok && i < plan.range_count; i++) {
         struct trained trained;
-        plan_job(&plan, plan.ranges[i], train_maps, &job);
+        plan_job(&plan, plan.ranges[i], data, &job);
         ok = workshop_train(workshop, &job, &trained, err) &&
              measure_trained(data, &trained, curve, &costs, arena, err);
         trained_done(&trained);

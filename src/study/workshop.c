@@ -41,10 +41,12 @@ bool workshop_open_data(struct workshop *workshop, const struct data_settings *s
     workshop_done(workshop);
     workshop->data_settings = *settings;
     workshop->data = dataset_open(settings, (1U << SPLIT_COUNT) - 1, err);
+    if (workshop->data)
+        workshop->data_identity = dataset_identity(workshop->data);
     return workshop->data != NULL;
 }
 
-double job_work(const struct job *job, const struct dataset *data)
+static double job_work(const struct job *job, const struct dataset *data)
 {
     const int maps = dataset_count(data, SPLIT_TRAIN);
     struct settings settings = job->settings;
@@ -53,13 +55,33 @@ double job_work(const struct job *job, const struct dataset *data)
 }
 
 /* Predicting a map is about a third of the work of learning from it. */
-double job_pretraining_work(const struct job *job, const struct dataset *data)
+static double job_pretraining_work(const struct job *job, const struct dataset *data)
 {
     const int maps = dataset_count(data, SPLIT_TRAIN);
     struct settings settings = job->pretraining;
     settings_resolve_epochs(&settings, maps);
     return settings.pretrain_epochs * maps +
            (double)settings.search_trials * dataset_count(data, SPLIT_VAL) / 3;
+}
+
+static bool is_pretrained(const struct workshop *workshop, const struct job *job)
+{
+    if (!workshop->folder)
+        return false;
+    char folder[PATH_SIZE];
+    struct saved_run saved;
+    struct error not_yet;
+    path_join(folder, workshop->folder, "%s", job->pretraining_name);
+    const bool done = saved_run_read(&saved, folder, &not_yet) && saved.phase >= PHASE_LEARN;
+    saved_run_done(&saved);
+    return done;
+}
+
+void workshop_expect(struct workshop *workshop, const struct job *job, bool pretraining)
+{
+    workshop->work_total += job_work(job, workshop->data);
+    if (pretraining && !is_pretrained(workshop, job))
+        workshop->work_total += job_pretraining_work(job, workshop->data);
 }
 
 static void note(const struct workshop *workshop, const char *text)
@@ -104,9 +126,10 @@ static enum advance train_in(struct stint *stint, struct run *run, struct traine
             return ADVANCE_FAILED;
     }
     const struct run_goal goal = {-1, stint->goal, workshop->audience->cancel, watch, stint};
+    const bool expected = stint->source || trainer_status(trainer)->phase < stint->goal;
     double val_regret;
     const enum advance outcome = run_train(run, trainer, &goal, &val_regret, err);
-    workshop->work_done += stint->work;
+    workshop->work_done += expected ? stint->work : 0;
     if (outcome == ADVANCE_CANCELLED)
         error_set(err, "interrupted");
     if (outcome == ADVANCE_DIVERGED) {

@@ -287,8 +287,8 @@ static bool lock(struct run *run, const char *folder, struct error *err)
 static bool claim(struct run *run, const char *folder, struct error *err)
 {
     if (folder)
-        return folder_make(folder, err) && lock(run, folder, err) &&
-               run_folder_is_free(folder, err);
+        return run_folder_is_free(folder, err) && folder_make(folder, err) &&
+               lock(run, folder, err) && run_folder_is_free(folder, err);
     run->lock = run_folder_automatic(run->folder, err);
     return run->lock >= 0;
 }
@@ -328,10 +328,10 @@ static bool take_over(struct run *run, struct saved_run *saved, struct trainer *
         return FAIL_AT(err, "cannot resume %s", run->folder);
     run->notice = saved->notice;
     char damaged[PATH_SIZE];
-    if (*run->notice.message) /* or the next save would move it over the sound one */
+    if (saved->is_previous) /* or the next save would move it over the sound one */
         unlink(path_join(damaged, run->folder, CHECKPOINT_FILE));
     run->written_step = saved->step;
-    run->saved_step = *run->notice.message ? 0 : saved->step;
+    run->saved_step = saved->is_previous ? 0 : saved->step;
     milestones_find(&run->milestones, run->folder);
     milestones_cut(&run->milestones, run->folder, saved->step);
     run->opening_milestones = run->milestones;

@@ -116,15 +116,38 @@ static bool take_result(struct saved_run *saved, struct error *err)
     return true;
 }
 
-/* For a run that died before its first checkpoint. */
-static bool read_settings_file(struct saved_run *saved, const char *folder, struct error *err)
+static bool take_settings_file(struct saved_run *saved, json_t *root, const char *path,
+                               struct error *err)
 {
-    char path[PATH_SIZE];
-    json_t *root = json_file_load(path_join(path, folder, SETTINGS_FILE), err);
     const bool ok = root && json_check_format(root, path, format_name, VERSION_WRITTEN, err) &&
                     (take_description(saved, root, err) || FAIL_AT(err, "%s", path));
     json_decref(root);
     return ok;
+}
+
+/* For a run that died before its first checkpoint. */
+static bool read_settings_file(struct saved_run *saved, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    path_join(path, folder, SETTINGS_FILE);
+    return take_settings_file(saved, json_file_load(path, err), path, err);
+}
+
+/* The checkpoint can stand in for a damaged file, but an edit must not vanish unremarked. */
+static bool check_settings_file(struct saved_run *saved, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    struct error detail;
+    struct saved_run written;
+    json_t *root = json_file_load(path_join(path, folder, SETTINGS_FILE), &detail);
+    if (!root)
+        return true;
+    if (!take_settings_file(&written, root, path, err))
+        return false;
+    if (!saved->is_previous &&
+        !settings_match(&saved->settings, &written.settings, "the checkpoint", &detail))
+        error_set(&saved->notice, "%s is ignored: %s", path, detail.message);
+    return true;
 }
 
 bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct error *err)
@@ -152,10 +175,11 @@ bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct e
     }
     if (!take_description(saved, saved->checkpoint->header, err) || !take_result(saved, err))
         return FAIL_AT(err, "%s", path);
-    if (newest != CHECKPOINT_SOUND)
+    saved->is_previous = newest != CHECKPOINT_SOUND;
+    if (saved->is_previous)
         error_set(&saved->notice, "%s; using the previous checkpoint, of step %" PRId64,
                   first.message, saved->step);
-    return true;
+    return check_settings_file(saved, folder, err);
 }
 
 bool saved_run_read(struct saved_run *saved, const char *folder, struct error *err)

@@ -8,8 +8,10 @@
 
 enum { MAX_EXPORTS = 10000 };
 
-/* It holds its two parcels. */
+/* It holds its two parcels, and copies of what the next frame may overwrite. */
 struct order {
+    struct specimen specimen;
+    struct arena copies;
     const struct frame *frame;
     const struct valuation *valuation;
     double price;
@@ -29,25 +31,27 @@ struct exporter {
     struct receipt receipt;
 };
 
-static struct specimen specimen_of(const struct frame *frame)
+static struct specimen specimen_of(const struct frame *frame, struct arena *copies)
 {
+    const size_t tiles = (size_t)grid_size(frame->shape->grid);
     const struct outcome *outcome = &frame->outcome;
     const struct shown_map *map = &frame->map;
-    return (struct specimen){.shape = frame->shape,
-                             .pi = outcome->pi,
-                             .route = outcome->route,
-                             .seen = outcome->seen,
-                             .closed = frame->closed,
-                             .range = frame->standing.range,
-                             .split = map->split,
-                             .map = map->index,
-                             .photos = map->photos,
-                             .costs = outcome->costs,
-                             .true_costs = map->costs,
-                             .path = outcome->on_path,
-                             .best_path = map->on_best_path,
-                             .cost = outcome->cost,
-                             .best_cost = map->best_cost};
+    return (struct specimen){
+        .shape = frame->shape,
+        .pi = outcome->pi,
+        .route = arena_copy(copies, outcome->route, route_bytes(frame->shape->grid)),
+        .seen = outcome->seen,
+        .closed = frame->closed,
+        .range = frame->standing.range,
+        .split = map->split,
+        .map = map->index,
+        .photos = arena_copy(copies, map->photos, tiles * map_tile_bytes(frame->shape)),
+        .costs = outcome->costs,
+        .true_costs = arena_copy(copies, map->costs, tiles * sizeof *map->costs),
+        .path = outcome->on_path,
+        .best_path = map->on_best_path,
+        .cost = outcome->cost,
+        .best_cost = map->best_cost};
 }
 
 static struct curve curve_of(const struct frame *frame, enum series_kind kind)
@@ -69,18 +73,20 @@ static bool write_all(const struct order *order, struct error *err)
 {
     const struct frame *frame = order->frame;
     const struct train_status *status = &frame->standing.status;
-    const struct specimen specimen = specimen_of(frame);
+
     const struct learning_curves curves = {curve_of(frame, SERIES_REGRET),
                                            curve_of(frame, SERIES_LOSS), status->blind_regret};
     const bool valued = order->valuation && order->valuation->curve.done > 1;
-    return export_numbers(&specimen, &curves, status->step, order->folder, err) &&
-           run_figures_write(&specimen, &curves, order->folder, err) &&
+    return export_numbers(&order->specimen, &curves, status->step, order->folder, err) &&
+           run_figures_write(&order->specimen, &curves, order->folder, err) &&
            (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
            (!*order->run || export_saved_weights(order->run, order->folder, err));
 }
 
 static void release_order(const struct order *order)
 {
+    struct arena copies = order->copies;
+    arena_done(&copies);
     parcel_release(order->frame);
     parcel_release(order->valuation);
 }
@@ -137,7 +143,9 @@ bool exporter_start(struct exporter *exporter, const char *folder,
         return false;
     order.frame = parcel_hold(frame);
     order.valuation = valuation ? parcel_hold(valuation) : NULL;
-    exporter->unreported = worker_post(exporter->worker, &order, WORKER_IN_TURN);
+    order.specimen = specimen_of(frame, &order.copies);
+    exporter->unreported =
+        !order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN);
     if (!exporter->unreported)
         release_order(&order);
     return exporter->unreported || FAIL_MEMORY(err);

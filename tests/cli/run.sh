@@ -54,11 +54,14 @@ done
 : >hurt/checkpoint.opo && : >hurt/checkpoint-previous.opo
 expect_error 1 'checkpoint.opo is damaged, and .*previous.opo is damaged' opo eval hurt
 
+jq '.settings.batch = "5"' whole/settings.json >parts/settings.json
+opo eval parts 2>&1 >/dev/null | grep -q 'settings.json is ignored.*--batch 4, not 5' || fail "an edit"
+jq '.version = 99' whole/settings.json >parts/settings.json
+expect_error 1 'version 99' opo eval parts
+
 # A run that died before its first checkpoint starts again, from settings that are checked.
 rm hurt/checkpoint*.opo
 expect_error 1 'no checkpoint yet' opo eval hurt
-jq '.version = 99' whole/settings.json >hurt/settings.json
-expect_error 1 '99' opo train --out hurt --resume
 jq '.settings.warp = "9"' whole/settings.json >hurt/settings.json
 expect_error 1 "no setting 'warp'" opo train --out hurt --resume
 jq 'del(.settings.rate)' whole/settings.json >hurt/settings.json

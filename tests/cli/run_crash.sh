@@ -40,7 +40,7 @@ for _ in 1 2 3 4 5 6; do
     sleep "0.0$((RANDOM % 4))$((RANDOM % 10))"
     crash
 done
-saved_step >/dev/null || opo train "${endless[@]}" --out run --resume --steps 0 >/dev/null
+opo train "${endless[@]}" --out run --resume --steps 0 >/dev/null
 
 # Checkpoints come by the clock, so time that is spent stopped counts, and costs no work.
 start_and_await

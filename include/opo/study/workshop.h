@@ -8,6 +8,7 @@ enum { JOB_NAME_SIZE = 64 };
 struct job {
     char name[JOB_NAME_SIZE], pretraining_name[JOB_NAME_SIZE]; /* of their run folders */
     struct settings settings, pretraining;
+    int leader; /* the number of the first job with this pretraining, from 0 */
 };
 
 /* Whoever waits for a study. The functions may be NULL. */
@@ -23,10 +24,11 @@ struct workshop {
     struct pool *pool;
     const struct audience *audience;
     const char *folder;
-    double work_done, work_total; /* see job_work(); the caller sets the total */
+    double work_done, work_total; /* in maps learnt from */
 
     struct dataset *data; /* of the last job */
     struct data_settings data_settings;
+    uint64_t data_identity;
     struct trainer *pretrained;
     char pretrained_name[JOB_NAME_SIZE];
 };
@@ -37,9 +39,9 @@ void workshop_done(struct workshop *workshop);
 bool workshop_open_data(struct workshop *workshop, const struct data_settings *settings,
                         struct error *err);
 
-/* About how many maps' worth of training a job takes, after or in its pretraining. */
-double job_work(const struct job *job, const struct dataset *data);
-double job_pretraining_work(const struct job *job, const struct dataset *data);
+/* Adds a job whose data are open to the work that progress is measured against; and with
+ * `pretraining` that too, unless it is done. */
+void workshop_expect(struct workshop *workshop, const struct job *job, bool pretraining);
 
 /* A job's result. Call trained_done() afterwards, also on failure. */
 struct trained {

@@ -95,6 +95,7 @@ struct saved_run {
     size_t weight_count;
     double val_regret, blind_regret; /* on the validation split */
     struct error notice;             /* an empty message, or as run_notice() */
+    bool is_previous;                /* the newest checkpoint was damaged or missing */
     struct checkpoint *checkpoint;
 };
 
