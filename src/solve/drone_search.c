@@ -27,7 +27,7 @@ struct budget {
     int rounds;
     int64_t first_trials, trials; /* of annealing, before the rounds and in each */
     int bound_steps;
-    int dive_moves;
+    int dive_bound_steps, dive_moves;
 };
 
 void searcher_init(struct searcher *searcher, const struct prizes *prizes, struct arena *arena)
@@ -49,23 +49,35 @@ void searcher_init(struct searcher *searcher, const struct prizes *prizes, struc
     searcher->visits = ARENA_ARRAY(arena, int16_t, space->cell_count);
 }
 
-static struct budget budget_for(const struct searcher *searcher, struct search_plan plan)
+/* A round's cost grows with the range times the area, so large maps get fewer when warm. */
+static struct budget warm_budget(const struct searcher *searcher)
 {
     const struct airspace *space = searcher->prizes->space;
-    int rounds, per_move; /* a round's cost grows with the range times the area */
-    if (plan.warm) {
-        rounds = searcher->has_beam ? MIN(2, 250000 / (space->range * space->open_count)) : 0;
-        per_move = rounds > 1 ? 70 : 120;
-    } else {
-        rounds = searcher->has_beam ? CLAMP(2 * space->range / 5, 8, 40) : 3;
-        per_move = MIN(11 * space->range / 2, 1000);
-    }
-    const double trials = (double)per_move * space->range;
-    return (struct budget){.rounds = (int)lround(rounds * plan.effort),
-                           .first_trials = (int64_t)(trials * plan.effort),
-                           .trials = (int64_t)trials,
-                           .bound_steps = plan.warm ? 6 : 10,
-                           .dive_moves = plan.warm ? 2500 : 12000};
+    const int rounds = MIN(2, 250000 / (space->range * space->open_count));
+    return (struct budget){.rounds = searcher->has_beam ? rounds : 0,
+                           .trials = (rounds == 2 ? 70 : 120) * space->range,
+                           .bound_steps = 6,
+                           .dive_bound_steps = 18,
+                           .dive_moves = rounds == 2 ? 2500 : 0};
+}
+
+static struct budget cold_budget(const struct searcher *searcher)
+{
+    const int range = searcher->prizes->space->range;
+    return (struct budget){.rounds = searcher->has_beam ? CLAMP(5 * range / 12, 6, 32) : 3,
+                           .trials = CLAMP(range * range / 10, 50, 1000) * range,
+                           .bound_steps = 10,
+                           .dive_bound_steps = 70,
+                           .dive_moves = 25000};
+}
+
+static struct budget budget_for(const struct searcher *searcher, struct search_plan plan)
+{
+    struct budget budget = plan.warm ? warm_budget(searcher) : cold_budget(searcher);
+    budget.rounds = (int)lround(budget.rounds * plan.effort);
+    budget.first_trials = (int64_t)((double)budget.trials * plan.effort);
+    budget.dive_moves = searcher->has_beam ? (int)(budget.dive_moves * plan.effort) : 0;
+    return budget;
 }
 
 static void anneal(struct searcher *searcher, struct heat heat, int64_t trials, struct walk *walk)
@@ -180,7 +192,7 @@ static double dive(struct searcher *searcher, struct budget budget, struct walk 
 {
     struct diver *diver = &searcher->diver;
     struct situation base = diver_start(diver, searcher->prizes, searcher->pay, best);
-    const double bound = diver_fit(diver, searcher->pay, &base, 3 * budget.bound_steps);
+    const double bound = diver_fit(diver, searcher->pay, &base, budget.dive_bound_steps);
     bool finished = false;
     for (int way = 0; way < 2; way++) {
         finished = finished || diver_dive(diver, searcher->pay, &base, budget.dive_moves);
@@ -211,12 +223,10 @@ double searcher_run(struct searcher *searcher, struct search_plan plan, struct w
         anneal(searcher, reshaping, budget.first_trials, best);
         anneal(searcher, polishing, budget.first_trials, best);
     }
-    for (int round = 0; round < budget.rounds && !is_over(searcher, best, bound); round++) {
+    for (int round = 0; round < budget.rounds && !is_over(searcher, best, bound); round++)
         run_round(searcher, round, budget, best);
-        /* An early dive settles easy problems, and a last one mends the details of hard ones. */
-        if (searcher->has_beam && round > 0 && (round == 3 || round == budget.rounds - 1))
-            bound = fmin(bound, dive(searcher, budget, best));
-    }
+    if (budget.rounds > 0 && budget.dive_moves > 0 && !is_over(searcher, best, bound))
+        bound = fmin(bound, dive(searcher, budget, best));
     return bound;
 }
 

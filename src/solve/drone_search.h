@@ -1,4 +1,4 @@
-/* The everyday search for a route: rounds that each sketch a walk and anneal it, and short dives.
+/* The everyday search for a route: rounds that each sketch a walk and anneal it, and a short dive.
  */
 #pragma once
 
