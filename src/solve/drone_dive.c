@@ -44,8 +44,8 @@ double diver_fit(struct diver *diver, double *pay, struct situation *now, int st
     return diver_bound(diver, now);
 }
 
-inline struct situation diver_advance(const struct diver *diver, const double *pay,
-                                      const struct situation *now, int direction)
+static inline struct situation advance(const struct diver *diver, const double *pay,
+                                       const struct situation *now, int direction)
 {
     const struct outlook *outlook = &diver->bounder->outlook;
     const struct position at = outlook_step(outlook, now->at, direction);
@@ -57,6 +57,12 @@ inline struct situation diver_advance(const struct diver *diver, const double *p
         .fingerprint =
             now->fingerprint ^ (outlook->space->marks[at.cell] & -(uint64_t)(reward != 0)),
     };
+}
+
+struct situation diver_advance(const struct diver *diver, const double *pay,
+                               const struct situation *now, int direction)
+{
+    return advance(diver, pay, now, direction);
 }
 
 double diver_bound(const struct diver *diver, const struct situation *now)
@@ -104,7 +110,7 @@ static bool descend(struct diver *diver, const double *pay, const struct situati
         return false;
     for (int turn = 0; turn < DIRECTIONS; turn++) {
         const int direction = (diver->lead[now->at.moves] + turn) % DIRECTIONS;
-        const struct situation next = diver_advance(diver, pay, now, direction);
+        const struct situation next = advance(diver, pay, now, direction);
         if (diver_bound(diver, &next) < diver->to_beat || !diver_claim(diver, &next))
             continue;
         const double reward = diver_enter(diver, &next);
