@@ -44,6 +44,8 @@ static void fly_shard(void *context, int shard, int thread)
         for (int tile = 0; tile < tiles; tile++) {
             const double error = predicted[i * tiles + tile] - truth[i * tiles + tile];
             sums->mse += isfinite(lane->outputs[tile]) ? error * error : NAN;
+            if (flights->stakes)
+                flights->errors[flight] += flights->stakes[tile] * error * error;
         }
     }
     if (!path_solve_batch(lane->solver, shape->start, shape->goal, predicted, 2 * count,

@@ -77,6 +77,8 @@ struct flights {
     int flights_per_mask;
     const atomic_bool *cancel; /* the results mean nothing once it is set */
     double *chosen, *optimal;  /* NULL, or (count) */
+    const float *stakes;       /* NULL, or (tiles): weights for `errors` */
+    double *errors;            /* (count), zero at first: weighted squared errors are added */
 };
 
 bool predictor_fly(struct predictor *predictor, const struct flights *flights,

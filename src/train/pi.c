@@ -45,8 +45,8 @@ void pi_initialise(struct trainer *trainer, int64_t draw)
             *pi = trainer->given_pi[i];
         else if (random)
             *pi = rng_between(&rng, 0.495, 0.505);
-        else if (start == PI_START_PATHS) /* a tile that is always or never used settles nothing */
-            *pi = 0.5 + 4 * trainer->survey.path_share[i] * (1 - trainer->survey.path_share[i]);
+        else if (start == PI_START_PATHS)
+            *pi = 1 + 0.5 * trainer->survey.stakes[i];
         else
             *pi = 1;
     }

@@ -9,6 +9,8 @@
 /* More photos never hurt, so no tile becomes one to avoid. */
 static const double lowest_pi = 0.05;
 
+static const double wave_share = 0.3;
+
 static bool every_so_often(const struct trainer *trainer)
 {
     const struct train_status *status = trainer->state.status;
@@ -38,11 +40,46 @@ static void perturb_pi(struct trainer *trainer, struct rng *rng)
             const double phase = rng_between(rng, 0, 2 * M_PI);
             for (int i = 0; i < tiles; i++) {
                 const struct tile tile = grid_tile(grid, i);
-                perturbed[i] += cos(down * tile.row + across * tile.col + phase) / sqrt(WAVES);
+                perturbed[i] +=
+                    wave_share * cos(down * tile.row + across * tile.col + phase) / sqrt(WAVES);
             }
         }
         for (int i = 0; i < tiles; i++)
             perturbed[i] = state->pi[i] + trainer->settings.pi_noise * perturbed[i];
+    }
+}
+
+/* Turns values into deviations from their mean, and returns that mean. */
+static double standardise(double *values, int count, double *deviation)
+{
+    double mean = 0, variance = 0;
+    for (int i = 0; i < count; i++)
+        mean += values[i] / count;
+    for (int i = 0; i < count; i++)
+        variance += (values[i] - mean) * (values[i] - mean) / count;
+    *deviation = sqrt(variance);
+    for (int i = 0; i < count; i++)
+        values[i] = *deviation > 1e-9 * mean ? (values[i] - mean) / *deviation : 0;
+    return mean;
+}
+
+/* A few rare blunders decide a route's mean path cost over a hundred maps. Its error on the tiles
+ * that paths contest ranks routes in nearly the same way with far less noise, so both count. */
+static void credit_tiles(struct trainer *trainer, double *costs, double *errors)
+{
+    const struct state *state = &trainer->state;
+    const int routes = trainer->settings.pi_routes;
+    const double error_share = 0.75;
+    double cost_deviation, error_deviation;
+    const double mean_cost = standardise(costs, routes, &cost_deviation);
+    standardise(errors, routes, &error_deviation);
+    memset(state->pi_gradient, 0, (size_t)trainer->tiles * sizeof *state->pi_gradient);
+    for (int route = 0; route < routes; route++) {
+        const double score = (1 - error_share) * costs[route] + error_share * errors[route];
+        state->perturbed_scores[route] = mean_cost + score * cost_deviation;
+        for (int i = 0; i < trainer->tiles; i++)
+            state->pi_gradient[i] +=
+                (float)(state->perturbed_routes[route]->seen[i] * score / routes);
     }
 }
 
@@ -55,7 +92,17 @@ static bool score_routes(struct trainer *trainer, struct rng *rng, struct arena 
     int32_t *flown = ARENA_ARRAY(scratch, int32_t, count);
     uint8_t *turns = ARENA_ARRAY(scratch, uint8_t, count);
     uint8_t *masks = ARENA_ARRAY(scratch, uint8_t, routes * tiles);
-    double *chosen = ARENA_ARRAY(scratch, double, count);
+    const struct flights flights = {.data = trainer->data,
+                                    .split = SPLIT_TRAIN,
+                                    .count = count,
+                                    .maps = flown,
+                                    .turns = turns,
+                                    .masks = masks,
+                                    .flights_per_mask = maps,
+                                    .cancel = trainer->cancel,
+                                    .chosen = ARENA_ARRAY(scratch, double, count),
+                                    .stakes = trainer->survey.stakes,
+                                    .errors = ARENA_ARRAY(scratch, double, count)};
     if (scratch->failed)
         return FAIL_MEMORY(err);
     for (int i = 0; i < count; i++) {
@@ -65,35 +112,16 @@ static bool score_routes(struct trainer *trainer, struct rng *rng, struct arena 
     }
     for (int route = 0; route < routes; route++)
         memcpy(masks + route * tiles, state->perturbed_routes[route]->seen, (size_t)tiles);
-    const struct flights flights = {trainer->data, SPLIT_TRAIN,     count,
-                                    flown,         turns,           masks,
-                                    maps,          trainer->cancel, .chosen = chosen};
     struct evaluation overall;
     if (!predictor_fly(trainer->predictor, &flights, &overall, err))
         return false;
-    memset(state->perturbed_scores, 0, MAX_PERTURBED_ROUTES * sizeof(double));
-    for (int i = 0; i < count; i++)
-        state->perturbed_scores[i / maps] += chosen[i] / maps;
-    return true;
-}
-
-static void credit_tiles(struct trainer *trainer)
-{
-    const struct state *state = &trainer->state;
-    const int routes = trainer->settings.pi_routes;
-    double mean = 0, variance = 0;
-    for (int route = 0; route < routes; route++)
-        mean += state->perturbed_scores[route] / routes;
-    for (int route = 0; route < routes; route++)
-        variance += pow(state->perturbed_scores[route] - mean, 2) / routes;
-    const bool tied = sqrt(variance) <= 1e-9 * mean;
-    for (int i = 0; i < trainer->tiles; i++) {
-        double credit = 0;
-        for (int route = 0; route < routes && !tied; route++)
-            credit += state->perturbed_routes[route]->seen[i] *
-                      (state->perturbed_scores[route] - mean) / sqrt(variance);
-        state->pi_gradient[i] = (float)(credit / routes);
+    double costs[MAX_PERTURBED_ROUTES] = {0}, errors[MAX_PERTURBED_ROUTES] = {0};
+    for (int i = 0; i < count; i++) {
+        costs[i / maps] += flights.chosen[i] / maps;
+        errors[i / maps] += flights.errors[i] / maps;
     }
+    credit_tiles(trainer, costs, errors);
+    return true;
 }
 
 static bool compare_routes(struct trainer *trainer, struct error *err)
@@ -103,8 +131,6 @@ static bool compare_routes(struct trainer *trainer, struct error *err)
     perturb_pi(trainer, &rng);
     const bool ok = pi_solve_perturbed(trainer, trainer->settings.pi_routes, err) &&
                     score_routes(trainer, &rng, &scratch, err);
-    if (ok)
-        credit_tiles(trainer);
     arena_done(&scratch);
     return ok;
 }
@@ -113,6 +139,10 @@ static double falling_step(struct trainer *trainer, double rate)
 {
     const struct state *state = &trainer->state;
     rate *= 1 - 0.9 * plan_phase_fraction(trainer);
+    /* Early on π is drawn back towards flat, or chance alone would lock a route in. */
+    const double decay = 0.1 * (1 - plan_phase_fraction(trainer));
+    for (int i = 0; i < trainer->tiles; i++)
+        state->pi[i] += decay * rate * (1 - state->pi[i]);
     for (int i = 0; i < trainer->tiles; i++)
         state->pi[i] =
             MAX(state->pi[i] - rate * state->pi_gradient[i], MIN(state->pi[i], lowest_pi));

@@ -87,7 +87,7 @@ const struct option_row settings_table[] = {
 static const struct settings recipes[] = {
     [RECIPE_DEFAULT] = {.model.kind = MODEL_CONV,
                         .batch = 32,
-                        .rate = 6e-3,
+                        .rate = 1e-2,
                         .schedule = SCHEDULE_CYCLE,
                         .weight_decay = 0.05,
                         .loss = LOSS_WEIGHTED,
@@ -131,8 +131,8 @@ void settings_defaults(struct settings *settings, enum recipe recipe)
     settings->pi_lambda = 10;
     settings->pi_noise = 0.4;
     settings->pi_routes = 6;
-    settings->pi_maps = 96;
-    settings->pi_every = 16;
+    settings->pi_maps = 48;
+    settings->pi_every = 8;
     settings->warm_routes = true;
 }
 

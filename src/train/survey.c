@@ -55,7 +55,9 @@ static bool survey_costs(struct survey *survey, const struct dataset *data,
     survey->calibration->cost_floor = (float)MAX(lowest / unit, 1e-3);
     for (int i = 0; i < tiles; i++) {
         survey->prior[i] = (float)(sums[i] / samples / unit);
-        survey->path_share[i] /= (float)samples;
+        const float share = survey->path_share[i] /= (float)samples;
+        /* A tile that is always on the best path, or never, settles nothing. */
+        survey->stakes[i] = powf(4 * share * (1 - share), 1.5F);
     }
     weigh_tiles(survey->path_share, tiles, survey->calibration->tile_weights);
     return true;
@@ -97,6 +99,7 @@ bool survey_take(struct survey *survey, const struct dataset *data, struct arena
     survey->calibration = arena_take(arena, calibration_floats(grid), sizeof(float));
     survey->prior = ARENA_ARRAY(arena, float, grid_size(grid));
     survey->path_share = ARENA_ARRAY(arena, float, grid_size(grid));
+    survey->stakes = ARENA_ARRAY(arena, float, grid_size(grid));
     if (arena->failed)
         return FAIL_MEMORY(err);
     struct arena scratch = {0};

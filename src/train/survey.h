@@ -17,8 +17,9 @@ size_t calibration_floats(struct grid grid);
 
 struct survey {
     struct calibration *calibration;
-    float *prior;                      /* (tiles): mean costs, in the cost unit */
-    float *path_share;                 /* (tiles): how often a tile is on the best path */
+    float *prior;      /* (tiles): mean costs, in the cost unit */
+    float *path_share; /* (tiles): how often a tile is on the best path */
+    float *stakes;     /* (tiles): how much a wrong cost there tends to mislead the path */
     int turns[TURN_COUNT], turn_count; /* those that leave the data's statistics as they are */
 };
 
