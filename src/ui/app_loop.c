@@ -108,11 +108,11 @@ static void take_signals(struct loop *loop)
     struct terminal *terminal = loop->app->terminal;
     const unsigned news = signals_take();
     loop->ended |= (news & SIGNAL_END) != 0;
-    if (terminal && news & (SIGNAL_SUSPEND | SIGNAL_CONTINUE))
+    if (terminal && news & SIGNAL_SUSPEND)
         terminal_release(terminal);
     if (news & SIGNAL_SUSPEND)
         signals_suspend();
-    if (terminal && news & SIGNAL_RESIZE)
+    if (terminal && news & SIGNAL_REDRAW)
         terminal_redraw(terminal);
 }
 

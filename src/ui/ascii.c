@@ -9,7 +9,8 @@ static const struct {
     const char32_t *glyphs;
     const char *spelling;
 } spellings[] = {
-    {U"─━╌┄╴╶╸╺–—−", "-"},
+    {U"╌┄", "~"},
+    {U"─━╴╶╸╺–—−", "-"},
     {U"│┃╎┊╵╷╹╻", "|"},
     {U"╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛┣┫┳┻╋⊕", "+"},
     {U"█▉▊▋▌▀▄▅▆▇■▓▒", "#"},

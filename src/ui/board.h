@@ -47,8 +47,8 @@ void board_walk(const struct board *board, const int32_t *tiles, int count, uint
 void board_mark(const struct board *board, struct tile tile, uint32_t style, uint32_t glyph);
 void board_marks(const struct board *board, const uint8_t *mask, uint32_t style, uint32_t glyph);
 
-/* The chosen path as ● and the best as ○, from masks, of which either may be NULL. On large
- * tiles they are a red and a white line. */
+/* The chosen path as ● and the best as ○, from masks, of which either may be NULL. On very small or
+ * large tiles they are a red and a white line. */
 void board_paths(const struct board *board, const uint8_t *chosen, const uint8_t *best);
 
 /* Shows the cursor, and lets a click on a tile move it. */

@@ -115,10 +115,10 @@ void board_marks(const struct board *board, const uint8_t *mask, uint32_t style,
             board_mark(board, grid_tile(board->grid, i), style, glyph);
 }
 
-/* Tiles so large that a line of pixels leaves them in sight. */
+/* Tiles too small for a glyph each, or so large that a line leaves them in sight. */
 static bool tiles_take_pixel_lines(const struct board *board)
 {
-    return board->tile_height >= 3;
+    return board->tile_height != 2;
 }
 
 /* A pixel is one cell wide and half a cell high. */
@@ -143,7 +143,8 @@ static void set_pixel(struct area area, int x, int y, uint32_t colour)
 static void join_pixels(struct area area, struct spot a, struct spot b, uint32_t colour)
 {
     const int steps = MAX(abs(b.x - a.x), abs(b.y - a.y));
-    for (int i = 1; i < steps; i++) set_pixel(area, a.x + (b.x - a.x) * i / steps, a.y + (b.y - a.y) * i / steps, colour);
+    for (int i = 1; i < steps; i++)
+        set_pixel(area, a.x + (b.x - a.x) * i / steps, a.y + (b.y - a.y) * i / steps, colour);
 }
 
 /* Joins the neighbouring tiles of a path's mask. A corner is cut only where no tile fills it. */
@@ -153,8 +154,9 @@ static void join_path(const struct board *board, const uint8_t *mask, uint32_t s
     const struct grid grid = board->grid;
     for (int i = 0; mask && i < grid_size(grid); i++) {
         const struct tile a = grid_tile(grid, i);
-if (mask[i] && !area_takes_strokes(board->area)) set_pixel(board->area, tile_pixel(board, a).x, tile_pixel(board, a).y, style);
-for (int m = 0; mask[i] && m < COUNT_OF(moves); m++) {
+        if (mask[i] && !area_takes_strokes(board->area))
+            set_pixel(board->area, tile_pixel(board, a).x, tile_pixel(board, a).y, style);
+        for (int m = 0; mask[i] && m < COUNT_OF(moves); m++) {
             const struct tile b = {a.row + moves[m].row, a.col + moves[m].col};
             if (!grid_contains(grid, b) || !mask[grid_index(grid, b)])
                 continue;

@@ -90,8 +90,9 @@ static int nearest_of_8(uint32_t colour)
     const int most = MAX(red, MAX(green, blue)), least = MIN(red, MIN(green, blue));
     if (4 * (most - least) <= most)
         return WHITE;
-    const int middle = (most + least) / 2;
-    return (red > middle ? RED : 0) | (green > middle ? GREEN : 0) | (blue > middle ? BLUE : 0);
+    /* Green needs less to count, which keeps grass green and sand yellow. */
+    const int high = (2 * most + least) / 3, low = (most + 2 * least) / 3;
+    return (red > high ? RED : 0) | (green > low ? GREEN : 0) | (blue > high ? BLUE : 0);
 }
 
 static int terminal_colour(const struct display *display, uint32_t colour)
@@ -166,6 +167,10 @@ struct shown_cell display_cell(const struct display *display, const struct cell 
 {
     struct shown_cell shown =
         (cell->flags & CELL_PICTURE ? show_picture : show_glyph)(display, cell);
+    /* Among shades that are letters too, a mark needs more than its glyph. */
+    const bool mark = cell->flags & CELL_PICTURE ? cell->accent : cell->paper != INK_PLAIN;
+    if (mark && display->ascii && display->colours == COLOURS_NONE)
+        shown.flags |= CELL_REVERSE;
     if (display->ascii && shown.glyph > 0x7f)
         shown.glyph = (unsigned char)*ascii_spelling(shown.glyph);
     return shown;

@@ -13,10 +13,9 @@ static int bell = -1;
 static void note_signal(int number)
 {
     const int saved = errno;
-    news |= number == SIGWINCH  ? SIGNAL_RESIZE
-            : number == SIGTSTP ? SIGNAL_SUSPEND
-            : number == SIGCONT ? SIGNAL_CONTINUE
-                                : SIGNAL_END;
+    news |= number == SIGWINCH || number == SIGCONT ? SIGNAL_REDRAW
+            : number == SIGTSTP                     ? SIGNAL_SUSPEND
+                                                    : SIGNAL_END;
     bell_ring(bell);
     errno = saved;
 }

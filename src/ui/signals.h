@@ -4,10 +4,9 @@
 #include "opo/base/error.h"
 
 enum signal_news {
-    SIGNAL_END = 1, /* Ctrl-C, SIGTERM or SIGHUP */
-    SIGNAL_RESIZE = 2,
+    SIGNAL_END = 1,    /* Ctrl-C, SIGTERM or SIGHUP */
+    SIGNAL_REDRAW = 2, /* the window has changed, or the program was stopped */
     SIGNAL_SUSPEND = 4,
-    SIGNAL_CONTINUE = 8,
 };
 
 /* Starts catching; returns the bell, which lasts as long as the program, or -1. */

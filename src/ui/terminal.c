@@ -170,6 +170,7 @@ void terminal_release(struct terminal *terminal)
 
 void terminal_redraw(struct terminal *terminal)
 {
+    reset_prog_mode();
     canvas_done(&terminal->shown);
 }
 

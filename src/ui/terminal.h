@@ -29,7 +29,7 @@ bool terminal_read(struct event *event);
 /* Sends the cells that have changed. The canvas has the size last measured. */
 void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 
-/* Makes the next terminal_show() send everything. */
+/* Sets the terminal's modes again, and makes the next terminal_show() send everything. */
 void terminal_redraw(struct terminal *terminal);
 
 /* Gives the terminal back until the next terminal_measure(). */

@@ -13,7 +13,7 @@ enum { FORMS_SIZE = 640 };
 static const struct action actions[] = {
     {"+ =", "pi up", "what if: raise or lower π at the cursor", NULL},
     {"-", "pi down", NULL, NULL},
-    {"d", "draw", "what if: draw a route with the cursor, or stop drawing", NULL},
+    {"d", "draw", "what if: draw a route with the cursor, or stop", NULL},
     {"r", "flip", "what if: reveal or hide the cursor's tile", NULL},
     {"t", "paint", "what if: repaint the tile as another terrain", NULL},
     {"u", "reset", "undo the drawn route, revealed tiles and paint", NULL},

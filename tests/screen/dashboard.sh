@@ -16,7 +16,7 @@ screen_wait 'Space pause.*\? help  q quit'
 # The grids are pictures: a ramp from its first colour to its last, fog, and terrain.
 screen_command 'pi up 3,3'
 wait_until screen_has_colours 2 3 1 12 18
-screen_papers 15 0 1 20 | grep -x ffff5f >/dev/null || fail "π's scale lacks its top colour"
+screen_cells 15 0 1 20 | grep 'ffff5f - . ▄' >/dev/null || fail "π's scale lacks its top colour"
 screen_papers 3 21 12 18 | grep -x 262626 >/dev/null || fail "no fog"
 screen_has_colours 5 3 61 12 18 || fail "no terrain under the paths"
 screen_has '[━┃].*●' || fail "the route and the path have no glyphs"

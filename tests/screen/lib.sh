@@ -8,7 +8,7 @@ command -v tmux >/dev/null || skip "tmux is not installed"
 unset TMUX COLORFGBG COLORTERM ESCDELAY LINES COLUMNS
 patience=${OPO_TEST_PATIENCE:-120}
 capture_tool=${OPO%/*}/tests/screen/capture
-exit_hook='screen_tmux kill-server 2>/dev/null || true'
+exit_hook=screen_stop
 screen_number=0
 
 screen_tmux() {
@@ -20,11 +20,23 @@ screen_tmux() {
 screen_start() {
     local width=$1 height=$2
     shift 2
-    eval "$exit_hook"
+    screen_stop
     screen_number=$((screen_number + 1))
     screen_tmux start-server \; set -g status off \; set -g remain-on-exit on \; \
         set -g remain-on-exit-format '' \; set -g escape-time 0 \; \
         set -g default-terminal tmux-256color \; new-session -d -x "$width" -y "$height" env "$@"
+}
+
+gone() {
+    [[ ! -e /proc/$1 || $(cut -d' ' -f3 "/proc/$1/stat") == Z ]]
+} 2>/dev/null
+
+# Closes the terminal, and waits for its program to end.
+screen_stop() {
+    local process
+    process=$(screen_info pane_pid 2>/dev/null) || return 0
+    screen_tmux kill-server
+    wait_until gone "$process"
 }
 
 screen_info() {

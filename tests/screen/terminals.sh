@@ -27,10 +27,6 @@ modes_are() {
     [[ $(screen_info alternate_on)$(screen_info cursor_flag)$(screen_info mouse_any_flag) == "$1" ]]
 }
 
-gone() {
-    [[ ! -e /proc/$1 || $(cut -d' ' -f3 "/proc/$1/stat") == Z ]]
-} 2>/dev/null
-
 # Small, wide, and a burst of sizes.
 start_ready 80 24 "${paused[@]}"
 settle
@@ -61,12 +57,7 @@ screen_tmux kill-session -t viewer
 screen_resize 80 24
 wait_until screen_is "$first"
 
-# Only changed cells are sent, and nothing runs while it is paused.
-screen_tmux pipe-pane "cat >$scratch/sent"
-screen_keys Right
-screen_wait 'Tile 6,7'
-wait_until test -s sent
-(($(wc -c <sent) < 1500)) || fail "one move of the cursor sent $(wc -c <sent) bytes"
+# Nothing runs while it is paused, and only changed cells are sent.
 wakings() { cat "/proc/$(screen_info pane_pid)"/task/*/status | grep ctxt_switches; }
 asleep() {
     local before
@@ -75,6 +66,11 @@ asleep() {
     [[ $(wakings) == "$before" ]]
 }
 wait_until asleep
+screen_tmux pipe-pane "cat >$scratch/sent"
+screen_keys Right
+screen_wait 'Tile 6,7'
+wait_until test -s sent
+(($(wc -c <sent) < 1500)) || fail "one move of the cursor sent $(wc -c <sent) bytes"
 
 # Text keeps the terminal's own background, and pictures keep off the theme's 16 colours.
 [[ -z $(screen_papers 0 0 3 80; screen_papers 16 0 8 80) ]] || fail "text has a background"
@@ -146,7 +142,7 @@ screen_tmux pipe-pane "cat >$scratch/sent"
 screen_type $'ulimit -c 0; stty -g >before\r'
 for ending in q C-c "C-\\"; do
     screen_type "clear; ${paused[*]}"$'\r'
-    screen_wait paused
+    screen_wait 'q quit'
     screen_keys C-z
     screen_wait Stopped
     modes_are 010 || fail "Ctrl-Z kept the screen"
@@ -156,7 +152,7 @@ for ending in q C-c "C-\\"; do
     screen_wait 'Tile 6,7'
     screen_keys "$ending"
     wait_until modes_are 010
-    screen_wait '^(.*)ready *$'
+    screen_wait 'ready *$'
     screen_type $'clear; stty -g | cmp - before && echo same modes\r'
     screen_wait '^same modes'
 done
@@ -169,7 +165,7 @@ for ending in signal hangup; do
     screen_command 'step 7 batch'
     screen_wait 'step 7 '
     process=$(screen_info pane_pid)
-    if [[ $ending == signal ]]; then kill "$process"; else screen_tmux kill-server; fi
+    if [[ $ending == signal ]]; then kill "$process"; else screen_stop; fi
     wait_until gone "$process"
     expect_output '\b7$' opo open $ending --script script
 done
