@@ -158,7 +158,7 @@ void estimate_put_header(struct csv_writer *writer, const struct problem *proble
     csv_put_text(writer, "loss");
 }
 
-static void put_reals(struct csv_writer *writer, const double *values, int count)
+void estimate_put_reals(struct csv_writer *writer, const double *values, int count)
 {
     for (int i = 0; i < count; i++)
         csv_put_real(writer, values[i] + 0.0);
@@ -168,7 +168,7 @@ void estimate_put_fit(struct csv_writer *writer, const struct problem *problem,
                       const double *observed, const double *fitted, const double *scales)
 {
     const int n = problem->variable_count;
-    put_reals(writer, fitted, n);
+    estimate_put_reals(writer, fitted, n);
     for (int i = 0; i < n; i++)
         csv_put_real(writer, observed[i] - fitted[i]);
     csv_put_real(writer, scaled_distance(observed, fitted, scales, n));
@@ -198,13 +198,13 @@ static bool put_rows(FILE *stream, struct csv_reader *source, const struct probl
         if (source) {
             csv_put_row(&writer, source);
         } else {
-            put_reals(&writer, data->signals + (size_t)i * s, s);
-            put_reals(&writer, observed, n);
+            estimate_put_reals(&writer, data->signals + (size_t)i * s, s);
+            estimate_put_reals(&writer, observed, n);
         }
         if (!results->result(results->context, i, fitted, fitted + n, err))
             return false;
         estimate_put_fit(&writer, problem, observed, fitted, data->scales);
-        put_reals(&writer, fitted + n, results->extra_count);
+        estimate_put_reals(&writer, fitted + n, results->extra_count);
         csv_end_row(&writer);
     }
     return true;

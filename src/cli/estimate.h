@@ -60,6 +60,7 @@ bool estimate_write_rows(const struct problem *problem, const struct observation
 /* The cells that follow an original header, and an original row; both leave the row open. */
 void estimate_put_names(struct csv_writer *writer, const char *prefix, const char *const *names,
                         int count);
+void estimate_put_reals(struct csv_writer *writer, const double *values, int count);
 void estimate_put_header(struct csv_writer *writer, const struct problem *problem);
 void estimate_put_fit(struct csv_writer *writer, const struct problem *problem,
                       const double *observed, const double *fitted, const double *scales);

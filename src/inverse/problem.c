@@ -4,7 +4,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "opo/io/json.h"
 #include "opo/solve/dense.h"
 
 void problem_delete(struct problem *problem)
@@ -140,19 +139,4 @@ int problem_find_signal(const struct problem *problem, const char *name)
         if (strcmp(problem->signals[k], name) == 0)
             return k;
     return -1;
-}
-
-bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
-                         struct error *err)
-{
-    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
-    bool ok = json_object_update_new(root, json_deep_copy(problem->document)) == 0;
-    for (int k = 0; ok && k < problem->unknown_count; k++) {
-        json_t *entry =
-            json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name);
-        ok = json_object_set_new(entry, "value", json_real(unknowns[k])) == 0;
-    }
-    ok = ok ? json_file_save(path, root, FILE_DURABLE, err) : FAIL_MEMORY(err);
-    json_decref(root);
-    return ok;
 }

@@ -2,6 +2,9 @@
  * unknown, to be estimated, or a signal, given with each observation. */
 #pragma once
 
+#include <jansson.h>
+#include <stdio.h>
+
 #include "opo/base/error.h"
 #include "opo/solve/qp.h"
 
@@ -53,13 +56,16 @@ struct problem {
     double *matrix, *lower, *upper; /* as in struct qp, with zero wherever a name stands */
     struct slot *unknown_slots, *signal_slots;
     int unknown_slot_count, signal_slot_count;
-    struct json_t *document;
+    json_t *document;
     struct arena arena;
 };
 
 struct problem *problem_load(const char *path, struct error *err);
 struct problem *problem_parse(const char *text, size_t size, const char *name, struct error *err);
 void problem_delete(struct problem *problem);
+
+void problem_put_document(json_t *document, FILE *stream);
+bool problem_save_document(json_t *document, const char *path, struct error *err);
 
 /* Writes the problem with a `value` for each unknown. */
 bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,

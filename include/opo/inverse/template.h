@@ -1,0 +1,20 @@
+/* Starting problem files, made from the columns of a spreadsheet. */
+#pragma once
+
+#include <jansson.h>
+
+#include "opo/base/error.h"
+
+enum template_kind { TEMPLATE_BUDGET, TEMPLATE_PORTFOLIO, TEMPLATE_LINEAR };
+
+/* Any text but `path` may be empty, and is then worked out from the file. */
+struct template_request {
+    enum template_kind kind;
+    const char *path;
+    const char *variables, *prices; /* column names, between commas */
+    const char *budget;             /* a column or a number */
+    const char *returns;            /* a CSV file of the assets' past returns */
+};
+
+/* The problem file, whose `description` says what was assumed. json_decref() it. */
+json_t *template_make(const struct template_request *request, struct error *err);

@@ -1,0 +1,407 @@
+#include "opo/inverse/template.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/inverse/problem.h"
+#include "opo/solve/dense.h"
+#include "sheet.h"
+
+/* A budget counts as spent if this share of the rows is within this share of it. */
+static const double MOST_ROWS = 0.9, NEARLY = 0.03;
+
+enum { NAME_SIZE = 512 };
+
+struct selection {
+    const struct sheet_column **columns;
+    int count;
+};
+
+struct draft {
+    const struct template_request *request;
+    struct sheet sheet;
+    struct selection variables;
+    json_t *root, *unknowns, *objectives, *constraints;
+    struct arena arena;
+    struct error *err;
+};
+
+static bool is_one_of(const char *name, const char *const *words)
+{
+    while (*words && strcasecmp(name, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static bool is_budget(const char *name)
+{
+    return is_one_of(name, (const char *const[]){"budget", "income", "wealth", NULL});
+}
+
+static bool is_label(const char *name)
+{
+    return is_one_of(name,
+                     (const char *const[]){"",       "id",       "row",       "index",    "subject",
+                                           "person", "customer", "household", "investor", "group",
+                                           "round",  "trial",    "period",    "time",     "date",
+                                           "day",    "week",     "month",     "year",     NULL});
+}
+
+/* Whether `name` is `stem` with one of the affixes before or after it. Letters need a separator
+ * after a one-letter affix, so that "pears" is not the price of "ears". */
+static bool find_stem(const char *name, const char *const *affixes, char *stem)
+{
+    static const char separators[] = "_-. ";
+    const size_t length = strlen(name);
+    for (; *affixes; affixes++) {
+        const size_t size = strlen(*affixes);
+        if (length <= size)
+            continue;
+        const size_t gap = strspn(name + size, separators);
+        if (strncasecmp(name, *affixes, size) == 0 &&
+            (gap || size > 1 || isdigit((unsigned char)name[size])))
+            return snprintf(stem, NAME_SIZE, "%s", name + size + gap) > 0;
+        if (strcasecmp(name + length - size, *affixes) == 0 &&
+            strchr(separators, name[length - size - 1]))
+            return snprintf(stem, NAME_SIZE, "%.*s", (int)(length - size - 1), name) > 0;
+    }
+    snprintf(stem, NAME_SIZE, "%s", name);
+    return false;
+}
+
+static const char *const price_affixes[] = {"price", "cost", "p", NULL};
+static const char *const amount_affixes[] = {"quantity", "amount", "qty", "x", "q", NULL};
+
+static bool select_named(struct draft *draft, const char *list, struct selection *selection)
+{
+    char *rest = arena_copy_text(&draft->arena, list);
+    for (char *name; (name = strsep(&rest, ","));) {
+        const struct sheet_column *column =
+            sheet_find(&draft->sheet, name + strspn(name, " "), draft->err);
+        if (!column)
+            return false;
+        for (int i = 0; i < selection->count; i++)
+            if (selection->columns[i] == column)
+                return FAIL_USAGE(draft->err, "the column '%s' is named twice", column->name);
+        selection->columns[selection->count++] = column;
+    }
+    return true;
+}
+
+static const struct sheet_column *price_of(const struct sheet *sheet, const char *good)
+{
+    char wanted[NAME_SIZE], stem[NAME_SIZE];
+    find_stem(good, amount_affixes, wanted);
+    for (int c = 0; c < sheet->column_count; c++)
+        if (find_stem(sheet->columns[c].name, price_affixes, stem) &&
+            (strcasecmp(stem, wanted) == 0 || strcasecmp(stem, good) == 0))
+            return &sheet->columns[c];
+    return NULL;
+}
+
+static bool select_variables(struct draft *draft)
+{
+    const struct sheet *sheet = &draft->sheet;
+    const bool priced = draft->request->kind == TEMPLATE_BUDGET;
+    struct selection *variables = &draft->variables;
+    if (*draft->request->variables)
+        return select_named(draft, draft->request->variables, variables);
+    for (const struct sheet_column *c = sheet->columns; c < sheet->columns + sheet->column_count;
+         c++) {
+        char stem[NAME_SIZE];
+        const bool good = !find_stem(c->name, price_affixes, stem) && price_of(sheet, c->name);
+        if (priced ? !good : is_label(c->name) || is_budget(c->name) || (c->why && !c->broken))
+            continue;
+        if (c->why)
+            return FAIL(draft->err, "%s", c->why);
+        variables->columns[variables->count++] = c;
+    }
+    return variables->count > 0 ||
+           FAIL(draft->err, "%s: cannot tell which columns are decisions; name them with %s",
+                sheet->path, priced ? "--variables and --prices" : "--variables");
+}
+
+static json_t *rounded(double value, int digits)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    return json_real(strtod(text, NULL));
+}
+
+/* Declares the unknown PREFIX_VARIABLE, and gives its name. */
+static json_t *add_unknown(struct draft *draft, const char *prefix, const char *variable,
+                           double min, double max, double start)
+{
+    json_t *name = json_sprintf("%s_%s", prefix, variable);
+    json_object_set_new(draft->unknowns, json_string_value(name),
+                        json_pack("{so so so}", "min", rounded(min, 3), "max", rounded(max, 3),
+                                  "start", rounded(start, 3)));
+    return name;
+}
+
+static json_t *all_ones(const struct selection *variables)
+{
+    json_t *ones = json_object();
+    for (int i = 0; i < variables->count; i++)
+        json_object_set_new(ones, variables->columns[i]->name, json_integer(1));
+    return ones;
+}
+
+static bool select_prices(struct draft *draft, struct selection *prices)
+{
+    const struct selection *goods = &draft->variables;
+    if (*draft->request->prices)
+        return select_named(draft, draft->request->prices, prices) &&
+               (prices->count == goods->count ||
+                FAIL_USAGE(draft->err, "%d prices for %d variables", prices->count, goods->count));
+    for (; prices->count < goods->count; prices->count++) {
+        const char *good = goods->columns[prices->count]->name;
+        const struct sheet_column *price = price_of(&draft->sheet, good);
+        if (!price)
+            return FAIL(draft->err, "%s: no price column matches '%s'; name them with --prices",
+                        draft->sheet.path, good);
+        if (price->why)
+            return FAIL(draft->err, "%s", price->why);
+        prices->columns[prices->count] = price;
+    }
+    return true;
+}
+
+/* The budget is a column, or else the number `amount`. */
+static bool is_spent(const struct draft *draft, const double *spending,
+                     const struct sheet_column *column, double amount)
+{
+    int near = 0;
+    for (int r = 0; r < draft->sheet.rows; r++) {
+        const double budget = column ? column->values[r] : amount;
+        near += fabs(spending[r] - budget) <= NEARLY * budget;
+    }
+    return near >= MOST_ROWS * draft->sheet.rows;
+}
+
+/* A given budget; else a column with a telling name; else what every row spends; else an unknown.
+ */
+static bool add_spending(struct draft *draft, json_t *prices, const double *spending)
+{
+    const struct sheet *sheet = &draft->sheet;
+    const char *given = draft->request->budget;
+    for (int c = 0; !*given && c < sheet->column_count; c++)
+        given = is_budget(sheet->columns[c].name) ? sheet->columns[c].name : given;
+    double amount = 0;
+    for (int r = 0; r < sheet->rows; r++)
+        amount += spending[r] / sheet->rows;
+    const bool named = *given && !text_to_real(given, &amount);
+    const struct sheet_column *column = named ? sheet_find(sheet, given, draft->err) : NULL;
+    if (named && !column)
+        return false;
+    const bool spent = is_spent(draft, spending, column, amount);
+    json_t *budget = column   ? json_string(column->name)
+                     : *given ? json_real(amount)
+                     : spent  ? rounded(amount, 3)
+                              : add_unknown(draft, "total", "budget", 0,
+                                            2 * dense_largest(spending, sheet->rows), fabs(amount));
+    json_array_append_new(draft->constraints, json_pack("{ss sO so}", "name", "spending", "linear",
+                                                        prices, spent ? "equals" : "max", budget));
+    return true;
+}
+
+static void add_utility(struct draft *draft)
+{
+    json_t *linear = json_object(), *quadratic = json_object();
+    for (int i = 0; i < draft->variables.count; i++) {
+        const struct sheet_column *good = draft->variables.columns[i];
+        const double most = good->max > 0 ? good->max : 1;
+        json_object_set_new(linear, good->name,
+                            i ? add_unknown(draft, "value", good->name, 0, 100, 1)
+                              : json_integer(1));
+        json_t *bend =
+            add_unknown(draft, "curvature", good->name, -200 / most, -1e-3 / most, -1 / most);
+        json_object_set_new(quadratic, good->name, json_pack("{so}", good->name, bend));
+    }
+    json_array_append_new(draft->objectives,
+                          json_pack("{ss ss so so}", "name", "utility", "sense", "max", "linear",
+                                    linear, "quadratic", quadratic));
+}
+
+static bool draft_budget(struct draft *draft)
+{
+    const struct sheet *sheet = &draft->sheet;
+    struct selection prices = {
+        ARENA_ARRAY(&draft->arena, const struct sheet_column *, sheet->column_count), 0};
+    double *spending = ARENA_ARRAY(&draft->arena, double, sheet->rows);
+    if (draft->arena.failed)
+        return FAIL_MEMORY(draft->err);
+    if (!select_prices(draft, &prices))
+        return false;
+    json_t *names = json_object();
+    for (int i = 0; i < prices.count; i++) {
+        const struct sheet_column *good = draft->variables.columns[i], *price = prices.columns[i];
+        json_object_set_new(names, good->name, json_string(price->name));
+        for (int r = 0; r < sheet->rows; r++)
+            spending[r] += good->values[r] * price->values[r];
+    }
+    json_object_set_new(draft->root, "lower", json_integer(0));
+    add_utility(draft);
+    const bool ok = add_spending(draft, names, spending);
+    json_decref(names);
+    return ok;
+}
+
+static double covariance(const struct sheet_column *a, const struct sheet_column *b, int rows)
+{
+    double sum = 0;
+    for (int r = 0; r < rows; r++)
+        sum += (a->values[r] - a->mean) * (b->values[r] - b->mean);
+    return sum / MAX(rows - 1, 1);
+}
+
+/* Fills `history` with each asset's column of past returns. */
+static bool find_returns(struct draft *draft, struct sheet *past,
+                         const struct sheet_column **history)
+{
+    if (!sheet_load(past, draft->request->returns, &draft->arena, draft->err))
+        return false;
+    for (int i = 0; i < draft->variables.count; i++) {
+        history[i] = sheet_find(past, draft->variables.columns[i]->name, draft->err);
+        if (!history[i])
+            return false;
+    }
+    return true;
+}
+
+static bool draft_portfolio(struct draft *draft)
+{
+    const struct selection *assets = &draft->variables;
+    const bool known = *draft->request->returns;
+    const struct sheet_column **history =
+        ARENA_ARRAY(&draft->arena, const struct sheet_column *, assets->count);
+    struct sheet past = {0};
+    if (!history)
+        return FAIL_MEMORY(draft->err);
+    if (known && !find_returns(draft, &past, history))
+        return false;
+    double total = 0;
+    for (int i = 0; i < assets->count; i++)
+        total += assets->columns[i]->mean;
+    if (fabs(total - 1) > 0.25)
+        return FAIL(draft->err,
+                    "%s: the rows sum to %.4g on average; a portfolio's shares sum to 1",
+                    draft->sheet.path, total);
+    json_t *gains = json_object(), *risks = json_object();
+    for (int i = 0; i < assets->count; i++) {
+        const char *name = assets->columns[i]->name;
+        const double mean = known ? history[i]->mean : 0;
+        const double spread = known ? 2 * sqrt(covariance(history[i], history[i], past.rows)) : 2;
+        json_object_set_new(
+            gains, name,
+            i ? add_unknown(draft, "return", name, mean - spread, mean + spread, mean)
+              : rounded(mean, 6));
+        json_t *row = json_object();
+        for (int j = 0; j < assets->count; j++)
+            if (known || i == j)
+                json_object_set_new(
+                    row, assets->columns[j]->name,
+                    rounded(known ? 2 * covariance(history[i], history[j], past.rows) : 2, 12));
+        json_object_set_new(risks, name, row);
+    }
+    json_object_update_new(draft->root, json_pack("{si si}", "lower", 0, "upper", 1));
+    json_array_append_new(draft->objectives, json_pack("{ss ss so}", "name", "return", "sense",
+                                                       "max", "linear", gains));
+    json_array_append_new(draft->objectives, json_pack("{ss ss so}", "name", "variance", "sense",
+                                                       "min", "quadratic", risks));
+    json_array_append_new(draft->constraints, json_pack("{ss so si}", "name", "invested", "linear",
+                                                        all_ones(assets), "equals", 1));
+    return true;
+}
+
+static bool draft_linear(struct draft *draft)
+{
+    const struct selection *variables = &draft->variables;
+    json_t *costs = json_object(), *lower = json_object(), *upper = json_object();
+    for (int i = 0; i < variables->count; i++) {
+        const struct sheet_column *column = variables->columns[i];
+        const int lean = column->mean - column->min <= column->max - column->mean ? 1 : -1;
+        json_object_set_new(costs, column->name,
+                            i ? add_unknown(draft, "cost", column->name, -10, 10, lean)
+                              : json_integer(lean));
+        json_object_set_new(lower, column->name, rounded(column->min, 6));
+        json_object_set_new(upper, column->name, rounded(column->max, 6));
+    }
+    double least = INFINITY, most = -INFINITY;
+    for (int r = 0; r < draft->sheet.rows; r++) {
+        double total = 0;
+        for (int i = 0; i < variables->count; i++)
+            total += variables->columns[i]->values[r];
+        least = MIN(least, total);
+        most = MAX(most, total);
+    }
+    json_object_update_new(draft->root, json_pack("{so so}", "lower", lower, "upper", upper));
+    json_array_append_new(draft->objectives,
+                          json_pack("{ss ss so}", "name", "cost", "sense", "min", "linear", costs));
+    json_array_append_new(draft->constraints,
+                          json_pack("{ss so so so}", "name", "total", "linear", all_ones(variables),
+                                    "min", rounded(least, 6), "max", rounded(most, 6)));
+    return true;
+}
+
+static const struct {
+    bool (*draft)(struct draft *draft);
+    const char *description;
+} templates[] = {
+    {draft_budget, "A concave quadratic utility under a budget. The first good's value is fixed at "
+                   "1, as only ratios show in choices."},
+    {draft_portfolio, "Return against variance, from past returns if given and else with equal, "
+                      "independent risks. The first return is fixed, as only differences show."},
+    {draft_linear, "Linear costs. The first is fixed, as only ratios show. The bounds and the "
+                   "constraint are the range of the data: put the real ones in their place."},
+};
+
+static bool fill(struct draft *draft)
+{
+    if (!sheet_load(&draft->sheet, draft->request->path, &draft->arena, draft->err))
+        return false;
+    draft->variables.columns =
+        ARENA_ARRAY(&draft->arena, const struct sheet_column *, draft->sheet.column_count);
+    if (draft->arena.failed)
+        return FAIL_MEMORY(draft->err);
+    if (!select_variables(draft))
+        return false;
+    for (int i = 0; i < draft->variables.count; i++)
+        if (json_array_append_new(json_object_get(draft->root, "variables"),
+                                  json_string(draft->variables.columns[i]->name)) != 0)
+            return FAIL(draft->err, "%s: the header is not UTF-8 text", draft->sheet.path);
+    return templates[draft->request->kind].draft(draft);
+}
+
+/* Columns can clash with the names that a template makes up. */
+static bool reads_back(const json_t *root, struct error *err)
+{
+    char *text = json_dumps(root, 0);
+    if (!text)
+        return FAIL_MEMORY(err);
+    struct problem *problem = problem_parse(text, strlen(text), "the new problem", err);
+    const bool ok = problem != NULL;
+    problem_delete(problem);
+    free(text);
+    return ok;
+}
+
+json_t *template_make(const struct template_request *request, struct error *err)
+{
+    struct draft draft = {request, .unknowns = json_object(), .objectives = json_array(),
+                          .constraints = json_array(), .err = err};
+    draft.root = json_pack("{ss si ss s[]}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION,
+                           "description", templates[request->kind].description, "variables");
+    const bool filled = fill(&draft);
+    json_object_update_new(draft.root,
+                           json_pack("{so so so}", "unknowns", draft.unknowns, "objectives",
+                                     draft.objectives, "constraints", draft.constraints));
+    arena_done(&draft.arena);
+    if (filled && reads_back(draft.root, err))
+        return draft.root;
+    json_decref(draft.root);
+    return NULL;
+}
