@@ -81,7 +81,7 @@ static void release_save(struct save *save)
 }
 
 /* After a failure the rows are kept, so that a later save can make up for it. */
-static bool await_save(struct run *run, struct error *err)
+bool run_await(struct run *run, struct error *err)
 {
     if (!run->saving)
         return true;
@@ -107,7 +107,7 @@ static bool drop_rows_after(struct run *run, int64_t step, struct error *err)
     const int64_t last = run->row_count ? run->rows[run->row_count - 1].step : run->written_step;
     if (last <= step)
         return true;
-    const bool ok = await_save(run, err);
+    const bool ok = run_await(run, err);
     while (run->row_count > 0 && run->rows[run->row_count - 1].step > step)
         run->row_count--;
     if (run->written_step > step) {
@@ -197,7 +197,7 @@ static bool start_save(struct run *run, const struct trainer *trainer, bool resu
                        double val_regret, struct error *err)
 {
     run->saved_at = clock_seconds();
-    if (!await_save(run, err) || !drop_rows_after(run, trainer_status(trainer)->step, err) ||
+    if (!run_await(run, err) || !drop_rows_after(run, trainer_status(trainer)->step, err) ||
         !follow_settings(run, trainer_settings(trainer), err))
         return false;
     run->saving = fill_save(run, trainer, result_is_current, val_regret, err) &&
@@ -221,12 +221,12 @@ bool run_save_if_due(struct run *run, const struct trainer *trainer, struct erro
 bool run_finish(struct run *run, struct trainer *trainer, double *val_regret, struct error *err)
 {
     struct error superseded;
-    await_save(run, &superseded);
+    run_await(run, &superseded);
     struct policy result;
     return trainer_result(trainer, &result, val_regret, err) &&
            start_save(run, trainer, result.weights != trainer_best(trainer).weights, *val_regret,
                       err) &&
-           await_save(run, err);
+           run_await(run, err);
 }
 
 enum advance run_advance(struct run *run, struct trainer *trainer, const atomic_bool *cancel,
@@ -358,7 +358,7 @@ void run_close(struct run *run)
     if (!run)
         return;
     struct error unreported;
-    await_save(run, &unreported);
+    run_await(run, &unreported);
     if (run->lock >= 0)
         close(run->lock);
     json_decref(run->description);

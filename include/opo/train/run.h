@@ -72,6 +72,9 @@ bool run_record(struct run *run, const struct metric_row *row, struct error *err
 bool run_save(struct run *run, const struct trainer *trainer, struct error *err);
 bool run_save_if_due(struct run *run, const struct trainer *trainer, struct error *err);
 
+/* Waits until the last save is on disk. */
+bool run_await(struct run *run, struct error *err);
+
 /* Saves with trainer_result() as what the run predicts with, and waits until all is on disk.
  * Training may go on afterwards. */
 bool run_finish(struct run *run, struct trainer *trainer, double *val_regret, struct error *err);
