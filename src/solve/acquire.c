@@ -21,9 +21,8 @@ const struct option_row acquire_options[] = {
     {0},
 };
 
-/* Any settings choose one of these. */
 static const struct acquire_method *const methods[] = {&sensors_method, &constraints_method,
-                                                       &drone_method};
+                                                       &drone_method, NULL};
 
 void acquire_defaults(struct acquire_settings *settings)
 {
@@ -80,10 +79,10 @@ static bool set_up(struct acquirer *acquirer, const struct acquire_settings *set
         return FAIL_MEMORY(err);
     if (closed)
         memcpy(acquirer->closed, closed, grid_size(acquirer->grid));
-    const struct acquire_method *const *method = methods;
-    while (!(*method)->is_chosen(settings))
-        method++;
-    acquirer->method = *method;
+    acquirer->method = &drone_method;
+    for (const struct acquire_method *const *method = methods; *method; method++)
+        if ((*method)->is_chosen(settings))
+            acquirer->method = *method;
     return acquire_check(settings, err) && acquirer->method->setup(acquirer, settings, err);
 }
 
