@@ -365,6 +365,8 @@ bool driver_open(struct driver *driver, const struct session_options *options,
         return options->unsaved || archive_create(timeline, options->folder, err);
     if (!archive_reopen(timeline, options->folder, err))
         return false;
+    if (*timeline->notice.message)
+        driver_tell(driver, MESSAGE_NOTE, "%s", timeline->notice.message);
     for (int i = 0; i < timeline->branch_count; i++)
         if (run_notice(timeline->branches[i]->run))
             driver_tell(driver, MESSAGE_NOTE, "%s", run_notice(timeline->branches[i]->run));

@@ -144,5 +144,6 @@ bool driver_edit(struct driver *driver, const struct request *request, struct er
                     branch->number, branch->label, (long long)position_step(branch->fork), left);
     else if (branch->number != left)
         driver_tell(driver, MESSAGE_NOTE, "on branch %d (%s)", branch->number, branch->label);
+    driver_publish(driver); /* before waiting for the disk */
     return archive_update(timeline, err);
 }

@@ -25,12 +25,15 @@ static bool choose_settings(const struct session_options *options, struct settin
 
 static void attach_own_parts(struct session *session)
 {
-    const struct verb *const tables[] = {run_verbs,  break_verbs,   edit_verbs,
-                                         look_verbs, what_if_verbs, script_verbs};
-    for (int i = 0; i < COUNT_OF(tables); i++)
-        session_attach(session, &(struct session_part){.verbs = tables[i]});
-    const struct session_part part = inspector_part(session->inspector);
-    session_attach(session, &part);
+    const struct session_part parts[] = {{.verbs = run_verbs},
+                                         {.verbs = break_verbs},
+                                         {.verbs = edit_verbs},
+                                         {.verbs = look_verbs},
+                                         {.verbs = what_if_verbs},
+                                         {.verbs = script_verbs},
+                                         inspector_part(session->inspector)};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        session_attach(session, &parts[i]);
 }
 
 static bool set_up(struct session *session, const struct session_options *options,
@@ -54,8 +57,9 @@ static bool set_up(struct session *session, const struct session_options *option
     session->bulletin = parcel_hold(worker_frame(driver->worker));
     session->frame = scene_frame(&session->scene, session->bulletin, NULL, 0, err);
     return session->frame && session_add_breakpoint(session, "nan", err) &&
-           (options->paused ||
-            session_post(session, (struct request){.kind = REQUEST_RESUME}, err));
+           session_post(session,
+                        (struct request){.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME},
+                        err);
 }
 
 struct session *session_new(const struct session_options *options, struct error *err)

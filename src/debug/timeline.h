@@ -98,6 +98,7 @@ struct timeline {
     double unkept_seconds;  /* of work since the last keyframe */
     double step_seconds;    /* a running mean */
     char folder[PATH_SIZE]; /* of the first branch's run; empty if nothing is saved */
+    struct error notice;    /* an empty message, or what reopening left out */
     struct arena arena;     /* edits */
 };
 
@@ -172,7 +173,11 @@ bool timeline_edit(struct timeline *timeline, const struct settings *settings, c
                    const char *label, struct error *err);
 void timeline_done(struct timeline *timeline);
 
-/* archive.c: each branch is a run folder of its own, and branches.json ties them together. */
+/* archive.c and archive_read.c: each branch is a run folder of its own, and BRANCHES_FILE ties them
+ * together. */
+#define BRANCHES_FORMAT "opo-branches"
+enum { BRANCHES_VERSION = 1 };
+
 char *archive_branch_folder(const struct timeline *timeline, int number, char *path);
 int archive_free_number(const struct timeline *timeline);
 bool archive_create(struct timeline *timeline, const char *folder, struct error *err);

@@ -78,8 +78,6 @@ void exhibit_counterfactual(struct exhibit *exhibit)
     const float *own = exhibit->insight->probe->seen_gradient;
     const float *slopes = used ? insight_values(exhibit->insight, "seen.gradient") : own;
     const double lambda = frame->settings->pi_lambda;
-    if (!slopes)
-        slopes = own;
     deal_pi(deck, "in: π");
     card_finish(deck, card_heat_floats(deck, "∂L/∂s on this map|this map", RAMP_DIVERGING, own));
     card_finish(deck, card_heat_floats(deck, used ? "out: g, batch mean|out: batch g" : "out: g",

@@ -94,6 +94,13 @@ has out '^breakpoint 1: nan$'
 has notes 'breakpoint 3 \(stage perturb\) at step 8'
 has notes 'breakpoint 7 \(nan\).*diverged at step'
 
+script "${tiny[@]}" <<'END'
+break cluster
+inspector step 50
+assert inspector.changed > 0
+assert inspector.iteration < 50
+END
+
 # What-if changes the picture and leaves training alone; π and tensors go to files and back.
 script "${tiny[@]}" <<'END'
 continue
@@ -199,6 +206,11 @@ script "${tiny[@]}" --out debugged <<<$'goto 20\nback 9\npi up\nbranch 1\ngoto 5
 opo train "${tiny[@]}" --out plain >/dev/null
 cmp debugged/metrics.csv plain/metrics.csv
 script open plain <<<$'let last = state\ngoto 3\ngoto last\nassert state == last\nassert loss > 0'
+
+# A damaged branch is left out by name, and the others open.
+truncate -s 100 moved/branches/2/*checkpoint*
+script open moved <<<'assert branches == 3'
+has notes 'branch 2 is left out'
 
 jq '.version = 2' moved/branches.json >newer.json
 mv newer.json moved/branches.json

@@ -52,8 +52,8 @@ void session_attach(struct session *session, const struct session_part *part);
 const struct verb *session_verb(const struct session *session, int index);
 
 /* Runs one line, with or without its colon. Work for a worker is only begun: see session_busy(). */
-bool session_execute(struct session *session, const char *line, struct error *err);
-void session_complete(struct session *session, const char *line, struct completions *completions);
+bool session_execute(struct session *session, const char *typed, struct error *err);
+void session_complete(struct session *session, const char *typed, struct completions *completions);
 
 /* Whether a command is still at work. Training that was set going by `resume` does not count. */
 bool session_busy(struct session *session);

@@ -1,0 +1,221 @@
+/* Reopening a run, with its branches. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "breakpoint.h"
+#include "opo/base/text.h"
+#include "opo/io/json.h"
+#include "timeline.h"
+
+struct metrics {
+    struct metric_row *rows;
+    size_t count;
+};
+
+static void learn_metrics(struct branch *branch, const struct metrics *metrics)
+{
+    for (size_t i = 0; i < metrics->count; i++) {
+        const struct metric_row *row = &metrics->rows[i];
+        curves_add(&branch->curves, row->step, &row->record);
+        if (row->phase >= 0 && row->phase < PHASE_DONE && branch->phase_starts[row->phase] < 0)
+            branch->phase_starts[row->phase] = row->step - 1;
+    }
+}
+
+/* Takes the trainer's state, fresh from a checkpoint, as the present. */
+static void stand_at_checkpoint(struct timeline *timeline, const struct metrics *metrics)
+{
+    const struct branch *branch = timeline->branch;
+    const struct train_status *status = trainer_status(branch->trainer);
+    struct position *here = &timeline->position;
+    *here = timeline_locate(timeline, 1);
+    while (here->edits < branch->edit_count && branch->edits[here->edits]->key <= here->key)
+        here->edits++;
+    timeline->recent = (struct recent){status->best_val_regret, NAN, NAN};
+    for (size_t i = 0; i < metrics->count && metrics->rows[i].step <= status->step; i++)
+        recent_add(&timeline->recent, &metrics->rows[i].record);
+}
+
+/* A milestone that is damaged only makes going back slower. */
+static bool load_milestones(struct timeline *timeline, const struct metrics *metrics,
+                            struct error *err)
+{
+    struct branch *branch = timeline->branch;
+    for (int i = 0; i < run_milestone_count(branch->run); i++) {
+        struct error ignored;
+        if (!run_restore_milestone(branch->run, i, branch->trainer, &ignored))
+            continue;
+        stand_at_checkpoint(timeline, metrics);
+        const bool usable = position_before(timeline->position, branch->tip) &&
+                            !timeline_just_edited(timeline); /* it may precede that edit */
+        if (usable && !history_keep(timeline, err))
+            return false;
+    }
+    return timeline_restore(timeline, branch, branch->tip, err);
+}
+
+/* A run that took over another's state, or is a branch opened without its edits, cannot be
+ * replayed. */
+static bool began_midway(const struct timeline *timeline, const struct metrics *metrics)
+{
+    char index[PATH_SIZE];
+    const struct branch *branch = timeline->branch;
+    if (branch != timeline->branches[0] || position_step(branch->tip) == 0)
+        return false;
+    return metrics->count == 0 || metrics->rows[0].step > 1 ||
+           file_exists(path_join(index, timeline->folder, "../../" BRANCHES_FILE));
+}
+
+static bool resume_branch(struct timeline *timeline, struct branch *branch, const char *folder,
+                          struct error *err)
+{
+    struct metrics metrics = {0};
+    const struct train_status *status = trainer_status(branch->trainer);
+    timeline->branch = branch;
+    branch->run = run_resume(folder, branch->trainer, timeline->data, err);
+    if (!branch->run || !run_read_metrics(folder, status->step, &metrics.rows, &metrics.count, err))
+        return false;
+    learn_metrics(branch, &metrics);
+    stand_at_checkpoint(timeline, &metrics);
+    branch->phase_starts[status->phase] = status->phase_start;
+    branch->tip = timeline->position;
+    branch->edit_count = branch->tip.edits;
+    const bool replayable = !began_midway(timeline, &metrics);
+    if (!replayable)
+        history_drop_first(timeline);
+    const bool ok = (!branch->parent || branch->edit_count > branch->fork.edits ||
+                     FAIL(err, "it ends before it begins")) &&
+                    timeline_park(timeline, err) &&
+                    (!replayable || load_milestones(timeline, &metrics, err));
+    free(metrics.rows);
+    return ok;
+}
+
+static int64_t key_of(json_int_t step, const char *stage_name)
+{
+    const int stage = stage_find(stage_name);
+    return stage >= 0 && step >= 0 && step < INT64_MAX / 16 ? step * STAGE_COUNT + stage : -1;
+}
+
+static bool read_settings(json_t *changes, struct settings *settings, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach(changes, name, value)
+    {
+        const char *text = json_is_string(value) ? json_string_value(value) : "";
+        if (!option_set_named(settings_table, settings, name, text, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_edit(struct timeline *timeline, struct branch *branch, json_t *entry, double *pi,
+                      struct error *err)
+{
+    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    const struct edit *previous = branch->edits[branch->edit_count - 1];
+    json_int_t step;
+    const char *stage, *next;
+    json_t *values = NULL, *changes = NULL;
+    if (json_unpack(entry, "{sI ss ss s?o s?o}", "step", &step, "stage", &stage, "next", &next,
+                    "pi", &values, "settings", &changes) != 0 ||
+        (values && json_array_size(values) != tiles))
+        return FAIL(err, "an edit of branch %d is malformed", branch->number);
+    struct settings settings = *previous->settings;
+    const struct edit edit = {key_of(step, stage), key_of(step, next), &settings,
+                              values ? pi : NULL};
+    if (edit.key < previous->key_after || edit.key_after < edit.key)
+        return FAIL(err, "the edits of branch %d are out of order", branch->number);
+    for (size_t i = 0; values && i < tiles; i++)
+        pi[i] = json_number_value(json_array_get(values, i));
+    return read_settings(changes, &settings, err) && branch_append(timeline, branch, edit, err);
+}
+
+static bool read_edits(struct timeline *timeline, struct branch *branch, int inherited,
+                       json_t *edits, struct error *err)
+{
+    json_int_t step;
+    const char *stage;
+    if (inherited < 0 || inherited >= branch->parent->edit_count ||
+        json_unpack(edits, "[{sI ss}]", "step", &step, "stage", &stage) != 0 ||
+        key_of(step, stage) < 0)
+        return FAIL(err, "branch %d does not say where it leaves its parent", branch->number);
+    double *pi = calloc((size_t)grid_size(dataset_shape(timeline->data)->grid), sizeof *pi);
+    bool ok = (pi || FAIL_MEMORY(err)) &&
+              branch_inherit(branch, (struct position){key_of(step, stage), inherited + 1}, err);
+    for (size_t i = 0; ok && i < json_array_size(edits); i++)
+        ok = read_edit(timeline, branch, json_array_get(edits, i), pi, err);
+    free(pi);
+    return ok && trainer_use_settings(branch->trainer,
+                                      branch->edits[branch->edit_count - 1]->settings, err);
+}
+
+static bool plant_saved(struct timeline *timeline, int number, const char *folder,
+                        struct error *err)
+{
+    struct saved_run saved;
+    bool ok = saved_run_read(&saved, folder, err);
+    if (ok) {
+        saved.settings.data = timeline->branches[0]->edits[0]->settings->data;
+        ok = timeline_plant(timeline, number, &saved.settings, err);
+    }
+    saved_run_done(&saved);
+    return ok;
+}
+
+/* One damaged branch must not lock the user out of the others. `err` says what is wrong. */
+static bool leave_out(struct timeline *timeline, int number, struct error *err)
+{
+    struct branch *branch = timeline_find(timeline, number);
+    error_set(&timeline->notice, "branch %d is left out: %s", number, err->message);
+    return !branch || timeline_remove(timeline, branch, err);
+}
+
+static bool read_branch(struct timeline *timeline, json_t *entry, struct error *err)
+{
+    char folder[PATH_SIZE];
+    int number, parent_number, inherited;
+    const char *label;
+    json_t *edits;
+    if (json_unpack(entry, "{si si ss si so}", "number", &number, "parent", &parent_number, "label",
+                    &label, "inherited", &inherited, "edits", &edits) != 0 ||
+        number <= timeline->branches[timeline->branch_count - 1]->number || number > 1000000)
+        return FAIL(err, "a branch is malformed");
+    archive_branch_folder(timeline, number, folder);
+    struct branch *parent = timeline_find(timeline, parent_number);
+    if (!run_exists(folder) || (parent_number && !parent))
+        return true; /* the user has removed its folder, or its parent's */
+    if (!parent && !plant_saved(timeline, number, folder, err))
+        return leave_out(timeline, number, err);
+    struct branch *branch =
+        parent ? branch_add(timeline, number, parent, parent->trainer, err) : timeline->branch;
+    if (!branch || (parent && !read_edits(timeline, branch, inherited, edits, err)))
+        return false;
+    snprintf(branch->label, sizeof branch->label, "%s", label);
+    text_make_printable(branch->label);
+    return resume_branch(timeline, branch, folder, err) || leave_out(timeline, number, err);
+}
+
+static bool read_index(struct timeline *timeline, const char *path, struct error *err)
+{
+    json_t *root = json_file_load(path, err);
+    bool ok = root && json_check_format(root, path, BRANCHES_FORMAT, BRANCHES_VERSION, err);
+    const json_t *list = json_object_get(root, "branches");
+    for (size_t i = 0; ok && i < json_array_size(list); i++)
+        ok = read_branch(timeline, json_array_get(list, i), err) || FAIL_AT(err, "%s", path);
+    struct branch *current =
+        timeline_find(timeline, (int)json_integer_value(json_object_get(root, "current")));
+    json_decref(root);
+    err->usage = false;
+    return ok && timeline_switch(timeline, current ? current : timeline->branches[0], err);
+}
+
+bool archive_reopen(struct timeline *timeline, const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    snprintf(timeline->folder, sizeof timeline->folder, "%s", folder);
+    return resume_branch(timeline, timeline->branch, folder, err) &&
+           (!file_exists(path_join(path, folder, BRANCHES_FILE)) ||
+            read_index(timeline, path, err));
+}
