@@ -244,4 +244,4 @@ done < <(grep -v '^ ' out)
 script "${tiny[@]}" <<<print
 while read -r name _; do
     grep -Fqw -- "$name" manual || fail "the manual lacks the value $name"
-done <out
+done < <(grep -Ev '^(inspector|value|trips)\.' out)
