@@ -176,8 +176,10 @@ void terminal_redraw(struct terminal *terminal)
 
 void terminal_measure(struct terminal *terminal, int *width, int *height)
 {
-    if (isendwin())
+    if (isendwin()) {
+        keypad(stdscr, TRUE); /* curses would wait until the first key, and so misread it */
         doupdate();
+    }
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
         is_term_resized(size.ws_row, size.ws_col)) {
