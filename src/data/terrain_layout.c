@@ -14,8 +14,8 @@ const float ground_costs[GROUND_COUNT] = {0.8F, 1.2F, 5.3F, 7.7F, 9.2F};
 enum { WAVES = 12 };
 
 /* In standard deviations of the fields. */
-static const float water_level = -1.07F, rock_level = 1.16F;
-static const float grass_moisture = -0.4F, forest_moisture = 0.6F;
+static const float water_level = -1.06F, rock_level = 1.15F;
+static const float grass_moisture = -0.38F, forest_moisture = 0.59F;
 
 /* A sum of plane waves, so that no direction and no place is special. Each is held as a phase per
  * column and one for the current row, which turns by a fixed angle from row to row. */
@@ -115,7 +115,7 @@ static enum ground ground_at(float height, float moisture)
 void terrain_lay_out(struct grid grid, enum terrain_style style, struct rng rng, uint8_t *classes)
 {
     struct field relief, rain;
-    field_init(&relief, grid.cols, 0.05F, 1.2F, &rng);
+    field_init(&relief, grid.cols, 0.05F, 1.05F, &rng);
     field_init(&rain, grid.cols, 0.12F, 0.9F, &rng);
     for (int row = 0; row < grid.rows; row++) {
         float heights[GRID_MAX_SIDE], moistures[GRID_MAX_SIDE];

@@ -27,7 +27,7 @@ static bool table_add_row(struct table *table, struct csv_reader *reader, int ma
     const int cols = csv_cells(reader) - MIN(first, table->first_column);
     if (cols != table->cols || first < table->first_column) {
         error_set(err, "%d cells, but the first row has %d%s", cols, table->cols,
-                  first < table->first_column ? "; save the grid without labels" : "");
+                  first < table->first_column ? "; are there empty cells, or row labels?" : "");
         return csv_locate(reader, err);
     }
     if (table->rows == max_side || cols > max_side) {

@@ -190,7 +190,7 @@ static void a_faulty_grid_never_loses_a_row(void **state)
         {"#N/A,#N/A,3\n4,5,6\n7,8,9\n", "g.csv:1: column 1"},
         {"1 x 3\n4 5 6\n7 8 9\n", "g.csv:1: column 2: 'x'"},
         {"1,2,3\n4,5\n", "g.csv:2: 2 cells, but the first row has 3"},
-        {",0,1\n0,5,6\n1,7,8\n", "without labels"},
+        {",0,1\n0,5,6\n1,7,8\n", "or row labels"},
         {"0,1,2,3\n5,5,5,5\n", "may number the columns"},
         {"1,2\n3,4\n", "the grid is 2×2, not 2×3"},
         {"only words\n", "no row of numbers"},
