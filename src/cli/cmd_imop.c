@@ -22,7 +22,7 @@ static const struct option_row imop_options[] = {
      .max = IMOP_MAX_CLUSTERS},
     {"init", OPTION_CHOICE, AT(start), "START", "where the first clusters come from",
      .choices = imop_start_names},
-    {"restarts", OPTION_INT, AT(restarts), "N", "runs from other starts (default 48)", 0,
+    {"restarts", OPTION_INT, AT(restarts), "N", "runs from other starts (default 128)", 0,
      .max = 100000},
     {"exact", OPTION_FLAG, AT(exact), .help = "search globally; for few clusters or observations"},
     {"robust", OPTION_FLAG, AT(robust), .help = "cap each loss, so that outliers do not pull"},

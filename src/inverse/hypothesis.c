@@ -28,6 +28,14 @@ void kit_done(struct imop_kit *kit)
     arena_done(&kit->arena);
 }
 
+bool kit_is_linear(const struct imop_kit *kit)
+{
+    for (int o = 0; o < kit->problem->objective_count; o++)
+        if (kit->problem->objectives[o].quadratic)
+            return false;
+    return true;
+}
+
 void kit_scale(const struct imop_kit *kit, const double *decision, double *point)
 {
     for (int j = 0; j < kit->problem->variable_count; j++)
@@ -198,15 +206,20 @@ enum qp_status hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_ki
     return QP_OPTIMAL;
 }
 
+void hypothesis_swap(struct hypothesis *a, struct hypothesis *b)
+{
+    const struct hypothesis held = *a;
+    *a = *b;
+    *b = held;
+}
+
 bool hypothesis_challenge(struct hypothesis *best, struct hypothesis *trial, struct imop_kit *kit,
                           const struct cloud *cloud)
 {
     hypothesis_evaluate(trial, kit, cloud);
     if (!(trial->loss < best->loss))
         return false;
-    const struct hypothesis beaten = *best;
-    *best = *trial;
-    *trial = beaten;
+    hypothesis_swap(best, trial);
     return true;
 }
 

@@ -42,6 +42,9 @@ struct imop_kit {
 bool kit_init(struct imop_kit *kit, struct error *err);
 void kit_done(struct imop_kit *kit);
 
+/* Whether no objective has a quadratic term, so that optimal sets are often faces. */
+bool kit_is_linear(const struct imop_kit *kit);
+
 /* Adds a target to the goal, whose `targets` the caller has set to zero. */
 void kit_add_target(struct imop_kit *kit, const double *point, double mass, const double *weights);
 struct fit_goal kit_goal(const struct imop_kit *kit);
@@ -67,6 +70,8 @@ void hypothesis_copy(struct hypothesis *to, const struct hypothesis *from,
 /* Solves every weighting and assigns the cloud. The loss is infinite if one has no optimum. */
 enum qp_status hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
                                    const struct cloud *cloud);
+
+void hypothesis_swap(struct hypothesis *a, struct hypothesis *b);
 
 /* Evaluates the trial, and swaps the two if its loss is lower. */
 bool hypothesis_challenge(struct hypothesis *best, struct hypothesis *trial, struct imop_kit *kit,

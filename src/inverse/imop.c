@@ -8,8 +8,9 @@
 #include "opo/base/macros.h"
 #include "opo/inverse/pareto.h"
 
-/* Restarts see this many observations, and the cap is judged from as many. */
-enum { SAMPLE = 4096 };
+/* Restarts see this many observations, and the cap is judged from as many. Distances to faces cost
+ * far more. */
+enum { SAMPLE = 4096, LINEAR_SAMPLE = 256 };
 
 /* Updates have settled when one removes less than this share of the loss. */
 static const double SETTLED = 1e-6;
@@ -121,7 +122,8 @@ static bool restart(struct imop *imop, struct error *err)
     const struct rng rng = rng_fork(imop->settings.rng, STREAM_RESTART);
     struct arena arena = {0};
     struct cloud sample = imop->cloud;
-    sample.points = point_set_sample(sample.points, SAMPLE, rng, &arena);
+    sample.points = point_set_sample(
+        sample.points, kit_is_linear(&imop->kit) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
     hypothesis_copy(&imop->trial, &imop->current, &imop->kit);
     const bool ok = (!arena.failed || FAIL_MEMORY(err)) &&
                     imop_search_restarts(&imop->kit, &sample, imop->settings.restarts, rng,

@@ -8,7 +8,11 @@
 
 /* A block of points is transposed, SLAB coordinates at a time, so that a vector holds one
  * coordinate of several points. */
-enum { BLOCK = 32, SLAB = 64, SHARD_POINTS = 4096, MAX_SHARDS = 32 };
+enum { WIDTH = 4, VECTORS = 4, BLOCK = WIDTH * VECTORS, SLAB = 256 };
+enum { SHARD_POINTS = 4096, MAX_SHARDS = 32 };
+
+typedef double reals __attribute__((vector_size(WIDTH * sizeof(double))));
+typedef int64_t wholes __attribute__((vector_size(WIDTH * sizeof(int64_t))));
 
 struct job {
     struct partition *partition;
@@ -53,46 +57,48 @@ void partition_done(struct partition *partition)
 }
 
 ALWAYS_INLINE void transpose_slab(struct point_set block, int first, int width,
-                                  double columns[SLAB][BLOCK])
+                                  reals columns[SLAB][VECTORS])
 {
     for (int i = 0; i < BLOCK; i++) {
         const double *point = point_at(block, MIN(i, block.count - 1)) + first;
         for (int j = 0; j < width; j++)
-            columns[j][i] = point[j];
+            columns[j][i / WIDTH][i % WIDTH] = point[j];
     }
 }
 
 ALWAYS_INLINE void find_nearest_body(struct point_set block, const double *centres, int clusters,
-                                     double *restrict nearest, double *restrict least)
+                                     int64_t *nearest, double *least)
 {
-    double columns[SLAB][BLOCK];
-    for (int i = 0; i < BLOCK; i++) {
-        nearest[i] = 0;
-        least[i] = INFINITY;
-    }
-    for (int k = 0; k < clusters; k++) {
-        double distances[BLOCK] = {0};
+    reals columns[SLAB][VECTORS], shortest[VECTORS];
+    wholes labels[VECTORS] = {{0}};
+    for (int v = 0; v < VECTORS; v++)
+        shortest[v] = (reals){0} + INFINITY;
+    for (int64_t k = 0; k < clusters; k++) {
+        reals sums[VECTORS] = {{0}};
         for (int first = 0; first < block.dims; first += SLAB) {
             const int width = MIN(SLAB, block.dims - first);
             if (k == 0 || block.dims > SLAB)
                 transpose_slab(block, first, width, columns);
-            const double *centre = centres + (size_t)k * block.dims + first;
+            const double *centre = centres + k * block.dims + first;
             for (int j = 0; j < width; j++)
-#pragma omp simd
-                for (int i = 0; i < BLOCK; i++)
-                    distances[i] += (columns[j][i] - centre[j]) * (columns[j][i] - centre[j]);
+#pragma GCC unroll 4
+                for (int v = 0; v < VECTORS; v++)
+                    sums[v] += (columns[j][v] - centre[j]) * (columns[j][v] - centre[j]);
         }
-#pragma omp simd
-        for (int i = 0; i < BLOCK; i++) {
-            nearest[i] = distances[i] < least[i] ? k : nearest[i];
-            least[i] = distances[i] < least[i] ? distances[i] : least[i];
+#pragma GCC unroll 4
+        for (int v = 0; v < VECTORS; v++) {
+            const wholes nearer = sums[v] < shortest[v];
+            labels[v] = (nearer & k) | (~nearer & labels[v]);
+            shortest[v] = (reals)((nearer & (wholes)sums[v]) | (~nearer & (wholes)shortest[v]));
         }
     }
+    memcpy(nearest, labels, sizeof labels);
+    memcpy(least, shortest, sizeof shortest);
 }
 
 static VECTOR_FUNCTION(find_nearest,
                        (struct point_set block, const double *centres, int clusters,
-                        double *nearest, double *least),
+                        int64_t *nearest, double *least),
                        (block, centres, clusters, nearest, least))
 
     /* Returns how many labels changed. */
@@ -103,7 +109,8 @@ static VECTOR_FUNCTION(find_nearest,
     for (int first = begin; first < end; first += BLOCK) {
         const struct point_set block = {point_at(job->points, first), MIN(BLOCK, end - first),
                                         job->points.dims};
-        double nearest[BLOCK], least[BLOCK];
+        int64_t nearest[BLOCK];
+        double least[BLOCK];
         find_nearest(block, job->centres, partition->clusters, nearest, least);
         for (int i = 0; i < block.count; i++) {
             changed += partition->labels[first + i] != (int)nearest[i];

@@ -17,7 +17,7 @@ static struct point_set make_blobs(int count, int dims, int blobs, struct arena 
 static void assignment_matches_a_plain_search(void **state)
 {
     (void)state;
-    const int widths[] = {1, 3, 64, 65, 150};
+    const int widths[] = {1, 3, 256, 257, 600};
     for (int w = 0; w < 5; w++) {
         struct arena arena = {0};
         struct error err;

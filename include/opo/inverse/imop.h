@@ -10,7 +10,7 @@
 
 enum {
     IMOP_MAX_CLUSTERS = 1000,
-    IMOP_RESTARTS = 48,
+    IMOP_RESTARTS = 128,
     IMOP_MAX_ITERATIONS = 200,
     IMOP_EXACT_OBSERVATIONS = 14, /* up to this many, the exact search assigns each by itself */
 };
