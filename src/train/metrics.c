@@ -19,6 +19,9 @@ static const struct {
                 {COLUMN(gradient_norm)}, {COLUMN(pi_gradient_norm)}, {COLUMN(route_changes)},
                 {COLUMN(rate)},          {COLUMN(pi_rate)}};
 
+/* Not the names on the screen, which are free to change. */
+static const char *const phase_words[] = {"pretrain", "search", "learn", "tune", "done"};
+
 bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
 {
     char path[PATH_SIZE];
@@ -50,7 +53,7 @@ static void print_rows(FILE *stream, bool header, const struct metric_row *rows,
     }
     for (size_t row = 0; row < count; row++) {
         csv_put_int(&csv, rows[row].step);
-        csv_put_text(&csv, phase_names[rows[row].phase]);
+        csv_put_text(&csv, phase_words[rows[row].phase]);
         for (int i = 0; i < COUNT_OF(measures); i++) {
             double value;
             memcpy(&value, (const char *)&rows[row].record + measures[i].offset, sizeof value);
@@ -83,7 +86,7 @@ static bool read_measures(struct csv_reader *csv, const struct columns *columns,
                           struct metric_row *row, struct error *err)
 {
     const char *phase = csv_text(csv, columns->keys[1]);
-    while (row->phase < PHASE_DONE && strcmp(phase_names[row->phase], phase) != 0)
+    while (row->phase < PHASE_DONE && strcmp(phase_words[row->phase], phase) != 0)
         row->phase++;
     for (int i = 0; i < COUNT_OF(measures); i++) {
         const int column = columns->measures[i];

@@ -33,7 +33,6 @@ struct save {
 
 struct run {
     char folder[PATH_SIZE];
-    int lock;
     const struct dataset *data;
     struct settings given, packed; /* as the trainer had them last, and as they are stored */
     json_t *description;
@@ -42,16 +41,17 @@ struct run {
     struct metric_row *rows; /* not yet known to be on disk */
     size_t row_count, row_room;
     int64_t written_step; /* the rows on disk are right up to here */
-    bool needs_cut;       /* and there may be others after them */
 
     struct milestones milestones; /* the writer's while it runs */
     struct milestones opening_milestones;
-    bool no_milestones;
     int64_t saved_step;
     double saved_at;
-    bool saving;
     pthread_t writer;
     struct save save;
+
+    int lock;
+    bool needs_cut; /* other rows may follow those that are right */
+    bool no_milestones, saving;
 };
 
 /* A crash between any two of these writes may leave rows missing or in excess, but never a row of
