@@ -10,8 +10,7 @@
 #define DECLARE(name) extern const struct view name##_view;
 #define LIST(name) &name##_view,
 EACH_VIEW(DECLARE)
-static const struct view *const all_views[] = {EACH_VIEW(LIST)};
-_Static_assert(COUNT_OF(all_views) <= MAX_VIEWS, "a digit for each view");
+static const struct view *const all_views[MAX_VIEWS + 1] = {EACH_VIEW(LIST) NULL};
 
 static struct app *app_of(struct ui *ui)
 {
@@ -123,8 +122,8 @@ bool app_init(struct app *app, struct session *session, const struct app_options
     app->options = options;
     session_listen(session, options->print ? options->print : show_message, app);
     session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
-    for (char digit = '1'; digit <= '9'; digit++)
-        for (int i = 0; i < COUNT_OF(all_views); i++)
+    for (int digit = '1'; digit <= '9'; digit++)
+        for (int i = 0; all_views[i]; i++)
             if (all_views[i]->digit == digit && !open_view(app, all_views[i], err))
                 return false;
     if (options->guide && options->guide->verbs) {

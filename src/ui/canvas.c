@@ -10,14 +10,12 @@ static const struct cell blank = {.glyph = ' ', .ink = INK_PLAIN, .paper = INK_P
 bool canvas_reset(struct canvas *canvas, int width, int height, struct error *err)
 {
     const size_t count = (size_t)width * (size_t)height;
-    if (!canvas->cells || width != canvas->width || height != canvas->height) {
-        struct cell *cells = realloc(canvas->cells, MAX(count, 1) * sizeof *cells);
-        if (!cells)
-            return FAIL_MEMORY(err);
-        *canvas = (struct canvas){width, height, cells, canvas->strokes};
-    }
+    struct cell *cells = realloc(canvas->cells, MAX(count, 1) * sizeof *cells);
+    if (!cells)
+        return FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++)
-        canvas->cells[i] = blank;
+        cells[i] = blank;
+    *canvas = (struct canvas){width, height, cells, canvas->strokes};
     return true;
 }
 

@@ -186,7 +186,7 @@ static void draw_choices(const struct prompt *prompt, struct area above)
 {
     enum { MOST_ROWS = 8 };
     const struct completions *choices = &prompt->choices;
-    int width = 0;
+    int width = 1;
     for (int i = 0; i < choices->count; i++)
         width = MAX(width, text_width(choices->words[i]) + 2);
     const int across = MAX((above.width - 1) / width, 1);

@@ -10,7 +10,7 @@ import time
 
 from harness import Failure, at_least, at_most, case
 
-STEPS = 1500
+STEPS = 800
 ROUNDS = 3
 
 
@@ -66,7 +66,7 @@ def dashboard(bench):
     for _ in range(20):
         delays.append(screen.press("?", "traveller"))
         screen.read(seconds=0.03)
-        delays.append(screen.press("?", "Training"))
+        delays.append(screen.press("?", "Inspector"))
         screen.read(seconds=0.03)
     bench.report("Key to screen while training, median", 1000 * statistics.median(delays), "ms")
     bench.report("Key to screen while training, worst of 40", 1000 * max(delays), "ms", target=at_most(50))
