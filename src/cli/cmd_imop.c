@@ -125,6 +125,7 @@ static bool estimate_online(const struct imop_options *options, const char *stre
         .settings = {options->rate, options->memory, options->exact,
                      .scales = report->data->scales},
         .robust = options->robust,
+        .rng = rng_from(options->estimate.seed),
     };
     struct imop_state result = {.reach = INFINITY};
     bool ok = imop_online_init(&online, options->clusters, err) &&

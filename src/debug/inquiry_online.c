@@ -101,7 +101,8 @@ static bool open_online(struct inquiry *inquiry, struct error *err)
     run->learner = (struct imop_online){
         inquiry->problem,
         {subject->rate, .memory = inquiry->example ? inquiry->example->memory : 0},
-        .robust = subject->robust};
+        .robust = subject->robust,
+        .rng = rng_from(subject->seed)};
     run->rows = fit_goal_of(&inquiry->data);
     run->iterations = MIN(run->rows.count, MAX_ITERATIONS);
     run->stage = -1;
@@ -266,6 +267,8 @@ static const char *outcome_of(struct inquiry *inquiry, const struct online *run)
         return tape_text(inquiry->tape, "loss %.4g", state->loss);
     if (run->stage != ONLINE_UPDATE)
         return NULL;
+    if (run->learner.reviewed)
+        return "the rows so far were also refitted together";
     if (run->learner.outlier)
         return "an outlier: θ stays";
     return tape_text(inquiry->tape, "η = %.3g; θ moved by %.3g", state->step,

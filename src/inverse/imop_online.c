@@ -26,12 +26,22 @@ bool imop_online_init(struct imop_online *online, int clusters, struct error *er
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
     online->trial = ARENA_ARRAY(arena, double, problem->unknown_count);
+    online->first_rows = (struct observations){
+        .count = problem->objective_count > 1 ? IMOP_REVIEWED_ROWS : 0,
+        .variable_count = n,
+        .signal_count = problem->signal_count,
+        .decisions = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS *n),
+        .signals = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS * problem->signal_count),
+        .scales = online->settings.scales ? ARENA_ARRAY(arena, double, n) : NULL,
+    };
     if (arena->failed)
         return FAIL_MEMORY(err);
+    if (online->settings.scales)
+        memcpy(online->first_rows.scales, online->settings.scales, n * sizeof(double));
     pareto_weights(problem->objective_count, clusters, online->population.weights);
     return (online->state = online_state_new(problem, err)) &&
            (online->forward = forward_new(problem, err)) &&
-           (online->fit = fit_new(problem, 1, NULL, err));
+           (online->fit = fit_new(problem, IMOP_REVIEWED_ROWS, NULL, err));
 }
 
 void imop_online_done(struct imop_online *online)
@@ -140,16 +150,16 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
         if (isfinite(loss) && !online->outlier)
             enrol(online, row->points);
     }
-    if (stage == ONLINE_UPDATE && online->outlier) {
-        state->next = ONLINE_RECEIVE;
-        return true;
-    }
     const struct fit_goal goal = weighted_row(online, row, online->cluster);
     memcpy(online->before, state->values, online->problem->unknown_count * sizeof(double));
-    if (!online_advance(state, online->fit, &online->settings, &goal, err))
+    if (stage == ONLINE_UPDATE && online->outlier)
+        state->next = ONLINE_RECEIVE;
+    else if (!online_advance(state, online->fit, &online->settings, &goal, err))
         return false;
-    return stage != ONLINE_UPDATE || !online->settings.exact || !(state->step > 0) ||
-           try_other_weightings(online, row, err);
+    if (stage != ONLINE_UPDATE)
+        return true;
+    return (!online->settings.exact || online->outlier || try_other_weightings(online, row, err)) &&
+           imop_online_review(online, row, err);
 }
 
 bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,

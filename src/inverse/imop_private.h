@@ -28,5 +28,10 @@ struct cloud imop_centroids(const struct imop *imop);
 /* The squared distance beyond which an observation is an outlier. Sorts `distances`. */
 double imop_reach(double *distances, int count);
 
+struct imop_online;
+
+/* After an online update: keeps the row if it is among the first, and at times refits those. */
+bool imop_online_review(struct imop_online *online, const struct fit_goal *row, struct error *err);
+
 /* Fails if the stage was cancelled. */
 bool imop_carry_on(const struct imop *imop, struct error *err);

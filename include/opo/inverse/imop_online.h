@@ -4,19 +4,22 @@
 
 #include "opo/inverse/imop.h"
 
-enum { IMOP_RECENT_LOSSES = 128 };
+enum { IMOP_RECENT_LOSSES = 128, IMOP_REVIEWED_ROWS = 512 };
 
 struct imop_online {
     const struct problem *problem;
     struct online_settings settings;
     bool robust; /* an outlier, judged by recent losses, brings no update */
+    struct rng rng;
 
     struct online_state *state;
     struct population population; /* of the rows so far; `points` are means of their optima */
     int cluster;                  /* of the last row */
     bool outlier;                 /* likewise */
+    bool reviewed;                /* the last update also fitted the first rows together */
     long outliers;
 
+    struct observations first_rows;
     struct forward *forward;
     struct fit *fit;
     int8_t *sides;
@@ -25,7 +28,7 @@ struct imop_online {
     struct arena arena;
 };
 
-/* The first three fields are the caller's. Call imop_online_done() also on failure. */
+/* The first four fields are the caller's. Call imop_online_done() also on failure. */
 bool imop_online_init(struct imop_online *online, int clusters, struct error *err);
 void imop_online_done(struct imop_online *online);
 
