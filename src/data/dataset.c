@@ -22,11 +22,6 @@ bool dataset_has_costs(const struct dataset *data, enum split split)
     return view->count && (data->art || data->inferred || view->files->costs.parts);
 }
 
-bool dataset_borrows_validation(const struct dataset *data)
-{
-    return data->splits[SPLIT_VAL].first > 0;
-}
-
 bool dataset_has_terrain(const struct dataset *data, enum split split)
 {
     const struct split_view *view = &data->splits[split];

@@ -34,7 +34,7 @@ static unsigned long invent_colour(int index)
 static int find_entry(const struct legend *legend, double value)
 {
     for (int i = 0; i < legend->count; i++)
-        if (legend->entries[i].value == value)
+        if (legend->entries[i].value == value || (isnan(value) && isnan(legend->entries[i].value)))
             return i;
     return -1;
 }
@@ -61,6 +61,8 @@ static bool read_entry(struct legend *legend, struct csv_reader *csv, const int 
     struct legend_entry entry = {0};
     if (*value == '#' && parse_colour(value, &colour))
         entry.value = (double)colour;
+    else if (!strcasecmp(value, "nan"))
+        entry.value = NAN;
     else if (!csv_real(csv, columns[CLASS], &entry.value, err))
         return false;
     if (*paint && !parse_colour(paint, &colour))

@@ -112,7 +112,15 @@ static bool read_member(struct archive *zip, struct archive_entry *entry,
     if (size < 0 || start < 0 || (uint64_t)start + (uint64_t)size > file->size)
         return fail_damaged(zip, err);
     *member = (struct file_map){.bytes = file->bytes + start, .size = (size_t)size};
-    return true;
+    /* Passing over the blocks copies nothing, and checks the checksum. */
+    const void *block;
+    size_t length;
+    la_int64_t offset;
+    int status;
+    do
+        status = archive_read_data_block(zip, &block, &length, &offset);
+    while (status == ARCHIVE_OK);
+    return status == ARCHIVE_EOF || fail_damaged(zip, err);
 }
 
 bool npz_narrow(struct file_map *file, const char *name, struct error *err)

@@ -79,3 +79,12 @@ expect_error 1 'too few whole maps' opo data import raster.csv --legend legend.c
 sed -i '$d' legend.csv
 expect_error 1 'raster.csv: cell 0,3: the legend has no class 20' \
     opo data import raster.csv --legend legend.csv --out c
+
+# Real photos for a raster: the last row of a map's pixels is a piece of the picture's
+opo data info --maps 1 --size 2 --cols 6 --sheet aerial.png >/dev/null
+printf '10 10 10 10 10 10\n10 10 10 10 10 10\n' >strip.csv
+opo data import strip.csv --legend legend.csv --picture aerial.png --size 2 --out real >/dev/null
+opo data generate --maps 1 --size 2 --cols 6 --out whole >/dev/null
+column=$(awk -F, '$1 == "test" { print $4 }' real/sources.csv)
+cmp -n 48 -i "$((128 + 15 * 48)):$((128 + 15 * 144 + 24 * column))" \
+    real/test_maps.npy whole/train_maps.npy || fail "the photos are not the picture's"

@@ -182,6 +182,13 @@ static void npz_members_read_stored_and_compressed(void **state)
         assert_array_holds("two.npz:b", (double[]){3}, 1);
         assert_fails(npy_open(&array, "two.npz", &err), err, "holds 2 arrays (a, b)");
         assert_fails(npy_open(&array, "two.npz:c", &err), err, "no such array");
+        size_t size;
+        char *bytes = file_read("one.npz", 1000, &size, &err);
+        require(bytes);
+        ((char *)memmem(bytes, size, "PK\7\b", 4))[-4] ^= 0x10; /* near the member's end */
+        require_ok(file_write("one.npz", bytes, size, FILE_QUICK, &err), err);
+        free(bytes);
+        assert_fails(npy_open(&array, "one.npz", &err), err, "one.npz: the archive is damaged");
         require(truncate("one.npz", 100) == 0);
         assert_fails(npy_open(&array, "one.npz", &err), err, "one.npz: the archive is damaged");
     }

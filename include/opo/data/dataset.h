@@ -46,7 +46,8 @@ struct dataset;
 enum { DATASET_FOR_TRIPS = 1 << SPLIT_COUNT };
 
 /* `needed` has the bit 1 << split for each split that must exist; the others are opened if they
- * do. Every check is made here, so the readers below cannot fail. */
+ * do. Without validation maps, the last training maps serve. Every check is made here, so the
+ * readers below cannot fail. */
 struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
                              struct error *err);
 void dataset_close(struct dataset *data);
@@ -56,9 +57,6 @@ int dataset_count(const struct dataset *data, enum split split);
 
 /* False only in a set opened with DATASET_FOR_TRIPS. */
 bool dataset_has_costs(const struct dataset *data, enum split split);
-
-/* True if the set has no validation maps of its own, and the last training maps serve. */
-bool dataset_borrows_validation(const struct dataset *data);
 
 /* Tells data sets apart by what training reads, wherever their files lie: all the costs, and the
  * photos of some maps. */

@@ -1,0 +1,37 @@
+"""Opening, generating and importing data sets."""
+from harness import at_most, case
+
+LAND_COVER_COSTS = {
+    11: 9, 21: 1, 22: 0.8, 23: 0.8, 24: 0.8, 31: 1.5, 41: 4, 42: 5,
+    43: 4.5, 52: 2.5, 71: 1.2, 81: 1.2, 82: 2, 90: 8, 95: 7,
+}
+
+
+@case("data")
+def data(bench):
+    generated = bench.opo("data", "generate", "--out", bench.scratch / "set")
+    bench.report("Write 12,000 generated maps", generated.cpu_seconds, "CPU s")
+    described = bench.opo("data", "info", bench.scratch / "set")
+    bench.report("Check and describe them", described.cpu_seconds, "CPU s")
+
+
+@case("data-memory", default=False)
+def memory(bench):
+    folder = bench.scratch / "large"
+    written = bench.opo("data", "generate", "--size", 30, "--out", folder)
+    bench.report("Write 12,000 maps of 30×30", written.peak_megabytes, "MB", target=at_most(150))
+    files = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+    trained = bench.opo("train", "--data", folder, "--steps", 20, "--out", bench.scratch / "run")
+    bench.report("Train on them", trained.peak_megabytes, "MB", target=at_most(files + 150))
+
+
+@case("land-cover", default=False)
+def land_cover(bench):
+    legend, folder, run = (bench.scratch / name for name in ("legend.csv", "land", "run"))
+    rows = [f"{kind},{cost}\n" for kind, cost in LAND_COVER_COSTS.items()]
+    legend.write_text("class,cost\n" + "".join(rows))
+    bench.opo("data", "import", bench.data("landcover/augusta.png"), "--legend", legend, "--out", folder)
+    bench.opo("train", "--data", folder, "--out", run, "--threads", bench.threads)
+    result = bench.opo("eval", run, "--json").json
+    bench.report("Regret with no drone", result["blind_regret"])
+    bench.report("Regret with range 36", result["regret"], target=at_most(result["blind_regret"]))
