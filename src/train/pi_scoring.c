@@ -69,7 +69,8 @@ static void credit_tiles(struct trainer *trainer, double *costs, double *errors)
 {
     const struct state *state = &trainer->state;
     const int routes = trainer->settings.pi_routes;
-    const double error_share = 0.75;
+    /* A decision loss does not aim at the true costs, so its error tells nothing. */
+    const double error_share = loss_table[trainer->settings.loss].uses_paths ? 0 : 0.75;
     double cost_deviation, error_deviation;
     const double mean_cost = standardise(costs, routes, &cost_deviation);
     standardise(errors, routes, &error_deviation);
