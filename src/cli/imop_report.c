@@ -18,6 +18,14 @@ static double population_size(const struct population *population)
     return fmax(total, 1);
 }
 
+static double tied_share(const struct imop_state *state)
+{
+    double tied = 0;
+    for (int k = 0; state->faces && k < state->population.clusters; k++)
+        tied += state->faces[k] * state->population.sizes[k];
+    return tied / population_size(&state->population);
+}
+
 static json_t *clusters_json(const struct imop_report *report)
 {
     const struct population *population = &report->state->population;
@@ -50,6 +58,7 @@ static bool print_json(const struct imop_report *report, struct error *err)
         json_object_set_new(result, "rounds", json_integer(report->online->round));
         json_object_set_new(result, "rate", output_number(report->online->rate));
     } else {
+        json_object_set_new(result, "tied_share", json_real(tied_share(state)));
         json_object_set_new(result, "search", json_string(proof_names[state->proof]));
     }
     return output_json(result, err);
@@ -105,6 +114,10 @@ static void print_text(const struct imop_report *report)
     else if (report->robust)
         output_line("%d outliers lie farther off than %.4g; capped there, the loss is %.6g",
                     state->outliers, sqrt(state->reach), state->capped_loss);
+    if (tied_share(state) > 0)
+        output_line(
+            "%.0f%% of the rows have weights with tied optima, and the loss counts the nearest",
+            100 * tied_share(state));
     output_line("%s", "");
     output_line("The population, by the weights that it gives the objectives:");
     print_population(report);

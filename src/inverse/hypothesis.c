@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 
 enum { FACE_TARGETS = 64, UPDATE_STEPS = 2, MAX_STRIDES = 6 };
 
@@ -178,15 +179,29 @@ static double weighted_loss(const struct partition *partition, const struct clou
     return sum / total;
 }
 
-enum qp_status hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
-                                   const struct cloud *cloud)
+bool hypothesis_explain(struct hypothesis *hypothesis, struct imop_kit *kit, struct error *err)
+{
+    enum qp_status status = QP_OPTIMAL;
+    int cluster = -1;
+    while (status == QP_OPTIMAL && cluster + 1 < kit->clusters)
+        status = solve_weighting(hypothesis, kit, ++cluster);
+    if (status == QP_OPTIMAL)
+        return FAIL(err, "the observations are too large: their squared distances overflow");
+    forward_explain(kit->forward, status, err);
+    for (int o = 0; status == QP_UNBOUNDED && o < kit->problem->objective_count; o++)
+        text_append(err->message, sizeof err->message, "%s%.3g", o ? "," : ", at the weights ",
+                    weights_of(kit, cluster)[o]);
+    return false;
+}
+
+void hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
+                         const struct cloud *cloud)
 {
     struct partition *partition = &hypothesis->partition;
     hypothesis->loss = hypothesis->uncapped_loss = INFINITY;
     for (int k = 0; k < kit->clusters; k++) {
-        const enum qp_status status = solve_weighting(hypothesis, kit, k);
-        if (status != QP_OPTIMAL)
-            return status;
+        if (solve_weighting(hypothesis, kit, k) != QP_OPTIMAL)
+            return;
         kit_scale(kit, forward_decision(kit->forward), hypothesis->points + k * cloud->points.dims);
         hypothesis->faces[k] = forward_has_ties(kit->forward);
     }
@@ -203,7 +218,6 @@ enum qp_status hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_ki
     if (isfinite(cloud->reach))
         partition_tally(partition, cloud->points, cloud->reach, kit->pool);
     hypothesis->loss = cloud->sizes ? weighted_loss(partition, cloud) : partition->loss;
-    return QP_OPTIMAL;
 }
 
 void hypothesis_swap(struct hypothesis *a, struct hypothesis *b)

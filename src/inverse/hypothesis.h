@@ -68,8 +68,11 @@ void hypothesis_copy(struct hypothesis *to, const struct hypothesis *from,
                      const struct imop_kit *kit);
 
 /* Solves every weighting and assigns the cloud. The loss is infinite if one has no optimum. */
-enum qp_status hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
-                                   const struct cloud *cloud);
+void hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
+                         const struct cloud *cloud);
+
+/* After an infinite loss: says which weighting has no optimum, and why. Is false. */
+bool hypothesis_explain(struct hypothesis *hypothesis, struct imop_kit *kit, struct error *err);
 
 void hypothesis_swap(struct hypothesis *a, struct hypothesis *b);
 

@@ -93,8 +93,7 @@ static bool assign(struct imop *imop, struct error *err)
     const struct partition *nearest = &imop->current.partition;
     struct partition *clusters = &imop->clusters;
     if (!isfinite(imop->current.loss))
-        return forward_explain(imop->kit.forward,
-                               hypothesis_evaluate(&imop->current, &imop->kit, &imop->cloud), err);
+        return hypothesis_explain(&imop->current, &imop->kit, err);
     if (imop->settings.robust && tighten_cap(imop))
         imop->settled = false;
     state->changed = state->outliers = 0;
@@ -208,6 +207,7 @@ static void refresh_state(struct imop *imop)
     state->capped_loss = current->loss;
     state->reach = imop->cloud.reach;
     state->distances = current->partition.distances;
+    state->faces = current->faces;
     for (int k = 0; k < imop->kit.clusters; k++) {
         kit_unscale(&imop->kit, current->points + k * n, state->population.points + k * n);
         kit_unscale(&imop->kit, imop->clusters.centroids + k * n,
@@ -242,8 +242,9 @@ static bool check_settings(const struct problem *problem, int observations,
                            const struct imop_settings *settings, struct error *err)
 {
     if (problem->signal_count > 0)
-        return FAIL(err, "%s: '%s' is not an unknown, so it is a signal, and signals need --online",
-                    problem->signal_places[0], problem->signals[0]);
+        return FAIL(err,
+                    "%s: %s: '%s' is not an unknown, so it is a signal, and signals need --online",
+                    problem->source, problem->signal_places[0], problem->signals[0]);
     if (observations < 1)
         return FAIL(err, "there are no observations");
     if (settings->exact && settings->robust)

@@ -114,8 +114,8 @@ bool imop_start(struct imop *imop, struct error *err)
                            err) &&
          imop_carry_on(imop, err);
     if (ok) {
-        const enum qp_status status = hypothesis_evaluate(&match, kit, &centroids);
-        ok = status == QP_OPTIMAL || forward_explain(kit->forward, status, err);
+        hypothesis_evaluate(&match, kit, &centroids);
+        ok = isfinite(match.loss) || hypothesis_explain(&match, kit, err);
     }
     if (ok) {
         hypothesis_copy(&imop->trial, &match, kit);

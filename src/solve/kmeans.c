@@ -105,7 +105,7 @@ bool kmeans(struct partition *result, struct point_set points,
     for (int restart = 0; ok && restart < MAX(settings->restarts, 1); restart++) {
         seed_centroids(&trial, sample, rng_fork(settings->rng, restart));
         iterate(&trial, sample, settings);
-        if (trial.loss < least) {
+        if (restart == 0 || trial.loss < least) {
             least = trial.loss;
             memcpy(result->centroids, trial.centroids,
                    (size_t)settings->clusters * points.dims * sizeof *trial.centroids);

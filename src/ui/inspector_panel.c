@@ -6,7 +6,7 @@
 #include "opo/base/macros.h"
 #include "widgets.h"
 
-enum { NUMBER_WIDTH = 7, MIN_GAUGE = 6 };
+enum { NUMBER_WIDTH = 7, MIN_GAUGE = 5 };
 
 const char *inspector_activity(const struct inspector_frame *frame)
 {
@@ -44,11 +44,13 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
         name_width = MAX(name_width, text_width(snapshot->unknowns[u].name));
     name_width = MIN(name_width, MIN(area.width - NUMBER_WIDTH, 16));
     const bool truths = snapshot->unknown_count > 0 && !isnan(snapshot->unknowns[0].truth) &&
-                        area.width >= name_width + 2 * NUMBER_WIDTH;
+                        area.width >= MIN(name_width, 8) + 2 * NUMBER_WIDTH;
+    if (area.width - name_width - NUMBER_WIDTH * (1 + truths) <= MIN_GAUGE)
+        name_width = area.width - NUMBER_WIDTH * (1 + truths);
     const struct area names = area_cut_left(&area, name_width);
     const struct area values = area_cut_left(&area, NUMBER_WIDTH);
     const struct area true_values = area_cut_left(&area, truths ? NUMBER_WIDTH : 0);
-    area_cut_left(&area, 1);
+    area_cut_left(&area, area.width > 10 ? 2 : 1);
     if (heading) {
         draw_text(names, 0, 0, INK_FAINT, "θ");
         draw_text_right(values, 0, INK_FAINT, "now");
@@ -73,7 +75,10 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
 static void draw_numbers(const struct snapshot *snapshot, struct area area)
 {
     const int spare = area.height - snapshot->unknown_count - 2;
-    draw_field(&area, "loss", INK_PLAIN | BOLD, "%s", number_label(snapshot->loss, 3).text);
+    const struct label loss = number_label(snapshot->loss, 3);
+    draw_field(&area, "loss", INK_PLAIN | BOLD, "%s",
+               text_width(loss.text) + 5 <= area.width ? loss.text
+                                                       : number_label(snapshot->loss, 1).text);
     if (spare > 0 && isfinite(snapshot->true_loss))
         draw_field(&area, "truth's", INK_GOOD, "%s", number_label(snapshot->true_loss, 3).text);
     if (spare > 1 && snapshot->clusters > 0)
@@ -102,6 +107,7 @@ void inspector_panel_draw(struct ui *ui, struct area area)
                        snapshot->stage < 0 ? snapshot->story : snapshot->explanation);
     }
     draw_numbers(snapshot, area_inset(area_cut_right(&inside, inside.width >= 56 ? 20 : 13), 1, 0));
+    area_cut_right(&inside, 1);
     const struct inspector_display *display = inspector_display(inspector);
     inspector_chart_draw(&snapshot->charts[inspector_chosen_chart(snapshot, display)], display,
                          inside, panel.foot);

@@ -27,7 +27,8 @@ void inspector_delete(struct inspector *inspector);
 /* The `inspector` command, and values such as inspector.iteration and inspector.loss. */
 struct session_part inspector_part(struct inspector *inspector);
 
-/* Never NULL. It lasts until the next call of any function here. */
+/* Never NULL. It lasts until the next call of any function here; one that has a snapshot is a
+ * parcel, which parcel_hold() keeps longer. */
 const struct inspector_frame *inspector_frame(struct inspector *inspector);
 const struct inspector_display *inspector_display(struct inspector *inspector);
 

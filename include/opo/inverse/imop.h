@@ -69,6 +69,7 @@ struct imop_state {
     enum imop_proof proof; /* once done */
 
     struct population population;
+    const bool *faces;          /* per cluster: its optimum is not unique */
     const int *labels;          /* per observation; -1 before the first clusters */
     const double *distances;    /* per observation, squared, at the unknowns */
     int changed, outliers;      /* by the last assignment */
