@@ -87,7 +87,7 @@ static void draw_gaze(struct deck *deck, struct area area, const struct gaze *ga
                    "“seen” is the share from photographed tiles, “most” the tile that gives most.",
                    frame->cursor.row, frame->cursor.col);
     const int height = deck_height(deck, area.width, 4, area.height);
-    const bool roomy = area.height - height >= frame->shape->grid.rows / 2 + 3;
+    const bool roomy = thumbnails_fit(frame, area.height - height);
     deck_lay(deck, area_cut_top(&area, roomy ? height : area.height), 4);
     card_finish(deck, card_photos(deck, "What the network sees|Photos", frame->outcome.seen));
     snprintf(title, sizeof title, "Block %d, head %d", block, chosen % heads);

@@ -117,6 +117,11 @@ struct board thumbnail(const struct frame *frame, struct area area, uint32_t sty
     return board;
 }
 
+bool thumbnails_fit(const struct frame *frame, int height)
+{
+    return height >= (frame->shape->grid.rows + 1) / 2 + 3;
+}
+
 void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask)
 {
     for (int i = 0; i < deck->tiles; i++)

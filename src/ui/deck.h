@@ -47,6 +47,9 @@ void card_finish(const struct deck *deck, struct card card);
 struct board thumbnail(const struct frame *frame, struct area area, uint32_t style,
                        const char *label);
 
+/* Whether a panel of this height shows a row of them whole. */
+bool thumbnails_fit(const struct frame *frame, int height);
+
 /* Paints the tiles of a mask, and leaves the others in fog. */
 void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask);
 

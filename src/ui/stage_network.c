@@ -15,8 +15,6 @@ static int cursor_tile(const struct frame *frame)
 
 static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks)
 {
-    if (area_empty(exhibit->more))
-        return;
     const struct frame *frame = exhibit->deck.frame;
     const struct grid grid = frame->shape->grid;
     const int32_t *maps = insight_values(exhibit->insight, "batch.maps");
@@ -63,7 +61,7 @@ void exhibit_mask(struct exhibit *exhibit)
         frame->standing.status.phase == PHASE_PRETRAIN
             ? " In pretraining each map of the batch gets a random mask."
             : "");
-    if (masks)
+    if (masks && thumbnails_fit(frame, exhibit->more.height))
         draw_batch_masks(exhibit, masks);
 }
 

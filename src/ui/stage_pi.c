@@ -6,11 +6,6 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
-static const uint8_t *learnt_tiles(const struct exhibit *exhibit)
-{
-    return insight_values(exhibit->insight, "route.seen");
-}
-
 static void deal_pi(struct deck *deck, const char *title)
 {
     card_finish(deck, card_heat(deck, title, RAMP_VIRIDIS, deck->frame->outcome.pi));
@@ -95,26 +90,17 @@ void exhibit_counterfactual(struct exhibit *exhibit)
     draw_route_changes(exhibit, exhibit->more);
 }
 
-/* Returns how many tiles differ. */
-static int deal_difference(struct deck *deck, const char *title, const char *legend,
-                           const uint8_t *gained, const uint8_t *lost)
+/* Takes deck->values: -1 for a tile gained, 1 for one lost, 0 for one on both routes, or NaN. */
+static void deal_difference(struct deck *deck, const char *title, const char *legend)
 {
-    int count = 0;
-    for (int i = 0; i < deck->tiles; i++) {
-        deck->values[i] = gained[i] || lost[i] ? (double)(lost[i] - gained[i]) : NAN;
-        count += gained[i] != lost[i];
-    }
     struct card card = card_open(deck, title);
     board_heat(&card.board, deck->values, (struct scale){RAMP_DIVERGING, -1.5, 1.5});
     panel_note(&card.panel.foot, INK_FAINT, "%s", legend);
     for (int i = 0; i < deck->tiles; i++)
-        if (gained[i] || lost[i])
+        if (!isnan(deck->values[i]))
             board_mark(&card.board, grid_tile(card.board.grid, i), COLOUR_BEST | BOLD,
-                       gained[i] == lost[i] ? U'·'
-                       : gained[i]          ? U'+'
-                                            : U'−');
+                       U"+·−"[(int)deck->values[i] + 1]);
     card_finish(deck, card);
-    return count;
 }
 
 static void deal_perturbed(struct exhibit *exhibit, const char *title, int index)
@@ -132,15 +118,25 @@ static void deal_perturbed(struct exhibit *exhibit, const char *title, int index
 static void show_blackbox(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
-    const struct card card =
-        card_heat(deck, "in: π and its route s|in: π, s", RAMP_VIRIDIS, deck->frame->outcome.pi);
+    const struct card card = card_heat(deck,
+                                       deck->frame->standing.last_stage == STAGE_PERTURB
+                                           ? "in: π and its route s|in: π, s"
+                                           : "π and its route, by now|π, s by now",
+                                       RAMP_VIRIDIS, deck->frame->outcome.pi);
     board_dim(&card.board, 0.3);
     card_route(&card, deck->frame->outcome.route);
     card_finish(deck, card);
     deal_perturbed(exhibit, "π' and its route s'|π', s'", 0);
-    const int changed =
-        deal_difference(deck, "s' − s", "+ gained  − lost", exhibit->insight->perturbed[0]->seen,
-                        learnt_tiles(exhibit));
+    /* The gradient remembers the route s that it came from, which the update may have replaced. */
+    const float *gradient = insight_values(exhibit->insight, "pi.gradient");
+    const uint8_t *other = exhibit->insight->perturbed[0]->seen;
+    int changed = 0;
+    for (int i = 0; i < deck->tiles; i++) {
+        const int sign = (gradient[i] > 0) - (gradient[i] < 0);
+        deck->values[i] = sign || other[i] ? (double)sign : NAN;
+        changed += sign != 0;
+    }
+    deal_difference(deck, "s' − s", "+ gained  − lost");
     deal_pi_gradient(exhibit, "out: ∂L/∂π");
     const struct label lambda = number_label(deck->frame->settings->pi_lambda, 3);
     EXHIBIT_WRITE(exhibit->formula, "s' = argmax ⟨π − λg, s⟩, and ∂L/∂π = (s − s') / λ");
@@ -192,8 +188,10 @@ static void show_scoring(struct exhibit *exhibit)
     const int best = order[0], worst = order[routes - 1];
     deal_perturbed(exhibit, "π', s' of the cheapest|cheapest s'", best);
     deal_perturbed(exhibit, "π', s' of the dearest|dearest s'", worst);
-    deal_difference(deck, "their difference|difference", "+ cheapest  − dearest|+ cheap  − dear",
-                    insight->perturbed[best]->seen, insight->perturbed[worst]->seen);
+    const uint8_t *cheap = insight->perturbed[best]->seen, *dear = insight->perturbed[worst]->seen;
+    for (int i = 0; i < deck->tiles; i++)
+        deck->values[i] = cheap[i] || dear[i] ? (double)(dear[i] - cheap[i]) : NAN;
+    deal_difference(deck, "their difference|difference", "+ cheapest  − dearest|+ cheap  − dear");
     deal_pi_gradient(exhibit, "out: ∂L/∂π");
     EXHIBIT_WRITE(exhibit->formula,
                   "s'ₖ = argmax ⟨π + noise, s⟩, and ∂L/∂π = mean s'ₖ·(cₖ − mean c) / σ");
@@ -203,8 +201,10 @@ static void show_scoring(struct exhibit *exhibit)
         text_append(exhibit->numbers, EXHIBIT_TEXT_SIZE, " %s%s",
                     number_label(scores[order[k]], 4).text,
                     k + 1 < routes ? "," : ". Blue tiles will gain π.");
-    if (!area_empty(exhibit->more))
+    if (thumbnails_fit(deck->frame, exhibit->more.height))
         draw_contest(exhibit, scores, order);
+    else
+        draw_route_changes(exhibit, exhibit->more);
 }
 
 void exhibit_perturb(struct exhibit *exhibit)

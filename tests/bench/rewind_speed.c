@@ -1,4 +1,5 @@
 /* Times going back in a whole default run, also after reopening it: rewind_speed RUN [DATA] */
+#include <cblas.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,7 @@ static void measure(struct session *session, const char *name)
 
 int main(int argc, char **argv)
 {
+    openblas_set_num_threads(1);
     struct settings settings;
     settings_defaults(&settings, RECIPE_DEFAULT);
     check((argc > 1 || FAIL(&err, "usage: rewind_speed RUN [DATA]")) &&

@@ -1,6 +1,7 @@
 /* The debugger against a trainer that only ever runs forwards. */
 #include "unit.h"
 
+#include <cblas.h>
 #include <stdio.h>
 
 #include "../../src/debug/timeline.h"
@@ -293,5 +294,6 @@ int main(void)
         cmocka_unit_test(history_is_bounded_and_even),
         cmocka_unit_test(curves_keep_their_shape_however_long),
     };
+    openblas_set_num_threads(1); /* as the program does, for the inspector */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
