@@ -1,6 +1,5 @@
-#include <string.h>
-
 #include "opo/ui/figures.h"
+#include "opo/ui/inspector_export.h"
 #include "output.h"
 #include "training_flags.h"
 
@@ -18,6 +17,9 @@ static const struct option_row export_options[] = {
     {"split", OPTION_CHOICE, AT(split), .choices = split_names,
      .help = "where Figure 1's map comes from; test by default"},
     {"map", OPTION_INT, AT(map), "N", "which map, counted from 0", .min = 0, .max = INT32_MAX},
+    {"inspect", OPTION_LIST, 0, "EXAMPLE|PROBLEM",
+     .help = "also run the inspector, and write its plots"},
+    {"observations", OPTION_LIST, 0, "FILE", .help = "the observations of that problem"},
     {0},
 };
 
@@ -56,6 +58,20 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
     return ok;
 }
 
+static bool export_inspection(const char *subject, const char *observations, const char *out,
+                              struct error *err)
+{
+    struct inspector *inspector = inspector_new(-1, err);
+    if (!inspector)
+        return false;
+    bool ok =
+        inspector_run_subject(inspector, subject, observations, err) && export_begin(out, err);
+    const struct inspector_display display = *inspector_display(inspector);
+    ok = ok && inspector_export(inspector_frame(inspector)->snapshot, &display, out, err);
+    inspector_delete(inspector);
+    return ok;
+}
+
 static bool run_command(const struct invocation *call, struct error *err)
 {
     struct export_flags flags = {.split = SPLIT_TEST};
@@ -63,20 +79,25 @@ static bool run_command(const struct invocation *call, struct error *err)
         return false;
     if (!*flags.out)
         return FAIL_USAGE(err, "export needs --out DIR");
-    if (!export_run(call, &flags, err))
+    const char *subject = invocation_value(call, "inspect");
+    const char *observations = invocation_value(call, "observations");
+    if (!subject && (observations || call->operand_count == 0))
+        return FAIL_USAGE(err, observations ? "--observations needs --inspect PROBLEM"
+                                            : "export needs RUN or --inspect");
+    if ((call->operand_count > 0 && !export_run(call, &flags, err)) ||
+        (subject && !export_inspection(subject, observations, flags.out, err)))
         return false;
     if (call->json)
         return output_json(json_pack("{ss}", "folder", flags.out), err);
-    output_line("%s: figures as .png, their numbers and the waypoints as .csv, weights as .npy",
-                flags.out);
+    output_line("%s: figures as .png, their numbers as .csv%s", flags.out,
+                call->operand_count ? ", waypoints.csv and weights.npy" : "");
     return true;
 }
 
 const struct command export_command = {
     .name = "export",
-    .operands = "RUN",
+    .operands = "[RUN]",
     .summary = "Write figures, their numbers, waypoints and weights",
-    .min_operands = 1,
     .max_operands = 1,
     .tables = {export_options},
     .run = run_command,

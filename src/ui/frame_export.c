@@ -5,15 +5,18 @@
 #include "opo/debug/worker.h"
 #include "opo/io/file.h"
 #include "opo/ui/figures.h"
+#include "opo/ui/inspector_export.h"
 
 enum { MAX_EXPORTS = 10000 };
 
-/* It holds its two parcels, and copies of what the next frame may overwrite. */
+/* It holds its parcels, and copies of what the next frame may overwrite. */
 struct order {
     struct specimen specimen;
     struct arena copies;
     const struct frame *frame;
     const struct valuation *valuation;
+    const struct inspector_frame *inspected; /* NULL if it has no snapshot yet */
+    struct inspector_display display;
     double price;
     char folder[PATH_SIZE], run[PATH_SIZE];
 };
@@ -80,6 +83,8 @@ static bool write_all(const struct order *order, struct error *err)
     return export_numbers(&order->specimen, &curves, status->step, order->folder, err) &&
            run_figures_write(&order->specimen, &curves, order->folder, err) &&
            (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
+           (!order->inspected ||
+            inspector_export(order->inspected->snapshot, &order->display, order->folder, err)) &&
            (!*order->run || export_saved_weights(order->run, order->folder, err));
 }
 
@@ -89,6 +94,7 @@ static void release_order(const struct order *order)
     arena_done(&copies);
     parcel_release(order->frame);
     parcel_release(order->valuation);
+    parcel_release(order->inspected);
 }
 
 static void take_order(struct worker *worker, void *context, const void *request)
@@ -141,6 +147,10 @@ bool exporter_start(struct exporter *exporter, const char *folder,
         snprintf(order.folder, sizeof order.folder, "opo-export-%d", i);
     if (!export_begin(order.folder, err))
         return false;
+    struct inspector *inspector = session_inspector(exporter->session);
+    order.display = *inspector_display(inspector);
+    const struct inspector_frame *inspected = inspector_frame(inspector);
+    order.inspected = inspected->snapshot ? parcel_hold(inspected) : NULL;
     order.frame = parcel_hold(frame);
     order.valuation = valuation ? parcel_hold(valuation) : NULL;
     order.specimen = specimen_of(frame, &order.copies);

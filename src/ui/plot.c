@@ -194,8 +194,10 @@ void plot_bar(const struct plot *plot, double x0, double x1, double y, uint32_t 
     if (area_takes_strokes(plot->field)) {
         const struct dot last = last_dot(plot);
         const double top = 1 - fmin(fmax(axis_share(&plot->y, y), 0), 1);
-        stroke_box(plot->field, place_of((struct dot){fmax(from, 0) * last.x + 0.1, top * last.y}),
-                   place_of((struct dot){fmin(to, 1) * last.x - 0.1, last.y}), style);
+        const double start = fmax(from, 0) * last.x + 0.1;
+        const double end = fmax(fmin(to, 1) * last.x - 0.1, start + 0.5);
+        stroke_box(plot->field, place_of((struct dot){start, top * last.y}),
+                   place_of((struct dot){end, last.y}), style);
         return;
     }
     const int left = MIN((int)lround(fmax(from, 0) * width), width - 1);

@@ -36,3 +36,8 @@ grep -q '^val_regret,' figures/curves.csv || fail "curves.csv"
 grep -aq NUMPY figures/weights.npy || fail "weights.npy"
 expect_error 1 'neither empty nor an earlier export' opo export worth/range-16 --out worth
 expect_error 1 'no map 32' opo export worth/range-16 --out figures --map 32
+opo export --inspect biobjective --out inspected >/dev/null
+for figure in inspected/inspector-*.png; do
+    is_png "$figure"
+    [[ -s ${figure%.png}.csv ]] || fail "$figure lacks its numbers"
+done

@@ -20,7 +20,7 @@ screen_wait 'range 0 is best'
 
 screen_keys e
 screen_wait 'exported to opo-export-1'
-for file in figure1.png curves.png value.png value.csv waypoints.csv weights.npy; do
+for file in figure1.png curves.png value.png value.csv waypoints.csv weights.npy inspector-estimate.csv; do
     [[ -s opo-export-1/$file ]] || fail "no $file"
 done
 screen_command 'value 100'
