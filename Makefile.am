@@ -22,7 +22,7 @@ EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
-AM_TESTS_ENVIRONMENT = export OPO='$(abs_builddir)/opo' OPO_SOURCE='$(abs_srcdir)';
+AM_TESTS_ENVIRONMENT = export OPENBLAS_NUM_THREADS=1 OPO='$(abs_builddir)/opo' OPO_SOURCE='$(abs_srcdir)';
 
 EMBEDDED_ASSETS =
 COMMANDS =

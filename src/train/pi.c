@@ -34,6 +34,11 @@ bool pi_solve_perturbed(struct trainer *trainer, int count, struct error *err)
     return lanes_succeeded(trainer->predictor, err);
 }
 
+double pi_from_paths(const struct trainer *trainer, int tile)
+{
+    return 1 + 0.5 * trainer->survey.stakes[tile];
+}
+
 void pi_initialise(struct trainer *trainer, int64_t draw)
 {
     const enum pi_start start = trainer->settings.pi_start;
@@ -46,7 +51,7 @@ void pi_initialise(struct trainer *trainer, int64_t draw)
         else if (random)
             *pi = rng_between(&rng, 0.495, 0.505);
         else if (start == PI_START_PATHS)
-            *pi = 1 + 0.5 * trainer->survey.stakes[i];
+            *pi = pi_from_paths(trainer, i);
         else
             *pi = 1;
     }

@@ -23,5 +23,8 @@ const struct pi_estimator *pi_estimator(const struct trainer *trainer);
 /* Solves for the first `count` rows of perturbed_pi. */
 bool pi_solve_perturbed(struct trainer *trainer, int count, struct error *err);
 
+/* A first guess: higher on the tiles that the training maps' best paths contest. */
+double pi_from_paths(const struct trainer *trainer, int tile);
+
 /* Sets π as --pi-start or --pi-file says; `draw` numbers the random ones. */
 void pi_initialise(struct trainer *trainer, int64_t draw);

@@ -140,10 +140,10 @@ static double falling_step(struct trainer *trainer, double rate)
 {
     const struct state *state = &trainer->state;
     rate *= 1 - 0.9 * plan_phase_fraction(trainer);
-    /* Early on π is drawn back towards flat, or chance alone would lock a route in. */
+    /* Early on π is drawn towards a fair guess, or chance alone would lock a route in. */
     const double decay = 0.1 * (1 - plan_phase_fraction(trainer));
     for (int i = 0; i < trainer->tiles; i++)
-        state->pi[i] += decay * rate * (1 - state->pi[i]);
+        state->pi[i] += decay * rate * (pi_from_paths(trainer, i) - state->pi[i]);
     for (int i = 0; i < trainer->tiles; i++)
         state->pi[i] =
             MAX(state->pi[i] - rate * state->pi_gradient[i], MIN(state->pi[i], lowest_pi));

@@ -48,7 +48,6 @@ static bool read_files(struct trainer *trainer, struct error *err)
            routing_open(trainer, &settings->acquire, err);
 }
 
-/* All that can refuse a user's input, and nothing slow. */
 static bool prepare(struct trainer *trainer, struct error *err)
 {
     const struct map_shape *shape = dataset_shape(trainer->data);
@@ -75,8 +74,8 @@ static bool start(struct trainer *trainer, struct error *err)
     return true;
 }
 
-static struct trainer *make(const struct settings *settings, const struct dataset *data,
-                            struct pool *pool, bool started, struct error *err)
+struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
+                            struct pool *pool, struct error *err)
 {
     struct trainer *trainer = calloc(1, sizeof *trainer);
     if (!trainer) {
@@ -86,24 +85,10 @@ static struct trainer *make(const struct settings *settings, const struct datase
     trainer->settings = *settings;
     trainer->data = data;
     trainer->pool = pool;
-    if (prepare(trainer, err) && (!started || start(trainer, err)))
+    if (prepare(trainer, err) && start(trainer, err))
         return trainer;
     trainer_delete(trainer);
     return NULL;
-}
-
-struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
-                            struct pool *pool, struct error *err)
-{
-    return make(settings, data, pool, true, err);
-}
-
-bool trainer_check(const struct settings *settings, const struct dataset *data, struct error *err)
-{
-    struct trainer *trainer = make(settings, data, NULL, false, err);
-    const bool ok = trainer != NULL;
-    trainer_delete(trainer);
-    return ok;
 }
 
 void trainer_delete(struct trainer *trainer)

@@ -90,9 +90,6 @@ struct trainer *trainer_new(const struct settings *settings, const struct datase
                             struct pool *pool, struct error *err);
 void trainer_delete(struct trainer *trainer);
 
-/* Refuses at once what trainer_new() would, which takes longer because it reads the maps. */
-bool trainer_check(const struct settings *settings, const struct dataset *data, struct error *err);
-
 /* Does nothing in PHASE_DONE. */
 enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel, struct error *err);
 
