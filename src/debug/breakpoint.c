@@ -26,11 +26,6 @@ int measure_find(const char *name)
     return index_of(measure_names, name);
 }
 
-int phase_find(const char *name)
-{
-    return index_of(phase_words, name);
-}
-
 int stage_find(const char *name)
 {
     for (int stage = 0; stage < STAGE_COUNT; stage++)
@@ -115,7 +110,7 @@ static bool parse_place(struct breakpoint *breakpoint, const char *kind, const c
     }
     if (strcmp(kind, "phase") == 0) {
         breakpoint->kind = BREAK_PHASE;
-        breakpoint->subject = phase_find(name);
+        breakpoint->subject = index_of(phase_words, name);
         return !*name || breakpoint->subject >= 0 ||
                FAIL(err, "the phases are pretrain, search, learn, tune and done, not '%s'", name);
     }

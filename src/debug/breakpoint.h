@@ -47,10 +47,11 @@ struct breakpoints {
     struct breakpoint list[MAX_BREAKPOINTS];
 };
 
-/* The stages' and phases' names as commands take them, or -1. */
+/* The stage of this name, or -1. */
 int stage_find(const char *name);
-int phase_find(const char *name);
-extern const char *const phase_words[]; /* ends with NULL */
+
+/* The phases as commands name them; ends with NULL. */
+extern const char *const phase_words[];
 
 bool breakpoint_parse(struct breakpoint *breakpoint, const char *text, struct error *err);
 
