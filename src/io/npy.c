@@ -184,7 +184,7 @@ static double from_half(uint16_t half)
     float scaled;
     memcpy(&scaled, &bits, sizeof scaled);
     if ((half & 0x7c00) == 0x7c00)
-        return half & 0x3ff ? NAN : copysign(INFINITY, scaled);
+        return half & 0x3ff ? NAN : copysignf(INFINITY, scaled);
     return scaled * 0x1p112;
 }
 

@@ -115,7 +115,7 @@ static double first_cost_with(const char *table, int group)
 {
     float costs[TILES];
     data_defaults(&settings);
-    strcpy(settings.costs, scratch_text("c.json", table));
+    snprintf(settings.costs, sizeof settings.costs, "%s", scratch_text("c.json", table));
     settings.group = group;
     struct dataset *data = dataset_open(&settings, FOR_TRAINING, &err);
     if (!data)
