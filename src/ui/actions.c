@@ -113,7 +113,8 @@ void keymap_draw_footer(const struct keymap *keymap, struct area line)
     int room = line.width - 1 + HINT_GAP;
     for (int pass = 0; pass < 2; pass++) {
         for (struct hint *hint = hints; hint < hints + count; hint++) {
-            if (keys_contain("Space 1 ? q", hint->key) == (pass == 0) && hint_width(hint) <= room) {
+            if (keys_contain("Space 1 : ? q", hint->key) == (pass == 0) &&
+                hint_width(hint) <= room) {
                 hint->kept = true;
                 room -= hint_width(hint);
             }

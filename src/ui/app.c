@@ -39,15 +39,6 @@ void ui_say(struct ui *ui, const char *format, ...)
     session_say(ui->session, MESSAGE_NOTE, "%s", text);
 }
 
-void *ui_view_state(struct ui *ui, const struct view *view)
-{
-    const struct app *app = app_of(ui);
-    for (int i = 0; i < app->view_count; i++)
-        if (app->views[i].view == view)
-            return app->views[i].context.state;
-    return NULL;
-}
-
 static void show_message(void *context, enum message_kind kind, const char *text)
 {
     struct app *app = context;

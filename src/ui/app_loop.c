@@ -80,7 +80,9 @@ static bool show(struct loop *loop, struct error *err)
 /* Seconds until a worker's news may be drawn. */
 static double rest_left(const struct loop *loop)
 {
-    if (!loop->app->terminal || loop->script)
+    const bool script_waits =
+        loop->script && loop->app->ui.frame->standing.activity == ACTIVITY_PAUSED;
+    if (!loop->app->terminal || script_waits)
         return 0;
     const double gap = loop->drawn - loop->pressed < EAGER_SPELL
                            ? EAGER_GAP

@@ -170,11 +170,11 @@ static void join_path(const struct board *board, const uint8_t *mask, uint32_t s
     }
 }
 
-/* A tile on both paths has both marks, side by side, if it is wide enough. */
+/* The two marks stand side by side in a tile that is wide enough. */
 static void mark_paths(const struct board *board, struct tile tile, bool chosen, bool best)
 {
     const struct spot at = tile_cell(board, tile);
-    if (best && chosen && board->tile_width >= 4 && !area_takes_strokes(board->area))
+    if (best && board->tile_width >= 4 && !area_takes_strokes(board->area))
         draw_glyph(board->area, at.x + 1, at.y, COLOUR_BEST | BOLD, U'○');
     else if (best)
         board_mark(board, tile, COLOUR_BEST | BOLD, U'○');

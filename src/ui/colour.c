@@ -100,11 +100,6 @@ struct scale scale_fit_floats(enum ramp ramp, const float *values, int count)
     return scale_spanning(ramp, low, high);
 }
 
-struct scale scale_union(struct scale a, struct scale b)
-{
-    return scale_spanning(a.ramp, fmin(a.low, b.low), fmax(a.high, b.high));
-}
-
 uint32_t scale_colour(struct scale scale, double value)
 {
     const double span = scale.high - scale.low;

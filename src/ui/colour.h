@@ -75,7 +75,6 @@ struct scale {
 /* Spans the finite values; a diverging scale is centred on zero. */
 struct scale scale_fit(enum ramp ramp, const double *values, int count);
 struct scale scale_fit_floats(enum ramp ramp, const float *values, int count);
-struct scale scale_union(struct scale a, struct scale b);
 
 /* NaN gives COLOUR_FOG. */
 uint32_t scale_colour(struct scale scale, double value);

@@ -43,6 +43,8 @@ static void mark_route(struct panel *panel, const struct board *board,
 {
     const struct route *route = picture->route;
     board_marks(board, picture->closed, COLOUR_CLOSED, U'×');
+    if (picture->closed && count_tiles(picture, picture->closed) > 0)
+        panel_note(&panel->foot, INK_FAINT, "× no-fly");
     if (picture->range < 0) {
         const int count = count_tiles(picture, route->seen);
         board_marks(board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
@@ -73,21 +75,27 @@ static void draw_route(struct panel *panel, const struct board *board,
                picture->range < 0 ? "◆ chosen by π" : "B base  ━ flight|B base");
 }
 
-static void draw_photos(struct panel *panel, const struct board *board,
-                        const struct map_picture *picture)
+static void note_seen(struct panel *panel, const struct map_picture *picture)
 {
-    const int seen = count_tiles(picture, picture->seen), tiles = grid_size(board->grid);
-    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
+    const int seen = count_tiles(picture, picture->seen), tiles = grid_size(picture->shape->grid);
     panel_note(&panel->foot, INK_FAINT,
                "%d of %d tiles seen, the rest is fog|%d of %d tiles seen|%d/%d seen", seen, tiles,
                seen, tiles, seen, tiles);
 }
 
+static void draw_photos(struct panel *panel, const struct board *board,
+                        const struct map_picture *picture)
+{
+    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
+    note_seen(panel, picture);
+}
+
 static void draw_flight(struct panel *panel, const struct board *board,
                         const struct map_picture *picture)
 {
-    draw_photos(panel, board, picture);
+    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
     mark_route(panel, board, picture);
+    note_seen(panel, picture);
 }
 
 /* True and predicted costs share the true ones' scale, so that a colour means one cost. */
@@ -108,9 +116,13 @@ static void draw_cost(struct panel *panel, const struct board *board,
 
 void note_path_costs(struct area border, double cost, double best_cost)
 {
-    const char *chosen = border.width >= 32 ? "chosen " : "", *best = border.width >= 22 ? "best " : "";
-    panel_note(&border, INK_PLAIN, "○ %s%s", best, number_label(best_cost, 3).text);
-    panel_note(&border, INK_BAD, "● %s%s", chosen, number_label(cost, 3).text);
+    if (border.width >= 32) {
+        panel_note(&border, INK_PLAIN, "○ best %s", number_label(best_cost, 3).text);
+        panel_note(&border, INK_BAD, "● chosen %s", number_label(cost, 3).text);
+    } else {
+        panel_note(&border, INK_PLAIN, "○ best");
+        panel_note(&border, INK_BAD, "● chosen|●");
+    }
 }
 
 static void draw_path(struct panel *panel, const struct board *board,
@@ -124,7 +136,7 @@ static void draw_path(struct panel *panel, const struct board *board,
         panel_note(&panel->head, excess < 5 ? INK_PLAIN : INK_WARNING, "%.1f%% dearer|+%.1f%%",
                    excess, excess);
     else if (excess < 0.05)
-        panel_note(&panel->head, INK_GOOD, "the best|best");
+        panel_note(&panel->head, INK_GOOD, "as cheap as the best|no regret|+0%%");
 }
 
 static void draw_best_path(struct panel *panel, const struct board *board,

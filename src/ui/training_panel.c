@@ -15,7 +15,6 @@ static void begin_curve(struct plot *plot, struct area area, const struct frame 
     axis_include(&plot->x, (double)MAX(frame->branch->last_step, 10));
     axis_include_all(&plot->y, series->values, series->count, 1);
     plot_begin(plot, area);
-    plot_set_hits(plot);
     if (frame->standing.status.step < frame->branch->last_step)
         plot_moment(plot, (double)frame->standing.status.step, INK_PLAIN);
 }

@@ -2,5 +2,5 @@
 
 #include "view.h"
 
-/* The curves of regret and loss. A click gives the view a step as its item. */
+/* The curves of regret and loss. */
 void training_panel_draw(struct ui *ui, struct area area);

@@ -69,6 +69,3 @@ bool ui_run(struct ui *ui, struct error *err, const char *format, ...) PRINTF_LI
 
 /* Shows a line in the footer until the next key. */
 void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* For a panel that one view lends to another. */
-void *ui_view_state(struct ui *ui, const struct view *view);

@@ -37,7 +37,8 @@ static const char *const phase_stories[] = {
     [PHASE_DONE] =
         "Training is done. Try ] for another map, d to draw a better route yourself, or p for the "
         "other recipe.|"
-        "Done. Try ] for another map, or d to draw a route.|Done. Try ] or d (draw a route).|Done.",
+        "Done. Try ] for another map, or d to draw a route.|Done. Try ] or d (draw a route).|Done. "
+        "Try ] or d.|Done.",
 };
 
 static void tell_what_if(const struct frame *frame, char *forms)
@@ -62,10 +63,10 @@ static void tell_story(const struct frame *frame, char *forms)
     else if (standing->activity == ACTIVITY_PAUSED && standing->last_stage < 0)
         story = "A drone photographs a few tiles, so that a traveller can find a cheap path. Press "
                 "Space to train.|Press Space to train.";
-    else if (standing->activity == ACTIVITY_PAUSED || standing->activity == ACTIVITY_SLOW)
-        text_append(forms, FORMS_SIZE, "%s|",
-                    standing->last_stage < 0 ? story
-                                             : stage_table[standing->last_stage].explanation);
+    else if ((standing->activity == ACTIVITY_PAUSED || standing->activity == ACTIVITY_SLOW) &&
+             standing->last_stage >= 0)
+        text_append(forms, FORMS_SIZE, "Stage %s: %s|", stage_table[standing->last_stage].name,
+                    stage_table[standing->last_stage].explanation);
     text_append(forms, FORMS_SIZE, "%s", story);
 }
 
@@ -93,6 +94,8 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
                                      number_label(frame->outcome.pi[tile], 2).text,
                                      number_label(frame->outcome.costs[tile], 2).text,
                                      number_label(frame->map.costs[tile], 2).text);
+        if (line.width >= 32)
+            line.width = draw_text_right(line, 0, INK_FAINT, " Map %d ", frame->map.index);
     }
     tell_story(frame, forms);
     draw_text(line, 0, 0, INK_PLAIN, "%s", text_fitting(forms, line.width));

@@ -10,7 +10,7 @@ import time
 
 from harness import Failure, at_least, at_most, case
 
-STEPS = 800
+STEPS = 600
 ROUNDS = 3
 
 

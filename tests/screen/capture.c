@@ -14,7 +14,7 @@
 #include "opo/base/text.h"
 #include "opo/io/file.h"
 
-enum { MAX_CAPTURE = 1 << 26, CELL_WIDTH = 8 };
+enum { MAX_CAPTURE = 1 << 26, CELL_WIDTH = 10 };
 
 static const struct cell plain = {.ink = INK_PLAIN, .paper = INK_PLAIN};
 

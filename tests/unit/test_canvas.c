@@ -190,7 +190,7 @@ static void routes_and_paths_have_glyphs(void **state)
     fresh(6, 2);
     board_paths(&board, (uint8_t[]){1, 1, 0, 0, 0, 1}, (uint8_t[]){1, 0, 0, 0, 1, 1});
     assert_string_equal(row_text(0), "●○●   ");
-    assert_string_equal(row_text(1), "  ○ ●○");
+    assert_string_equal(row_text(1), "   ○●○");
 }
 
 static void plots_put_points_at_their_ticks(void **state)
