@@ -186,7 +186,13 @@ static void draw_x_axis(const struct axis *axis, struct area row, struct area fi
         draw_glyph(row, x, 0, INK_BORDER, U'─');
     if (axis->name && text_width(axis->name) <= row.width / 2)
         row.width = draw_text_right(row, 0, INK_FAINT, " %s", axis->name);
-    const struct ticks ticks = choose_ticks(axis, field.width / 9);
+    /* Two numbers must stand clear of the name, or the axis has no scale. */
+    int most = MAX(field.width / 9, 2);
+    struct ticks ticks = choose_ticks(axis, most);
+    while (most < MAX_TICKS && ticks.count > 1 &&
+           axis_share(axis, ticks.values[1]) * field.width + text_width(ticks.labels[1].text) >
+               row.width)
+        ticks = choose_ticks(axis, ++most);
     for (int i = 0, free_from = 0; i < ticks.count; i++) {
         const int width = text_width(ticks.labels[i].text);
         const int at = (int)lround(axis_share(axis, ticks.values[i]) * (2 * field.width - 1)) / 2;

@@ -207,6 +207,10 @@ static void plots_put_points_at_their_ticks(void **state)
     assert_string_equal(row_text(0), "10┤                    +");
     assert_string_equal(row_text(2), " 5┤          *          ");
     assert_string_equal(row_text(5), "  ╰0─────────5────────10");
+
+    plot.x = (struct axis){.name = "range, in moves", .ranged = true, .high = 36};
+    plot_begin(&plot, fresh(37, 2));
+    assert_contains(row_text(1), "─10─");
 }
 
 static void plots_take_any_numbers(void **state)
