@@ -182,7 +182,7 @@ bool assess_naive_loss(const struct problem *problem, const struct fit_goal *see
     for (int i = 0; ok && i < test->count; i++) {
         const struct fit_goal row = fit_goal_row(problem, test, i);
         const struct forward_query query = {
-            {unknowns, row.signals, no_weights}, mean, row.scales, .pull = 1};
+            {unknowns, row.signals, no_weights}, .scales = row.scales, .anchor = mean, .pull = 1};
         const bool feasible = forward_solve(forward, &query) == QP_OPTIMAL;
         *loss += scaled_distance(feasible ? forward_decision(forward) : mean, row.points,
                                  row.scales, n) /

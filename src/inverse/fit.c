@@ -55,6 +55,7 @@ static bool set_up(struct fit *fit, int capacity, struct error *err)
                           &fit->rival, &fit->previous, &fit->gradient};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = ARENA_ARRAY(arena, double, p);
+    fit->mean = ARENA_ARRAY(arena, double, n);
     fit->neighbours = ARENA_ARRAY(arena, double, FIT_NEIGHBOURS *p);
     for (int t = 0; !arena->failed && t < pool_threads(fit->pool); t++) {
         fit->weighted[t] = ARENA_ARRAY(arena, double, n);
@@ -159,6 +160,7 @@ static bool add_target(const struct evaluation *job, int target, int thread, str
     struct forward *forward = fit->forwards[thread];
     struct forward_query query = fit_query(fit->problem, job->goal, target, job->unknowns);
     query.pull = job->pull;
+    query.anchor = fit->anchor ? fit->anchor : query.target;
     query.sides = fit->sides + (size_t)target * (n + fit->problem->constraint_count);
     query.fresh = !fit->solved[target];
     fit->solved[target] = true;

@@ -5,10 +5,11 @@
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
-enum { SAMPLE = 250, RUNGS = 6, ITERATIONS_PER_RUNG = 8, ITERATIONS_PER_ATTEMPT = 30 };
+enum { SAMPLE = 250, ITERATIONS_PER_RUNG = 8, ITERATIONS_PER_ATTEMPT = 30 };
 
-/* The pull falls by this factor from rung to rung. */
-static const double RUNG_RATIO = 0.2;
+/* The pull falls by a factor from rung to rung, down to a share of the first. The loss of a linear
+ * program has no slope of its own, and takes the finer ladder. */
+static const double FINE_RATIO = 0.5, COARSE_RATIO = 0.15, LAST_PULL = 4e-4;
 
 /* Shares of the value: gains that end a descent, and the least that makes an attempt better. */
 static const double ROUGH = 1e-5, FINE = 1e-9, BETTER = 1e-6;
@@ -39,6 +40,7 @@ static double first_pull(struct fit *fit, const struct fit_goal *goal, const dou
 {
     const int n = fit->problem->variable_count;
     double squares = 0, mass = 0;
+    dense_zero(fit->mean, n);
     for (int t = 0; t < goal->count; t += fit_stride(goal)) {
         if (fit_mass(goal, t) <= 0)
             continue;
@@ -49,30 +51,37 @@ static double first_pull(struct fit *fit, const struct fit_goal *goal, const dou
             squares += fit_mass(goal, t) * pow(goal->scales ? size * goal->scales[i] : size, 2);
         }
         mass += fit_mass(goal, t);
+        for (int i = 0; i < n; i++)
+            fit->mean[i] += (level->solver.x[i] - fit->mean[i]) * fit_mass(goal, t) / mass;
     }
     const double pull = sqrt(squares / mass / fit_evaluate(fit, goal, unknowns, 0, NULL, NULL));
     return isnormal(pull) ? pull : 1;
 }
 
-/* With a strong pull towards the targets the loss is nearly the residual of the optimality
- * conditions, which has a slope everywhere; as the pull fades it becomes the true loss. The last
- * two rungs point at a pull of zero, which is how a tie between vertices is hit exactly. */
-static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, int first_rung,
-                             double *unknowns)
+/* With a strong pull the loss has a slope everywhere; as the pull fades it becomes the true loss.
+ * Any two rungs point at a pull of zero, which is how a tie between vertices is hit exactly.
+ *
+ * A pull towards each target gives nearly the residual of the optimality conditions, which favours
+ * small costs and ties; one towards their mean has the opposite leaning. */
+static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, bool to_mean,
+                             double share, double *unknowns)
 {
     const int p = fit->problem->unknown_count;
     const double pull = first_pull(fit, goal, unknowns);
-    struct fit_goal unanchored = *goal;
-    unanchored.centre = NULL;
+    const double ratio = problem_is_linear(fit->problem) ? FINE_RATIO : COARSE_RATIO;
+    struct fit_goal free_goal = *goal;
+    free_goal.centre = NULL;
+    fit->anchor = to_mean ? fit->mean : NULL;
     double lowest = INFINITY;
     dense_copy(fit->rival, unknowns, p);
-    for (int rung = first_rung; rung < RUNGS; rung++) {
-        const struct descent descent = {ITERATIONS_PER_RUNG, ROUGH, pull * pow(RUNG_RATIO, rung)};
+    for (int rung = 0; share * pow(ratio, rung) >= LAST_PULL; rung++) {
+        const struct descent descent = {ITERATIONS_PER_RUNG, ROUGH,
+                                        pull * share * pow(ratio, rung)};
         dense_copy(fit->previous, fit->rival, p);
-        fit_gauss_newton(fit, rung == 0 ? &unanchored : goal, descent, fit->rival);
+        fit_gauss_newton(fit, rung == 0 ? &free_goal : goal, descent, fit->rival);
         for (int k = 0; k < p; k++)
             fit->previous[k] =
-                fit->rival[k] + (fit->rival[k] - fit->previous[k]) * RUNG_RATIO / (1 - RUNG_RATIO);
+                fit->rival[k] + (fit->rival[k] - fit->previous[k]) * ratio / (1 - ratio);
         fit_clamp(fit->problem, fit->previous);
         const double *points[] = {fit->rival, fit->previous};
         for (int i = 0; i < COUNT_OF(points); i++) {
@@ -145,8 +154,11 @@ static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *go
 {
     if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
         draw_start(fit, goal, &rng, unknowns);
-    if (attempt % 3 == 0)
-        descend_smoothed(fit, goal, attempt / 3 % 3, unknowns);
+    static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
+    const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;
+    if (attempt % period == 0)
+        descend_smoothed(fit, goal, turn % 2, first_shares[turn % COUNT_OF(first_shares)],
+                         unknowns);
     return fit_gauss_newton(fit, goal, (struct descent){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH},
                             unknowns);
 }

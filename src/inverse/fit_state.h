@@ -35,7 +35,9 @@ struct fit {
     struct qp step; /* the next step, in `units` of each unknown */
     struct qp_solver stepper;
     double *units, *trial, *candidate, *rival, *previous, *gradient; /* (unknowns) */
-    double *neighbours; /* (FIT_NEIGHBOURS, unknowns) */
+    double *neighbours;   /* (FIT_NEIGHBOURS, unknowns) */
+    double *mean;         /* (variables) of the targets */
+    const double *anchor; /* what a pull draws decisions to; NULL for their own targets */
     struct exact_search *exact;
     struct arena arena;
 };

@@ -176,7 +176,7 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
     first->weights = query->situation.weights;
     problem_build(forward->problem, query->situation, &first->qp);
     if (query->pull > 0)
-        add_pull(&first->qp, query->target, query->scales, query->pull);
+        add_pull(&first->qp, query->anchor, query->scales, query->pull);
     if (query->sides && !query->fresh)
         memcpy(first->solver.sides, query->sides, constraints);
     else
@@ -196,6 +196,9 @@ const double *forward_decision(const struct forward *forward)
 
 int forward_moving_side(const struct forward *forward, const struct level *level, int constraint)
 {
+    if (level->solver.sides[constraint] &&
+        level->qp.lower[constraint] == level->qp.upper[constraint])
+        return level->solver.multipliers[constraint] < 0 ? QP_AT_UPPER : QP_AT_LOWER;
     if (level->solver.sides[constraint])
         return level->solver.sides[constraint];
     if (forward->unknown_ends[constraint])

@@ -6,12 +6,20 @@
 #include "opo/inverse/stepper.h"
 #include "opo/solve/dense.h"
 
-enum { UPDATE_ITERATIONS = 12 };
+/* Tried in rounds 1, 2, 4, 8, ..., to leave a start at which several unknowns must move at once. */
+enum { MILESTONE_RESTARTS = 2 };
 
-/* The automatic C is this over the mean curvature of the loss, so that early rounds correct about
- * half of an error. Where the loss is flat, a curvature stands in that would change it by its own
- * size over FLAT_SPAN of the ranges. */
-static const double RATE_TIMES_CURVATURE = 0.5, FLAT_SPAN = 0.3;
+/* The update of a linear program often passes several vertices, so a small one gets a short exact
+ * search in any case. */
+enum { SHORT_SEARCH_NODES = 64, SHORT_SEARCH_SIZE = 40 };
+
+/* Along an unknown where the loss is flat, a curvature stands in: this many times the loss over the
+ * square of its range. A linear program stays flat, and needs short steps; elsewhere a long one
+ * finds the slope. */
+static const double FLAT_FOR_GOOD = 5, FLAT_FOR_NOW = 0.15;
+
+/* Early rounds then correct about half of an error. */
+static const double RATE_TIMES_CURVATURE = 0.5;
 
 const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
     {"receive", "A new signal and the decision made under it arrive.", "(uₜ, yₜ)"},
@@ -24,7 +32,7 @@ const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
 size_t online_state_size(const struct problem *problem)
 {
     return sizeof(struct online_state) +
-           (2 * (size_t)problem->unknown_count + problem->variable_count) * sizeof(double);
+           (3 * (size_t)problem->unknown_count + problem->variable_count) * sizeof(double);
 }
 
 struct online_state *online_state_new(const struct problem *problem, struct error *err)
@@ -37,16 +45,28 @@ struct online_state *online_state_new(const struct problem *problem, struct erro
     return state;
 }
 
-static double mean_curvature(const struct fit *fit)
+/* Adds this round's curvatures, from fit->here. The rate follows their geometric mean over the
+ * unknowns, which one steep unknown cannot rule. */
+static double automatic_rate(struct online_state *state, const struct fit *fit)
 {
     const int p = fit->problem->unknown_count;
-    double trace = 0, span = 0;
+    double *curvatures = state->values + 2 * p + fit->problem->variable_count, logs = 0;
+    const double stand_in = problem_is_linear(fit->problem) ? FLAT_FOR_GOOD : FLAT_FOR_NOW;
+    int counted = 0;
     for (int k = 0; k < p; k++) {
         const struct unknown *range = &fit->problem->unknowns[k];
-        trace += fit->here.gram[k * p + k];
-        span += pow(FLAT_SPAN * (range->max - range->min), 2);
+        const double width = range->max - range->min;
+        if (isfinite(state->loss))
+            curvatures[k] += fit->here.gram[k * p + k];
+        const double flat = state->loss_sum / (width * width);
+        const bool felt = curvatures[k] * fit->problem->variable_count > flat;
+        const double curvature = felt ? curvatures[k] : flat * stand_in;
+        if (isnormal(curvature)) {
+            logs += log(curvature / (double)state->round);
+            counted++;
+        }
     }
-    return span > 0 ? trace / p + fit->here.loss * p / span : 0;
+    return counted ? RATE_TIMES_CURVATURE / exp(logs / counted) : 1;
 }
 
 static void suffer(struct online_state *state, struct fit *fit,
@@ -56,18 +76,13 @@ static void suffer(struct online_state *state, struct fit *fit,
     fit_begin(fit, row);
     state->loss = fit_evaluate(fit, row, state->values, 0, automatic ? &fit->here : NULL,
                                state->values + fit->problem->unknown_count);
-    if (isinf(state->loss)) {
+    if (isinf(state->loss))
         state->unsolved++;
-    } else {
-        state->loss_sum += state->loss;
-        state->curvature += automatic ? mean_curvature(fit) : 0;
-    }
-    const double rounds = (double)state->round;
-    if (automatic)
-        state->rate = state->curvature > 0 ? RATE_TIMES_CURVATURE * rounds / state->curvature : 1;
     else
-        state->rate = settings->rate;
-    state->step = state->rate / sqrt(settings->memory > 0 ? MIN(rounds, settings->memory) : rounds);
+        state->loss_sum += state->loss;
+    const long age = settings->memory > 0 ? MIN(state->round, settings->memory) : state->round;
+    state->rate = automatic ? automatic_rate(state, fit) : settings->rate;
+    state->step = state->rate / sqrt((double)age);
 }
 
 static bool update(struct online_state *state, struct fit *fit,
@@ -80,15 +95,18 @@ static bool update(struct online_state *state, struct fit *fit,
         return true;
     goal.centre = before;
     goal.proximal = 1 / state->step;
+    const bool milestone = (state->round & (state->round - 1)) == 0;
+    const int restarts = isinf(state->loss) ? FIT_RESTARTS : milestone ? MILESTONE_RESTARTS : 0;
     struct fit_result result =
-        isinf(state->loss)
-            ? fit_local(fit, &goal, FIT_RESTARTS, rng_from((uint64_t)state->round), unknowns)
-            : fit_descend(fit, &goal, UPDATE_ITERATIONS, unknowns);
-    if (settings->exact) {
-        if (!fit_exact(fit, &goal, FIT_EXACT_NODES, unknowns, &result, err))
-            return false;
-        state->unproved += !result.global;
-    }
+        fit_local(fit, &goal, restarts, rng_from((uint64_t)state->round), unknowns);
+    const struct problem *problem = fit->problem;
+    const bool short_search =
+        problem_is_linear(problem) && fit_can_be_exact(problem, 1) &&
+        problem->variable_count + problem->constraint_count <= SHORT_SEARCH_SIZE;
+    const long nodes = settings->exact ? FIT_EXACT_NODES : short_search ? SHORT_SEARCH_NODES : 0;
+    if (nodes > 0 && !fit_exact(fit, &goal, nodes, unknowns, &result, err))
+        return false;
+    state->unproved += settings->exact && !result.global;
     return isfinite(result.loss) || fit_explain(fit, &goal, unknowns, err);
 }
 

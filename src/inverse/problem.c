@@ -125,6 +125,14 @@ bool problem_is_affine(const struct problem *problem)
     return true;
 }
 
+bool problem_is_linear(const struct problem *problem)
+{
+    for (int k = 0; k < problem->objective_count; k++)
+        if (problem->objectives[k].quadratic)
+            return false;
+    return true;
+}
+
 int problem_find_unknown(const struct problem *problem, const char *name)
 {
     for (int k = 0; k < problem->unknown_count; k++)

@@ -131,6 +131,17 @@ static json_t *rounded(double value, int digits)
     return json_real(strtod(text, NULL));
 }
 
+/* The number of fewest digits that noise in a mean could have come from. */
+static json_t *roundest(double mean)
+{
+    for (int digits = 1;; digits++) {
+        json_t *number = rounded(mean, digits);
+        if (fabs(json_real_value(number) - mean) <= NEARLY / 10 * fabs(mean) || digits == 3)
+            return number;
+        json_decref(number);
+    }
+}
+
 /* Declares the unknown PREFIX_VARIABLE, and gives its name. */
 static json_t *add_unknown(struct draft *draft, const char *prefix, const char *variable,
                            double min, double max, double start)
@@ -200,7 +211,7 @@ static bool add_spending(struct draft *draft, json_t *prices, const double *spen
     const bool spent = is_spent(draft, spending, column, amount);
     json_t *budget = column   ? json_string(column->name)
                      : *given ? json_real(amount)
-                     : spent  ? rounded(amount, 3)
+                     : spent  ? roundest(amount)
                               : add_unknown(draft, "total", "budget", 0,
                                             2 * dense_largest(spending, sheet->rows), fabs(amount));
     json_array_append_new(draft->constraints, json_pack("{ss sO so}", "name", "spending", "linear",

@@ -12,6 +12,8 @@
  * WORST_RESIDUAL. */
 static const double FEASIBLE = 1e-11, EXCUSABLE = 1e-8, OPTIMAL = 1e-11;
 static const double GOOD_RESIDUAL = 1e-9, WORST_RESIDUAL = 1e-6;
+/* A slope below this proves no unboundedness: it may be rounding in the direction. */
+static const double DOUBTFUL = 1e-7;
 static const double DUAL_SHIFT = 1e-7;
 
 /* Rounding in the largest entry of a vector spills into the others by about this share. */
@@ -245,7 +247,7 @@ static double descent(const struct qp_work *work, int direction)
 }
 
 /* The steepest way down, or -1 at the optimum. With `rng`, any way down, which breaks cycles. */
-static int choose_direction(struct qp_work *work, struct rng *rng)
+static int choose_direction(struct qp_work *work, double tolerance, struct rng *rng)
 {
     int best = -1;
     double highest = 0;
@@ -254,7 +256,7 @@ static int choose_direction(struct qp_work *work, struct rng *rng)
         if (slope <= 0)
             continue;
         const double score = rng ? 1 + rng_uniform(rng) : slope / basis_lengths(work)[j];
-        if (score > highest && slope > OPTIMAL * basis_slope_size(work, j)) {
+        if (score > highest && slope > tolerance * basis_slope_size(work, j)) {
             highest = score;
             best = j;
         }
@@ -320,18 +322,24 @@ static enum qp_status reach_optimal(struct qp_solver *solver, bool stationary)
     struct qp_work *work = solver->work;
     struct rng rng = {0};
     int standstills = 0;
+    double tolerance = OPTIMAL;
     for (int steps = STEPS_PER_CONSTRAINT * constraint_count(work); steps > 0; steps--) {
         double length = 1;
         if (stationary || !newton_step(work)) {
-            const int direction = choose_direction(work, standstills > 2 * work->n ? &rng : NULL);
+            const int direction =
+                choose_direction(work, tolerance, standstills > 2 * work->n ? &rng : NULL);
             if (direction < 0)
                 return QP_OPTIMAL;
             length = leave(work, direction);
         }
         const int blocker = primal_blocker(solver, &length);
-        if (isinf(length)) {
+        if (isinf(length) && tolerance == DOUBTFUL) {
             solver->culprit = (int)cblas_idamax(work->n, work->step, 1);
             return QP_UNBOUNDED;
+        }
+        if (isinf(length)) {
+            tolerance = DOUBTFUL;
+            continue;
         }
         standstills = length > 0 ? 0 : standstills + 1;
         dense_add(solver->x, length, work->step, work->n);

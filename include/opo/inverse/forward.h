@@ -12,7 +12,8 @@ struct forward_query {
     struct situation situation;
     const double *target; /* of several optima, take the nearest to this; NULL for any */
     const double *scales; /* distance is in these units of each variable; NULL for ones */
-    double pull;          /* adds pull/2 times the squared distance to the objective */
+    const double *anchor; /* pull/2 times the squared distance to it joins the objective */
+    double pull;
 
     /* (variables + constraints): the active set, a guess that the answer replaces. With NULL, or
      * with `fresh`, the guess is made from the target. */

@@ -94,6 +94,9 @@ void problem_start(const struct problem *problem, double *unknowns);
 /* True if unknowns stand only in linear terms and right-hand sides, as an exact search needs. */
 bool problem_is_affine(const struct problem *problem);
 
+/* True if no objective has a quadratic term. */
+bool problem_is_linear(const struct problem *problem);
+
 /* An index, or -1. */
 int problem_find_unknown(const struct problem *problem, const char *name);
 int problem_find_signal(const struct problem *problem, const char *name);

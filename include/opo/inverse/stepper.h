@@ -26,8 +26,10 @@ struct online_state {
     long unsolved;         /* rounds in which the estimate gave no decision, and so no loss */
     double loss, loss_sum; /* suffered in this round, and in all */
     double rate, step;     /* C, and this round's C/√t */
-    double curvature;      /* summed over the rounds, for the automatic rate */
-    double values[];       /* the unknowns; the predicted decision; the unknowns before */
+
+    /* The unknowns; this round's predicted decision; the unknowns before its update; and for the
+     * automatic rate, the summed curvature of the loss along each unknown. */
+    double values[];
 };
 
 size_t online_state_size(const struct problem *problem);
