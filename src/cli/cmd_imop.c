@@ -20,7 +20,7 @@ struct imop_options {
 static const struct option_row imop_options[] = {
     {"clusters", OPTION_INT, AT(clusters), "K", "how many weightings to sample (default 21)", 1,
      .max = IMOP_MAX_CLUSTERS},
-    {"init", OPTION_CHOICE, AT(start), "START", "where the first clusters come from",
+    {"init", OPTION_CHOICE, AT(start), NULL, "where the first clusters come from (default kmeans)",
      .choices = imop_start_names},
     {"restarts", OPTION_INT, AT(restarts), "N", "runs from other starts (default 128)", 0,
      .max = 100000},
@@ -200,7 +200,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command imop_command = {
     .name = "imop",
     .operands = "PROBLEM OBSERVATIONS",
-    .summary = "estimate the unknowns of several objectives, and who weighs them how",
+    .summary = "Estimate the unknowns of several objectives, and who weighs them how",
     .min_operands = 1,
     .max_operands = 2,
     .tables = {imop_options, estimate_option_table},

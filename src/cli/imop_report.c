@@ -34,10 +34,13 @@ static json_t *clusters_json(const struct imop_report *report)
     json_t *clusters = json_array();
     for (int k = 0; k < population->clusters; k++)
         json_array_append_new(
-            clusters, json_pack("{so so si sf}", "weights",
-                                json_reals(population->weights + k * objectives, objectives),
-                                "point", json_reals(population->points + k * n, n), "count",
-                                population->sizes[k], "share", population->sizes[k] / total));
+            clusters,
+            json_pack("{so so si sf}", "weights",
+                      json_reals(population->weights + k * objectives, objectives), "point",
+                      report->online && population->sizes[k] == 0
+                          ? json_null()
+                          : json_reals(population->points + k * n, n),
+                      "count", population->sizes[k], "share", population->sizes[k] / total));
     return clusters;
 }
 

@@ -35,6 +35,8 @@ static bool load_example(struct inquiry *inquiry, struct subject *subject, struc
     choose_int(&subject->method, example->online ? METHOD_ONLINE : METHOD_BATCH);
     if (example->clusters)
         choose_int(&subject->clusters, example->clusters);
+    if (example->from_guess)
+        choose_int(&subject->start, IMOP_FROM_GUESS);
     inquiry->name = example->name;
     inquiry->story = example->story;
     const struct example_draw draw = {subject->observations, subject->noise, subject->outliers,

@@ -225,6 +225,8 @@ static void add_rivals(struct inquiry *inquiry, struct snapshot *snapshot)
 static const char *outcome_of(struct inquiry *inquiry, const struct imop_state *state, int changed)
 {
     const struct clustering *run = inquiry->stepper;
+    if (state->next == IMOP_DONE)
+        return "finished: no update or restart lowers the loss";
     if (run->stage == IMOP_ASSIGN)
         return tape_text(inquiry->tape, "%d of %d observations changed cluster", changed,
                          inquiry->data.count);

@@ -27,6 +27,4 @@ bool inspector_post(struct inspector *inspector, const struct inspector_request 
                     struct error *err);
 void inspector_set_display(struct inspector *inspector, const struct inspector_display *display);
 
-/* The examples of all kinds, by number; NULL past the last. `kind` may be NULL. */
-const char *inspector_example(int index, const struct inspected_kind **kind);
 int inspector_find_example(const char *name); /* -1 if there is none */

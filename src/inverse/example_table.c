@@ -78,13 +78,15 @@ static const struct example examples[] = {
     {
         .name = "kmeans",
         .summary = "K-means as a special case",
-        .story = "Each of four objectives is nearness to an unknown point, and each weighting "
-                 "picks one. The method is then exactly K-means.",
+        .story =
+            "Each of four objectives is nearness to an unknown point, and each weighting "
+            "picks one. The method is then exactly K-means. Which point has which name is chance.",
         .truth = (const double[]){2.5, 3, 7, 2.5, 3.5, 7.5, 7.5, 6.5},
         .people = PEOPLE_PURE,
         .observations = 600,
         .noise = 0.9,
         .clusters = 4,
+        .from_guess = true,
     },
     {
         .name = "utility",

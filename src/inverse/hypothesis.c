@@ -6,12 +6,12 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
-enum { FACE_TARGETS = 64, UPDATE_STEPS = 2, MAX_STRIDES = 6 };
+enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
 
 bool kit_init(struct imop_kit *kit, struct error *err)
 {
     const struct problem *problem = kit->problem;
-    const int capacity = 2 * kit->clusters + FACE_TARGETS;
+    const int capacity = 2 * kit->clusters + kit->face_targets;
     struct arena *arena = &kit->arena;
     kit->target_points = ARENA_ARRAY(arena, double, capacity * problem->variable_count);
     kit->target_masses = ARENA_ARRAY(arena, double, capacity);
@@ -75,7 +75,7 @@ static void add_members(struct imop_kit *kit, const struct partition *partition,
                         const struct cloud *cloud, int cluster)
 {
     const int size = partition->sizes[cluster];
-    const int wanted = MIN(size, 1 + (int)((double)FACE_TARGETS * size / cloud->points.count));
+    const int wanted = MIN(size, 1 + (int)((double)kit->face_targets * size / cloud->points.count));
     for (int i = 0, seen = 0, taken = 0; taken < wanted; i++) {
         if (partition->labels[i] != cluster || partition->distances[i] > cloud->reach)
             continue;

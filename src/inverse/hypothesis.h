@@ -29,6 +29,7 @@ struct imop_kit {
     const double *weights, *scales;
     struct pool *pool;
     const atomic_bool *cancel;
+    int face_targets; /* how many members of faces a goal takes, about */
 
     struct forward *forward;
     struct fit *fit;
@@ -38,7 +39,7 @@ struct imop_kit {
     struct arena arena;
 };
 
-/* The first six fields are the caller's. Call kit_done() also on failure. */
+/* The first seven fields are the caller's. Call kit_done() also on failure. */
 bool kit_init(struct imop_kit *kit, struct error *err);
 void kit_done(struct imop_kit *kit);
 

@@ -10,7 +10,7 @@
 
 /* Restarts see this many observations, and the cap is judged from as many. Distances to faces cost
  * far more. */
-enum { SAMPLE = 4096, LINEAR_SAMPLE = 256 };
+enum { SAMPLE = 4096, LINEAR_SAMPLE = 256, FACE_TARGETS = 1024 };
 
 /* Updates have settled when one removes less than this share of the loss. */
 static const double SETTLED = 1e-6;
@@ -292,8 +292,12 @@ struct imop *imop_new(const struct problem *problem, const struct observations *
         return NULL;
     }
     imop->settings = *settings;
-    imop->kit = (struct imop_kit){problem, settings->clusters, .scales = data->scales,
-                                  .pool = settings->pool, .cancel = settings->cancel};
+    imop->kit = (struct imop_kit){problem,
+                                  settings->clusters,
+                                  .scales = data->scales,
+                                  .pool = settings->pool,
+                                  .cancel = settings->cancel,
+                                  .face_targets = FACE_TARGETS};
     if (!take_memory(imop, data, err)) {
         imop_delete(imop);
         return NULL;

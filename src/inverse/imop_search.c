@@ -8,10 +8,10 @@
 
 /* Attempts run LANES at a time. Each lane keeps its own best, so that one early success does not
  * draw all the search to itself. */
-enum { LANES = 4, START_ATTEMPTS = 8, MAX_UPDATES = 40 };
+enum { LANES = 4, START_ATTEMPTS = 8, MAX_UPDATES = 40, FACE_TARGETS = 48 };
 
-/* Shares of the loss: a gain that ends an attempt, and one that is worth more attempts. */
-static const double SETTLED = 3e-4, WORTHWHILE = 0.005;
+/* Shares of the loss: a gain that ends an attempt, one that is worth more, and one that is none. */
+static const double SETTLED = 3e-4, WORTHWHILE = 0.005, ROUNDING = 1e-9;
 
 struct lane {
     struct imop_kit kit;
@@ -63,7 +63,7 @@ static double run_attempts(struct search *search, int count)
         search->attempts += LANES;
         const struct hypothesis *best = &search->leader;
         for (const struct lane *lane = search->lanes; lane < search->lanes + LANES; lane++)
-            best = lane->best.loss < best->loss ? &lane->best : best;
+            best = lane->best.loss < best->loss * (1 - ROUNDING) ? &lane->best : best;
         if (best != &search->leader) {
             hypothesis_copy(&search->leader, best, kit);
             hypothesis_evaluate(&search->leader, kit, search->cloud);
@@ -77,8 +77,9 @@ static bool search_init(struct search *search, const struct hypothesis *start, s
     const struct imop_kit *model = search->model;
     const struct point_set points = search->cloud->points;
     for (struct lane *lane = search->lanes; lane < search->lanes + LANES; lane++) {
-        lane->kit = (struct imop_kit){model->problem, model->clusters, model->weights,
-                                      model->scales, .cancel = model->cancel};
+        lane->kit = (struct imop_kit){model->problem,          model->clusters,
+                                      model->weights,          model->scales,
+                                      .cancel = model->cancel, .face_targets = FACE_TARGETS};
         if (!kit_init(&lane->kit, err) || !hypothesis_init(&lane->best, &lane->kit, points, err) ||
             !hypothesis_init(&lane->attempt, &lane->kit, points, err) ||
             !hypothesis_init(&lane->trial, &lane->kit, points, err))

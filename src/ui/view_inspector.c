@@ -2,6 +2,7 @@
  */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "inspector_chart.h"
 #include "inspector_panel.h"
@@ -9,6 +10,9 @@
 #include "widgets.h"
 
 enum { SMALL_CHART_WIDTH = 36, SMALL_CHART_HEIGHT = 11, LARGE_CHART_WIDTH = 50 };
+
+/* A click gives a chart's index, or an example's from here. */
+enum { FIRST_EXAMPLE_ITEM = SNAPSHOT_MAX_CHARTS };
 
 static const struct action actions[] = {
     {"n", "inspector step", "one iteration on", "iteration"},
@@ -112,6 +116,18 @@ static void draw_about(struct ui *ui, const struct snapshot *snapshot, const str
         draw_paragraph(&inside, INK_FAINT, "%s", snapshot->story);
 }
 
+static void draw_examples(struct ui *ui, const struct snapshot *snapshot, struct area area)
+{
+    struct panel panel = panel_open(ui->panels, area, "Examples");
+    panel_note(&panel.foot, INK_FAINT, "x next, o your own files|x next");
+    for (int i = 0; inspector_example(i, NULL); i++) {
+        const bool open = strcmp(inspector_example(i, NULL), snapshot->subject) == 0;
+        draw_text(panel.inside, 1, i, open ? INK_ACCENT | BOLD : INK_PLAIN, "%s %s",
+                  open ? "›" : " ", inspector_example(i, NULL));
+        area_set_hit(area_row(panel.inside, i), HIT_ITEM, FIRST_EXAMPLE_ITEM + i);
+    }
+}
+
 static void draw_side(struct ui *ui, const struct snapshot *snapshot, const struct chart *chart,
                       struct area area)
 {
@@ -125,6 +141,12 @@ static void draw_side(struct ui *ui, const struct snapshot *snapshot, const stru
         panel_open(ui->panels, area_cut_top(&area, unknowns_height), "Unknowns");
     inspector_unknowns_draw(snapshot, area_inset(panel.inside, 1, 0), true);
     draw_fit(ui, snapshot, area_cut_top(&area, fit_height));
+    int examples = 0;
+    while (inspector_example(examples, NULL))
+        examples++;
+    if (area.height >=
+        about_height + paragraph_height(snapshot->story, area.width - 4) + examples + 3)
+        draw_examples(ui, snapshot, area_cut_bottom(&area, examples + 2));
     if (!area_empty(area))
         draw_about(ui, snapshot, chart, area);
 }
@@ -189,7 +211,10 @@ static void click(struct ui *ui, void *state, int item)
     (void)state;
     struct error err;
     const struct snapshot *snapshot = inspector_frame(session_inspector(ui->session))->snapshot;
-    if (snapshot && item < snapshot->chart_count)
+    if (item >= FIRST_EXAMPLE_ITEM)
+        ui_run(ui, &err, "inspector example %s",
+               inspector_example(item - FIRST_EXAMPLE_ITEM, NULL));
+    else if (snapshot && item < snapshot->chart_count)
         ui_run(ui, &err, "inspector chart %s", snapshot->charts[item].name);
 }
 

@@ -24,6 +24,9 @@ struct inspector_display {
 struct inspector *inspector_new(int bell, struct error *err);
 void inspector_delete(struct inspector *inspector);
 
+/* The examples of all kinds, by number; NULL past the last. `kind` may be NULL. */
+const char *inspector_example(int index, const struct inspected_kind **kind);
+
 /* The `inspector` command, and values such as inspector.iteration and inspector.loss. */
 struct session_part inspector_part(struct inspector *inspector);
 

@@ -26,6 +26,7 @@ struct example {
     double noise;
     int clusters;
     const int *other_clusters; /* NULL, or values of K to compare, ending with 0 */
+    bool from_guess;           /* the inspector skips the K-means start */
     bool online;
     double rate;
     int memory;

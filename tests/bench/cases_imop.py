@@ -1,0 +1,108 @@
+"""opo imop: its loss against the truth's, its time beside SCIP's, and a million observations."""
+import json
+import sys
+
+from harness import HERE, Skip, at_most, case
+
+CLUSTERS = 21
+
+
+def reference():
+    """NumPy, and the independent reader and solver."""
+    sys.path.insert(0, str(HERE / "peers"))
+    try:
+        import numpy
+        import problem
+    except ImportError as missing:
+        raise Skip(f"{missing.name} is not installed") from missing
+    return numpy, problem
+
+
+def imop(bench, *arguments):
+    return bench.opo("imop", *arguments, "--clusters", CLUSTERS, "--threads", bench.threads, "--json")
+
+
+def known(bench, name):
+    truth = json.loads(bench.data("inverse/truth.json").read_text())[name]["loss_at_truth"]
+    return [bench.data(f"inverse/{name}.{kind}") for kind in ("json", "csv")], truth
+
+
+@case("imop")
+def known_problems(bench):
+    _, solver = reference()
+    for name, limit in (("biobjective", at_most(0.2)), ("portfolio", None)):
+        files, truth = known(bench, name)
+        result = min((imop(bench, *files) for _ in range(3)), key=lambda run: run.seconds)
+        loss = result.json["loss"]
+        theirs = solver.imop_loss(solver.load(files[0]), solver.observations(files[1]),
+                                  result.json["unknowns"], CLUSTERS)
+        bench.report(f"imop {name}, K = 21", result.seconds, "s", target=limit)
+        bench.report("  its loss ÷ the truth's", loss / truth, target=at_most(1.01))
+        bench.check("  SciPy finds the same loss", abs(theirs / loss - 1) < 1e-4)
+
+
+@case("imop-million")
+def million(bench):
+    bench.opo("example", "biobjective", "--observations", 1_000_000, "--out", bench.scratch / "million")
+    files = [bench.scratch / f"million/biobjective.{kind}" for kind in ("json", "csv")]
+    for start in ("kmeans", "manifold"):
+        result = imop(bench, *files, "--init", start)
+        bench.report(f"imop, 1,000,000 observations, {start}", result.seconds, "s", target=at_most(10))
+        bench.report("  its memory", result.peak_megabytes, "MB", target=at_most(300))
+
+
+def random_problem(np, rng, n):
+    """Two convex quadratic objectives, with unknown linear terms and perhaps unknown limits."""
+    truth, unknowns = {}, {}
+
+    def hide(name, value, low, high, chance):
+        if truth and rng.random() >= chance:
+            return value
+        truth[name], unknowns[name] = value, {"min": low, "max": high}
+        return name
+
+    objectives, chance = [], rng.choice([0.5, 1])
+    for o in range(2):
+        root = rng.normal(size=(n, n))
+        objectives.append({
+            "sense": "min",
+            "quadratic": (root @ root.T / n + rng.choice([0.1, 0.5, 1]) * np.eye(n)).tolist(),
+            "linear": [hide(f"c{o}_{j}", rng.uniform(-5, 5), -8, 8, chance) for j in range(n)]})
+    constraints = [{"linear": rng.uniform(-0.3, 1, n).tolist(), "max": hide(f"b{m}", rng.uniform(1, 4), 0, 8, 0.3)}
+                   for m in range(rng.integers(4))]
+    bounds = [{}, {"lower": 0}, {"lower": 0, "upper": 2}, {"lower": -2, "upper": 2}][rng.integers(4)]
+    return {"variables": [f"x{j}" for j in range(n)], **bounds, "unknowns": unknowns,
+            "objectives": objectives, "constraints": constraints}, truth
+
+
+@case("imop-random", default=False)
+def random_problems(bench):
+    np, solver = reference()
+    files, ratios, seconds = [bench.scratch / f"random.{kind}" for kind in ("json", "csv")], [], 0
+    for seed in range(90):
+        rng, n = np.random.default_rng(1000 + seed), 2 + seed % 9
+        problem, truth = random_problem(np, rng, n)
+        points = solver.pareto_points(problem, truth, 3 * CLUSTERS - 2)
+        people = rng.beta(*[(1, 1), (2, 4)][seed % 2], rng.choice([200, 1000, 2000]))
+        y = points[np.round(people * (len(points) - 1)).astype(int)]
+        y = y + rng.choice([0.01, 0.03, 0.1, 0.3]) * rng.normal(size=y.shape)
+        files[0].write_text(json.dumps(problem))
+        np.savetxt(files[1], y, delimiter=",", header=",".join(problem["variables"]), comments="")
+        result = imop(bench, *files)
+        ratios.append(result.json["loss"] / ((y[:, None] - points[::3]) ** 2).sum(2).min(1).mean())
+        seconds += result.cpu_seconds
+    bench.report("imop, 90 random problems: worst loss ÷ truth's", max(ratios), target=at_most(1.01))
+    bench.report("  those above 1.01", sum(ratio > 1.01 for ratio in ratios))
+    bench.report("  mean processor time", seconds / len(ratios), "s")
+
+
+@case("imop-peer", default=False)
+def beside_scip(bench):
+    files, _ = known(bench, "biobjective")
+    for clusters in (6, CLUSTERS):
+        ours = bench.opo("imop", *files, "--clusters", clusters, "--threads", bench.threads, "--json")
+        peer = bench.peer("scip", "scip_inverse.py", "imop", *files, "--clusters", clusters, "--seconds", 60)
+        theirs = peer.json if peer else {}
+        bench.report(f"imop, K = {clusters}: a whole run against one update", ours.seconds, "s",
+                     peer=("SCIP", theirs.get("seconds")))
+        bench.report("  the loss reached", ours.json["loss"], peer=("SCIP", theirs.get("loss")))
