@@ -29,16 +29,19 @@ def known(bench, name):
 
 @case("imop")
 def known_problems(bench):
-    _, solver = reference()
+    results = []
     for name, limit in (("biobjective", at_most(0.2)), ("portfolio", None)):
         files, truth = known(bench, name)
         result = min((imop(bench, *files) for _ in range(3)), key=lambda run: run.seconds)
         loss = result.json["loss"]
-        theirs = solver.imop_loss(solver.load(files[0]), solver.observations(files[1]),
-                                  result.json["unknowns"], CLUSTERS)
         bench.report(f"imop {name}, K = 21", result.seconds, "s", target=limit)
         bench.report("  its loss ÷ the truth's", loss / truth, target=at_most(1.01))
-        bench.check("  SciPy finds the same loss", abs(theirs / loss - 1) < 1e-4)
+        results.append((name, files, result.json))
+    _, solver = reference()
+    for name, files, ours in results:
+        theirs = solver.imop_loss(solver.load(files[0]), solver.observations(files[1]),
+                                  ours["unknowns"], CLUSTERS)
+        bench.check(f"SciPy finds the same loss on {name}", abs(theirs / ours["loss"] - 1) < 1e-4)
 
 
 @case("imop-million")
