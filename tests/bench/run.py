@@ -47,7 +47,7 @@ def main():
     args = parser.parse_intermixed_args()
     names = choose(parser, args.cases)
 
-    print(f"{args.threads} threads; load average {os.getloadavg()[0]:.1f}")
+    print(f"Threads: {args.threads}; load average {os.getloadavg()[0]:.1f}")
     for peer in ("TORCH", "ORTOOLS", "SCIP"):
         if not os.environ.get(f"OPO_{peer}_PYTHON"):
             print(f"OPO_{peer}_PYTHON is not set, so that peer is left out")

@@ -27,7 +27,7 @@ struct tensor_place {
     int rank, shape[TENSOR_MAX_RANK];
 };
 
-/* The sizes, and a copy of the weights arranged for speed. Threads share it. */
+/* The sizes, the layers and the weights in use. Threads share it. */
 struct model;
 
 /* One thread's activations for one map. */
