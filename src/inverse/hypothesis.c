@@ -5,8 +5,21 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "opo/solve/dense.h"
 
 enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
+
+static double negligible_cost(const struct imop_kit *kit)
+{
+    const struct problem *problem = kit->problem;
+    double largest = -1;
+    for (int s = 0; kit_is_linear(kit) && s < problem->unknown_slot_count; s++) {
+        const struct unknown *range = &problem->unknowns[problem->unknown_slots[s].symbol];
+        if (problem->unknown_slots[s].kind == SLOT_LINEAR)
+            largest = fmax(largest, 1e-9 * fmax(fabs(range->min), fabs(range->max)));
+    }
+    return largest;
+}
 
 bool kit_init(struct imop_kit *kit, struct error *err)
 {
@@ -18,6 +31,9 @@ bool kit_init(struct imop_kit *kit, struct error *err)
     kit->target_weights = ARENA_ARRAY(arena, double, capacity * problem->objective_count);
     kit->decision = ARENA_ARRAY(arena, double, problem->variable_count);
     kit->direction = ARENA_ARRAY(arena, double, problem->unknown_count);
+    kit->negligible = negligible_cost(kit);
+    if (kit->negligible >= 0)
+        qp_init(&kit->costs, problem->variable_count, problem->constraint_count, arena);
     return (!arena->failed || FAIL_MEMORY(err)) && (kit->forward = forward_new(problem, err)) &&
            (kit->fit = fit_new(problem, capacity, NULL, err));
 }
@@ -179,10 +195,25 @@ static double weighted_loss(const struct partition *partition, const struct clou
     return sum / total;
 }
 
+static bool costs_cancel(const struct hypothesis *hypothesis, struct imop_kit *kit)
+{
+    for (int k = 0; kit->negligible >= 0 && k < kit->clusters; k++) {
+        const struct situation situation = {hypothesis->unknowns, NULL, weights_of(kit, k)};
+        problem_build_objective(kit->problem, situation, &kit->costs);
+        if (dense_largest(kit->costs.linear, kit->costs.variables) <= kit->negligible)
+            return true;
+    }
+    return false;
+}
+
 bool hypothesis_explain(struct hypothesis *hypothesis, struct imop_kit *kit, struct error *err)
 {
     enum qp_status status = QP_OPTIMAL;
     int cluster = -1;
+    if (costs_cancel(hypothesis, kit))
+        return FAIL(err,
+                    "%s: the objectives cancel, so that any decision is optimal; start elsewhere",
+                    kit->problem->source);
     while (status == QP_OPTIMAL && cluster + 1 < kit->clusters)
         status = solve_weighting(hypothesis, kit, ++cluster);
     if (status == QP_OPTIMAL)
@@ -199,6 +230,8 @@ void hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
 {
     struct partition *partition = &hypothesis->partition;
     hypothesis->loss = hypothesis->uncapped_loss = INFINITY;
+    if (costs_cancel(hypothesis, kit))
+        return;
     for (int k = 0; k < kit->clusters; k++) {
         if (solve_weighting(hypothesis, kit, k) != QP_OPTIMAL)
             return;

@@ -36,6 +36,8 @@ struct imop_kit {
     int targets; /* of the goal that is being put together */
     double *target_points, *target_masses, *target_weights;
     double *decision, *direction;
+    double negligible; /* a weighted cost below this is zero; negative if none can be */
+    struct qp costs;
     struct arena arena;
 };
 
@@ -68,7 +70,8 @@ void hypothesis_done(struct hypothesis *hypothesis);
 void hypothesis_copy(struct hypothesis *to, const struct hypothesis *from,
                      const struct imop_kit *kit);
 
-/* Solves every weighting and assigns the cloud. The loss is infinite if one has no optimum. */
+/* Solves every weighting and assigns the cloud. The loss is infinite if one has no optimum, or if
+ * unknown linear objectives cancel in it, which would make every decision optimal. */
 void hypothesis_evaluate(struct hypothesis *hypothesis, struct imop_kit *kit,
                          const struct cloud *cloud);
 

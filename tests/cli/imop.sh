@@ -36,6 +36,11 @@ for how in --init=manifold --scale --online; do
 done
 expect_json '.status == "optimal"' opo solve fit--scale.json --weights 0.5,0.5
 
+# Objectives that cancel would make the whole triangle optimal, and are no answer.
+jq '.unknowns = {c: {min: -1, max: 1}} | .objectives[0].linear = [1, 1] | .objectives[1].linear = ["c", "c"]' \
+    triangle.json >cancel.json
+expect_json '.loss > 0.05' opo imop cancel.json triangle.csv --clusters 5
+
 # One observation, and the same one many times.
 printf 'x1,x2\n1,1.5\n' >one.csv
 { cat one.csv; printf '1,1.5\n%.0s' {1..30}; } >same.csv
