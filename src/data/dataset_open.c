@@ -151,14 +151,16 @@ static bool open_files(struct dataset *data, const struct data_settings *setting
 }
 
 static bool load_inferred(struct dataset *data, const struct data_settings *settings,
-                          struct error *err)
+                          const struct class_costs *table, struct error *err)
 {
-    if (!settings->costs[0])
+    if (!table && !settings->costs[0])
         return settings->group == OPTION_AUTO || FAIL_USAGE(err, "--group needs --costs");
     data->inferred = malloc(sizeof *data->inferred);
     if (!data->inferred)
         return FAIL_MEMORY(err);
-    if (!class_costs_load(data->inferred, settings->costs, err))
+    if (table)
+        *data->inferred = *table;
+    else if (!class_costs_load(data->inferred, settings->costs, err))
         return false;
     return settings->group < data->inferred->groups ||
            FAIL(err, "%s: no group %d; its groups are 0 to %d", settings->costs, settings->group,
@@ -181,15 +183,16 @@ static bool apply_inferred(struct dataset *data, const struct data_settings *set
     return true;
 }
 
-struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
-                             struct error *err)
+struct dataset *dataset_open_with_costs(const struct data_settings *settings,
+                                        const struct class_costs *table, unsigned needed,
+                                        struct error *err)
 {
     struct dataset *data = calloc(1, sizeof *data);
     if (!data) {
         error_set(err, "out of memory");
         return NULL;
     }
-    if (load_inferred(data, settings, err) &&
+    if (load_inferred(data, settings, table, err) &&
         (settings->folder[0] ? open_files(data, settings, needed, err)
                              : open_generated(data, settings, err)) &&
         manifest_place_ends(&data->manifest, settings->start, settings->goal, &data->shape, err) &&
@@ -197,6 +200,12 @@ struct dataset *dataset_open(const struct data_settings *settings, unsigned need
         return data;
     dataset_close(data);
     return NULL;
+}
+
+struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
+                             struct error *err)
+{
+    return dataset_open_with_costs(settings, NULL, needed, err);
 }
 
 void dataset_close(struct dataset *data)

@@ -98,7 +98,10 @@ static VECTOR_FUNCTION(find_bad_cost, (const float *costs, int count, bool *foun
     find_bad_cost(costs, count * grid_size(solver->grid), &bad);
     if (bad || solver->method != PATH_SWEEP)
         return false;
-    sweeper_run(&solver->sweeper, costs, count, goal);
+    struct tile goals[PATH_LANES];
+    for (int lane = 0; lane < PATH_LANES; lane++)
+        goals[lane] = goal;
+    sweeper_run(&solver->sweeper, costs, count, goals);
     return true;
 }
 
@@ -140,6 +143,23 @@ bool path_solve_batch(struct path_solver *solver, struct tile start, struct tile
             on_path[steps[i]] = 1;
     }
     return true;
+}
+
+void path_solve_each(struct path_solver *solver, const struct path_ends *ends, const float *costs,
+                     int count, int *steps, int *lengths)
+{
+    const int tiles = grid_size(solver->grid);
+    struct tile goals[PATH_LANES] = {0};
+    for (int lane = 0; lane < count; lane++)
+        goals[lane] = ends[lane].goal;
+    sweeper_run(&solver->sweeper, costs, count, goals);
+    for (int lane = 0; lane < count; lane++, costs += tiles, steps += tiles) {
+        struct error never;
+        lengths[lane] = sweeper_trace(&solver->sweeper, lane, ends[lane].start, goals[lane], steps);
+        if (lengths[lane] == 0)
+            solve_alone(solver, ends[lane].start, goals[lane], costs, steps, &lengths[lane],
+                        &never);
+    }
 }
 
 double path_cost(const float *costs, const uint8_t *on_path, int tiles)

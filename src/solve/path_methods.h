@@ -13,7 +13,8 @@ struct sweeper {
 };
 
 void sweeper_init(struct sweeper *sweeper, struct grid grid, struct arena *arena);
-void sweeper_run(struct sweeper *sweeper, const float *costs, int count, struct tile goal);
+void sweeper_run(struct sweeper *sweeper, const float *costs, int count,
+                 const struct tile goals[PATH_LANES]);
 
 /* The length of the path, or 0 for a map that sweeps do not suit: a long maze, or one whose path
  * crosses tiles that add nothing to its cost. */

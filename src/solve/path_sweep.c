@@ -73,27 +73,33 @@ ALWAYS_INLINE bool sweep(struct sweeper *sweeper, int way)
     return any;
 }
 
-ALWAYS_INLINE void settle_body(struct sweeper *sweeper, const float *costs, int count, int goal)
+ALWAYS_INLINE void settle_body(struct sweeper *sweeper, const float *costs, int count,
+                               const struct tile *goals)
 {
     load_maps(sweeper, costs, count);
     for (int at = 0; at < padded_size(sweeper->grid); at++)
 #pragma omp simd
         for (int lane = 0; lane < PATH_LANES; lane++)
             sweeper->to_goal[at][lane] = INFINITY;
-    for (int lane = 0; lane < PATH_LANES; lane++)
+    for (int lane = 0; lane < PATH_LANES; lane++) {
+        const int goal = padded_index(sweeper->grid, goals[lane < count ? lane : 0]);
         sweeper->to_goal[goal][lane] = sweeper->costs[goal][lane];
+    }
 
     sweep(sweeper, -1);
     for (int done = 1; done < MAX_SWEEPS; done++)
         if (!sweep(sweeper, done % 2 ? 1 : -1))
             break;
 }
-static VECTOR_FUNCTION(settle, (struct sweeper * sweeper, const float *costs, int count, int goal),
-                       (sweeper, costs, count, goal))
+static VECTOR_FUNCTION(settle,
+                       (struct sweeper * sweeper, const float *costs, int count,
+                        const struct tile *goals),
+                       (sweeper, costs, count, goals))
 
-    void sweeper_run(struct sweeper *sweeper, const float *costs, int count, struct tile goal)
+    void sweeper_run(struct sweeper *sweeper, const float *costs, int count,
+                     const struct tile goals[PATH_LANES])
 {
-    settle(sweeper, costs, count, padded_index(sweeper->grid, goal));
+    settle(sweeper, costs, count, goals);
 }
 
 int sweeper_trace(const struct sweeper *sweeper, int lane, struct tile start, struct tile goal,

@@ -36,5 +36,10 @@ struct class_costs {
 json_t *class_costs_to_json(const struct class_costs *table);
 bool class_costs_load(struct class_costs *table, const char *path, struct error *err);
 
+/* As dataset_open(), with `table` in place of the file that settings->costs names. */
+struct dataset *dataset_open_with_costs(const struct data_settings *settings,
+                                        const struct class_costs *table, unsigned needed,
+                                        struct error *err);
+
 /* costs (classes) of one group or, for OPTION_AUTO, the population's mean. Groups count from 0. */
 void class_costs_of_group(const struct class_costs *table, int group, float *costs);

@@ -28,6 +28,15 @@ bool path_solve_batch(struct path_solver *solver, struct tile start, struct tile
 bool path_solve(struct path_solver *solver, struct tile start, struct tile goal, const float *costs,
                 int *steps, int *length, struct error *err);
 
+struct path_ends {
+    struct tile start, goal;
+};
+
+/* Up to PATH_LANES maps, each with its own ends: costs (count, tiles) gives steps (count, tiles)
+ * and lengths (count). It always sweeps, and checks neither ends nor costs. */
+void path_solve_each(struct path_solver *solver, const struct path_ends *ends, const float *costs,
+                     int count, int *steps, int *lengths);
+
 /* As path_solve(), with sums in double precision. */
 bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
                         const double *costs, int *steps, int *length, struct error *err);

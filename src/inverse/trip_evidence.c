@@ -1,0 +1,185 @@
+#include "opo/inverse/trip_evidence.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+
+static void sort_by_traveller(struct trip_evidence *evidence, const struct trips *trips)
+{
+    int *first = evidence->first_trip;
+    for (int i = 0; i < trips->count; i++)
+        first[trips->list[i].traveller]++;
+    for (int traveller = 0; traveller < trips->traveller_count; traveller++)
+        first[traveller + 1] += first[traveller];
+    for (int i = trips->count - 1; i >= 0; i--)
+        evidence->list[--first[trips->list[i].traveller]] = trips->list[i];
+}
+
+static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips,
+                       struct arena *arena)
+{
+    int *tiles = ARENA_ARRAY(arena, int, trips->tile_count);
+    evidence->travellers = trips->traveller_count;
+    evidence->count = trips->count;
+    evidence->ids = ARENA_ARRAY(arena, const char *, trips->traveller_count);
+    evidence->first_trip = ARENA_ARRAY(arena, int, trips->traveller_count + 1);
+    evidence->list = ARENA_ARRAY(arena, struct trip, trips->count);
+    if (arena->failed)
+        return false;
+    evidence->tiles = memcpy(tiles, trips->tiles, (size_t)trips->tile_count * sizeof *tiles);
+    for (int i = 0; i < trips->traveller_count; i++)
+        evidence->ids[i] = arena_copy_text(arena, trips->travellers[i]);
+    sort_by_traveller(evidence, trips);
+    return !arena->failed;
+}
+
+static uint32_t mean_colour(const uint8_t *photo, int pixels)
+{
+    uint32_t colour = 0;
+    for (int channel = 0; channel < 3; channel++) {
+        int sum = 0;
+        for (int i = 0; i < pixels; i++)
+            sum += photo[3 * i + channel];
+        colour = colour << 8 | (uint32_t)(sum / pixels);
+    }
+    return colour;
+}
+
+/* A class takes its colour from the tiles of the map that has the most of it. */
+static bool colour_class(struct trip_evidence *evidence, const struct dataset *data, int index,
+                         int map)
+{
+    const int tiles = grid_size(evidence->shape.grid), bytes = map_tile_bytes(&evidence->shape);
+    struct arena arena = {0};
+    uint8_t *photos = arena_take(&arena, (size_t)tiles, (size_t)bytes);
+    uint8_t *means = arena_take(&arena, (size_t)tiles, 3);
+    const bool ok = !arena.failed;
+    int count = 0;
+    if (ok)
+        dataset_photos(data, SPLIT_TRAIN, map, NULL, photos);
+    for (int tile = 0; ok && tile < tiles; tile++) {
+        if (evidence->terrain[map][tile] != index)
+            continue;
+        const uint32_t colour = mean_colour(photos + (size_t)tile * bytes, bytes / 3);
+        for (int channel = 0; channel < 3; channel++)
+            means[count++] = (uint8_t)(colour >> (16 - 8 * channel));
+    }
+    if (count > 0)
+        evidence->legend[index].colour = mean_colour(means, count / 3);
+    arena_done(&arena);
+    return ok;
+}
+
+/* Where each of the classifier's classes is commonest. */
+struct census {
+    int most[CLASS_MAX], map[CLASS_MAX];
+};
+
+static void take_census(struct census *census, const uint8_t *classes, int tiles, int map)
+{
+    int counts[CLASS_MAX] = {0};
+    for (int tile = 0; tile < tiles; tile++)
+        if (++counts[classes[tile]] > census->most[classes[tile]]) {
+            census->most[classes[tile]]++;
+            census->map[classes[tile]] = map;
+        }
+}
+
+static const char *class_name(const struct trip_evidence *evidence, const struct dataset *data,
+                              int number, struct arena *arena)
+{
+    const char *name = evidence->classifier.from_photos ? NULL : dataset_terrain_name(data, number);
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "class%d", number);
+    return arena_copy_text(arena, name && *name ? name : numbered);
+}
+
+static bool classify_maps(struct trip_evidence *evidence, const struct dataset *data,
+                          struct arena *arena, struct error *err)
+{
+    const int tiles = grid_size(evidence->shape.grid);
+    uint8_t **terrain = ARENA_ARRAY(arena, uint8_t *, evidence->maps), index_of[CLASS_MAX] = {0};
+    struct census census = {0};
+    if (!terrain)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < evidence->count; i++) {
+        const int map = evidence->list[i].map;
+        if (terrain[map])
+            continue;
+        if (!(terrain[map] = ARENA_ARRAY(arena, uint8_t, tiles)))
+            return FAIL_MEMORY(err);
+        classifier_apply(&evidence->classifier, data, SPLIT_TRAIN, map, terrain[map]);
+        take_census(&census, terrain[map], tiles, map);
+    }
+    for (int number = 0; number < CLASS_MAX; number++) {
+        if (!census.most[number])
+            continue;
+        if (evidence->classes == TRIP_MAX_CLASSES)
+            return FAIL(err, "the trips' maps have more than the limit of %d terrain classes",
+                        TRIP_MAX_CLASSES);
+        index_of[number] = (uint8_t)evidence->classes;
+        evidence->legend[evidence->classes++] =
+            (struct trip_class){number, .name = class_name(evidence, data, number, arena)};
+    }
+    for (int map = 0; map < evidence->maps; map++)
+        for (int tile = 0; terrain[map] && tile < tiles; tile++)
+            terrain[map][tile] = index_of[terrain[map][tile]];
+    evidence->terrain = (const uint8_t *const *)terrain;
+    for (int j = 0; j < evidence->classes; j++)
+        if (arena->failed ||
+            !colour_class(evidence, data, j, census.map[evidence->legend[j].number]))
+            return FAIL_MEMORY(err);
+    return true;
+}
+
+/* Fails unless some trip had a choice of ways. */
+static bool count_steps(struct trip_evidence *evidence, struct error *err)
+{
+    double steps = 0;
+    int longest = 0;
+    for (const struct trip *trip = evidence->list; trip < evidence->list + evidence->count;
+         trip++) {
+        for (int i = 0; i < trip->length; i++)
+            evidence->legend[evidence->terrain[trip->map][evidence->tiles[trip->first + i]]]
+                .share++;
+        steps += trip->length;
+        longest = MAX(longest, trip->length);
+    }
+    for (int j = 0; j < evidence->classes; j++)
+        evidence->legend[j].share /= steps;
+    return longest > 2 || FAIL(err, "no trip has three tiles or more, so none tells of costs");
+}
+
+const struct trip_evidence *trip_evidence_gather(const struct trips *trips,
+                                                 const struct dataset *data, int clusters,
+                                                 struct arena *arena, struct error *err)
+{
+    struct trip_evidence *evidence = ARENA_ARRAY(arena, struct trip_evidence, 1);
+    if (!evidence || !copy_trips(evidence, trips, arena)) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    evidence->shape = *dataset_shape(data);
+    evidence->maps = dataset_count(data, SPLIT_TRAIN);
+    const bool ok = classifier_init(&evidence->classifier, data, clusters, err) &&
+                    classify_maps(evidence, data, arena, err) && count_steps(evidence, err);
+    return ok ? evidence : NULL;
+}
+
+const struct trip_evidence *trip_evidence_load(const struct data_settings *settings,
+                                               const char *path, int clusters, struct arena *arena,
+                                               struct error *err)
+{
+    struct dataset *data = dataset_open(settings, 1U << SPLIT_TRAIN | DATASET_FOR_TRIPS, err);
+    struct trips trips = {0};
+    const struct trip_evidence *evidence = NULL;
+    if (data &&
+        trips_read(&trips, path, dataset_shape(data)->grid, dataset_count(data, SPLIT_TRAIN),
+                   err) &&
+        !(evidence = trip_evidence_gather(&trips, data, clusters, arena, err)))
+        error_locate(err, "%s", path);
+    trips_done(&trips);
+    dataset_close(data);
+    return evidence;
+}

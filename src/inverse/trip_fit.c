@@ -1,0 +1,193 @@
+#include "opo/inverse/trip_fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "trip_ranges.h"
+#include "trip_search.h"
+
+/* An iteration that gains less than this share of the loss, and after which nobody moves, is the
+ * last. */
+static const double small_gain = 3e-4;
+
+const char *const trip_stage_names[] = {"seed", "assign", "weigh", "update", "centre", NULL};
+
+const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
+    {"Each group starts from costs that explain one traveller, chosen to be unlike the others.",
+     "cₖ = argmin ℓ(one traveller's trips, c)"},
+    {"Each traveller joins the group under whose costs their trips look most like shortest paths.",
+     "group(i) = argminₖ Σ ℓ(trip of i, cₖ)"},
+    {"The objectives stay, and each group finds the weighting of them that suits its members.",
+     "cₖ = Σ wₖₘ θₘ, least loss over w"},
+    {"An LP changes the costs so that no path undercuts the trips. Each path that still does "
+     "becomes a constraint.",
+     "min Σ ℓ,  ℓ ≥ c·trip − c·path + tiles off the trip"},
+    {"Nobody moves any more. A cost that the trips only bound goes to the middle of what fits.",
+     "c = √(least · most)"},
+};
+
+struct trip_fit {
+    struct trip_settings settings;
+    struct rivals rivals;
+    struct trip_state *state, *draft;
+};
+
+size_t trip_fit_state_size(const struct trip_fit *fit)
+{
+    return sizeof *fit->state + fit->rivals.travellers * sizeof *fit->state->group_of;
+}
+
+static bool set_up(struct trip_fit *fit, const struct trip_evidence *evidence, struct error *err)
+{
+    if (fit->settings.groups > TRIP_MAX_GROUPS)
+        return FAIL(err, "more than the limit of %d groups", TRIP_MAX_GROUPS);
+    if (fit->settings.groups > evidence->travellers)
+        return FAIL(err, "%d groups need as many travellers, but the trips have %d",
+                    fit->settings.groups, evidence->travellers);
+    if (!rivals_init(&fit->rivals, evidence, &fit->settings, TRIPS_ALL, err))
+        return false;
+    fit->state = arena_take(&fit->rivals.arena, 1, trip_fit_state_size(fit));
+    fit->draft = arena_take(&fit->rivals.arena, 1, trip_fit_state_size(fit));
+    if (!fit->state || !fit->draft)
+        return FAIL_MEMORY(err);
+    fit->state->loss = NAN;
+    trip_model_init(&fit->state->model, evidence->classes, fit->settings.groups);
+    for (int i = 0; i < evidence->travellers; i++)
+        fit->state->group_of[i] = -1;
+    return true;
+}
+
+struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
+                              const struct trip_settings *settings, struct error *err)
+{
+    struct trip_fit *fit = calloc(1, sizeof *fit);
+    if (!fit) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    fit->settings = *settings;
+    if (set_up(fit, evidence, err))
+        return fit;
+    trip_fit_delete(fit);
+    return NULL;
+}
+
+void trip_fit_delete(struct trip_fit *fit)
+{
+    if (fit)
+        rivals_done(&fit->rivals);
+    free(fit);
+}
+
+const struct trip_state *trip_fit_state(const struct trip_fit *fit)
+{
+    return fit->state;
+}
+
+void trip_fit_restore(struct trip_fit *fit, const struct trip_state *state)
+{
+    memmove(fit->state, state, trip_fit_state_size(fit));
+}
+
+static bool seed(struct trip_fit *fit, struct trip_state *state, struct error *err)
+{
+    const struct trip_settings *settings = &fit->settings;
+    struct trip_search search;
+    const bool ok =
+        trip_search_init(&search, fit->rivals.evidence, settings, TRIPS_SAMPLE, err) &&
+        trip_search_groups(&search, settings->groups, settings->restarts, &state->model, err) &&
+        trip_search_objectives(&search, settings->objectives, settings->restarts > 0, &state->model,
+                               err);
+    rivals_done(&search.rivals);
+    state->iteration = 1;
+    state->next = TRIP_ASSIGN;
+    return ok;
+}
+
+/* Every stage keeps the total loss from rising; only the order of a sum can add to it. */
+static void measure(struct trip_fit *fit, struct trip_state *state)
+{
+    const double loss = rivals_model_loss(&fit->rivals, &state->model) / fit->rivals.count;
+    if (!(loss > state->loss && loss < state->loss + 1e-6))
+        state->loss = loss;
+    state->losses[state->iteration] = state->loss;
+}
+
+static void assign(struct trip_fit *fit, struct trip_state *state)
+{
+    const int done = isnan(state->loss) ? 0 : state->iteration;
+    state->iteration = done + 1;
+    state->moved = rivals_assign(&fit->rivals, &state->model, true, state->group_of);
+    memset(state->sizes, 0, sizeof state->sizes);
+    for (int i = 0; i < fit->rivals.travellers; i++)
+        state->sizes[state->group_of[i]]++;
+    measure(fit, state);
+    if (done == 0)
+        state->losses[0] = state->loss;
+    const bool free = trip_model_is_free(&state->model);
+    const bool settled =
+        done > 0 && state->moved == 0 &&
+        (free || state->losses[done - 1] - state->loss <= small_gain * state->loss);
+    state->next = settled || state->iteration == TRIP_MAX_ITERATIONS ? TRIP_CENTRE
+                  : free                                             ? TRIP_UPDATE
+                                                                     : TRIP_WEIGH;
+}
+
+static bool improve(struct trip_fit *fit, struct trip_state *state, struct error *err)
+{
+    struct rivals *rivals = &fit->rivals;
+    const enum trip_stage stage = state->next;
+    rivals_muster(rivals, state->group_of, state->model.groups);
+    if (!(stage == TRIP_CENTRE ? trip_centre(rivals, &state->model, err)
+                               : trip_update(rivals, &state->model,
+                                             stage == TRIP_WEIGH ? TRIP_WEIGHTS : TRIP_OBJECTIVES,
+                                             EFFORT_FULL, err)))
+        return false;
+    measure(fit, state);
+    state->rivals_added = 0;
+    for (int trip = 0; trip < rivals->count; trip++)
+        state->rivals_added += rivals->added[trip];
+    state->next = stage == TRIP_UPDATE ? TRIP_ASSIGN : stage + 1;
+    return true;
+}
+
+bool trip_fit_advance(struct trip_fit *fit, struct error *err)
+{
+    struct trip_state *draft = memcpy(fit->draft, fit->state, trip_fit_state_size(fit));
+    /* No rival outlasts a stage, so the state alone decides what follows. */
+    rivals_forget(&fit->rivals);
+    if (draft->next == TRIP_ASSIGN)
+        assign(fit, draft);
+    else if (draft->next != TRIP_DONE &&
+             !(draft->next == TRIP_SEED ? seed : improve)(fit, draft, err))
+        return false;
+    trip_fit_restore(fit, draft);
+    return true;
+}
+
+struct trip_score trip_fit_score(struct trip_fit *fit, float *excess, struct trip_score *by_group)
+{
+    struct rivals *rivals = &fit->rivals;
+    const struct trip_model *model = &fit->state->model;
+    rivals_muster(rivals, fit->state->group_of, model->groups);
+    /* Until travellers have groups, all are judged as if every tile cost the same. */
+    struct trip_model equal;
+    if (isnan(fit->state->loss)) {
+        trip_model_init(&equal, model->classes, model->groups);
+        rivals->groups[0] = rivals->everyone;
+        model = &equal;
+    }
+    const struct trip_score score = rivals_model_score(rivals, model, by_group);
+    for (int trip = 0; excess && trip < rivals->count; trip++)
+        excess[trip] = (float)rivals->results[trip];
+    return score;
+}
+
+bool trip_fit_ranges(struct trip_fit *fit, struct cost_range *ranges, struct error *err)
+{
+    rivals_forget(&fit->rivals);
+    rivals_muster(&fit->rivals, fit->state->group_of, fit->state->model.groups);
+    return trip_ranges(&fit->rivals, &fit->state->model, ranges, err);
+}

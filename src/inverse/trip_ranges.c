@@ -1,0 +1,147 @@
+#include "trip_ranges.h"
+
+#include <math.h>
+
+#include "opo/base/macros.h"
+
+enum { MAX_ROUNDS = 12, MAX_NEWTON_STEPS = 50 };
+
+/* A rise in the total loss that rounding explains. */
+static const double no_rise = 1e-6;
+
+/* A range allows about the loss of one trip misjudged, and a share of the whole. */
+static const double small_rise = 6, small_share = 0.01;
+
+/* A class that is only ever avoided costs this many times the least that explains it. */
+static const double avoided_factor = 1.5;
+
+/* Shifts of one class's cost, by which each group's cost moves at its own rate. */
+struct line {
+    struct rivals *rivals;
+    const struct trip_model *model;
+    int class;
+    double rates[TRIP_MAX_GROUPS];
+};
+
+/* The loss of the groups that move; by known rivals if its `derivative` is wanted. */
+static double loss_at(const struct line *line, double shift, double *derivative)
+{
+    double total = 0, costs[TRIP_MAX_CLASSES], slope[TRIP_MAX_CLASSES];
+    for (int group = 0; group < line->model->groups; group++) {
+        const struct party party = line->rivals->groups[group];
+        if (line->rates[group] == 0)
+            continue;
+        trip_model_costs(line->model, group, costs);
+        costs[line->class] += shift * line->rates[group];
+        total += derivative ? rivals_recall(line->rivals, party, costs, slope)
+                            : rivals_find(line->rivals, party, costs);
+        if (derivative)
+            *derivative += slope[line->class] * line->rates[group];
+    }
+    return total;
+}
+
+/* The shift at which some group's cost reaches `bound`. */
+static double line_end(const struct line *line, double bound)
+{
+    double end = INFINITY, costs[TRIP_MAX_CLASSES];
+    for (int group = 0; group < line->model->groups; group++) {
+        trip_model_costs(line->model, group, costs);
+        if (line->rates[group] > 0)
+            end = fmin(end, fabs(bound - costs[line->class]) / line->rates[group]);
+    }
+    return bound == COST_FLOOR ? -end : end;
+}
+
+/* The farthest shift towards `end` with a loss within `limit`. The loss is convex and known rivals
+ * understate it, so Newton's method from outside never overshoots. */
+static double reach(const struct line *line, double end, double limit)
+{
+    double shift = end;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        for (int step = 0; step < MAX_NEWTON_STEPS; step++) {
+            double derivative = 0;
+            const double over = loss_at(line, shift, &derivative) - limit;
+            if (over <= no_rise || derivative * end <= 0)
+                break;
+            shift -= over / derivative;
+            if (shift * end <= 0)
+                return 0;
+        }
+        if (loss_at(line, shift, NULL) <= limit + 0.01)
+            break;
+    }
+    return shift;
+}
+
+static double mean_of(const double *values, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum / count;
+}
+
+static void centre_cost(struct rivals *rivals, struct trip_model *model, int objective, int class)
+{
+    struct line line = {rivals, model, .class = class};
+    double *cost = &model->objective_costs[objective][class];
+    for (int group = 0; group < model->groups; group++)
+        line.rates[group] = model->weights[group][objective];
+    const double down = fmax(line_end(&line, COST_FLOOR), -*cost),
+                 up = line_end(&line, COST_CEILING);
+    if (isinf(up))
+        return;
+    const double loss = loss_at(&line, 0, NULL);
+    const double least = reach(&line, down, loss), most = reach(&line, up, loss);
+    const double low = *cost + least, high = *cost + most;
+    double middle = sqrt(low * high);
+    if (most == up && least == down)
+        middle = mean_of(model->objective_costs[objective], model->classes);
+    else if (most == up)
+        middle = avoided_factor * low;
+    middle = CLAMP(middle, low, high);
+    if (loss_at(&line, middle - *cost, NULL) <= loss + no_rise)
+        *cost = middle;
+}
+
+bool trip_centre(struct rivals *rivals, struct trip_model *model, struct error *err)
+{
+    for (int objective = 0; objective < model->objectives; objective++)
+        for (int j = 0; j < model->classes && !cancelled(rivals->cancel); j++)
+            centre_cost(rivals, model, objective, j);
+    return rivals_go_on(rivals, err);
+}
+
+static void note_walked(const struct rivals *rivals, struct party party, struct cost_range *ranges)
+{
+    const struct trip_evidence *evidence = rivals->evidence;
+    for (int i = 0; i < party.count; i++) {
+        const struct trip *trip = &evidence->list[rivals->source[party.trips[i]]];
+        for (int step = 1; step < trip->length - 1; step++)
+            ranges[evidence->terrain[trip->map][evidence->tiles[trip->first + step]]].walked = true;
+    }
+}
+
+bool trip_ranges(struct rivals *rivals, const struct trip_model *model, struct cost_range *ranges,
+                 struct error *err)
+{
+    for (int group = 0; group < model->groups; group++, ranges += model->classes) {
+        double costs[TRIP_MAX_CLASSES];
+        trip_model_costs(model, group, costs);
+        const double scale = trip_walked_mean(rivals->evidence, costs);
+        const double limit =
+            (1 + small_share) * rivals_find(rivals, rivals->groups[group], costs) + small_rise;
+        for (int j = 0; j < model->classes && !cancelled(rivals->cancel); j++) {
+            struct line line = {rivals, model, .class = j};
+            line.rates[group] = 1;
+            const double down = line_end(&line, COST_FLOOR), up = line_end(&line, COST_CEILING);
+            const double least = reach(&line, down, limit), most = reach(&line, up, limit);
+            ranges[j] =
+                (struct cost_range){.low = least == down ? 0 : (costs[j] + least) / scale,
+                                    .high = most == up ? INFINITY : (costs[j] + most) / scale};
+        }
+        note_walked(rivals, rivals->groups[group], ranges);
+    }
+    return rivals_go_on(rivals, err);
+}

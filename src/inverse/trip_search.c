@@ -1,0 +1,249 @@
+#include "trip_search.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+
+enum { SPARE_CANDIDATES = 12, CANDIDATES_PER_GROUP = 3 };
+enum { MAX_CANDIDATES = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * TRIP_MAX_GROUPS };
+enum { MAX_ALTERNATIONS = 8, REFINEMENTS = 3, MAX_AUTO_OBJECTIVES = 4 };
+
+/* The total loss that one free number may gain by chance, and a share of it that matters little. */
+static const double chance_gain = 4, slight_share = 0.005;
+
+/* As in k-means++, those whom no candidate explains are the likeliest to be drawn. */
+static int draw_traveller(const double *need, int travellers, struct rng *rng)
+{
+    double total = 0;
+    for (int i = 0; i < travellers; i++)
+        total += need[i];
+    double left = total * rng_uniform(rng);
+    for (int i = 0; i < travellers; i++)
+        if ((left -= need[i]) < 0)
+            return i;
+    return rng_below(rng, travellers);
+}
+
+static bool add_candidate(struct trip_search *search, int index, double *need, struct error *err)
+{
+    struct rivals *rivals = &search->rivals;
+    const int traveller = index % 2 ? draw_traveller(need, rivals->travellers, &search->rng)
+                                    : index / 2 % rivals->travellers;
+    struct trip_model own;
+    trip_model_init(&own, rivals->evidence->classes, 1);
+    rivals->groups[0] = rivals_of_traveller(rivals, traveller);
+    if (!trip_update(rivals, &own, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
+        return false;
+    double *costs = search->costs[index];
+    trip_model_costs(&own, 0, costs);
+    rivals_find(rivals, rivals->everyone, costs);
+    for (int i = 0; i < rivals->travellers; i++)
+        search->losses[index * rivals->travellers + i] = rivals_traveller_total(rivals, i);
+    rivals_score(rivals, rivals->everyone, costs);
+    for (int i = 0; i < rivals->travellers; i++)
+        need[i] = fmin(index ? need[i] : INFINITY, rivals_traveller_total(rivals, i));
+    need[traveller] = 0;
+    return true;
+}
+
+bool trip_search_init(struct trip_search *search, const struct trip_evidence *evidence,
+                      const struct trip_settings *settings, enum trip_choice choice,
+                      struct error *err)
+{
+    struct rivals *rivals = &search->rivals;
+    if (!rivals_init(rivals, evidence, settings, choice, err))
+        return false;
+    struct arena *arena = &rivals->arena;
+    search->rng = rng_fork(rng_from((uint64_t)settings->seed), choice);
+    search->candidates = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * settings->groups;
+    search->costs = arena_take(arena, search->candidates, sizeof *search->costs);
+    search->losses = ARENA_ARRAY(arena, double, search->candidates * rivals->travellers);
+    search->group_of = ARENA_ARRAY(arena, int, rivals->travellers);
+    search->trial_groups = ARENA_ARRAY(arena, int, rivals->travellers);
+    double *need = ARENA_ARRAY(arena, double, rivals->travellers);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < search->candidates; i++)
+        if (!add_candidate(search, i, need, err))
+            return false;
+    return true;
+}
+
+/* Which of order[place..offered) best joins the candidates at the other places below `chosen`. */
+static int best_addition(struct trip_search *search, const int *order, int place, int chosen,
+                         int offered)
+{
+    const int travellers = search->rivals.travellers;
+    double *others = search->rivals.least, least = INFINITY;
+    int best = place;
+    for (int i = 0; i < travellers; i++) {
+        others[i] = INFINITY;
+        for (int k = 0; k < chosen; k++)
+            if (k != place)
+                others[i] = MIN(others[i], search->losses[order[k] * travellers + i]);
+    }
+    for (int k = place; k < offered; k = MAX(k + 1, chosen)) {
+        double total = 0;
+        for (int i = 0; i < travellers; i++)
+            total += MIN(others[i], search->losses[order[k] * travellers + i]);
+        if (total < least) {
+            least = total;
+            best = k;
+        }
+    }
+    return best;
+}
+
+/* K-medoids, greedy and then by swaps: among all candidates at first, and later among a few. */
+static void choose_seeds(struct trip_search *search, int restart, struct trip_model *model)
+{
+    const int groups = model->groups;
+    const int offered = restart == 0 ? search->candidates : 2 * groups + 1;
+    int order[MAX_CANDIDATES];
+    rng_permutation(&search->rng, order, search->candidates);
+    for (int step = 0; step < 3 * groups; step++) {
+        const int place = step % groups;
+        const int best = best_addition(search, order, place, MIN(step, groups), offered);
+        const int displaced = order[place];
+        order[place] = order[best];
+        order[best] = displaced;
+    }
+    for (int group = 0; group < groups; group++)
+        memcpy(model->objective_costs[group], search->costs[order[group]], sizeof *search->costs);
+}
+
+static bool alternate(struct rivals *rivals, struct trip_model *model, int *group_of,
+                      enum trip_effort effort, struct error *err)
+{
+    const bool exact = effort != EFFORT_RECALL;
+    for (int i = 0; i < MAX_ALTERNATIONS; i++) {
+        if (rivals_assign(rivals, model, exact, group_of) == 0 && i > 0)
+            break;
+        if (!trip_update(rivals, model, TRIP_OBJECTIVES, effort, err))
+            return false;
+    }
+    return true;
+}
+
+static void put_largest_first(struct trip_search *search, struct trip_model *model)
+{
+    int sizes[TRIP_MAX_GROUPS] = {0}, rank[TRIP_MAX_GROUPS] = {0};
+    for (int i = 0; i < search->rivals.travellers; i++)
+        sizes[search->group_of[i]]++;
+    const struct trip_model before = *model;
+    for (int group = 0; group < model->groups; group++) {
+        for (int other = 0; other < model->groups; other++)
+            rank[group] += sizes[other] > sizes[group] - (other < group);
+        memcpy(model->objective_costs[rank[group]], before.objective_costs[group],
+               sizeof *model->objective_costs);
+    }
+    for (int i = 0; i < search->rivals.travellers; i++)
+        search->group_of[i] = rank[search->group_of[i]];
+    rivals_muster(&search->rivals, search->group_of, model->groups);
+}
+
+bool trip_search_groups(struct trip_search *search, int groups, int restarts,
+                        struct trip_model *model, struct error *err)
+{
+    struct rivals *rivals = &search->rivals;
+    double least = INFINITY;
+    trip_model_init(model, rivals->evidence->classes, groups);
+    if (restarts == 0) {
+        choose_seeds(search, 1, model);
+        rivals_assign(rivals, model, true, search->group_of);
+    }
+    for (int restart = 0; restart < (groups == 1 ? MIN(restarts, 1) : restarts); restart++) {
+        struct trip_model trial = *model;
+        choose_seeds(search, restart, &trial);
+        if (!alternate(rivals, &trial, search->trial_groups, EFFORT_RECALL, err))
+            return false;
+        const double loss = rivals_model_loss(rivals, &trial);
+        if (loss < least) {
+            least = loss;
+            *model = trial;
+        }
+    }
+    if (restarts > 0 && !alternate(rivals, model, search->group_of, EFFORT_ROUGH, err))
+        return false;
+    put_largest_first(search, model);
+    return true;
+}
+
+static double dot(const double *a, const double *b, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Successive projection: the most extreme group is one that no others mix to, and so is the most
+ * extreme of what is left at right angles to it. */
+static void anchor_objectives(const struct trip_evidence *evidence, const struct trip_model *free,
+                              struct trip_model *model)
+{
+    const int classes = free->classes;
+    struct trip_model normal = *free;
+    trip_model_normalise(&normal, evidence);
+    double(*rest)[TRIP_MAX_CLASSES] = normal.objective_costs;
+    for (int group = 0; group < free->groups; group++) {
+        for (int j = 0; j < classes; j++)
+            rest[group][j] *= sqrt(evidence->legend[j].share);
+        for (int m = 0; m < free->groups; m++)
+            model->weights[group][m] = m < model->objectives ? 1.0 / model->objectives : 0;
+    }
+    for (int m = 0; m < model->objectives; m++) {
+        int anchor = 0;
+        for (int group = 1; group < free->groups; group++)
+            if (dot(rest[group], rest[group], classes) > dot(rest[anchor], rest[anchor], classes))
+                anchor = group;
+        trip_model_costs(free, anchor, model->objective_costs[m]);
+        for (int other = 0; other < model->objectives; other++)
+            model->weights[anchor][other] = other == m;
+        double axis[TRIP_MAX_CLASSES];
+        memcpy(axis, rest[anchor], sizeof axis);
+        for (int group = 0; group < free->groups; group++) {
+            const double along =
+                dot(rest[group], axis, classes) / (dot(axis, axis, classes) + 1e-12);
+            for (int j = 0; j < classes; j++)
+                rest[group][j] -= along * axis[j];
+        }
+    }
+}
+
+static bool share_objectives(struct rivals *rivals, const struct trip_model *free, int objectives,
+                             int refinements, struct trip_model *model, struct error *err)
+{
+    *model = *free;
+    model->objectives = objectives;
+    anchor_objectives(rivals->evidence, free, model);
+    for (int i = 0; i < refinements; i++)
+        if (!trip_update(rivals, model, TRIP_WEIGHTS, EFFORT_ROUGH, err) ||
+            !trip_update(rivals, model, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
+            return false;
+    return true;
+}
+
+bool trip_search_objectives(struct trip_search *search, int objectives, bool refine,
+                            struct trip_model *model, struct error *err)
+{
+    struct rivals *rivals = &search->rivals;
+    struct trip_model shared = *model;
+    if (objectives != OPTION_AUTO)
+        return objectives >= model->groups ||
+               share_objectives(rivals, &shared, objectives, refine ? REFINEMENTS : 0, model, err);
+    const double free_loss = rivals_model_loss(rivals, model);
+    const int most = MIN(MIN(model->groups, model->classes) - 1, MAX_AUTO_OBJECTIVES);
+    for (int count = 2; refine && count <= most; count++) {
+        if (!share_objectives(rivals, model, count, REFINEMENTS, &shared, err))
+            return false;
+        const int numbers_saved = (model->groups - count) * (model->classes - count);
+        if (rivals_model_loss(rivals, &shared) <=
+            (1 + slight_share) * free_loss + chance_gain * numbers_saved) {
+            *model = shared;
+            break;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Where the alternation starts, which decides the local optimum that it reaches. */
+#pragma once
+
+#include "trip_update.h"
+
+/* Some travellers' own costs, and how well each explains everybody else. */
+struct trip_search {
+    struct rivals rivals;
+    struct rng rng;
+    int candidates;
+    double (*costs)[TRIP_MAX_CLASSES]; /* per candidate */
+    double *losses;                    /* (candidates, travellers) */
+    int *group_of, *trial_groups;      /* per traveller of the selection */
+};
+
+/* Prepares for up to settings->groups. Call rivals_done() afterwards, also on failure. */
+bool trip_search_init(struct trip_search *search, const struct trip_evidence *evidence,
+                      const struct trip_settings *settings, enum trip_choice choice,
+                      struct error *err);
+
+/* The best of `restarts` alternations with an objective for each group, or for 0 just a start.
+ * It leaves `group_of` filled and mustered, with the largest group first. */
+bool trip_search_groups(struct trip_search *search, int groups, int restarts,
+                        struct trip_model *model, struct error *err);
+
+/* Afterwards, makes the groups share this many objectives, or for OPTION_AUTO the fewest that fit
+ * about as well. Without `refine` the objectives stay the costs of the most unlike groups. */
+bool trip_search_objectives(struct trip_search *search, int objectives, bool refine,
+                            struct trip_model *model, struct error *err);

@@ -1,0 +1,251 @@
+/* The LP has a variable for each unknown and one for each group's loss. A violated path would be a
+ * row of its own, with a slack for its trip; here a row is the sum of one violated path from each
+ * of a group's trips, which has the same optimum and a size that does not depend on the trips. */
+#include "trip_update.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/solve/lp.h"
+
+enum { MAX_UNKNOWNS = TRIP_MAX_GROUPS * TRIP_MAX_CLASSES, MAX_ROUNDS = 24, CUTS_PER_UNKNOWN = 30 };
+
+/* A charge on the sum of the costs. In a search it keeps a few travellers from making a group with
+ * extreme costs; at full effort it only breaks ties. */
+static const double search_charge = 0.1, full_charge = 0.003;
+
+/* The LP's answer is a vertex, often far away; cuts taken part of the way there are deeper. */
+static const double stride = 0.3;
+
+/* Unknowns that are found together, and the groups whose costs depend on them. */
+struct block {
+    struct rivals *rivals;
+    struct trip_model *model;
+    enum trip_unknowns unknowns;
+    enum trip_effort effort;
+    int first_group, groups;
+    int count;
+    glp_prob *lp;
+};
+
+static int first_objective(const struct block *block)
+{
+    return trip_model_is_free(block->model) ? block->first_group : 0;
+}
+
+static double *unknown_at(const struct block *block, int index)
+{
+    struct trip_model *model = block->model;
+    if (block->unknowns == TRIP_WEIGHTS)
+        return &model->weights[block->first_group][index];
+    return &model->objective_costs[first_objective(block) + index / model->classes]
+                                  [index % model->classes];
+}
+
+static void read_unknowns(const struct block *block, double *values)
+{
+    for (int i = 0; i < block->count; i++)
+        values[i] = *unknown_at(block, i);
+}
+
+static void write_unknowns(const struct block *block, const double *values)
+{
+    for (int i = 0; i < block->count; i++)
+        *unknown_at(block, i) = values[i];
+}
+
+/* The derivative of slope · (the group's costs) by an unknown. */
+static double coefficient(const struct block *block, int group, const double *slope, int index)
+{
+    const struct trip_model *model = block->model;
+    if (block->unknowns == TRIP_OBJECTIVES)
+        return model->weights[group][first_objective(block) + index / model->classes] *
+               slope[index % model->classes];
+    double sum = 0;
+    for (int j = 0; j < model->classes; j++)
+        sum += model->objective_costs[index][j] * slope[j];
+    return sum;
+}
+
+/* Adds the row slope · (the group's costs), less the group's loss if it is a cut. */
+static int add_row(const struct block *block, int group, const double *slope, bool cut)
+{
+    int columns[MAX_UNKNOWNS + 2], length = 0;
+    double values[MAX_UNKNOWNS + 2];
+    for (int i = 0; i < block->count; i++) {
+        const double value = coefficient(block, group, slope, i);
+        if (fabs(value) > 1e-9) {
+            columns[++length] = 1 + i;
+            values[length] = value;
+        }
+    }
+    if (cut) {
+        columns[++length] = 1 + block->count + group - block->first_group;
+        values[length] = -1;
+    }
+    const int row = glp_add_rows(block->lp, 1);
+    glp_set_mat_row(block->lp, row, length, columns, values);
+    return row;
+}
+
+static void pose(struct block *block)
+{
+    const bool own_costs = trip_model_is_free(block->model);
+    block->lp = glp_create_prob();
+    glp_add_cols(block->lp, block->count + block->groups);
+    for (int i = 1; i <= block->count; i++)
+        glp_set_col_bnds(block->lp, i, GLP_DB, own_costs ? COST_FLOOR : 0, COST_CEILING);
+    for (int g = 0; g < block->groups; g++) {
+        glp_set_col_bnds(block->lp, 1 + block->count + g, GLP_LO, 0, 0);
+        glp_set_obj_coef(block->lp, 1 + block->count + g, 1);
+        for (int j = 0; !own_costs && j < block->model->classes; j++) {
+            double one_class[TRIP_MAX_CLASSES] = {0};
+            one_class[j] = 1;
+            glp_set_row_bnds(block->lp, add_row(block, block->first_group + g, one_class, false),
+                             GLP_DB, COST_FLOOR, COST_CEILING);
+        }
+    }
+}
+
+static double charge(const struct block *block)
+{
+    return block->effort == EFFORT_FULL ? full_charge : search_charge;
+}
+
+/* Adds each group's cut at these values, and returns the LP's objective there. */
+static double cut_at(const struct block *block, const double *values)
+{
+    double total = 0;
+    write_unknowns(block, values);
+    for (int group = block->first_group; group < block->first_group + block->groups; group++) {
+        double costs[TRIP_MAX_CLASSES], slope[TRIP_MAX_CLASSES];
+        trip_model_costs(block->model, group, costs);
+        double margins = rivals_recall(block->rivals, block->rivals->groups[group], costs, slope);
+        total += margins;
+        for (int j = 0; j < block->model->classes; j++) {
+            margins -= slope[j] * costs[j];
+            slope[j] += charge(block);
+            total += charge(block) * costs[j];
+        }
+        glp_set_row_bnds(block->lp, add_row(block, group, slope, true), GLP_UP, 0, -margins);
+    }
+    return total;
+}
+
+/* The true loss at these values, with the charge of a search. *missed is the part of it that known
+ * rivals did not show. */
+static double find_violated(const struct block *block, const double *values, double *missed)
+{
+    double total = 0, known = 0, charged = 0;
+    write_unknowns(block, values);
+    for (int group = block->first_group; group < block->first_group + block->groups; group++) {
+        double costs[TRIP_MAX_CLASSES];
+        trip_model_costs(block->model, group, costs);
+        known += rivals_recall(block->rivals, block->rivals->groups[group], costs, NULL);
+        total += rivals_find(block->rivals, block->rivals->groups[group], costs);
+        for (int j = 0; block->effort != EFFORT_FULL && j < block->model->classes; j++)
+            charged += charge(block) * costs[j];
+    }
+    *missed = total - known;
+    return total + charged;
+}
+
+static double tolerance(const struct block *block, double loss)
+{
+    return block->effort == EFFORT_FULL ? 0.05 + 1e-5 * loss : 0.2 + 3e-4 * loss;
+}
+
+/* If rounding defeats the simplex method, the best values so far stand. */
+static bool solve(const struct block *block)
+{
+    glp_smcp parameters;
+    glp_init_smcp(&parameters);
+    parameters.msg_lev = GLP_MSG_OFF;
+    parameters.meth = GLP_DUALP;
+    parameters.it_lim = 1000 + 50 * block->count;
+    return glp_simplex(block->lp, &parameters) == 0 && glp_get_status(block->lp) == GLP_OPT;
+}
+
+/* Rows that do not bind only slow the simplex method down. */
+static void drop_slack_cuts(const struct block *block)
+{
+    enum { AT_ONCE = 256 };
+    const int kept = 2 * (block->count + block->groups), rows = glp_get_num_rows(block->lp);
+    const int bounds = trip_model_is_free(block->model) ? 0 : block->groups * block->model->classes;
+    int slack[AT_ONCE + 1], count = 0;
+    if (rows - bounds < 3 * kept)
+        return;
+    for (int row = bounds + 1; row <= rows - kept && count < AT_ONCE; row++)
+        if (glp_get_row_stat(block->lp, row) == GLP_BS)
+            slack[++count] = row;
+    if (count > 0)
+        glp_del_rows(block->lp, count, slack);
+}
+
+/* Moves `best` to the optimum over the known rivals. */
+static void descend(const struct block *block, double *best)
+{
+    double trial[MAX_UNKNOWNS], upper = cut_at(block, best);
+    for (int cuts = 0; cuts < CUTS_PER_UNKNOWN * (block->count + 1); cuts++) {
+        if (cancelled(block->rivals->cancel) || !solve(block) ||
+            upper - glp_get_obj_val(block->lp) <= tolerance(block, upper))
+            return;
+        for (int i = 0; i < block->count; i++)
+            trial[i] = best[i] + stride * (fmax(glp_get_col_prim(block->lp, 1 + i), 0) - best[i]);
+        drop_slack_cuts(block);
+        const double value = cut_at(block, trial);
+        if (value < upper) {
+            upper = value;
+            memcpy(best, trial, block->count * sizeof *best);
+        }
+    }
+}
+
+static void add_paths_until_none_is_violated(const struct block *block, double *best)
+{
+    double trial[MAX_UNKNOWNS], missed, least = find_violated(block, best, &missed);
+    for (int round = 0; round < MAX_ROUNDS && !cancelled(block->rivals->cancel); round++) {
+        memcpy(trial, best, block->count * sizeof *best);
+        descend(block, trial);
+        const double loss = find_violated(block, trial, &missed);
+        if (loss <= least) {
+            least = loss;
+            memcpy(best, trial, block->count * sizeof *best);
+        }
+        if (missed <= tolerance(block, loss))
+            return;
+    }
+}
+
+static bool solve_block(void *context, struct error *err)
+{
+    struct block *block = context;
+    double best[MAX_UNKNOWNS];
+    read_unknowns(block, best);
+    pose(block);
+    if (block->effort == EFFORT_RECALL)
+        descend(block, best);
+    else
+        add_paths_until_none_is_violated(block, best);
+    write_unknowns(block, best);
+    glp_delete_prob(block->lp);
+    return rivals_go_on(block->rivals, err);
+}
+
+bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unknowns unknowns,
+                 enum trip_effort effort, struct error *err)
+{
+    struct block block = {rivals, model, unknowns, effort, .groups = 1, .count = model->classes};
+    if (unknowns == TRIP_WEIGHTS) {
+        block.count = model->objectives;
+    } else if (!trip_model_is_free(model)) {
+        block.groups = model->groups;
+        block.count = model->objectives * model->classes;
+    }
+    for (; block.first_group < model->groups; block.first_group += block.groups)
+        if ((block.groups > 1 || rivals->groups[block.first_group].count > 0) &&
+            !lp_run(solve_block, &block, err))
+            return false;
+    return true;
+}

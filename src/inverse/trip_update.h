@@ -1,0 +1,27 @@
+/* Inverse shortest path: the costs under which the mustered groups' trips have the least loss. */
+#pragma once
+
+#include "trip_rivals.h"
+
+enum trip_unknowns { TRIP_OBJECTIVES, TRIP_WEIGHTS };
+
+enum trip_effort {
+    EFFORT_RECALL, /* by known rivals alone, so the true loss may rise */
+    EFFORT_ROUGH,
+    EFFORT_FULL,
+};
+
+/* Every group has an objective of its own, with equal costs. */
+void trip_model_init(struct trip_model *model, int classes, int groups);
+
+static inline bool trip_model_is_free(const struct trip_model *model)
+{
+    return model->objectives == model->groups;
+}
+
+/* Changes one of the model's two factors, and leaves the other. */
+bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unknowns unknowns,
+                 enum trip_effort effort, struct error *err);
+
+/* The cost of the average tile walked. */
+double trip_walked_mean(const struct trip_evidence *evidence, const double *costs);
