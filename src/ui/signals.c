@@ -23,6 +23,11 @@ static void note_signal(int number)
 static void catch_signal(int number)
 {
     sigaction(number, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+    /* A parent such as perf may have left it blocked. */
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
 int signals_catch(struct error *err)
