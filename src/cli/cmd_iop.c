@@ -21,8 +21,8 @@ static const struct option_row iop_options[] = {
     {"history", OPTION_PATH, AT(history), "FILE.csv",
      .help = "online: write each round's loss and estimate"},
     {"exact", OPTION_FLAG, AT(exact), .help = "search globally, where that is possible"},
-    {"nodes", OPTION_INT, AT(nodes), "N", "batch: end the exact search after N nodes (200000)", 1,
-     .max = INT_MAX},
+    {"nodes", OPTION_INT, AT(nodes), "N", "batch: end the exact search after N nodes (auto)", 1,
+     .automatic = true, .max = INT_MAX},
     {"restarts", OPTION_INT, AT(restarts), "R", "batch: further starts of the local search (12)",
      .max = 1000000},
     {"by", OPTION_TEXT, AT(by), "COLUMN", .help = "fit each value of this column separately"},
@@ -171,7 +171,7 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
 static bool run(const struct invocation *call, struct error *err)
 {
     struct iop_options options = {
-        .rate = OPTION_AUTO, .restarts = DEFAULT_RESTARTS, .nodes = FIT_EXACT_NODES};
+        .rate = OPTION_AUTO, .restarts = DEFAULT_RESTARTS, .nodes = OPTION_AUTO};
     if (!invocation_apply(call, iop_options, &options, err) ||
         !invocation_apply(call, estimate_option_table, &options.shared, err))
         return false;

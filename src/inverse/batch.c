@@ -2,7 +2,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "opo/base/macros.h"
 #include "opo/inverse/stepper.h"
+
+/* Above this many variables in the exact search's program, splitting boxes is quicker. */
+enum { QUICK_EXACT_SIZE = 120 };
+
+/* Automatic limits: nodes times that size squared, and boxes times targets. */
+static const double EXACT_EFFORT = 5e8, BOX_EFFORT = 4e6;
 
 const struct iop_stage batch_stages[BATCH_STAGE_COUNT] = {
     {"descend", "With each decision's active constraints held, least squares gives a step.",
@@ -33,17 +40,42 @@ struct batch_state *batch_state_new(const struct problem *problem, struct error 
     return state;
 }
 
+static double exact_size(const struct problem *problem, int count)
+{
+    return (double)count * (problem->variable_count + problem->constraint_count);
+}
+
+static bool suits_boxes(const struct problem *problem, const struct fit_goal *goal)
+{
+    return fit_can_be_exact(problem, 1) && problem->unknown_count <= FIT_BOX_MAX_UNKNOWNS &&
+           !goal->masses && exact_size(problem, goal->count) > QUICK_EXACT_SIZE;
+}
+
+static bool prove(struct batch_state *state, struct fit *fit, const struct fit_goal *goal,
+                  long nodes, struct error *err)
+{
+    const bool boxes = suits_boxes(fit_problem(fit), goal);
+    const double affordable =
+        boxes ? BOX_EFFORT / goal->count
+              : EXACT_EFFORT / pow(exact_size(fit_problem(fit), goal->count), 2);
+    return (boxes ? fit_split_boxes : fit_exact)(
+        fit, goal, nodes > 0 ? nodes : lround(MIN(affordable, FIT_EXACT_NODES)), state->unknowns,
+        &state->result, err);
+}
+
 static enum batch_stage next_stage(const struct batch_state *state, const struct fit *fit,
-                                   const struct batch_settings *settings, int count)
+                                   const struct batch_settings *settings,
+                                   const struct fit_goal *goal)
 {
     const enum batch_stage last = state->next;
     if (last == BATCH_DESCEND && !state->result.converged && state->iteration < FIT_ITERATIONS)
         return BATCH_DESCEND;
     if (last <= BATCH_RESTART && state->attempt < settings->restarts && state->result.value > 0)
         return BATCH_RESTART;
-    if (last < BATCH_REFINE && count > BATCH_SAMPLE)
+    if (last < BATCH_REFINE && goal->count > BATCH_SAMPLE)
         return BATCH_REFINE;
-    if (last < BATCH_PROVE && settings->nodes > 0 && fit_can_be_exact(fit_problem(fit), count))
+    if (last < BATCH_PROVE && settings->nodes != 0 &&
+        (suits_boxes(fit_problem(fit), goal) || fit_can_be_exact(fit_problem(fit), goal->count)))
         return BATCH_PROVE;
     return BATCH_DONE;
 }
@@ -69,14 +101,14 @@ bool batch_advance(struct batch_state *state, struct fit *fit,
             state->result = fit_local(fit, goal, FIT_RESTARTS, settings->rng, state->unknowns);
         break;
     case BATCH_PROVE:
-        if (!fit_exact(fit, goal, settings->nodes, state->unknowns, &state->result, err))
+        if (!prove(state, fit, goal, settings->nodes, err))
             return false;
         break;
     default:
         return true;
     }
     state->iteration++;
-    state->next = next_stage(state, fit, settings, goal->count);
+    state->next = next_stage(state, fit, settings, goal);
     return state->next != BATCH_DONE || isfinite(state->result.loss) ||
            fit_explain(fit, goal, state->unknowns, err);
 }

@@ -44,6 +44,7 @@ static bool set_up(struct fit *fit, int capacity, struct error *err)
     fit->forwards = ARENA_ARRAY(arena, struct forward *, pool_threads(fit->pool) + 1);
     fit->weighted = ARENA_ARRAY(arena, double *, pool_threads(fit->pool));
     fit->sides = arena_take(arena, capacity, (size_t)n + problem->constraint_count);
+    fit->centre_sides = ARENA_ARRAY(arena, int8_t, n + problem->constraint_count);
     fit->solved = ARENA_ARRAY(arena, bool, capacity);
     for (int s = 0; s < shard_count(capacity); s++)
         fit->shards[s].sums = new_model(p, arena);

@@ -33,7 +33,7 @@ struct exact_search {
 
     struct fit *fit;
     const struct fit_goal *goal;
-    double *unknowns;
+    double *unknowns; /* NULL if only a bound is wanted */
     struct fit_result best;
     long nodes;
     double unsettled; /* the lowest bound of a branch that was left open */
@@ -219,7 +219,7 @@ static const struct pair *worst_pair(const struct exact_search *search)
 static bool is_hopeless(const struct exact_search *search, double bound)
 {
     const double ceiling = search->goal->ceiling > 0 ? search->goal->ceiling : INFINITY;
-    return bound >= MIN(search->best.value, ceiling) * (1 - GAP) - 1e-13 * search->constant;
+    return bound >= MIN(search->best.value, ceiling) * (1 - GAP) - 1e-13 * fabs(search->constant);
 }
 
 /* Judges the unknowns of the QP's solution by the true loss. */
@@ -277,9 +277,48 @@ static void explore(struct exact_search *search, enum qp_status status, double p
             branch(search, pair, bound);
             return;
         }
-        try_solution(search);
+        if (search->unknowns)
+            try_solution(search);
+        else
+            search->best.value = bound;
     }
-    search->unsettled = MIN(search->unsettled, bound * (1 + GAP));
+    search->unsettled = MIN(search->unsettled, bound + GAP * fabs(bound));
+}
+
+bool fit_exact_reserve(struct fit *fit, int targets)
+{
+    if (!fit->exact || fit->exact->capacity < targets) {
+        exact_search_delete(fit->exact);
+        fit->exact = exact_search_new(fit->problem, targets);
+    }
+    if (fit->exact)
+        fit->exact->fit = fit;
+    return fit->exact != NULL;
+}
+
+static void search_from_root(struct exact_search *search, long nodes)
+{
+    search->nodes = nodes;
+    search->unsettled = INFINITY;
+    memset(search->solver.sides, QP_INACTIVE, (size_t)search->qp.variables + search->qp.rows);
+    explore(search, qp_solve(&search->solver, &search->qp), -INFINITY);
+}
+
+double fit_exact_bound(struct fit *fit, const struct fit_goal *row, const struct priced_box *box,
+                       double known)
+{
+    const int p = fit->problem->unknown_count;
+    struct exact_search *search = fit->exact;
+    search->goal = row;
+    search->unknowns = NULL;
+    search->best = (struct fit_result){.value = known};
+    build(search, 1, 1);
+    dense_copy(search->qp.lower, box->low, p);
+    dense_copy(search->qp.upper, box->high, p);
+    dense_add(search->qp.linear, -1, box->slope, p);
+    search->constant += dense_dot(box->slope, box->centre, p);
+    search_from_root(search, FIT_EXACT_NODES);
+    return MIN(search->best.value, search->unsettled);
 }
 
 bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double *unknowns,
@@ -299,23 +338,15 @@ bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double 
         return FAIL(err,
                     "%s: too large for an exact search: its program would have over %d variables",
                     fit->problem->source, FIT_EXACT_MAX_VARIABLES);
-    if (!fit->exact || fit->exact->capacity < targets) {
-        exact_search_delete(fit->exact);
-        fit->exact = exact_search_new(fit->problem, targets);
-    }
-    struct exact_search *search = fit->exact;
-    if (!search)
+    if (!fit_exact_reserve(fit, targets))
         return FAIL_MEMORY(err);
-    search->fit = fit;
+    struct exact_search *search = fit->exact;
     search->goal = goal;
     search->unknowns = unknowns;
-    search->nodes = nodes;
-    search->unsettled = INFINITY;
     search->best = (struct fit_result){fit_loss(fit, goal, unknowns, NULL), .converged = true};
     search->best.value = search->best.loss + fit_proximal_term(fit, goal, unknowns);
     build(search, targets, mass);
-    memset(search->solver.sides, QP_INACTIVE, (size_t)search->qp.variables + search->qp.rows);
-    explore(search, qp_solve(&search->solver, &search->qp), 0);
+    search_from_root(search, nodes);
     *result = search->best;
     result->global = is_hopeless(search, search->unsettled);
     return true;

@@ -25,9 +25,10 @@ struct fit {
     struct forward **forwards; /* one for each thread, then NULL */
     double **weighted;         /* one for each thread: scratch (variables) */
     struct shard shards[FIT_MAX_SHARDS];
-    int8_t *sides; /* (capacity, constraints): each target's last active set */
-    bool *solved;  /* (capacity): whether it has one from this call */
-    int failed;    /* the first target without an optimum in the last loss, or -1 */
+    int8_t *sides;        /* (capacity, constraints): each target's last active set */
+    int8_t *centre_sides; /* (constraints) */
+    bool *solved;         /* (capacity): whether it has one from this call */
+    int failed;           /* the first target without an optimum in the last loss, or -1 */
     double tied_share;
     bool at_best; /* the last evaluation of a descent was at its result */
 
@@ -82,6 +83,18 @@ struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
 /* For one target, just evaluated with a model at `unknowns`: fills fit->neighbours with promising
  * points in adjacent active sets, best first, and gives their number. */
 int fit_find_neighbours(struct fit *fit, const struct fit_goal *goal, const double *unknowns);
+
+/* Makes room for exact searches over this many targets. False if memory runs out. */
+bool fit_exact_reserve(struct fit *fit, int targets);
+
+struct priced_box {
+    const double *low, *high, *centre, *slope; /* (unknowns) */
+};
+
+/* For one target: a bound below its loss less slope'(unknowns - centre), within the box. `known` is
+ * a value that it takes there, or infinite. */
+double fit_exact_bound(struct fit *fit, const struct fit_goal *row, const struct priced_box *box,
+                       double known);
 
 void fit_clamp(const struct problem *problem, double *unknowns);
 void exact_search_delete(struct exact_search *search);

@@ -236,6 +236,27 @@ static void no_point_of_a_grid_beats_the_exact_search(void **state)
     }
 }
 
+/* From a bad start without restarts, on a flat piece for the ends. */
+static void splitting_boxes_agrees_with_the_exact_search(void **state)
+{
+    (void)state;
+    int proved = 0;
+    for (int trial = 0; trial < 6; trial++) {
+        struct study study;
+        struct error err;
+        study_init(&study, trial % 2 ? ENDS : COSTS, 2, 6, 0.4, 50 + trial);
+        double one[] = {5, 5}, other[] = {5, 5};
+        struct fit_result boxes, exact;
+        require_ok(fit_split_boxes(study.fit, &study.goal, 4000, one, &boxes, &err), err);
+        require_ok(fit_exact(study.fit, &study.goal, FIT_EXACT_NODES, other, &exact, &err), err);
+        assert_true(exact.global);
+        assert_true(!boxes.global || boxes.loss <= exact.loss * (1 + 2e-6));
+        proved += boxes.global;
+        study_done(&study);
+    }
+    assert_true(proved >= 3);
+}
+
 static void fast_updates_end_within_a_percent_of_exact_ones(void **state)
 {
     (void)state;
@@ -324,6 +345,7 @@ int main(void)
         cmocka_unit_test(the_batch_estimate_is_no_worse_than_the_truth),
         cmocka_unit_test(clean_data_give_back_the_truth),
         cmocka_unit_test(no_point_of_a_grid_beats_the_exact_search),
+        cmocka_unit_test(splitting_boxes_agrees_with_the_exact_search),
         cmocka_unit_test(fast_updates_end_within_a_percent_of_exact_ones),
         cmocka_unit_test(regret_grows_no_faster_than_the_root_of_the_rounds),
         cmocka_unit_test(a_copied_state_replays_to_the_same_bits),

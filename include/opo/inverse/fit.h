@@ -95,3 +95,9 @@ bool fit_can_be_exact(const struct problem *problem, int count);
  * Fails unless fit_can_be_exact(), or if memory runs out. */
 bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double *unknowns,
                struct fit_result *result, struct error *err);
+
+enum { FIT_BOX_MAX_UNKNOWNS = 3 };
+
+/* As fit_exact(), for any number of targets of equal mass, one objective and no proximal term. */
+bool fit_split_boxes(struct fit *fit, const struct fit_goal *goal, long nodes, double *unknowns,
+                     struct fit_result *result, struct error *err);

@@ -59,7 +59,7 @@ extern const struct iop_stage batch_stages[BATCH_STAGE_COUNT];
 
 struct batch_settings {
     int restarts;
-    long nodes; /* above zero, ends with an exact search if fit_can_be_exact() */
+    long nodes; /* of a last, global search where one is possible: 0 for none, -1 automatic */
     struct rng rng;
 };
 
