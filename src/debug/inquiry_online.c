@@ -42,12 +42,14 @@ static void close_online(void *stepper)
 
 static void take_tracks(struct online *run, struct arena *tape)
 {
-    struct track *tracks[] = {&run->losses, &run->mean_losses, &run->errors, &run->mean_errors};
-    for (int i = 0; i < COUNT_OF(tracks); i++)
-        tracks[i]->values = ARENA_ARRAY(tape, double, 2 * (run->iterations + 1));
+    const int size = 2 * (run->iterations + 1);
+    run->losses.values = ARENA_ARRAY(tape, double, size);
+    run->mean_losses.values = ARENA_ARRAY(tape, double, size);
+    run->errors.values = ARENA_ARRAY(tape, double, size);
+    run->mean_errors.values = ARENA_ARRAY(tape, double, size);
     for (int u = 0; u < TRACKED_UNKNOWNS; u++) {
-        run->values[u].values = ARENA_ARRAY(tape, double, 2 * (run->iterations + 1));
-        run->truths[u].values = ARENA_ARRAY(tape, double, 2 * (run->iterations + 1));
+        run->values[u].values = ARENA_ARRAY(tape, double, size);
+        run->truths[u].values = ARENA_ARRAY(tape, double, size);
     }
 }
 

@@ -9,7 +9,7 @@
 #include "opo/base/macros.h"
 #include "opo/debug/worker.h"
 
-static const struct inspected_kind *const kinds[] = {&inspected_inverse};
+static const struct inspected_kind *const kinds[] = {&inspected_inverse, NULL};
 
 static const struct subject no_subject = {
     .clusters = OPTION_AUTO,
@@ -57,6 +57,7 @@ struct inspector {
     struct recording recording;
     enum request_type unit; /* of `pending` */
     int pending;            /* stages or iterations still to go */
+    int stages_after;       /* asked for while iterations were pending; may be negative */
     bool playing, replaying;
     int loads;
     struct news news;
@@ -64,7 +65,7 @@ struct inspector {
 
 const char *inspector_example(int index, const struct inspected_kind **kind)
 {
-    for (int k = 0; k < COUNT_OF(kinds); k++)
+    for (int k = 0; kinds[k]; k++)
         for (int i = 0; kinds[k]->example(i); i++)
             if (index-- == 0) {
                 if (kind)
@@ -87,7 +88,7 @@ static const struct inspected_kind *kind_of(const struct subject *subject)
 {
     const struct inspected_kind *kind = kinds[0];
     if (!inspector_example(inspector_find_example(subject->example), &kind))
-        for (int k = 0; k < COUNT_OF(kinds); k++)
+        for (int k = 0; kinds[k]; k++)
             if (kinds[k]->takes && kinds[k]->takes(subject))
                 kind = kinds[k];
     return kind;
@@ -112,7 +113,7 @@ static void publish(struct inspector *inspector, struct worker *worker, bool wor
 
 static void halt(struct inspector *inspector)
 {
-    inspector->pending = 0;
+    inspector->pending = inspector->stages_after = 0;
     inspector->playing = inspector->replaying = false;
 }
 
@@ -242,8 +243,14 @@ static void move_by(struct inspector *inspector, enum request_type unit, int cou
 {
     struct recording *recording = &inspector->recording;
     /* Quick keys add up, but a long run ahead is dropped. */
-    if (unit == inspector->unit && inspector->pending < INSPECTOR_FAR / 2)
-        count += inspector->pending;
+    const int pending = inspector->pending < INSPECTOR_FAR / 2 ? inspector->pending : 0;
+    if (pending > 0 && unit == REQUEST_STAGES && inspector->unit == REQUEST_ITERATIONS) {
+        inspector->stages_after =
+            CLAMP(inspector->stages_after + count, -INSPECTOR_FAR, INSPECTOR_FAR);
+        return;
+    }
+    if (unit == inspector->unit)
+        count += pending;
     halt(inspector);
     while (count < 0 && recording->shown->before) {
         recording->shown = recording->shown->before;
@@ -324,6 +331,8 @@ static double work(struct worker *worker, void *context)
                   shown->iteration, shown->changed, shown->observations);
         announce(inspector, false, &err);
     }
+    if (inspector->pending == 0 && inspector->stages_after != 0)
+        move_by(inspector, REQUEST_STAGES, inspector->stages_after);
     const bool resting = !inspector->playing && inspector->pending == 0;
     if (resting || (inspector->playing && worker_frame_due(worker)))
         publish(inspector, worker, false);

@@ -9,6 +9,9 @@
 
 enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
 
+/* An update creeps if it removes less than this share of the loss. */
+static const double CREEPING = 0.05;
+
 static double negligible_cost(const struct imop_kit *kit)
 {
     const struct problem *problem = kit->problem;
@@ -303,6 +306,7 @@ double hypothesis_update(struct hypothesis *hypothesis, struct hypothesis *trial
         kit->direction[u] = trial->unknowns[u] - hypothesis->earlier[u];
     if (!hypothesis_challenge(hypothesis, trial, kit, cloud))
         return 0;
-    stride_on(hypothesis, trial, kit, cloud);
+    if (hypothesis->loss > before * (1 - CREEPING))
+        stride_on(hypothesis, trial, kit, cloud);
     return 1 - hypothesis->loss / before;
 }

@@ -25,15 +25,15 @@ const struct iop_stage imop_stages[IMOP_DONE] = {
     [IMOP_PARTITION] = {"k-means",
                         "K-means groups the observations. Its centroids may lie anywhere: it knows "
                         "nothing of the objectives.",
-                        "min Σ ‖y − ȳₖ‖² over free centroids ȳ"},
+                        "min Σ ‖y − cₖ‖² over free centroids cₖ"},
     [IMOP_START] = {"start",
                     "Each centroid is matched with a weighting of the objectives, and θ is chosen "
                     "to bring that weighting's optimum close to it.",
-                    "min Σ |Cₖ| ‖ȳₖ − x(w, θ)‖² over θ and each k's w"},
+                    "min Σ nₖ ‖cₖ − x(w, θ)‖² over θ and each k's w"},
     [IMOP_UPDATE] = {"update",
                      "θ moves so that each weighting's optimum comes closer to its cluster's "
                      "centroid. Large clusters pull harder.",
-                     "θ ← argmin Σ |Cₖ| ‖ȳₖ − x(wₖ, θ)‖²"},
+                     "θ ← argmin Σ nₖ ‖cₖ − x(wₖ, θ)‖²"},
     [IMOP_RESTART] = {"restart",
                       "Updates gain no more, but this may be a local minimum. Whole runs from "
                       "other starts are tried, and a better one is kept.",
@@ -41,7 +41,7 @@ const struct iop_stage imop_stages[IMOP_DONE] = {
     [IMOP_PROVE] = {"prove",
                     "Branch and bound tries every matching of centroids with weightings, and "
                     "every active set.",
-                    "global min Σ |Cₖ| ‖ȳₖ − x(w, θ)‖²"},
+                    "global min Σ nₖ ‖cₖ − x(w, θ)‖²"},
     [IMOP_ASSIGN] = {"assign",
                      "Each observation joins the weighting whose optimum is nearest, and the "
                      "centroids are taken again.",

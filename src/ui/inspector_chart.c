@@ -140,10 +140,12 @@ static void draw_dashes(const struct plot *plot, struct place from, struct place
     if (!isfinite(length))
         return;
     const int dots = (int)fmin(ceil(length), 4096);
-    for (int d = 0; d < dots; d++)
-        if (fmod(*travelled += length / dots, 4) < 2)
-            plot_point(plot, from.x + (to.x - from.x) * d / dots,
-                       from.y + (to.y - from.y) * d / dots, style, 0);
+    for (int d = 0; d < dots; d++) {
+        const struct place step = {(to.x - from.x) / dots, (to.y - from.y) / dots};
+        if (fmod(*travelled += length / dots, 5) < 2)
+            plot_segment(plot, from.x + d * step.x, from.y + d * step.y, from.x + (d + 1) * step.x,
+                         from.y + (d + 1) * step.y, style);
+    }
 }
 
 static uint32_t line_style(const struct layer *layer)

@@ -39,6 +39,7 @@ static struct label short_number(double value)
 
 void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, bool heading)
 {
+    const struct area whole = area;
     int name_width = 1;
     for (int u = 0; u < snapshot->unknown_count; u++)
         name_width = MAX(name_width, text_width(snapshot->unknowns[u].name));
@@ -52,7 +53,7 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
     const struct area true_values = area_cut_left(&area, truths ? NUMBER_WIDTH : 0);
     area_cut_left(&area, area.width > 10 ? 2 : 1);
     if (heading) {
-        draw_text(names, 0, 0, INK_FAINT, "θ");
+        draw_text(whole, 0, 0, INK_FAINT, "θ");
         draw_text_right(values, 0, INK_FAINT, "now");
         draw_text_right(true_values, 0, INK_FAINT, "true");
         if (area.width >= MIN_GAUGE)

@@ -58,7 +58,8 @@ static void draw_headline(struct ui *ui, void *state, struct area line, struct a
 
 static void draw_tabs(const struct snapshot *snapshot, int chosen, struct area row)
 {
-    for (int i = 0, x = 1; i < snapshot->chart_count; i++) {
+    int x = draw_text(row, 1, 0, INK_ACCENT, "↓");
+    for (int i = 0; i < snapshot->chart_count; i++) {
         const int end = draw_text(row, x, 0, i == chosen ? INK_ACCENT | REVERSE : INK_FAINT, " %s ",
                                   snapshot->charts[i].name);
         area_set_hit(area_part(row, x, 0, end - x, 1), HIT_ITEM, i);
@@ -95,11 +96,12 @@ static void draw_stage(struct ui *ui, const struct snapshot *snapshot, struct ar
 
 static void draw_fit(struct ui *ui, const struct snapshot *snapshot, struct area area)
 {
-    const struct panel panel = panel_open(ui->panels, area, "Fit and settings|Fit");
+    struct panel panel = panel_open(ui->panels, area, "Fit and settings|Fit");
+    panel_note(&panel.foot, INK_FAINT, "x example  ? more keys");
     struct area inside = area_inset(panel.inside, 1, 0);
     draw_field(&inside, "loss", INK_PLAIN | BOLD, "%s", number_label(snapshot->loss, 4).text);
     if (isfinite(snapshot->true_loss))
-        draw_field(&inside, "true θ's loss", INK_GOOD, "%s",
+        draw_field(&inside, "truth's loss", INK_GOOD, "%s",
                    number_label(snapshot->true_loss, 4).text);
     for (int i = 0; i < snapshot->fact_count; i++)
         draw_field(&inside, snapshot->facts[i].name, INK_PLAIN, "%s", snapshot->facts[i].text);

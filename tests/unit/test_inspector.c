@@ -54,6 +54,8 @@ static void steps_on_and_back(void **state)
     assert_int_equal(run(*state, "back")->iteration, 1);
     assert_ptr_equal(run(*state, "go 2"), second);
     assert_ptr_equal(run(*state, "back 99"), first);
+    post(*state, "step 3");
+    assert_ptr_equal(run(*state, "back 2 stages"), second);
 }
 
 static void interruptions_change_no_bit(void **state)
