@@ -1,233 +1,39 @@
-/* Problem files, checked strictly. A place is a path into the JSON, as in constraints[0].max. */
+/* Problem files, checked strictly. */
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "opo/base/macros.h"
-#include "opo/inverse/problem.h"
 #include "opo/io/json.h"
-#include "opo/solve/dense.h"
-
-enum { PLACE_SIZE = 512, NO_SYMBOL = -1 };
-
-/* Larger numbers would overflow when multiplied. */
-static const double LARGEST_ENTRY = 1e50;
-
-/* Other solvers' files write "no bound" as a number from here up. */
-static const double NO_BOUND = 1e20;
-
-static const double SYMMETRY_TOLERANCE = 1e-9;
-
-struct reader {
-    struct problem *problem;
-    json_t *variables, *symbols; /* name to index; signals are numbered after the unknowns */
-    struct slot *slots;
-    int slot_count, slot_capacity;
-    char place[PLACE_SIZE];
-    struct error *err;
-};
-
-/* Extends the place, and gives the length at which leave() restores it. */
-static size_t enter_key(struct reader *reader, const char *key)
-{
-    const size_t length = strlen(reader->place);
-    snprintf(reader->place + length, PLACE_SIZE - length, "%s%s", length ? "." : "", key);
-    return length;
-}
-
-static size_t enter_index(struct reader *reader, size_t index)
-{
-    const size_t length = strlen(reader->place);
-    snprintf(reader->place + length, PLACE_SIZE - length, "[%zu]", index);
-    return length;
-}
-
-/* Is true, to end a chain of steps. A failure leaves the place standing, for its message. */
-static bool leave(struct reader *reader, size_t length)
-{
-    reader->place[length] = '\0';
-    return true;
-}
-
-static int index_in(const json_t *names, const char *name)
-{
-    const json_t *index = json_object_get(names, name);
-    return index ? (int)json_integer_value(index) : NO_SYMBOL;
-}
-
-static bool add_name(struct reader *reader, json_t *names, const char *name)
-{
-    if (!*name)
-        return FAIL(reader->err, "a name cannot be empty");
-    if (index_in(reader->variables, name) >= 0)
-        return FAIL(reader->err, "'%s' is already the name of a variable", name);
-    json_t *index = json_integer((json_int_t)json_object_size(names));
-    return json_object_set_new(names, name, index) == 0 || FAIL_MEMORY(reader->err);
-}
-
-/* `known` lists the keys, each between spaces. */
-static bool check_keys(struct reader *reader, json_t *object, const char *known)
-{
-    if (!json_is_object(object))
-        return FAIL(reader->err, "expected an object, {...}");
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        char word[PLACE_SIZE];
-        snprintf(word, sizeof word, " %s ", key);
-        if (strchr(key, ' ') || !strstr(known, word))
-            return FAIL(reader->err, "unknown key '%s'; the keys here are:%.*s", key,
-                        (int)strlen(known) - 1, known);
-    }
-    return true;
-}
-
-static bool check_list(struct reader *reader, const json_t *list, int least, int most)
-{
-    if (!json_is_array(list))
-        return FAIL(reader->err, list ? "expected a list, [...]" : "missing");
-    if (json_array_size(list) < (size_t)least)
-        return FAIL(reader->err, "the list is empty");
-    if (json_array_size(list) > (size_t)most)
-        return FAIL(reader->err, "%zu entries; the limit is %d", json_array_size(list), most);
-    return true;
-}
-
-static bool read_number(struct reader *reader, const json_t *value, double *number)
-{
-    if (!json_is_number(value))
-        return FAIL(reader->err, value ? "expected a number" : "missing");
-    *number = json_number_value(value);
-    return fabs(*number) <= LARGEST_ENTRY ||
-           FAIL(reader->err, "%g is too large; the limit is %g", *number, LARGEST_ENTRY);
-}
-
-static bool add_signal(struct reader *reader, const char *name)
-{
-    struct problem *problem = reader->problem;
-    char *end;
-    strtod(name, &end);
-    if (*name && !*end)
-        return FAIL(reader->err, "\"%s\" is text; write a number without quotes", name);
-    if (problem->signal_count == PROBLEM_MAX_SIGNALS)
-        return FAIL(reader->err, "more than %d signals", PROBLEM_MAX_SIGNALS);
-    problem->signals[problem->signal_count] = name;
-    problem->signal_places[problem->signal_count++] =
-        arena_copy_text(&problem->arena, reader->place);
-    return add_name(reader, reader->symbols, name);
-}
-
-static bool add_slot(struct reader *reader, struct slot slot, const char *name)
-{
-    if (index_in(reader->symbols, name) < 0 && !add_signal(reader, name))
-        return false;
-    if (reader->slot_count == reader->slot_capacity) {
-        reader->slot_capacity = 2 * reader->slot_capacity + 64;
-        struct slot *slots = reallocarray(reader->slots, reader->slot_capacity, sizeof *slots);
-        if (!slots)
-            return FAIL_MEMORY(reader->err);
-        reader->slots = slots;
-    }
-    slot.symbol = index_in(reader->symbols, name);
-    reader->slots[reader->slot_count++] = slot;
-    return true;
-}
-
-static bool read_entry(struct reader *reader, const json_t *value, struct slot slot, double *entry)
-{
-    const bool bound = slot.kind == SLOT_LOWER || slot.kind == SLOT_UPPER;
-    const double outwards = slot.kind == SLOT_LOWER ? -1 : 1;
-    if (bound && (json_is_null(value) || outwards * json_number_value(value) >= NO_BOUND))
-        return true;
-    *entry = 0;
-    if (json_is_string(value))
-        return add_slot(reader, slot, json_string_value(value));
-    if (!json_is_number(value))
-        return FAIL(reader->err, "expected a number or a name");
-    return read_number(reader, value, entry);
-}
-
-typedef bool element_reader(struct reader *reader, json_t *value, int variable, struct slot slot,
-                            double *entries);
-
-/* Reads a list with an element for each variable, or an object with some, by name. */
-static bool read_each(struct reader *reader, json_t *whole, element_reader *read, struct slot slot,
-                      double *entries)
-{
-    const int n = reader->problem->variable_count;
-    if (!json_is_array(whole) && !json_is_object(whole))
-        return FAIL(reader->err, "expected a list, or an object by variable name");
-    if (json_is_array(whole) && json_array_size(whole) != (size_t)n)
-        return FAIL(reader->err, "%zu entries for %d variables", json_array_size(whole), n);
-    for (size_t i = 0; i < json_array_size(whole); i++) {
-        const size_t outer = enter_index(reader, i);
-        if (!read(reader, json_array_get(whole, i), (int)i, slot, entries))
-            return false;
-        leave(reader, outer);
-    }
-    const char *name;
-    json_t *value;
-    json_object_foreach(whole, name, value)
-    {
-        const int variable = index_in(reader->variables, name);
-        if (variable < 0)
-            return FAIL(reader->err, "'%s' is not a variable", name);
-        const size_t outer = enter_key(reader, name);
-        if (!read(reader, value, variable, slot, entries))
-            return false;
-        leave(reader, outer);
-    }
-    return true;
-}
-
-static bool read_coefficient(struct reader *reader, json_t *value, int variable, struct slot slot,
-                             double *entries)
-{
-    slot.column = variable;
-    return read_entry(reader, value, slot, &entries[variable]);
-}
-
-static bool read_bound(struct reader *reader, json_t *value, int variable, struct slot slot,
-                       double *entries)
-{
-    slot.row = variable;
-    return read_entry(reader, value, slot, &entries[variable]);
-}
-
-static bool read_matrix_row(struct reader *reader, json_t *value, int variable, struct slot slot,
-                            double *entries)
-{
-    slot.row = variable;
-    return read_each(reader, value, read_coefficient, slot,
-                     entries + variable * reader->problem->variable_count);
-}
+#include "problem_entries.h"
 
 static bool read_variables(struct reader *reader, const json_t *list)
 {
     struct problem *problem = reader->problem;
-    const size_t top = enter_key(reader, "variables");
-    if (!check_list(reader, list, 1, PROBLEM_MAX_VARIABLES))
+    const size_t top = reader_enter_key(reader, "variables");
+    if (!reader_check_list(reader, list, 1, PROBLEM_MAX_VARIABLES))
         return false;
     problem->variable_count = (int)json_array_size(list);
     problem->variables = ARENA_ARRAY(&problem->arena, const char *, problem->variable_count);
     if (!problem->variables)
         return FAIL_MEMORY(reader->err);
     for (int i = 0; i < problem->variable_count; i++) {
-        const size_t outer = enter_index(reader, i);
+        const size_t outer = reader_enter_index(reader, i);
         problem->variables[i] = json_string_value(json_array_get(list, i));
         if (!problem->variables[i])
             return FAIL(reader->err, "expected a name in quotes");
-        if (!add_name(reader, reader->variables, problem->variables[i]))
+        if (!reader_add_name(reader, reader->variables, problem->variables[i]))
             return false;
-        leave(reader, outer);
+        reader_leave(reader, outer);
     }
-    return leave(reader, top);
+    return reader_leave(reader, top);
 }
 
 static bool read_field(struct reader *reader, const json_t *object, const char *key, double *number)
 {
-    const size_t outer = enter_key(reader, key);
-    return read_number(reader, json_object_get(object, key), number) && leave(reader, outer);
+    const size_t outer = reader_enter_key(reader, key);
+    return reader_number(reader, json_object_get(object, key), number) &&
+           reader_leave(reader, outer);
 }
 
 /* An optional field that lies within the unknown's range. */
@@ -251,8 +57,8 @@ static bool check_order(struct reader *reader, double min, double max)
 static bool read_unknown(struct reader *reader, json_t *object, struct unknown *unknown)
 {
     unknown->value = NAN;
-    if (!add_name(reader, reader->symbols, unknown->name) ||
-        !check_keys(reader, object, " min max start value ") ||
+    if (!reader_add_name(reader, reader->symbols, unknown->name) ||
+        !reader_check_keys(reader, object, " min max start value ") ||
         !read_field(reader, object, "min", &unknown->min) ||
         !read_field(reader, object, "max", &unknown->max) ||
         !check_order(reader, unknown->min, unknown->max) ||
@@ -265,7 +71,7 @@ static bool read_unknown(struct reader *reader, json_t *object, struct unknown *
 static bool read_unknowns(struct reader *reader, json_t *object)
 {
     struct problem *problem = reader->problem;
-    const size_t top = enter_key(reader, "unknowns");
+    const size_t top = reader_enter_key(reader, "unknowns");
     if (object && !json_is_object(object))
         return FAIL(reader->err, "expected an object that gives each name its min and max");
     if (json_object_size(object) > PROBLEM_MAX_UNKNOWNS)
@@ -278,26 +84,21 @@ static bool read_unknowns(struct reader *reader, json_t *object)
     json_object_foreach(object, name, value)
     {
         struct unknown *unknown = &problem->unknowns[problem->unknown_count++];
-        const size_t outer = enter_key(reader, name);
+        const size_t outer = reader_enter_key(reader, name);
         unknown->name = name;
         if (!read_unknown(reader, value, unknown))
             return false;
-        leave(reader, outer);
+        reader_leave(reader, outer);
     }
-    return leave(reader, top);
+    return reader_leave(reader, top);
 }
 
 static bool read_bounds(struct reader *reader, const char *key, enum slot_kind kind, double *bounds)
 {
     json_t *value = json_object_get(reader->problem->document, key);
     const struct slot slot = {.kind = kind};
-    const size_t top = enter_key(reader, key);
-    if (json_is_array(value) || json_is_object(value))
-        return read_each(reader, value, read_bound, slot, bounds) && leave(reader, top);
-    for (int i = 0; value && i < reader->problem->variable_count; i++)
-        if (!read_bound(reader, value, i, slot, bounds))
-            return false;
-    return leave(reader, top);
+    const size_t top = reader_enter_key(reader, key);
+    return (!value || reader_bounds(reader, value, slot, bounds)) && reader_leave(reader, top);
 }
 
 /* An optional "name"; without one, PREFIX and the number. */
@@ -313,57 +114,30 @@ static bool read_name(struct reader *reader, const json_t *object, const char *p
     return *name || FAIL_MEMORY(reader->err);
 }
 
-/* The matrix was just read, and its slots start at `first`. */
-static bool check_symmetry(struct reader *reader, double *matrix, int first)
-{
-    const int n = reader->problem->variable_count;
-    int *symbols = calloc((size_t)n * n, sizeof *symbols);
-    if (!symbols)
-        return FAIL_MEMORY(reader->err);
-    for (int s = first; s < reader->slot_count; s++)
-        symbols[reader->slots[s].row * n + reader->slots[s].column] = reader->slots[s].symbol + 1;
-    bool ok = true;
-    for (int i = 0; ok && i < n; i++) {
-        for (int j = 0; ok && j < i; j++) {
-            const double below = matrix[i * n + j], above = matrix[j * n + i];
-            const char *row = reader->problem->variables[i], *col = reader->problem->variables[j];
-            if (symbols[i * n + j] != symbols[j * n + i] ||
-                fabs(below - above) > SYMMETRY_TOLERANCE * fabs(below))
-                ok =
-                    FAIL(reader->err, "not symmetric: the entries for %s, %s and for %s, %s differ",
-                         col, row, row, col);
-            matrix[j * n + i] = below;
-        }
-    }
-    free(symbols);
-    return ok;
-}
-
 static bool read_quadratic(struct reader *reader, json_t *value, int index)
 {
     struct problem *problem = reader->problem;
-    const int n = problem->variable_count, first = reader->slot_count;
+    const int n = problem->variable_count;
     double *matrix = ARENA_ARRAY(&problem->arena, double, n *n);
     if (!matrix)
         return FAIL_MEMORY(reader->err);
     problem->objectives[index].quadratic = matrix;
-    const size_t outer = enter_key(reader, "quadratic");
+    const size_t outer = reader_enter_key(reader, "quadratic");
     const struct slot slot = {SLOT_QUADRATIC, .objective = index};
-    return read_each(reader, value, read_matrix_row, slot, matrix) &&
-           check_symmetry(reader, matrix, first) && leave(reader, outer);
+    return reader_matrix(reader, value, slot, matrix) && reader_leave(reader, outer);
 }
 
 static bool read_linear(struct reader *reader, json_t *value, struct slot slot, double *entries)
 {
-    const size_t outer = enter_key(reader, "linear");
-    return read_each(reader, value, read_coefficient, slot, entries) && leave(reader, outer);
+    const size_t outer = reader_enter_key(reader, "linear");
+    return reader_vector(reader, value, slot, entries) && reader_leave(reader, outer);
 }
 
 static bool read_objective(struct reader *reader, json_t *object, int index)
 {
     struct problem *problem = reader->problem;
     struct objective *objective = &problem->objectives[index];
-    if (!check_keys(reader, object, " name sense linear quadratic description ") ||
+    if (!reader_check_keys(reader, object, " name sense linear quadratic description ") ||
         !read_name(reader, object, "f", index, &objective->name))
         return false;
     for (int k = 0; k < index; k++)
@@ -389,16 +163,16 @@ static bool read_end(struct reader *reader, const json_t *object, const char *ke
 {
     const json_t *value = json_object_get(object, key);
     double *ends = kind == SLOT_LOWER ? reader->problem->lower : reader->problem->upper;
-    const size_t outer = enter_key(reader, key);
-    return (!value || read_entry(reader, value, (struct slot){kind, .row = row}, &ends[row])) &&
-           leave(reader, outer);
+    const size_t outer = reader_enter_key(reader, key);
+    return (!value || reader_entry(reader, value, (struct slot){kind, .row = row}, &ends[row])) &&
+           reader_leave(reader, outer);
 }
 
 static bool read_constraint(struct reader *reader, json_t *object, int index)
 {
     struct problem *problem = reader->problem;
     const int n = problem->variable_count, row = n + index;
-    if (!check_keys(reader, object, " name linear min max equals description ") ||
+    if (!reader_check_keys(reader, object, " name linear min max equals description ") ||
         !read_name(reader, object, "c", index, &problem->constraints[index]))
         return false;
     const bool equation = json_object_get(object, "equals") != NULL;
@@ -420,22 +194,23 @@ static bool read_list(struct reader *reader, const char *key,
                       bool (*read)(struct reader *, json_t *, int))
 {
     const json_t *list = json_object_get(reader->problem->document, key);
-    const size_t top = enter_key(reader, key);
+    const size_t top = reader_enter_key(reader, key);
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const size_t outer = enter_index(reader, i);
+        const size_t outer = reader_enter_index(reader, i);
         if (!read(reader, json_array_get(list, i), (int)i))
             return false;
-        leave(reader, outer);
+        reader_leave(reader, outer);
     }
-    return leave(reader, top);
+    return reader_leave(reader, top);
 }
 
 static bool count_list(struct reader *reader, const char *key, int least, int most, int *count)
 {
     const json_t *list = json_object_get(reader->problem->document, key);
-    const size_t top = enter_key(reader, key);
+    const size_t top = reader_enter_key(reader, key);
     *count = (int)json_array_size(list);
-    return ((!list && least == 0) || check_list(reader, list, least, most)) && leave(reader, top);
+    return ((!list && least == 0) || reader_check_list(reader, list, least, most)) &&
+           reader_leave(reader, top);
 }
 
 static bool allocate(struct reader *reader)
@@ -478,7 +253,7 @@ static bool explain_unused(struct reader *reader, const char *name)
             likeliest = s;
         }
     }
-    enter_key(reader, "unknowns");
+    reader_enter_key(reader, "unknowns");
     if (likeliest < 0)
         return FAIL(reader->err, "'%s' is used nowhere", name);
     return FAIL(reader->err, "'%s' is used nowhere; is '%s' at %s misspelt?", name,
@@ -514,9 +289,9 @@ static bool read_problem(struct reader *reader)
 {
     struct problem *problem = reader->problem;
     json_t *root = problem->document;
-    return check_keys(reader, root,
-                      " variables lower upper unknowns objectives constraints"
-                      " name description format version ") &&
+    return reader_check_keys(reader, root,
+                             " variables lower upper unknowns objectives constraints"
+                             " name description format version ") &&
            read_variables(reader, json_object_get(root, "variables")) &&
            read_unknowns(reader, json_object_get(root, "unknowns")) && allocate(reader) &&
            read_bounds(reader, "lower", SLOT_LOWER, problem->lower) &&

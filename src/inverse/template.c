@@ -50,8 +50,8 @@ static bool is_label(const char *name)
                                            "day",    "week",     "month",     "year",     NULL});
 }
 
-/* Whether `name` is `stem` with one of the affixes before or after it. Letters need a separator
- * after a one-letter affix, so that "pears" is not the price of "ears". */
+/* Whether `name` is `stem` with one of the affixes before or after it. A separator or a digit must
+ * part them, so that "pears" is not the price of "ears". */
 static bool find_stem(const char *name, const char *const *affixes, char *stem)
 {
     static const char separators[] = "_-. ";
@@ -61,8 +61,7 @@ static bool find_stem(const char *name, const char *const *affixes, char *stem)
         if (length <= size)
             continue;
         const size_t gap = strspn(name + size, separators);
-        if (strncasecmp(name, *affixes, size) == 0 &&
-            (gap || size > 1 || isdigit((unsigned char)name[size])))
+        if (strncasecmp(name, *affixes, size) == 0 && (gap || isdigit((unsigned char)name[size])))
             return snprintf(stem, NAME_SIZE, "%s", name + size + gap) > 0;
         if (strcasecmp(name + length - size, *affixes) == 0 &&
             strchr(separators, name[length - size - 1]))
@@ -112,7 +111,8 @@ static bool select_variables(struct draft *draft)
     for (const struct sheet_column *c = sheet->columns; c < sheet->columns + sheet->column_count;
          c++) {
         char stem[NAME_SIZE];
-        const bool good = !find_stem(c->name, price_affixes, stem) && price_of(sheet, c->name);
+        const bool good = !find_stem(c->name, price_affixes, stem) &&
+                          (find_stem(c->name, amount_affixes, stem) || price_of(sheet, c->name));
         if (priced ? !good : is_label(c->name) || is_budget(c->name) || (c->why && !c->broken))
             continue;
         if (c->why)

@@ -151,6 +151,35 @@ static bool find_header(struct csv_reader *reader, const char *const *names, int
     return false;
 }
 
+/* For unknown columns: the header is the last row of words above the first row of numbers. */
+static bool find_any_header(struct csv_reader *reader, struct error *err)
+{
+    static const char *const no_names[] = {NULL};
+    struct csv_rows *rows = &reader->rows;
+    enum csv_status status = CSV_ROW;
+    for (int tried = 0; tried <= CSV_MAX_TITLE_ROWS && status == CSV_ROW; tried++) {
+        int others;
+        status = csv_rows_next(rows, err);
+        const int numbers = count_numbers(&rows->row, &others);
+        csv_rows_rewind(rows, rows->separator);
+        if (status == CSV_ROW && reader->has_header && numbers > (others > 0))
+            return true;
+        const char separator = rows->separator;
+        if (status == CSV_ROW)
+            status = read_best_way(rows, no_names, 0, NULL, err);
+        if (status == CSV_ROW && !rows->row.filled) {
+            csv_rows_rewind(rows, separator);
+            csv_rows_skip_line(rows);
+        } else if (status == CSV_ROW) {
+            csv_row_done(&reader->header);
+            if (!keep_header(reader, no_names, 0, NULL, err))
+                return false;
+        }
+    }
+    return status != CSV_FAILED &&
+           FAIL(err, "%s: found no header above rows of numbers", rows->name);
+}
+
 /* A row with as many numbers as words is data with a fault, which must not pass for a title. */
 static bool find_numbers(struct csv_rows *rows, struct error *err)
 {
@@ -183,9 +212,9 @@ static struct csv_reader *reader_new(const char *path, struct error *err)
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
                             struct error *err)
 {
-    static const char *const no_names[] = {NULL};
     struct csv_reader *reader = reader_new(path, err);
-    if (reader && find_header(reader, count ? names : no_names, count, columns, err))
+    if (reader &&
+        (count ? find_header(reader, names, count, columns, err) : find_any_header(reader, err)))
         return reader;
     csv_close(reader);
     return NULL;

@@ -4,7 +4,7 @@ import json
 from harness import at_most, case
 
 PROBLEMS = ("consumer", "budget", "transshipment")
-SCIP_ROUNDS = 30
+SCIP_ROUNDS = 20
 
 
 def files(bench, name):

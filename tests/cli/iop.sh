@@ -84,9 +84,12 @@ expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv 
 # Templates.
 expect_json '.constraints[0] | .equals == 3 and .linear == {tea: "price_tea", cake: "price_cake"}' \
     opo problem new clean.csv --out new.json
+{ printf 'Shop log\nMade;2024\n\n'; tr ,. ';,' <clean.csv; } >titled.csv
+opo problem new titled.csv | cmp - new.json
 expect_json '.loss < 1e-10' opo iop new.json clean.csv
 expect_error 1 'new.json exists' opo problem new clean.csv --out new.json
 expect_error 1 'name them with --variables' opo problem new edge.csv
+expect_error 1 "no price column matches 'x2'" opo problem new <(printf 'x1,x2,p1\n1,2,3\n')
 opo problem new edge.csv --template linear >linear.json
 expect_json '.unknowns | has("cost_y")' opo iop linear.json edge.csv
 printf 'id,oil,gold\n1,0.3,0.7\n2,0.5,0.5\n' >held.csv

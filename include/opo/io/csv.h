@@ -15,7 +15,8 @@ struct csv_reader;
 enum csv_status { CSV_ROW, CSV_END, CSV_FAILED };
 
 /* The header is the first row that has all of `names`, whatever their letter case and spaces;
- * columns (count) receives where they are. The path "-" is standard input. */
+ * columns (count) receives where they are. Without names it is the last row above the numbers.
+ * The path "-" is standard input. */
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
                             struct error *err);
 

@@ -1,0 +1,236 @@
+#include "problem_entries.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NO_SYMBOL = -1 };
+
+/* Larger numbers would overflow when multiplied. */
+static const double LARGEST_ENTRY = 1e50;
+
+/* Other solvers' files write "no bound" as a number from here up. */
+static const double NO_BOUND = 1e20;
+
+static const double SYMMETRY_TOLERANCE = 1e-9;
+
+size_t reader_enter_key(struct reader *reader, const char *key)
+{
+    const size_t length = strlen(reader->place);
+    snprintf(reader->place + length, PLACE_SIZE - length, "%s%s", length ? "." : "", key);
+    return length;
+}
+
+size_t reader_enter_index(struct reader *reader, size_t index)
+{
+    const size_t length = strlen(reader->place);
+    snprintf(reader->place + length, PLACE_SIZE - length, "[%zu]", index);
+    return length;
+}
+
+bool reader_leave(struct reader *reader, size_t length)
+{
+    reader->place[length] = '\0';
+    return true;
+}
+
+static int index_in(const json_t *names, const char *name)
+{
+    const json_t *index = json_object_get(names, name);
+    return index ? (int)json_integer_value(index) : NO_SYMBOL;
+}
+
+bool reader_add_name(struct reader *reader, json_t *names, const char *name)
+{
+    if (!*name)
+        return FAIL(reader->err, "a name cannot be empty");
+    if (index_in(reader->variables, name) >= 0)
+        return FAIL(reader->err, "'%s' is already the name of a variable", name);
+    json_t *index = json_integer((json_int_t)json_object_size(names));
+    return json_object_set_new(names, name, index) == 0 || FAIL_MEMORY(reader->err);
+}
+
+bool reader_check_keys(struct reader *reader, json_t *object, const char *known)
+{
+    if (!json_is_object(object))
+        return FAIL(reader->err, "expected an object, {...}");
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        char word[PLACE_SIZE];
+        snprintf(word, sizeof word, " %s ", key);
+        if (strchr(key, ' ') || !strstr(known, word))
+            return FAIL(reader->err, "unknown key '%s'; the keys here are:%.*s", key,
+                        (int)strlen(known) - 1, known);
+    }
+    return true;
+}
+
+bool reader_check_list(struct reader *reader, const json_t *list, int least, int most)
+{
+    if (!json_is_array(list))
+        return FAIL(reader->err, list ? "expected a list, [...]" : "missing");
+    if (json_array_size(list) < (size_t)least)
+        return FAIL(reader->err, "the list is empty");
+    if (json_array_size(list) > (size_t)most)
+        return FAIL(reader->err, "%zu entries; the limit is %d", json_array_size(list), most);
+    return true;
+}
+
+bool reader_number(struct reader *reader, const json_t *value, double *number)
+{
+    if (!json_is_number(value))
+        return FAIL(reader->err, value ? "expected a number" : "missing");
+    *number = json_number_value(value);
+    return fabs(*number) <= LARGEST_ENTRY ||
+           FAIL(reader->err, "%g is too large; the limit is %g", *number, LARGEST_ENTRY);
+}
+
+static bool add_signal(struct reader *reader, const char *name)
+{
+    struct problem *problem = reader->problem;
+    char *end;
+    strtod(name, &end);
+    if (*name && !*end)
+        return FAIL(reader->err, "\"%s\" is text; write a number without quotes", name);
+    if (problem->signal_count == PROBLEM_MAX_SIGNALS)
+        return FAIL(reader->err, "more than %d signals", PROBLEM_MAX_SIGNALS);
+    problem->signals[problem->signal_count] = name;
+    problem->signal_places[problem->signal_count++] =
+        arena_copy_text(&problem->arena, reader->place);
+    return reader_add_name(reader, reader->symbols, name);
+}
+
+static bool add_slot(struct reader *reader, struct slot slot, const char *name)
+{
+    if (index_in(reader->symbols, name) < 0 && !add_signal(reader, name))
+        return false;
+    if (reader->slot_count == reader->slot_capacity) {
+        reader->slot_capacity = 2 * reader->slot_capacity + 64;
+        struct slot *slots = reallocarray(reader->slots, reader->slot_capacity, sizeof *slots);
+        if (!slots)
+            return FAIL_MEMORY(reader->err);
+        reader->slots = slots;
+    }
+    slot.symbol = index_in(reader->symbols, name);
+    reader->slots[reader->slot_count++] = slot;
+    return true;
+}
+
+bool reader_entry(struct reader *reader, const json_t *value, struct slot slot, double *entry)
+{
+    const bool bound = slot.kind == SLOT_LOWER || slot.kind == SLOT_UPPER;
+    const double outwards = slot.kind == SLOT_LOWER ? -1 : 1;
+    if (bound && (json_is_null(value) || outwards * json_number_value(value) >= NO_BOUND))
+        return true;
+    *entry = 0;
+    if (json_is_string(value))
+        return add_slot(reader, slot, json_string_value(value));
+    if (!json_is_number(value))
+        return FAIL(reader->err, "expected a number or a name");
+    return reader_number(reader, value, entry);
+}
+
+typedef bool element_reader(struct reader *reader, json_t *value, int variable, struct slot slot,
+                            double *entries);
+
+/* Reads a list with an element for each variable, or an object with some, by name. */
+static bool read_each(struct reader *reader, json_t *whole, element_reader *read, struct slot slot,
+                      double *entries)
+{
+    const int n = reader->problem->variable_count;
+    if (!json_is_array(whole) && !json_is_object(whole))
+        return FAIL(reader->err, "expected a list, or an object by variable name");
+    if (json_is_array(whole) && json_array_size(whole) != (size_t)n)
+        return FAIL(reader->err, "%zu entries for %d variables", json_array_size(whole), n);
+    for (size_t i = 0; i < json_array_size(whole); i++) {
+        const size_t outer = reader_enter_index(reader, i);
+        if (!read(reader, json_array_get(whole, i), (int)i, slot, entries))
+            return false;
+        reader_leave(reader, outer);
+    }
+    const char *name;
+    json_t *value;
+    json_object_foreach(whole, name, value)
+    {
+        const int variable = index_in(reader->variables, name);
+        if (variable < 0)
+            return FAIL(reader->err, "'%s' is not a variable", name);
+        const size_t outer = reader_enter_key(reader, name);
+        if (!read(reader, value, variable, slot, entries))
+            return false;
+        reader_leave(reader, outer);
+    }
+    return true;
+}
+
+static bool read_coefficient(struct reader *reader, json_t *value, int variable, struct slot slot,
+                             double *entries)
+{
+    slot.column = variable;
+    return reader_entry(reader, value, slot, &entries[variable]);
+}
+
+static bool read_bound(struct reader *reader, json_t *value, int variable, struct slot slot,
+                       double *entries)
+{
+    slot.row = variable;
+    return reader_entry(reader, value, slot, &entries[variable]);
+}
+
+static bool read_matrix_row(struct reader *reader, json_t *value, int variable, struct slot slot,
+                            double *entries)
+{
+    slot.row = variable;
+    return read_each(reader, value, read_coefficient, slot,
+                     entries + variable * reader->problem->variable_count);
+}
+
+/* The matrix was just read, and its slots start at `first`. */
+static bool check_symmetry(struct reader *reader, double *matrix, int first)
+{
+    const int n = reader->problem->variable_count;
+    int *symbols = calloc((size_t)n * n, sizeof *symbols);
+    if (!symbols)
+        return FAIL_MEMORY(reader->err);
+    for (int s = first; s < reader->slot_count; s++)
+        symbols[reader->slots[s].row * n + reader->slots[s].column] = reader->slots[s].symbol + 1;
+    bool ok = true;
+    for (int i = 0; ok && i < n; i++) {
+        for (int j = 0; ok && j < i; j++) {
+            const double below = matrix[i * n + j], above = matrix[j * n + i];
+            const char *row = reader->problem->variables[i], *col = reader->problem->variables[j];
+            if (symbols[i * n + j] != symbols[j * n + i] ||
+                fabs(below - above) > SYMMETRY_TOLERANCE * fabs(below))
+                ok =
+                    FAIL(reader->err, "not symmetric: the entries for %s, %s and for %s, %s differ",
+                         col, row, row, col);
+            matrix[j * n + i] = below;
+        }
+    }
+    free(symbols);
+    return ok;
+}
+
+bool reader_vector(struct reader *reader, json_t *value, struct slot slot, double *entries)
+{
+    return read_each(reader, value, read_coefficient, slot, entries);
+}
+
+bool reader_matrix(struct reader *reader, json_t *value, struct slot slot, double *entries)
+{
+    const int first = reader->slot_count;
+    return read_each(reader, value, read_matrix_row, slot, entries) &&
+           check_symmetry(reader, entries, first);
+}
+
+bool reader_bounds(struct reader *reader, json_t *value, struct slot slot, double *entries)
+{
+    if (json_is_array(value) || json_is_object(value))
+        return read_each(reader, value, read_bound, slot, entries);
+    for (int i = 0; i < reader->problem->variable_count; i++)
+        if (!read_bound(reader, value, i, slot, entries))
+            return false;
+    return true;
+}
