@@ -99,7 +99,10 @@ const struct problem *fit_problem(const struct fit *fit)
 
 void fit_begin(struct fit *fit, const struct fit_goal *goal)
 {
-    memset(fit->solved, false, (size_t)goal->count);
+    const size_t width = (size_t)fit->problem->variable_count + fit->problem->constraint_count;
+    memset(fit->solved, goal->sides != NULL, (size_t)goal->count);
+    if (goal->sides)
+        memcpy(fit->sides, goal->sides, goal->count * width);
 }
 
 void fit_clamp(const struct problem *problem, double *unknowns)
@@ -119,6 +122,7 @@ struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goa
     row.count = row.stride = 1;
     row.points = row_of(goal->points, index, problem->variable_count);
     row.masses = NULL;
+    row.sides = NULL;
     row.signals = row_of(goal->signals, index, problem->signal_count);
     row.weights = row_of(goal->weights, index, problem->objective_count);
     row.lines = goal->lines ? goal->lines + index : NULL;

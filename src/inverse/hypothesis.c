@@ -12,6 +12,11 @@ enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
 /* An update creeps if it removes less than this share of the loss. */
 static const double CREEPING = 0.05;
 
+static int side_count(const struct imop_kit *kit)
+{
+    return kit->problem->variable_count + kit->problem->constraint_count;
+}
+
 static double negligible_cost(const struct imop_kit *kit)
 {
     const struct problem *problem = kit->problem;
@@ -32,6 +37,7 @@ bool kit_init(struct imop_kit *kit, struct error *err)
     kit->target_points = ARENA_ARRAY(arena, double, capacity * problem->variable_count);
     kit->target_masses = ARENA_ARRAY(arena, double, capacity);
     kit->target_weights = ARENA_ARRAY(arena, double, capacity * problem->objective_count);
+    kit->target_sides = ARENA_ARRAY(arena, int8_t, capacity * side_count(kit));
     kit->decision = ARENA_ARRAY(arena, double, problem->variable_count);
     kit->direction = ARENA_ARRAY(arena, double, problem->unknown_count);
     kit->negligible = negligible_cost(kit);
@@ -73,6 +79,7 @@ void kit_add_target(struct imop_kit *kit, const double *point, double mass, cons
     const int objectives = kit->problem->objective_count, target = kit->targets++;
     kit_unscale(kit, point, kit->target_points + target * kit->problem->variable_count);
     kit->target_masses[target] = mass;
+    memset(kit->target_sides + target * side_count(kit), QP_INACTIVE, side_count(kit));
     memcpy(kit->target_weights + target * objectives, weights, objectives * sizeof *weights);
 }
 
@@ -82,6 +89,7 @@ struct fit_goal kit_goal(const struct imop_kit *kit)
                              .points = kit->target_points,
                              .masses = kit->target_masses,
                              .weights = kit->target_weights,
+                             .sides = kit->target_sides,
                              .scales = kit->scales};
 }
 
@@ -90,17 +98,26 @@ static const double *weights_of(const struct imop_kit *kit, int cluster)
     return kit->weights + cluster * kit->problem->objective_count;
 }
 
-static void add_members(struct imop_kit *kit, const struct partition *partition,
+/* The cluster's active set is a far better guess than the noisy target gives. */
+static void aim_at(struct imop_kit *kit, const struct hypothesis *hypothesis, const double *point,
+                   double mass, int cluster)
+{
+    kit_add_target(kit, point, mass, weights_of(kit, cluster));
+    memcpy(kit->target_sides + (kit->targets - 1) * side_count(kit),
+           hypothesis->sides + cluster * side_count(kit), side_count(kit));
+}
+
+static void add_members(struct imop_kit *kit, const struct hypothesis *hypothesis,
                         const struct cloud *cloud, int cluster)
 {
+    const struct partition *partition = &hypothesis->partition;
     const int size = partition->sizes[cluster];
     const int wanted = MIN(size, 1 + (int)((double)kit->face_targets * size / cloud->points.count));
     for (int i = 0, seen = 0, taken = 0; taken < wanted; i++) {
         if (partition->labels[i] != cluster || partition->distances[i] > cloud->reach)
             continue;
         if ((int64_t)++seen * wanted > (int64_t)taken * size) {
-            kit_add_target(kit, point_at(cloud->points, i), (double)size / wanted,
-                           weights_of(kit, cluster));
+            aim_at(kit, hypothesis, point_at(cloud->points, i), (double)size / wanted, cluster);
             taken++;
         }
     }
@@ -113,21 +130,16 @@ struct fit_goal kit_aim(struct imop_kit *kit, const struct hypothesis *hypothesi
     kit->targets = 0;
     for (int i = 0; cloud->sizes && i < cloud->points.count; i++)
         if (cloud->sizes[i] > 0 && partition->distances[i] <= cloud->reach)
-            kit_add_target(kit, point_at(cloud->points, i), cloud->sizes[i],
-                           weights_of(kit, partition->labels[i]));
+            aim_at(kit, hypothesis, point_at(cloud->points, i), cloud->sizes[i],
+                   partition->labels[i]);
     for (int k = 0; !cloud->sizes && k < kit->clusters; k++) {
         if (hypothesis->faces[k])
-            add_members(kit, partition, cloud, k);
+            add_members(kit, hypothesis, cloud, k);
         else if (partition->sizes[k] > 0)
-            kit_add_target(kit, partition->centroids + k * cloud->points.dims, partition->sizes[k],
-                           weights_of(kit, k));
+            aim_at(kit, hypothesis, partition->centroids + k * cloud->points.dims,
+                   partition->sizes[k], k);
     }
     return kit_goal(kit);
-}
-
-static int side_count(const struct imop_kit *kit)
-{
-    return kit->problem->variable_count + kit->problem->constraint_count;
 }
 
 bool hypothesis_init(struct hypothesis *hypothesis, struct imop_kit *kit, struct point_set points,

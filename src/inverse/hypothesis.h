@@ -35,6 +35,7 @@ struct imop_kit {
     struct fit *fit;
     int targets; /* of the goal that is being put together */
     double *target_points, *target_masses, *target_weights;
+    int8_t *target_sides;
     double *decision, *direction;
     double negligible; /* a weighted cost below this is zero; negative if none can be */
     struct qp costs;

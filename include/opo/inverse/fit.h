@@ -25,6 +25,7 @@ struct fit_goal {
     int stride;            /* above one, only every stride-th target counts */
     const char *source;    /* with `lines` (count), to place a failure; both may be NULL */
     const int *lines;
+    const int8_t *sides;       /* NULL, or a guess of each active set, as in struct qp_solver */
     const atomic_bool *cancel; /* ends a search early, with the best so far */
 };
 
