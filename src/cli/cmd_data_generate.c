@@ -41,7 +41,7 @@ static bool run(const struct invocation *call, struct error *err)
         settings.data.terrain_seed = settings.population.seed;
 
     struct dataset *data = dataset_open(&settings.data, 0, err);
-    struct population *population = NULL;
+    struct trip_population *population = NULL;
     bool done = data != NULL;
     if (done && wants_travellers(call))
         done = (population = population_new(data, &settings.population, err)) != NULL;

@@ -118,7 +118,7 @@ static bool write_copy(struct copy *copy, const struct destination *to, struct e
     return set_write(&source, to, err);
 }
 
-static bool write_population(const struct population *population, struct grid grid,
+static bool write_population(const struct trip_population *population, struct grid grid,
                              const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
@@ -126,8 +126,8 @@ static bool write_population(const struct population *population, struct grid gr
            population_save_truth(population, path_join(path, folder, "truth.json"), err);
 }
 
-bool dataset_save(const struct dataset *data, const struct population *population, int true_group,
-                  const struct destination *to, struct error *err)
+bool dataset_save(const struct dataset *data, const struct trip_population *population,
+                  int true_group, const struct destination *to, struct error *err)
 {
     struct copy copy = {.data = data};
     bool created;

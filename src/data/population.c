@@ -34,7 +34,7 @@ void population_defaults(struct population_settings *settings)
 }
 
 /* On generated terrain the first objectives are time, exposure to view, and wear on the feet. */
-static void choose_objectives(struct population *population, const struct dataset *data,
+static void choose_objectives(struct trip_population *population, const struct dataset *data,
                               struct rng *rng)
 {
     static const float exposure[GROUND_COUNT] = {4.5F, 9, 0.8F, 3, 1.2F};
@@ -71,7 +71,8 @@ static void choose_weights(double *weights, int objectives, int group, int group
     }
 }
 
-static void choose_costs(struct population *population, const struct dataset *data, struct rng rng)
+static void choose_costs(struct trip_population *population, const struct dataset *data,
+                         struct rng rng)
 {
     struct class_costs *truth = &population->truth;
     choose_objectives(population, data, &rng);
@@ -85,7 +86,7 @@ static void choose_costs(struct population *population, const struct dataset *da
     }
 }
 
-static bool form_groups(struct population *population, int travellers, struct rng rng,
+static bool form_groups(struct trip_population *population, int travellers, struct rng rng,
                         struct error *err)
 {
     struct trips *trips = &population->trips;
@@ -125,7 +126,7 @@ static void choose_ends(struct grid grid, struct rng *rng, struct tile *start, s
     } while (abs(start->row - goal->row) < least && abs(start->col - goal->col) < least);
 }
 
-static bool walk(struct population *population, struct walker *walker, struct trip trip,
+static bool walk(struct trip_population *population, struct walker *walker, struct trip trip,
                  double noise, struct rng *rng, struct error *err)
 {
     const struct grid grid = dataset_shape(walker->data)->grid;
@@ -157,7 +158,7 @@ static bool walk(struct population *population, struct walker *walker, struct tr
     return true;
 }
 
-static bool simulate(struct population *population, const struct dataset *data,
+static bool simulate(struct trip_population *population, const struct dataset *data,
                      const struct population_settings *settings, struct rng rng, struct error *err)
 {
     const struct grid grid = dataset_shape(data)->grid;
@@ -185,7 +186,7 @@ static bool simulate(struct population *population, const struct dataset *data,
     return good;
 }
 
-static bool populate(struct population *population, const struct dataset *data,
+static bool populate(struct trip_population *population, const struct dataset *data,
                      const struct population_settings *settings, struct error *err)
 {
     const struct rng rng = rng_from((uint64_t)settings->seed);
@@ -204,17 +205,18 @@ static bool populate(struct population *population, const struct dataset *data,
            simulate(population, data, settings, rng_fork(rng, STREAM_TRIPS), err);
 }
 
-struct population *population_new(const struct dataset *data,
-                                  const struct population_settings *settings, struct error *err)
+struct trip_population *population_new(const struct dataset *data,
+                                       const struct population_settings *settings,
+                                       struct error *err)
 {
-    struct population *population = calloc(1, sizeof *population);
+    struct trip_population *population = calloc(1, sizeof *population);
     if (population ? populate(population, data, settings, err) : FAIL_MEMORY(err))
         return population;
     population_delete(population);
     return NULL;
 }
 
-void population_delete(struct population *population)
+void population_delete(struct trip_population *population)
 {
     if (!population)
         return;
@@ -223,7 +225,8 @@ void population_delete(struct population *population)
     free(population);
 }
 
-bool population_save_truth(const struct population *population, const char *path, struct error *err)
+bool population_save_truth(const struct trip_population *population, const char *path,
+                           struct error *err)
 {
     const struct class_costs *truth = &population->truth;
     json_t *root = class_costs_to_json(truth), *objectives = json_array();

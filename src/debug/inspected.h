@@ -39,7 +39,7 @@ struct inspected_kind {
     void (*describe)(void *stepper, struct snapshot *snapshot);
 };
 
-extern const struct inspected_kind inspected_inverse;
+extern const struct inspected_kind inspected_inverse, inspected_trips;
 
 /* Formats text that lives in the arena; "" if there is no room. */
 const char *tape_text(struct arena *tape, const char *format, ...) PRINTF_LIKE(2, 3);

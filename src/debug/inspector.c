@@ -9,7 +9,7 @@
 #include "opo/base/macros.h"
 #include "opo/debug/worker.h"
 
-static const struct inspected_kind *const kinds[] = {&inspected_inverse, NULL};
+static const struct inspected_kind *const kinds[] = {&inspected_inverse, &inspected_trips, NULL};
 
 static const struct subject no_subject = {
     .clusters = OPTION_AUTO,

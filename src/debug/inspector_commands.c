@@ -223,12 +223,6 @@ static void complete_example(const struct verb_call *call, struct completions *c
         completions_add(completions, inspector_example(i, NULL));
 }
 
-static void complete_file(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_files(completions);
-}
-
 static void complete_setting(const struct verb_call *call, struct completions *completions)
 {
     for (const struct option_row *row = subject_options; row->name; row++)
@@ -263,7 +257,7 @@ static const struct verb actions[] = {
     {"rewind", "", "go to iteration 0", 0, 0, run_rewind, NULL},
     {"finish", "", "run to the end", 0, 0, run_finish, NULL},
     {"example", "NAME|next|previous", "open an example", 1, 1, run_example, complete_example},
-    {"open", "PROBLEM OBSERVATIONS", "open your own files", 2, 2, run_open, complete_file},
+    {"open", "PROBLEM OBSERVATIONS", "open your own files", 2, 2, run_open, verb_complete_file},
     {"set", "NAME VALUE|up|down", "change a setting", 2, 2, run_set, complete_setting},
     {"chart", "NAME|next|previous", "choose the large chart", 1, 1, run_chart, complete_chart},
     {"axes", "X Y|principal|next", "of decision space", 1, 2, run_axes, complete_axis},
@@ -271,44 +265,14 @@ static const struct verb actions[] = {
     {0},
 };
 
-/* Also makes `inner` the call without its first word. */
-static const struct verb *find_action(const struct verb_call *call, struct verb_call *inner)
-{
-    *inner = (struct verb_call){call->session, call->context, call->count - 1, call->words + 1, ""};
-    for (const struct verb *action = actions; action->name; action++)
-        if (strcmp(action->name, call->words[0]) == 0)
-            return action;
-    return NULL;
-}
-
 static bool run(const struct verb_call *call, struct error *err)
 {
-    struct verb_call inner;
-    char text[2048] = "";
-    if (call->count == 0) {
-        for (const struct verb *action = actions; action->name; action++)
-            text_append(text, sizeof text, "%sinspector %-7s %-20s  %s", *text ? "\n" : "",
-                        action->name, action->operands, action->help);
-        session_say(call->session, MESSAGE_RESULT, "%s", text);
-        return true;
-    }
-    const struct verb *action = find_action(call, &inner);
-    if (!action)
-        return FAIL(err, "the inspector cannot '%s'; `inspector` lists what it can",
-                    call->words[0]);
-    if (inner.count < action->min_words || inner.count > action->max_words)
-        return FAIL(err, "usage: inspector %s %s", action->name, action->operands);
-    return action->run(&inner, err);
+    return verb_run_action("inspector", actions, call, err);
 }
 
 static void complete(const struct verb_call *call, struct completions *completions)
 {
-    struct verb_call inner;
-    const struct verb *action = call->count > 0 ? find_action(call, &inner) : NULL;
-    if (action && action->complete && inner.count < action->max_words)
-        action->complete(&inner, completions);
-    for (action = actions; call->count == 0 && action->name; action++)
-        completions_add(completions, action->name);
+    verb_complete_action(actions, call, completions);
 }
 
 static const char *const value_names[] = {

@@ -181,3 +181,51 @@ bool verb_read_tile(const struct session *session, const char *word, struct tile
            (grid_contains(grid, *tile) ||
             FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols));
 }
+
+/* Also makes `inner` the call without its first word. */
+static const struct verb *find_action(const struct verb *actions, const struct verb_call *call,
+                                      struct verb_call *inner)
+{
+    *inner = (struct verb_call){call->session, call->context, call->count - 1, call->words + 1, ""};
+    for (const struct verb *action = actions; action->name; action++)
+        if (strcmp(action->name, call->words[0]) == 0)
+            return action;
+    return NULL;
+}
+
+bool verb_run_action(const char *verb, const struct verb *actions, const struct verb_call *call,
+                     struct error *err)
+{
+    struct verb_call inner;
+    char text[2048] = "";
+    if (call->count == 0) {
+        for (const struct verb *action = actions; action->name; action++)
+            text_append(text, sizeof text, "%s%s %-11s %-21s %s", *text ? "\n" : "", verb,
+                        action->name, action->operands, action->help);
+        session_say(call->session, MESSAGE_RESULT, "%s", text);
+        return true;
+    }
+    const struct verb *action = find_action(actions, call, &inner);
+    if (!action)
+        return FAIL(err, "`%s` cannot '%s'; alone, it lists what it can", verb, call->words[0]);
+    if (inner.count < action->min_words || inner.count > action->max_words)
+        return FAIL(err, "usage: %s %s %s", verb, action->name, action->operands);
+    return action->run(&inner, err);
+}
+
+void verb_complete_action(const struct verb *actions, const struct verb_call *call,
+                          struct completions *completions)
+{
+    struct verb_call inner;
+    const struct verb *action = call->count > 0 ? find_action(actions, call, &inner) : NULL;
+    if (action && action->complete && inner.count < action->max_words)
+        action->complete(&inner, completions);
+    for (action = actions; call->count == 0 && action->name; action++)
+        completions_add(completions, action->name);
+}
+
+void verb_complete_file(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_files(completions);
+}

@@ -16,14 +16,14 @@ const char *const trip_stage_names[] = {"seed", "assign", "weigh", "update", "ce
 
 const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
     {"Each group starts from costs that explain one traveller, chosen to be unlike the others.",
-     "cₖ = argmin ℓ(one traveller's trips, c)"},
+     "c[k] = argmin loss(one traveller's trips, c)"},
     {"Each traveller joins the group under whose costs their trips look most like shortest paths.",
-     "group(i) = argminₖ Σ ℓ(trip of i, cₖ)"},
+     "group = the k with the least Σ loss(trip, c[k])"},
     {"The objectives stay, and each group finds the weighting of them that suits its members.",
-     "cₖ = Σ wₖₘ θₘ, least loss over w"},
-    {"An LP changes the costs so that no path undercuts the trips. Each path that still does "
-     "becomes a constraint.",
-     "min Σ ℓ,  ℓ ≥ c·trip − c·path + tiles off the trip"},
+     "c[k] = Σ w[k,m] θ[m], with the least loss over w"},
+    {"An LP changes the costs until no path undercuts the trips. Each path that does is a "
+     "constraint.",
+     "loss ≥ c·trip − c·path + the path's tiles off the trip"},
     {"Nobody moves any more. A cost that the trips only bound goes to the middle of what fits.",
      "c = √(least · most)"},
 };

@@ -22,6 +22,3 @@ static inline bool trip_model_is_free(const struct trip_model *model)
 /* Changes one of the model's two factors, and leaves the other. */
 bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unknowns unknowns,
                  enum trip_effort effort, struct error *err);
-
-/* The cost of the average tile walked. */
-double trip_walked_mean(const struct trip_evidence *evidence, const double *costs);

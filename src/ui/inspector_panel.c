@@ -1,6 +1,7 @@
 #include "inspector_panel.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "inspector_chart.h"
 #include "opo/base/macros.h"
@@ -112,4 +113,46 @@ void inspector_panel_draw(struct ui *ui, struct area area)
     const struct inspector_display *display = inspector_display(inspector);
     inspector_chart_draw(&snapshot->charts[inspector_chosen_chart(snapshot, display)], display,
                          inside, panel.foot);
+}
+
+void inspector_headline_draw(const struct inspector_frame *frame, struct area line)
+{
+    const struct snapshot *snapshot = frame->snapshot;
+    char activity[64];
+    snprintf(activity, sizeof activity, "%s", inspector_activity(frame));
+    line = area_inset(line, 1, 0);
+    const int end = draw_text_right(line, 0, INK_ACCENT, "%s", text_fitting(activity, 20));
+    line = area_cut_left(&line, end - 1);
+    if (!snapshot)
+        return;
+    int x = draw_text(line, 0, 0, INK_PLAIN | BOLD, "%s", snapshot->subject);
+    x = draw_text(line, x + 2, 0, INK_PLAIN, "iteration %d", snapshot->iteration);
+    draw_text(line, x + 2, 0, INK_FAINT, "%s", snapshot->method);
+}
+
+/* The method's stages along the panel's head, with the one that has just run picked out. */
+static void draw_stage_trail(const struct snapshot *snapshot, struct area head)
+{
+    int width = 0;
+    for (int i = 0; snapshot->stages[i]; i++)
+        width += text_width(snapshot->stages[i]) + 3;
+    for (int i = 0, x = head.width - width; width <= head.width && snapshot->stages[i]; i++) {
+        x = draw_text(head, x, 0, i == snapshot->stage ? INK_ACCENT | REVERSE : INK_FAINT, " %s ",
+                      snapshot->stages[i]);
+        if (snapshot->stages[i + 1])
+            x = draw_text(head, x, 0, INK_BORDER, "›");
+    }
+}
+
+void inspector_stage_draw(struct panels *panels, const struct snapshot *snapshot, struct area area)
+{
+    const bool begun = snapshot->stage >= 0;
+    struct panel panel = panel_open(panels, area, "%s", begun ? "Stage" : "The problem");
+    struct area inside = area_inset(panel.inside, 1, 0);
+    draw_stage_trail(snapshot, panel.head);
+    const struct area last = area_cut_bottom(&inside, 1);
+    draw_paragraph(&inside, INK_PLAIN, "%s", begun ? snapshot->explanation : snapshot->story);
+    draw_text(last, 0, 0, INK_ACCENT, "%s", snapshot->formula);
+    if (snapshot->outcome)
+        panel_note(&panel.foot, INK_PLAIN | BOLD, "%s", snapshot->outcome);
 }

@@ -42,18 +42,7 @@ static void draw_headline(struct ui *ui, void *state, struct area line, struct a
 {
     (void)state;
     (void)area;
-    const struct inspector_frame *frame = inspector_frame(session_inspector(ui->session));
-    const struct snapshot *snapshot = frame->snapshot;
-    char activity[64];
-    snprintf(activity, sizeof activity, "%s", inspector_activity(frame));
-    line = area_inset(line, 1, 0);
-    const int end = draw_text_right(line, 0, INK_ACCENT, "%s", text_fitting(activity, 20));
-    line = area_cut_left(&line, end - 1);
-    if (!snapshot)
-        return;
-    int x = draw_text(line, 0, 0, INK_PLAIN | BOLD, "%s", snapshot->subject);
-    x = draw_text(line, x + 2, 0, INK_PLAIN, "iteration %d", snapshot->iteration);
-    draw_text(line, x + 2, 0, INK_FAINT, "%s", snapshot->method);
+    inspector_headline_draw(inspector_frame(session_inspector(ui->session)), line);
 }
 
 static void draw_tabs(const struct snapshot *snapshot, int chosen, struct area row)
@@ -65,33 +54,6 @@ static void draw_tabs(const struct snapshot *snapshot, int chosen, struct area r
         area_set_hit(area_part(row, x, 0, end - x, 1), HIT_ITEM, i);
         x = end;
     }
-}
-
-/* The method's stages along the panel's head, with the one that has just run picked out. */
-static void draw_stage_trail(const struct snapshot *snapshot, struct area head)
-{
-    int width = 0;
-    for (int i = 0; snapshot->stages[i]; i++)
-        width += text_width(snapshot->stages[i]) + 3;
-    for (int i = 0, x = head.width - width; width <= head.width && snapshot->stages[i]; i++) {
-        x = draw_text(head, x, 0, i == snapshot->stage ? INK_ACCENT | REVERSE : INK_FAINT, " %s ",
-                      snapshot->stages[i]);
-        if (snapshot->stages[i + 1])
-            x = draw_text(head, x, 0, INK_BORDER, "›");
-    }
-}
-
-static void draw_stage(struct ui *ui, const struct snapshot *snapshot, struct area area)
-{
-    const bool begun = snapshot->stage >= 0;
-    struct panel panel = panel_open(ui->panels, area, "%s", begun ? "Stage" : "The problem");
-    struct area inside = area_inset(panel.inside, 1, 0);
-    draw_stage_trail(snapshot, panel.head);
-    const struct area last = area_cut_bottom(&inside, 1);
-    draw_paragraph(&inside, INK_PLAIN, "%s", begun ? snapshot->explanation : snapshot->story);
-    draw_text(last, 0, 0, INK_ACCENT, "%s", snapshot->formula);
-    if (snapshot->outcome)
-        panel_note(&panel.foot, INK_PLAIN | BOLD, "%s", snapshot->outcome);
 }
 
 static void draw_fit(struct ui *ui, const struct snapshot *snapshot, struct area area)
@@ -205,7 +167,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     draw_charts(ui, snapshot, chosen, display, area);
     draw_side(ui, snapshot, &snapshot->charts[chosen], side);
     if (!area_empty(stage))
-        draw_stage(ui, snapshot, stage);
+        inspector_stage_draw(ui->panels, snapshot, stage);
 }
 
 static void click(struct ui *ui, void *state, int item)

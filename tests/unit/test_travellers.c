@@ -19,16 +19,17 @@ static struct dataset *generate(void)
     return data;
 }
 
-static struct population *simulate(const struct dataset *data, int objectives, double noise)
+static struct trip_population *simulate(const struct dataset *data, int objectives, double noise)
 {
     const struct population_settings wishes = {
         .travellers = 12, .groups = 4, .objectives = objectives, .trips = 5, .noise = noise};
-    struct population *population = population_new(data, &wishes, &err);
+    struct trip_population *population = population_new(data, &wishes, &err);
     require_ok(population, err);
     return population;
 }
 
-static int count_suboptimal_trips(const struct dataset *data, const struct population *population)
+static int count_suboptimal_trips(const struct dataset *data,
+                                  const struct trip_population *population)
 {
     struct path_solver *solver = path_solver_new(grid, PATH_SWEEP, &err);
     int suboptimal = 0;
@@ -59,7 +60,7 @@ static int count_suboptimal_trips(const struct dataset *data, const struct popul
 static void travellers_stray_from_their_best_paths_only_by_noise(void **state)
 {
     struct dataset *data = generate();
-    struct population *exact = simulate(data, 3, 0), *noisy = simulate(data, 2, 0.5);
+    struct trip_population *exact = simulate(data, 3, 0), *noisy = simulate(data, 2, 0.5);
     (void)state;
     assert_int_equal(exact->trips.count, 60);
     assert_int_equal(count_suboptimal_trips(data, exact), 0);
@@ -74,7 +75,7 @@ static void travellers_stray_from_their_best_paths_only_by_noise(void **state)
 static void written_trips_read_back(void **state)
 {
     struct dataset *data = generate();
-    struct population *population = simulate(data, 2, 0.05);
+    struct trip_population *population = simulate(data, 2, 0.05);
     struct trips *made = &population->trips, read;
     (void)state;
     made->list[1].map = made->list[0].map; /* only a column `trip` can part these two */

@@ -15,8 +15,8 @@ struct destination {
 
 /* With a `population`, also writes its TRIPS.csv and truth.json and, unless `true_group` is
  * OPTION_AUTO, that group's costs as the true ones. */
-bool dataset_save(const struct dataset *data, const struct population *population, int true_group,
-                  const struct destination *to, struct error *err);
+bool dataset_save(const struct dataset *data, const struct trip_population *population,
+                  int true_group, const struct destination *to, struct error *err);
 
 struct import_settings {
     struct data_settings data; /* size and cols, which may be OPTION_AUTO, and shape_options */

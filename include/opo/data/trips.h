@@ -40,7 +40,7 @@ void population_defaults(struct population_settings *settings);
 
 /* Each group weighs the objectives in its own way, and its members take shortest paths between
  * random, distant tiles. */
-struct population {
+struct trip_population {
     struct trips trips;
     int *group_of; /* per traveller */
     int objectives;
@@ -49,10 +49,11 @@ struct population {
     struct class_costs truth;
 };
 
-struct population *population_new(const struct dataset *data,
-                                  const struct population_settings *settings, struct error *err);
-void population_delete(struct population *population);
+struct trip_population *population_new(const struct dataset *data,
+                                       const struct population_settings *settings,
+                                       struct error *err);
+void population_delete(struct trip_population *population);
 
 /* The truth as a file for --costs, with each group's weights and travellers. */
-bool population_save_truth(const struct population *population, const char *path,
+bool population_save_truth(const struct trip_population *population, const char *path,
                            struct error *err);

@@ -49,6 +49,15 @@ struct verb {
     void (*complete)(const struct verb_call *call, struct completions *completions);
 };
 
+/* For a verb whose first operand is one of `actions`. Without operands, it lists them. */
+bool verb_run_action(const char *verb, const struct verb *actions, const struct verb_call *call,
+                     struct error *err);
+void verb_complete_action(const struct verb *actions, const struct verb_call *call,
+                          struct completions *completions);
+
+/* The `complete` of a verb that takes files. */
+void verb_complete_file(const struct verb_call *call, struct completions *completions);
+
 /* What one part of the program adds to a session. The functions may be NULL. */
 struct session_part {
     const struct verb *verbs;

@@ -79,6 +79,9 @@ struct trip_score {
 /* Judges every trip by its group's costs. `excess` (trips) and `by_group` (groups) may be NULL. */
 struct trip_score trip_fit_score(struct trip_fit *fit, float *excess, struct trip_score *by_group);
 
+/* The cost of the average tile walked. */
+double trip_walked_mean(const struct trip_evidence *evidence, const double *costs);
+
 /* The model for people to read: the average tile walked costs 1 under every objective and for every
  * group, and a group's weights sum to 1. */
 void trip_model_normalise(struct trip_model *model, const struct trip_evidence *evidence);
