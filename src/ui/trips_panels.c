@@ -74,10 +74,22 @@ static int draw_trips(const struct board *board, const struct travel_frame *fram
     return count;
 }
 
-/* Terrain is dark, so that the groups' colours stand out on it. */
+/* Terrain is dark, so that the groups' colours stand out on it. Among 256 colours, only the
+ * saturated ones stay apart when dark. */
 static uint32_t dimmed(uint32_t colour)
 {
-    return colour_mix(colour, 0, 0.5);
+    enum { GREYISH = 24, DARKEST = 95 };
+    int channels[3], least = 255, most = 0;
+    for (int c = 0; c < 3; c++) {
+        channels[c] = colour_channel(colour, c);
+        least = MIN(least, channels[c]);
+        most = MAX(most, channels[c]);
+    }
+    if (most - least < GREYISH)
+        return colour_mix(colour, 0, 0.5);
+    for (int c = 0; c < 3; c++)
+        channels[c] = (channels[c] - least) * MAX(most * 7 / 10, DARKEST) / (most - least);
+    return colour_from(channels[0], channels[1], channels[2]);
 }
 
 /* A colour for each class of a map. */
