@@ -41,7 +41,7 @@ static bool load_milestones(struct timeline *timeline, const struct metrics *met
                             struct error *err)
 {
     struct branch *branch = timeline->branch;
-    for (int i = 0; i < run_milestone_count(branch->run); i++) {
+    for (int i = 0; branch->run && i < run_milestone_count(branch->run); i++) {
         struct error ignored;
         if (!run_restore_milestone(branch->run, i, branch->trainer, &ignored))
             continue;
@@ -66,14 +66,28 @@ static bool began_midway(const struct timeline *timeline, const struct metrics *
            file_exists(path_join(index, timeline->folder, "../../" BRANCHES_FILE));
 }
 
+static bool load_checkpoint(const struct timeline *timeline, struct branch *branch,
+                            const char *folder, struct error *err)
+{
+    if (!timeline->read_only)
+        return (branch->run = run_resume(folder, branch->trainer, timeline->data, err)) != NULL;
+    struct saved_run saved;
+    const bool ok = saved_run_read(&saved, folder, err) &&
+                    (saved.data_identity == dataset_identity(timeline->data) ||
+                     FAIL(err, "%s was trained on other data", folder)) &&
+                    saved_run_restore(&saved, branch->trainer, err);
+    saved_run_done(&saved);
+    return ok;
+}
+
 static bool resume_branch(struct timeline *timeline, struct branch *branch, const char *folder,
                           struct error *err)
 {
     struct metrics metrics = {0};
     const struct train_status *status = trainer_status(branch->trainer);
     timeline->branch = branch;
-    branch->run = run_resume(folder, branch->trainer, timeline->data, err);
-    if (!branch->run || !run_read_metrics(folder, status->step, &metrics.rows, &metrics.count, err))
+    if (!load_checkpoint(timeline, branch, folder, err) ||
+        !run_read_metrics(folder, status->step, &metrics.rows, &metrics.count, err))
         return false;
     learn_metrics(branch, &metrics);
     stand_at_checkpoint(timeline, &metrics);

@@ -91,7 +91,8 @@ static void halt(struct driver *driver)
     struct error err;
     struct timeline *timeline = &driver->timeline;
     set_going(driver, driver->activity == ACTIVITY_DIVERGED ? ACTIVITY_DIVERGED : ACTIVITY_PAUSED);
-    driver->gaps_to_fill = 8;
+    /* Without milestones, the first gap would be the whole run. */
+    driver->gaps_to_fill = timeline->read_only ? 0 : 8;
     const bool complete = timeline_ended(timeline) && timeline->branch->unfinished;
     if (complete ? !archive_finish(timeline, &err) : !archive_save(timeline, &err))
         driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
@@ -363,8 +364,13 @@ bool driver_open(struct driver *driver, const struct session_options *options,
         return false;
     if (!reopening)
         return options->unsaved || archive_create(timeline, options->folder, err);
+    timeline->read_only = options->unsaved;
     if (!archive_reopen(timeline, options->folder, err))
         return false;
+    if (timeline->read_only) {
+        *timeline->folder = '\0';
+        return true;
+    }
     if (*timeline->notice.message)
         driver_tell(driver, MESSAGE_NOTE, "%s", timeline->notice.message);
     for (int i = 0; i < timeline->branch_count; i++)

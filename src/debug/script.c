@@ -33,14 +33,25 @@ struct script *script_from_text(const char *name, int first_line, const char *te
     return script;
 }
 
-struct script *script_open(const char *path, struct error *err)
+char *script_read_text(const char *path, struct error *err)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size;
     char *text = file_read(path, SCRIPT_MAX_BYTES, &size, err);
-    struct script *script = NULL;
-    if (text && (strlen(text) == size || FAIL(err, "%s: not UTF-8 text; save it as UTF-8", path)))
-        script = script_from_text(path, 1, text + (strncmp(text, byte_order_mark, 3) ? 0 : 3), err);
+    if (text && strlen(text) != size) {
+        error_set(err, "%s: not UTF-8 text; save it as UTF-8", path);
+        free(text);
+        return NULL;
+    }
+    if (text && strncmp(text, byte_order_mark, 3) == 0)
+        memmove(text, text + 3, size - 2);
+    return text;
+}
+
+struct script *script_open(const char *path, struct error *err)
+{
+    char *text = script_read_text(path, err);
+    struct script *script = text ? script_from_text(path, 1, text, err) : NULL;
     free(text);
     return script;
 }
@@ -51,11 +62,18 @@ void script_delete(struct script *script)
         arena_done(&script->arena);
 }
 
+char *script_cut_line(char **text)
+{
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    *text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    return line;
+}
+
 /* A comment begins at a # that starts a word, outside quotes. */
 static char *take_line(struct script *script)
 {
-    char *line = script->next, *end = line + strcspn(line, "\r\n");
-    script->next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    char *line = script_cut_line(&script->next), *end = line + strlen(line);
     script->line_number++;
     bool quoting = false;
     for (char *at = line; at < end; at++) {
@@ -99,7 +117,7 @@ enum script_state script_advance(struct script *script, struct session *session,
 }
 
 bool script_run(struct script *script, struct session *session, const atomic_bool *interrupt,
-                struct error *err)
+                script_watcher *watcher, void *context, struct error *err)
 {
     /* A signal that comes just before poll() is seen at its timeout. */
     enum { SIGNAL_MILLISECONDS = 200 };
@@ -110,6 +128,8 @@ bool script_run(struct script *script, struct session *session, const atomic_boo
         const enum script_state state = script_advance(script, session, err);
         if (state != SCRIPT_WAITING)
             return state == SCRIPT_DONE;
+        if (watcher)
+            watcher(context, session_frame(session));
         poll(&(struct pollfd){.fd = session->bell, .events = POLLIN}, 1, SIGNAL_MILLISECONDS);
     }
 }

@@ -23,6 +23,25 @@ static int count_set(const uint8_t *mask, int tiles)
     return count;
 }
 
+/* The root mean square, over the shown map's tiles. */
+static double prediction_error(const struct frame *frame, const struct outcome *outcome)
+{
+    const int tiles = grid_size(frame->shape->grid);
+    double sum = 0;
+    for (int i = 0; i < tiles; i++)
+        sum += pow(outcome->costs[i] - frame->map.costs[i], 2);
+    return sqrt(sum / tiles);
+}
+
+/* The mean over a curve's points, or NaN. */
+static double series_mean(struct series series)
+{
+    double sum = 0;
+    for (int i = 0; i < series.count; i++)
+        sum += series.values[i];
+    return series.count ? sum / series.count : NAN;
+}
+
 /* Fills `values` (MAX_NAMED) and returns their count. */
 static int name_values(const struct frame *frame, struct named_value *values)
 {
@@ -36,6 +55,8 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"activity", 0, activity_names[standing->activity]},
         {"steps", (double)standing->planned_steps, NULL},
         {"best.step", (double)standing->status.best_step, NULL},
+        {"zero-gradients", series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]), NULL},
+        {"route-changes.mean", series_mean(frame->branch->series[SERIES_ROUTE_CHANGES]), NULL},
         {"range", standing->range, NULL},
         {"history", (double)standing->history_bytes, NULL},
         {"branch", frame->branch->number, NULL},
@@ -46,6 +67,7 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"map.cost", outcome->cost, NULL},
         {"map.optimum", frame->map.best_cost, NULL},
         {"map.regret", outcome->regret, NULL},
+        {"map.error", prediction_error(frame, outcome), NULL},
         {"tile.row", frame->cursor.row, NULL},
         {"tile.col", frame->cursor.col, NULL},
         {"tile.pi", outcome->pi[here], NULL},
@@ -58,6 +80,7 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"rival.regret", frame->rival ? frame->rival->regret : NAN, NULL},
         {"rival.map.cost", rival ? rival->cost : NAN, NULL},
         {"rival.map.regret", rival ? rival->regret : NAN, NULL},
+        {"rival.map.error", rival ? prediction_error(frame, rival) : NAN, NULL},
         {"agreement", agreement ? agreement->correlation : NAN, NULL},
         {"agreement.sign", agreement ? agreement->same_sign : NAN, NULL},
     };
@@ -77,23 +100,12 @@ static bool write_number(char text[VALUE_SIZE], double number)
     return true;
 }
 
-/* The mean over a curve's points, or NaN. */
-static double series_mean(struct series series)
-{
-    double sum = 0;
-    for (int i = 0; i < series.count; i++)
-        sum += series.values[i];
-    return series.count ? sum / series.count : NAN;
-}
-
 static bool training_value(struct session *session, const char *name, char text[VALUE_SIZE])
 {
     const struct frame *frame = session_frame_with(session, DETAIL_BRANCHES);
     struct named_value values[MAX_NAMED];
     if (measure_find(name) >= 0)
         return write_number(text, measure_value(measure_find(name), &frame->standing));
-    if (strcmp(name, "zero-gradients") == 0)
-        return write_number(text, series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]));
     for (int i = name_values(frame, values) - 1; i >= 0; i--)
         if (strcmp(values[i].name, name) == 0)
             return values[i].text ? snprintf(text, VALUE_SIZE, "%s", values[i].text) >= 0
@@ -187,10 +199,12 @@ bool session_value(struct session *session, const char *name, char text[VALUE_SI
     return FAIL(err, "there is no value '%s'; :print lists them", name);
 }
 
-static void append_rounded(char *text, size_t size, const char *value)
+static void append_rounded(char *text, size_t size, const char *value, bool percent)
 {
     double number;
-    if (text_to_real(value, &number) && number != floor(number))
+    if (percent && text_to_real(value, &number))
+        text_append(text, size, fabs(number) < 0.1 ? "%.1f%%" : "%.0f%%", 100 * number);
+    else if (text_to_real(value, &number) && number != floor(number))
         text_append(text, size, fabs(number) < 100 ? "%.3g" : "%.0f", number);
     else
         text_append(text, size, "%s", value);
@@ -203,11 +217,12 @@ bool session_expand(struct session *session, const char *pattern, char *text, si
     for (const char *open, *close; (open = strchr(pattern, '{')) && (close = strchr(open, '}'));
          pattern = close + 1) {
         char name[LABEL_SIZE], value[VALUE_SIZE];
-        snprintf(name, sizeof name, "%.*s", (int)(close - open - 1), open + 1);
+        const bool percent = close[-1] == '%';
+        snprintf(name, sizeof name, "%.*s", (int)(close - open - 1 - percent), open + 1);
         if (!session_value(session, name, value, err))
             return false;
         text_append(text, size, "%.*s", (int)(open - pattern), pattern);
-        append_rounded(text, size, value);
+        append_rounded(text, size, value, percent);
     }
     text_append(text, size, "%s", pattern);
     return true;
@@ -226,7 +241,7 @@ void complete_values(const struct verb_call *call, struct completions *completio
     struct named_value values[MAX_NAMED];
     const int count = name_values(session_frame(session), values);
     completions_add_all(completions, measure_names);
-    completions_add_all(completions, (const char *const[]){"zero-gradients", "state", NULL});
+    completions_add(completions, "state");
     for (int i = 0; i < count; i++)
         completions_add(completions, values[i].name);
     for (int i = 0; i < session->part_count; i++)

@@ -84,26 +84,33 @@ static bool is_word(const char *text)
     return !text_to_real(text, &number) && *text != '#';
 }
 
-static bool run_assert(const struct verb_call *call, struct error *err)
+bool session_compare(struct session *session, const char *text, bool *holds, struct error *err)
 {
     struct comparison comparison;
     char left[VALUE_SIZE], right[VALUE_SIZE];
-    if (!comparison_parse(&comparison, call->rest, err) ||
-        !evaluate(call->session, comparison.left, left, err))
+    if (!comparison_parse(&comparison, text, err) || !evaluate(session, comparison.left, left, err))
         return false;
     /* Against a word, such as a stage's name, the right side is a word too unless `let` made it. */
     bool literal = is_word(left) && comparison.relation >= EQUAL;
-    for (int i = 0; i < call->session->variable_count; i++)
-        literal = literal && strcmp(call->session->variables[i].name, comparison.right) != 0;
+    for (int i = 0; i < session->variable_count; i++)
+        literal = literal && strcmp(session->variables[i].name, comparison.right) != 0;
     if (literal || strcmp(comparison.right, "nan") == 0)
         snprintf(right, sizeof right, "%s", comparison.right);
-    else if (!evaluate(call->session, comparison.right, right, err))
+    else if (!evaluate(session, comparison.right, right, err))
         return false;
     double a, b;
-    const bool holds = text_to_real(left, &a) && text_to_real(right, &b)
-                           ? relation_holds(comparison.relation, a, b)
-                           : comparison.relation == (strcmp(left, right) == 0 ? EQUAL : UNEQUAL);
-    return holds || FAIL(err, "%s is false: %s against %s", call->rest, left, right);
+    *holds = text_to_real(left, &a) && text_to_real(right, &b)
+                 ? relation_holds(comparison.relation, a, b)
+                 : comparison.relation == (strcmp(left, right) == 0 ? EQUAL : UNEQUAL);
+    if (!*holds)
+        error_set(err, "%s is false: %s against %s", text, left, right);
+    return true;
+}
+
+static bool run_assert(const struct verb_call *call, struct error *err)
+{
+    bool holds;
+    return session_compare(call->session, call->rest, &holds, err) && holds;
 }
 
 static bool run_commands(const struct verb_call *call, struct error *err)

@@ -279,6 +279,14 @@ bool folder_make(const char *path, struct error *err)
     return true;
 }
 
+bool folder_of_user(char *path, const char *variable, const char *fallback, const char *name)
+{
+    const char *base = getenv(variable), *home = getenv("HOME");
+    if (base && *base == '/')
+        return path_join(path, base, "opo/%s", name);
+    return home && *home && path_join(path, home, "%s/opo/%s", fallback, name);
+}
+
 bool folder_is_empty(const char *path)
 {
     DIR *folder = opendir(path);

@@ -168,12 +168,7 @@ static void prune(const char *parent)
 int run_folder_automatic(char *folder, struct error *err)
 {
     char parent[PATH_SIZE], stamp[32];
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (state && *state == '/') {
-        path_join(parent, state, "opo/runs");
-    } else if (home && *home) {
-        path_join(parent, home, ".local/state/opo/runs");
-    } else {
+    if (!folder_of_user(parent, "XDG_STATE_HOME", ".local/state", "runs")) {
         error_set(err, "HOME is not set, so the run needs --out");
         return -1;
     }

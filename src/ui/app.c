@@ -126,14 +126,14 @@ bool app_init(struct app *app, struct session *session, const struct app_options
     return true;
 }
 
-static void ignore_message(void *context, enum message_kind kind, const char *text)
+void ui_ignore_message(void *context, enum message_kind kind, const char *text)
 {
     (void)context, (void)kind, (void)text;
 }
 
 void app_done(struct app *app)
 {
-    session_listen(app->ui.session, ignore_message, NULL);
+    session_listen(app->ui.session, ui_ignore_message, NULL);
     for (struct open_view *open = app->views; open < app->views + app->view_count; open++) {
         if (open->view->close)
             open->view->close(open->context.state);
@@ -141,6 +141,27 @@ void app_done(struct app *app)
     }
     prompt_close(&app->prompt);
     canvas_done(&app->canvas);
+}
+
+bool ui_use_session(struct ui *ui, struct session *session, struct error *err)
+{
+    struct app *app = app_of(ui);
+    const struct app_options *options = app->options;
+    struct terminal *terminal = app->terminal;
+    app_done(app);
+    memset(app, 0, sizeof *app);
+    app->terminal = terminal;
+    return app_init(app, session, options, err);
+}
+
+bool ui_draw(struct ui *ui, struct error *err)
+{
+    return app_draw(app_of(ui), err);
+}
+
+void ui_clear_notice(struct ui *ui)
+{
+    app_of(ui)->notice.message[0] = '\0';
 }
 
 void app_update(struct app *app)

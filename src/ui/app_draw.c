@@ -19,7 +19,7 @@ static void draw_tabs(const struct app *app, struct area line)
     for (int i = 0; i < app->view_count; i++)
         needed += text_width(app->views[i].view->name) + 4;
     const bool all_named = needed <= line.width;
-for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
+    for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
         const bool showing = open == app->showing;
         const char *name = showing || all_named ? open->view->name : "";
         const struct area tab = area_cut_left(&line, text_width(name) + 3 + (*name != '\0'));
@@ -79,7 +79,8 @@ static void draw_notice(const struct app *app, struct area screen)
 
 bool app_draw(struct app *app, struct error *err)
 {
-    int width = UNSEEN_WIDTH, height = UNSEEN_HEIGHT;
+    const struct guide *guide = app->options->guide;
+    int width = guide ? GUIDE_WIDTH : UNSEEN_WIDTH, height = guide ? GUIDE_HEIGHT : UNSEEN_HEIGHT;
     if (app->terminal)
         terminal_measure(app->terminal, &width, &height);
     if (!canvas_reset(&app->canvas, width, height, err))
@@ -92,7 +93,12 @@ bool app_draw(struct app *app, struct error *err)
     app_take_frame(app);
     struct area body = screen;
     const struct keymap keymap = app_keymap(app);
-    draw_status_line(area_cut_top(&body, 1), app->ui.frame);
+    const struct area top = area_cut_top(&body, 1);
+    const struct open_view *open = app->showing;
+    if (guide && !guide->trains && open != app->views && open->view->headline)
+        open->view->headline(&app->ui, open->context.state, top, body);
+    else
+        draw_status_line(top, app->ui.frame);
     keymap_draw_footer(&keymap, area_cut_bottom(&body, 1));
     draw_heading(app, &body);
     draw_view(app, body);

@@ -73,7 +73,7 @@ static void click(struct app *app, int x, int y)
 void app_handle(struct app *app, const struct event *event)
 {
     struct error err = {0};
-    app->notice.message[0] = '\0';
+    ui_clear_notice(&app->ui);
     app_take_frame(app);
     if (event->kind != EVENT_CLICK)
         press(app, event->key);

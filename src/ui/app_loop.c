@@ -63,7 +63,13 @@ static bool has_work(const struct loop *loop)
     const struct guide *guide = loop->app->options->guide;
     if (loop->ended || session_quitting(loop->app->ui.session))
         return false;
-    return loop->app->terminal || loop->script || (guide && guide->busy(guide->state));
+    return guide ? guide->busy(guide->state) : loop->app->terminal || loop->script;
+}
+
+static bool held_back(const struct loop *loop)
+{
+    const struct guide *guide = loop->app->options->guide;
+    return guide && guide->unsettled(guide->state);
 }
 
 static bool show(struct loop *loop, struct error *err)
@@ -82,7 +88,7 @@ static double rest_left(const struct loop *loop)
 {
     const bool script_waits =
         loop->script && loop->app->ui.frame->standing.activity == ACTIVITY_PAUSED;
-    if (!loop->app->terminal || script_waits)
+    if (!loop->app->terminal || script_waits || held_back(loop))
         return 0;
     const double gap = loop->drawn - loop->pressed < EAGER_SPELL
                            ? EAGER_GAP
@@ -121,9 +127,11 @@ static void take_signals(struct loop *loop)
 static void take_input(struct loop *loop, int terminal_events)
 {
     loop->ended |= (terminal_events & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+    const struct guide *guide = loop->app->options->guide;
     struct event event;
     while (terminal_events && has_work(loop) && terminal_read(&event)) {
-        app_handle(loop->app, &event);
+        if (!guide || guide->admits(guide->state, event.kind == EVENT_CLICK ? 0 : event.key))
+            app_handle(loop->app, &event);
         loop->pressed = clock_seconds();
     }
 }
@@ -136,7 +144,7 @@ static bool run_loop(struct loop *loop, struct error *err)
             return false;
         if (!has_work(loop))
             return true;
-        if (loop->app->terminal && !show(loop, err))
+        if (loop->app->terminal && !held_back(loop) && !show(loop, err))
             return false;
         take_input(loop, await_news(loop));
         take_signals(loop);

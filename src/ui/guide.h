@@ -6,6 +6,7 @@
 
 struct guide {
     void *state;
+    bool trains;                  /* if not, the view's headline stands for the status line */
     const struct action *actions; /* these come before the view's */
     const struct verb *verbs;     /* called with a struct view_context */
 
@@ -13,10 +14,30 @@ struct guide {
      * seconds after which it must be called anyway. A failure ends the program. */
     bool (*advance)(struct ui *ui, void *state, double *wait, struct error *err);
 
-    /* Without a screen, the program goes on while this holds. */
+    /* The program goes on while this holds. */
     bool (*busy)(const void *state);
+
+    /* Whether the screen is half arranged, and the last one should stay for now. */
+    bool (*unsettled)(const void *state);
+
+    /* Is told of each key, or of a click as 0. False drops it. */
+    bool (*admits)(void *state, int key);
 
     /* The strip takes the place of the lines between the status line and the panels. */
     int (*height)(struct ui *ui, void *state, int width);
     void (*draw)(struct ui *ui, void *state, struct area strip);
 };
+
+/* Without a terminal, a guide's screen is the usual small one. */
+enum { GUIDE_WIDTH = 80, GUIDE_HEIGHT = 24 };
+
+/* Opens all views afresh on another session. The caller still owns both. */
+bool ui_use_session(struct ui *ui, struct session *session, struct error *err);
+
+/* Lays out the screen, so that ui->panels is up to date. */
+bool ui_draw(struct ui *ui, struct error *err);
+
+session_listener ui_ignore_message;
+
+/* Takes the message off the footer. */
+void ui_clear_notice(struct ui *ui);

@@ -28,7 +28,7 @@ static double timed(struct session *session, const char *line)
 {
     const double started = clock_seconds();
     struct script *script = script_from_text(line, 1, line, &err);
-    check(script && script_run(script, session, NULL, &err));
+    check(script && script_run(script, session, NULL, NULL, NULL, &err));
     script_delete(script);
     session_frame(session);
     return clock_seconds() - started;

@@ -48,7 +48,7 @@ PRINTF_LIKE(2, 3) static void run(struct session *session, const char *format, .
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     struct script *script = script_from_text(text, 1, text, &err);
-    require_ok(script && script_run(script, session, NULL, &err), err);
+    require_ok(script && script_run(script, session, NULL, NULL, NULL, &err), err);
     script_delete(script);
 }
 

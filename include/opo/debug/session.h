@@ -10,7 +10,7 @@ struct session_options {
     const char *folder;              /* of the run; NULL for one that opo looks after */
     const char *data;                /* on reopening: NULL, or where the data set now lies */
     bool resume;                     /* with settings: continue the folder's run if it has one */
-    bool unsaved;                    /* keep no run folder at all, as for a lesson */
+    bool unsaved;                    /* write nothing: make no folder, and only read one */
     bool paused;
     int threads;
 };
@@ -64,7 +64,11 @@ bool session_quitting(const struct session *session);
 bool session_value(struct session *session, const char *name, char text[VALUE_SIZE],
                    struct error *err);
 
-/* Copies text with each {name} replaced by that value, rounded for reading. */
+/* Tests a comparison as `assert` takes them. If it does not hold, `err` says why. */
+bool session_compare(struct session *session, const char *text, bool *holds, struct error *err);
+
+/* Copies text with each {name} replaced by that value, rounded for reading. {name%} gives it as a
+ * percentage. */
 bool session_expand(struct session *session, const char *pattern, char *text, size_t size,
                     struct error *err);
 
@@ -86,6 +90,12 @@ struct script;
 
 enum script_state { SCRIPT_WAITING, SCRIPT_DONE, SCRIPT_FAILED };
 
+/* A text file of at most 16 MB, without its byte order mark; free() it. */
+char *script_read_text(const char *path, struct error *err);
+
+/* Ends the line at *text, however it was ended, and moves on to the next. */
+char *script_cut_line(char **text);
+
 struct script *script_open(const char *path, struct error *err);
 struct script *script_from_text(const char *name, int first_line, const char *text,
                                 struct error *err);
@@ -95,6 +105,7 @@ void script_delete(struct script *script);
 enum script_state script_advance(struct script *script, struct session *session, struct error *err);
 
 /* Runs to the end, or to `quit`, where there is no screen. It fails if `interrupt` (may be NULL) is
- * set by a signal. */
+ * set by a signal. `watcher` (may be NULL) is called while a line is at work. */
+typedef void script_watcher(void *context, const struct frame *frame);
 bool script_run(struct script *script, struct session *session, const atomic_bool *interrupt,
-                struct error *err);
+                script_watcher *watcher, void *context, struct error *err);

@@ -50,6 +50,10 @@ bool file_same(const char *path, const char *other);
 /* Makes the folder and any missing parents. */
 bool folder_make(const char *path, struct error *err);
 
+/* path (PATH_SIZE) = opo/`name` under the folder that an XDG variable names, or else under
+ * $HOME/`fallback`. False if neither is set. */
+bool folder_of_user(char *path, const char *variable, const char *fallback, const char *name);
+
 /* True for a folder without entries, and for a name that nothing has. */
 bool folder_is_empty(const char *path);
 
