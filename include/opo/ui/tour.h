@@ -1,0 +1,29 @@
+/* A lesson, given on the live program. */
+#pragma once
+
+#include "opo/debug/lesson.h"
+#include "opo/ui/look.h"
+
+/* A step as it was shown. */
+struct slide {
+    const struct lesson_step *step;
+    int number; /* from 1 */
+    char caption[CAPTION_SIZE], task[CAPTION_SIZE];
+    double seconds;   /* that it stays when the lesson plays */
+    const char *flaw; /* NULL, or what is wrong with it at 80×24 */
+};
+
+struct tour_options {
+    struct look look;
+    int threads;
+    int first_step; /* from 1 */
+    bool play;
+    double pace; /* words a minute */
+
+    /* NULL for the terminal. Otherwise there is no screen, and this gets each step in turn. */
+    bool (*print)(void *context, const struct slide *slide, struct error *err);
+    void *context;
+};
+
+/* The lesson must be prepared. Returns as app_run() does, or when playing has ended. */
+bool tour_run(const struct lesson *lesson, const struct tour_options *options, struct error *err);
