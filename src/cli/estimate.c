@@ -97,6 +97,17 @@ int estimate_padding(const char *name, int width)
     return MAX(0, width - text_columns(name));
 }
 
+/* Refits leave a loose unknown where it was, so its percentiles would promise too much. */
+static struct verdict honest(const struct verdict *verdicts, const struct problem *problem, int k)
+{
+    struct verdict verdict = verdicts ? verdicts[k] : (struct verdict){.low = NAN, .high = NAN};
+    if (verdict.loose && !isnan(verdict.low)) {
+        verdict.low = problem->unknowns[k].min;
+        verdict.high = problem->unknowns[k].max;
+    }
+    return verdict;
+}
+
 json_t *estimate_json(const struct problem *problem, const double *unknowns,
                       const struct verdict *verdicts)
 {
@@ -104,15 +115,15 @@ json_t *estimate_json(const struct problem *problem, const double *unknowns,
     json_t *intervals = NULL;
     for (int k = 0; k < problem->unknown_count; k++) {
         const char *name = problem->unknowns[k].name;
+        const struct verdict verdict = honest(verdicts, problem, k);
         json_object_set_new(values, name, output_number(unknowns[k] + 0.0));
-        if (verdicts && verdicts[k].loose)
+        if (verdict.loose)
             json_array_append_new(loose, json_string(name));
-        if (verdicts && verdicts[k].bound)
+        if (verdict.bound)
             json_array_append_new(bound, json_string(name));
-        if (verdicts && !isnan(verdicts[k].low)) {
+        if (!isnan(verdict.low)) {
             intervals = intervals ? intervals : json_object();
-            json_object_set_new(intervals, name,
-                                json_pack("[ff]", verdicts[k].low, verdicts[k].high));
+            json_object_set_new(intervals, name, json_pack("[ff]", verdict.low, verdict.high));
         }
     }
     return json_pack("{so so so so*}", "unknowns", values, "not_pinned_down", loose, "on_bound",
@@ -127,14 +138,14 @@ void estimate_print(const struct problem *problem, const double *unknowns,
         width = MAX(width, estimate_name_width(&problem->unknowns[k].name, 1));
     for (int k = 0; k < problem->unknown_count; k++) {
         const char *name = problem->unknowns[k].name;
+        const struct verdict verdict = honest(verdicts, problem, k);
         char remarks[256] = "";
-        if (verdicts && !isnan(verdicts[k].low))
-            text_append(remarks, sizeof remarks, "  95%%: %.5g to %.5g", verdicts[k].low,
-                        verdicts[k].high);
-        if (verdicts && verdicts[k].bound)
+        if (!isnan(verdict.low))
+            text_append(remarks, sizeof remarks, "  95%%: %.5g to %.5g", verdict.low, verdict.high);
+        if (verdict.bound)
             text_append(remarks, sizeof remarks, "  (on its %s)",
-                        verdicts[k].bound < 0 ? "min" : "max");
-        if (verdicts && verdicts[k].loose)
+                        verdict.bound < 0 ? "min" : "max");
+        if (verdict.loose)
             text_append(remarks, sizeof remarks, "  (not pinned down by the data)");
         output_line("  %s%*s %12.6g%s", name, estimate_padding(name, width), "", unknowns[k] + 0.0,
                     remarks);
@@ -193,7 +204,8 @@ static bool put_rows(FILE *stream, struct csv_reader *source, const struct probl
     csv_end_row(&writer);
     for (int i = 0; i < data->count; i++) {
         const double *observed = data->decisions + (size_t)i * n;
-        if (source && (csv_next(source, err) != CSV_ROW || csv_line(source) != data->lines[i]))
+        if (source && data->lines &&
+            (csv_next(source, err) != CSV_ROW || csv_line(source) != data->lines[i]))
             return FAIL(err, "%s changed while it was being used", data->source);
         if (source) {
             csv_put_row(&writer, source);

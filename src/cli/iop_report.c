@@ -75,8 +75,7 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
         output_line("Loss suffered on the way %.6g, at the rate %.4g/√t", result->suffered,
                     result->rate);
     if (result->unsolved > 0)
-        output_line("In %ld rounds the estimate gave no decision; they have no loss.",
-                    result->unsolved);
+        output_line("Rounds left out, as the estimate gave no decision: %ld", result->unsolved);
     if (run->options->regret)
         output_line("Regret %.6g against the batch estimate", result->regret);
     if (result->held_out > 0)

@@ -21,10 +21,9 @@ struct worker {
 struct table {
     struct iop_run *run;
     const struct observations *data;
-    struct observations
-        sorted;     /* by group, each with its held-out rows last; empty if not needed */
-    int *starts;    /* (groups + 1) in that order */
-    bool *held_out; /* (rows) in the order of `data` */
+    struct observations sorted; /* by group, each with its held-out rows last */
+    int *starts;                /* (groups + 1) in that order */
+    bool *held_out;             /* (rows) in the order of `data` */
     struct worker *workers;
     struct progress progress;
 };
@@ -66,6 +65,32 @@ static bool hold_out(struct table *table, struct error *err)
     return true;
 }
 
+struct ranked_row {
+    uint64_t rank;
+    int index;
+};
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const struct ranked_row *first = a, *second = b;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    return first->index - second->index;
+}
+
+/* A batch takes its rows in the order of their checksums, so that neither its samples nor its
+ * rounding depend on their order in the file. */
+static void rank_rows(const struct observations *data, bool online, struct ranked_row *rows)
+{
+    const size_t n = data->variable_count, s = data->signal_count;
+    for (int i = 0; i < data->count; i++) {
+        const uint64_t seed = checksum(data->signals + i * s, s * sizeof(double), 0);
+        const uint64_t rank = checksum(data->decisions + i * n, n * sizeof(double), seed);
+        rows[i] = (struct ranked_row){online ? 0 : rank, i};
+    }
+    qsort(rows, (size_t)data->count, sizeof *rows, compare_ranks);
+}
+
 static bool sort_rows(struct table *table, struct error *err)
 {
     struct iop_run *run = table->run;
@@ -76,10 +101,12 @@ static bool sort_rows(struct table *table, struct error *err)
         return false;
     int *placed = ARENA_ARRAY(&run->arena, int, 2 * run->result_count);
     sorted->lines = calloc((size_t)data->count, sizeof(int));
-    if (!placed || !sorted->lines)
+    struct ranked_row *order = ARENA_ARRAY(&run->arena, struct ranked_row, data->count);
+    if (run->arena.failed || !sorted->lines)
         return FAIL_MEMORY(err);
-    for (int i = 0; i < data->count; i++) {
-        const int g = group_of(data, i), held = table->held_out[i];
+    rank_rows(data, run->options->online, order);
+    for (int r = 0; r < data->count; r++) {
+        const int i = order[r].index, g = group_of(data, i), held = table->held_out[i];
         const size_t place =
             table->starts[g] + held * run->results[g].rows + placed[2 * g + held]++;
         dense_copy(sorted->decisions + place * n, data->decisions + i * n, (int)n);
@@ -91,7 +118,7 @@ static bool sort_rows(struct table *table, struct error *err)
 
 static struct fit_goal rows_from(const struct table *table, long first, long count)
 {
-    struct fit_goal all = fit_goal_of(table->sorted.count ? &table->sorted : table->data);
+    struct fit_goal all = fit_goal_of(&table->sorted);
     all.source = table->data->source;
     all.scales = table->data->scales;
     struct fit_goal rows = fit_goal_row(table->run->problem, &all, (int)first);
@@ -284,8 +311,7 @@ bool iop_fit_table(struct iop_run *run, const struct observations *data, struct 
     static const char *const extra_names[] = {"held_out"};
     const struct row_results results = {extra_names, options->holdout > 0, row_fit, &table};
     const bool ok = iop_add_results(run, groups, err) && hold_out(&table, err) &&
-                    ((groups == 1 && options->holdout == 0) || sort_rows(&table, err)) &&
-                    fit_groups(&table, pool, err) &&
+                    sort_rows(&table, err) && fit_groups(&table, pool, err) &&
                     (!*options->shared.out ||
                      estimate_write_rows(run->problem, data, &results, options->shared.out, err));
     for (int t = 0; table.workers && t < pool_threads(pool); t++)

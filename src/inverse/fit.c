@@ -277,7 +277,13 @@ bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unk
                  struct error *err)
 {
     fit_loss(fit, goal, unknowns, NULL);
-    const int target = MAX(fit->failed, 0);
+    int target = MAX(fit->failed, 0);
+    for (int t = target + 1; goal->lines && t < goal->count; t++) {
+        const struct forward_query other = fit_query(fit->problem, goal, t, unknowns);
+        if (goal->lines[t] < goal->lines[target] && fit_mass(goal, t) > 0 &&
+            forward_solve(fit->forwards[0], &other) != QP_OPTIMAL)
+            target = t;
+    }
     const struct forward_query query = fit_query(fit->problem, goal, target, unknowns);
     forward_explain(fit->forwards[0], forward_solve(fit->forwards[0], &query), err);
     if (!goal->source || fit->problem->signal_count == 0)

@@ -51,7 +51,8 @@ static void offer(struct survey *survey, double length, double gain)
 static void price_leaving(struct survey *survey, int constraint)
 {
     const struct level *level = &survey->forward->levels[0];
-    const int n = level->qp.variables, side = level->solver.sides[constraint];
+    const int n = level->qp.variables,
+              side = forward_moving_side(survey->forward, level, constraint);
     const double *edge = qp_edge(&level->solver, constraint), *scales = survey->goal->scales;
     double towards = 0, length = 0, *bend = survey->fit->weighted[0];
     for (int i = 0; i < n; i++) {

@@ -149,10 +149,36 @@ static void draw_start(struct fit *fit, const struct fit_goal *goal, struct rng 
     }
 }
 
+/* A random search nearby, for the last few targets on the wrong vertex: they give no slope. */
+static void jostle(struct fit *fit, const struct fit_goal *goal, struct rng *rng, double *unknowns)
+{
+    enum { TRIALS = 120 };
+    const int p = fit->problem->unknown_count;
+    double lowest = value_at(fit, goal, unknowns);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const double share = pow(10, rng_between(rng, -3, -1));
+        const int surely = rng_below(rng, p);
+        for (int k = 0; k < p; k++) {
+            const struct unknown *range = &fit->problem->unknowns[k];
+            const bool moves = k == surely || trial % 2;
+            fit->rival[k] =
+                unknowns[k] + moves * share * (range->max - range->min) * rng_normal(rng);
+        }
+        fit_clamp(fit->problem, fit->rival);
+        const double value = value_at(fit, goal, fit->rival);
+        if (value <= lowest) {
+            lowest = value;
+            dense_copy(unknowns, fit->rival, p);
+        }
+    }
+}
+
 static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *goal, int attempt,
                                       struct rng rng, double *unknowns)
 {
-    if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
+    if (attempt % 4 == 3 && problem_is_linear(fit->problem))
+        jostle(fit, goal, &rng, unknowns);
+    else if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
         draw_start(fit, goal, &rng, unknowns);
     static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
     const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;

@@ -31,6 +31,8 @@ expect_json '.search == "global"' opo iop shop.json ann.csv --exact
 expect_json '.intervals.taste | .[0] < 3 and .[1] > 3 and .[1] - .[0] < 0.2' \
     opo iop shop.json ann.csv --bootstrap 40 --scale
 [[ $(opo iop shop.json both.csv --json --threads 1) == "$(opo iop shop.json both.csv --json --threads 3)" ]]
+{ echo $header; tail -n +2 both.csv | tac; } >reversed.csv
+[[ $(opo iop shop.json both.csv --json) == "$(opo iop shop.json reversed.csv --json)" ]]
 expect_json '[.groups[] | [.name, (.unknowns.taste | round), .held_out]] ==
     [["ann", 3, 20], ["bob", 5, 20]] and .held_out_loss < .naive_loss' \
     opo iop shop.json both.csv --by who --holdout 0.25 --threads 2
@@ -58,7 +60,8 @@ wait $!
 # Honest answers.
 jq '.unknowns.taste.max = 2 | .upper = [null, "shelf"] | .unknowns.shelf = {min: 5, max: 9}' \
     shop.json >loose.json
-expect_json '.not_pinned_down == ["shelf"] and .on_bound == ["taste"]' opo iop loose.json ann.csv
+expect_json '.not_pinned_down == ["shelf"] and .on_bound == ["taste"] and .intervals.shelf == [5, 9]' \
+    opo iop loose.json ann.csv --bootstrap 3
 jq '.objectives[0].quadratic[0][0] = "bend" | .unknowns.bend = {min: -5, max: 1}' shop.json >bend.json
 expect_json "$near"'(.unknowns.bend | near(-1)) and .search == "local"' opo iop bend.json clean.csv --exact
 

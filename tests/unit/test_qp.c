@@ -271,7 +271,7 @@ static void units_do_not_change_the_optimum(void **state)
         if (qp_solve(&bench->solver, qp) != QP_OPTIMAL)
             continue;
         const double value = qp_objective(qp, bench->solver.x);
-        double units[2 * MOST];
+        double units[2 * MOST] = {0};
         for (int i = 0; i < n + m; i++) {
             units[i] = pow(10, rng_between(&bench->rng, -3, 3));
             qp->lower[i] /= units[i];

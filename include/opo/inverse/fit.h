@@ -77,7 +77,7 @@ struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int 
                               double *unknowns);
 
 /* One attempt to leave a flat piece or a local minimum. Attempt 0 descends a smoothed loss from
- * `unknowns`; 1 starts where the targets make the unknown constraints tight; the others start at
+ * `unknowns`; 1 starts where the targets make the unknown constraints tight; the others search at
  * random. */
 struct fit_result fit_restart(struct fit *fit, const struct fit_goal *goal, int attempt,
                               struct rng rng, double *unknowns);
