@@ -34,14 +34,16 @@ static const struct option_row trips_options[] = {
     {0},
 };
 
-/* One group, and those within two of the number given; without a number, 1 to 8. */
+enum { FEW_GROUPS = MAX_HELD_OUT_FITS - 5, AUTO_GROUPS = 8 };
+
+/* The first few numbers of groups, and those within two of the number given. */
 static bool hold_out(const struct trip_settings *settings, struct trips_report *report,
                      struct error *err)
 {
     const bool given = settings->groups != OPTION_AUTO;
-    const int most = given ? MIN(settings->groups + 2, TRIP_MAX_GROUPS) : MAX_HELD_OUT_FITS;
+    const int most = given ? MIN(settings->groups + 2, TRIP_MAX_GROUPS) : AUTO_GROUPS;
     for (int groups = 1; groups <= MIN(most, report->evidence->travellers); groups++)
-        if (groups == 1 || groups >= settings->groups - 2)
+        if (groups <= FEW_GROUPS || groups >= settings->groups - 2)
             report->fits[report->fit_count++].groups = groups;
     if (!trip_hold_out(report->evidence, settings, report->fits, report->fit_count,
                        &report->chosen_fit, err))

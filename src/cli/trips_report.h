@@ -3,7 +3,7 @@
 
 #include "opo/inverse/trip_fit.h"
 
-enum { MAX_HELD_OUT_FITS = 8 };
+enum { MAX_HELD_OUT_FITS = 9 };
 
 struct trips_report {
     const struct trip_evidence *evidence;

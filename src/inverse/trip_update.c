@@ -3,20 +3,29 @@
  * of a group's trips, which has the same optimum and a size that does not depend on the trips. */
 #include "trip_update.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
 #include "opo/solve/lp.h"
 
-enum { MAX_UNKNOWNS = TRIP_MAX_GROUPS * TRIP_MAX_CLASSES, MAX_ROUNDS = 24, CUTS_PER_UNKNOWN = 30 };
+enum {
+    MAX_UNKNOWNS = TRIP_MAX_GROUPS * TRIP_MAX_CLASSES,
+    MAX_ROUNDS = 24,
+    CUTS_PER_UNKNOWN = 30,
+    PATIENCE = 10
+};
 
 /* A charge on the sum of the costs. In a search it keeps a few travellers from making a group with
  * extreme costs; at full effort it only breaks ties. */
 static const double search_charge = 0.1, full_charge = 0.003;
 
 /* The LP's answer is a vertex, often far away; cuts taken part of the way there are deeper. */
-static const double stride = 0.3;
+static const double stride = 0.5;
+
+/* One answer changes an unknown by about this factor at most. */
+static const double trust = 1.5;
 
 /* Unknowns that are found together, and the groups whose costs depend on them. */
 struct block {
@@ -94,8 +103,7 @@ static void pose(struct block *block)
     const bool own_costs = trip_model_is_free(block->model);
     block->lp = glp_create_prob();
     glp_add_cols(block->lp, block->count + block->groups);
-    for (int i = 1; i <= block->count; i++)
-        glp_set_col_bnds(block->lp, i, GLP_DB, own_costs ? COST_FLOOR : 0, COST_CEILING);
+
     for (int g = 0; g < block->groups; g++) {
         glp_set_col_bnds(block->lp, 1 + block->count + g, GLP_LO, 0, 0);
         glp_set_obj_coef(block->lp, 1 + block->count + g, 1);
@@ -183,11 +191,25 @@ static void drop_slack_cuts(const struct block *block)
         glp_del_rows(block->lp, count, slack);
 }
 
-/* Moves `best` to the optimum over the known rivals. */
+/* Far from the best values, the cuts so far say little. */
+static void keep_near(const struct block *block, const double *best)
+{
+    const double floor = trip_model_is_free(block->model) ? COST_FLOOR : 0;
+    const double leeway = block->unknowns == TRIP_WEIGHTS ? 0.2 : 2;
+    for (int i = 0; i < block->count; i++)
+        glp_set_col_bnds(block->lp, 1 + i, GLP_DB, fmax(best[i] / trust - leeway, floor),
+                         fmin(best[i] * trust + leeway, COST_CEILING));
+}
+
+/* Moves `best` to the optimum over the known rivals. Proving it takes more cuts than reaching it,
+ * so a search stops once it has gained nothing for a while. */
 static void descend(const struct block *block, double *best)
 {
-    double trial[MAX_UNKNOWNS], upper = cut_at(block, best);
-    for (int cuts = 0; cuts < CUTS_PER_UNKNOWN * (block->count + 1); cuts++) {
+    const int patience = block->effort == EFFORT_FULL ? INT_MAX : PATIENCE + block->count;
+    double trial[MAX_UNKNOWNS], upper = cut_at(block, best), milestone = upper;
+    for (int cuts = 0, idle = 0; cuts < CUTS_PER_UNKNOWN * (block->count + 1) && idle < patience;
+         cuts++, idle++) {
+        keep_near(block, best);
         if (cancelled(block->rivals->cancel) || !solve(block) ||
             upper - glp_get_obj_val(block->lp) <= tolerance(block, upper))
             return;
@@ -198,6 +220,10 @@ static void descend(const struct block *block, double *best)
         if (value < upper) {
             upper = value;
             memcpy(best, trial, block->count * sizeof *best);
+        }
+        if (upper < milestone - tolerance(block, upper)) {
+            milestone = upper;
+            idle = 0;
         }
     }
 }
