@@ -129,7 +129,8 @@ json_t *trips_report_json(const struct trips_report *report)
     json_t *suggested =
         report->fit_count ? json_integer(report->fits[report->chosen_fit].groups) : json_null();
     if (json_object_update_new(
-            root, json_pack("{so sf so so so so}", "classes", names, "loss", state->loss, "losses",
+            root, json_pack("{si so sf so so so so}", "straightened", evidence->straightened,
+                            "classes", names, "loss", state->loss, "losses",
                             json_reals(state->losses, state->iteration + 1), "held_out", fits,
                             "suggested_groups", suggested, "undetermined", notes)) == 0)
         return root;
@@ -249,6 +250,8 @@ bool trips_report_print(const struct trips_report *report, struct error *err)
     output_line("%d trips of %d travellers, over %d terrain classes%s.", evidence->count,
                 evidence->travellers, evidence->classes,
                 evidence->classifier.from_photos ? " found in the photos" : "");
+    if (evidence->straightened > 0)
+        output_line("Loops and needless corners were cut from %d of them.", evidence->straightened);
     output_line("Loss %.4g; %.1f%% of trips are explained: within %g%% of their shortest path.",
                 report->state->loss, 100 * explained_share(report->score), 100 * TRIP_EXPLAINED);
     for (int first = 0; first < model.groups; first += COLUMNS_AT_ONCE)

@@ -98,7 +98,6 @@ static bool find_busy_map(struct trip_subject *self, struct error *err)
     return true;
 }
 
-/* The example starts from a guess, which leaves something to watch. */
 static bool set_up(struct trip_subject *self, struct subject *subject, const atomic_bool *cancel,
                    struct error *err)
 {
@@ -114,7 +113,7 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
     if (subject->clusters == OPTION_AUTO)
         subject->clusters = MIN(USUAL_GROUPS, self->evidence->travellers);
     if (subject->start == OPTION_AUTO)
-        subject->start = simulated ? IMOP_FROM_GUESS : IMOP_FROM_KMEANS;
+        subject->start = IMOP_FROM_KMEANS;
     const struct trip_settings settings = {
         .groups = subject->clusters,
         .objectives = simulated ? self->population->objectives : OPTION_AUTO,
@@ -122,6 +121,7 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
         .seed = subject->seed,
         .pool = self->pool,
         .cancel = cancel,
+        .rough_start = simulated,
     };
     return (self->fit = trip_fit_new(self->evidence, &settings, err));
 }

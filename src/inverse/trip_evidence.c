@@ -1,7 +1,6 @@
 #include "opo/inverse/trip_evidence.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "opo/base/macros.h"
 
@@ -16,10 +15,32 @@ static void sort_by_traveller(struct trip_evidence *evidence, const struct trips
         evidence->list[--first[trips->list[i].traveller]] = trips->list[i];
 }
 
+/* From each tile it goes on to the neighbour that the trip visits last. last_visit (tiles) is zero
+ * before and after. Returns the new length. */
+static int straighten(const int *walked, int length, struct grid grid, int *last_visit, int *kept)
+{
+    int count = 0;
+    for (int i = 0; i < length; i++)
+        last_visit[walked[i]] = i;
+    kept[count++] = walked[0];
+    for (int at = 0; walked[at] != walked[length - 1]; kept[count++] = walked[at]) {
+        const struct tile from = grid_tile(grid, walked[at]);
+        for (int move = 0; move < 9; move++) {
+            const struct tile to = {from.row + move / 3 - 1, from.col + move % 3 - 1};
+            if (grid_contains(grid, to))
+                at = MAX(at, last_visit[grid_index(grid, to)]);
+        }
+    }
+    for (int i = 0; i < length; i++)
+        last_visit[walked[i]] = 0;
+    return count;
+}
+
 static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips,
                        struct arena *arena)
 {
     int *tiles = ARENA_ARRAY(arena, int, trips->tile_count);
+    int *last_visit = ARENA_ARRAY(arena, int, grid_size(evidence->shape.grid));
     evidence->travellers = trips->traveller_count;
     evidence->count = trips->count;
     evidence->ids = ARENA_ARRAY(arena, const char *, trips->traveller_count);
@@ -27,10 +48,16 @@ static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips
     evidence->list = ARENA_ARRAY(arena, struct trip, trips->count);
     if (arena->failed)
         return false;
-    evidence->tiles = memcpy(tiles, trips->tiles, (size_t)trips->tile_count * sizeof *tiles);
+    evidence->tiles = tiles;
     for (int i = 0; i < trips->traveller_count; i++)
         evidence->ids[i] = arena_copy_text(arena, trips->travellers[i]);
     sort_by_traveller(evidence, trips);
+    for (struct trip *trip = evidence->list; trip < evidence->list + evidence->count; trip++) {
+        const int length = straighten(trips->tiles + trip->first, trip->length,
+                                      evidence->shape.grid, last_visit, tiles + trip->first);
+        evidence->straightened += length < trip->length;
+        trip->length = length;
+    }
     return !arena->failed;
 }
 
@@ -148,7 +175,8 @@ static bool count_steps(struct trip_evidence *evidence, struct error *err)
     }
     for (int j = 0; j < evidence->classes; j++)
         evidence->legend[j].share /= steps;
-    return longest > 2 || FAIL(err, "no trip has three tiles or more, so none tells of costs");
+    return longest > 2 ||
+           FAIL(err, "every trip ends at or beside its start, so none tells of costs");
 }
 
 const struct trip_evidence *trip_evidence_gather(const struct trips *trips,
@@ -156,11 +184,12 @@ const struct trip_evidence *trip_evidence_gather(const struct trips *trips,
                                                  struct arena *arena, struct error *err)
 {
     struct trip_evidence *evidence = ARENA_ARRAY(arena, struct trip_evidence, 1);
+    if (evidence)
+        evidence->shape = *dataset_shape(data);
     if (!evidence || !copy_trips(evidence, trips, arena)) {
         FAIL_MEMORY(err);
         return NULL;
     }
-    evidence->shape = *dataset_shape(data);
     evidence->maps = dataset_count(data, SPLIT_TRAIN);
     const bool ok = classifier_init(&evidence->classifier, data, clusters, err) &&
                     classify_maps(evidence, data, arena, err) && count_steps(evidence, err);

@@ -15,7 +15,7 @@ static const double small_gain = 3e-4;
 const char *const trip_stage_names[] = {"seed", "assign", "weigh", "update", "centre", NULL};
 
 const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
-    {"Each group starts from costs that explain one traveller, chosen to be unlike the others.",
+    {"Each group needs costs to start from. A search over single travellers' costs picks them.",
      "c[k] = argmin loss(one traveller's trips, c)"},
     {"Each traveller joins the group under whose costs their trips look most like shortest paths.",
      "group = the k with the least Σ loss(trip, c[k])"},
@@ -95,11 +95,12 @@ static bool seed(struct trip_fit *fit, struct trip_state *state, struct error *e
 {
     const struct trip_settings *settings = &fit->settings;
     struct trip_search search;
-    const bool ok =
-        trip_search_init(&search, fit->rivals.evidence, settings, TRIPS_SAMPLE, err) &&
-        trip_search_groups(&search, settings->groups, settings->restarts, &state->model, err) &&
-        trip_search_objectives(&search, settings->objectives, settings->restarts > 0, &state->model,
-                               err);
+    const bool refine = settings->restarts > 0 && !settings->rough_start;
+    bool ok = trip_search_init(&search, fit->rivals.evidence, settings, TRIPS_SAMPLE, err) &&
+              trip_search_groups(&search, settings->groups, settings->restarts, &state->model, err);
+    if (ok && settings->rough_start && settings->restarts > 0)
+        trip_search_roughen(&search, &state->model);
+    ok = ok && trip_search_objectives(&search, settings->objectives, refine, &state->model, err);
     rivals_done(&search.rivals);
     state->iteration = 1;
     state->next = TRIP_ASSIGN;

@@ -170,6 +170,25 @@ bool trip_search_groups(struct trip_search *search, int groups, int restarts,
     return true;
 }
 
+void trip_search_roughen(const struct trip_search *search, struct trip_model *model)
+{
+    const int travellers = search->rivals.travellers;
+    for (int group = 0; group < model->groups; group++) {
+        double least = INFINITY;
+        for (int candidate = 0; candidate < search->candidates; candidate++) {
+            double total = 0;
+            for (int i = 0; i < travellers; i++)
+                if (search->group_of[i] == group)
+                    total += search->losses[candidate * travellers + i];
+            if (total < least) {
+                least = total;
+                memcpy(model->objective_costs[group], search->costs[candidate],
+                       sizeof *search->costs);
+            }
+        }
+    }
+}
+
 static double dot(const double *a, const double *b, int count)
 {
     double sum = 0;

@@ -23,7 +23,10 @@ bool trip_search_init(struct trip_search *search, const struct trip_evidence *ev
 bool trip_search_groups(struct trip_search *search, int groups, int restarts,
                         struct trip_model *model, struct error *err);
 
-/* Afterwards, makes the groups share this many objectives, or for OPTION_AUTO the fewest that fit
+/* Afterwards, replaces each group's costs by the candidate's that suit its members best. */
+void trip_search_roughen(const struct trip_search *search, struct trip_model *model);
+
+/* Then makes the groups share this many objectives, or for OPTION_AUTO the fewest that fit
  * about as well. Without `refine` the objectives stay the costs of the most unlike groups. */
 bool trip_search_objectives(struct trip_search *search, int objectives, bool refine,
                             struct trip_model *model, struct error *err);

@@ -199,7 +199,7 @@ void trips_costs_panel(const struct trips_scene *scene, int group, struct area a
         draw_meter(area_row(bars, y), rows[j].value / highest, series_ink(group));
     }
     if (shown < model->classes)
-        draw_text(panel.inside, 1, shown, INK_FAINT, "%d more: z zooms", model->classes - shown);
+        draw_text(panel.inside, 1, shown, INK_FAINT, "and %d more", model->classes - shown);
     if (truths)
         panel_note(&panel.head, INK_GOOD, "true");
     char weights[256] = "";

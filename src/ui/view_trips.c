@@ -32,6 +32,8 @@ static const struct action actions[] = {
     {"i", "trips play", "play or pause", "play"},
     {"+ =", "trips set groups up", "more groups", "groups"},
     {"-", "trips set groups down", "fewer groups", "groups"},
+    {"w", "trips set noise up", "more noise in the simulation", NULL},
+    {"W", "trips set noise down", "less noise", NULL},
     {"Home r", "trips rewind", "back to iteration 0", NULL},
     {"End f", "trips finish", "run to the end", NULL},
     {"o", "trips open ", "open a data set and a TRIPS.csv", "open"},

@@ -29,12 +29,15 @@ expect_error 1 'does not hold class costs' "${trips[@]}" --out land/TRIPS.csv
 expect_error 1 '31 groups need as many travellers' "${trips[@]}" --groups 31
 expect_error 2 'needs --groups' "${trips[@]}" --no-held-out
 printf '%s\n' traveller,map,row,col ann,0,0,0 ann,0,1,1 >short.csv
-expect_error 1 'short.csv: no trip has three tiles' opo trips land short.csv --groups 1
+expect_error 1 'short.csv: every trip ends at or beside' opo trips land short.csv --groups 1
 cat short.csv - <<<ann,0,3,1 >jump.csv
 expect_error 1 'jump.csv:4' opo trips land jump.csv --groups 1
 cat short.csv - <<<ann,0,2,1 >one.csv
 expect_error 1 'give --groups' opo trips land one.csv
 expect_json '.groups[0].travellers == ["ann"] and .held_out == []' opo trips land one.csv --groups 1
+
+printf 'ann,0,%s\n' 2,2 1,2 1,1 2,2 2,3 3,3 | cat short.csv - >loop.csv
+expect_json '.straightened == 1 and .explained == 1' opo trips land loop.csv --groups 1
 
 cat >script <<'END'
 trips open land land/TRIPS.csv
@@ -49,9 +52,10 @@ assert trips.regret < 1
 trips simulate
 assert trips.flights == 0
 trips step
-assert trips.accuracy < 0.95
+assert trips.unexplained > 40
 trips finish
 assert trips.accuracy >= 0.95
+assert trips.unexplained < 40
 trips rewind
 assert trips.cost.2.forest < 1.001
 END

@@ -26,6 +26,7 @@ struct trip_evidence {
     int *first_trip;   /* (travellers + 1) */
     struct trip *list; /* by traveller, and then in the order given */
     const int *tiles;
+    int straightened; /* trips that lost a loop or a corner, which no costs could explain */
 };
 
 /* `clusters` is as for classifier_init(). The result lies in `arena`, and needs neither `trips` nor

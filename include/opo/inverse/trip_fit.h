@@ -21,6 +21,9 @@ struct trip_settings {
     int seed;
     struct pool *pool;         /* may be NULL */
     const atomic_bool *cancel; /* may be NULL */
+    /* Each group that the search finds starts again from the one traveller's costs that suit it
+     * best, which leaves something to watch. */
+    bool rough_start;
 };
 
 /* A group's costs are its weights times the objectives. With as many objectives as groups, each
