@@ -203,7 +203,7 @@ static void append_rounded(char *text, size_t size, const char *value, bool perc
 {
     double number;
     if (percent && text_to_real(value, &number))
-        text_append(text, size, fabs(number) < 0.1 ? "%.1f%%" : "%.0f%%", 100 * number);
+        text_append(text, size, fabs(number) < 1 ? "%.1f%%" : "%.0f%%", 100 * number);
     else if (text_to_real(value, &number) && number != floor(number))
         text_append(text, size, fabs(number) < 100 ? "%.3g" : "%.0f", number);
     else

@@ -12,7 +12,7 @@
 #include "widgets.h"
 
 /* The strip leaves a view the 15 rows of 80×24 that the tallest needs. */
-enum { MOST_ROWS = 7, WIDEST_TEXT = 116 };
+enum { LEAST_ROWS = 6, MOST_ROWS = 7, WIDEST_TEXT = 116 };
 
 /* A look at the panels takes as long as reading so many words. */
 enum { LOOKING_WORDS = 15 };
@@ -169,7 +169,7 @@ static bool advance(struct ui *ui, void *state, double *wait, struct error *err)
         *wait = 0;
     } else if (tour->playing) {
         *wait = tour->slide.seconds - age;
-    } else if (tour->touched && !*tour->failure.message) {
+    } else if (tour->touched && !*tour->failure.message && !session_busy(tour->session)) {
         /* The task follows what the viewer does, while its values exist. */
         char task[CAPTION_SIZE];
         struct error ignored;
@@ -203,13 +203,12 @@ static bool admits(void *state, int key)
     return true;
 }
 
-/* The least keeps the panels still from one step to the next. */
+/* Short captions are padded, so that the panels move little from one step to the next. */
 static int height(struct ui *ui, void *state, int width)
 {
     (void)ui;
     const struct tour *tour = state;
-    const int least = text_columns(width) < WIDEST_TEXT ? MOST_ROWS : MOST_ROWS - 1;
-    return MAX(rows_needed(&tour->slide, width), least);
+    return MAX(rows_needed(&tour->slide, width), LEAST_ROWS);
 }
 
 static void draw_title(const struct tour *tour, struct area row)
@@ -225,7 +224,7 @@ static void draw_title(const struct tour *tour, struct area row)
     const int end = draw_text_right(row, 0, INK_ACCENT, "%s ", note);
     const struct area left = area_part(row, 0, 0, end - 1, 1);
     int x = draw_text(left, 1, 0, style, "%d/%d  %s", slide->number, count, slide->step->title);
-    if (x + 3 + text_width(tour->lesson->title) <= left.width)
+    if (x + 5 + text_width(tour->lesson->title) <= left.width)
         draw_text(left, x, 0, INK_ACCENT, " · %s", tour->lesson->title);
     for (x = 0; x < row.width; x++)
         area_cell(row, x, 0)->ink = INK_ACCENT;

@@ -105,7 +105,7 @@ static void deal(struct deck *deck, enum grid_kind kind, bool rival)
     const struct branch_summary *branch = rival ? frame->rival : frame->branch;
     const char *mark = rival ? "◆" : "▶";
     char title[2 * PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "%s %d %s", mark, branch->number, titles[kind]);
+    snprintf(title, sizeof title, "%s %d %s|%s", mark, branch->number, titles[kind], titles[kind]);
     struct card card;
     if (kind == GRID_ROUTE) {
         card = card_photos(deck, title, outcome->seen);
