@@ -200,7 +200,9 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
 }
 
 const struct model_operations conv_operations = {
-    .defaults = {.width = 32, .blocks = 3, .mixed = 24},
+    .defaults = {.width = 32,
+                 .blocks = 3,
+                 .mixed = 47}, /* with the seen flag, three whole vectors */
     .build = conv_build,
     .build_pass = conv_build_pass,
     .forward = conv_forward,

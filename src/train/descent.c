@@ -1,4 +1,4 @@
-/* A batch's gradient, and Adam's step along it.
+/* A batch's gradient, and the step along it.
  *
  * The batch is cut into a fixed number of shards whose gradients are added in order, which is why
  * the number of threads changes no bit. */
@@ -7,7 +7,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/vector.h"
-#include "opo/nn/adam.h"
+#include "opo/nn/muon.h"
 #include "pi.h"
 
 enum { CHUNKS = 8 };
@@ -17,6 +17,7 @@ struct descent {
     bool counterfactual;
     double losses[GRADIENT_SHARDS];
     double squares[CHUNKS];
+    const struct tensor_place *places;
     struct adam_step adam;
 };
 
@@ -25,11 +26,37 @@ static size_t shard_stride(const struct trainer *trainer)
     return (trainer->model_weights + (size_t)trainer->tiles + 15) / 16 * 16;
 }
 
+/* The last axis counts a layer's outputs, and all the others its inputs. */
+static struct muon_matrix as_matrix(const struct tensor_place *place)
+{
+    struct muon_matrix matrix = {.rows = 1, .cols = place->shape[place->rank - 1]};
+    for (int axis = 0; axis < place->rank - 1; axis++)
+        matrix.rows *= place->shape[axis];
+    return matrix;
+}
+
+/* Muon suits hidden layers' matrices, not tables such as the positions, nor the head. */
+static bool takes_muon(const struct trainer *trainer, const struct tensor_place *place)
+{
+    return trainer->settings.optimiser == OPTIMISER_MUON && place->rank >= 2 &&
+           strstr(place->name, ".weight") && strcmp(place->name, "head.weight") != 0;
+}
+
 bool descent_allocate(struct trainer *trainer, struct error *err)
 {
-    trainer->shard_gradients =
-        ARENA_ARRAY(&trainer->arena, float, GRADIENT_SHARDS *shard_stride(trainer));
-    return trainer->shard_gradients || FAIL_MEMORY(err);
+    struct arena *arena = &trainer->arena;
+    int count;
+    const struct tensor_place *places = model_weight_places(trainer->predictor->model, &count);
+    size_t scratch = 0;
+    for (int i = 0; i < count; i++) {
+        const struct muon_matrix matrix = as_matrix(&places[i]);
+        if (takes_muon(trainer, &places[i]))
+            scratch = MAX(scratch, muon_scratch_floats(matrix.rows, matrix.cols));
+    }
+    for (int thread = 0; thread < pool_threads(trainer->pool); thread++)
+        trainer->predictor->lanes[thread].optimiser_scratch = ARENA_ARRAY(arena, float, scratch);
+    trainer->shard_gradients = ARENA_ARRAY(arena, float, GRADIENT_SHARDS *shard_stride(trainer));
+    return !arena->failed || FAIL_MEMORY(err);
 }
 
 /* Each map goes forward and back at once, while its activations are in cache. */
@@ -127,24 +154,35 @@ bool descent_gradient(struct trainer *trainer, struct error *err)
     return true;
 }
 
-static void update_chunk(void *context, int chunk, int thread)
+static void update_place(void *context, int index, int thread)
 {
-    (void)thread;
     const struct descent *descent = context;
-    const struct state *state = &descent->trainer->state;
-    const size_t first = chunk_start(descent->trainer, chunk);
-    adam_update(&descent->adam, chunk_start(descent->trainer, chunk + 1) - first,
-                state->gradient + first, state->weights + first, state->adam_mean + first,
-                state->adam_square + first);
+    const struct trainer *trainer = descent->trainer;
+    const struct state *state = &trainer->state;
+    const struct tensor_place *place = &descent->places[index];
+    const size_t first = place->offset;
+    struct muon_matrix matrix = as_matrix(place);
+    if (!takes_muon(trainer, place)) {
+        adam_update(&descent->adam, (size_t)matrix.rows * matrix.cols, state->gradient + first,
+                    state->weights + first, state->adam_mean + first, state->adam_square + first);
+        return;
+    }
+    matrix.gradient = state->gradient + first;
+    matrix.weights = state->weights + first;
+    matrix.momentum = state->adam_mean + first;
+    matrix.scratch = trainer->predictor->lanes[thread].optimiser_scratch;
+    muon_update(&descent->adam, &matrix);
 }
 
 void descent_update(struct trainer *trainer)
 {
     const struct state *state = &trainer->state;
+    int count;
     struct descent descent = {.trainer = trainer,
+                              .places = model_weight_places(trainer->predictor->model, &count),
                               .adam = {plan_rate(trainer), trainer->settings.weight_decay,
                                        ++state->counters->weight_updates}};
-    pool_run(trainer->pool, CHUNKS, update_chunk, &descent);
+    pool_run(trainer->pool, count, update_place, &descent);
     predictor_load(trainer->predictor, state->weights);
     state->status->record.rate = descent.adam.rate;
     state->status->maps_done += trainer->settings.batch;

@@ -18,7 +18,8 @@ struct lane {
     float *outputs;  /* the same */
     float *gradient; /* by the outputs */
     float *trial_costs;
-    uint8_t *trial_paths; /* both as in struct loss_case */
+    uint8_t *trial_paths;     /* both as in struct loss_case */
+    float *optimiser_scratch; /* set by a trainer */
     struct error error;
     bool failed; /* with `error`, for tasks of a pool */
 };

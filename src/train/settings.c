@@ -21,7 +21,9 @@ const struct option_row settings_table[] = {
     {"model", OPTION_TABLE, AT(model), .table = model_options},
 
     {"batch", OPTION_INT, AT(batch), "N", "maps in a step", 1, 4096},
-    {"rate", OPTION_REAL, AT(rate), "R", "Adam's rate for the weights", 0, 1e30, .live = true},
+    {"optimiser", OPTION_CHOICE, AT(optimiser), CHOICES("adam", "muon"),
+     .help = "Adam for all weights, or Muon for the matrices among them"},
+    {"rate", OPTION_REAL, AT(rate), "R", "the rate for the weights", 0, 1e30, .live = true},
     {"schedule", OPTION_CHOICE, AT(schedule), CHOICES("constant", "cycle"), .live = true,
      .help = "hold the rate, or raise it and let it fall to zero"},
     {"weight-decay", OPTION_REAL, AT(weight_decay), "D", "shrinks the weights by D times the rate",
@@ -87,7 +89,8 @@ const struct option_row settings_table[] = {
 static const struct settings recipes[] = {
     [RECIPE_DEFAULT] = {.model.kind = MODEL_CONV,
                         .batch = 32,
-                        .rate = 1e-2,
+                        .optimiser = OPTIMISER_MUON,
+                        .rate = 7e-3,
                         .schedule = SCHEDULE_CYCLE,
                         .weight_decay = 0.05,
                         .loss = LOSS_WEIGHTED,
@@ -150,9 +153,9 @@ void settings_resolve_epochs(struct settings *settings, int train_maps)
     /* A run sees a fixed number of maps, unless that means learning a small set by heart. */
     const double epochs = MIN(300000.0 / train_maps, 200);
     if (settings->pretrain_epochs < 0)
-        settings->pretrain_epochs = 0.03 * epochs;
+        settings->pretrain_epochs = 0.02 * epochs;
     if (settings->learn_epochs < 0)
-        settings->learn_epochs = 0.37 * epochs;
+        settings->learn_epochs = 0.38 * epochs;
     if (settings->tune_epochs < 0)
         settings->tune_epochs = 0.6 * epochs;
 }

@@ -23,5 +23,5 @@ const struct stage_row stage_table[STAGE_COUNT] = {
                        "s' = argmax ⟨π', s⟩", "pi perturbed.pi", "perturbed.scores pi.gradient"},
     [STAGE_UPDATE] = {"update",
                       "The weights, and π when its gradient is due, take a step downhill.",
-                      "W ← W − η·Adam(∇W)", "gradient pi.gradient", "weights pi"},
+                      "W ← W − η·step(∇W)", "gradient pi.gradient", "weights pi"},
 };

@@ -12,6 +12,7 @@ enum pi_update { PI_FIXED, PI_BLACKBOX, PI_SCORING };
 enum pi_start { PI_START_RANDOM, PI_START_FLAT, PI_START_PATHS };
 enum weights_start { WEIGHTS_FINE_TUNE, WEIGHTS_JOINT };
 enum mask_kind { MASKS_SCATTERED, MASKS_MIXED };
+enum optimiser { OPTIMISER_ADAM, OPTIMISER_MUON };
 enum schedule { SCHEDULE_CONSTANT, SCHEDULE_CYCLE };
 enum turning { TURN_AUTO, TURN_NEVER };
 
@@ -29,7 +30,7 @@ struct settings {
 
     int batch;
     double rate, weight_decay;
-    int schedule;
+    int optimiser, schedule;
     int loss;
     int loss_samples;
     double loss_noise, loss_lambda;
