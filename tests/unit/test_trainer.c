@@ -1,6 +1,4 @@
-#include "unit.h"
-
-#include <stdio.h>
+#include "assign.h"
 
 #include "opo/train/predictor.h"
 #include "opo/train/trainer.h"
@@ -22,22 +20,14 @@ struct rig {
     struct trainer *trainer;
 };
 
-static void apply(struct settings *settings, const char *assignments)
-{
-    char name[32], value[32];
-    for (int used; sscanf(assignments, " %31[^=]=%31s%n", name, value, &used) == 2;
-         assignments += used)
-        require_ok(option_set_named(settings_table, settings, name, value, &err), err);
-}
-
 static struct rig *rig_new(const char *base, const char *more, int threads)
 {
     struct rig *rig = calloc(1, sizeof *rig);
     require(rig);
     settings_defaults(&rig->settings, strstr(base, "paper") ? RECIPE_PAPER : RECIPE_DEFAULT);
-    apply(&rig->settings, "size=6 maps=120 range=12 effort=0.1");
-    apply(&rig->settings, base);
-    apply(&rig->settings, more);
+    assign_settings(&rig->settings, "size=6 maps=120 range=12 effort=0.1");
+    assign_settings(&rig->settings, base);
+    assign_settings(&rig->settings, more);
     require_ok(rig->data = dataset_open(&rig->settings.data, 0, &err), err);
     require_ok(rig->pool = pool_new(threads, &err), err);
     require_ok(rig->trainer = trainer_new(&rig->settings, rig->data, rig->pool, &err), err);
@@ -241,13 +231,13 @@ static void pretraining_stops_early_without_gain(void **state)
 
 static void the_search_hands_on_the_start_of_the_given_rank(void **state)
 {
-    struct rig *source = rig_new(paper, "rate=0.02 pretrain-epochs=3 search-trials=4", 1);
+    struct rig *source = rig_new(scoring, "maps=600 pretrain-epochs=3 search-trials=4", 1);
     run_to(source, PHASE_LEARN);
     const struct tensor *scores = trainer_tensor(source->trainer, "search.scores");
     double worst = 0;
     for (int i = 0; i < 4; i++)
         worst = fmax(worst, tensor_value(scores, i));
-    struct rig *last = rig_new(paper, "search-trials=4 search-rank=4", 1);
+    struct rig *last = rig_new(scoring, "maps=600 search-trials=4 search-rank=4", 1);
     require_ok(trainer_adopt(last->trainer, source->trainer, &err), err);
     assert_int_equal(status(last)->phase, PHASE_LEARN);
     assert_true(status(last)->best_val_regret == worst);
@@ -275,7 +265,7 @@ static void edits_keep_the_route_feasible_or_change_nothing(void **state)
 {
     struct rig *rig = rig_new(scoring, "", 1);
     run_to(rig, PHASE_TUNE);
-    apply(&rig->settings, "range=4");
+    assign_settings(&rig->settings, "range=4");
     require_ok(trainer_configure(rig->trainer, &rig->settings, &err), err);
     assert_true(trainer_current(rig->trainer).route->length <= 5);
     assert_true(trainer_best(rig->trainer).route->length <= 5);
@@ -287,7 +277,7 @@ static void edits_keep_the_route_feasible_or_change_nothing(void **state)
     pi[7] = NAN;
     assert_false(trainer_set_pi(rig->trainer, pi, &err));
     assert_contains(err.message, "tile 1,1");
-    apply(&rig->settings, "batch=9");
+    assign_settings(&rig->settings, "batch=9");
     assert_false(trainer_configure(rig->trainer, &rig->settings, &err));
     assert_contains(err.message, "batch cannot change");
     assert_state(rig, before);
