@@ -75,6 +75,8 @@ bool archive_create(struct timeline *timeline, const char *folder, struct error 
     branch->run = run_create(folder, branch->trainer, timeline->data, err);
     if (!branch->run)
         return false;
+    if (timeline->no_milestones)
+        run_keep_no_milestones(branch->run);
     branch->unsaved = false;
     branch->unfinished = true;
     if (!*timeline->folder)

@@ -360,6 +360,7 @@ bool driver_open(struct driver *driver, const struct session_options *options,
     const bool reopening =
         !options->settings || (options->resume && options->folder && run_exists(options->folder));
     driver->activity = ACTIVITY_PAUSED;
+    timeline->no_milestones = options->no_milestones;
     if (!timeline_plant(timeline, 1, settings, err))
         return false;
     if (!reopening)

@@ -119,8 +119,11 @@ static bool is_usable(struct lesson *lesson, int threads)
 static bool train(const struct lesson *lesson, const struct settings *settings,
                   const struct preparation *preparation, const char *folder, struct error *err)
 {
-    const struct session_options options = {
-        .settings = settings, .folder = folder, .paused = true, .threads = preparation->threads};
+    const struct session_options options = {.settings = settings,
+                                            .folder = folder,
+                                            .no_milestones = true,
+                                            .paused = true,
+                                            .threads = preparation->threads};
     struct script *script = script_from_text(lesson->source, lesson->preparation.first_line,
                                              lesson->preparation.text, err);
     struct session *session = script ? session_new(&options, err) : NULL;

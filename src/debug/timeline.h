@@ -98,6 +98,7 @@ struct timeline {
     double unkept_seconds;  /* of work since the last keyframe */
     double step_seconds;    /* a running mean */
     char folder[PATH_SIZE]; /* of the first branch's run; empty if nothing is saved */
+    bool no_milestones;     /* in the runs that are made */
     bool read_only;         /* a run is reopened without its lock or its milestones */
     struct error notice;    /* an empty message, or what reopening left out */
     struct arena arena;     /* edits */

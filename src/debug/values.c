@@ -42,6 +42,14 @@ static double series_mean(struct series series)
     return series.count ? sum / series.count : NAN;
 }
 
+static struct series since_fork(const struct branch_summary *branch, enum series_kind kind)
+{
+    struct series series = branch->series[kind];
+    while (series.count > 0 && series.steps[0] <= (double)branch->fork_step)
+        series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
+    return series;
+}
+
 /* Fills `values` (MAX_NAMED) and returns their count. */
 static int name_values(const struct frame *frame, struct named_value *values)
 {
@@ -55,6 +63,7 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"activity", 0, activity_names[standing->activity]},
         {"steps", (double)standing->planned_steps, NULL},
         {"best.step", (double)standing->status.best_step, NULL},
+        {"regret.mean", series_mean(since_fork(frame->branch, SERIES_REGRET)), NULL},
         {"zero-gradients", series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]), NULL},
         {"route-changes.mean", series_mean(frame->branch->series[SERIES_ROUTE_CHANGES]), NULL},
         {"range", standing->range, NULL},

@@ -1,4 +1,5 @@
 /* Commands that print, remember and check values. */
+#include <math.h>
 #include <string.h>
 
 #include "opo/base/text.h"
@@ -53,13 +54,36 @@ static bool evaluate(struct session *session, const char *operand, char text[VAL
     return true;
 }
 
+/* `words` are a value, or two with a sign between them. */
+static bool calculate(struct session *session, int count, const char *const *words,
+                      char text[VALUE_SIZE], struct error *err)
+{
+    static const char *const signs[] = {"+", "-", "*", "/", NULL};
+    char other[VALUE_SIZE];
+    double a, b;
+    int sign = 0;
+    if (count == 1)
+        return evaluate(session, words[0], text, err);
+    if (!verb_read_choice(words[1], "the sign", signs, &sign, err) ||
+        !evaluate(session, words[0], text, err) || !evaluate(session, words[2], other, err))
+        return false;
+    if (!text_to_real(text, &a) || !text_to_real(other, &b))
+        return FAIL(err, "%s and %s are not both numbers", text, other);
+    const double results[] = {a + b, a - b, a * b, a / b};
+    if (!isfinite(results[sign]))
+        return FAIL(err, "%s %s %s is not finite", text, signs[sign], other);
+    text_from_real(text, VALUE_SIZE, results[sign]);
+    return true;
+}
+
 static bool run_let(const struct verb_call *call, struct error *err)
 {
     struct session *session = call->session;
     const char *name = call->words[0];
     struct variable variable = {0};
-    if (call->count == 3 && strcmp(call->words[1], "=") != 0)
-        return FAIL(err, "usage: let NAME = VALUE");
+    const int first = call->count == 2 ? 1 : 2;
+    if (call->count == 4 || (first == 2 && strcmp(call->words[1], "=") != 0))
+        return FAIL(err, "usage: let NAME = VALUE [+|-|*|/ VALUE]");
     int slot = 0;
     while (slot < session->variable_count && strcmp(session->variables[slot].name, name) != 0)
         slot++;
@@ -70,7 +94,7 @@ static bool run_let(const struct verb_call *call, struct error *err)
         return FAIL(err, "%s is a value of opo's own; choose another name", name);
     if (slot == MAX_VARIABLES)
         return FAIL(err, "there are %d names already", MAX_VARIABLES);
-    if (!evaluate(session, call->words[call->count - 1], variable.text, err))
+    if (!calculate(session, call->count - first, call->words + first, variable.text, err))
         return false;
     snprintf(variable.name, sizeof variable.name, "%s", name);
     session->variables[slot] = variable;
@@ -136,7 +160,7 @@ const struct verb script_verbs[] = {
     {"print", "[NAME]...", "show values, such as regret, map.cost or pi[3,4]", 0, VERB_MAX_WORDS,
      run_print, complete_values},
     {"echo", "[TEXT]", "show text, with each {NAME} filled in", 0, VERB_MAX_WORDS, run_echo, NULL},
-    {"let", "NAME = VALUE", "remember a value", 2, 3, run_let, complete_values},
+    {"let", "NAME = VALUE [+|-|*|/ VALUE]", "remember a value", 2, 5, run_let, complete_values},
     {"assert", "VALUE < VALUE", "fail unless a comparison holds", 1, VERB_MAX_WORDS, run_assert,
      complete_values},
     {"commands", "", "list all commands", 0, 0, run_commands, NULL},

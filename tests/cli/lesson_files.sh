@@ -7,7 +7,7 @@ lesson() {
     printf '%s\n' 'opo-lesson 1' '[settings]' 'maps 32' 'held-out 8' 'size 6' 'batch 4' "$@" >my.lesson
 }
 
-lesson '[setup]' ':let two = 2' '[step] First' ':let share = 0.125' ':cursor 1,1' 'It is {share%}' \
+lesson '[setup]' ':let two = 2' '[step] First' ':let share = 1 / 8' ':cursor 1,1' 'It is {share%}' \
     '[if two < 1] no' 'nor this' '[else if two < 3] yes' 'and this' '[else] no' '' 'then' \
     '[if pi[0,0] > -9] row {tile.row}.' '[try] Press ].' '[step] Second' ':goto 2' 'Step {step}.' \
     '[step] Third' 'Step {step}.'
@@ -38,6 +38,7 @@ refused ':8: this \[ is not closed' '[step]' '[if 1 < 2 A'
 refused ":10: there is no command 'fly'" '[step]' 'A' '' ':fly'
 refused ':8: 2 < 1 is false' '[setup]' ':assert 2 < 1' '[step]' 'A'
 refused ":8: there is no value 'typo'" '[step]' '[if 2 < 1] {typo}'
+refused ':8: 1 / 0 is not finite' '[step]' ':let x = 1 / 0' 'A'
 refused ':8: a lesson cannot turn' '[step]' ':lesson again' 'A'
 refused ":8: there is no branch 5" '[prepare]' ':branch 5' '[step]' 'A'
 echo 'opo-lesson 2' >newer

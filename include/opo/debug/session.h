@@ -11,6 +11,7 @@ struct session_options {
     const char *data;                /* on reopening: NULL, or where the data set now lies */
     bool resume;                     /* with settings: continue the folder's run if it has one */
     bool unsaved;                    /* write nothing: make no folder, and only read one */
+    bool no_milestones;              /* save only each branch's end */
     bool paused;
     int threads;
 };
