@@ -139,7 +139,7 @@ static bool run_open(const struct invocation *call, struct error *err)
 const struct command dashboard_command = {
     .name = "",
     .operands = "",
-    .summary = "Train on the live dashboard, on generated terrain unless --data is given.",
+    .summary = "Train on the live dashboard, on generated terrain unless --data is given",
     .tables = {folder_options, screen_options, settings_table},
     .run = run_dashboard,
 };
@@ -147,7 +147,7 @@ const struct command dashboard_command = {
 const struct command open_command = {
     .name = "open",
     .operands = "RUN",
-    .summary = "Reopen a run in the dashboard.",
+    .summary = "Reopen a run in the dashboard",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {reopen_options, screen_options},

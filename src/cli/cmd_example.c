@@ -120,7 +120,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command example_command = {
     .name = "example",
     .operands = "[NAME]",
-    .summary = "List the built-in inverse problems, or write one out with observations",
+    .summary = "List the built-in inverse problems, or write one out",
     .max_operands = 1,
     .tables = {example_options},
     .run = run,

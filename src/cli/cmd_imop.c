@@ -200,7 +200,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command imop_command = {
     .name = "imop",
     .operands = "PROBLEM OBSERVATIONS",
-    .summary = "Estimate the unknowns of several objectives, and who weighs them how",
+    .summary = "Estimate several objectives, and who weighs them how",
     .min_operands = 1,
     .max_operands = 2,
     .tables = {imop_options, estimate_option_table},

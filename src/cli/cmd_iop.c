@@ -188,7 +188,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command iop_command = {
     .name = "iop",
     .operands = "PROBLEM [OBSERVATIONS]",
-    .summary = "Estimate a problem's unknowns from observed decisions.",
+    .summary = "Estimate a problem's unknowns from observed decisions",
     .min_operands = 1,
     .max_operands = 2,
     .tables = {iop_options, estimate_option_table},

@@ -180,7 +180,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command lesson_command = {
     .name = "lesson",
     .operands = "[NAME|NUMBER|FILE]",
-    .summary = "List the guided tours, or give one on the live program.",
+    .summary = "List the guided tours, or give one on the live program",
     .max_operands = 1,
     .tables = {lesson_options},
     .run = run,

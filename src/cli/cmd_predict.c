@@ -33,7 +33,7 @@ static bool run_command(const struct invocation *call, struct error *err)
 const struct command predict_command = {
     .name = "predict",
     .operands = "RUN MAPS",
-    .summary = "Predict costs and paths from the photographed tiles of new maps",
+    .summary = "Predict costs and paths from new photos",
     .min_operands = 2,
     .max_operands = 2,
     .tables = {predict_options, thread_options},

@@ -65,7 +65,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command problem_new_command = {
     .name = "problem new",
     .operands = "OBSERVATIONS",
-    .summary = "Write a starting problem file for a CSV file of decisions.",
+    .summary = "Write a starting problem file for a CSV file of decisions",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {new_options},

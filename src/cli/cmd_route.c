@@ -198,7 +198,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command route_command = {
     .name = "route",
     .operands = "REWARDS",
-    .summary = "Find the drone route that gathers the most from each grid of rewards",
+    .summary = "Find the best drone route over each grid of rewards",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {route_options, thread_options},

@@ -305,7 +305,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command solve_command = {
     .name = "solve",
     .operands = "PROBLEM",
-    .summary = "Solve a convex problem, trace its Pareto set, or forecast decisions.",
+    .summary = "Solve a convex problem, or trace its Pareto set",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {solve_options},

@@ -127,7 +127,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command trips_command = {
     .name = "trips",
     .operands = "DIR TRIPS.csv",
-    .summary = "Infer what terrain costs to groups of travellers, from their paths",
+    .summary = "Infer what terrain costs travellers, from their paths",
     .min_operands = 2,
     .max_operands = 2,
     .tables = {trips_options},

@@ -27,6 +27,9 @@ struct command {
     bool (*run)(const struct invocation *call, struct error *err);
 };
 
+/* In the order that --help lists them; ends with NULL. */
+extern const struct command *const commands[];
+
 /* Sorts argv[1..] into options and operands. Free `options` afterwards, also on failure. */
 bool invocation_parse(struct invocation *call, const struct command *command, int argc, char **argv,
                       struct error *err);

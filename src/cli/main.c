@@ -8,14 +8,8 @@
 
 #include "command.h"
 #include "output.h"
-#include "registry.h"
 
 enum { EXIT_USAGE = 2 };
-
-#define DECLARE(name) extern const struct command name##_command;
-#define LIST(name) &name##_command,
-EACH_COMMAND(DECLARE)
-static const struct command *const commands[] = {EACH_COMMAND(LIST) NULL};
 
 static bool first_word_is(const char *name, const char *word)
 {
@@ -33,7 +27,7 @@ static void list_commands(const char *word)
 
 static void print_help(const struct command *command)
 {
-    printf("Usage: opo %s%s%s%s[OPTIONS]\n%s\n\n", command->name, *command->name ? " " : "",
+    printf("Usage: opo %s%s%s%s[OPTIONS]\n%s.\n\n", command->name, *command->name ? " " : "",
            command->operands, *command->operands ? " " : "", command->summary);
     if (!*command->name) {
         puts("Commands (opo COMMAND --help; opo --version):");

@@ -5,12 +5,14 @@
 #include "app_state.h"
 #include "format.h"
 #include "opo/base/macros.h"
-#include "registry.h"
 
-#define DECLARE(name) extern const struct view name##_view;
-#define LIST(name) &name##_view,
-EACH_VIEW(DECLARE)
-static const struct view *const all_views[MAX_VIEWS + 1] = {EACH_VIEW(LIST) NULL};
+extern const struct view dashboard_view, stage_view, tensors_view, maps_view, pi_view,
+    branches_view, inspector_view, value_view, trips_view;
+
+static const struct view *const all_views[MAX_VIEWS + 1] = {
+    &dashboard_view, &stage_view,     &tensors_view, &maps_view,  &pi_view,
+    &branches_view,  &inspector_view, &value_view,   &trips_view, NULL,
+};
 
 static struct app *app_of(struct ui *ui)
 {

@@ -1,7 +1,7 @@
 #!/bin/bash
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
-# shellcheck source=../../assets/completion.bash
+# shellcheck source=assets/completion.bash
 . "$OPO_SOURCE/assets/completion.bash"
 
 # completes OFFERS WORD...: the last word is the one being typed.

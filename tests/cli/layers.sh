@@ -1,6 +1,6 @@
 #!/bin/bash
 # The tree keeps its shape: includes point one way, and only the outer layers talk to the user.
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 cd "$OPO_SOURCE"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # A teacher's own lesson: its format, its errors and its cache.
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
 lesson() {

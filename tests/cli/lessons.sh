@@ -1,6 +1,6 @@
 #!/bin/bash
 # Replays every built-in lesson. OPO_LESSON_TRAINING=1 gives them their full training.
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
 options=(--training "${OPO_LESSON_TRAINING:-0.05}" --threads 1)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Holds the manual to the program: every command and option is in it, and every example runs.
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
 # Drops fonts and escapes, so that a page reads as it would be typed.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # What all commands share: exit statuses, and messages that name the cause.
-# shellcheck source=lib.sh
+# shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
 expect_output '^opo [0-9]+\.[0-9]+' opo --version

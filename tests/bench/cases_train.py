@@ -1,0 +1,63 @@
+"""How good the default recipe gets, and how soon."""
+import csv
+from statistics import mean
+
+from harness import at_least, at_most, case
+
+SEEDS = range(5)
+PEER_EPOCHS = 3
+
+
+def train(bench, name, *flags):
+    """Gives the run's folder, the command's result, and the run's scores on the test split."""
+    out = bench.scratch / name
+    result = bench.opo("train", "--out", out, "--threads", bench.threads, *flags)
+    return out, result, bench.opo("eval", out).json
+
+
+def first_step_within(run, regret):
+    with open(run / "metrics.csv", newline="") as metrics:
+        rows = csv.DictReader(metrics)
+        return next(int(row["step"]) for row in rows if row["val_regret"] and float(row["val_regret"]) <= regret)
+
+
+@case("recipe", default=False)
+def recipe(bench):
+    data = ("--data", bench.yardstick())
+    peer = bench.peer("torch", "torch_vit.py", "--threads", bench.threads, "--seconds", 4)
+    peer_seconds = peer and PEER_EPOCHS * 10000 / peer.json["train_samples_per_second"]
+    runs = [train(bench, f"seed-{seed}", *data, "--seed", seed) for seed in SEEDS]
+    regrets = [scores["regret"] for _, _, scores in runs]
+    for seed, regret in zip(SEEDS, regrets):
+        bench.report(f"Test regret, seed {seed}", regret, target=at_most(0.028))
+    bench.report("Test regret, mean", mean(regrets), target=at_most(0.025))
+    bench.report("Test regret with no drone", runs[0][2]["blind_regret"])
+    longest = max(result.seconds for _, result, _ in runs)
+    bench.report("Longest run, against three ViT epochs", longest, "s", peer=("PyTorch", peer_seconds), speedup=1)
+
+    step, seed = max((first_step_within(run, 0.05), seed) for seed, (run, _, _) in zip(SEEDS, runs))
+    _, early, _ = train(bench, "early", *data, "--seed", seed, "--steps", step)
+    bench.report("Validation regret 0.05, slowest seed", early.seconds, "s", target=at_most(10))
+
+    real = [bench.opo("eval", run, "--data", bench.data("warcraft-sample")).json for run, _, _ in runs]
+    blind = real[0]["blind_regret"]
+    bench.report("Real maps: regret, mean", mean(scores["regret"] for scores in real))
+    bench.report("Real maps: regret, worst seed", max(scores["regret"] for scores in real), target=at_most(blind))
+
+
+def removed(bench, label, least, *flags):
+    _, result, scores = train(bench, label.replace(" ", "-"), *flags)
+    bench.report(f"{label}: regret, of {scores['blind_regret']:.3f} in {result.seconds:.0f} s", scores["regret"])
+    bench.report(f"{label}: share removed", 1 - scores["regret"] / scores["blind_regret"], target=at_least(least))
+
+
+@case("recipe-elsewhere", default=False)
+def recipe_elsewhere(bench):
+    """Other terrain, ranges and sizes. The ranges and large grids get a fraction of a full run."""
+    removed(bench, "Round a lake", 0.85, "--terrain", "lake")
+    removed(bench, "300 maps", 0, "--maps", 300, "--held-out", 1000)
+    short = ("--pretrain-epochs", 0.3, "--learn-epochs", 3, "--tune-epochs", 1)
+    for moves in (12, 24, 48, 72):
+        removed(bench, f"Range {moves}", 0, "--data", bench.yardstick(), "--range", moves, *short)
+    for side in (18, 30):
+        removed(bench, f"{side}×{side}", 0, "--size", side, *short)
