@@ -22,7 +22,7 @@ static const struct option_row trips_options[] = {
      "objectives that they weigh; auto takes the fewest that fit", 2, TRIP_MAX_GROUPS,
      .automatic = true},
     {"out", OPTION_PATH, AT(out), "FILE", .help = "write the class costs, for --costs"},
-    {"classes", OPTION_INT, AT(classes), "N", "cluster the photos into N terrain classes", 1,
+    {"classes", OPTION_INT, AT(classes), "N", "cluster the photos into N terrain classes", 2,
      TRIP_MAX_CLASSES, .automatic = true},
     {"tile-size", OPTION_INT, AT(data.tile_size), "PIXELS",
      "side of a tile, where no file gives it", 1, 64, .automatic = true},

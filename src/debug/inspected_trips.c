@@ -295,7 +295,7 @@ static void describe(void *stepper, struct snapshot *snapshot)
     const struct trip_state *copy = arena_copy(self->tape, state, trip_fit_state_size(self->fit));
     if (self->tape->failed)
         return;
-    int true_of[TRIP_MAX_GROUPS];
+    int true_of[TRIP_MAX_GROUPS] = {0};
     *picture = (struct trip_picture){self->data,
                                      self->evidence,
                                      copy,

@@ -72,6 +72,8 @@ struct travel_frame travel_frame(struct travel *travel)
         return (struct travel_frame){.inspector = &unopened};
     const struct trip_picture *picture = shown->snapshot->detail;
     if (travel->loads != shown->loads) {
+        struct error ignored;
+        flyer_order(travel->flyer, NULL, &ignored);
         travel->loads = shown->loads;
         travel->group = MIN(travel->group, picture->model.groups - 1);
         travel->map = picture->busy_map;

@@ -149,6 +149,9 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
         evidence->legend[evidence->classes++] =
             (struct trip_class){number, .name = class_name(evidence, data, number, arena)};
     }
+    if (evidence->classes == 1)
+        return FAIL(
+            err, "the trips' maps have only one terrain class, so there are no costs to compare");
     for (int map = 0; map < evidence->maps; map++)
         for (int tile = 0; terrain[map] && tile < tiles; tile++)
             terrain[map][tile] = index_of[terrain[map][tile]];

@@ -70,7 +70,7 @@ void trip_state_table(const struct trip_state *state, const struct trip_evidence
     table->tile_size = evidence->shape.tile_size;
     table->groups = model.groups;
     for (int group = 0; group < model.groups; group++) {
-        double costs[TRIP_MAX_CLASSES];
+        double costs[TRIP_MAX_CLASSES] = {0};
         trip_model_costs(&model, group, costs);
         spread_costs(evidence, costs, table->costs[group]);
         table->shares[group] = (double)state->sizes[group] / evidence->travellers;

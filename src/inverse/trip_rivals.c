@@ -143,10 +143,11 @@ ALWAYS_INLINE int worst_known(const float *known, const float *costs, int classe
 {
     float violations[KEPT], most = 0;
     memcpy(violations, known + classes * KEPT, sizeof violations);
-    for (int j = 0; j < classes; j++)
+    for (int j = 0; j < classes; j++) {
 #pragma omp simd
         for (int place = 0; place < KEPT; place++)
             violations[place] += costs[j] * known[j * KEPT + place];
+    }
 #pragma omp simd reduction(max : most)
     for (int place = 0; place < KEPT; place++)
         most = violations[place] > most ? violations[place] : most;

@@ -206,7 +206,7 @@ static void keep_near(const struct block *block, const double *best)
 static void descend(const struct block *block, double *best)
 {
     const int patience = block->effort == EFFORT_FULL ? INT_MAX : PATIENCE + block->count;
-    double trial[MAX_UNKNOWNS], upper = cut_at(block, best), milestone = upper;
+    double trial[MAX_UNKNOWNS] = {0}, upper = cut_at(block, best), milestone = upper;
     for (int cuts = 0, idle = 0; cuts < CUTS_PER_UNKNOWN * (block->count + 1) && idle < patience;
          cuts++, idle++) {
         keep_near(block, best);
@@ -247,7 +247,7 @@ static void add_paths_until_none_is_violated(const struct block *block, double *
 static bool solve_block(void *context, struct error *err)
 {
     struct block *block = context;
-    double best[MAX_UNKNOWNS];
+    double best[MAX_UNKNOWNS] = {0};
     read_unknowns(block, best);
     pose(block);
     if (block->effort == EFFORT_RECALL)

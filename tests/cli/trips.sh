@@ -27,6 +27,10 @@ expect_json '.steps == 2' opo train --data photos --costs seen.json --group 1 --
 
 expect_error 1 'does not hold class costs' "${trips[@]}" --out land/TRIPS.csv
 expect_error 1 '31 groups need as many travellers' "${trips[@]}" --groups 31
+mkdir flat
+cp land/train_maps.npy flat
+{ head -c 128 land/train_terrain.npy && head -c 14400 /dev/zero; } >flat/train_terrain.npy
+expect_error 1 'only one terrain class' opo trips flat land/TRIPS.csv
 expect_error 2 'needs --groups' "${trips[@]}" --no-held-out
 printf '%s\n' traveller,map,row,col ann,0,0,0 ann,0,1,1 >short.csv
 expect_error 1 'short.csv: every trip ends at or beside' opo trips land short.csv --groups 1
@@ -46,17 +50,11 @@ trips finish
 assert trips.members == 15
 assert trips.unexplained < 15
 trips save saved.json
-trips train all 0.003
+trips train all 0.001
 assert trips.flights == 2
 assert trips.regret < 1
 trips simulate
 assert trips.flights == 0
-trips step
-assert trips.unexplained > 40
-trips finish
-assert trips.accuracy >= 0.95
-assert trips.unexplained < 40
-trips rewind
 assert trips.cost.2.forest < 1.001
 END
 opo --maps 20 --script script </dev/null

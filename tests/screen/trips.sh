@@ -11,12 +11,13 @@ screen_keys t
 screen_wait 'there are no groups yet'
 screen_keys n
 screen_wait 'iteration 1'
-screen_wait 'violated paths added'
+screen_wait 'An LP changes'
 screen_has_colours 3 3 21 6 58 || fail "the groups' costs have no colours"
 screen_keys N
 screen_wait 'iteration 0'
 screen_keys f
 screen_wait 'finished'
+screen_wait 'right group +(100|9[5-9])%'
 screen_keys u
 screen_wait 'yellow: cheaper'
 
