@@ -251,6 +251,10 @@ static void move_by(struct inspector *inspector, enum request_type unit, int cou
     }
     if (unit == inspector->unit)
         count += pending;
+    /* Taking back a step that is half done undoes that half too. */
+    if (pending > 0 && count <= 0 && unit == REQUEST_ITERATIONS && inspector->unit == unit &&
+        !recording->shown->snapshot.ends_iteration)
+        count--;
     halt(inspector);
     while (count < 0 && recording->shown->before) {
         recording->shown = recording->shown->before;

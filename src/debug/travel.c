@@ -12,7 +12,7 @@
 #include "opo/debug/worker.h"
 #include "opo/io/json.h"
 
-static const double usual_budget = 0.2;
+static const double usual_budget = 0.1;
 
 struct travel {
     struct session *session;
