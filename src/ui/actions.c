@@ -110,11 +110,11 @@ void keymap_draw_footer(const struct keymap *keymap, struct area line)
         count = gather_hints(keymap, keymap->tables[t], hints, count);
 
     /* Where room is short, the keys that nobody can do without get it first. */
+    const char *vital = keymap->tables[GUIDE_KEYS] ? "Enter Backspace ? q" : "Space 1 : ? q";
     int room = line.width - 1 + HINT_GAP;
     for (int pass = 0; pass < 2; pass++) {
         for (struct hint *hint = hints; hint < hints + count; hint++) {
-            if (keys_contain("Space 1 : ? q", hint->key) == (pass == 0) &&
-                hint_width(hint) <= room) {
+            if (keys_contain(vital, hint->key) == (pass == 0) && hint_width(hint) <= room) {
                 hint->kept = true;
                 room -= hint_width(hint);
             }

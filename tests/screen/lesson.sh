@@ -42,6 +42,18 @@ screen_wait 'Map 0 at 7'
 screen_quit
 [[ ! -e .local ]] || fail "the lesson saved a run"
 
+# Steps turned in the midst of other work.
+screen_start 80 24 opo lesson good --threads 2
+screen_wait 'Try: Now map 0'
+RANDOM=1
+keys=(Enter BSpace R Space . ',' n i d p 2 3 4 5 6 7 9 z Down +)
+for _ in {1..80}; do
+    screen_keys "${keys[RANDOM % ${#keys[@]}]}"
+done
+screen_keys Enter BSpace
+screen_wait 'Try: Now map 0'
+screen_quit
+
 screen_start 80 24 opo lesson good --threads 1 --play --pace 1
 screen_wait 'playing; P stops'
 screen_keys ']'
