@@ -55,11 +55,11 @@ static void show_progress(void *context, const struct frame *frame)
 
 static bool prepare(struct job *job, struct error *err)
 {
-    struct preparation preparation = {.share = job->flags.training,
-                                      .threads = job->flags.threads.threads,
+    struct preparation preparation = {.threads = job->flags.threads.threads,
                                       .interrupt = catch_interrupts(),
                                       .watcher = show_progress,
                                       .context = job};
+    job->lesson->share = job->flags.training;
     const bool ok = lesson_prepare(job->lesson, &preparation, err);
     progress_clear();
     job->trained = preparation.trained;

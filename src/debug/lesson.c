@@ -230,6 +230,7 @@ static struct lesson *lesson_new(const char *source, const char *name, int name_
     }
     char word[PATH_SIZE];
     snprintf(word, sizeof word, "%.*s", name_length, name);
+    lesson->share = 1;
     lesson->source = arena_copy_text(&lesson->arena, source);
     lesson->title = lesson->name = arena_copy_text(&lesson->arena, word);
     if (read_lesson(lesson, text, err))

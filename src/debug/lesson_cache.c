@@ -97,12 +97,18 @@ static char *seal_path(char *path, char *folder)
 struct session *lesson_session(const struct lesson *lesson, int threads, struct error *err)
 {
     const bool prepared = *lesson->prepared;
-    return session_new(&(struct session_options){.settings = prepared ? NULL : &lesson->settings,
-                                                 .folder = prepared ? lesson->prepared : NULL,
-                                                 .unsaved = true,
-                                                 .paused = true,
-                                                 .threads = threads},
-                       err);
+    const struct session_options options = {.settings = prepared ? NULL : &lesson->settings,
+                                            .folder = prepared ? lesson->prepared : NULL,
+                                            .unsaved = true,
+                                            .paused = true,
+                                            .threads = threads};
+    char line[VALUE_SIZE];
+    snprintf(line, sizeof line, "let training = %g", lesson->share);
+    struct session *session = session_new(&options, err);
+    if (session && session_execute(session, line, err))
+        return session;
+    session_delete(session);
+    return NULL;
 }
 
 static bool is_usable(struct lesson *lesson, int threads)
@@ -193,7 +199,7 @@ bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, stru
     double *const epochs[] = {&settings.pretrain_epochs, &settings.learn_epochs,
                               &settings.tune_epochs};
     for (int i = 0; i < COUNT_OF(epochs); i++)
-        *epochs[i] *= *epochs[i] > 0 ? preparation->share : 1;
+        *epochs[i] *= *epochs[i] > 0 ? lesson->share : 1;
     preparation->trained = false;
     if (!lesson->preparation.text)
         return true;

@@ -237,7 +237,11 @@ static bool run_train(const struct verb_call *call, struct error *err)
     double budget = usual_budget;
     if (who && strcmp(who, "stop") == 0)
         return flyer_order(travel->flyer, NULL, err);
-    if (call->count > 1 && (!text_to_real(call->words[1], &budget) || budget <= 0 || budget > 100))
+    char named[VALUE_SIZE];
+    const char *given = call->count > 1 ? call->words[1] : NULL;
+    if (given && session_value(call->session, given, named, err))
+        given = named;
+    if (given && (!text_to_real(given, &budget) || budget <= 0 || budget > 100))
         return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'",
                     call->words[1]);
     if (!take_assigned_frame(travel, &frame, err) ||

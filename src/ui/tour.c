@@ -151,6 +151,8 @@ static bool print_slide(struct ui *ui, struct tour *tour, struct error *err)
 static bool advance(struct ui *ui, void *state, double *wait, struct error *err)
 {
     struct tour *tour = state;
+    if (session_quitting(tour->session))
+        return true; /* a new session would forget it */
     if (tour->stage == STEP_WANTED && !begin_step(ui, tour, err))
         return false;
     if (tour->stage != STEP_SHOWN && !arrange(ui, tour, err)) {

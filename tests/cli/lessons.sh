@@ -3,7 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
-options=(--training "${OPO_LESSON_TRAINING:-0.05}" --threads 1)
+options=(--training "${OPO_LESSON_TRAINING:-0.02}" --threads 1)
 opo lesson --json >list
 [[ $(jq -r .name list | xargs) == 'look step losses pi utility pareto trips' ]] || fail "$(cat list)"
 expect_json '.trained == (.folder != null)' opo lesson --prepare "${options[@]}"

@@ -50,9 +50,8 @@ keys=(Enter BSpace R Space . ',' n i d p 2 3 4 5 6 7 9 z Down +)
 for _ in {1..80}; do
     screen_keys "${keys[RANDOM % ${#keys[@]}]}"
 done
-screen_keys Enter BSpace
-screen_wait 'Try: Now map 0'
-screen_quit
+screen_keys Enter BSpace q
+screen_wait_exit 0
 
 screen_start 80 24 opo lesson good --threads 1 --play --pace 1
 screen_wait 'playing; P stops'

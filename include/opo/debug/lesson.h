@@ -44,6 +44,7 @@ struct lesson {
     struct lesson_script preparation, setup; /* `text` is NULL without such a section */
     int step_count;
     struct lesson_step steps[LESSON_MAX_STEPS];
+    double share;             /* of its training to do; commands can read it as `training` */
     char prepared[PATH_SIZE]; /* the cached run, after lesson_prepare() */
 };
 
@@ -59,7 +60,6 @@ bool lesson_words(const struct lesson *lesson, const struct passage *passages,
                   struct session *session, char text[CAPTION_SIZE], struct error *err);
 
 struct preparation {
-    double share; /* of the lesson's epochs to train */
     int threads;
     const atomic_bool *interrupt;
     script_watcher *watcher; /* these two and `interrupt` as for script_run() */
