@@ -3,6 +3,7 @@
 #include "data_report.h"
 #include "opo/data/summary.h"
 #include "opo/io/file.h"
+#include "training_flags.h"
 
 static const struct option_row info_options[] = {
     {"sheet", OPTION_PATH, 0, "FILE.png", .help = "write a picture of the first maps"},
@@ -28,6 +29,8 @@ static bool run(const struct invocation *call, struct error *err)
         return FAIL_USAGE(err, "name one data set");
     if (call->operand_count)
         snprintf(settings.folder, sizeof settings.folder, "%s", call->operands[0]);
+    if (!check_data_flags(call, &settings, err))
+        return false;
     if (sheet && !path_has_extension(sheet, ".png"))
         return FAIL_USAGE(err, "--sheet must name a .png file, not '%s'", sheet);
     struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);

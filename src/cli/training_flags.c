@@ -9,6 +9,15 @@ const struct option_row thread_options[] = {
     {0},
 };
 
+bool check_data_flags(const struct invocation *call, const struct data_settings *settings,
+                      struct error *err)
+{
+    for (int i = 0; i < call->option_count; i++)
+        if (!data_check_given(settings, call->options[i].name, err))
+            return false;
+    return true;
+}
+
 bool settings_from_flags(const struct invocation *call, enum recipe recipe,
                          struct settings *settings, struct error *err)
 {
@@ -17,7 +26,7 @@ bool settings_from_flags(const struct invocation *call, enum recipe recipe,
         return false;
     settings_defaults(settings, settings->recipe);
     return invocation_apply(call, settings_table, settings, err) &&
-           acquire_check(&settings->acquire, err);
+           check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err);
 }
 
 bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,

@@ -11,6 +11,10 @@ struct thread_flags {
 /* --threads, which changes no result and so is no setting. */
 extern const struct option_row thread_options[];
 
+/* Refuses the generator's flags beside a data set. */
+bool check_data_flags(const struct invocation *call, const struct data_settings *settings,
+                      struct error *err);
+
 /* The defaults of --recipe, or else of `recipe`, and then the other flags. */
 bool settings_from_flags(const struct invocation *call, enum recipe recipe,
                          struct settings *settings, struct error *err);

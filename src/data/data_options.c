@@ -54,6 +54,14 @@ void data_defaults(struct data_settings *settings)
                                        .group = OPTION_AUTO};
 }
 
+bool data_check_given(const struct data_settings *settings, const char *name, struct error *err)
+{
+    struct option_row row;
+    return !settings->folder[0] || !option_find(terrain_options, name, &row) ||
+           FAIL_USAGE(err, "--%s is for generated terrain, and cannot change the data set %s", name,
+                      settings->folder);
+}
+
 int held_out_count(int maps)
 {
     return CLAMP(maps / 10, 1, 1000);

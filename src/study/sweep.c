@@ -233,6 +233,9 @@ static bool grid_settings(const struct sweep *sweep, int index, struct settings 
         else if (value && !option_set(&row, settings, value, err))
             return false;
     }
+    for (int i = 0; option_at(terrain_options, i, &row); i++)
+        if (is_given(sweep, row.name) && !data_check_given(&settings->data, row.name, err))
+            return false;
     if (median)
         settings->search_rank = MAX((settings->search_trials + 1) / 2, 1);
     if (settings->search_rank > MAX(settings->search_trials, 1))

@@ -23,6 +23,12 @@ expect_json '.train.classes[2].cost < 1' \
 jq -e '[.groups[].travellers[]] | length == 6' people/truth.json >/dev/null
 expect_json '.test.classes[2].cost > 5' opo data info people --costs people/truth.json --group 0
 
+# The generator's flags cannot change a set on disk, even at their defaults.
+expect_error 2 '--maps is for generated terrain' opo data info a --maps 5
+expect_error 2 '--size is for generated terrain' opo train --data a --size 12 --out c
+expect_error 2 '--terrain is for generated terrain' opo value --data a --terrain lake
+expect_error 2 '--maps is for generated terrain' opo sweep --data a --vary maps=5,10 --out c
+
 # Damaged sets
 head -c 1000 a/val_maps.npy >b/val_maps.npy
 expect_error 1 'b/val_maps.npy: cut off' opo data info b

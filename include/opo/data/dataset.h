@@ -28,6 +28,9 @@ struct data_settings {
 extern const struct option_row data_options[], terrain_options[], shape_options[];
 void data_defaults(struct data_settings *settings);
 
+/* Call it for each setting that a user gave: those of generated terrain do nothing to files. */
+bool data_check_given(const struct data_settings *settings, const char *name, struct error *err);
+
 /* What every map of a set has in common. */
 struct map_shape {
     struct grid grid;
