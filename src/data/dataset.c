@@ -3,7 +3,7 @@
 #include "dataset_state.h"
 #include "opo/base/macros.h"
 
-enum { MAX_TILES = GRID_MAX_SIDE * GRID_MAX_SIDE, IDENTITY_PHOTOS = 64 };
+enum { MAX_TILES = GRID_MAX_SIDE * GRID_MAX_SIDE };
 enum { STREAM_LAYOUT, STREAM_ART };
 
 const struct map_shape *dataset_shape(const struct dataset *data)
@@ -96,30 +96,42 @@ void dataset_costs(const struct dataset *data, enum split split, int map, float 
         costs[tile] = data->class_costs[classes[tile]];
 }
 
+static uint64_t add_array(const struct npy *array, uint64_t sum)
+{
+    return checksum(array->data, array->count * npy_type_size(array->type), sum);
+}
+
 static uint64_t add_grids(const struct grid_parts *grids, uint64_t sum)
 {
-    for (int part = 0; part < grids->parts; part++) {
-        const struct npy *array = &grids->part[part].array;
-        sum = checksum(array->data, array->count * npy_type_size(array->type), sum);
-    }
+    for (int part = 0; part < grids->parts; part++)
+        sum = add_array(&grids->part[part].array, sum);
     return sum;
 }
 
-static uint64_t add_files(const struct dataset *data, enum split split, uint64_t sum)
+/* The photos take long to read, so their checksum is kept. */
+static uint64_t add_files(const struct dataset *data, const struct split_files *files, uint64_t sum)
+{
+    _Atomic uint64_t *kept = &data->photo_checksums[files - data->files];
+    uint64_t photos = *kept;
+    if (!photos) {
+        for (int part = 0; part < files->parts; part++)
+            photos = add_array(&files->photos[part].array, photos);
+        *kept = photos;
+    }
+    if (!data->inferred)
+        sum = add_grids(&files->costs, sum);
+    else if (!data->inferred->classifier.from_photos)
+        sum = add_grids(&files->terrain, sum);
+    return checksum(&photos, sizeof photos, sum);
+}
+
+uint64_t dataset_add_split(const struct dataset *data, enum split split, uint64_t identity)
 {
     const struct split_view *view = &data->splits[split];
-    const int tiles = grid_size(data->shape.grid);
-    uint8_t photo[MAX_TILE_SIZE * MAX_TILE_SIZE * 3];
-    if (!data->inferred)
-        sum = add_grids(&view->files->costs, sum);
-    else if (!data->inferred->classifier.from_photos)
-        sum = add_grids(&view->files->terrain, sum);
-    for (int map = 0; map < view->count; map += 1 + view->count / IDENTITY_PHOTOS)
-        for (int tile = 0; tile < tiles; tile++) {
-            dataset_photo_run(data, split, map, (struct tile_run){tile, 1, NULL}, photo);
-            sum = checksum(photo, (size_t)map_tile_bytes(&data->shape), sum);
-        }
-    return sum;
+    const uint64_t facts[] = {(uint64_t)view->count, view->rng.state, data->style,
+                              data->art ? TERRAIN_VERSION : 0};
+    identity = checksum(facts, sizeof facts, identity);
+    return view->files ? add_files(data, view->files, identity) : identity;
 }
 
 uint64_t dataset_identity(const struct dataset *data)
@@ -130,15 +142,7 @@ uint64_t dataset_identity(const struct dataset *data)
         const struct classifier *classifier = &data->inferred->classifier;
         sum = checksum(classifier->centroids, sizeof classifier->centroids, sum);
     }
-    for (enum split split = SPLIT_TRAIN; split <= SPLIT_VAL; split++) {
-        const struct split_view *view = &data->splits[split];
-        const uint64_t facts[] = {(uint64_t)view->count, view->rng.state, data->style,
-                                  data->art ? TERRAIN_VERSION : 0};
-        sum = checksum(facts, sizeof facts, sum);
-        if (view->files)
-            sum = add_files(data, split, sum);
-    }
-    return sum;
+    return dataset_add_split(data, SPLIT_VAL, dataset_add_split(data, SPLIT_TRAIN, sum));
 }
 
 bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error *err)

@@ -136,6 +136,9 @@ static bool find_shape(struct dataset *data, int given_tile_size, struct error *
 static bool open_files(struct dataset *data, const struct data_settings *settings, unsigned needed,
                        struct error *err)
 {
+    data->photo_checksums = calloc(SPLIT_COUNT, sizeof *data->photo_checksums);
+    if (!data->photo_checksums)
+        return FAIL_MEMORY(err);
     if (!check_source(settings->folder, err) ||
         !manifest_load(&data->manifest, settings->folder, err))
         return false;
@@ -218,6 +221,7 @@ void dataset_close(struct dataset *data)
         class_cache_done(&data->splits[split].classified);
     }
     terrain_art_delete(data->art);
+    free(data->photo_checksums);
     free(data->inferred);
     free(data);
 }

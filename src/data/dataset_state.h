@@ -19,7 +19,8 @@ struct dataset {
     struct manifest manifest;
     struct split_view splits[SPLIT_COUNT];
     struct split_files files[SPLIT_COUNT];
-    struct terrain_art *art; /* only for generated terrain */
+    _Atomic uint64_t *photo_checksums; /* (SPLIT_COUNT), of `files`; 0 until asked for */
+    struct terrain_art *art;           /* only for generated terrain */
     enum terrain_style style;
     struct class_costs *inferred; /* only with --costs */
     float class_costs[CLASS_MAX]; /* for either of those two */

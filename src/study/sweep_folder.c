@@ -137,7 +137,8 @@ static bool take_fingerprint(struct sweep *sweep, struct workshop *workshop, str
         if (!sweep_job(sweep, index, workshop, &job, err) ||
             !settings_pack(&job.settings, NULL, err))
             return false;
-        const uint64_t identity = workshop->data_identity;
+        const uint64_t identity =
+            dataset_add_split(workshop->data, SPLIT_TEST, dataset_identity(workshop->data));
         sweep->fingerprint = checksum(&identity, sizeof identity, sweep->fingerprint);
         job.settings.data.folder[0] = '\0';
         struct option_row row;

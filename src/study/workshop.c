@@ -41,8 +41,6 @@ bool workshop_open_data(struct workshop *workshop, const struct data_settings *s
     workshop_done(workshop);
     workshop->data_settings = *settings;
     workshop->data = dataset_open(settings, (1U << SPLIT_COUNT) - 1, err);
-    if (workshop->data)
-        workshop->data_identity = dataset_identity(workshop->data);
     return workshop->data != NULL;
 }
 

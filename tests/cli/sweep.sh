@@ -50,6 +50,18 @@ opo sweep figure2 "${paper[@]}" --out figure >/dev/null
 expect_json 'all(.rows[]; (.search.regret | length) == 10)' opo report figure --figure figure2.png
 [[ $(head -c 4 figure2.png | tail -c 3) == PNG ]] || fail "figure2.png"
 
+# One changed pixel, in any map, makes other data; for a sweep also in a test map.
+opo data generate --size 3 --maps 130 --held-out 4 --out maps >/dev/null
+own=(--data maps --budget 0.0001 --vary 'seed=1' --job 1 --threads 1 --out own)
+opo sweep "${own[@]}" >/dev/null
+opo train --data maps --steps 0 --out run >/dev/null
+spoil() { printf 'ab' | dd of="maps/$1_maps.npy" bs=1 seek=2000 conv=notrunc status=none; }
+spoil test
+expect_error 1 'its data, .* had other contents' opo sweep "${own[@]}"
+opo train --steps 0 --out run --resume >/dev/null
+spoil train
+expect_error 1 'have changed since it started' opo train --steps 0 --out run --resume
+
 command -v parallel >/dev/null || skip "GNU parallel is not installed"
 odd="it's \$(a) \`b\` & {}"
 opo sweep "${grid[@]}" --out "$odd" --list >commands

@@ -61,9 +61,12 @@ int dataset_count(const struct dataset *data, enum split split);
 /* False only in a set opened with DATASET_FOR_TRIPS. */
 bool dataset_has_costs(const struct dataset *data, enum split split);
 
-/* Tells data sets apart by what training reads, wherever their files lie: all the costs, and the
- * photos of some maps. */
+/* Tells data sets apart by all that training reads, wherever their files lie. The first call reads
+ * every photo. */
 uint64_t dataset_identity(const struct dataset *data);
+
+/* An identity that also covers this split. */
+uint64_t dataset_add_split(const struct dataset *data, enum split split, uint64_t identity);
 
 /* costs (tiles) */
 void dataset_costs(const struct dataset *data, enum split split, int map, float *costs);

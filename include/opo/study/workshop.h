@@ -28,7 +28,6 @@ struct workshop {
 
     struct dataset *data; /* of the last job */
     struct data_settings data_settings;
-    uint64_t data_identity;
     struct trainer *pretrained;
     char pretrained_name[JOB_NAME_SIZE];
 };
