@@ -58,6 +58,11 @@ static bool start_trip(struct trip_reader *reader, const char *id, int map, stru
     return true;
 }
 
+static bool are_neighbours(struct tile a, struct tile b)
+{
+    return abs(a.row - b.row) <= 1 && abs(a.col - b.col) <= 1;
+}
+
 static bool add_tile(struct trips *trips, struct grid grid, struct tile tile, struct error *err)
 {
     struct trip *trip = &trips->list[trips->count - 1];
@@ -65,7 +70,7 @@ static bool add_tile(struct trips *trips, struct grid grid, struct tile tile, st
         const struct tile last = grid_tile(grid, trips->tiles[trips->tile_count - 1]);
         if (tile_equal(last, tile))
             return true;
-        if (abs(last.row - tile.row) > 1 || abs(last.col - tile.col) > 1)
+        if (!are_neighbours(last, tile))
             return FAIL(err,
                         "the trip jumps from %d,%d to %d,%d; a new trip on the same map needs "
                         "a column 'trip'",
@@ -112,6 +117,37 @@ static bool read_row(struct trip_reader *reader, struct error *err)
            (add_row(reader, map, tile, err) || csv_locate(reader->csv, err));
 }
 
+/* Whether a trip starts beside the tile where the one before it ends. */
+static bool follows_on(const struct trips *trips, struct grid grid, int index)
+{
+    if (index < 1 || index >= trips->count)
+        return false;
+    const struct trip *trip = &trips->list[index];
+    return trip->map == trip[-1].map &&
+           are_neighbours(grid_tile(grid, trips->tiles[trip->first - 1]),
+                          grid_tile(grid, trips->tiles[trip->first]));
+}
+
+/* A slip in one row's id would cut a trip short, and make a traveller of that row alone. */
+static bool check_no_slip(const struct trips *trips, struct grid grid, struct error *err)
+{
+    for (int i = 0; i < trips->count; i++) {
+        const struct trip *trip = &trips->list[i];
+        const bool after = follows_on(trips, grid, i), before = follows_on(trips, grid, i + 1);
+        if (trip->length > 1 || (!after && !before))
+            continue;
+        const int owner = trip[after ? -1 : 1].traveller;
+        const struct tile tile = grid_tile(grid, trips->tiles[trip->first]);
+        if (owner != trip->traveller)
+            return FAIL(err,
+                        "the row of '%.60s' at %d,%d on map %d stands alone in a trip of '%.60s'; "
+                        "correct its id, or remove it",
+                        trips->travellers[trip->traveller], tile.row, tile.col, trip->map,
+                        trips->travellers[owner]);
+    }
+    return true;
+}
+
 bool trips_read(struct trips *trips, const char *path, struct grid grid, int maps,
                 struct error *err)
 {
@@ -131,8 +167,10 @@ bool trips_read(struct trips *trips, const char *path, struct grid grid, int map
     if (status != CSV_END)
         return false;
     /* Rows sorted by time, with travellers mixed, fall apart into trips of one tile. */
-    return trips->tile_count > trips->count ||
-           FAIL(err, "%s: no trip makes a move; the rows of a trip must follow each other", path);
+    if (trips->tile_count == trips->count)
+        return FAIL(err, "%s: no trip makes a move; the rows of a trip must follow each other",
+                    path);
+    return check_no_slip(trips, grid, err) || FAIL_AT(err, "%s", path);
 }
 
 /* A column `trip` is written only if the file would be misread without it. */

@@ -100,6 +100,10 @@ static void bad_trips_are_reported_with_their_line(void **state)
         {"a,0,0.5,0\n", "t.csv:2: column 'row': '0.5' is not a whole number"},
         {",0,0,0\n", "t.csv:2: column 'traveller'"},
         {"a,0,0,0\nb,0,0,0\na,0,0,1\n", "no trip makes a move"},
+        {"ann,0,0,0\nann,0,0,1\nan,0,0,2\nann,0,0,3\n",
+         "'an' at 0,2 on map 0 stands alone in a trip of 'ann'"},
+        {"an,0,0,0\nann,0,0,1\nann,0,0,2\n", "'an' at 0,0 on map 0 stands alone"},
+        {"ann,0,0,0\nann,0,0,1\nAnn,0,0,2\n", "'Ann' at 0,2 on map 0 stands alone"},
     };
     (void)state;
     for (int i = 0; i < COUNT_OF(cases); i++) {
