@@ -36,6 +36,17 @@ void import_defaults(struct import_settings *settings)
     settings->data.size = OPTION_AUTO;
 }
 
+bool check_no_dealing(const char *source, const struct import_settings *settings, struct error *err)
+{
+    struct import_settings usual;
+    import_defaults(&usual);
+    return (settings->val_share == usual.val_share && settings->test_share == usual.test_share &&
+            settings->seed == usual.seed) ||
+           FAIL_USAGE(
+               err, "%s has splits of its own, so it takes no --val-share, --test-share or --seed",
+               source);
+}
+
 static int share_of(int count, double share)
 {
     return share > 0 ? (int)MAX(lround(count * share), 1) : 0;
@@ -202,6 +213,8 @@ bool dataset_import(const char *source, const struct import_settings *settings,
     if (run != import_raster && run != import_archive && settings->data.size != OPTION_AUTO)
         return FAIL_USAGE(err, "--size is for a raster or an archive; %s has a size of its own",
                           source);
+    if ((run == import_set || run == import_archive) && !check_no_dealing(source, settings, err))
+        return false;
     if (!destination_prepare(to, &created, err))
         return false;
     if (run(source, settings, to, err))

@@ -67,18 +67,28 @@ static bool deal_pictures(struct pictures *job, const char *folder,
     return true;
 }
 
-/* Folders train, val and test are the splits, if the first is there. */
+static bool find_split(const char *folder, enum split split, char *path)
+{
+    static const char *const names[][4] = {
+        {"train", "training"}, {"val", "valid", "validation"}, {"test", "testing"}};
+    for (const char *const *name = names[split]; *name; name++)
+        if (file_is_folder(path_join(path, folder, "%s", *name)))
+            return true;
+    return false;
+}
+
+/* Subfolders are the splits, if there is one for training. */
 static bool find_pictures(struct pictures *job, const char *folder,
                           const struct import_settings *settings, struct error *err)
 {
     char inner[PATH_SIZE];
-    if (!file_is_folder(path_join(inner, folder, "%s", split_names[SPLIT_TRAIN])))
+    if (!find_split(folder, SPLIT_TRAIN, inner))
         return deal_pictures(job, folder, settings, err);
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        if (file_is_folder(path_join(inner, folder, "%s", split_names[split])) &&
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        if (find_split(folder, split, inner) &&
             !list_pictures(inner, &job->splits[split], &job->arena, err))
             return false;
-    return true;
+    return check_no_dealing(folder, settings, err);
 }
 
 static bool open_costs(const char *picture, struct grid_stack *costs, char *path, struct error *err)

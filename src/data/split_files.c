@@ -46,8 +46,10 @@ static bool check_no_gap(const char *source, enum split split, const char *kind,
                          struct error *err)
 {
     char later[PATH_SIZE];
-    return !find_part(source, split, kind, parts + 1, later) ||
-           FAIL(err, "%s: part %d before it is missing", later, parts);
+    for (int part = parts + 1; part < MAX_PARTS; part++)
+        if (find_part(source, split, kind, part, later))
+            return FAIL(err, "%s: part %d before it is missing", later, parts);
+    return true;
 }
 
 static bool open_photos(struct split_files *files, const char *source, enum split split,

@@ -34,6 +34,9 @@ head -c 1000 a/val_maps.npy >b/val_maps.npy
 expect_error 1 'b/val_maps.npy: cut off' opo data info b
 cp a/train_maps.npy b/val_maps.npy
 expect_error 1 'b/val_vertex_weights.npy: 5 grids, but b/val_maps.npy has 20' opo data info b
+mv b/train_maps.npy b/train_maps_part0.npy
+cp a/train_maps.npy b/train_maps_part3.npy
+expect_error 1 'train_maps_part3.npy: part 1 before it is missing' opo data info b
 jq '.version = 99' a/dataset.json >b/dataset.json
 expect_error 1 'dataset.json: version 99 .* newer opo' opo data info b
 
@@ -63,6 +66,13 @@ expect_json '.cols == 3 and .tile_size == 8 and .train.maps == 2 and .val.mean_o
     opo data import pictures --out four
 [[ $(cut -d, -f3 four/sources.csv | sort | xargs) == '1.png 2.png 3.png 4.png file' ]] ||
     fail "pictures were lost"
+mkdir -p sorted/train sorted/validation
+cp pictures/[12].* sorted/train
+cp pictures/[34].* sorted/validation
+expect_json '.train.maps == 2 and .val.maps == 2' opo data import sorted --out kept
+for source in sorted a maps.tar.gz; do
+    expect_error 2 'has splits of its own' opo data import $source --test-share 0.3 --out c
+done
 printf '1,2,3\n4,-5,6\n' >pictures/3.csv
 expect_error 1 'pictures/3.csv: tile 1,1: the cost -5 is negative' opo data import pictures --out c
 rm pictures/3.csv
