@@ -1,3 +1,4 @@
+#include "opo/io/file.h"
 #include "opo/ui/figures.h"
 #include "opo/ui/inspector_export.h"
 #include "output.h"
@@ -32,11 +33,17 @@ static bool write_run(const struct saved_run *saved, const char *run, const stru
     const bool ok =
         specimen_from_run(&specimen, saved, data, flags->split, flags->map, &arena, err) &&
         curves_from_run(&curves, saved, run, &arena, err) && export_begin(flags->out, err) &&
-        export_numbers(&specimen, &curves, saved->step, flags->out, err) &&
         export_weights(saved, flags->out, err) &&
+        export_numbers(&specimen, &curves, saved->step, flags->out, err) &&
         run_figures_write(&specimen, &curves, flags->out, err);
     arena_done(&arena);
     return ok;
+}
+
+static bool chooses_map(const struct invocation *call)
+{
+    return invocation_value(call, "data") || invocation_value(call, "split") ||
+           invocation_value(call, "map");
 }
 
 static bool export_run(const struct invocation *call, struct export_flags *flags, struct error *err)
@@ -47,8 +54,8 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
     ok = ok && invocation_apply(call, export_options, flags, err);
     struct dataset *data = ok ? saved_run_open_data(&saved, &flags->data, flags->split, err) : NULL;
     if (ok && !data) {
-        ok = !invocation_value(call, "data") && !invocation_value(call, "split") &&
-             !invocation_value(call, "map");
+        /* An earlier export's Figure 1 would stay, and pass for this run's. */
+        ok = !chooses_map(call) && folder_is_empty(flags->out);
         if (ok)
             output_note("Figure 1 is left out, as it needs a map (see --data): %s", err->message);
     }
@@ -84,6 +91,8 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (!subject && (observations || call->operand_count == 0))
         return FAIL_USAGE(err, observations ? "--observations needs --inspect PROBLEM"
                                             : "export needs RUN or --inspect");
+    if (call->operand_count == 0 && chooses_map(call))
+        return FAIL_USAGE(err, "--data, --split and --map need RUN");
     if ((call->operand_count > 0 && !export_run(call, &flags, err)) ||
         (subject && !export_inspection(subject, observations, flags.out, err)))
         return false;

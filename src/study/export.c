@@ -1,5 +1,7 @@
 #include "opo/study/export.h"
 
+#include <dirent.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -133,14 +135,36 @@ bool export_numbers(const struct specimen *specimen, const struct learning_curve
     return write_summary(folder, facts, err);
 }
 
+static int is_array(const struct dirent *entry)
+{
+    return path_has_extension(entry->d_name, ".npy");
+}
+
+/* Layers that this model lacks would stay, and pass for its own. */
+static bool check_layers(const char *folder, const struct tensor_place *places, int count,
+                         struct error *err)
+{
+    char path[PATH_SIZE];
+    struct dirent **entries = NULL;
+    int others = scandir(folder, &entries, is_array, NULL);
+    for (int i = 0; i < others; i++)
+        free(entries[i]);
+    free(entries);
+    for (int i = 0; i < count; i++)
+        others -= file_exists(path_join(path, folder, "%s.npy", places[i].name));
+    return others <= 0 ||
+           FAIL(err, "%s holds another model's layers: choose another folder", folder);
+}
+
 static bool write_layers(const struct model *model, const float *weights, const char *folder,
                          struct error *err)
 {
     char path[PATH_SIZE];
-    if (!folder_make(path_join(path, folder, LAYERS_FOLDER), err))
-        return false;
     int count;
     const struct tensor_place *places = model_weight_places(model, &count);
+    if (!folder_make(path_join(path, folder, LAYERS_FOLDER), err) ||
+        !check_layers(path, places, count, err))
+        return false;
     for (const struct tensor_place *place = places; place < places + count; place++) {
         size_t shape[TENSOR_MAX_RANK];
         for (int axis = 0; axis < place->rank; axis++)
@@ -157,9 +181,9 @@ bool export_weights(const struct saved_run *saved, const char *folder, struct er
     char path[PATH_SIZE];
     struct predictor *predictor = saved_run_predictor(saved, NULL, err);
     const bool ok = predictor &&
+                    write_layers(predictor_model(predictor), saved->policy.weights, folder, err) &&
                     npy_write(path_join(path, folder, "weights.npy"), NPY_F32, 1,
-                              &saved->weight_count, saved->policy.weights, err) &&
-                    write_layers(predictor_model(predictor), saved->policy.weights, folder, err);
+                              &saved->weight_count, saved->policy.weights, err);
     predictor_delete(predictor);
     return ok;
 }

@@ -36,6 +36,17 @@ grep -q '^val_regret,' figures/curves.csv || fail "curves.csv"
 grep -aq NUMPY figures/weights.npy || fail "weights.npy"
 expect_error 1 'neither empty nor an earlier export' opo export worth/range-16 --out worth
 expect_error 1 'no map 32' opo export worth/range-16 --out figures --map 32
+expect_error 2 'need RUN' opo export --inspect biobjective --map 2 --out inspected
+
+# Two runs are never mixed in one export.
+opo data generate --size 5 --maps 4 --held-out 4 --out maps >/dev/null
+opo train --data maps --recipe paper --blocks 1 --steps 0 --out paper >/dev/null
+cp -r figures before
+expect_error 1 "another model's layers" opo export paper --out figures
+rm -r maps
+expect_error 1 'maps: No such file' opo export paper --out figures
+diff -r before figures || fail "a refused export changed the folder"
+
 opo export --inspect biobjective --out inspected >/dev/null
 for figure in inspected/inspector-*.png; do
     is_png "$figure"
