@@ -47,8 +47,10 @@ static void watch(glp_tree *tree, void *context)
     if (best)
         search->bound = fmin(search->bound, glp_ios_node_bound(tree, best));
     const bool answered = glp_mip_status(glp_ios_get_prob(tree)) == GLP_FEAS;
-    if (nodes > (answered ? search->enough_nodes : search->most_nodes) ||
-        cancelled(search->cancel) || (search->deadline > 0 && clock_seconds() > search->deadline))
+    /* The search for a proof goes on from the usual one, so it never ends with less. */
+    const bool searched = nodes > (answered ? search->enough_nodes : search->most_nodes);
+    if (cancelled(search->cancel) ||
+        (searched && (search->deadline == 0 || clock_seconds() > search->deadline)))
         glp_ios_terminate(tree);
 }
 
@@ -169,8 +171,8 @@ static bool solve(struct acquirer *acquirer, const struct acquire_request *reque
         .rewards = request->rewards,
         .cancel = request->cancel,
         .deadline = seconds > 0 ? clock_seconds() + seconds : 0,
-        .enough_nodes = seconds > 0 ? INFINITY : usual_nodes * acquirer->effort,
-        .most_nodes = seconds > 0 ? INFINITY : FEASIBILITY_NODES,
+        .enough_nodes = usual_nodes * acquirer->effort,
+        .most_nodes = FEASIBILITY_NODES,
         .bound = INFINITY,
     };
     if (!lp_run(search_job, &search, err))

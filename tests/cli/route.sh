@@ -34,6 +34,8 @@ limits 'Minimize' ' s_0_3' 'Subject To' ' s_0_3 + s_2_3 <= 1' ' s_2_1 - open >= 
 expect_json '.reward == 56 and .optimal' under_limits
 sed -i '1,2d; s/^/  /; s/$/\r/' limits.lp
 expect_json '.reward == 56' under_limits
+limits 'Subject To' ' 2 s_0_3 + 2 s_2_3 + 2 s_1_1 <= 3' 'End'
+expect_json '.reward == 56' under_limits --exact --time-limit 1e-9
 limits 'Maximize' ' obj:' 'st' 'Bounds' ' s_2_1 = 1' ' s_0_3 <= 0' 'Binary' ' s_2_1 s_0_3' 'End'
 expect_json '.reward == 8' under_limits
 
