@@ -153,6 +153,17 @@ static bool print_spreads(const struct report *report, const struct report_flags
     return sheet_print(&sheet, flags->format, stdout, err) && ok;
 }
 
+/* Where each job has a row, no column tells it. */
+static void print_best_job(const struct report *report, enum score measure)
+{
+    const struct summary *summary = &report->all.summaries[measure];
+    char label[1024];
+    if (report->over || report->all.count < 2)
+        return;
+    sweep_job_label(&report->sweep, summary->best_job, label, sizeof label);
+    output_line("The best by validation is job %d: %s.", summary->best_job + 1, label);
+}
+
 static bool print_tables(const struct report *report, const struct report_flags *flags,
                          struct error *err)
 {
@@ -166,6 +177,7 @@ static bool print_tables(const struct report *report, const struct report_flags 
         output_line("Test %s over %s; the best is chosen by validation.", measure, report->over);
     else
         output_line("Each job's %s on the validation and test splits.", measure);
+    print_best_job(report, flags->measure);
     if (report->missing)
         output_line("%d of %d jobs have no result yet.", report->missing, sweep_job_count(sweep));
     output_line("%s", "");

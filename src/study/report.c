@@ -101,7 +101,7 @@ static bool make_rows(struct report *report, struct error *err)
         report->over ? (int)json_array_size(json_object_get(sweep->varied, report->over)) : 1;
     const int stride = report->over ? sweep_axis_stride(sweep, report->over) : 1;
     report->rows = ARENA_ARRAY(&report->arena, struct report_row, jobs);
-    double *values = ARENA_ARRAY(&report->arena, double, members);
+    double *values = ARENA_ARRAY(&report->arena, double, grid);
     if (report->arena.failed)
         return FAIL_MEMORY(err);
     for (int job = 0; job < jobs; job++) {
@@ -112,6 +112,7 @@ static bool make_rows(struct report *report, struct error *err)
         report->diverged += report->results[job].diverged;
     }
     report->grid_rows = report->row_count - BASELINE_COUNT;
+    report->all = summarise(report, 0, 1, grid, values);
     report->blind = blind_row(report);
     return true;
 }

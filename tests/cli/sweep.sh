@@ -30,6 +30,8 @@ jq -e --argjson test "$(scores test)" --argjson val "$(scores val)" '
 expect_output '^range,n,mean,sd,min,best,at' opo report one --format csv
 expect_output '^\| full sight \| 1 \|' opo report one --format markdown
 expect_output '^10 +2 +4 +[0-9.]+ +[0-9.]+$' opo report one --over none --measure cost
+best=$(for job in 1 2 3 4; do jq .val.regret one/job-00$job/result.json; done | jq -s 'index(min) + 1')
+expect_output "best by validation is job $best: range=" opo report one --over none
 
 # Shards in folders of their own merge into the same table.
 opo sweep "${grid[@]}" --out first --shard 1/2 --threads 2 >/dev/null

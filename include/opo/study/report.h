@@ -24,6 +24,7 @@ struct report {
     struct job_result *results; /* one a job */
     struct report_row *rows;    /* the grid's, then one for each baseline */
     int row_count, grid_rows;
+    struct report_row all;   /* of the whole grid */
     struct report_row blind; /* no drone */
     int missing, diverged;
     struct arena arena;
