@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "lp_file.h"
 
@@ -15,13 +16,13 @@ struct reading {
     struct arena *arena;
 };
 
-/* s_2, s3_4 and S_1_2_ are slips rather than auxiliary variables. */
+/* s_2, s3_4, s(3,4) and S_1_2_ are slips rather than auxiliary variables; s1 is not. */
 static bool resembles_tile_name(const char *name)
 {
     if (tolower((unsigned char)name[0]) != 's')
         return false;
     int end = 0;
-    sscanf(name + 1, name[1] == '_' ? "_%*[0-9]%n" : "%*[0-9]_%*[0-9]%n", &end);
+    sscanf(name + 1 + strspn(name + 1, "0123456789"), "%*[_(.,]%*[0-9]%n", &end);
     return end > 0;
 }
 

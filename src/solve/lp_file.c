@@ -1,5 +1,6 @@
-/* GLPK insists on an objective, on a constraint, and on keywords in the first column. Files for opo
- * need none of these, so it is given a copy that has them. */
+/* GLPK insists on an objective, on a constraint and on keywords in the first column, and takes
+ * neither a comment after a constraint nor square brackets in a name. So it is given a mended copy.
+ */
 #include "lp_file.h"
 
 #include <errno.h>
@@ -18,31 +19,44 @@ static const char opening[] = "Minimize\n 0 ~spare\nSubject To\n 0 ~spare >= 0\n
 static const char start_pattern[] =
     "^(\xEF\xBB\xBF)?\\s*(subject\\s+to|such\\s+that|s\\.t\\.|st\\.?)(:|\\s|$)";
 static const char keyword_pattern[] =
-    "^\\s*(bounds?|bin|binary|binaries|gen|generals?|integers?|end)\\s*(\\\\.*)?$";
+    "^\\s*(bounds?|bin|binary|binaries|gen|generals?|integers?|end)\\s*:?\\s*$";
+
+static char *take_line(char **text)
+{
+    char *line = strsep(text, "\n");
+    line[strcspn(line, "\\")] = '\0';
+    for (char *bracket = line; (bracket = strpbrk(bracket, "[]"));)
+        *bracket = *bracket == '[' ? '(' : ')';
+    return line;
+}
 
 static bool copy_lines(struct lp_file *file, char *text, const regex_t *start,
                        const regex_t *keyword, FILE *copy, struct error *err)
 {
-    bool started = false;
+    bool started = false, ended = false;
+    int stray = 0; /* the line of a constraint that would be passed over */
     fputs(opening, copy);
     for (int number = 1; text; number++) {
-        const char *line = strsep(&text, "\n");
+        const char *line = take_line(&text);
         regmatch_t match[2];
-        if (!started) {
-            started = regexec(start, line, 1, match, 0) == 0;
+        if (!started && regexec(start, line, 1, match, 0) == 0) {
+            started = true;
             file->line_shift = number - 1 - OPENING_LINES;
-            if (started)
-                fprintf(copy, " %s\n", line + match[0].rm_eo);
-            continue;
+            fprintf(copy, " %s\n", line + match[0].rm_eo);
+        } else if (!started || ended) {
+            stray = !stray && strpbrk(line, "<=>") ? number : stray;
+        } else if (regexec(keyword, line, 2, match, 0) == 0) {
+            fprintf(copy, "%.*s\n", match[1].rm_eo - match[1].rm_so, line + match[1].rm_so);
+            ended = strncasecmp(line + match[1].rm_so, "end", 3) == 0;
+        } else {
+            fprintf(copy, "%s\n", line);
         }
-        const bool is_keyword = regexec(keyword, line, 2, match, 0) == 0;
-        line += is_keyword ? match[1].rm_so : 0;
-        fprintf(copy, "%s\n", line);
-        if (is_keyword && strncasecmp(line, "end", 3) == 0)
-            return true;
     }
-    return FAIL(err, started ? "no line says End; the file may be cut off"
-                             : "no line says Subject To; this is not a CPLEX LP file in UTF-8");
+    if (!ended)
+        return FAIL(err, started ? "no line says End; the file may be cut off"
+                                 : "no line says Subject To; this is not a CPLEX LP file in UTF-8");
+    return !stray ||
+           FAIL(err, "line %d has a constraint, but is not between Subject To and End", stray);
 }
 
 static bool write_copy(struct lp_file *file, char *text, struct error *err)
@@ -89,5 +103,9 @@ bool lp_file_load(const struct lp_file *file, glp_prob *lp, struct error *err)
         return FAIL(err, "%s: %s", file->path, reason);
     char *what;
     const long line = strtol(reason + length + 1, &what, 10);
-    return FAIL(err, "%s:%ld%s", file->path, line + file->line_shift, what);
+    const bool misshapen = strstr(what, "right-hand") || strstr(what, "missing");
+    return FAIL(err, "%s:%ld%s%s", file->path, line + file->line_shift, what,
+                misshapen ? "; write variables on the left and one number on the right, as in "
+                            "s_0_1 - 2 s_0_2 <= 0"
+                          : "");
 }

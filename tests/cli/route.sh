@@ -38,7 +38,19 @@ limits 'Subject To' ' 2 s_0_3 + 2 s_2_3 + 2 s_1_1 <= 3' 'End'
 expect_json '.reward == 56' under_limits --exact --time-limit 1e-9
 limits 'Maximize' ' obj:' 'st' 'Bounds' ' s_2_1 = 1' ' s_0_3 <= 0' 'Binary' ' s_2_1 s_0_3' 'End'
 expect_json '.reward == 8' under_limits
+limits '\ENCODING=ISO-8859-1' 'Subject To:' ' c[0,1]: s_0_3 + s_2_3 <= 1 \ either' ' Binary:' ' s_0_3' 'End'
+expect_json '.reward == 60' under_limits
 
+limits 'Subject To' ' s_0_0 <= 1' 'End' ' s_0_3 <= 0'
+expect_error 1 'line 4 has a constraint, but is not between' under_limits
+limits 'Maximize' ' s_0_3 <= 0' 'Subject To' ' s_0_0 <= 1' 'End'
+expect_error 1 'line 2 has a constraint' under_limits
+limits 'Subject To' ' s_0_3 <= s_2_1' 'End'
+expect_error 1 'limits.lp:2: .*one number on the right' under_limits
+for slip in 's[0,3]' 's__0_3' 's0_3'; do
+    limits 'Subject To' " s_0_0 + $slip <= 1" 'End'
+    expect_error 1 'a tile is named s_ROW_COL' under_limits
+done
 limits 'Subject To' ' s_0_0 + s_0_1 >= 3' 'End'
 expect_error 1 'limits.lp: the constraints are infeasible' under_limits
 limits 'Subject To' ' 2 s_0_0 + 2 s_0_1 = 1' 'End'
