@@ -211,8 +211,7 @@ bool dataset_import(const char *source, const struct import_settings *settings,
                           "raster, and %s is none",
                           source);
     if (run != import_raster && run != import_archive && settings->data.size != OPTION_AUTO)
-        return FAIL_USAGE(err, "--size is for a raster or an archive; %s has a size of its own",
-                          source);
+        return FAIL_USAGE(err, "--size is for a raster or an archive, and %s is neither", source);
     if ((run == import_set || run == import_archive) && !check_no_dealing(source, settings, err))
         return false;
     if (!destination_prepare(to, &created, err))

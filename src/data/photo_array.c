@@ -71,9 +71,10 @@ bool photo_array_open(struct photo_array *photos, const char *path, struct error
 {
     struct npy array;
     *photos = (struct photo_array){0};
-    if (path_has_extension(path, ".png") ? !read_picture(&array, path, err)
-                                         : !npy_open(&array, path, err))
-        return false;
+    const bool png = path_has_extension(path, ".png");
+    if (png ? !read_picture(&array, path, err) : !npy_open(&array, path, err))
+        return !png && !npy_is_path(path) &&
+               FAIL(err, "%s; photos come as .png, .npy or .npz", err->message);
     return photo_array_init(photos, &array, err) || FAIL_AT(err, "%s", path);
 }
 
