@@ -22,12 +22,11 @@ static json_t *changed_settings(const struct settings *before, const struct sett
 {
     json_t *changes = json_object();
     struct option_row row;
-    char old_text[OPTION_TEXT_SIZE], new_text[OPTION_TEXT_SIZE];
     for (int i = 0; option_at(settings_table, i, &row); i++) {
-        option_format(&row, before, old_text, sizeof old_text);
-        option_format(&row, after, new_text, sizeof new_text);
-        if (strcmp(old_text, new_text) != 0)
-            json_object_set_new(changes, row.name, json_string(new_text));
+        char text[OPTION_TEXT_SIZE];
+        option_format(&row, after, text, sizeof text);
+        if (setting_differs(&row, before, after))
+            json_object_set_new(changes, row.name, json_string(text));
     }
     return changes;
 }

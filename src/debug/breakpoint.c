@@ -11,7 +11,6 @@ const char *const measure_names[] = {"step",          "epoch", "regret",        
                                      "blind",         "loss",  "gradient-norm", "pi-gradient",
                                      "route-changes", NULL};
 
-const char *const phase_words[] = {"pretrain", "search", "learn", "tune", "done", NULL};
 
 static int index_of(const char *const *names, const char *name)
 {

@@ -50,9 +50,6 @@ struct breakpoints {
 /* The stage of this name, or -1. */
 int stage_find(const char *name);
 
-/* The phases as commands name them; ends with NULL. */
-extern const char *const phase_words[];
-
 bool breakpoint_parse(struct breakpoint *breakpoint, const char *text, struct error *err);
 
 /* Whether it is a condition, and true already. */

@@ -49,16 +49,15 @@ static bool assign(struct driver *driver, const struct assignment *assignments, 
 {
     const struct settings *old = trainer_settings(driver->timeline.branch->trainer);
     struct settings settings = *old;
-    char label[LABEL_SIZE] = "", was[OPTION_TEXT_SIZE], is[OPTION_TEXT_SIZE];
+    char label[LABEL_SIZE] = "", is[OPTION_TEXT_SIZE];
     bool live = true;
     for (int64_t i = 0; i < count; i++) {
         const struct option_row *row = &assignments[i].row;
         if (!option_set(row, &settings, assignments[i].value, err))
             return false;
-        option_format(row, old, was, sizeof was);
-        option_format(row, &settings, is, sizeof is);
-        if (strcmp(was, is) == 0)
+        if (!setting_differs(row, old, &settings))
             continue;
+        option_format(row, &settings, is, sizeof is);
         text_append(label, sizeof label, "%s%s %s", *label ? ", " : "", row->name, is);
         live = live && row->live;
     }

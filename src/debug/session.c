@@ -125,11 +125,6 @@ int session_bell(const struct session *session)
     return session->bell;
 }
 
-const struct dataset *session_data(const struct session *session)
-{
-    return session->data;
-}
-
 struct inspector *session_inspector(const struct session *session)
 {
     return session->inspector;

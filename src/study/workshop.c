@@ -20,23 +20,10 @@ void workshop_done(struct workshop *workshop)
     workshop->data = NULL;
 }
 
-static bool same_data(const struct data_settings *a, const struct data_settings *b)
-{
-    struct option_row row;
-    for (int i = 0; option_at(data_options, i, &row); i++) {
-        char first[OPTION_TEXT_SIZE], second[OPTION_TEXT_SIZE];
-        option_format(&row, a, first, sizeof first);
-        option_format(&row, b, second, sizeof second);
-        if (strcmp(first, second) != 0)
-            return false;
-    }
-    return true;
-}
-
 bool workshop_open_data(struct workshop *workshop, const struct data_settings *settings,
                         struct error *err)
 {
-    if (workshop->data && same_data(&workshop->data_settings, settings))
+    if (workshop->data && settings_equal(data_options, &workshop->data_settings, settings))
         return true;
     workshop_done(workshop);
     workshop->data_settings = *settings;

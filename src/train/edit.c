@@ -6,24 +6,9 @@
 
 static const double largest_pi = 1e100;
 
-/* Finds a row whose values differ, among all rows or among those that are not live. */
-static bool find_difference(const struct option_row *table, const void *a, const void *b,
-                            bool fixed_only, struct option_row *row)
-{
-    char first[OPTION_TEXT_SIZE], second[OPTION_TEXT_SIZE];
-    for (int i = 0; option_at(table, i, row); i++) {
-        option_format(row, a, first, sizeof first);
-        option_format(row, b, second, sizeof second);
-        if (!(fixed_only && row->live) && strcmp(first, second) != 0)
-            return true;
-    }
-    return false;
-}
-
 static bool same_acquisition(const struct settings *a, const struct settings *b)
 {
-    struct option_row row;
-    return !find_difference(acquire_options, &a->acquire, &b->acquire, false, &row);
+    return settings_equal(acquire_options, &a->acquire, &b->acquire);
 }
 
 static bool same_routes(const struct settings *a, const struct settings *b)
@@ -35,8 +20,9 @@ bool trainer_use_settings(struct trainer *trainer, const struct settings *settin
                           struct error *err)
 {
     struct option_row row;
-    if (find_difference(settings_table, &trainer->settings, settings, true, &row))
-        return FAIL_USAGE(err, "%s cannot change during a run", row.name);
+    for (int i = 0; option_at(settings_table, i, &row); i++)
+        if (!row.live && setting_differs(&row, &trainer->settings, settings))
+            return FAIL_USAGE(err, "%s cannot change during a run", row.name);
     if (!same_acquisition(&trainer->settings, settings) &&
         !(acquire_check(&settings->acquire, err) && routing_open(trainer, &settings->acquire, err)))
         return false;

@@ -19,9 +19,6 @@ static const struct {
                 {COLUMN(gradient_norm)}, {COLUMN(pi_gradient_norm)}, {COLUMN(route_changes)},
                 {COLUMN(rate)},          {COLUMN(pi_rate)}};
 
-/* Not the names on the screen, which are free to change. */
-static const char *const phase_words[] = {"pretrain", "search", "learn", "tune", "done"};
-
 bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
 {
     char path[PATH_SIZE];

@@ -25,8 +25,7 @@ struct save {
     int64_t step;
     int64_t cut_step; /* negative if the rows on disk are right */
     struct milestones *milestones;
-    int64_t
-        milestone_step; /* of the checkpoint that this one succeeds; 0 if it is not to be kept */
+    int64_t milestone_step; /* of the checkpoint before this one; 0 if it is not to be kept */
     bool ok;
     struct error error;
 };
@@ -150,12 +149,11 @@ static bool follow_settings(struct run *run, const struct settings *settings, st
     bool changed = false;
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++) {
-        char before[OPTION_TEXT_SIZE], now[OPTION_TEXT_SIZE];
-        option_format(&row, &run->given, before, sizeof before);
-        option_format(&row, settings, now, sizeof now);
-        if (strcmp(before, now) == 0)
+        if (!setting_differs(&row, &run->given, settings))
             continue;
         changed = true;
+        char now[OPTION_TEXT_SIZE];
+        option_format(&row, settings, now, sizeof now);
         struct settings alone = {0};
         if (!option_set(&row, &alone, now, err) || !settings_pack(&alone, run->folder, err))
             return false;

@@ -1,5 +1,7 @@
 #include "opo/train/settings.h"
 
+#include <string.h>
+
 #include "opo/base/macros.h"
 #include "opo/train/trainer.h"
 
@@ -85,6 +87,23 @@ const struct option_row settings_table[] = {
      .help = "start each route search from the last route"},
     {0},
 };
+
+bool setting_differs(const struct option_row *row, const void *a, const void *b)
+{
+    char first[OPTION_TEXT_SIZE], second[OPTION_TEXT_SIZE];
+    option_format(row, a, first, sizeof first);
+    option_format(row, b, second, sizeof second);
+    return strcmp(first, second) != 0;
+}
+
+bool settings_equal(const struct option_row *table, const void *a, const void *b)
+{
+    struct option_row row;
+    for (int i = 0; option_at(table, i, &row); i++)
+        if (setting_differs(&row, a, b))
+            return false;
+    return true;
+}
 
 static const struct settings recipes[] = {
     [RECIPE_DEFAULT] = {.model.kind = MODEL_CONV,

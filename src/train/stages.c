@@ -1,6 +1,7 @@
 #include "opo/train/trainer.h"
 
 const char *const phase_names[] = {"pretrain", "search", "learn π", "tune", "done", NULL};
+const char *const phase_words[] = {"pretrain", "search", "learn", "tune", "done", NULL};
 
 const struct stage_row stage_table[STAGE_COUNT] = {
     [STAGE_ROUTE] = {"route", "The solver finds the flight that collects the most π.",

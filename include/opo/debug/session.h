@@ -43,7 +43,6 @@ const struct frame *session_frame_with(struct session *session, unsigned details
 /* The details, of enum detail, that frames should have from now on. */
 void session_want(struct session *session, unsigned details);
 
-const struct dataset *session_data(const struct session *session);
 struct inspector *session_inspector(const struct session *session);
 
 /* Adds a part's commands and values. The part is copied. */

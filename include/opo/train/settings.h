@@ -55,6 +55,10 @@ struct settings {
 
 extern const struct option_row settings_table[];
 
+/* For one row, and for all rows of a table; `a` and `b` are the structs that it describes. */
+bool setting_differs(const struct option_row *row, const void *a, const void *b);
+bool settings_equal(const struct option_row *table, const void *a, const void *b);
+
 /* A recipe is a set of defaults, no more. */
 void settings_defaults(struct settings *settings, enum recipe recipe);
 

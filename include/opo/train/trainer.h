@@ -36,7 +36,9 @@ struct stage_row {
 };
 
 extern const struct stage_row stage_table[STAGE_COUNT];
-extern const char *const phase_names[];
+
+/* As the screen shows them, and as commands and files have them. Each ends with NULL. */
+extern const char *const phase_names[], *const phase_words[];
 
 enum { MAX_PERTURBED_ROUTES = 16 };
 
