@@ -25,8 +25,7 @@ static int trial_with_rank(const double *scores, int trials, int rank)
     return 0;
 }
 
-/* A run that asks for a lesser start, or for fresh weights, is not credited with what came before.
- */
+/* A run that asks for a lesser start or fresh weights gets no credit for what came before. */
 static bool start_learning(struct trainer *trainer, struct error *err)
 {
     const struct settings *settings = &trainer->settings;
@@ -41,13 +40,15 @@ static bool start_learning(struct trainer *trainer, struct error *err)
 bool phases_enter(struct trainer *trainer, enum phase phase, struct error *err)
 {
     const struct state *state = &trainer->state;
+    const bool was_preparing = phase <= PHASE_LEARN;
     while (phase < PHASE_DONE && trainer->phase_steps[phase] == 0)
         phase++;
     state->status->phase = phase;
     state->status->phase_start = state->counters->stopping_step = state->status->step;
     state->counters->stopping_score = INFINITY;
     state->counters->perturbed_count = 0;
-    return phase != PHASE_LEARN || start_learning(trainer, err);
+    const bool on_route = phase == PHASE_LEARN || phase == PHASE_TUNE;
+    return !(was_preparing && on_route) || start_learning(trainer, err);
 }
 
 static bool conclude(struct trainer *trainer, struct error *err)
