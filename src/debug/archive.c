@@ -63,7 +63,7 @@ static bool write_index(const struct timeline *timeline, struct error *err)
         json_pack("{ss si si so}", "format", BRANCHES_FORMAT, "version", BRANCHES_VERSION,
                   "current", timeline->branch->number, "branches", list);
     const bool ok =
-        json_file_save(path_join(path, timeline->folder, BRANCHES_FILE), root, FILE_QUICK, err);
+        json_file_save(path_join(path, timeline->folder, BRANCHES_FILE), root, FILE_DURABLE, err);
     json_decref(root);
     return ok;
 }
@@ -92,16 +92,17 @@ bool archive_save(struct timeline *timeline, struct error *err)
     return run_save(branch->run, branch->trainer, err);
 }
 
+/* Whenever it is killed, the index names only folders that have a checkpoint, and holds every edit
+ * that is in one. */
 bool archive_update(struct timeline *timeline, struct error *err)
 {
     char path[PATH_SIZE];
     const struct branch *branch = timeline->branch;
-    return !*timeline->folder ||
-           ((branch->run ||
-             archive_create(timeline, archive_branch_folder(timeline, branch->number, path),
-                            err)) &&
-            archive_save(timeline, err) && run_await(branch->run, err) &&
-            write_index(timeline, err));
+    if (!*timeline->folder)
+        return true;
+    archive_branch_folder(timeline, branch->number, path);
+    return (branch->run || archive_create(timeline, path, err)) && run_await(branch->run, err) &&
+           write_index(timeline, err) && archive_save(timeline, err) && run_await(branch->run, err);
 }
 
 static bool finish_run(struct branch *branch, struct error *err)

@@ -1,6 +1,7 @@
 /* Reopening a run, with its branches. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "breakpoint.h"
 #include "opo/base/text.h"
@@ -22,6 +23,14 @@ static void learn_metrics(struct branch *branch, const struct metrics *metrics)
     }
 }
 
+/* An edit of π may have been listed, and not yet saved, when opo was killed. */
+static bool lacks_edit(const struct timeline *timeline, const struct edit *edit, int64_t key)
+{
+    const size_t bytes = (size_t)grid_size(dataset_shape(timeline->data)->grid) * sizeof(double);
+    return edit->pi && edit->key == key &&
+           memcmp(edit->pi, trainer_current(timeline->branch->trainer).pi, bytes) != 0;
+}
+
 /* Takes the trainer's state, fresh from a checkpoint, as the present. */
 static void stand_at_checkpoint(struct timeline *timeline, const struct metrics *metrics)
 {
@@ -31,6 +40,8 @@ static void stand_at_checkpoint(struct timeline *timeline, const struct metrics 
     *here = timeline_locate(timeline, 1);
     while (here->edits < branch->edit_count && branch->edits[here->edits]->key <= here->key)
         here->edits++;
+    while (lacks_edit(timeline, branch->edits[here->edits - 1], here->key))
+        here->edits--;
     timeline->recent = (struct recent){status->best_val_regret, NAN, NAN};
     for (size_t i = 0; i < metrics->count && metrics->rows[i].step <= status->step; i++)
         recent_add(&timeline->recent, &metrics->rows[i].record);
@@ -204,8 +215,10 @@ static bool read_branch(struct timeline *timeline, json_t *entry, struct error *
         return leave_out(timeline, number, err);
     struct branch *branch =
         parent ? branch_add(timeline, number, parent, parent->trainer, err) : timeline->branch;
-    if (!branch || (parent && !read_edits(timeline, branch, inherited, edits, err)))
+    if (!branch)
         return false;
+    if (parent && !read_edits(timeline, branch, inherited, edits, err))
+        return leave_out(timeline, number, err);
     snprintf(branch->label, sizeof branch->label, "%s", label);
     text_make_printable(branch->label);
     return resume_branch(timeline, branch, folder, err) || leave_out(timeline, number, err);
