@@ -122,7 +122,6 @@ struct bulletin *bulletin_new(const struct timeline *timeline, const struct bran
     tell_stages(&bulletin->standing, timeline);
     portray(&bulletin->portrait, branch, here.edits, trainer_current(trainer), grid, arena);
     bulletin->closed = arena_copy(arena, trainer_closed(trainer), (size_t)grid_size(grid));
-    bulletin->just_edited = timeline_just_edited(timeline);
     copy_tensors(bulletin, trainer, all_tensors, arena);
     bulletin->perturbed_count = trainer_perturbed_count(trainer);
     for (int i = 0; i < bulletin->perturbed_count; i++)

@@ -37,7 +37,6 @@ struct bulletin {
     struct standing standing;
     struct portrait portrait;
     const uint8_t *closed;
-    bool just_edited;
 
     const struct tensor *tensors; /* while training runs unwatched, without the largest */
     int tensor_count;

@@ -128,10 +128,6 @@ static void add_analysis(struct frame *frame, struct insight *insight, const str
     frame->what_if.learnt_regret = analysis->ranking.regret;
     if (question->what_if == scene->changes)
         frame->what_if.regret = analysis->what_if_regret;
-    if (bulletin->just_edited && same_state(question->state, bulletin->name)) {
-        frame->standing.previous_regret = frame->standing.regret;
-        frame->standing.regret = analysis->ranking.regret;
-    }
 }
 
 static bool run_probe(const struct scene *scene, const struct frame *frame,

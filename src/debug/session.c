@@ -207,7 +207,7 @@ static struct question open_question(const struct session *session)
     const struct bulletin *bulletin = session->bulletin;
     unsigned details =
         (session->details | session->pinned_details) & (DETAIL_MAPS | DETAIL_AGREEMENT);
-    if (scene_changes_tiles(scene) || bulletin->just_edited)
+    if (scene_changes_tiles(scene))
         details |= DETAIL_REGRETS;
     return (struct question){details, scene->changes, bulletin->name};
 }

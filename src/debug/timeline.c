@@ -88,7 +88,7 @@ bool timeline_apply(struct timeline *timeline, const struct edit *edit, struct e
     if (edit->pi ? !trainer_set_pi(trainer, edit->pi, err)
                  : !trainer_configure(trainer, edit->settings, err))
         return false;
-    if (status->best_val_regret != kept_regret) /* a new kind of route was validated afresh */
+    if (status->best_val_regret != kept_regret) /* a new route was validated afresh */
         recent_add(&timeline->recent,
                    &(struct step_record){.loss = NAN, .val_regret = status->best_val_regret});
     return true;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "opo/io/file.h"
 #include "pi.h"
 
 static const double largest_pi = 1e100;
@@ -68,9 +69,14 @@ bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err
 {
     if (!check_pi(pi, trainer->grid, err))
         return false;
+    const struct state *state = &trainer->state;
+    const size_t tiles = (size_t)trainer->tiles;
+    const uint64_t route_before = checksum(state->route->seen, tiles, 0);
     trainer_save(trainer, trainer->undo);
-    memmove(trainer->state.pi, pi, (size_t)trainer->tiles * sizeof *pi);
-    if (routing_follow_pi(trainer, SEARCH_THOROUGH, err))
+    memmove(state->pi, pi, tiles * sizeof *pi);
+    /* Whoever chooses another route must not be handed the old one as the result. */
+    if (routing_follow_pi(trainer, SEARCH_THOROUGH, err) &&
+        (checksum(state->route->seen, tiles, 0) == route_before || validate_afresh(trainer, err)))
         return true;
     trainer_restore(trainer, trainer->undo);
     return false;

@@ -246,6 +246,22 @@ static void the_search_hands_on_the_start_of_the_given_rank(void **state)
     rig_delete(last);
 }
 
+static void joint_training_starts_afresh_whichever_phase_follows(void **state)
+{
+    static const char *const plans[] = {"weights-start=joint learn-epochs=1",
+                                        "weights-start=joint learn-epochs=0 tune-epochs=1"};
+    for (int i = 0; i < 2; i++) {
+        struct rig *rig = rig_new(scoring, plans[i], 1), *fresh = rig_new(scoring, plans[i], 1);
+        run_to(rig, i ? PHASE_TUNE : PHASE_LEARN);
+        assert_true(status(rig)->step > 0);
+        assert_memory_equal(trainer_current(rig->trainer).weights,
+                            trainer_current(fresh->trainer).weights,
+                            tensor_bytes(trainer_tensor(rig->trainer, "weights")));
+        rig_delete(rig);
+        rig_delete(fresh);
+    }
+}
+
 static void divergence_is_named_and_leaves_a_result(void **state)
 {
     struct rig *rig = rig_new(scoring, "rate=1e25", 1);
@@ -272,6 +288,11 @@ static void edits_keep_the_route_feasible_or_change_nothing(void **state)
     double pi[TILES] = {[2] = 1};
     require_ok(trainer_set_pi(rig->trainer, pi, &err), err);
     assert_true(trainer_current(rig->trainer).route->seen[2]);
+    pi[2] = 0;
+    pi[12] = 1;
+    require_ok(trainer_set_pi(rig->trainer, pi, &err), err);
+    assert_true(trainer_best(rig->trainer).route->seen[12]);
+    assert_memory_equal(trainer_best(rig->trainer).pi, pi, sizeof pi);
 
     void *before = saved(rig);
     pi[7] = NAN;
@@ -296,6 +317,7 @@ int main(void)
         cmocka_unit_test(the_blackbox_gradient_is_the_difference_of_two_routes),
         cmocka_unit_test(pretraining_stops_early_without_gain),
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),
+        cmocka_unit_test(joint_training_starts_afresh_whichever_phase_follows),
         cmocka_unit_test(divergence_is_named_and_leaves_a_result),
         cmocka_unit_test(edits_keep_the_route_feasible_or_change_nothing),
     };

@@ -124,7 +124,8 @@ const struct tensor *trainer_tensors(const struct trainer *trainer, int *count);
 const struct tensor *trainer_tensor(const struct trainer *trainer, const char *name);
 bool trainer_reload(struct trainer *trainer, struct error *err);
 
-/* Edits. Only live settings may differ. Each leaves the route the solver's answer for π. */
+/* Edits. Only live settings may differ. Each leaves the route the solver's answer for π. One that
+ * changes the route, or what is asked of it, also makes the present state the kept one. */
 bool trainer_configure(struct trainer *trainer, const struct settings *settings, struct error *err);
 bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err);
 
