@@ -72,12 +72,15 @@ static bool run_session(const struct session_options *wanted, const struct app_o
     struct session *session = session_new(wanted, err);
     if (!session)
         return false;
-    const bool shown = app_run(session, app, err);
+    const bool shown =
+        app_run(session, app, err) &&
+        (!app->print || session_frame(session)->standing.activity != ACTIVITY_DIVERGED ||
+         FAIL(err, "the script ends where training diverged"));
     struct error saving = {0};
     const bool saved = session_finish(session, shown ? err : &saving);
     if (*saving.message)
         output_note("%s", saving.message);
-    if (saved && !app->print && session_folder(session))
+    if (saved && (!app->print || (shown && !wanted->folder)) && session_folder(session))
         say_how_to_reopen(session_folder(session));
     char branch[PATH_SIZE];
     if (saved && !app->print && session_branch_folder(session, branch))

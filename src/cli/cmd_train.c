@@ -78,7 +78,8 @@ static bool train(const struct invocation *call, const struct train_flags *flags
         return FAIL(err, "interrupted at step %" PRId64 "; %s is saved, and --resume goes on",
                     trainer_status(trainer)->step, flags->out);
     case ADVANCE_DIVERGED:
-        return FAIL(err, "%s (%s keeps the last good state)", err->message, flags->out);
+        return FAIL(err, "%s (%s keeps the last good state; opo open can go back and :set it)",
+                    err->message, flags->out);
     default:
         return false;
     }

@@ -11,7 +11,6 @@ const char *const measure_names[] = {"step",          "epoch", "regret",        
                                      "blind",         "loss",  "gradient-norm", "pi-gradient",
                                      "route-changes", NULL};
 
-
 static int index_of(const char *const *names, const char *name)
 {
     for (int i = 0; names[i]; i++)

@@ -256,16 +256,24 @@ static void continue_until(struct driver *driver, const struct breakpoint *until
     driver->until = *until;
 }
 
+/* Only the state at the tip knows the best step of the whole branch. */
+static bool go_to(struct driver *driver, int64_t step, struct error *err)
+{
+    if (step < 0 && !seek(driver, driver->timeline.branch->tip, err))
+        return false;
+    return step == GOTO_LAST ||
+           seek(driver, position_of_step(step < 0 ? status_of(driver)->best_step : step), err);
+}
+
 static bool move(struct driver *driver, const struct request *request, struct error *err)
 {
-    const struct position tip = driver->timeline.branch->tip;
     bool ok = true;
     if (request->kind == REQUEST_STEP)
         step_on(driver, request->unit, request->count);
     else if (request->kind == REQUEST_BACK)
         ok = step_back(driver, request->unit, request->count, err);
     else
-        ok = seek(driver, request->count < 0 ? tip : position_of_step(request->count), err);
+        ok = go_to(driver, request->count, err);
     halt(driver);
     return ok;
 }

@@ -8,13 +8,15 @@
 
 enum unit { UNIT_STAGE, UNIT_BATCH, UNIT_EPOCH, UNIT_PHASE };
 
+enum { GOTO_LAST = -1, GOTO_BEST = -2 };
+
 enum request_kind {
     REQUEST_PAUSE,
     REQUEST_RESUME,   /* with `number` seconds between stages */
     REQUEST_CONTINUE, /* until `until`, if its number is not 0 */
     REQUEST_STEP,     /* `count` of `unit` */
     REQUEST_BACK,     /* the same */
-    REQUEST_GOTO,     /* step `count`; below 0 for the branch's tip */
+    REQUEST_GOTO,     /* step `count`, GOTO_LAST or GOTO_BEST */
     REQUEST_BREAKPOINTS,
     REQUEST_SET, /* `count` of struct assignment */
     REQUEST_PI,  /* all of it, or at tile `count` as `number` and `relative` say */

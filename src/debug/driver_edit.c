@@ -129,6 +129,13 @@ static bool apply(struct driver *driver, const struct request *request, struct e
     }
 }
 
+static bool search_is_ahead(const struct trainer *trainer)
+{
+    const struct settings *settings = trainer_settings(trainer);
+    return settings->search_trials > 0 && !*settings->pi_file &&
+           trainer_status(trainer)->phase <= PHASE_SEARCH;
+}
+
 bool driver_edit(struct driver *driver, const struct request *request, struct error *err)
 {
     struct timeline *timeline = &driver->timeline;
@@ -143,6 +150,9 @@ bool driver_edit(struct driver *driver, const struct request *request, struct er
                     branch->number, branch->label, (long long)position_step(branch->fork), left);
     else if (branch->number != left)
         driver_tell(driver, MESSAGE_NOTE, "on branch %d (%s)", branch->number, branch->label);
+    if (request->kind == REQUEST_PI && search_is_ahead(branch->trainer))
+        driver_tell(driver, MESSAGE_NOTE,
+                    "the search will replace this π; :set pi-file FILE starts from one instead");
     driver_publish(driver); /* before waiting for the disk */
     return archive_update(timeline, err);
 }

@@ -105,9 +105,9 @@ static bool run_back(const struct verb_call *call, struct error *err)
 static bool run_goto(const struct verb_call *call, struct error *err)
 {
     const char *word = call->words[0];
-    int step = -1;
+    int step = GOTO_LAST;
     if (strcmp(word, "best") == 0)
-        step = (int)call->session->bulletin->standing.status.best_step;
+        step = GOTO_BEST;
     else if (strcmp(word, "last") != 0 && !verb_read_int(word, "the step", 0, INT_MAX, &step, err))
         return false;
     return session_post(call->session, (struct request){.kind = REQUEST_GOTO, .count = step}, err);

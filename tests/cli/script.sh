@@ -51,9 +51,16 @@ goto last
 assert step == 24
 goto 1000
 assert activity == done
+let kept = best.step
+assert kept > 0
+goto 0
+goto best
+assert step == kept
+goto last
 echo done at {step} of {steps}
 END
 has out '^done at 32 of 32$'
+has notes 'go back to it with: opo open .*/opo/runs/'
 
 # Breakpoints.
 script "${tiny[@]}" <<'END'
@@ -207,6 +214,19 @@ opo train "${tiny[@]}" --out plain >/dev/null
 cmp debugged/metrics.csv plain/metrics.csv
 script open plain <<<$'let last = state\ngoto 3\ngoto last\nassert state == last\nassert loss > 0'
 
+# A kill may fall between listing an edit and saving it. The branch then opens as it was saved.
+script "${tiny[@]}" --out killed <<<$'goto 10\npi 5 0,3\ngoto 12\nprint state'
+saved=$(value state)
+cp killed/branches/2/checkpoint.opo before.opo
+script open killed <<<'pi 9 3,0'
+mv before.opo killed/branches/2/checkpoint.opo
+script open killed <<<$'print state\ngoto 14\nback 2 batches\nback\nassert step == 11'
+[[ $(value state) == "$saved" ]] || fail "the branch did not open as it was saved"
+
+# An edit that will not last says so.
+script "${tiny[@]}" --search-trials 2 <<<'pi up'
+has notes 'the search will replace'
+
 # A damaged branch is left out by name, and the others open.
 truncate -s 100 moved/branches/2/*checkpoint*
 script open moved <<<'assert branches == 3'
@@ -234,6 +254,9 @@ refused 'pi.csv exists' 'save pi pi.csv'
 printf 'delete all\nset rate 1e30\ncontinue\n' >diverge.opo
 ! opo "${tiny[@]}" --script diverge.opo 2>notes || fail "divergence went unreported"
 has notes 'diverge.opo:3: training diverged'
+printf 'set rate 1e30\ncontinue\n' >diverge.opo
+! opo "${tiny[@]}" --script diverge.opo 2>notes || fail "a script that diverged succeeded"
+has notes 'ends where training diverged'
 
 # The manual has every command and value.
 script "${tiny[@]}" <<<commands
@@ -245,3 +268,24 @@ script "${tiny[@]}" <<<print
 while read -r name _; do
     grep -Fqw -- "$name" manual || fail "the manual lacks the value $name"
 done < <(grep -Ev '^(inspector|value|trips)\.' out)
+
+# It marks the settings that can change in mid-run, and gives both recipes' defaults.
+script --size 5 --maps 8 --out listed <<<$'set\nrecipe\nset'
+sed 's/\\-/-/g; s/\\f[BIRP]//g; s/"//g; s/ --/\n--/g; /^\.SH EXAMPLES/q' \
+    "$OPO_SOURCE/man/opo-settings.7" >manual
+declare -A usual
+while read -r name setting restarts; do
+    [[ $name != :set ]] || continue
+    [[ $setting != '('* ]] || restarts=yes setting=
+    if [[ ! -v usual[$name] ]]; then
+        usual[$name]=$setting
+        continue
+    fi
+    entry=$(grep -Em1 -- "^--$name( |\$)" manual) || fail "opo-settings(7) lacks --$name"
+    [[ ($entry == *\** && -z $restarts) || ($entry != *\** && -n $restarts) ]] ||
+        fail "a wrong * in: $entry"
+    [[ $setting == "${usual[$name]}" ]] || setting="${usual[$name]}; $setting"
+    [[ $entry == *"($setting)"* || ($entry != *\(* && ${setting:-auto} == auto) ]] ||
+        fail "the default is $setting, not as in: $entry"
+done <out
+((${#usual[@]} > 40)) || fail "the settings were not listed"
