@@ -1,7 +1,7 @@
 /* opo example: lists the built-in inverse problems, and writes one out. */
 #include <string.h>
 
-#include "command.h"
+#include "estimate.h"
 #include "opo/inverse/examples.h"
 #include "opo/io/file.h"
 #include "output.h"
@@ -50,16 +50,13 @@ static bool write_observations(const struct problem *problem, const struct obser
     if (!file_writer_open(&file, path, err))
         return false;
     struct csv_writer csv = {.stream = file.stream};
-    for (int s = 0; s < problem->signal_count; s++)
-        csv_put_text(&csv, problem->signals[s]);
-    for (int j = 0; j < problem->variable_count; j++)
-        csv_put_text(&csv, problem->variables[j]);
+    const int n = problem->variable_count, s = problem->signal_count;
+    estimate_put_names(&csv, "", problem->signals, s);
+    estimate_put_names(&csv, "", problem->variables, n);
     csv_end_row(&csv);
     for (size_t i = 0; i < (size_t)data->count; i++) {
-        for (int s = 0; s < problem->signal_count; s++)
-            csv_put_real(&csv, data->signals[i * problem->signal_count + s]);
-        for (int j = 0; j < problem->variable_count; j++)
-            csv_put_real(&csv, data->decisions[i * problem->variable_count + j]);
+        estimate_put_reals(&csv, data->signals + i * s, s);
+        estimate_put_reals(&csv, data->decisions + i * n, n);
         csv_end_row(&csv);
     }
     return file_writer_commit(&file, FILE_QUICK, err);

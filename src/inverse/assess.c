@@ -125,12 +125,6 @@ bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double 
     return ok;
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static double quantile(const double *sorted, int count, double share)
 {
     const double place = CLAMP(share * (count + 1) - 1, 0, count - 1);
@@ -159,7 +153,7 @@ bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
     }
     for (int k = 0; ok && count > 0 && k < p; k++) {
         double *sorted = draws + k * count;
-        qsort(sorted, count, sizeof *sorted, compare_reals);
+        dense_sort(sorted, (int)count);
         verdicts[k].low = quantile(sorted, (int)count, INTERVAL_TAIL);
         verdicts[k].high = quantile(sorted, (int)count, 1 - INTERVAL_TAIL);
     }

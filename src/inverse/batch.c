@@ -32,7 +32,7 @@ struct batch_state *batch_state_new(const struct problem *problem, struct error 
 {
     struct batch_state *state = calloc(1, batch_state_size(problem));
     if (!state) {
-        error_set(err, "out of memory");
+        FAIL_MEMORY(err);
         return NULL;
     }
     state->result.loss = state->result.value = NAN;

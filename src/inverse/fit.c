@@ -77,7 +77,7 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
             return fit;
     }
     fit_delete(fit);
-    error_set(err, "out of memory");
+    FAIL_MEMORY(err);
     return NULL;
 }
 

@@ -67,7 +67,7 @@ struct forward *forward_new(const struct problem *problem, struct error *err)
     if (forward && set_up(forward, problem))
         return forward;
     forward_delete(forward);
-    error_set(err, "out of memory");
+    FAIL_MEMORY(err);
     return NULL;
 }
 

@@ -21,7 +21,7 @@ static double negligible_cost(const struct imop_kit *kit)
 {
     const struct problem *problem = kit->problem;
     double largest = -1;
-    for (int s = 0; kit_is_linear(kit) && s < problem->unknown_slot_count; s++) {
+    for (int s = 0; problem_is_linear(problem) && s < problem->unknown_slot_count; s++) {
         const struct unknown *range = &problem->unknowns[problem->unknown_slots[s].symbol];
         if (problem->unknown_slots[s].kind == SLOT_LINEAR)
             largest = fmax(largest, 1e-9 * fmax(fabs(range->min), fabs(range->max)));
@@ -52,14 +52,6 @@ void kit_done(struct imop_kit *kit)
     forward_delete(kit->forward);
     fit_delete(kit->fit);
     arena_done(&kit->arena);
-}
-
-bool kit_is_linear(const struct imop_kit *kit)
-{
-    for (int o = 0; o < kit->problem->objective_count; o++)
-        if (kit->problem->objectives[o].quadratic)
-            return false;
-    return true;
 }
 
 void kit_scale(const struct imop_kit *kit, const double *decision, double *point)

@@ -46,9 +46,6 @@ struct imop_kit {
 bool kit_init(struct imop_kit *kit, struct error *err);
 void kit_done(struct imop_kit *kit);
 
-/* Whether no objective has a quadratic term, so that optimal sets are often faces. */
-bool kit_is_linear(const struct imop_kit *kit);
-
 /* Adds a target to the goal, whose `targets` the caller has set to zero. */
 void kit_add_target(struct imop_kit *kit, const double *point, double mass, const double *weights);
 struct fit_goal kit_goal(const struct imop_kit *kit);

@@ -7,6 +7,7 @@
 #include "imop_search.h"
 #include "opo/base/macros.h"
 #include "opo/inverse/pareto.h"
+#include "opo/solve/dense.h"
 
 /* Restarts see this many observations, and the cap is judged from as many. Distances to faces cost
  * far more. */
@@ -58,16 +59,10 @@ bool imop_carry_on(const struct imop *imop, struct error *err)
     return !cancelled(imop->kit.cancel) || FAIL(err, "interrupted");
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 /* With normal noise in one direction this is 2.6 standard deviations, and with more it is more. */
 double imop_reach(double *distances, int count)
 {
-    qsort(distances, count, sizeof *distances, compare_reals);
+    dense_sort(distances, count);
     return fmax(5 * distances[count * 3 / 4], 1e-12 * distances[count - 1]);
 }
 
@@ -122,7 +117,7 @@ static bool restart(struct imop *imop, struct error *err)
     struct arena arena = {0};
     struct cloud sample = imop->cloud;
     sample.points = point_set_sample(
-        sample.points, kit_is_linear(&imop->kit) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
+        sample.points, problem_is_linear(imop->kit.problem) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
     hypothesis_copy(&imop->trial, &imop->current, &imop->kit);
     const bool ok = (!arena.failed || FAIL_MEMORY(err)) &&
                     imop_search_restarts(&imop->kit, &sample, imop->settings.restarts, rng,

@@ -222,7 +222,7 @@ static void apply(struct upset *upset, upset_move *move)
         draw_all(upset);
         return;
     }
-    if (kit_is_linear(upset->kit) && (move == warp || move == slide))
+    if (problem_is_linear(upset->kit->problem) && (move == warp || move == slide))
         move = tie;
     kit_aim(upset->kit, upset->base, upset->cloud);
     move(upset);

@@ -41,7 +41,7 @@ struct online_state *online_state_new(const struct problem *problem, struct erro
     if (state)
         problem_start(problem, state->values);
     else
-        error_set(err, "out of memory");
+        FAIL_MEMORY(err);
     return state;
 }
 

@@ -318,7 +318,7 @@ static struct problem *problem_from_json(json_t *document, const char *name, str
     struct problem *problem = calloc(1, sizeof *problem);
     if (!problem) {
         json_decref(document);
-        error_set(err, "out of memory");
+        FAIL_MEMORY(err);
         return NULL;
     }
     problem->document = document;

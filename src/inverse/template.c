@@ -8,7 +8,7 @@
 #include "opo/base/text.h"
 #include "opo/inverse/problem.h"
 #include "opo/solve/dense.h"
-#include "sheet.h"
+#include "preview.h"
 
 /* A budget counts as spent if this share of the rows is within this share of it. */
 static const double MOST_ROWS = 0.9, NEARLY = 0.03;
@@ -16,13 +16,13 @@ static const double MOST_ROWS = 0.9, NEARLY = 0.03;
 enum { NAME_SIZE = 512 };
 
 struct selection {
-    const struct sheet_column **columns;
+    const struct preview_column **columns;
     int count;
 };
 
 struct draft {
     const struct template_request *request;
-    struct sheet sheet;
+    struct preview preview;
     struct selection variables;
     json_t *root, *unknowns, *objectives, *constraints;
     struct arena arena;
@@ -78,8 +78,8 @@ static bool select_named(struct draft *draft, const char *list, struct selection
 {
     char *rest = arena_copy_text(&draft->arena, list);
     for (char *name; (name = strsep(&rest, ","));) {
-        const struct sheet_column *column =
-            sheet_find(&draft->sheet, name + strspn(name, " "), draft->err);
+        const struct preview_column *column =
+            preview_find(&draft->preview, name + strspn(name, " "), draft->err);
         if (!column)
             return false;
         for (int i = 0; i < selection->count; i++)
@@ -90,29 +90,29 @@ static bool select_named(struct draft *draft, const char *list, struct selection
     return true;
 }
 
-static const struct sheet_column *price_of(const struct sheet *sheet, const char *good)
+static const struct preview_column *price_of(const struct preview *preview, const char *good)
 {
     char wanted[NAME_SIZE], stem[NAME_SIZE];
     find_stem(good, amount_affixes, wanted);
-    for (int c = 0; c < sheet->column_count; c++)
-        if (find_stem(sheet->columns[c].name, price_affixes, stem) &&
+    for (int c = 0; c < preview->column_count; c++)
+        if (find_stem(preview->columns[c].name, price_affixes, stem) &&
             (strcasecmp(stem, wanted) == 0 || strcasecmp(stem, good) == 0))
-            return &sheet->columns[c];
+            return &preview->columns[c];
     return NULL;
 }
 
 static bool select_variables(struct draft *draft)
 {
-    const struct sheet *sheet = &draft->sheet;
+    const struct preview *preview = &draft->preview;
     const bool priced = draft->request->kind == TEMPLATE_BUDGET;
     struct selection *variables = &draft->variables;
     if (*draft->request->variables)
         return select_named(draft, draft->request->variables, variables);
-    for (const struct sheet_column *c = sheet->columns; c < sheet->columns + sheet->column_count;
-         c++) {
+    for (const struct preview_column *c = preview->columns;
+         c < preview->columns + preview->column_count; c++) {
         char stem[NAME_SIZE];
         const bool good = !find_stem(c->name, price_affixes, stem) &&
-                          (find_stem(c->name, amount_affixes, stem) || price_of(sheet, c->name));
+                          (find_stem(c->name, amount_affixes, stem) || price_of(preview, c->name));
         if (priced ? !good : is_label(c->name) || is_budget(c->name) || (c->why && !c->broken))
             continue;
         if (c->why)
@@ -121,7 +121,7 @@ static bool select_variables(struct draft *draft)
     }
     return variables->count > 0 ||
            FAIL(draft->err, "%s: cannot tell which columns are decisions; name them with %s",
-                sheet->path, priced ? "--variables and --prices" : "--variables");
+                preview->path, priced ? "--variables and --prices" : "--variables");
 }
 
 static json_t *rounded(double value, int digits)
@@ -170,10 +170,10 @@ static bool select_prices(struct draft *draft, struct selection *prices)
                 FAIL_USAGE(draft->err, "%d prices for %d variables", prices->count, goods->count));
     for (; prices->count < goods->count; prices->count++) {
         const char *good = goods->columns[prices->count]->name;
-        const struct sheet_column *price = price_of(&draft->sheet, good);
+        const struct preview_column *price = price_of(&draft->preview, good);
         if (!price)
             return FAIL(draft->err, "%s: no price column matches '%s'; name them with --prices",
-                        draft->sheet.path, good);
+                        draft->preview.path, good);
         if (price->why)
             return FAIL(draft->err, "%s", price->why);
         prices->columns[prices->count] = price;
@@ -183,37 +183,38 @@ static bool select_prices(struct draft *draft, struct selection *prices)
 
 /* The budget is a column, or else the number `amount`. */
 static bool is_spent(const struct draft *draft, const double *spending,
-                     const struct sheet_column *column, double amount)
+                     const struct preview_column *column, double amount)
 {
     int near = 0;
-    for (int r = 0; r < draft->sheet.rows; r++) {
+    for (int r = 0; r < draft->preview.rows; r++) {
         const double budget = column ? column->values[r] : amount;
         near += fabs(spending[r] - budget) <= NEARLY * budget;
     }
-    return near >= MOST_ROWS * draft->sheet.rows;
+    return near >= MOST_ROWS * draft->preview.rows;
 }
 
 /* A given budget; else a column with a telling name; else what every row spends; else an unknown.
  */
 static bool add_spending(struct draft *draft, json_t *prices, const double *spending)
 {
-    const struct sheet *sheet = &draft->sheet;
+    const struct preview *preview = &draft->preview;
     const char *given = draft->request->budget;
-    for (int c = 0; !*given && c < sheet->column_count; c++)
-        given = is_budget(sheet->columns[c].name) ? sheet->columns[c].name : given;
+    for (int c = 0; !*given && c < preview->column_count; c++)
+        given = is_budget(preview->columns[c].name) ? preview->columns[c].name : given;
     double amount = 0;
-    for (int r = 0; r < sheet->rows; r++)
-        amount += spending[r] / sheet->rows;
+    for (int r = 0; r < preview->rows; r++)
+        amount += spending[r] / preview->rows;
     const bool named = *given && !text_to_real(given, &amount);
-    const struct sheet_column *column = named ? sheet_find(sheet, given, draft->err) : NULL;
+    const struct preview_column *column = named ? preview_find(preview, given, draft->err) : NULL;
     if (named && !column)
         return false;
     const bool spent = is_spent(draft, spending, column, amount);
     json_t *budget = column   ? json_string(column->name)
                      : *given ? json_real(amount)
-                     : spent  ? roundest(amount)
-                              : add_unknown(draft, "total", "budget", 0,
-                                            2 * dense_largest(spending, sheet->rows), fabs(amount));
+                     : spent
+                         ? roundest(amount)
+                         : add_unknown(draft, "total", "budget", 0,
+                                       2 * dense_largest(spending, preview->rows), fabs(amount));
     json_array_append_new(draft->constraints, json_pack("{ss sO so}", "name", "spending", "linear",
                                                         prices, spent ? "equals" : "max", budget));
     return true;
@@ -223,7 +224,7 @@ static void add_utility(struct draft *draft)
 {
     json_t *linear = json_object(), *quadratic = json_object();
     for (int i = 0; i < draft->variables.count; i++) {
-        const struct sheet_column *good = draft->variables.columns[i];
+        const struct preview_column *good = draft->variables.columns[i];
         const double most = good->max > 0 ? good->max : 1;
         json_object_set_new(linear, good->name,
                             i ? add_unknown(draft, "value", good->name, 0, 100, 1)
@@ -239,19 +240,19 @@ static void add_utility(struct draft *draft)
 
 static bool draft_budget(struct draft *draft)
 {
-    const struct sheet *sheet = &draft->sheet;
+    const struct preview *preview = &draft->preview;
     struct selection prices = {
-        ARENA_ARRAY(&draft->arena, const struct sheet_column *, sheet->column_count), 0};
-    double *spending = ARENA_ARRAY(&draft->arena, double, sheet->rows);
+        ARENA_ARRAY(&draft->arena, const struct preview_column *, preview->column_count), 0};
+    double *spending = ARENA_ARRAY(&draft->arena, double, preview->rows);
     if (draft->arena.failed)
         return FAIL_MEMORY(draft->err);
     if (!select_prices(draft, &prices))
         return false;
     json_t *names = json_object();
     for (int i = 0; i < prices.count; i++) {
-        const struct sheet_column *good = draft->variables.columns[i], *price = prices.columns[i];
+        const struct preview_column *good = draft->variables.columns[i], *price = prices.columns[i];
         json_object_set_new(names, good->name, json_string(price->name));
-        for (int r = 0; r < sheet->rows; r++)
+        for (int r = 0; r < preview->rows; r++)
             spending[r] += good->values[r] * price->values[r];
     }
     json_object_set_new(draft->root, "lower", json_integer(0));
@@ -261,7 +262,7 @@ static bool draft_budget(struct draft *draft)
     return ok;
 }
 
-static double covariance(const struct sheet_column *a, const struct sheet_column *b, int rows)
+static double covariance(const struct preview_column *a, const struct preview_column *b, int rows)
 {
     double sum = 0;
     for (int r = 0; r < rows; r++)
@@ -270,13 +271,13 @@ static double covariance(const struct sheet_column *a, const struct sheet_column
 }
 
 /* Fills `history` with each asset's column of past returns. */
-static bool find_returns(struct draft *draft, struct sheet *past,
-                         const struct sheet_column **history)
+static bool find_returns(struct draft *draft, struct preview *past,
+                         const struct preview_column **history)
 {
-    if (!sheet_load(past, draft->request->returns, &draft->arena, draft->err))
+    if (!preview_load(past, draft->request->returns, &draft->arena, draft->err))
         return false;
     for (int i = 0; i < draft->variables.count; i++) {
-        history[i] = sheet_find(past, draft->variables.columns[i]->name, draft->err);
+        history[i] = preview_find(past, draft->variables.columns[i]->name, draft->err);
         if (!history[i])
             return false;
     }
@@ -287,9 +288,9 @@ static bool draft_portfolio(struct draft *draft)
 {
     const struct selection *assets = &draft->variables;
     const bool known = *draft->request->returns;
-    const struct sheet_column **history =
-        ARENA_ARRAY(&draft->arena, const struct sheet_column *, assets->count);
-    struct sheet past = {0};
+    const struct preview_column **history =
+        ARENA_ARRAY(&draft->arena, const struct preview_column *, assets->count);
+    struct preview past = {0};
     if (!history)
         return FAIL_MEMORY(draft->err);
     if (known && !find_returns(draft, &past, history))
@@ -300,7 +301,7 @@ static bool draft_portfolio(struct draft *draft)
     if (fabs(total - 1) > 0.25)
         return FAIL(draft->err,
                     "%s: the rows sum to %.4g on average; a portfolio's shares sum to 1",
-                    draft->sheet.path, total);
+                    draft->preview.path, total);
     json_t *gains = json_object(), *risks = json_object();
     for (int i = 0; i < assets->count; i++) {
         const char *name = assets->columns[i]->name;
@@ -333,7 +334,7 @@ static bool draft_linear(struct draft *draft)
     const struct selection *variables = &draft->variables;
     json_t *costs = json_object(), *lower = json_object(), *upper = json_object();
     for (int i = 0; i < variables->count; i++) {
-        const struct sheet_column *column = variables->columns[i];
+        const struct preview_column *column = variables->columns[i];
         const int lean = column->mean - column->min <= column->max - column->mean ? 1 : -1;
         json_object_set_new(costs, column->name,
                             i ? add_unknown(draft, "cost", column->name, -10, 10, lean)
@@ -342,7 +343,7 @@ static bool draft_linear(struct draft *draft)
         json_object_set_new(upper, column->name, rounded(column->max, 6));
     }
     double least = INFINITY, most = -INFINITY;
-    for (int r = 0; r < draft->sheet.rows; r++) {
+    for (int r = 0; r < draft->preview.rows; r++) {
         double total = 0;
         for (int i = 0; i < variables->count; i++)
             total += variables->columns[i]->values[r];
@@ -372,10 +373,10 @@ static const struct {
 
 static bool fill(struct draft *draft)
 {
-    if (!sheet_load(&draft->sheet, draft->request->path, &draft->arena, draft->err))
+    if (!preview_load(&draft->preview, draft->request->path, &draft->arena, draft->err))
         return false;
     draft->variables.columns =
-        ARENA_ARRAY(&draft->arena, const struct sheet_column *, draft->sheet.column_count);
+        ARENA_ARRAY(&draft->arena, const struct preview_column *, draft->preview.column_count);
     if (draft->arena.failed)
         return FAIL_MEMORY(draft->err);
     if (!select_variables(draft))
@@ -383,7 +384,7 @@ static bool fill(struct draft *draft)
     for (int i = 0; i < draft->variables.count; i++)
         if (json_array_append_new(json_object_get(draft->root, "variables"),
                                   json_string(draft->variables.columns[i]->name)) != 0)
-            return FAIL(draft->err, "%s: the header is not UTF-8 text", draft->sheet.path);
+            return FAIL(draft->err, "%s: the header is not UTF-8 text", draft->preview.path);
     return templates[draft->request->kind].draft(draft);
 }
 

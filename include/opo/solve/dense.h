@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static inline double dense_dot(const double *a, const double *b, int n)
@@ -49,4 +50,16 @@ static inline double dense_largest(const double *values, int n)
     for (int i = 0; i < n; i++)
         largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
     return largest;
+}
+
+static inline int dense_compare(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* Into rising order. */
+static inline void dense_sort(double *values, int n)
+{
+    qsort(values, (size_t)n, sizeof *values, dense_compare);
 }

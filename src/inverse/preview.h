@@ -4,9 +4,9 @@
 #include "opo/base/arena.h"
 #include "opo/base/error.h"
 
-enum { SHEET_MAX_ROWS = 5000, SHEET_MAX_COLUMNS = 4000 };
+enum { PREVIEW_MAX_ROWS = 5000, PREVIEW_MAX_COLUMNS = 4000 };
 
-struct sheet_column {
+struct preview_column {
     const char *name;
     double *values;  /* (rows) */
     const char *why; /* it is not all numbers; NULL if it is */
@@ -14,15 +14,16 @@ struct sheet_column {
     double min, max, mean;
 };
 
-struct sheet {
+struct preview {
     const char *path;
     int rows, column_count;
-    struct sheet_column *columns;
+    struct preview_column *columns;
 };
 
-/* The sheet lives in the arena. */
-bool sheet_load(struct sheet *sheet, const char *path, struct arena *arena, struct error *err);
+/* The preview lives in the arena. */
+bool preview_load(struct preview *preview, const char *path, struct arena *arena,
+                  struct error *err);
 
 /* A column of numbers, whatever the letter case of its name. */
-const struct sheet_column *sheet_find(const struct sheet *sheet, const char *name,
-                                      struct error *err);
+const struct preview_column *preview_find(const struct preview *preview, const char *name,
+                                          struct error *err);

@@ -1,0 +1,73 @@
+#include "preview.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "opo/io/csv.h"
+
+static void read_row(struct preview *preview, struct csv_reader *csv, struct arena *arena)
+{
+    for (int c = 0; c < preview->column_count; c++) {
+        struct preview_column *column = &preview->columns[c];
+        double *value = &column->values[preview->rows];
+        struct error why;
+        if (column->why)
+            continue;
+        if (!csv_real(csv, c, value, &why)) {
+            column->why = arena_copy_text(arena, why.message);
+            column->broken = preview->rows > 0;
+        }
+        column->min = fmin(column->min, *value);
+        column->max = fmax(column->max, *value);
+        column->mean += (*value - column->mean) / (preview->rows + 1);
+    }
+    preview->rows++;
+}
+
+static bool read_preview(struct preview *preview, struct csv_reader *csv, struct arena *arena,
+                         struct error *err)
+{
+    preview->column_count = csv_columns(csv);
+    if (preview->column_count > PREVIEW_MAX_COLUMNS)
+        return FAIL(err, "%s: more than %d columns", preview->path, PREVIEW_MAX_COLUMNS);
+    preview->columns = ARENA_ARRAY(arena, struct preview_column, preview->column_count);
+    for (int c = 0; !arena->failed && c < preview->column_count; c++)
+        preview->columns[c] = (struct preview_column){
+            arena_copy_text(arena, csv_column_name(csv, c)),
+            ARENA_ARRAY(arena, double, PREVIEW_MAX_ROWS), .min = INFINITY, .max = -INFINITY};
+    enum csv_status status = CSV_END;
+    while (!arena->failed && preview->rows < PREVIEW_MAX_ROWS &&
+           (status = csv_next(csv, err)) == CSV_ROW)
+        read_row(preview, csv, arena);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    return status != CSV_FAILED &&
+           (preview->rows > 0 || FAIL(err, "%s: no rows below the header", preview->path));
+}
+
+bool preview_load(struct preview *preview, const char *path, struct arena *arena, struct error *err)
+{
+    *preview = (struct preview){.path = path};
+    struct csv_reader *csv = csv_open(path, NULL, 0, NULL, err);
+    if (!csv)
+        return false;
+    const bool ok = read_preview(preview, csv, arena, err);
+    csv_close(csv);
+    return ok;
+}
+
+const struct preview_column *preview_find(const struct preview *preview, const char *name,
+                                          struct error *err)
+{
+    for (int c = 0; c < preview->column_count; c++) {
+        const struct preview_column *column = &preview->columns[c];
+        if (strcasecmp(column->name, name) != 0)
+            continue;
+        if (!column->why)
+            return column;
+        error_set(err, "%s", column->why);
+        return NULL;
+    }
+    error_set(err, "%s: the header has no column '%s'", preview->path, name);
+    return NULL;
+}
