@@ -48,7 +48,7 @@ static bool run_stages(struct imop *imop, struct error *err)
 }
 
 static bool estimate_batch(const struct imop_options *options, struct imop_report *report,
-                           struct arena *arena, struct error *err)
+                           struct error *err)
 {
     const struct imop_settings settings = {
         .clusters = options->clusters,
@@ -59,15 +59,13 @@ static bool estimate_batch(const struct imop_options *options, struct imop_repor
         .rng = rng_from(options->estimate.seed),
         .pool = pool_new(options->estimate.threads, err),
     };
-    struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, report->problem->unknown_count);
     struct imop *imop =
         settings.pool ? imop_new(report->problem, report->data, &settings, err) : NULL;
-    bool ok = imop && (!arena->failed || FAIL_MEMORY(err)) && run_stages(imop, err) &&
-              imop_assess(imop, options->estimate.bootstrap, verdicts, err);
+    bool ok = imop && run_stages(imop, err) &&
+              imop_assess(imop, options->estimate.bootstrap, report->verdicts, err);
     if (ok) {
         const struct imop_state *state = imop_state(imop);
         report->state = state;
-        report->verdicts = verdicts;
         report->unproved = options->exact && state->proof == IMOP_LOCAL;
         ok = imop_report(report, err);
     }
@@ -76,26 +74,19 @@ static bool estimate_batch(const struct imop_options *options, struct imop_repor
     return ok;
 }
 
-static bool play_round(struct imop_online *online, const struct fit_goal *row, struct error *err)
-{
-    do {
-        if (!imop_online_advance(online, row, err))
-            return false;
-    } while (online->state->next != ONLINE_RECEIVE);
-    return true;
-}
-
+/* A stream may never end, so an interrupt ends it with the estimate so far. */
 static bool learn_from_stream(struct imop_online *online, const char *path, struct error *err)
 {
     struct observation_reader reader = {0};
     enum csv_status status = CSV_FAILED;
     bool ok = observation_reader_init(&reader, online->problem, path, true, err);
-    while (ok && (status = observation_reader_next(&reader, err)) == CSV_ROW) {
+    const atomic_bool *stop = catch_interrupts();
+    while (ok && !cancelled(stop) && (status = observation_reader_next(&reader, err)) == CSV_ROW) {
         const struct fit_goal row = {1, reader.decision, .signals = reader.signals};
-        ok = play_round(online, &row, err) || csv_locate(reader.csv, err);
+        ok = imop_online_round(online, &row, err) || csv_locate(reader.csv, err);
     }
     observation_reader_done(&reader);
-    return ok && status == CSV_END &&
+    return ok && (status == CSV_END || cancelled(stop)) &&
            (online->state->round > 0 || FAIL(err, "standard input has no observations"));
 }
 
@@ -110,7 +101,7 @@ static bool learn_from_rows(struct imop_online *online, const struct observation
     for (int i = 0; i < data->count; i++) {
         const struct fit_goal row = fit_goal_row(online->problem, &rows, i);
         progress_show(&progress, 0.6 * i / data->count, "row %d", i);
-        if (!play_round(online, &row, err))
+        if (!imop_online_round(online, &row, err))
             return false;
     }
     result->labels = labels;
@@ -130,7 +121,8 @@ static bool estimate_online(const struct imop_options *options, const char *stre
     struct imop_state result = {.reach = INFINITY};
     bool ok = imop_online_init(&online, options->clusters, err) &&
               (stream ? learn_from_stream(&online, stream, err)
-                      : learn_from_rows(&online, report->data, &result, arena, err));
+                      : learn_from_rows(&online, report->data, &result, arena, err)) &&
+              imop_online_assess(&online, report->verdicts, err);
     if (ok) {
         const struct online_state *state = online.state;
         result.unknowns = state->values;
@@ -140,6 +132,7 @@ static bool estimate_online(const struct imop_options *options, const char *stre
             result.loss = state->loss_sum / (double)(state->round - state->unsolved);
         report->state = &result;
         report->online = state;
+        report->unproved = state->unproved > 0;
         ok = imop_report(report, err);
         report->state = NULL;
     }
@@ -189,8 +182,10 @@ static bool run(const struct invocation *call, struct error *err)
                                    : imop_default_clusters(inputs.problem);
         struct imop_report report = {inputs.problem, &inputs.data, &options.estimate,
                                      .robust = options.robust, .json = call->json};
-        ok = options.online ? estimate_online(&options, stream ? "-" : NULL, &report, &arena, err)
-                            : estimate_batch(&options, &report, &arena, err);
+        report.verdicts = ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
+        ok = arena.failed     ? FAIL_MEMORY(err)
+             : options.online ? estimate_online(&options, stream ? "-" : NULL, &report, &arena, err)
+                              : estimate_batch(&options, &report, err);
     }
     arena_done(&arena);
     inverse_inputs_done(&inputs);

@@ -83,10 +83,6 @@ bool iop_assess(struct fit *fit, const struct fit_goal *goal, struct iop_result 
     sample.stride = goal->count / (10 * BATCH_SAMPLE);
     const double loss = fit_loss(fit, &sample, result->unknowns, NULL);
     result->tied_share = fit_tied_share(fit);
-    if (isinf(loss)) {
-        assess_bounds(fit_problem(fit), result->unknowns, result->verdicts);
-        return true;
-    }
     return assess_unknowns(fit, &sample, result->unknowns, (int)MIN(result->rows, INT_MAX), loss,
                            result->verdicts, err);
 }
@@ -113,6 +109,10 @@ static bool check_options(const struct iop_options *options, const struct invoca
     for (const char *const *name = online_only; *name; name++)
         if (!options->online && invocation_value(call, *name))
             return FAIL_USAGE(err, "--%s needs --online", *name);
+    if (invocation_value(call, "nodes") && (options->online || !options->exact))
+        return FAIL_USAGE(err, "--nodes needs --exact, and does not go with --online");
+    if (invocation_value(call, "restarts") && options->online && !options->regret)
+        return FAIL_USAGE(err, "--restarts is for the batch estimate, not for --online");
     if (*options->by && (*options->shared.save || *options->history))
         return FAIL_USAGE(err, "--by gives many estimates; --save and --history take one");
     if (*options->by && call->operand_count < 2)

@@ -100,7 +100,7 @@ int estimate_padding(const char *name, int width)
 /* Refits leave a loose unknown where it was, so its percentiles would promise too much. */
 static struct verdict honest(const struct verdict *verdicts, const struct problem *problem, int k)
 {
-    struct verdict verdict = verdicts ? verdicts[k] : (struct verdict){.low = NAN, .high = NAN};
+    struct verdict verdict = verdicts[k];
     if (verdict.loose && !isnan(verdict.low)) {
         verdict.low = problem->unknowns[k].min;
         verdict.high = problem->unknowns[k].max;

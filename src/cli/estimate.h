@@ -34,8 +34,7 @@ json_t *estimate_named_json(const char *const *names, const double *values, int 
 int estimate_name_width(const char *const *names, int count);
 int estimate_padding(const char *name, int width);
 
-/* An object with `unknowns`, `not_pinned_down`, `on_bound` and, after a bootstrap, `intervals`.
- * Here and below `verdicts` may be NULL. */
+/* An object with `unknowns`, `not_pinned_down`, `on_bound` and, after a bootstrap, `intervals`. */
 json_t *estimate_json(const struct problem *problem, const double *unknowns,
                       const struct verdict *verdicts);
 void estimate_print(const struct problem *problem, const double *unknowns,

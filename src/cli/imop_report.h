@@ -11,7 +11,7 @@ struct imop_report {
     bool robust, json;
 
     const struct imop_state *state;
-    const struct verdict *verdicts;    /* NULL after an online run */
+    struct verdict *verdicts;
     const struct online_state *online; /* NULL after a batch run */
     bool unproved;                     /* the exact search reached its limit */
 };

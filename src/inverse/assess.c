@@ -94,7 +94,8 @@ static void judge(const struct assessment *job, double variance, struct verdict 
     }
 }
 
-void assess_bounds(const struct problem *problem, const double *unknowns, struct verdict *verdicts)
+static void assess_bounds(const struct problem *problem, const double *unknowns,
+                          struct verdict *verdicts)
 {
     for (int k = 0; k < problem->unknown_count; k++) {
         const struct unknown *range = &problem->unknowns[k];
@@ -110,7 +111,7 @@ bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double 
     const struct problem *problem = fit_problem(fit);
     const int p = problem->unknown_count;
     assess_bounds(problem, unknowns, verdicts);
-    if (p == 0)
+    if (p == 0 || isinf(loss))
         return true;
     struct arena arena = {0};
     struct assessment job = {fit, goal, problem->unknowns, p, .unknowns = unknowns};

@@ -162,6 +162,15 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
            imop_online_review(online, row, err);
 }
 
+bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err)
+{
+    do {
+        if (!imop_online_advance(online, row, err))
+            return false;
+    } while (online->state->next != ONLINE_RECEIVE);
+    return true;
+}
+
 bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
                         double *loss, struct error *err)
 {

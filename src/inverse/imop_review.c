@@ -15,19 +15,42 @@ struct review {
     struct imop_online *online;
     struct fit_goal rows;
     double *weights, *masses, *losses, *sorted;
+    struct arena arena;
 };
 
-static bool review_by_clusters(struct imop_online *online, const struct observations *rows,
-                               struct error *err)
+/* Of the rows kept so far. */
+static struct observations kept_rows(const struct imop_online *online)
 {
+    struct observations rows = online->first_rows;
+    rows.count = (int)MIN(online->state->round, rows.count);
+    return rows;
+}
+
+/* The caller frees the arena, also on failure. */
+static bool review_init(struct review *review, struct imop_online *online, struct error *err)
+{
+    const struct observations rows = kept_rows(online);
+    struct arena *arena = &review->arena;
+    *review = (struct review){online, .rows = fit_goal_of(&rows)};
+    review->rows.weights = review->weights =
+        ARENA_ARRAY(arena, double, rows.count * online->problem->objective_count);
+    review->rows.masses = review->masses = ARENA_ARRAY(arena, double, rows.count);
+    review->losses = ARENA_ARRAY(arena, double, rows.count);
+    review->sorted = ARENA_ARRAY(arena, double, rows.count);
+    return !arena->failed || FAIL_MEMORY(err);
+}
+
+static bool review_by_clusters(struct imop_online *online, struct error *err)
+{
+    const struct observations rows = kept_rows(online);
     const struct imop_settings settings = {
         .clusters = online->population.clusters,
         .restarts = IMOP_RESTARTS / 2,
         .robust = online->robust,
         .guess = online->state->values,
-        .rng = rng_fork(online->rng, rows->count),
+        .rng = rng_fork(online->rng, rows.count),
     };
-    struct imop *imop = imop_new(online->problem, rows, &settings, err);
+    struct imop *imop = imop_new(online->problem, &rows, &settings, err);
     const bool ok = imop && imop_finish(imop, err);
     if (ok)
         memcpy(online->state->values, imop_state(imop)->unknowns,
@@ -69,25 +92,14 @@ static double alternate(struct review *review, double *unknowns)
 }
 
 /* Rows with signals have no centroids, so each is a target of its own. */
-static bool review_row_by_row(struct imop_online *online, const struct observations *rows,
-                              struct error *err)
+static bool review_row_by_row(struct imop_online *online, struct error *err)
 {
     const struct problem *problem = online->problem;
-    struct arena arena = {0};
-    struct review review = {
-        .online = online,
-        .rows = fit_goal_of(rows),
-        .weights = ARENA_ARRAY(&arena, double, rows->count * problem->objective_count),
-        .masses = ARENA_ARRAY(&arena, double, rows->count),
-        .losses = ARENA_ARRAY(&arena, double, rows->count),
-        .sorted = ARENA_ARRAY(&arena, double, rows->count),
-    };
-    review.rows.weights = review.weights;
-    review.rows.masses = review.masses;
-    struct rng rng = rng_fork(online->rng, rows->count);
-    const bool ok = !arena.failed || FAIL_MEMORY(err);
+    struct review review;
+    const bool ok = review_init(&review, online, err);
+    struct rng rng = rng_fork(online->rng, review.rows.count);
     double least = INFINITY;
-    for (int start = 0; ok && start < ROWS_TIMES_STARTS / rows->count; start++) {
+    for (int start = 0; ok && start < ROWS_TIMES_STARTS / review.rows.count; start++) {
         for (int u = 0; u < problem->unknown_count; u++)
             online->trial[u] =
                 start == 0 ? online->state->values[u]
@@ -98,7 +110,7 @@ static bool review_row_by_row(struct imop_online *online, const struct observati
             memcpy(online->state->values, online->trial, problem->unknown_count * sizeof(double));
         }
     }
-    arena_done(&arena);
+    arena_done(&review.arena);
     return ok;
 }
 
@@ -107,9 +119,9 @@ bool imop_online_review(struct imop_online *online, const struct fit_goal *row, 
     const struct problem *problem = online->problem;
     const long round = online->state->round;
     const int memory = online->settings.memory;
-    struct observations rows = online->first_rows;
+    const struct observations rows = online->first_rows;
     online->reviewed = false;
-    if (round > rows.count || (memory > 0 && round > MAX(memory, FIRST_REVIEW)))
+    if (round > rows.count)
         return true;
     memcpy(rows.decisions + (round - 1) * rows.variable_count, row->points,
            rows.variable_count * sizeof(double));
@@ -117,13 +129,26 @@ bool imop_online_review(struct imop_online *online, const struct fit_goal *row, 
         memcpy(rows.signals + (round - 1) * rows.signal_count, row->signals,
                rows.signal_count * sizeof(double));
     for (long due = FIRST_REVIEW; due <= round; due *= REVIEW_RATIO)
-        online->reviewed = due == round;
+        online->reviewed = due == round && (memory <= 0 || round <= MAX(memory, FIRST_REVIEW));
     if (!online->reviewed)
         return true;
     const int cluster = online->cluster;
-    rows.count = (int)round;
-    const bool ok =
-        (problem->signal_count ? review_row_by_row : review_by_clusters)(online, &rows, err);
+    const bool ok = (problem->signal_count ? review_row_by_row : review_by_clusters)(online, err);
     online->cluster = cluster;
+    return ok;
+}
+
+bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, struct error *err)
+{
+    const double *unknowns = online->state->values;
+    const int rows = (int)MIN(online->state->round - online->outliers, INT32_MAX);
+    struct review review;
+    bool ok = review_init(&review, online, err);
+    if (ok) {
+        match_rows(&review, unknowns);
+        const double loss = fit_loss(online->fit, &review.rows, unknowns, NULL);
+        ok = assess_unknowns(online->fit, &review.rows, unknowns, rows, loss, verdicts, err);
+    }
+    arena_done(&review.arena);
     return ok;
 }

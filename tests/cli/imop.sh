@@ -26,6 +26,20 @@ expect_json '.search == "clusters"' opo imop "${files[@]}" --clusters 3 --exact 
 expect_json '.intervals.b1[0] < .intervals.b1[1]' opo imop "${files[@]}" --clusters 5 --bootstrap 5 "${quick[@]}"
 expect_json '.rounds == 60 and .loss < 0.3' opo imop biobjective.json - <biobjective.csv
 
+jq '.upper = "far" | .unknowns.far = {min: 50, max: 90} | .unknowns.b1 = {min: -1, max: 0}' \
+    biobjective.json >bound.json
+expect_json '(.not_pinned_down | index("far")) and (.on_bound | index("b1"))' \
+    opo imop bound.json biobjective.csv --online --clusters 5
+
+# An interrupt ends a stream with the estimate so far. A full pipe shows that rows are being read.
+mkfifo feed
+opo imop biobjective.json - --clusters 3 --json <feed >streamed.json &
+exec 3>feed
+awk 'BEGIN { print "x1,x2,note"; for (i = 0; i < 20; i++) printf "1,1.5,%9999d\n", i }' >&3
+until ! kill -TERM $! 2>/dev/null; do sleep 0.05; done
+wait $!
+jq -e '.rounds > 0' streamed.json >/dev/null || fail "the interrupt lost the estimate"
+
 # The rows written beside the originals add up to the loss, and the saved problem solves.
 for how in --init=manifold --scale --online; do
     loss=$(opo imop "${files[@]}" --clusters 6 "$how" --out "rows$how.csv" --save "fit$how.json" --json | jq .loss)

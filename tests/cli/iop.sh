@@ -80,6 +80,8 @@ expect_error 1 "shop.json: constraints\[0\].linear\[0\]: 'price_tea' is neither"
 expect_error 1 ":3: column 'cake'" opo iop shop.json <(sed '3s/[^,]*$/much/' ann.csv)
 expect_error 1 "no column 'whom'" opo iop shop.json ann.csv --by whom
 expect_error 2 'needs --online' opo iop shop.json ann.csv --rate 1
+expect_error 2 'nodes needs --exact' opo iop shop.json ann.csv --nodes 9
+expect_error 2 'not for --online' opo iop shop.json ann.csv --online --restarts 9
 jq '.lower = 2' shop.json >tight.json
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv --online

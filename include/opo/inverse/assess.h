@@ -9,11 +9,8 @@ struct verdict {
     double low, high; /* its 95% bootstrap interval, or NaN */
 };
 
-/* Fills verdicts (unknowns) with the bounds alone, which takes no data. */
-void assess_bounds(const struct problem *problem, const double *unknowns, struct verdict *verdicts);
-
 /* Fills verdicts (unknowns), without intervals. `observations` is how many the targets stand for,
- * and `loss` is the mean over those. */
+ * and `loss` is the mean over those; if it is infinite, only the bounds are judged. */
 bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                      int observations, double loss, struct verdict *verdicts, struct error *err);
 

@@ -40,6 +40,12 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
 double imop_online_match(struct imop_online *online, const struct fit_goal *row,
                          const double *unknowns);
 
+/* Fills verdicts (unknowns), from the first rows. */
+bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, struct error *err);
+
+/* Runs stages to the end of the round. */
+bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err);
+
 /* Counts the population afresh, at the present unknowns. `labels` (rows) get the clusters. */
 bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
                         double *loss, struct error *err);
