@@ -248,7 +248,7 @@ double fit_proximal_term(const struct fit *fit, const struct fit_goal *goal, con
     if (!goal->centre)
         return 0;
     return goal->proximal / 2 *
-           scaled_distance(unknowns, goal->centre, NULL, fit->problem->unknown_count);
+           scaled_distance(unknowns, goal->centre, goal->paces, fit->problem->unknown_count);
 }
 
 double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unknowns,

@@ -16,12 +16,12 @@ static const double NO_STEP = 1e-14;
 enum { MAX_REJECTIONS = 10, MAX_JUMPS = 12, ITERATIONS_AFTER_JUMP = 4 };
 
 /* Units in which the model's curvature along each unknown is the value. */
-static void choose_units(struct fit *fit, double proximal, double value)
+static void choose_units(struct fit *fit, const struct fit_goal *goal, double value)
 {
     const int p = fit->problem->unknown_count;
     for (int k = 0; k < p; k++) {
         const double width = fit->problem->unknowns[k].max - fit->problem->unknowns[k].min;
-        const double curvature = (2 * fit->here.gram[k * p + k] + proximal) / value;
+        const double curvature = (2 * fit->here.gram[k * p + k] + fit_stiffness(goal, k)) / value;
         fit->units[k] = width / sqrt(curvature * width * width + DAMPING);
     }
 }
@@ -29,17 +29,18 @@ static void choose_units(struct fit *fit, double proximal, double value)
 double fit_step(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double radius)
 {
     const int p = fit->problem->unknown_count;
-    const double proximal = goal->centre ? goal->proximal : 0, *units = fit->units;
+    const double *units = fit->units;
     const double value = fit->here.loss + fit_proximal_term(fit, goal, unknowns);
     struct qp *step = &fit->step;
     dense_copy(fit->trial, unknowns, p);
     if (value <= 0)
         return 0;
-    choose_units(fit, proximal, value);
+    choose_units(fit, goal, value);
     for (int k = 0; k < p; k++) {
         const struct unknown *range = &fit->problem->unknowns[k];
         const double unit = units[k] / value;
-        const double pull = goal->centre ? proximal * (unknowns[k] - goal->centre[k]) : 0;
+        const double pull =
+            goal->centre ? fit_stiffness(goal, k) * (unknowns[k] - goal->centre[k]) : 0;
         for (int l = 0; l < p; l++)
             step->quadratic[k * p + l] = 2 * fit->here.gram[k * p + l] * unit * units[l];
         step->quadratic[k * p + k] = 1 + DAMPING;

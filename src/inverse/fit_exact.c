@@ -182,7 +182,7 @@ static void build(struct exact_search *search, int targets, double mass)
         search->qp.lower[k] = problem->unknowns[k].min;
         search->qp.upper[k] = problem->unknowns[k].max;
         if (goal->centre)
-            add_square(search, k, goal->proximal / 2, goal->centre[k]);
+            add_square(search, k, fit_stiffness(goal, k) / 2, goal->centre[k]);
     }
     for (int t = 0, first = p; t < goal->count; t += fit_stride(goal)) {
         if (fit_mass(goal, t) > 0) {

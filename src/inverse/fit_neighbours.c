@@ -15,16 +15,21 @@ struct survey {
     int count;
 };
 
-/* Drops from fit->gradient what a move against it cannot use, and gives its squared length. */
+/* Turns fit->gradient into the cheapest way up it, without what a move against it cannot use.
+ * Gives the steepness s: a fall of f then costs f²/2s in the proximal term. */
 static double usable_gradient(const struct survey *survey)
 {
     const struct problem *problem = survey->fit->problem;
-    double *gradient = survey->fit->gradient;
-    for (int k = 0; k < problem->unknown_count; k++)
+    double *gradient = survey->fit->gradient, steepness = 0;
+    for (int k = 0; k < problem->unknown_count; k++) {
         if (gradient[k] > 0 ? survey->unknowns[k] <= problem->unknowns[k].min
                             : survey->unknowns[k] >= problem->unknowns[k].max)
             gradient[k] = 0;
-    return dense_dot(gradient, gradient, problem->unknown_count);
+        const double way = gradient[k] / fit_stiffness(survey->goal, k);
+        steepness += way * gradient[k];
+        gradient[k] = way;
+    }
+    return steepness;
 }
 
 /* Keeps the point `length` against fit->gradient, if its gain is among the best. */
@@ -70,7 +75,7 @@ static void price_leaving(struct survey *survey, int constraint)
     const double steepness = usable_gradient(survey);
     if (steepness == 0)
         return;
-    const double price = survey->goal->proximal / (2 * steepness);
+    const double price = 1 / (2 * steepness);
     const double multiplier = side * level->solver.multipliers[constraint];
     const double curvature = dense_dot(bend, edge, n);
     const double slide =
@@ -111,7 +116,7 @@ static void price_entering(struct survey *survey, int constraint)
     }
     if (steepness == 0 || norm == 0)
         return;
-    const double price = survey->goal->proximal / (2 * steepness);
+    const double price = 1 / (2 * steepness);
     const double push = (inwards / norm - price * room) / (1 / norm + price), fall = room + push;
     if (push > 0)
         offer(survey, fall / steepness, push * (2 * inwards - push) / norm - price * fall * fall);

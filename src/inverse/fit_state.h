@@ -54,6 +54,13 @@ static inline double fit_mass(const struct fit_goal *goal, int target)
     return goal->masses ? goal->masses[target] : 1;
 }
 
+/* The curvature of the proximal term along an unknown. */
+static inline double fit_stiffness(const struct fit_goal *goal, int unknown)
+{
+    const double pace = goal->paces ? goal->paces[unknown] : 1;
+    return goal->centre ? goal->proximal / (pace * pace) : 0;
+}
+
 static inline int fit_stride(const struct fit_goal *goal)
 {
     return goal->stride > 1 ? goal->stride : 1;

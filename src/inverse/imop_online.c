@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fit_state.h"
 #include "imop_private.h"
 #include "opo/base/macros.h"
 #include "opo/inverse/pareto.h"
@@ -118,15 +119,13 @@ static bool try_other_weightings(struct imop_online *online, const struct fit_go
 {
     double *unknowns = online->state->values;
     const int count = online->problem->unknown_count;
-    struct fit_goal goal = weighted_row(online, row, online->cluster);
-    const double proximal = 1 / online->state->step;
+    const struct fit_goal update = online_goal(online->state, online->problem, *row);
+    struct fit_goal goal = weighted_row(online, &update, online->cluster);
     double least = fit_loss(online->fit, &goal, unknowns, NULL) +
-                   proximal / 2 * squared_distance(unknowns, online->before, count);
+                   fit_proximal_term(online->fit, &goal, unknowns);
     for (int k = 0; k < online->population.clusters && least > 0; k++) {
         struct fit_result result;
-        goal = weighted_row(online, row, k);
-        goal.centre = online->before;
-        goal.proximal = proximal;
+        goal = weighted_row(online, &update, k);
         goal.ceiling = least;
         memcpy(online->trial, online->before, count * sizeof *unknowns);
         if (!fit_exact(online->fit, &goal, FIT_EXACT_NODES, online->trial, &result, err))

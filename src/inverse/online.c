@@ -19,7 +19,7 @@ enum { SHORT_SEARCH_NODES = 64, SHORT_SEARCH_SIZE = 40 };
 static const double FLAT_FOR_GOOD = 5, FLAT_FOR_NOW = 0.15;
 
 /* Early rounds then correct about half of an error. */
-static const double RATE_TIMES_CURVATURE = 0.5;
+static const double RATE_TIMES_CURVATURE = 0.75;
 
 const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
     {"receive", "A new signal and the decision made under it arrive.", "(uₜ, yₜ)"},
@@ -29,28 +29,39 @@ const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
      "θₜ₊₁ = argmin ½‖θ − θₜ‖² + ηₜ l(yₜ, uₜ, θ),  ηₜ = C/√t"},
 };
 
+/* The vectors that follow the unknowns and the predicted decision in a state's values. */
+enum part { BEFORE, CURVATURES, PACES, PART_COUNT };
+
+static int place_of(const struct problem *problem, enum part part)
+{
+    return problem->variable_count + (1 + (int)part) * problem->unknown_count;
+}
+
 size_t online_state_size(const struct problem *problem)
 {
-    return sizeof(struct online_state) +
-           (3 * (size_t)problem->unknown_count + problem->variable_count) * sizeof(double);
+    return sizeof(struct online_state) + place_of(problem, PART_COUNT) * sizeof(double);
 }
 
 struct online_state *online_state_new(const struct problem *problem, struct error *err)
 {
     struct online_state *state = calloc(1, online_state_size(problem));
-    if (state)
-        problem_start(problem, state->values);
-    else
+    if (!state) {
         FAIL_MEMORY(err);
+        return NULL;
+    }
+    problem_start(problem, state->values);
+    for (int k = 0; k < problem->unknown_count; k++)
+        state->values[place_of(problem, PACES) + k] = 1;
     return state;
 }
 
-/* Adds this round's curvatures, from fit->here. The rate follows their geometric mean over the
- * unknowns, which one steep unknown cannot rule. */
+/* Adds this round's curvatures, from fit->here. Each unknown's rate follows its own, so
+ * that its unit does not matter: it is its pace squared times their geometric mean, C. */
 static double automatic_rate(struct online_state *state, const struct fit *fit)
 {
     const int p = fit->problem->unknown_count;
-    double *curvatures = state->values + 2 * p + fit->problem->variable_count, logs = 0;
+    double *curvatures = state->values + place_of(fit->problem, CURVATURES);
+    double *paces = state->values + place_of(fit->problem, PACES), logs = 0;
     const double stand_in = problem_is_linear(fit->problem) ? FLAT_FOR_GOOD : FLAT_FOR_NOW;
     int counted = 0;
     for (int k = 0; k < p; k++) {
@@ -61,12 +72,16 @@ static double automatic_rate(struct online_state *state, const struct fit *fit)
         const double flat = state->loss_sum / (width * width);
         const bool felt = curvatures[k] * fit->problem->variable_count > flat;
         const double curvature = felt ? curvatures[k] : flat * stand_in;
-        if (isnormal(curvature)) {
-            logs += log(curvature / (double)state->round);
+        paces[k] = sqrt(RATE_TIMES_CURVATURE * (double)state->round / curvature);
+        if (isnormal(paces[k])) {
+            logs += log(paces[k]);
             counted++;
         }
     }
-    return counted ? RATE_TIMES_CURVATURE / exp(logs / counted) : 1;
+    const double mean = counted ? exp(logs / counted) : 1;
+    for (int k = 0; k < p; k++)
+        paces[k] = isnormal(paces[k]) ? paces[k] / mean : 1;
+    return mean * mean;
 }
 
 static void suffer(struct online_state *state, struct fit *fit,
@@ -85,21 +100,28 @@ static void suffer(struct online_state *state, struct fit *fit,
     state->step = state->rate / sqrt((double)age);
 }
 
+struct fit_goal online_goal(const struct online_state *state, const struct problem *problem,
+                            struct fit_goal row)
+{
+    row.centre = state->values + place_of(problem, BEFORE);
+    row.paces = state->values + place_of(problem, PACES);
+    row.proximal = 1 / state->step;
+    return row;
+}
+
 static bool update(struct online_state *state, struct fit *fit,
                    const struct online_settings *settings, struct fit_goal goal, struct error *err)
 {
-    const int p = fit->problem->unknown_count;
-    double *unknowns = state->values, *before = unknowns + p + fit->problem->variable_count;
-    dense_copy(before, unknowns, p);
+    const struct problem *problem = fit->problem;
+    double *unknowns = state->values;
+    dense_copy(unknowns + place_of(problem, BEFORE), unknowns, problem->unknown_count);
     if (state->loss == 0)
         return true;
-    goal.centre = before;
-    goal.proximal = 1 / state->step;
+    goal = online_goal(state, problem, goal);
     const bool milestone = (state->round & (state->round - 1)) == 0;
     const int restarts = isinf(state->loss) ? FIT_RESTARTS : milestone ? MILESTONE_RESTARTS : 0;
     struct fit_result result =
         fit_local(fit, &goal, restarts, rng_from((uint64_t)state->round), unknowns);
-    const struct problem *problem = fit->problem;
     const bool short_search =
         problem_is_linear(problem) && fit_can_be_exact(problem, 1) &&
         problem->variable_count + problem->constraint_count <= SHORT_SEARCH_SIZE;

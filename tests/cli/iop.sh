@@ -47,6 +47,14 @@ jq '.unknowns.taste.start = 3' shop.json >warm.json
 expect_json '.unknowns.taste > 4.9' opo iop warm.json both.csv --online --rate 0.2 --memory 4
 expect_json '.unknowns.taste < 4.9' opo iop warm.json both.csv --online --rate 0.2
 
+# The automatic rate does not mind an unknown's unit: here tastes are in thousandths.
+jq '.constraints[0].max = "purse" | .unknowns.purse = {min: 0, max: 5}' shop.json >purse.json
+jq '.unknowns.taste.max = 9000 | .objectives[0] += {linear: [4000, "taste"],
+    quadratic: [[-1000, 0], [0, -1000]]}' purse.json >thousandths.json
+plain=$(opo iop purse.json ann.csv --online --json)
+expect_json "$near.unknowns | (.taste / 1000 | near($plain.unknowns.taste) and round == 3)
+    and (.purse | near($plain.unknowns.purse) and round == 3)" opo iop thousandths.json ann.csv --online
+
 # A stream answers each row as it comes, and an interrupt ends it with the estimate so far.
 mkfifo feed live
 opo iop shop.json - --history live --json <feed >streamed.json &

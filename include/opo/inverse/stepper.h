@@ -12,7 +12,7 @@ enum online_stage { ONLINE_RECEIVE, ONLINE_SUFFER, ONLINE_UPDATE, ONLINE_STAGE_C
 extern const struct iop_stage online_stages[ONLINE_STAGE_COUNT];
 
 struct online_settings {
-    double rate; /* C of the rate C/√t; zero or less chooses it as the rows arrive */
+    double rate; /* C of the rate C/√t; zero or less chooses one for each unknown */
     int memory;  /* above zero, t stops growing here, so that drifting unknowns are tracked */
     bool exact;
     const double *scales;
@@ -28,7 +28,7 @@ struct online_state {
     double rate, step;     /* C, and this round's C/√t */
 
     /* The unknowns; this round's predicted decision; the unknowns before its update; and for the
-     * automatic rate, the summed curvature of the loss along each unknown. */
+     * automatic rate, the summed curvature of the loss along each unknown, and each one's pace. */
     double values[];
 };
 
@@ -41,6 +41,10 @@ struct online_state *online_state_new(const struct problem *problem, struct erro
 bool online_advance(struct online_state *state, struct fit *fit,
                     const struct online_settings *settings, const struct fit_goal *row,
                     struct error *err);
+
+/* What this round's update minimises, once it has begun. */
+struct fit_goal online_goal(const struct online_state *state, const struct problem *problem,
+                            struct fit_goal row);
 
 /* Runs stages to the end of the round. */
 bool online_round(struct online_state *state, struct fit *fit,
