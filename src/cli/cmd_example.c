@@ -108,6 +108,9 @@ static bool run(const struct invocation *call, struct error *err)
     struct example_options options = {EXAMPLE_AS_GIVEN, "."};
     if (!invocation_apply(call, example_options, &options, err))
         return false;
+    for (const struct option_row *row = example_options; row->name; row++)
+        if (call->operand_count == 0 && invocation_value(call, row->name))
+            return FAIL_USAGE(err, "--%s needs the name of an example", row->name);
     if (call->operand_count == 0)
         return list_examples(call->json, err);
     const struct example *example = example_find(call->operands[0], err);

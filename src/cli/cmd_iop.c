@@ -149,10 +149,10 @@ static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struc
            iop_fit_table(run, &inputs->data, err);
 }
 
-static bool estimate(struct iop_options *options, struct inverse_inputs *inputs, bool json,
-                     struct error *err)
+static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
+                     const struct invocation *call, struct error *err)
 {
-    if (inputs->example && options->online && !options->memory && options->rate <= 0) {
+    if (inputs->example && !options->memory && !invocation_value(call, "rate")) {
         options->memory = inputs->example->memory;
         options->rate = inputs->example->rate;
     }
@@ -162,7 +162,7 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
         open_history(&run, err) && fit_inputs(&run, inputs, err) &&
         (!run.history.stream || file_writer_commit(&run.history_file, FILE_DURABLE, err)) &&
         (!*save || problem_save_fitted(run.problem, run.results->unknowns, save, err)) &&
-        iop_report(&run, json, err);
+        iop_report(&run, call->json, err);
     file_writer_abandon(&run.history_file);
     arena_done(&run.arena);
     return ok;
@@ -180,7 +180,7 @@ static bool run(const struct invocation *call, struct error *err)
         return false;
     struct inverse_inputs inputs;
     const bool ok = inverse_inputs_init(&inputs, call, err) && check_problem(inputs.problem, err) &&
-                    estimate(&options, &inputs, call->json, err);
+                    estimate(&options, &inputs, call, err);
     inverse_inputs_done(&inputs);
     return ok;
 }

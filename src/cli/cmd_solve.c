@@ -50,6 +50,8 @@ static bool set_value(struct job *job, const char *text, struct error *err)
     double value;
     if (!equals || !text_to_real(equals + 1, &value))
         return FAIL_USAGE(err, "--set takes NAME=NUMBER, not '%s'", text);
+    if (fabs(value) > PROBLEM_LARGEST)
+        return FAIL_USAGE(err, "--set %s is too large; the limit is %g", text, PROBLEM_LARGEST);
     char name[OPTION_TEXT_SIZE];
     snprintf(name, sizeof name, "%.*s", (int)(equals - text), text);
     const int unknown = problem_find_unknown(job->problem, name);
@@ -98,8 +100,9 @@ static bool choose_weights(struct job *job, struct error *err)
     int given = 0;
     double sum = 0, weight;
     for (const char *word; (word = strsep(&rest, ",")); given++) {
-        if (!text_to_real(word, &weight) || weight < 0)
-            return FAIL_USAGE(err, "--weights takes numbers from 0 up, not '%s'", word);
+        if (!text_to_real(word, &weight) || weight < 0 || weight > PROBLEM_LARGEST)
+            return FAIL_USAGE(err, "--weights takes numbers from 0 to %g, not '%s'",
+                              PROBLEM_LARGEST, word);
         job->weights[MIN(given, count - 1)] = weight;
         sum += weight;
     }

@@ -184,6 +184,7 @@ bool imop_report(const struct imop_report *report, struct error *err)
         (*options->save &&
          !problem_save_fitted(report->problem, report->state->unknowns, options->save, err)))
         return false;
+    estimate_note_resamples(options);
     if (report->unproved)
         output_note("the exact search reached its limit without a proof; try fewer --clusters");
     if (report->json)

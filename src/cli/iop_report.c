@@ -88,6 +88,7 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
 
 static void note_limits(const struct iop_run *run, const struct iop_result *total)
 {
+    estimate_note_resamples(&run->options->shared);
     if (isinf(total->loss) || isinf(total->held_out_loss))
         output_note("at these unknowns the problem has no optimum for some rows");
     if (!run->options->exact || total->global)

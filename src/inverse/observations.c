@@ -6,9 +6,6 @@
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
-/* Larger numbers would overflow when squared and summed. */
-static const double LARGEST_VALUE = 1e50;
-
 static bool find_signals(struct observation_reader *reader, const struct problem *problem,
                          const char *path, struct error *err)
 {
@@ -64,10 +61,10 @@ enum csv_status observation_reader_next(struct observation_reader *reader, struc
     for (int i = 0; status == CSV_ROW && i < reader->variable_count + reader->signal_count; i++) {
         if (!csv_real(reader->csv, reader->columns[i], &reader->decision[i], err))
             return CSV_FAILED;
-        if (fabs(reader->decision[i]) > LARGEST_VALUE) {
+        if (fabs(reader->decision[i]) > PROBLEM_LARGEST) {
             error_set(err, "column '%s': %g is too large; the limit is %g",
                       csv_column_name(reader->csv, reader->columns[i]), reader->decision[i],
-                      LARGEST_VALUE);
+                      PROBLEM_LARGEST);
             csv_locate(reader->csv, err);
             return CSV_FAILED;
         }

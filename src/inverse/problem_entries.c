@@ -6,9 +6,6 @@
 
 enum { NO_SYMBOL = -1 };
 
-/* Larger numbers would overflow when multiplied. */
-static const double LARGEST_ENTRY = 1e50;
-
 /* Other solvers' files write "no bound" as a number from here up. */
 static const double NO_BOUND = 1e20;
 
@@ -83,8 +80,8 @@ bool reader_number(struct reader *reader, const json_t *value, double *number)
     if (!json_is_number(value))
         return FAIL(reader->err, value ? "expected a number" : "missing");
     *number = json_number_value(value);
-    return fabs(*number) <= LARGEST_ENTRY ||
-           FAIL(reader->err, "%g is too large; the limit is %g", *number, LARGEST_ENTRY);
+    return fabs(*number) <= PROBLEM_LARGEST ||
+           FAIL(reader->err, "%g is too large; the limit is %g", *number, PROBLEM_LARGEST);
 }
 
 static bool add_signal(struct reader *reader, const char *name)

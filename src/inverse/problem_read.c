@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opo/io/json.h"
+#include "opo/solve/dense.h"
 #include "problem_entries.h"
 
 static bool read_variables(struct reader *reader, const json_t *list)
@@ -121,10 +122,15 @@ static bool read_quadratic(struct reader *reader, json_t *value, int index)
     double *matrix = ARENA_ARRAY(&problem->arena, double, n *n);
     if (!matrix)
         return FAIL_MEMORY(reader->err);
-    problem->objectives[index].quadratic = matrix;
     const size_t outer = reader_enter_key(reader, "quadratic");
     const struct slot slot = {SLOT_QUADRATIC, .objective = index};
-    return reader_matrix(reader, value, slot, matrix) && reader_leave(reader, outer);
+    const int slots = reader->slot_count;
+    if (!reader_matrix(reader, value, slot, matrix))
+        return false;
+    /* A matrix of zeros is none, so that the searches for linear programs apply. */
+    if (reader->slot_count > slots || dense_largest(matrix, n * n) > 0)
+        problem->objectives[index].quadratic = matrix;
+    return reader_leave(reader, outer);
 }
 
 static bool read_linear(struct reader *reader, json_t *value, struct slot slot, double *entries)
@@ -186,6 +192,8 @@ static bool read_constraint(struct reader *reader, json_t *object, int index)
     if (!read_end(reader, object, equation ? "equals" : "min", SLOT_LOWER, row) ||
         !read_end(reader, object, equation ? "equals" : "max", SLOT_UPPER, row))
         return false;
+    if (equation && problem->lower[row] != problem->upper[row])
+        return FAIL(reader->err, "equals needs a name, or a number below 1e20 in size");
     return reader->slot_count > slots ||
            check_order(reader, problem->lower[row], problem->upper[row]);
 }
@@ -244,6 +252,10 @@ static bool explain_unused(struct reader *reader, const char *name)
     int likeliest = -1;
     size_t most = 0;
     for (int s = 0; s < problem->signal_count; s++) {
+        if (strpbrk(problem->signals[s], "+-*/") && strstr(problem->signals[s], name))
+            return FAIL(reader->err,
+                        "%s: an entry is a number or one name, not a formula like '%s'",
+                        problem->signal_places[s], problem->signals[s]);
         size_t shared = 0;
         while (name[shared] && tolower((unsigned char)name[shared]) ==
                                    tolower((unsigned char)problem->signals[s][shared]))

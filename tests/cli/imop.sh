@@ -64,6 +64,7 @@ for file in one.csv same.csv; do
     done
 done
 
+expect_error 2 'noise needs the name' opo example --noise 1
 expect_error 1 'one objective' opo imop utility.json utility.csv
 expect_error 2 'observations' opo imop biobjective.json
 expect_error 2 '--rate needs --online' opo imop "${files[@]}" --rate 2

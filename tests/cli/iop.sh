@@ -80,6 +80,8 @@ echo '{"variables": ["x", "y"], "lower": 0, "unknowns": {"c": {"min": 0.2, "max"
 printf 'x,y\n2,1\n1,1.5\n3,0.5\n2.1,1.2\n' >edge.csv
 expect_json "$near"'(.unknowns.c | near(2)) and (.loss | near(0.0125)) and .not_pinned_down == []' \
     opo iop edge.json edge.csv
+[[ $(opo iop edge.json edge.csv --online --json) == \
+    "$(opo iop <(jq '.objectives[0].quadratic = {}' edge.json) edge.csv --online --json)" ]]
 
 expect_error 1 'would replace the input' opo iop shop.json ann.csv --out ./ann.csv
 expect_error 1 "no column 'tea'" opo iop shop.json <(cut -d, -f1-3,5 ann.csv)
@@ -90,6 +92,12 @@ expect_error 1 "no column 'whom'" opo iop shop.json ann.csv --by whom
 expect_error 2 'needs --online' opo iop shop.json ann.csv --rate 1
 expect_error 2 'nodes needs --exact' opo iop shop.json ann.csv --nodes 9
 expect_error 2 'not for --online' opo iop shop.json ann.csv --online --restarts 9
+expect_output 'cover about 50%' bash -c 'opo iop shop.json ann.csv --bootstrap 3 2>&1'
+expect_json '.rate != 100' opo iop example:budget --online --rate auto
+expect_error 2 'too large' opo solve fitted.json --set price_tea=1e300 --set price_cake=1
+expect_error 1 'constraints.0.: equals needs' opo solve <(jq '.constraints[0] |= {linear, equals: null}' shop.json)
+expect_error 1 "objectives.0..linear.1.: .* formula like '-taste'" \
+    opo solve <(jq '.objectives[0].linear[1] = "-taste"' shop.json)
 jq '.lower = 2' shop.json >tight.json
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv --online

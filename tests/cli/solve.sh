@@ -29,7 +29,7 @@ expect_json '.x == {x: 0, y: 1}' opo solve two.json --weights 1,0
 expect_json '.x.y == 1' opo solve two.json --trace 5
 expect_output '^weight_f1,weight_f2,f1,f2,x,y$' opo solve two.json --trace 2
 expect_error 1 'gives 1, and two.json has 2' opo solve two.json --weights 1
-expect_error 2 'from 0 up' opo solve two.json --weights 1,-1
+expect_error 2 'from 0 to 1e.50' opo solve two.json --weights 1,-1
 
 refuses() {
     jq "$1" shop.json >bad.json

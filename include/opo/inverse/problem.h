@@ -10,6 +10,9 @@
 
 #define PROBLEM_FORMAT "opo-problem"
 
+/* Larger entries, signals and decisions would overflow when multiplied and summed. */
+#define PROBLEM_LARGEST 1e50
+
 enum {
     PROBLEM_VERSION = 1,
     PROBLEM_MAX_VARIABLES = 2000,
