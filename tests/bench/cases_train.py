@@ -12,7 +12,7 @@ def train(bench, name, *flags):
     """Gives the run's folder, the command's result, and the run's scores on the test split."""
     out = bench.scratch / name
     result = bench.opo("train", "--out", out, "--threads", bench.threads, *flags)
-    return out, result, bench.opo("eval", out).json
+    return out, result, bench.opo("eval", out, "--json").json
 
 
 def first_step_within(run, regret):
@@ -39,7 +39,7 @@ def recipe(bench):
     _, early, _ = train(bench, "early", *data, "--seed", seed, "--steps", step)
     bench.report("Validation regret 0.05, slowest seed", early.seconds, "s", target=at_most(10))
 
-    real = [bench.opo("eval", run, "--data", bench.data("warcraft-sample")).json for run, _, _ in runs]
+    real = [bench.opo("eval", run, "--json", "--data", bench.data("warcraft-sample")).json for run, _, _ in runs]
     blind = real[0]["blind_regret"]
     bench.report("Real maps: regret, mean", mean(scores["regret"] for scores in real))
     bench.report("Real maps: regret, worst seed", max(scores["regret"] for scores in real), target=at_most(blind))
