@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "jitter.h"
 #include "opo/base/vector.h"
 
 bool lane_init(struct lane *lane, struct predictor *predictor, enum path_method method,
@@ -62,20 +63,14 @@ static VECTOR_FUNCTION(recolour,
                         float *inputs),
                        (colouring, photo, bytes, inputs))
 
-    /* Jitter imitates another camera on another day: brighter or darker, with a colour cast. */
     static void choose_colouring(struct colouring *colouring, const struct calibration *calibration,
-                                 struct showing *showing)
+                                 const struct jitter *jitter)
 {
-    const double jitter = showing->jitter;
-    const double light = jitter > 0 ? 1 + 0.12 * jitter * rng_between(&showing->rng, -1, 1) : 1;
-    for (int channel = 0; channel < 3; channel++) {
-        const double tint = 1 + 0.06 * jitter * rng_between(&showing->rng, -1, 1);
-        const double haze = 0.15 * jitter * rng_between(&showing->rng, -1, 1);
-        for (int i = channel; i < RUN; i += 3) {
-            colouring->gain[i] = (float)(light * tint * calibration->pixel_scale);
-            colouring->shift[i] =
-                (float)(haze - calibration->pixel_mean[channel] * calibration->pixel_scale);
-        }
+    for (int i = 0; i < RUN; i++) {
+        const int channel = i % 3;
+        colouring->gain[i] = jitter->gain[channel] * calibration->pixel_scale;
+        colouring->shift[i] =
+            jitter->haze[channel] - calibration->pixel_mean[channel] * calibration->pixel_scale;
     }
 }
 
@@ -86,15 +81,18 @@ void lane_show(struct lane *lane, const uint8_t *photos, struct showing showing)
     const int *tile_sources = predictor->tile_sources + showing.turn * tiles;
     const int *restrict byte_sources = predictor->byte_sources + showing.turn * bytes;
     uint8_t *restrict turned = lane->turned_photo;
+    struct jitter jitter = jitter_draw(showing.jitter, showing.rng);
     struct colouring colouring;
-    choose_colouring(&colouring, predictor->calibration, &showing);
+    choose_colouring(&colouring, predictor->calibration, &jitter);
     for (int tile = 0; tile < tiles; tile++) {
         if (!showing.seen[tile] && !showing.all_tiles)
             continue;
         const uint8_t *photo = photos + (size_t)tile_sources[tile] * bytes;
-        if (showing.turn) {
+        if (showing.turn || jitter.shading > 0) {
             for (int i = 0; i < bytes; i++)
                 turned[i] = photo[byte_sources[i]];
+            if (jitter.shading > 0)
+                jitter_grain(&jitter, turned, predictor->shape.tile_size);
             photo = turned;
         }
         recolour(&colouring, photo, bytes, lane->inputs + (size_t)tile * bytes);

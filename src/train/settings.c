@@ -42,7 +42,7 @@ const struct option_row settings_table[] = {
      .help = "find paths by sweeps, or as the paper's linear programme"},
     {"turning", OPTION_CHOICE, AT(turning), CHOICES("auto", "never"), .live = true,
      .help = "also train on mirrored and turned maps, where the data have that symmetry"},
-    {"jitter", OPTION_REAL, AT(jitter), "J", "how much colour and contrast vary in training", 0, 4,
+    {"jitter", OPTION_REAL, AT(jitter), "J", "how much colour and grain vary in training", 0, 4,
      .live = true},
 
     {"masks", OPTION_CHOICE, AT(masks), CHOICES("scattered", "mixed"), .live = true,
