@@ -36,7 +36,7 @@ const struct option_row model_options[] = {
      .help = "the small convolutional network, or the paper's vision transformer",
      .choices = model_names},
     SIZE_OPTION(width, 1, MAX_WIDTH, "numbers per tile inside the model (32)"),
-    SIZE_OPTION(blocks, 0, MAX_BLOCKS, "residual convolutions, or transformer blocks (3)"),
+    SIZE_OPTION(blocks, 0, MAX_BLOCKS, "conv: residual convolutions (4); vit: transformer blocks (3)"),
     SIZE_OPTION(heads, 1, MAX_WIDTH, "vit: attention heads, which must divide the width (4)"),
     SIZE_OPTION(hidden, 1, MAX_HIDDEN, "vit: width of each block's MLP (128)"),
     SIZE_OPTION(mixed, 1, MAX_WIDTH, "conv: numbers per photo (47); vit: tokens after mixing (32)"),
