@@ -198,10 +198,10 @@ static bool admits(void *state, int key)
     struct tour *tour = state;
     if (key == 'q' || keymap_find(&(struct keymap){{actions}}, key))
         return true;
+    tour->playing = false;
     if (tour->stage != STEP_SHOWN)
         return false; /* it would change what the caption is about to describe */
     tour->touched = true;
-    tour->playing = false;
     return true;
 }
 
