@@ -12,6 +12,7 @@ struct table {
     double *values;
     int rows, cols, capacity;
     int first_column; /* a table need not start in a sheet's first column */
+    bool titled;      /* something stands above it */
 };
 
 static bool table_add_row(struct table *table, struct csv_reader *reader, int max_side,
@@ -22,6 +23,7 @@ static bool table_add_row(struct table *table, struct csv_reader *reader, int ma
         first++;
     if (table->rows == 0) {
         table->first_column = first;
+        table->titled = csv_line(reader) > 1;
         table->cols = csv_cells(reader) - first;
     }
     const int cols = csv_cells(reader) - MIN(first, table->first_column);
@@ -60,6 +62,28 @@ static bool starts_with_column_numbers(const struct table *table)
     return table->values[table->cols] != table->cols;
 }
 
+/* R writes 1,2,3,... beside a grid, and pandas 0,1,2,..., with or without a header. */
+static bool starts_with_row_numbers(const struct table *table)
+{
+    if (table->rows < 3 || table->cols < 2 ||
+        !(table->titled || (table->rows > 3 && table->cols == table->rows + 1)))
+        return false;
+    const double first = table->values[0];
+    for (int row = 0; row < table->rows; row++)
+        if (table->values[(size_t)row * table->cols] != first + row)
+            return false;
+    return first == 0 || first == 1;
+}
+
+static bool check_no_labels(const struct table *table, struct error *err)
+{
+    if (starts_with_column_numbers(table))
+        return FAIL(err, "the first row, 0 to %d, may number the columns; remove it, or use .npy",
+                    table->cols - 1);
+    return !starts_with_row_numbers(table) ||
+           FAIL(err, "the first column may number the rows; remove it, or use .npy");
+}
+
 bool table_read(struct npy *array, const char *path, int max_side, struct error *err)
 {
     struct table table = {0};
@@ -72,12 +96,7 @@ bool table_read(struct npy *array, const char *path, int max_side, struct error 
         status = csv_next(reader, err);
     while (status == CSV_ROW && table_add_row(&table, reader, max_side, err));
     csv_close(reader);
-    if (status == CSV_END && starts_with_column_numbers(&table)) {
-        error_set(err, "%s: the first row, 0 to %d, may number the columns; remove it, or use .npy",
-                  path, table.cols - 1);
-        status = CSV_FAILED;
-    }
-    if (status != CSV_END) {
+    if (status != CSV_END || !(check_no_labels(&table, err) || FAIL_AT(err, "%s", path))) {
         free(table.values);
         return false;
     }

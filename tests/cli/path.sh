@@ -24,3 +24,11 @@ printf '%s\n' 1e308,1e308 >huge.csv
 expect_error 1 'too large' opo path huge.csv
 expect_error 1 'goal 3,0 is outside the 3×4 grid' opo path costs.csv --goal 3,0
 expect_error 2 'ROW,COL' opo path missing.csv --start top
+
+# Row numbers, as R and pandas write them, are no costs.
+printf '%s\n' '"","V1","V2"' '"1",5,6' '"2",7,8' '"3",9,9' >numbered.csv
+expect_error 1 'numbered.csv: the first column may number the rows' opo path numbered.csv
+printf '%s,5,5,5,5\n' 0 1 2 3 >numbered.csv
+expect_error 1 'may number the rows' opo path numbered.csv
+printf '%s,5,5,5\n' 0 1 2 3 >square.csv
+expect_json '.cost == 15' opo path square.csv
