@@ -151,6 +151,31 @@ static bool take_fingerprint(struct sweep *sweep, struct workshop *workshop, str
     return true;
 }
 
+static bool check_job(const struct settings *settings, const struct map_shape *shape,
+                      struct error *err)
+{
+    uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0};
+    if (!mask_read(settings->acquire.no_fly, shape->grid, closed, err))
+        return false;
+    struct acquirer *acquirer = acquirer_new(&settings->acquire, shape->grid, closed, err);
+    struct predictor *predictor = acquirer ? predictor_new(settings, shape, NULL, err) : NULL;
+    const bool ok = predictor != NULL;
+    predictor_delete(predictor);
+    acquirer_delete(acquirer);
+    return ok;
+}
+
+/* An impossible job must not come to light hours in, when the folder takes no other sweep. */
+static bool check_jobs(const struct sweep *sweep, struct workshop *workshop, struct error *err)
+{
+    struct job job;
+    for (int index = 0; index < sweep_grid_size(sweep); index++)
+        if (!sweep_job(sweep, index, workshop, &job, err) ||
+            (job.leader == index && !check_job(&job.settings, dataset_shape(workshop->data), err)))
+            return FAIL_AT(err, "job %d", index + 1);
+    return true;
+}
+
 static bool store_or_match(const struct sweep *sweep, const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
@@ -173,7 +198,9 @@ static bool store_or_match(const struct sweep *sweep, const char *folder, struct
 
 bool sweep_store(struct sweep *sweep, struct workshop *workshop, struct error *err)
 {
-    if (!take_fingerprint(sweep, workshop, err) || !folder_make(workshop->folder, err))
+    if (!take_fingerprint(sweep, workshop, err) ||
+        (!sweep_exists(workshop->folder) && !check_jobs(sweep, workshop, err)) ||
+        !folder_make(workshop->folder, err))
         return false;
     const int turn = turn_take(workshop->folder, "sweep", workshop->audience->cancel, err);
     if (turn < 0)

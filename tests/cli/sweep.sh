@@ -14,6 +14,8 @@ expect_error 2 "no setting 'speed'" opo sweep --vary speed=1,2 --out bad
 expect_error 2 'seed has the value 1.0 twice' opo sweep --vary seed=1,1.0 --out bad
 expect_error 2 "no preset 'table9'" opo sweep table9 --out bad
 expect_error 2 'shard must be I/N' opo sweep table1 --shard 0/2 --out bad
+expect_error 1 'job 2: the base 9,9 is outside' opo sweep "${terrain[@]}" --vary base=0,0,9,9 --out bad
+expect_error 1 'job 2: .*26 is more than' opo sweep "${terrain[@]}" --vary sensors=2,26 --out bad
 [[ ! -e bad ]] || fail "a refused sweep left a folder"
 
 # The table holds what eval says of the jobs' runs.
