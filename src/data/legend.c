@@ -129,7 +129,7 @@ static bool classify_cells(struct raster *raster, const struct npy *array, bool 
                 error_set(err, "the legend has no class #%06x", (unsigned)value);
             else
                 error_set(err, "the legend has no class %g", value);
-            return FAIL_AT(err, "cell %zu,%zu", cell / array->shape[1], cell % array->shape[1]);
+            return FAIL_AT(err, "cell %zu,%zu", cell / raster->cols, cell % raster->cols);
         }
         raster->classes[cell] = (uint8_t)entry;
     }
@@ -145,11 +145,13 @@ bool raster_read(struct raster *raster, const char *path, const struct legend *l
     *raster = (struct raster){0};
     if (!open_values(&array, &colours, path, err))
         return false;
-    if (array.dims != 2 || !array.count || array.count > PICTURE_MAX_PIXELS) {
+    const bool one_band = array.dims == 3 && array.shape[0] == 1; /* as rasterio reads a file */
+    const size_t *sides = array.shape + one_band;
+    if (array.dims != 2 + one_band || !array.count || array.count > PICTURE_MAX_PIXELS) {
         good = FAIL(err, "the shape %s is not (rows, cols) with up to 134 million cells",
                     npy_shape_text(&array, shape));
     } else {
-        *raster = (struct raster){(int)array.shape[0], (int)array.shape[1], malloc(array.count)};
+        *raster = (struct raster){(int)sides[0], (int)sides[1], malloc(array.count)};
         good = raster->classes ? classify_cells(raster, &array, colours, legend, err)
                                : FAIL_MEMORY(err);
     }

@@ -90,6 +90,10 @@ awk -F, 'NR > 1 { for (r = $3; r < $3 + 4; r++) for (c = $4; c < $4 + 6; c++) {
     owner[r, c] = $1 } }' cut/sources.csv || fail "a cell is in two splits"
 expect_json '.train.least_cost == 2.5 and .train.most_cost == 2.5' \
     opo data import raster.csv --legend legend.csv --size 3 --cells 2 --out coarse
+opo data generate --out band --maps 1 --size 20 >/dev/null
+printf '%s\n' class,cost 0,1 1,1 2,1 3,1 4,1 >flat.csv
+expect_json '.train.maps + .val.maps + .test.maps == 25' \
+    opo data import band/train_terrain.npy --legend flat.csv --size 4 --out banded
 expect_error 2 'needs --legend' opo data import raster.csv --out c
 expect_error 1 'too few whole maps' opo data import raster.csv --legend legend.csv --size 50 --out c
 sed -i '$d' legend.csv
