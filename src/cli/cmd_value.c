@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "audience.h"
+#include "each_grid.h"
 #include "opo/io/file.h"
 #include "opo/ui/figures.h"
 #include "sheet.h"
@@ -35,10 +36,8 @@ static json_t *estimate_interval(struct estimate estimate)
 static json_t *point_to_json(const struct range_point *point, struct grid grid)
 {
     json_t *walk = json_array();
-    for (int i = 0; point->route && i < point->route->length; i++) {
-        const struct tile tile = grid_tile(grid, point->route->walk[i]);
-        json_array_append_new(walk, json_pack("[ii]", tile.row, tile.col));
-    }
+    for (int i = 0; point->route && i < point->route->length; i++)
+        json_array_append_new(walk, tile_json(grid, point->route->walk[i]));
     return json_pack("{si so so so so so so so}", "range", point->range, "regret",
                      output_number(point->regret.value), "regret_interval",
                      estimate_interval(point->regret), "mean_cost", output_number(point->mean_cost),
