@@ -127,6 +127,15 @@ static bool parse(struct csv_rows *rows, const char *text, size_t length)
     return csv_parse(&rows->parser, text, length, on_cell, on_row_end, rows) == length;
 }
 
+/* Split at semicolons, "1",5,6 leaves libcsv within a quote, though every quote has its pair. */
+static void end_row_if_paired(struct csv_rows *rows, const char *line, size_t length, bool *paired)
+{
+    for (size_t at = 0; at < length; at++)
+        *paired ^= line[at] == '"';
+    if (*paired)
+        csv_fini(&rows->parser, on_cell, on_row_end, rows);
+}
+
 enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err)
 {
     struct csv_row *row = &rows->row;
@@ -134,7 +143,7 @@ enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err)
     rows->row_ended = false;
     row->used = row->count = row->filled = 0;
     row->line = rows->place.line;
-    while (!rows->row_ended) {
+    for (bool paired = true; !rows->row_ended;) {
         const char *line;
         size_t length;
         if (take_line(rows, &line, &length)) {
@@ -142,6 +151,8 @@ enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err)
                 error_set(err, "%s:%ld: out of memory", rows->name, row->line);
                 return CSV_FAILED;
             }
+            if (!rows->row_ended)
+                end_row_if_paired(rows, line, length, &paired);
         } else if (!rows->input_ended) {
             if (!read_more(rows, err))
                 return CSV_FAILED;

@@ -32,3 +32,7 @@ printf '%s,5,5,5,5\n' 0 1 2 3 >numbered.csv
 expect_error 1 'may number the rows' opo path numbered.csv
 printf '%s,5,5,5\n' 0 1 2 3 >square.csv
 expect_json '.cost == 15' opo path square.csv
+
+# Quotes in a title or round some cells, which no other separator can make sense of.
+printf '%s\n' 'Costs near "Augusta", by tile' '"4",5' '"6",7' >quoted.csv
+expect_json '.cost == 11' opo path quoted.csv
