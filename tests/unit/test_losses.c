@@ -71,7 +71,7 @@ static double evaluate(struct example *example)
     static float trial_costs[(1 + MAX_LOSS_SAMPLES) * TILES];
     static uint8_t trial_paths[(1 + MAX_LOSS_SAMPLES) * TILES];
     struct error err;
-    struct calibration *calibration = calloc(calibration_floats(shape.grid), sizeof(float));
+    struct calibration *calibration = calloc(1, sizeof *calibration + TILES * sizeof(float));
     struct path_solver *solver = path_solver_new(shape.grid, PATH_SWEEP, &err);
     require(calibration && solver);
     calibration->cost_floor = 0.01F;
