@@ -46,6 +46,17 @@ static bool chooses_map(const struct invocation *call)
            invocation_value(call, "map");
 }
 
+/* `err` says why there is no map. An earlier Figure 1 would stay, and pass for this run's. */
+static bool leave_out_figure_1(const char *out, struct error *err)
+{
+    char path[PATH_SIZE];
+    if (file_exists(path_join(path, out, "figure1.png")))
+        return FAIL_AT(err, "%s cannot be replaced without a map", path);
+    output_note("Figure 1 is left out, as it needs a map (see --data and --split): %s",
+                err->message);
+    return true;
+}
+
 static bool export_run(const struct invocation *call, struct export_flags *flags, struct error *err)
 {
     struct saved_run saved;
@@ -53,12 +64,7 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
     flags->data = saved.settings.data;
     ok = ok && invocation_apply(call, export_options, flags, err);
     struct dataset *data = ok ? saved_run_open_data(&saved, &flags->data, flags->split, err) : NULL;
-    if (ok && !data) {
-        /* An earlier export's Figure 1 would stay, and pass for this run's. */
-        ok = !chooses_map(call) && folder_is_empty(flags->out);
-        if (ok)
-            output_note("Figure 1 is left out, as it needs a map (see --data): %s", err->message);
-    }
+    ok = ok && (data || (!chooses_map(call) && leave_out_figure_1(flags->out, err)));
     ok = ok && write_run(&saved, call->operands[0], data, flags, err);
     dataset_close(data);
     saved_run_done(&saved);

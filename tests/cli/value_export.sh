@@ -44,7 +44,8 @@ opo train --data maps --recipe paper --blocks 1 --steps 0 --out paper >/dev/null
 cp -r figures before
 expect_error 1 "another model's layers" opo export paper --out figures
 rm -r maps
-expect_error 1 'maps: No such file' opo export paper --out figures
+expect_error 1 'figure1.png cannot be replaced without a map: .*maps: No such file' opo export paper --out figures
+for _ in first again; do opo export paper --out mapless &>/dev/null; done
 diff -r before figures || fail "a refused export changed the folder"
 
 opo export --inspect biobjective --out inspected >/dev/null
