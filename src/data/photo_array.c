@@ -25,7 +25,8 @@ static int channel_axis(const struct npy *array)
     return array->dims == 4 && could_be_channels(array->shape[first]) ? first : NO_AXIS;
 }
 
-bool photo_array_init(struct photo_array *photos, const struct npy *array, struct error *err)
+/* Takes over `array`, also on failure. */
+static bool photo_array_init(struct photo_array *photos, const struct npy *array, struct error *err)
 {
     char text[NPY_SHAPE_TEXT_SIZE];
     *photos = (struct photo_array){.array = *array, .scale = 1};

@@ -14,9 +14,6 @@ struct photo_array {
     double scale;                                                /* to 0-255 */
 };
 
-/* Takes over `array`, also on failure. Messages name no file. */
-bool photo_array_init(struct photo_array *photos, const struct npy *array, struct error *err);
-
 /* From .npy, .npz or .png. Messages name the file. */
 bool photo_array_open(struct photo_array *photos, const char *path, struct error *err);
 void photo_array_done(struct photo_array *photos);

@@ -30,11 +30,6 @@ size_t npy_type_size(enum npy_type type)
     return types[type].size;
 }
 
-const char *npy_type_name(enum npy_type type)
-{
-    return types[type].name;
-}
-
 /* The header is a Python dictionary. Returns the text of a key's value, or "". */
 static const char *header_value(const char *header, const char *key)
 {
@@ -92,7 +87,7 @@ static bool lay_out(struct npy *array, bool fortran, size_t available, struct er
     array->count = bytes / npy_type_size(array->type);
     if (bytes > available)
         return FAIL(err, "cut off: the shape %s of %s needs %zu bytes, and there are %zu",
-                    npy_shape_text(array, shape), npy_type_name(array->type), bytes, available);
+                    npy_shape_text(array, shape), types[array->type].name, bytes, available);
     return true;
 }
 

@@ -56,7 +56,6 @@ void npy_read_strided(const struct npy *array, size_t offset, size_t stride, siz
                       double *values);
 
 size_t npy_type_size(enum npy_type type);
-const char *npy_type_name(enum npy_type type);
 
 /* text (NPY_SHAPE_TEXT_SIZE) = "(3, 12, 12)". Returns `text`. */
 char *npy_shape_text(const struct npy *array, char *text);
