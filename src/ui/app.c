@@ -9,9 +9,9 @@
 extern const struct view dashboard_view, stage_view, tensors_view, maps_view, pi_view,
     branches_view, inspector_view, value_view, trips_view;
 
-static const struct view *const all_views[MAX_VIEWS + 1] = {
+const struct view *const all_views[MAX_VIEWS] = {
     &dashboard_view, &stage_view,     &tensors_view, &maps_view,  &pi_view,
-    &branches_view,  &inspector_view, &value_view,   &trips_view, NULL,
+    &branches_view,  &inspector_view, &value_view,   &trips_view,
 };
 
 static struct app *app_of(struct ui *ui)
@@ -115,10 +115,9 @@ bool app_init(struct app *app, struct session *session, const struct app_options
     app->options = options;
     session_listen(session, options->print ? options->print : show_message, app);
     session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
-    for (int digit = '1'; digit <= '9'; digit++)
-        for (int i = 0; all_views[i]; i++)
-            if (all_views[i]->digit == digit && !open_view(app, all_views[i], err))
-                return false;
+    for (int i = 0; i < COUNT_OF(all_views); i++)
+        if (!open_view(app, all_views[i], err))
+            return false;
     if (options->guide && options->guide->verbs) {
         app->guide_context = (struct view_context){&app->ui, options->guide->state};
         session_attach(session, &(struct session_part){.verbs = options->guide->verbs,

@@ -10,6 +10,9 @@
 
 enum { MAX_VIEWS = 9, LEAST_WIDTH = 60, LEAST_HEIGHT = 15 };
 
+/* By digit. */
+extern const struct view *const all_views[MAX_VIEWS];
+
 struct open_view {
     struct view_context context; /* first, so that this is the context of the view's verbs */
     const struct view *view;

@@ -1,6 +1,6 @@
-/* A screen of the program: one file, one table of operations.
+/* A screen of the program: one file, one table of operations, listed in app.c.
  *
- * `VIEWS += foo` registers `const struct view foo_view`. All of it runs on the main thread. */
+ * All of it runs on the main thread. */
 #pragma once
 
 #include "opo/debug/session.h"

@@ -4,13 +4,7 @@
 #include "../../src/ui/app_state.h"
 #include "../../src/ui/keys.h"
 #include "opo/io/file.h"
-#include "registry.h"
 #include "unit.h"
-
-#define DECLARE(name) extern const struct view name##_view;
-#define LIST(name) &name##_view,
-EACH_VIEW(DECLARE)
-static const struct view *const views[] = {EACH_VIEW(LIST) NULL};
 
 static char *read_manual(void)
 {
@@ -47,13 +41,13 @@ static void the_manual_has_every_key_command_and_view(void **state)
     (void)state;
     char *page = read_manual(), row[256];
     expect_rows(page, common_actions);
-    expect_rows(page, dashboard_view.actions);
+    expect_rows(page, all_views[0]->actions);
     for (const struct verb *verb = app_verbs; verb->name; verb++) {
         snprintf(row, sizeof row, "\n%s%s%s\t", verb->name, *verb->operands ? " " : "",
                  verb->operands);
         assert_non_null(strstr(page, row));
     }
-    for (const struct view *const *view = views; *view; view++) {
+    for (const struct view *const *view = all_views; view < all_views + MAX_VIEWS; view++) {
         snprintf(row, sizeof row, "\n%c\tview %c\t%s", (*view)->digit, (*view)->digit,
                  (*view)->name);
         if (!strstr(page, row))
@@ -65,7 +59,7 @@ static void the_manual_has_every_key_command_and_view(void **state)
 static void no_view_hides_a_key_that_all_need(void **state)
 {
     (void)state;
-    for (const struct view *const *view = views; *view; view++) {
+    for (const struct view *const *view = all_views; view < all_views + MAX_VIEWS; view++) {
         const struct keymap keymap = {{NULL, (*view)->actions, NULL}};
         const char *names = "Space Tab z Esc : ? q Ctrl-L 1 2 3 4 5 6 7 8 9";
         for (int key; (key = keys_next(&names));)
