@@ -50,7 +50,7 @@ static bool evaluate_run(const struct invocation *call, const struct saved_run *
     struct eval_flags flags = {saved->settings.data, SPLIT_TEST};
     flags.data.costs[0] = '\0';
     flags.data.group = OPTION_AUTO;
-    if (!invocation_apply(call, eval_options, &flags, err))
+    if (!invocation_apply(call, eval_options, &flags, err) || !run_data_exist(&flags.data, err))
         return false;
     struct pool *pool = pool_from_flags(call, err);
     struct dataset *data = pool ? saved_run_open_data(saved, &flags.data, flags.split, err) : NULL;

@@ -36,7 +36,8 @@ bool settings_from_run(const struct invocation *call, const char *folder, struct
     const bool ok = saved_run_read(&saved, folder, err);
     *settings = saved.settings;
     saved_run_done(&saved);
-    return ok && invocation_apply(call, settings_table, settings, err);
+    return ok && invocation_apply(call, settings_table, settings, err) &&
+           run_data_exist(&settings->data, err);
 }
 
 struct pool *pool_from_flags(const struct invocation *call, struct error *err)

@@ -19,8 +19,10 @@ static bool choose_settings(const struct session_options *options, struct settin
     if (ok)
         *settings = saved.settings;
     saved_run_done(&saved);
-    return ok && (!options->data ||
-                  option_set_named(settings_table, settings, "data", options->data, err));
+    return ok &&
+           (!options->data ||
+            option_set_named(settings_table, settings, "data", options->data, err)) &&
+           run_data_exist(&settings->data, err);
 }
 
 static void attach_own_parts(struct session *session)

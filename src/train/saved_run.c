@@ -144,6 +144,10 @@ static bool check_settings_file(struct saved_run *saved, const char *folder, str
         return true;
     if (!take_settings_file(&written, root, path, err))
         return false;
+    /* Data that have moved are noted there at once, but in a checkpoint only once it trains. */
+    if (*saved->settings.data.folder && *written.settings.data.folder &&
+        written.data_identity == saved->data_identity)
+        memcpy(saved->settings.data.folder, written.settings.data.folder, OPTION_TEXT_SIZE);
     if (!saved->is_previous &&
         !settings_match(&saved->settings, &written.settings, "the checkpoint", &detail))
         error_set(&saved->notice, "%s is ignored: %s", path, detail.message);
@@ -219,6 +223,13 @@ struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool
     if (predictor)
         predictor_load(predictor, saved->policy.weights);
     return predictor;
+}
+
+bool run_data_exist(const struct data_settings *settings, struct error *err)
+{
+    return !*settings->folder || file_exists(settings->folder) ||
+           FAIL(err, "%s is missing: say where the run's data lie with --data DIR",
+                settings->folder);
 }
 
 struct dataset *saved_run_open_data(const struct saved_run *saved,

@@ -102,3 +102,14 @@ rm two/pi.npy
 expect_error 1 'no part of an earlier prediction' opo predict whole test-only/test_maps.npy --out two
 opo data generate --size 4 --maps 8 --held-out 2 --out tiny >/dev/null
 expect_error 1 '4×4 tiles .* needs 6×6' opo eval whole --data tiny
+
+# A run is told once where its data have gone.
+opo data generate --size 4 --maps 16 --out here >/dev/null
+opo train --data here --out left --steps 1 >/dev/null
+mv here there
+for command in "eval left" "train --resume --out left" "open left --script /dev/null"; do
+    # shellcheck disable=SC2086 # several words
+    expect_error 1 'here is missing.*--data' opo $command
+done
+opo open left --data there --script /dev/null
+expect_json '.regret >= 0' opo eval left

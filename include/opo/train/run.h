@@ -116,6 +116,9 @@ bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, s
 struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,
                                       struct error *err);
 
+/* Refuses a run's data set that has moved, with advice. */
+bool run_data_exist(const struct data_settings *settings, struct error *err);
+
 /* Opens maps to try the run on, with its own start and goal, and refuses those of another shape. */
 struct dataset *saved_run_open_data(const struct saved_run *saved,
                                     const struct data_settings *settings, enum split split,
