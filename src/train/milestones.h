@@ -7,7 +7,7 @@
 
 #define MILESTONES_FOLDER "milestones"
 
-enum { MAX_MILESTONES = 48, MAX_MILESTONE_BYTES = 48 << 20 };
+enum { MAX_MILESTONES = 48, MAX_MILESTONE_BYTES = 72 << 20 };
 
 /* Their steps, rising. */
 struct milestones {
