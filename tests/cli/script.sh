@@ -223,6 +223,11 @@ mv before.opo killed/branches/2/checkpoint.opo
 script open killed <<<$'print state\ngoto 14\nback 2 batches\nback\nassert step == 11'
 [[ $(value state) == "$saved" ]] || fail "the branch did not open as it was saved"
 
+jq '.branches[0].inherited = 9' killed/branches.json >odd.json
+mv odd.json killed/branches.json
+script open killed <<<$'assert branches == 1\nback\nassert step == 9'
+has notes 'branch 2 is left out'
+
 # An edit that will not last says so.
 script "${tiny[@]}" --search-trials 2 <<<'pi up'
 has notes 'the search will replace'
