@@ -2,9 +2,13 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
+
+/* How far, as a share, a total may be from the sum of rounded cells. */
+static const double TOTAL_ROUNDING = 0.01;
 
 static bool find_signals(struct observation_reader *reader, const struct problem *problem,
                          const char *path, struct error *err)
@@ -42,6 +46,7 @@ bool observation_reader_init(struct observation_reader *reader, const struct pro
     *reader = (struct observation_reader){.variable_count = n, .signal_count = s};
     reader->columns = ARENA_ARRAY(&reader->arena, int, n + s);
     reader->decision = ARENA_ARRAY(&reader->arena, double, n + s);
+    reader->sums = ARENA_ARRAY(&reader->arena, double, n + s);
     bool ok = !reader->arena.failed || FAIL_MEMORY(err);
     if (ok) {
         reader->signals = reader->decision + n;
@@ -55,20 +60,42 @@ bool observation_reader_init(struct observation_reader *reader, const struct pro
     return ok;
 }
 
+bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
+                             long rows_above, struct error *err)
+{
+    static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum"};
+    if (rows_above < 2 || fabs(value - sum_above) >= TOTAL_ROUNDING * fabs(sum_above))
+        return true;
+    for (int c = 0; c < csv_cells(csv); c++)
+        for (int i = 0; i < COUNT_OF(labels); i++)
+            if (strcasecmp(csv_text(csv, c), labels[i]) == 0) {
+                error_set(err, "this row is the total of those above; remove it");
+                return csv_locate(csv, err);
+            }
+    return true;
+}
+
+static bool read_cell(struct observation_reader *reader, int index, struct error *err)
+{
+    double *value = &reader->decision[index];
+    if (!csv_real(reader->csv, reader->columns[index], value, err) ||
+        !observation_check_total(reader->csv, *value, reader->sums[index], reader->rows, err))
+        return false;
+    reader->sums[index] += *value;
+    if (fabs(*value) <= PROBLEM_LARGEST)
+        return true;
+    error_set(err, "column '%s': %g is too large; the limit is %g",
+              csv_column_name(reader->csv, reader->columns[index]), *value, PROBLEM_LARGEST);
+    return csv_locate(reader->csv, err);
+}
+
 enum csv_status observation_reader_next(struct observation_reader *reader, struct error *err)
 {
     const enum csv_status status = csv_next(reader->csv, err);
-    for (int i = 0; status == CSV_ROW && i < reader->variable_count + reader->signal_count; i++) {
-        if (!csv_real(reader->csv, reader->columns[i], &reader->decision[i], err))
+    for (int i = 0; status == CSV_ROW && i < reader->variable_count + reader->signal_count; i++)
+        if (!read_cell(reader, i, err))
             return CSV_FAILED;
-        if (fabs(reader->decision[i]) > PROBLEM_LARGEST) {
-            error_set(err, "column '%s': %g is too large; the limit is %g",
-                      csv_column_name(reader->csv, reader->columns[i]), reader->decision[i],
-                      PROBLEM_LARGEST);
-            csv_locate(reader->csv, err);
-            return CSV_FAILED;
-        }
-    }
+    reader->rows++;
     return status;
 }
 

@@ -3,9 +3,10 @@
 #include <math.h>
 #include <strings.h>
 
-#include "opo/io/csv.h"
+#include "opo/inverse/observations.h"
 
-static void read_row(struct preview *preview, struct csv_reader *csv, struct arena *arena)
+static bool read_row(struct preview *preview, struct csv_reader *csv, struct arena *arena,
+                     struct error *err)
 {
     for (int c = 0; c < preview->column_count; c++) {
         struct preview_column *column = &preview->columns[c];
@@ -16,12 +17,16 @@ static void read_row(struct preview *preview, struct csv_reader *csv, struct are
         if (!csv_real(csv, c, value, &why)) {
             column->why = arena_copy_text(arena, why.message);
             column->broken = preview->rows > 0;
+        } else if (!observation_check_total(csv, *value, column->mean * preview->rows,
+                                            preview->rows, err)) {
+            return false;
         }
         column->min = fmin(column->min, *value);
         column->max = fmax(column->max, *value);
         column->mean += (*value - column->mean) / (preview->rows + 1);
     }
     preview->rows++;
+    return true;
 }
 
 static bool read_preview(struct preview *preview, struct csv_reader *csv, struct arena *arena,
@@ -38,7 +43,8 @@ static bool read_preview(struct preview *preview, struct csv_reader *csv, struct
     enum csv_status status = CSV_END;
     while (!arena->failed && preview->rows < PREVIEW_MAX_ROWS &&
            (status = csv_next(csv, err)) == CSV_ROW)
-        read_row(preview, csv, arena);
+        if (!read_row(preview, csv, arena, err))
+            return false;
     if (arena->failed)
         return FAIL_MEMORY(err);
     return status != CSV_FAILED &&

@@ -102,6 +102,12 @@ jq '.lower = 2' shop.json >tight.json
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv --online
 
+awk -F, '1; { for (i = 2; i <= 5; i++) sum[i] += $i }
+    END { printf "Total,%g,%g,%g,%g\n", sum[2], sum[3], sum[4], sum[5] }' ann.csv >total.csv
+expect_error 1 'total.csv:82: this row is the total' opo iop shop.json total.csv
+expect_error 1 'total.csv:82: this row is the total' opo problem new total.csv
+expect_json '.groups[1].name == "Total"' opo iop shop.json <(sed s/bob/Total/ both.csv) --by who
+
 # Templates.
 expect_json '.constraints[0] | .equals == 3 and .linear == {tea: "price_tea", cake: "price_cake"}' \
     opo problem new clean.csv --out new.json

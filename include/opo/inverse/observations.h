@@ -36,9 +36,16 @@ struct observation_reader {
     struct csv_reader *csv;
     int *columns;               /* of the variables, then the signals */
     double *decision, *signals; /* the current row */
+    double *sums;               /* of the rows before it */
+    long rows;
     int variable_count, signal_count;
     struct arena arena;
 };
+
+/* Fails if the current row is a spreadsheet's total: it says so, and a value in it is the sum of
+ * those above. */
+bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
+                             long rows_above, struct error *err);
 
 /* Without `decisions` the file need only hold the signals. "-" is standard input. */
 bool observation_reader_init(struct observation_reader *reader, const struct problem *problem,
