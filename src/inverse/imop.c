@@ -13,8 +13,13 @@
  * far more. */
 enum { SAMPLE = 4096, LINEAR_SAMPLE = 256, FACE_TARGETS = 1024 };
 
+enum { MAX_RESTART_STAGES = 4 };
+
 /* Updates have settled when one removes less than this share of the loss. */
 static const double SETTLED = 1e-6;
+
+/* Restarts that remove this share of the loss show deep local minima, so others follow. */
+static const double RUGGED = 0.25;
 
 const char *const imop_start_names[] = {"kmeans", "manifold", "guess", NULL};
 
@@ -113,7 +118,8 @@ static bool update(struct imop *imop, struct error *err)
 
 static bool restart(struct imop *imop, struct error *err)
 {
-    const struct rng rng = rng_fork(imop->settings.rng, STREAM_RESTART);
+    const struct rng rng =
+        rng_fork(imop->settings.rng, STREAM_RESTART + STREAM_COUNT * imop->restart_stages);
     struct arena arena = {0};
     struct cloud sample = imop->cloud;
     sample.points = point_set_sample(
@@ -126,11 +132,12 @@ static bool restart(struct imop *imop, struct error *err)
     arena_done(&arena);
     if (!ok)
         return false;
+    imop->restart_stages++;
     const double before = imop->current.loss;
     hypothesis_challenge(&imop->current, &imop->trial, &imop->kit, &imop->cloud);
     imop->settled = imop->current.loss >= before * (1 - SETTLED);
-    /* Under a much lower cap, other restarts may win. */
-    imop->restarted = !imop->settings.robust || imop->current.loss > before / 2;
+    imop->restarted =
+        imop->current.loss >= before * (1 - RUGGED) || imop->restart_stages == MAX_RESTART_STAGES;
     return true;
 }
 

@@ -12,10 +12,18 @@ struct imop {
     struct hypothesis current, trial;
     struct partition clusters; /* as the last partition or assignment left them */
     double *losses;
+    int restart_stages;                /* so far */
     bool settled, restarted, searched; /* updates gain no more; restarts, and proof, are done */
 };
 
-enum imop_stream { STREAM_EMBED, STREAM_KMEANS, STREAM_START, STREAM_RESTART, STREAM_BOOTSTRAP };
+enum imop_stream {
+    STREAM_EMBED,
+    STREAM_KMEANS,
+    STREAM_START,
+    STREAM_RESTART,
+    STREAM_BOOTSTRAP,
+    STREAM_COUNT
+};
 
 /* The stages that come before the first assignment. */
 bool imop_embed(struct imop *imop, struct error *err);
