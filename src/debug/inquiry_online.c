@@ -215,7 +215,7 @@ static void add_curves(struct inquiry *inquiry, const struct online *run, struct
         chart_add_layer(chart, (struct layer){LAYER_RIVAL, inquiry->unknown_names[u],
                                               points_of(&run->values[u]), .series = u});
         chart_add_layer(chart,
-                        (struct layer){LAYER_TRUTH, NULL, .points = points_of(&run->truths[u])});
+                        (struct layer){LAYER_TRUTH, NULL, points_of(&run->truths[u]), .series = u});
     }
     chart =
         add_time_chart(inquiry,

@@ -16,7 +16,7 @@ const struct action common_actions[] = {
     {"}", "step epoch", "one epoch on, or back", NULL},
     {"{", "back epoch", NULL, NULL},
     {"s", "slow", "slow motion, stage by stage", NULL},
-    {"n", "inspector step", "inspector: one iteration on, or back", "inspector"},
+    {"n", "inspector step", "inspector: one iteration on, or back", "inspect"},
     {"N", "inspector back", NULL, NULL},
     {"i", "inspector play", "inspector: play or stop", NULL},
     {"1", "view 1", "another view", "views"},
@@ -102,12 +102,14 @@ static int gather_hints(const struct keymap *keymap, const struct action *table,
     return count;
 }
 
-void keymap_draw_footer(const struct keymap *keymap, struct area line)
+void keymap_draw_footer(const struct keymap *keymap, bool training, struct area line)
 {
     struct hint hints[MOST_HINTS];
     int count = 0;
     for (int t = 0; t < KEY_TABLES; t++)
         count = gather_hints(keymap, keymap->tables[t], hints, count);
+    for (int i = 0; i < count && !training; i++)
+        hints[i].label = hints[i].key == ' ' ? "train" : hints[i].label;
 
     /* Where room is short, the keys that nobody can do without get it first. */
     const char *vital = keymap->tables[GUIDE_KEYS] ? "Enter Backspace ? q" : "Space 1 : ? q";

@@ -82,10 +82,12 @@ static void draw_gaze(struct deck *deck, struct area area, const struct gaze *ga
     const int blocks = frame->insight->sizes->blocks, heads = gaze->heads;
     const int block = choice.block % blocks, chosen = block * heads + choice.head % heads;
     char title[PANEL_TITLE_SIZE];
-    draw_paragraph(&area, INK_FAINT,
+    struct area words = area_inset(area, 1, 0);
+    draw_paragraph(&words, INK_FAINT,
                    "Attention from tile %d,%d: the share of its new token that each tile gives. "
                    "“seen” is the share from photographed tiles, “most” the tile that gives most.",
                    frame->cursor.row, frame->cursor.col);
+    area_cut_top(&area, words.y - area.y);
     const int height = deck_height(deck, area.width, 4, area.height);
     const bool roomy = thumbnails_fit(frame, area.height - height);
     deck_lay(deck, area_cut_top(&area, roomy ? height : area.height), 4);

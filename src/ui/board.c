@@ -124,6 +124,22 @@ uint32_t board_fog(struct grid grid, int tile)
     return (place.row + place.col) % 2 ? COLOUR_FOG : COLOUR_FOG - 0x0a0a0a;
 }
 
+struct coverage {
+    struct grid grid;
+    const uint8_t *seen;
+};
+
+static uint32_t coverage_colour(const void *context, int tile)
+{
+    const struct coverage *coverage = context;
+    return coverage->seen && coverage->seen[tile] ? COLOUR_SEEN : board_fog(coverage->grid, tile);
+}
+
+void board_coverage(const struct board *board, const uint8_t *seen)
+{
+    board_paint(board, coverage_colour, &(struct coverage){board->grid, seen});
+}
+
 struct photos {
     const uint8_t *pixels, *seen;
     int size;

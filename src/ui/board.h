@@ -7,6 +7,8 @@
 #include "canvas.h"
 #include "opo/base/grid.h"
 
+struct route;
+
 struct board {
     struct area area; /* exactly what the tiles cover */
     struct grid grid;
@@ -32,6 +34,9 @@ void board_paint(const struct board *board, tile_colour *colour, const void *con
 /* The colour of a tile that is not seen: a faint chequer, by which the eye can count tiles. */
 uint32_t board_fog(struct grid grid, int tile);
 
+/* Which tiles are seen, without their photos. NULL sees none. */
+void board_coverage(const struct board *board, const uint8_t *seen);
+
 /* `photos` as dataset_photos() gives them. Tiles that are not `seen` lie in fog and are never read;
  * NULL sees all. */
 void board_photos(const struct board *board, const uint8_t *photos, int tile_size,
@@ -42,6 +47,9 @@ void board_dim(const struct board *board, double share);
 
 /* A line through tile indices: a flight, or a path in order. */
 void board_walk(const struct board *board, const int32_t *tiles, int count, uint32_t style);
+
+/* A flight from its base B, or ◆ on each tile where there is no drone. */
+void board_route(const struct board *board, const struct route *route);
 
 /* A glyph on one tile, or on each tile whose mask is set. */
 void board_mark(const struct board *board, struct tile tile, uint32_t style, uint32_t glyph);

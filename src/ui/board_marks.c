@@ -4,6 +4,7 @@
 #include "board.h"
 #include "lines.h"
 #include "opo/base/macros.h"
+#include "opo/solve/acquire.h"
 #include "strokes.h"
 
 struct spot {
@@ -113,6 +114,16 @@ void board_marks(const struct board *board, const uint8_t *mask, uint32_t style,
     for (int i = 0; mask && i < grid_size(board->grid); i++)
         if (mask[i])
             board_mark(board, grid_tile(board->grid, i), style, glyph);
+}
+
+void board_route(const struct board *board, const struct route *route)
+{
+    if (route->length == 0) {
+        board_marks(board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
+        return;
+    }
+    board_walk(board, route->walk, route->length, COLOUR_ROUTE);
+    board_mark(board, grid_tile(board->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE, 'B');
 }
 
 /* Tiles too small for a glyph each, or so large that a line leaves them in sight. */

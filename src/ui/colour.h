@@ -26,6 +26,7 @@ enum { COLOUR_RAMP_SHIFT = 25, COLOUR_NEGATIVE = 1 << 27 };
 /* Marks on pictures, which bring their own background. */
 enum {
     COLOUR_FOG = 0x262626,
+    COLOUR_SEEN = 0x008787,
     COLOUR_ROUTE = 0xffffaf,
     COLOUR_CHOSEN = 0xd7005f,
     COLOUR_BEST = 0xffffff,

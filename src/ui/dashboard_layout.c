@@ -5,6 +5,7 @@
 enum {
     LEAST_TILE_PANEL_WIDTH = 16,
     TILE_PANEL_WIDTH = 26,
+    TILE_PANEL_HEIGHT = 11,
     LEAST_CHART_HEIGHT = 7,
     LEAST_SIDE_WIDTH = 60,
     LEAST_WIDTH_FOR_SIX = 150,
@@ -23,7 +24,8 @@ static struct dashboard_layout in_one_row(struct area area, struct grid grid, in
         MAX(MIN(area.height - LEAST_CHART_HEIGHT, area.height * 2 / 3), area.height / 2);
     const int tile_room = area.width >= 100 ? LEAST_TILE_PANEL_WIDTH : 0;
     const int widest = (area.width - tile_room) / count;
-    const int height = MAX(panel_board_height(grid, widest, limit), MIN(limit, 8));
+    const int height =
+        MAX(panel_board_height(grid, widest, limit), MIN(limit, tile_room ? TILE_PANEL_HEIGHT : 8));
     struct area row = area_cut_top(&area, height);
     const int needed = board_within(area_part(row, 0, 0, widest, height), grid).area.width + 2;
     if (tile_room)
@@ -75,4 +77,15 @@ struct dashboard_layout dashboard_layout(struct area area, struct grid grid)
             merit(&others[i], grid) >= merit(&best, grid))
             best = others[i];
     return best;
+}
+
+struct dashboard_layout dashboard_layout_for_grids(struct area area, struct grid grid)
+{
+    const struct dashboard_layout usual = dashboard_layout(area, grid);
+    struct dashboard_layout tall = {.map_count = 4};
+    for (int i = 0; i < tall.map_count; i++)
+        tall.maps[i] = area_column_of(area, i, tall.map_count);
+    const bool gains = board_within(usual.maps[0], grid).tile_height < 2 &&
+                       board_within(tall.maps[0], grid).tile_height >= 2;
+    return gains ? tall : usual;
 }

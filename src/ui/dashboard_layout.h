@@ -11,3 +11,6 @@ struct dashboard_layout {
 };
 
 struct dashboard_layout dashboard_layout(struct area area, struct grid grid);
+
+/* The same, but without the charts if only that gives each tile a whole row. */
+struct dashboard_layout dashboard_layout_for_grids(struct area area, struct grid grid);

@@ -44,14 +44,15 @@ struct card card_open(struct deck *deck, const char *title)
     return card;
 }
 
-static struct card card_on_scale(struct deck *deck, const char *title, struct scale scale,
-                                 const double *values)
+struct card card_on_scale(struct deck *deck, const char *title, struct scale scale,
+                          const double *values)
 {
     struct card card = card_open(deck, title);
     board_heat(&card.board, values, scale);
     draw_scale(card.panel.foot, scale);
-    panel_note(&card.panel.head, INK_FAINT, "here %s",
-               NUMBER(values[grid_index(card.board.grid, deck->frame->cursor)]));
+    const double here = values[grid_index(card.board.grid, deck->frame->cursor)];
+    if (!isnan(here))
+        panel_note(&card.panel.head, INK_FAINT, "here %s", NUMBER(here));
     return card;
 }
 
@@ -95,14 +96,6 @@ struct card card_paths(struct deck *deck, const char *title, const struct outcom
     return card;
 }
 
-void card_route(const struct card *card, const struct route *route)
-{
-    if (route->length > 0)
-        board_walk(&card->board, route->walk, route->length, COLOUR_ROUTE);
-    else
-        board_marks(&card->board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
-}
-
 void card_finish(const struct deck *deck, struct card card)
 {
     board_cursor(&card.board, deck->frame->cursor);
@@ -120,13 +113,6 @@ struct board thumbnail(const struct frame *frame, struct area area, uint32_t sty
 bool thumbnails_fit(const struct frame *frame, int height)
 {
     return height >= (frame->shape->grid.rows + 1) / 2 + 3;
-}
-
-void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask)
-{
-    for (int i = 0; i < deck->tiles; i++)
-        deck->values[i] = mask[i] ? 1 : NAN;
-    board_heat(board, deck->values, (struct scale){RAMP_VIRIDIS, 0, 2});
 }
 
 void draw_series(struct ui *ui, struct area area, const char *title, struct series series,

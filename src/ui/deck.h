@@ -34,13 +34,14 @@ struct area deck_next(struct deck *deck);
 /* These open the next card and paint it. Add marks to the board, then call card_finish(). Titles
  * are as for panel_open(). A heatmap shows the value at the cursor. */
 struct card card_open(struct deck *deck, const char *title); /* left blank */
+struct card card_on_scale(struct deck *deck, const char *title, struct scale scale,
+                          const double *values);
 struct card card_heat(struct deck *deck, const char *title, enum ramp ramp, const double *values);
 struct card card_heat_floats(struct deck *deck, const char *title, enum ramp ramp,
                              const float *values);
 struct card card_costs(struct deck *deck, const char *title, const float *costs);
 struct card card_photos(struct deck *deck, const char *title, const uint8_t *seen);
 struct card card_paths(struct deck *deck, const char *title, const struct outcome *outcome);
-void card_route(const struct card *card, const struct route *route);
 void card_finish(const struct deck *deck, struct card card);
 
 /* A small board without a frame, under a label. */
@@ -49,9 +50,6 @@ struct board thumbnail(const struct frame *frame, struct area area, uint32_t sty
 
 /* Whether a panel of this height shows a row of them whole. */
 bool thumbnails_fit(const struct frame *frame, int height);
-
-/* Paints the tiles of a mask, and leaves the others in fog. */
-void thumbnail_mask(const struct deck *deck, const struct board *board, const uint8_t *mask);
 
 /* A panel with one curve over steps, and a line at the present step. Its axis reaches from 0 to
  * `top` at least. A click gives a step. */

@@ -160,6 +160,9 @@ static struct shown_cell show_glyph(const struct display *display, const struct 
     };
     if (on_picture && display->colours == COLOURS_8)
         shown.paper = BLACK;
+    else if (on_picture && cell->flags & CELL_REVERSE) /* the paper is then the glyph's colour */
+        shown.paper = terminal_colour(
+            display, colour_lightness(ink_on_picture(display, cell)) > 0.5 ? 0 : 0xffffff);
     return shown;
 }
 

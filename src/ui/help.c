@@ -4,10 +4,11 @@
 static const char introduction[] =
     "A traveller must cross a map whose costs nobody knows. A drone may first photograph a few "
     "tiles. The grid π says what a look at each tile is worth, and the drone flies the route that "
-    "collects "
-    "the most. A model predicts every tile's cost from those photos alone, and the traveller takes "
-    "the path that seems cheapest. Regret is how much dearer that path is than the best one: 0.05 "
-    "is 5%. Training lowers it by improving both the model and π.";
+    "collects the most. A model predicts every tile's cost from those photos alone, and the "
+    "traveller takes the path that seems cheapest. Regret is how much dearer that path is than the "
+    "best one: 0.05 is 5%. Training lowers it by improving both the model and π.\n"
+    "The inspector works on the opposite problem: from people's decisions, it finds their "
+    "objectives. For guided tours of both, run opo lesson.";
 
 static void add_heading(struct sheet *sheet, const char *heading)
 {

@@ -159,12 +159,14 @@ static void draw_curve(const struct drawing *drawing, const struct layer *layer)
 {
     struct place before = {NAN, NAN};
     double travelled = 0;
+    /* Over time each unknown has its own truth, in its own colour. */
+    const uint32_t dashes = drawing->chart->counts_steps ? series_ink(layer->series) : TRUTH_STYLE;
     for (int i = 0; i < layer->points.count; i++) {
         const struct place place = place_of(drawing, layer, i);
         if (!isfinite(before.x + before.y))
             before = place;
         if (layer->role == LAYER_TRUTH)
-            draw_dashes(&drawing->plot, before, place, &travelled, TRUTH_STYLE);
+            draw_dashes(&drawing->plot, before, place, &travelled, dashes);
         else
             plot_segment(&drawing->plot, before.x, before.y, place.x, place.y, line_style(layer));
         before = place;

@@ -17,7 +17,7 @@ const char *inspector_activity(const struct inspector_frame *frame)
         return "working…|…";
     if (frame->snapshot->finished)
         return "finished";
-    return frame->snapshot->stage < 0 ? "n steps, i plays|n steps" : "n on, N back|n N";
+    return frame->snapshot->stage < 0 ? "press n to step, i to play|press n" : "n on, N back|n on";
 }
 
 /* The unknown's range, with the truth and the estimate on it. */
@@ -35,7 +35,7 @@ static void draw_gauge(struct area area, const struct unknown_row *row)
 
 static struct label short_number(double value)
 {
-    return number_label(fabs(value) < 1e-9 ? 0 : value, 3);
+    return number_label(fabs(value) < 1e-9 ? 0 : value, fabs(value) < 0.1 ? 2 : 3);
 }
 
 void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, bool heading)
@@ -71,7 +71,8 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
             draw_gauge(area_row(area, heading + u), row);
     }
     if (shown < snapshot->unknown_count)
-        draw_text_right(values, heading + shown, INK_FAINT, "+%d", snapshot->unknown_count - shown);
+        draw_text(whole, 0, heading + shown, INK_FAINT, "and %d more",
+                  snapshot->unknown_count - shown);
 }
 
 static void draw_numbers(const struct snapshot *snapshot, struct area area)
@@ -82,7 +83,8 @@ static void draw_numbers(const struct snapshot *snapshot, struct area area)
                text_width(loss.text) + 5 <= area.width ? loss.text
                                                        : number_label(snapshot->loss, 1).text);
     if (spare > 0 && isfinite(snapshot->true_loss))
-        draw_field(&area, "truth's", INK_GOOD, "%s", number_label(snapshot->true_loss, 3).text);
+        draw_field(&area, area.width >= 16 ? "at truth" : "true", INK_GOOD, "%s",
+                   number_label(snapshot->true_loss, 3).text);
     if (spare > 1 && snapshot->clusters > 0)
         draw_field(&area, "moved", INK_PLAIN, "%s", count_label(snapshot->changed).text);
     area_cut_top(&area, spare > 2);
@@ -120,8 +122,8 @@ void inspector_headline_draw(const struct inspector_frame *frame, struct area li
     const struct snapshot *snapshot = frame->snapshot;
     char activity[64];
     snprintf(activity, sizeof activity, "%s", inspector_activity(frame));
-    line = area_inset(line, 1, 0);
-    const int end = draw_text_right(line, 0, INK_ACCENT, "%s", text_fitting(activity, 20));
+    const int end =
+        draw_text_right(line, 0, INK_ACCENT, "%s", text_fitting(activity, line.width / 4));
     line = area_cut_left(&line, end - 1);
     if (!snapshot)
         return;

@@ -35,6 +35,8 @@ static void draw_pi(struct panel *panel, const struct board *board,
 {
     const struct scale scale = scale_fit(RAMP_VIRIDIS, picture->pi, grid_size(board->grid));
     board_heat(board, picture->pi, scale);
+    if (scale.low == scale.high)
+        draw_text_centred(board->area, 1, COLOUR_FOG, "flat");
     draw_scale(panel->foot, scale);
 }
 
@@ -43,33 +45,23 @@ static void mark_route(struct panel *panel, const struct board *board,
 {
     const struct route *route = picture->route;
     board_marks(board, picture->closed, COLOUR_CLOSED, U'×');
+    board_route(board, route);
     if (picture->closed && count_tiles(picture, picture->closed) > 0)
         panel_note(&panel->foot, INK_FAINT, "× no-fly");
     if (picture->range < 0) {
         const int count = count_tiles(picture, route->seen);
-        board_marks(board, route->seen, COLOUR_ROUTE | BOLD, U'◆');
         panel_note(&panel->head, INK_FAINT, "%d tiles|%d", count, count);
         return;
     }
-    board_walk(board, route->walk, route->length, COLOUR_ROUTE);
-    if (route->length > 0)
-        board_mark(board, grid_tile(board->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE,
-                   'B');
     const int moves = route->length > 0 ? route->length - 1 : 0;
     panel_note(&panel->head, INK_FAINT, "%d/%d moves|%d/%d", moves, picture->range, moves,
                picture->range);
 }
 
-static uint32_t route_colour(const void *context, int tile)
-{
-    const struct map_picture *picture = context;
-    return picture->route->seen[tile] ? 0x008787 : board_fog(picture->shape->grid, tile);
-}
-
 static void draw_route(struct panel *panel, const struct board *board,
                        const struct map_picture *picture)
 {
-    board_paint(board, route_colour, picture);
+    board_coverage(board, picture->route->seen);
     mark_route(panel, board, picture);
     panel_note(&panel->foot, INK_FAINT,
                picture->range < 0 ? "◆ chosen by π" : "B base  ━ flight|B base");
@@ -164,7 +156,7 @@ void map_panel_draw(struct panels *panels, struct area area, const struct map_pi
 {
     const bool sensors = picture->range < 0 && (which == MAP_ROUTE || which == MAP_FLIGHT);
     struct panel panel =
-        panel_open(panels, area, "%s", sensors ? "Sensors|Route" : kinds[which].title);
+        panel_open(panels, area, "%s", sensors ? "Route: sensors|Route" : kinds[which].title);
     if (area_empty(panel.inside))
         return;
     const struct board board = panel_board(&panel, picture->shape->grid, picture->cursor);

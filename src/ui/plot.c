@@ -233,12 +233,15 @@ void draw_histogram(struct area area, const char *name, const double *counts, in
 
 void draw_sparkline(struct area area, const double *values, int count, uint32_t style)
 {
-    const double greatest = scale_fit(RAMP_HEAT, values, count).high;
+    const struct scale all = scale_fit(RAMP_HEAT, values, count);
     const int width = MIN(area.width, count);
     for (int x = 0; x < width; x++) {
         const int from = (int)((int64_t)count * x / width),
                   to = (int)((int64_t)count * (x + 1) / width);
-        fill_column(area_row(area, 0), x,
-                    scale_fit(RAMP_HEAT, values + from, to - from).high / greatest, style);
+        double mean = 0;
+        for (int i = from; i < to; i++)
+            mean += values[i] / (to - from);
+        const double share = (mean - all.low) / (all.high - all.low);
+        fill_column(area_row(area, 0), x, fmax(share, 0.01), style);
     }
 }

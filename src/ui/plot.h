@@ -70,5 +70,5 @@ void plot_set_hits(const struct plot *plot);
 void draw_histogram(struct area area, const char *name, const double *counts, int bins, double low,
                     double high, uint32_t style);
 
-/* Bars along the first row, without axes, from zero to the greatest value. */
+/* Means as bars along the first row, without axes, from the least value to the greatest. */
 void draw_sparkline(struct area area, const double *values, int count, uint32_t style);

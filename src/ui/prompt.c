@@ -184,7 +184,7 @@ bool prompt_press(struct prompt *prompt, struct session *session, int key)
 
 static void draw_choices(const struct prompt *prompt, struct area above)
 {
-    enum { MOST_ROWS = 8 };
+    enum { MOST_ROWS = 12 };
     const struct completions *choices = &prompt->choices;
     int width = 1;
     for (int i = 0; i < choices->count; i++)

@@ -27,7 +27,7 @@ static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks
         snprintf(label, sizeof label, "map %d", maps[k]);
         const struct board board =
             thumbnail(frame, area_column_of(panel.inside, k, count), INK_FAINT, label);
-        thumbnail_mask(&exhibit->deck, &board, masks + (size_t)k * exhibit->deck.tiles);
+        board_coverage(&board, masks + (size_t)k * exhibit->deck.tiles);
     }
 }
 

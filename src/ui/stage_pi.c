@@ -14,7 +14,7 @@ static void deal_pi(struct deck *deck, const char *title)
 static void deal_flight(struct deck *deck, const char *title, const struct route *route)
 {
     const struct card card = card_photos(deck, title, route->seen);
-    card_route(&card, route);
+    board_route(&card.board, route);
     card_finish(deck, card);
 }
 
@@ -41,7 +41,7 @@ void exhibit_route(struct exhibit *exhibit)
     const struct card card = card_heat(deck, "out: s, the route|out: route s", RAMP_VIRIDIS, pi);
     board_dim(&card.board, 0.4);
     board_marks(&card.board, frame->closed, COLOUR_CLOSED, U'×');
-    card_route(&card, route);
+    board_route(&card.board, route);
     card_finish(deck, card);
     int count = 0;
     double total = 0;
@@ -111,7 +111,7 @@ static void deal_perturbed(struct exhibit *exhibit, const char *title, int index
         deck->values[i] = all ? all[index * deck->tiles + i] : NAN;
     const struct card card = card_heat(deck, title, RAMP_VIRIDIS, deck->values);
     board_dim(&card.board, 0.3);
-    card_route(&card, exhibit->insight->perturbed[index]);
+    board_route(&card.board, exhibit->insight->perturbed[index]);
     card_finish(deck, card);
 }
 
@@ -124,7 +124,7 @@ static void show_blackbox(struct exhibit *exhibit)
                                            : "π and its route, by now|π, s by now",
                                        RAMP_VIRIDIS, deck->frame->outcome.pi);
     board_dim(&card.board, 0.3);
-    card_route(&card, deck->frame->outcome.route);
+    board_route(&card.board, deck->frame->outcome.route);
     card_finish(deck, card);
     deal_perturbed(exhibit, "π' and its route s'|π', s'", 0);
     /* The gradient remembers the route s that it came from, which the update may have replaced. */
@@ -157,18 +157,17 @@ static void draw_contest(const struct exhibit *exhibit, const double *scores, co
 {
     const struct frame *frame = exhibit->deck.frame;
     const int routes = exhibit->insight->perturbed_count;
-    const struct panel panel =
-        panel_open(exhibit->deck.ui->panels, exhibit->more,
-                   "The routes compared, cheapest first, with the mean true cost of their paths");
+    const struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
+                                          "The routes compared, best first, with their scores c");
     const int count = MIN(routes, panel.inside.width / (frame->shape->grid.cols + 2));
     for (int k = 0; k < count; k++) {
         const struct route *route = exhibit->insight->perturbed[order[k]];
-        const struct card card = {.board = thumbnail(frame, area_column_of(panel.inside, k, count),
-                                                     k == 0 ? INK_GOOD | BOLD : INK_PLAIN,
-                                                     number_label(scores[order[k]], 4).text)};
-        thumbnail_mask(&exhibit->deck, &card.board, route->seen);
-        if (card.board.tile_height > 1)
-            card_route(&card, route);
+        const struct board board =
+            thumbnail(frame, area_column_of(panel.inside, k, count),
+                      k == 0 ? INK_GOOD | BOLD : INK_PLAIN, number_label(scores[order[k]], 4).text);
+        board_coverage(&board, route->seen);
+        if (board.tile_height > 1)
+            board_route(&board, route);
     }
 }
 
@@ -186,21 +185,21 @@ static void show_scoring(struct exhibit *exhibit)
         order[at] = k;
     }
     const int best = order[0], worst = order[routes - 1];
-    deal_perturbed(exhibit, "π', s' of the cheapest|cheapest s'", best);
-    deal_perturbed(exhibit, "π', s' of the dearest|dearest s'", worst);
+    deal_perturbed(exhibit, "π', s' of the best|best s'", best);
+    deal_perturbed(exhibit, "π', s' of the worst|worst s'", worst);
     const uint8_t *cheap = insight->perturbed[best]->seen, *dear = insight->perturbed[worst]->seen;
     for (int i = 0; i < deck->tiles; i++)
         deck->values[i] = cheap[i] || dear[i] ? (double)(dear[i] - cheap[i]) : NAN;
-    deal_difference(deck, "their difference|difference", "+ cheapest  − dearest|+ cheap  − dear");
+    deal_difference(deck, "their difference|difference", "+ best  − worst");
     deal_pi_gradient(exhibit, "out: ∂L/∂π");
     EXHIBIT_WRITE(exhibit->formula,
                   "s'ₖ = argmax ⟨π + noise, s⟩, and ∂L/∂π = mean s'ₖ·(cₖ − mean c) / σ");
-    EXHIBIT_WRITE(exhibit->numbers, "Flown over the same %d maps, the routes' paths cost c =",
+    EXHIBIT_WRITE(exhibit->numbers, "On %d maps, by paths and predictions, they score c =",
                   deck->frame->settings->pi_maps);
     for (int k = 0; k < routes; k++)
         text_append(exhibit->numbers, EXHIBIT_TEXT_SIZE, " %s%s",
                     number_label(scores[order[k]], 4).text,
-                    k + 1 < routes ? "," : ". Blue tiles will gain π.");
+                    k + 1 < routes ? "," : ". Low is good, so blue tiles will gain π.");
     if (thumbnails_fit(deck->frame, exhibit->more.height))
         draw_contest(exhibit, scores, order);
     else
@@ -233,6 +232,8 @@ void exhibit_update(struct exhibit *exhibit)
     deal_pi_gradient(exhibit, pi_moved ? "in: ∂L/∂π" : "last ∂L/∂π, unused|last ∂L/∂π");
     deal_pi(deck, pi_moved ? "out: the new π|out: π" : "π, unchanged|π");
     deal_flight(deck, "out: its route|out: route", frame->outcome.route);
+    EXHIBIT_WRITE(exhibit->formula, "W ← W − η·%s(∇W)",
+                  frame->settings->optimiser == OPTIMISER_MUON ? "Muon" : "Adam");
     if (frame->settings->pi_update != PI_FIXED)
         text_append(exhibit->formula, EXHIBIT_TEXT_SIZE, ", and π ← π − α·%s",
                     frame->settings->pi_update == PI_BLACKBOX ? "Adam(∂L/∂π)" : "∂L/∂π");

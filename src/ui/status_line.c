@@ -70,8 +70,8 @@ static int draw_activity(struct area line, enum activity activity)
 
 void draw_status_line(struct area line, const struct frame *frame)
 {
-    static const enum part by_need[PART_COUNT] = {RECIPE, STEP, REGRET,   PHASE,
-                                                  STAGE,  RATE, PROGRESS, BRANCH};
+    static const enum part by_need[PART_COUNT] = {RECIPE, STEP,     REGRET, PHASE,
+                                                  STAGE,  PROGRESS, BRANCH, RATE};
     struct phrase phrases[PART_COUNT] = {0};
     write_phrases(phrases, frame);
     int x = draw_text(line, 0, 0, INK_ACCENT | BOLD | REVERSE, " opo ") + 1;

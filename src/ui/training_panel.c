@@ -1,11 +1,18 @@
 #include "training_panel.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "deck.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 
-enum { LEAST_HEIGHT_TO_STACK = 13, LEAST_WIDTH_FOR_TWO = 64 };
+enum {
+    LEAST_HEIGHT_TO_STACK = 13,
+    LEAST_WIDTH_FOR_TWO = 64,
+    LEAST_WIDTH_FOR_RATE = 22,
+    SPARKLINE_WIDTH = 12,
+};
 
 static void begin_curve(struct plot *plot, struct area area, const struct frame *frame,
                         const struct series *series)
@@ -43,8 +50,9 @@ static void draw_regret(struct area area, struct area legend, const struct frame
 
     char name[LABEL_SIZE];
     plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
-    snprintf(name, sizeof name, plot.legend.width >= 18 && blind > 0 ? "no drone %.3f" : "no drone",
-             blind);
+    snprintf(name, sizeof name, "%s", frame->standing.range < 0 ? "blind" : "no drone");
+    if (plot.legend.width >= 18 && blind > 0)
+        text_append(name, sizeof name, " %.3f", blind);
     plot_legend(&plot, INK_WARNING, "╌", name);
     if (frame->rival)
         plot_legend(&plot, INK_FAINT, "─", frame->rival->label);
@@ -60,12 +68,16 @@ static void draw_loss(struct area area, const struct frame *frame)
                     number_label(frame->standing.loss, 3).text);
 }
 
-/* Where there is no room for a second plot. */
+/* Where there is no room for a second plot, nor on the status line for the rate. */
 static void draw_loss_on_border(struct area border, const struct frame *frame)
 {
     const struct series *series = &frame->branch->series[SERIES_LOSS];
-    panel_note(&border, INK_FAINT, "loss %s", number_label(frame->standing.loss, 3).text);
-    draw_sparkline(area_cut_right(&border, MIN(series->count, border.width - 1)), series->values,
+    const double rate = frame->standing.maps_per_second;
+    area_cut_left(&border, draw_text(border, 0, 0, series_ink(0), " loss %s ",
+                                     number_label(frame->standing.loss, 3).text));
+    if (rate > 0 && border.width >= LEAST_WIDTH_FOR_RATE)
+        panel_note(&border, INK_FAINT, "%s maps/s", count_label(llround(rate)).text);
+    draw_sparkline(area_cut_left(&border, MIN(border.width - 1, SPARKLINE_WIDTH)), series->values,
                    series->count, series_ink(0));
 }
 

@@ -120,7 +120,7 @@ void trips_map_panel(const struct trips_scene *scene, struct area area)
         panel_note(&panel.head, INK_FAINT, "%d of %d", MOST_TRIPS_DRAWN, count);
     panel_note(&panel.foot, INK_FAINT,
                chosen_trip(frame) ? "the yellow dots are cheaper|yellow: cheaper"
-                                  : "? is not explained|? unexplained");
+                                  : "? marks an unexplained trip|? = unexplained");
 }
 
 /* All groups share one, so that a colour means one cost. */
@@ -246,9 +246,7 @@ void trips_flight_panel(const struct trips_scene *scene, int group, struct area 
     const struct route *route = flight->route;
     const struct board board = panel_board(&panel, grid, grid_tile(grid, route->walk[0]));
     board_paint(&board, flight_colour, &(struct flight_picture){frame, group});
-    board_walk(&board, route->walk, route->length, COLOUR_ROUTE);
-    if (route->length > 0)
-        board_mark(&board, grid_tile(grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE, 'B');
+    board_route(&board, route);
     area_set_hit(panel.inside, HIT_ITEM, group);
     if (flight->finished)
         panel_note(&panel.foot, INK_PLAIN,

@@ -74,18 +74,6 @@ void value_saving_draw(struct panels *panels, struct area area, const struct val
         plot_legend(&plot, INK_GOOD, "╌", "price");
 }
 
-struct coverage {
-    struct grid grid;
-    const struct route *route;
-};
-
-static uint32_t coverage_colour(const void *context, int tile)
-{
-    const struct coverage *coverage = context;
-    const bool seen = coverage->route && coverage->route->seen[tile];
-    return seen ? 0x008787 : board_fog(coverage->grid, tile);
-}
-
 void value_route_draw(struct panels *panels, struct area area, const struct range_curve *curve,
                       int point)
 {
@@ -96,12 +84,9 @@ void value_route_draw(struct panels *panels, struct area area, const struct rang
     if (area_empty(panel.inside) || point >= curve->done)
         return;
     const struct board board = panel_board(&panel, curve->grid, (struct tile){-1, -1});
-    board_paint(&board, coverage_colour, &(struct coverage){curve->grid, route});
-    if (route && route->length > 0) {
-        board_walk(&board, route->walk, route->length, COLOUR_ROUTE);
-        board_mark(&board, grid_tile(curve->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE,
-                   'B');
-    }
+    board_coverage(&board, route ? route->seen : NULL);
+    if (route)
+        board_route(&board, route);
     const struct label regret = number_label(curve->points[point].regret.value, 2);
     panel_note(&panel.foot, INK_FAINT, "regret %s|%s", regret.text, regret.text);
 }

@@ -51,7 +51,7 @@ static void draw_list(struct ui *ui, struct area area)
     draw_table(panel.inside, &(struct table){columns, count, frame->branch_count,
                                              (int)(frame->branch - frame->branches), branch_cell,
                                              frame, FIRST_ROW_ITEM});
-    panel_note(&panel.foot, INK_FAINT, "▶ in training  ◆ compared");
+    panel_note(&panel.foot, INK_FAINT, "▶ current  ◆ compared");
 }
 
 static void plot_branch(const struct plot *plot, const struct frame *frame,
@@ -61,7 +61,8 @@ static void plot_branch(const struct plot *plot, const struct frame *frame,
     /* Up to its last point before the fork, the curve is the parent's. */
     while (series.count > 1 && series.steps[1] <= (double)branch->fork_step)
         series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
-    plot_line(plot, series_points(series), branch_ink(frame, branch));
+    (kind == SERIES_LOSS ? plot_mean_line : plot_line)(plot, series_points(series),
+                                                       branch_ink(frame, branch));
 }
 
 static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
@@ -109,7 +110,7 @@ static void deal(struct deck *deck, enum grid_kind kind, bool rival)
     struct card card;
     if (kind == GRID_ROUTE) {
         card = card_photos(deck, title, outcome->seen);
-        card_route(&card, outcome->route);
+        board_route(&card.board, outcome->route);
         panel_note(&card.panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
     } else if (kind == GRID_PATH) {
         card = card_paths(deck, title, outcome);

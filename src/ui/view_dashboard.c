@@ -10,6 +10,21 @@
 
 enum { FORMS_SIZE = 640 };
 
+enum charts { CHARTS_ALWAYS, CHARTS_SPARE };
+static const char *const charts_names[] = {"always", "spare", NULL};
+
+struct dashboard {
+    int charts;
+};
+
+static struct dashboard_layout lay_out(const struct ui *ui, const struct dashboard *dashboard,
+                                       struct area area)
+{
+    const struct grid grid = ui->frame->shape->grid;
+    return dashboard->charts == CHARTS_SPARE ? dashboard_layout_for_grids(area, grid)
+                                             : dashboard_layout(area, grid);
+}
+
 static const struct action actions[] = {
     {"+ =", "pi up", "what if: raise or lower π at the cursor", NULL},
     {"-", "pi down", NULL, NULL},
@@ -22,15 +37,14 @@ static const struct action actions[] = {
 
 static const char *const phase_stories[] = {
     [PHASE_PRETRAIN] = "A model is learning to guess every tile's cost from a few photos. Next it "
-                       "will learn where the drone should fly.|"
+                       "will learn where to look.|"
                        "Learning to guess every tile's cost from a few photos.|Learning costs from "
                        "a few photos.|Learning costs.",
-    [PHASE_SEARCH] = "Trying random values of π, to find a good first route for the drone.|Trying "
-                     "random routes.",
-    [PHASE_LEARN] = "Learning where to look: π rates the tiles, the drone flies the best route, "
-                    "and its photos guide the path.|"
-                    "Learning where the drone should fly, to make the path cheapest.|Learning "
-                    "where to fly the drone.|Learning where to fly.",
+    [PHASE_SEARCH] = "Trying random values of π, to find a good first route.|Trying random routes.",
+    [PHASE_LEARN] = "Learning where to look: π rates the tiles, the route takes in the best, and "
+                    "its photos guide the path.|"
+                    "Learning which tiles to photograph, to make the path cheapest.|Learning "
+                    "which tiles to photograph.|Learning where to look.",
     [PHASE_TUNE] =
         "The route is settled. The model is now being tuned to the photos that this route takes.|"
         "Tuning the model to its route.|Tuning the model.",
@@ -61,7 +75,7 @@ static void tell_story(const struct frame *frame, char *forms)
         story = "Training diverged, and stopped at its last good state. Try a lower rate, with "
                 ":set rate.|Diverged: try :set rate.";
     else if (standing->activity == ACTIVITY_PAUSED && standing->last_stage < 0)
-        story = "A drone photographs a few tiles, so that a traveller can find a cheap path. Press "
+        story = "A few tiles are photographed, so that a traveller can find a cheap path. Press "
                 "Space to train.|Press Space to train.";
     else if ((standing->activity == ACTIVITY_PAUSED || standing->activity == ACTIVITY_SLOW) &&
              standing->last_stage >= 0)
@@ -79,7 +93,6 @@ static const char *tile_sight(const struct frame *frame, int tile)
 
 static void headline(struct ui *ui, void *state, struct area line, struct area area)
 {
-    (void)state;
     const struct frame *frame = ui->frame;
     char forms[FORMS_SIZE] = "";
     if (frame->what_if.active) {
@@ -87,7 +100,7 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
         draw_text(line, 0, 0, INK_WARNING | BOLD, "%s", forms);
         return;
     }
-    if (area_empty(dashboard_layout(area, frame->shape->grid).tile) || ui->panels->zoomed) {
+    if (area_empty(lay_out(ui, state, area).tile) || ui->panels->zoomed) {
         const int tile = grid_index(frame->shape->grid, ui->cursor);
         line.width = draw_text_right(line, 0, INK_FAINT, " Tile %d,%d: π %s, cost %s (true %s)",
                                      ui->cursor.row, ui->cursor.col,
@@ -129,11 +142,10 @@ static void draw_tile_panel(struct ui *ui, struct area area)
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
-    (void)state;
     static const enum map_panel four[] = {MAP_PI, MAP_FLIGHT, MAP_COST, MAP_PATH};
     const struct frame *frame = ui->frame;
     const struct map_picture picture = map_picture_of(frame, &frame->outcome);
-    const struct dashboard_layout layout = dashboard_layout(area, frame->shape->grid);
+    const struct dashboard_layout layout = lay_out(ui, state, area);
     for (int i = 0; i < layout.map_count; i++)
         map_panel_draw(ui->panels, layout.maps[i], &picture,
                        layout.map_count == FIGURE_1_PANELS ? (enum map_panel)i : four[i]);
@@ -142,11 +154,31 @@ static void draw(struct ui *ui, void *state, struct area area)
     inspector_panel_draw(ui, layout.inspector);
 }
 
+static bool run_charts(const struct verb_call *call, struct error *err)
+{
+    struct dashboard *dashboard = ((const struct view_context *)call->context)->state;
+    return verb_read_choice(call->words[0], "the choice", charts_names, &dashboard->charts, err);
+}
+
+static void complete_charts(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, charts_names);
+}
+
+static const struct verb verbs[] = {
+    {"charts", "always|spare", "show the dashboard's charts even if that shrinks the grids, or not",
+     1, 1, run_charts, complete_charts},
+    {0},
+};
+
 const struct view dashboard_view = {
     .digit = '1',
     .name = "dashboard",
     .summary = "π, the drone's route, predicted costs and the path, as they are learnt.",
+    .state_size = sizeof(struct dashboard),
     .actions = actions,
+    .verbs = verbs,
     .draw = draw,
     .headline = headline,
 };

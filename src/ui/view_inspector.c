@@ -63,7 +63,7 @@ static void draw_fit(struct ui *ui, const struct snapshot *snapshot, struct area
     struct area inside = area_inset(panel.inside, 1, 0);
     draw_field(&inside, "loss", INK_PLAIN | BOLD, "%s", number_label(snapshot->loss, 4).text);
     if (isfinite(snapshot->true_loss))
-        draw_field(&inside, "truth's loss", INK_GOOD, "%s",
+        draw_field(&inside, "loss at truth", INK_GOOD, "%s",
                    number_label(snapshot->true_loss, 4).text);
     for (int i = 0; i < snapshot->fact_count; i++)
         draw_field(&inside, snapshot->facts[i].name, INK_PLAIN, "%s", snapshot->facts[i].text);

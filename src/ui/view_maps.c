@@ -94,8 +94,8 @@ static void deal(struct deck *deck, int which)
         card = card_costs(deck, "Predicted cost|Predicted", frame->outcome.costs);
         board_paths(&card.board, frame->outcome.on_path, NULL);
     } else if (which == 2) {
-        card = card_photos(deck, "What the drone saw|Route", frame->outcome.seen);
-        card_route(&card, frame->outcome.route);
+        card = card_photos(deck, "Route, and what it saw|Route", frame->outcome.seen);
+        board_route(&card.board, frame->outcome.route);
     } else {
         card = card_costs(deck, "True cost", frame->map.costs);
         board_paths(&card.board, NULL, frame->map.on_best_path);

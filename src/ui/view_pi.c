@@ -85,9 +85,25 @@ static void draw_agreement(struct deck *deck, struct area area, const struct agr
     for (int i = 0; seen && i < deck->tiles; i++)
         plot_point(&plot, agreement->promised[i], agreement->real[i], series_ink(seen[i]),
                    seen[i] ? U'●' : U'○');
-    plot_legend(&plot, series_ink(0), "○", "revealed");
-    plot_legend(&plot, series_ink(1), "●", "hidden");
+    plot_legend(&plot, series_ink(0), "○", "if seen");
+    plot_legend(&plot, series_ink(1), "●", "if hidden");
     plot_legend(&plot, INK_FAINT, "╱", "equal");
+}
+
+/* On one scale, so that sizes can be compared as well as signs. */
+static void deal_changes(struct deck *deck, const struct agreement *agreement)
+{
+    const char *promised = "Promised by ∂L/∂s|Promised", *real = "Real change|Real";
+    if (!agreement) {
+        card_open(deck, promised);
+        card_open(deck, real);
+        return;
+    }
+    const struct scale a = scale_fit(RAMP_DIVERGING, agreement->promised, deck->tiles);
+    const struct scale b = scale_fit(RAMP_DIVERGING, agreement->real, deck->tiles);
+    const struct scale wider = a.high > b.high ? a : b;
+    card_finish(deck, card_on_scale(deck, promised, wider, agreement->promised));
+    card_finish(deck, card_on_scale(deck, real, wider, agreement->real));
 }
 
 static void draw(struct ui *ui, void *state, struct area area)
@@ -102,12 +118,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     draw_charts(ui, area, agreement);
     deck_lay(&deck, area_cut_right(&lower, lower.width / 2), 2);
     draw_agreement(&deck, lower, agreement);
-    for (int i = 0; i < deck.tiles; i++)
-        deck.values[i] = NAN;
-    card_finish(&deck, card_heat(&deck, "Promised by ∂L/∂s|Promised", RAMP_DIVERGING,
-                                 agreement ? agreement->promised : deck.values));
-    card_finish(&deck, card_heat(&deck, "Real change|Real", RAMP_DIVERGING,
-                                 agreement ? agreement->real : deck.values));
+    deal_changes(&deck, agreement);
     deck_done(&deck);
 }
 
@@ -121,7 +132,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view pi_view = {
     .digit = '5',
     .name = "pi",
-    .summary = "How steady π is, and how far its gradient can be trusted.",
+    .summary = "How steady π is, and how far the paper's gradient ∂L/∂s can be trusted.",
     .details = DETAIL_AGREEMENT,
     .draw = draw,
     .click = click,

@@ -11,7 +11,7 @@ screen_wait 'default recipe.*step 0.*paused'
 screen_wait "$four_grids"
 screen_wait 'Press Space'
 screen_wait 'Training.*no drone.*iteration 0'
-screen_wait 'Space pause.*\? help  q quit'
+screen_wait 'Space train.*\[ \] map.*\? help  q quit'
 
 # The grids are pictures: a ramp from its first colour to its last, fog, and terrain.
 screen_command 'pi up 3,3'
@@ -38,7 +38,7 @@ screen_wait 'Tile 5,6'
 screen_click 5 41
 screen_wait 'Tile 2,0'
 screen_keys z
-screen_wait '^╭ Cost, predicted ─.*╮$'
+screen_wait '^╭ Cost, predicted ─.* z shows all panels ╮$'
 screen_lacks Training || fail "other panels show through a zoomed one"
 screen_keys Tab
 screen_wait '^╭ Path'
@@ -72,6 +72,14 @@ screen_wait 'paper recipe'
 screen_keys p
 screen_wait 'default recipe'
 
+# In a low window the charts can give way to the grids.
+screen_resize 80 18
+screen_command 'charts spare'
+screen_wait_gone Training
+screen_wait "$four_grids"
+screen_resize 80 24
+screen_wait Training
+
 # Larger windows show more.
 screen_resize 120 36
 screen_wait "$four_grids.*╭ Tile"
@@ -96,13 +104,21 @@ screen_start 120 36 opo "${small[@]}" --paused --size 4 --cols 6 --no-fly closed
 screen_wait '× +×'
 screen_wait '4/4'
 screen_start 80 24 opo "${small[@]}" --paused --sensors 7
-screen_wait 'Sensors.* 7 '
+screen_wait "$four_grids"
+screen_wait 'Route: sensors'
+screen_wait ' 7/144 seen'
 screen_start 80 24 opo "${small[@]}" --paused --size 30 --sensors 7
 screen_command 'cursor 0,0'
 screen_wait '▶'
 screen_command 'cursor 29,29'
 screen_wait_gone '▶'
 screen_has '◀' || fail "no sign that the grid has scrolled"
+
+# The smallest usual window has room for the progress and the rate.
+screen_start 80 24 opo "${small[@]}" --learn-epochs 100000
+screen_wait 'step [0-9,]+  [0-9]+%'
+screen_wait 'loss [0-9].* [0-9,]+ maps/s'
+screen_wait 'Space pause'
 
 # Scripts need no terminal, and reach the screen's commands too.
 printf 'step 2 batch\nview 2\nview dashboard\nzoom path\nscreenshot shot.png\nprint step\n' >script

@@ -12,13 +12,14 @@ screen_wait 'step 0'
 screen_keys 2 '}' .
 screen_wait '⟨π, s⟩ = [0-9]'
 for expected in 'tiles keep their token' "θ' = [0-9.]+ against" 'truly costs [0-9]' \
-    'On this map L = [0-9]' '‖∇W‖ = [0-9]' 'paths cost c = [0-9]' 'α = [0-9]'; do
+    'On this map L = [0-9]' '‖∇W‖ = [0-9]' 'they score c = [0-9]' 'α = [0-9]'; do
     screen_keys .
     screen_wait "$expected"
 done
+screen_wait 'Muon\(∇W\)'
 screen_keys ,
 screen_wait 'Stage: perturb'
-screen_wait "cheapest s'.*dearest s'.*difference.*∂L/∂π"
+screen_wait "best s'.*worst s'.*difference.*∂L/∂π"
 wait_until screen_has_colours 4 10 1 12 18 # the perturbed π
 
 # Tensors, down to one value.

@@ -10,7 +10,7 @@ dot_colours() {
 
 opo example biobjective --observations 80 --out own >/dev/null
 screen_start 80 24 opo "${small[@]}" --paused
-screen_wait 'iteration 0.*n steps'
+screen_wait 'iteration 0.*press n'
 screen_wait 'a1 +3\.50'
 screen_keys n n n N
 screen_wait 'Inspector: iteration 2, assign'

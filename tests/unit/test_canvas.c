@@ -1,6 +1,7 @@
 /* The drawing toolkit, read back from its cells. */
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "../../src/ui/dashboard_layout.h"
 #include "../../src/ui/display.h"
@@ -8,6 +9,7 @@
 #include "../../src/ui/widgets.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
+#include "opo/train/trainer.h"
 #include "unit.h"
 
 static struct canvas canvas;
@@ -53,6 +55,18 @@ static void text_is_safe_and_clipped(void **state)
     draw_text(area, 0, 3, INK_PLAIN, "π ≤ 1");
     text_use_ascii(false);
     assert_string_equal(row_text(3), "pi <= 1 ");
+}
+
+static void formulas_have_an_ascii_spelling(void **state)
+{
+    (void)state;
+    const struct area area = fresh(80, 1);
+    text_use_ascii(true);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        draw_text(area, 0, 0, INK_PLAIN, "%s", stage_table[stage].formula);
+        assert_null(strchr(row_text(0), '?'));
+    }
+    text_use_ascii(false);
 }
 
 static void paragraphs_wrap(void **state)
@@ -296,6 +310,7 @@ int main(void)
     setlocale(LC_CTYPE, "C.UTF-8");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_is_safe_and_clipped),
+        cmocka_unit_test(formulas_have_an_ascii_spelling),
         cmocka_unit_test(paragraphs_wrap),
         cmocka_unit_test(numbers_are_short),
         cmocka_unit_test(ramps_rise_in_256_colours),
