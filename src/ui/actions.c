@@ -102,13 +102,13 @@ static int gather_hints(const struct keymap *keymap, const struct action *table,
     return count;
 }
 
-void keymap_draw_footer(const struct keymap *keymap, bool training, struct area line)
+void keymap_draw_footer(const struct keymap *keymap, enum activity activity, struct area line)
 {
     struct hint hints[MOST_HINTS];
     int count = 0;
     for (int t = 0; t < KEY_TABLES; t++)
         count = gather_hints(keymap, keymap->tables[t], hints, count);
-    for (int i = 0; i < count && !training; i++)
+    for (int i = 0; i < count && activity == ACTIVITY_PAUSED; i++)
         hints[i].label = hints[i].key == ' ' ? "train" : hints[i].label;
 
     /* Where room is short, the keys that nobody can do without get it first. */
@@ -116,6 +116,8 @@ void keymap_draw_footer(const struct keymap *keymap, bool training, struct area 
     int room = line.width - 1 + HINT_GAP;
     for (int pass = 0; pass < 2; pass++) {
         for (struct hint *hint = hints; hint < hints + count; hint++) {
+            if (hint->key == ' ' && activity == ACTIVITY_DONE)
+                continue;
             if (keys_contain(vital, hint->key) == (pass == 0) && hint_width(hint) <= room) {
                 hint->kept = true;
                 room -= hint_width(hint);

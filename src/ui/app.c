@@ -115,7 +115,7 @@ bool app_init(struct app *app, struct session *session, const struct app_options
     app->options = options;
     session_listen(session, options->print ? options->print : show_message, app);
     session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
-    for (int i = 0; i < COUNT_OF(all_views); i++)
+    for (int i = 0; i < MAX_VIEWS; i++)
         if (!open_view(app, all_views[i], err))
             return false;
     if (options->guide && options->guide->verbs) {

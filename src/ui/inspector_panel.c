@@ -9,7 +9,8 @@
 
 enum { NUMBER_WIDTH = 7, MIN_GAUGE = 5 };
 
-const char *inspector_activity(const struct inspector_frame *frame)
+/* What the inspector is doing, or what to press, with shorter forms after '|'. */
+static const char *inspector_activity(const struct inspector_frame *frame)
 {
     if (frame->playing)
         return "▶ playing|▶";

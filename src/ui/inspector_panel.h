@@ -7,9 +7,6 @@
 /* Opens its own panel; from 40 by 7 cells up. */
 void inspector_panel_draw(struct ui *ui, struct area area);
 
-/* What the inspector is doing, or what to press, with shorter forms after '|'. */
-const char *inspector_activity(const struct inspector_frame *frame);
-
 /* A row for each unknown that fits: its name and value and, given room, its truth and a gauge. */
 void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, bool heading);
 

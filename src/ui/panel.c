@@ -57,7 +57,7 @@ struct panel panel_open(struct panels *panels, struct area area, const char *for
     const struct area place = area_cut_left(&panel.head, *text ? text_width(text) + 2 : 0);
     area_clear(place);
     draw_text(area_inset(place, 1, 0), 0, 0, title, "%s", text);
-    if (panel.focused && panels->zoomed)
+    if (panels && panels->zoomed)
         panel_note(&panel.head, INK_ACCENT, "z shows all panels");
     return panel;
 }

@@ -9,13 +9,14 @@
 #include "panel.h"
 #include "widgets.h"
 
-enum { WIDEST = 104, TERM_WIDTH = 22, LINE_SIZE = 2048 };
+enum { WIDEST = 104, TERM_WIDTH = 22, LINE_SIZE = 2048, LEAST_PAGE = 10 };
 
 void sheet_open(struct sheet *sheet, const char *title)
 {
     sheet->title = title;
     sheet->text[0] = '\0';
     sheet->scroll = 0;
+    sheet->page = LEAST_PAGE; /* for keys that come before it is drawn */
 }
 
 void sheet_add(struct sheet *sheet, const char *format, ...)

@@ -211,7 +211,7 @@ static struct culprits find_culprits(const struct frame *frame)
 {
     struct culprits culprits = {.frame = frame};
     for (int i = 0; i < grid_size(frame->shape->grid) && frame->outcome.regret > 1e-6; i++) {
-        if (!(blame(frame, i) > 0))
+        if (!(blame(frame, i) > 1e-5 * frame->map.costs[i])) /* more than rounding */
             continue;
         int at = culprits.count;
         for (; at > 0 && blame(frame, culprits.tiles[at - 1]) < blame(frame, i); at--)
