@@ -9,8 +9,6 @@
 /* Tried in rounds 1, 2, 4, 8, ..., to leave a start at which several unknowns must move at once. */
 enum { MILESTONE_RESTARTS = 2 };
 
-/* The update of a linear program often passes several vertices, so a small one gets a short exact
- * search in any case. */
 enum { SHORT_SEARCH_NODES = 64, SHORT_SEARCH_SIZE = 40 };
 
 /* Along an unknown where the loss is flat, a curvature stands in: this many times the loss over the
@@ -109,6 +107,18 @@ struct fit_goal online_goal(const struct online_state *state, const struct probl
     return row;
 }
 
+/* An update often passes several active sets if the program is linear, or if costs and constraints
+ * must move together. A small one then gets a short exact search in any case. */
+static bool needs_search(const struct problem *problem)
+{
+    int costs = 0;
+    for (int s = 0; s < problem->unknown_slot_count; s++)
+        costs += problem->unknown_slots[s].kind == SLOT_LINEAR;
+    const bool mixed = costs > 0 && costs < problem->unknown_slot_count;
+    return (mixed || problem_is_linear(problem)) && fit_can_be_exact(problem, 1) &&
+           problem->variable_count + problem->constraint_count <= SHORT_SEARCH_SIZE;
+}
+
 static bool update(struct online_state *state, struct fit *fit,
                    const struct online_settings *settings, struct fit_goal goal, struct error *err)
 {
@@ -122,10 +132,9 @@ static bool update(struct online_state *state, struct fit *fit,
     const int restarts = isinf(state->loss) ? FIT_RESTARTS : milestone ? MILESTONE_RESTARTS : 0;
     struct fit_result result =
         fit_local(fit, &goal, restarts, rng_from((uint64_t)state->round), unknowns);
-    const bool short_search =
-        problem_is_linear(problem) && fit_can_be_exact(problem, 1) &&
-        problem->variable_count + problem->constraint_count <= SHORT_SEARCH_SIZE;
-    const long nodes = settings->exact ? FIT_EXACT_NODES : short_search ? SHORT_SEARCH_NODES : 0;
+    const long nodes = settings->exact         ? FIT_EXACT_NODES
+                       : needs_search(problem) ? SHORT_SEARCH_NODES
+                                               : 0;
     if (nodes > 0 && !fit_exact(fit, &goal, nodes, unknowns, &result, err))
         return false;
     state->unproved += settings->exact && !result.global;

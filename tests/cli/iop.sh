@@ -55,6 +55,9 @@ plain=$(opo iop purse.json ann.csv --online --json)
 expect_json "$near.unknowns | (.taste / 1000 | near($plain.unknowns.taste) and round == 3)
     and (.purse | near($plain.unknowns.purse) and round == 3)" opo iop thousandths.json ann.csv --online
 
+# With an unknown cost and an unknown budget, the default update is as good as the exact one.
+expect_json "$near.suffered_loss | near($plain.suffered_loss)" opo iop purse.json ann.csv --online --exact
+
 # A stream answers each row as it comes, and an interrupt ends it with the estimate so far.
 mkfifo feed live
 opo iop shop.json - --history live --json <feed >streamed.json &
