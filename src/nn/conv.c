@@ -200,9 +200,8 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
 }
 
 const struct model_operations conv_operations = {
-    .defaults = {.width = 32,
-                 .blocks = 3,
-                 .mixed = 47}, /* with the seen flag, three whole vectors */
+    /* With the seen flag, 47 numbers fill three vectors. */
+    .defaults = {.width = 32, .blocks = 4, .mixed = 47},
     .build = conv_build,
     .build_pass = conv_build_pass,
     .forward = conv_forward,
