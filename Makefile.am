@@ -1,8 +1,9 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(DEPS_CFLAGS)
 LANGUAGE_FLAGS = -std=c11 -pthread -ffp-contract=fast -fno-math-errno -fopenmp-simd
 WARNING_FLAGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
-	-Wformat=2 -Wno-format-truncation -Wno-unknown-warning-option -Wcast-qual -Wwrite-strings -Wvla -Wundef \
-	-Wfloat-conversion -Wno-missing-field-initializers $(WERROR)
+	-Wformat=2 -Wcast-qual -Wwrite-strings -Wvla -Wundef -Wfloat-conversion \
+	-Wno-format-truncation -Wno-missing-field-initializers -Wno-pass-failed \
+	-Wno-unknown-warning-option $(WERROR)
 AM_CFLAGS = $(LANGUAGE_FLAGS)
 
 bin_PROGRAMS = opo

@@ -20,6 +20,9 @@ static bool same_routes(const struct settings *a, const struct settings *b)
 bool trainer_use_settings(struct trainer *trainer, const struct settings *settings,
                           struct error *err)
 {
+    struct settings resolved = *settings;
+    trainer_resolve(trainer, &resolved);
+    settings = &resolved;
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++)
         if (!row.live && setting_differs(&row, &trainer->settings, settings))

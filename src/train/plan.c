@@ -13,12 +13,11 @@ static int64_t steps_for(const struct trainer *trainer, double epochs)
 
 void plan_phases(struct trainer *trainer)
 {
-    struct settings settings = trainer->settings;
-    settings_resolve_epochs(&settings, dataset_count(trainer->data, SPLIT_TRAIN));
-    trainer->phase_steps[PHASE_PRETRAIN] = steps_for(trainer, settings.pretrain_epochs);
-    trainer->phase_steps[PHASE_SEARCH] = trainer->given_pi ? 0 : settings.search_trials;
-    trainer->phase_steps[PHASE_LEARN] = steps_for(trainer, settings.learn_epochs);
-    trainer->phase_steps[PHASE_TUNE] = steps_for(trainer, settings.tune_epochs);
+    const struct settings *settings = &trainer->settings;
+    trainer->phase_steps[PHASE_PRETRAIN] = steps_for(trainer, settings->pretrain_epochs);
+    trainer->phase_steps[PHASE_SEARCH] = trainer->given_pi ? 0 : settings->search_trials;
+    trainer->phase_steps[PHASE_LEARN] = steps_for(trainer, settings->learn_epochs);
+    trainer->phase_steps[PHASE_TUNE] = steps_for(trainer, settings->tune_epochs);
 }
 
 int trainer_steps_per_epoch(const struct trainer *trainer)

@@ -10,6 +10,23 @@ struct rng trainer_rng(const struct trainer *trainer, enum purpose purpose, int6
     return rng_fork(rng_fork(rng_from((uint64_t)trainer->settings.seed), purpose), (uint64_t)key);
 }
 
+static void resolve_size(int *size, int in_use)
+{
+    if (*size == OPTION_AUTO && in_use > 0)
+        *size = in_use;
+}
+
+void trainer_resolve(const struct trainer *trainer, struct settings *settings)
+{
+    const struct model_settings *sizes = model_sizes(trainer->predictor->model);
+    resolve_size(&settings->model.width, sizes->width);
+    resolve_size(&settings->model.blocks, sizes->blocks);
+    resolve_size(&settings->model.heads, sizes->heads);
+    resolve_size(&settings->model.hidden, sizes->hidden);
+    resolve_size(&settings->model.mixed, sizes->mixed);
+    settings_resolve_epochs(settings, dataset_count(trainer->data, SPLIT_TRAIN));
+}
+
 static bool check_settings(const struct settings *settings, const struct dataset *data,
                            struct error *err)
 {
@@ -58,6 +75,7 @@ static bool prepare(struct trainer *trainer, struct error *err)
     trainer->predictor = predictor_new(&trainer->settings, shape, trainer->pool, err);
     if (!trainer->predictor)
         return false;
+    trainer_resolve(trainer, &trainer->settings);
     trainer->model_weights = model_weight_count(trainer->predictor->model);
     trainer->policy_weights = predictor_weight_count(trainer->predictor);
     return allocate(trainer, err) && read_files(trainer, err);

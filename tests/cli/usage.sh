@@ -19,3 +19,9 @@ expect_error 1 'a\?\[2Jb' opo path $'a\e[2Jb.csv'
 echo 1,2 >grid.csv
 ! opo path grid.csv >/dev/full 2>message || fail "a lost result passed for success"
 grep -q 'cannot write' message || fail "$(cat message)"
+
+# A run names its sizes, so that other defaults cannot make it unreadable.
+opo train --size 4 --maps 10 --steps 1 --out sized >/dev/null
+jq -e '[.. | objects | select(has("blocks"))] | first |
+    [.width, .blocks, .mixed, ."learn-epochs"] | map(tonumber) == [32, 4, 47, 76]' \
+    sized/settings.json >/dev/null || fail "$(cat sized/settings.json)"

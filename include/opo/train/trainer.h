@@ -95,6 +95,7 @@ void trainer_delete(struct trainer *trainer);
 /* Does nothing in PHASE_DONE. */
 enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel, struct error *err);
 
+/* With automatic model sizes and epochs filled in. */
 const struct settings *trainer_settings(const struct trainer *trainer);
 const struct train_status *trainer_status(const struct trainer *trainer);
 bool trainer_between_steps(const struct trainer *trainer);
