@@ -9,7 +9,7 @@
 #include "opo/base/macros.h"
 
 /* Going one stage back replays at most this much work; more for a state that is slow to copy. */
-static const double keyframe_seconds = 0.03, seconds_per_byte = 1e-8;
+static const double keyframe_seconds = 0.045, seconds_per_byte = 1e-8;
 
 struct position timeline_locate(const struct timeline *timeline, int edits)
 {

@@ -21,8 +21,8 @@ def memory(bench):
     written = bench.opo("data", "generate", "--size", 30, "--out", folder)
     bench.report("Write 12,000 maps of 30×30", written.peak_megabytes, "MB", target=at_most(150))
     files = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-    trained = bench.opo("train", "--data", folder, "--steps", 20, "--out", bench.scratch / "run")
-    bench.report("Train on them", trained.peak_megabytes, "MB", target=at_most(files + 150))
+    trained = bench.opo("train", "--data", folder, "--steps", 313, "--out", bench.scratch / "run")
+    bench.report("Train on them for an epoch", trained.peak_megabytes, "MB", target=at_most(files + 150))
 
 
 @case("land-cover", default=False)

@@ -10,7 +10,7 @@ import time
 
 from harness import Failure, at_least, at_most, case
 
-STEPS = 600
+STEPS = 1000
 ROUNDS = 3
 
 

@@ -114,7 +114,9 @@ class Bench:
 
         Gives None if that variable is not set."""
         python = os.environ.get(f"OPO_{peer.upper()}_PYTHON")
-        return self.run(python, "-B", HERE / "peers" / script, *arguments) if python else None
+        # SCIP's problems are tiny, and its libraries' threads only slow it down.
+        limit = ["env", "OMP_NUM_THREADS=1"] if peer == "scip" else []
+        return self.run(*limit, python, "-B", HERE / "peers" / script, *arguments) if python else None
 
     def data(self, path):
         """A file or folder of outside data."""
