@@ -7,7 +7,6 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/io/csv.h"
-#include "opo/solve/path.h"
 
 /* Shares of one run's epochs: with eight ranges they come to 2.5 runs. */
 static const double pretraining_share = 0.5, learning_share = 0.13, tuning_share = 0.12;
@@ -135,54 +134,20 @@ static void add_point(struct range_curve *curve, struct map_costs *costs)
     curve->done++;
 }
 
-/* The best single path of a split is the shortest under its mean costs. `optimal` may be NULL. */
-static bool fly_blind(const struct dataset *data, enum split split, struct arena *scratch,
-                      double *chosen, double *optimal, struct error *err)
-{
-    const struct map_shape *shape = dataset_shape(data);
-    const int tiles = grid_size(shape->grid), maps = dataset_count(data, split);
-    float *costs = ARENA_ARRAY(scratch, float, tiles);
-    double *sums = ARENA_ARRAY(scratch, double, tiles);
-    uint8_t *blind = ARENA_ARRAY(scratch, uint8_t, tiles),
-            *best = ARENA_ARRAY(scratch, uint8_t, tiles);
-    if (scratch->failed)
-        return FAIL_MEMORY(err);
-    for (int map = 0; map < maps; map++) {
-        dataset_costs(data, split, map, costs);
-        for (int i = 0; i < tiles; i++)
-            sums[i] += costs[i];
-    }
-    for (int i = 0; i < tiles; i++)
-        costs[i] = (float)(sums[i] / maps);
-    struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
-    bool ok = solver && path_solve_batch(solver, shape->start, shape->goal, costs, 1, blind, err);
-    for (int map = 0; ok && map < maps; map++) {
-        dataset_costs(data, split, map, costs);
-        chosen[map] = path_cost(costs, blind, tiles);
-        if (optimal) {
-            ok = path_solve_batch(solver, shape->start, shape->goal, costs, 1, best, err);
-            optimal[map] = path_cost(costs, best, tiles);
-        }
-    }
-    path_solver_delete(solver);
-    return ok;
-}
-
 static bool measure_blind(const struct dataset *data, struct range_curve *curve,
                           struct map_costs *costs, struct arena *scratch, struct error *err)
 {
-    const int val_maps = dataset_count(data, SPLIT_VAL);
-    double *val_costs = ARENA_ARRAY(scratch, double, val_maps);
     *costs = (struct map_costs){ARENA_ARRAY(scratch, double, curve->maps),
                                 ARENA_ARRAY(scratch, double, curve->maps),
                                 ARENA_ARRAY(scratch, double, curve->maps)};
     if (scratch->failed)
         return FAIL_MEMORY(err);
-    if (!fly_blind(data, SPLIT_VAL, scratch, val_costs, NULL, err) ||
-        !fly_blind(data, SPLIT_TEST, scratch, costs->chosen, costs->optimal, err))
+    struct evaluation val, test;
+    if (!blind_evaluate(data, SPLIT_VAL, NULL, &val, NULL, NULL, err) ||
+        !blind_evaluate(data, SPLIT_TEST, NULL, &test, costs->chosen, costs->optimal, err))
         return false;
-    curve->mean_optimal_cost = mean_of(costs->optimal, curve->maps);
-    curve->points[0].val_mean_cost = mean_of(val_costs, val_maps);
+    curve->mean_optimal_cost = test.mean_optimal_cost;
+    curve->points[0].val_mean_cost = val.mean_cost;
     add_point(curve, costs);
     return true;
 }

@@ -98,51 +98,91 @@ bool predictor_evaluate(struct predictor *predictor, const struct dataset *data,
     return predictor_fly(predictor, &flights, result, err);
 }
 
-/* A fixed path's mean cost is its cost under the mean costs, so one pass over the maps will do. */
-static bool fixed_path_regret(const struct dataset *data, enum split split, const float *guide,
-                              struct path_solver *solver, struct arena *scratch, double *regret,
-                              struct error *err)
+/* The maps of a split, read a path solver's batch at a time. */
+struct blind_walk {
+    const struct dataset *data;
+    enum split split;
+    struct path_solver *solver;
+    float *costs;   /* (PATH_LANES, tiles) */
+    uint8_t *paths; /* the same */
+    uint8_t *fixed; /* (tiles): the one path */
+    double *sums;   /* (tiles) */
+};
+
+static bool choose_fixed_path(const struct blind_walk *walk, const float *guide, struct error *err)
 {
-    const struct map_shape *shape = dataset_shape(data);
-    const int tiles = grid_size(shape->grid), maps = dataset_count(data, split);
-    float *costs = ARENA_ARRAY(scratch, float, PATH_LANES *tiles);
-    uint8_t *paths = ARENA_ARRAY(scratch, uint8_t, PATH_LANES * tiles);
-    double *sums = ARENA_ARRAY(scratch, double, tiles);
-    if (scratch->failed)
-        return FAIL_MEMORY(err);
-    if (maps == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[split]);
-    double optimal = 0, chosen = 0;
+    const struct map_shape *shape = dataset_shape(walk->data);
+    const int tiles = grid_size(shape->grid), maps = dataset_count(walk->data, walk->split);
+    for (int map = 0; !guide && map < maps; map++) {
+        dataset_costs(walk->data, walk->split, map, walk->costs);
+        for (int tile = 0; tile < tiles; tile++)
+            walk->sums[tile] += walk->costs[tile];
+    }
+    for (int tile = 0; tile < tiles; tile++)
+        walk->costs[tile] = guide ? guide[tile] : (float)(walk->sums[tile] / maps);
+    return path_solve_batch(walk->solver, shape->start, shape->goal, walk->costs, 1, walk->fixed,
+                            err);
+}
+
+static bool walk_fixed_path(const struct blind_walk *walk, struct evaluation *result,
+                            double *chosen, double *optimal, struct error *err)
+{
+    const struct map_shape *shape = dataset_shape(walk->data);
+    const int tiles = grid_size(shape->grid), maps = dataset_count(walk->data, walk->split);
+    double chosen_sum = 0, optimal_sum = 0;
     for (int first = 0; first < maps; first += PATH_LANES) {
         const int count = MIN(PATH_LANES, maps - first);
         for (int i = 0; i < count; i++)
-            dataset_costs(data, split, first + i, costs + i * tiles);
-        if (!path_solve_batch(solver, shape->start, shape->goal, costs, count, paths, err))
+            dataset_costs(walk->data, walk->split, first + i, walk->costs + i * tiles);
+        if (!path_solve_batch(walk->solver, shape->start, shape->goal, walk->costs, count,
+                              walk->paths, err))
             return false;
         for (int i = 0; i < count; i++) {
-            optimal += path_cost(costs + i * tiles, paths + i * tiles, tiles);
-            for (int tile = 0; tile < tiles; tile++)
-                sums[tile] += costs[i * tiles + tile];
+            const float *costs = walk->costs + i * tiles;
+            const double paid = path_cost(costs, walk->fixed, tiles);
+            const double least = path_cost(costs, walk->paths + i * tiles, tiles);
+            chosen_sum += paid;
+            optimal_sum += least;
+            if (chosen)
+                chosen[first + i] = paid;
+            if (optimal)
+                optimal[first + i] = least;
         }
     }
-    for (int tile = 0; tile < tiles; tile++)
-        costs[tile] = guide ? guide[tile] : (float)(sums[tile] / maps);
-    if (!path_solve_batch(solver, shape->start, shape->goal, costs, 1, paths, err))
-        return false;
-    for (int tile = 0; tile < tiles; tile++)
-        chosen += paths[tile] * sums[tile];
-    *regret = relative_regret(chosen, optimal);
+    *result = (struct evaluation){relative_regret(chosen_sum, optimal_sum), chosen_sum / maps,
+                                  optimal_sum / maps, NAN};
     return true;
+}
+
+bool blind_evaluate(const struct dataset *data, enum split split, const float *mean_costs,
+                    struct evaluation *result, double *chosen, double *optimal, struct error *err)
+{
+    if (dataset_count(data, split) == 0)
+        return FAIL(err, "the data set has no %s maps", split_names[split]);
+    const struct grid grid = dataset_shape(data)->grid;
+    const int tiles = grid_size(grid), batch_tiles = PATH_LANES * tiles;
+    struct arena scratch = {0};
+    const struct blind_walk walk = {data,
+                                    split,
+                                    path_solver_new(grid, PATH_SWEEP, err),
+                                    ARENA_ARRAY(&scratch, float, batch_tiles),
+                                    ARENA_ARRAY(&scratch, uint8_t, batch_tiles),
+                                    ARENA_ARRAY(&scratch, uint8_t, tiles),
+                                    ARENA_ARRAY(&scratch, double, tiles)};
+    const bool ok = walk.solver && (!scratch.failed || FAIL_MEMORY(err)) &&
+                    choose_fixed_path(&walk, mean_costs, err) &&
+                    walk_fixed_path(&walk, result, chosen, optimal, err);
+    path_solver_delete(walk.solver);
+    arena_done(&scratch);
+    return ok;
 }
 
 bool blind_regret(const struct dataset *data, enum split split, const float *mean_costs,
                   double *regret, struct error *err)
 {
-    struct arena scratch = {0};
-    struct path_solver *solver = path_solver_new(dataset_shape(data)->grid, PATH_SWEEP, err);
-    const bool ok =
-        solver && fixed_path_regret(data, split, mean_costs, solver, &scratch, regret, err);
-    path_solver_delete(solver);
-    arena_done(&scratch);
-    return ok;
+    struct evaluation result;
+    if (!blind_evaluate(data, split, mean_costs, &result, NULL, NULL, err))
+        return false;
+    *regret = result.regret;
+    return true;
 }

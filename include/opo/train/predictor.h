@@ -35,8 +35,10 @@ bool predictor_evaluate(struct predictor *predictor, const struct dataset *data,
                         const uint8_t *seen, struct evaluation *result, double *chosen,
                         double *optimal, struct error *err);
 
-/* The regret on a split of one fixed path: the shortest under mean_costs (tiles), or with NULL
- * under the split's own mean, which makes it the best single path. */
+/* Scores one fixed path likewise, but for the mse: the shortest under mean_costs (tiles), or with
+ * NULL under the split's own mean, which makes it the best single path. */
+bool blind_evaluate(const struct dataset *data, enum split split, const float *mean_costs,
+                    struct evaluation *result, double *chosen, double *optimal, struct error *err);
 bool blind_regret(const struct dataset *data, enum split split, const float *mean_costs,
                   double *regret, struct error *err);
 
