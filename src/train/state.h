@@ -78,8 +78,8 @@ struct trainer {
 
 struct rng trainer_rng(const struct trainer *trainer, enum purpose purpose, int64_t key);
 
-/* Replaces automatic sizes and epochs with this trainer's. A run stores the result, so that it still
- * opens when a later release has other defaults. */
+/* Replaces automatic sizes and epochs with this trainer's. A run stores the result, so that it
+ * still opens when a later release has other defaults. */
 void trainer_resolve(const struct trainer *trainer, struct settings *settings);
 
 /* state.c */

@@ -70,7 +70,8 @@ static void spell_histogram(const struct tensor_summary *summary, char *text, si
         tallest = fmax(tallest, bars[bin * BARS / HISTOGRAM_BINS] += summary->histogram[bin]);
     *text = '\0';
     for (int i = 0; i < BARS; i++)
-        text_append(text, size, "%s", heights[(int)ceil(bars[i] / tallest * (COUNT_OF(heights) - 1))]);
+        text_append(text, size, "%s",
+                    heights[(int)ceil(bars[i] / tallest * (COUNT_OF(heights) - 1))]);
 }
 
 static uint32_t list_cell(const void *context, int row, int column, char *text, size_t size)
