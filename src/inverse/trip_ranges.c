@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 
 enum { MAX_ROUNDS = 12, MAX_NEWTON_STEPS = 50 };
 
@@ -72,14 +73,6 @@ static double reach(const struct line *line, double end, double limit)
             break;
     }
     return shift;
-}
-
-static double mean_of(const double *values, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    return sum / count;
 }
 
 static void centre_cost(struct rivals *rivals, struct trip_model *model, int objective, int class)

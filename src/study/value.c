@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 #include "opo/base/text.h"
 #include "opo/io/csv.h"
 
@@ -106,14 +107,6 @@ static struct estimate estimate_ratio(const double *a, const double *b, const do
 struct map_costs {
     double *optimal, *chosen, *before;
 };
-
-static double mean_of(const double *values, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    return sum / count;
-}
 
 static void add_point(struct range_curve *curve, struct map_costs *costs)
 {

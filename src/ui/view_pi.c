@@ -6,19 +6,12 @@
 
 #include "deck.h"
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 
 enum { SMALLEST_PLOT = 7, SMOOTHING = 8 };
 
 static const char not_yet[] = "π has not moved yet. It does in the phase “learn π”, unless "
                               "pi-update is fixed.";
-
-static double mean_of(const double *values, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    return count ? sum / count : NAN;
-}
 
 static void draw_zero_share(struct ui *ui, struct area area, struct series series)
 {
