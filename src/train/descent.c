@@ -141,10 +141,11 @@ bool descent_gradient(struct trainer *trainer, struct error *err)
     if (cancelled(trainer->cancel))
         return false;
     pool_run(trainer->pool, CHUNKS, sum_chunk, &descent);
-    double squares, loss = 0;
+    double seen_squares, loss = 0;
     add_shards(trainer->shard_gradients + trainer->model_weights, shard_stride(trainer),
-               (size_t)trainer->tiles, 1.0F / (float)batch, state->seen_gradient, &squares);
-    squares *= 0; /* keeps only a NaN */
+               (size_t)trainer->tiles, 1.0F / (float)batch, state->seen_gradient, &seen_squares);
+    /* The norm is the weights' alone, but a broken counterfactual gradient is divergence too. */
+    double squares = isfinite(seen_squares) ? 0 : NAN;
     for (int chunk = 0; chunk < CHUNKS; chunk++)
         squares += descent.squares[chunk];
     for (int shard = 0; shard < GRADIENT_SHARDS; shard++)
