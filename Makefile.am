@@ -20,14 +20,14 @@ CLEANFILES =
 
 dist_man_MANS = \
 	man/opo-benchmarks.7 \
-	man/opo-formats.5 \
-	man/opo-methods.7 \
 	man/opo-dashboard.1 \
 	man/opo-data.1 \
 	man/opo-debug.1 \
+	man/opo-formats.5 \
 	man/opo-imop.1 \
 	man/opo-iop.1 \
 	man/opo-lesson.1 \
+	man/opo-methods.7 \
 	man/opo-route.1 \
 	man/opo-settings.7 \
 	man/opo-study.1 \
@@ -38,12 +38,15 @@ dist_man_MANS = \
 include src/base/module.am
 include src/io/module.am
 include src/solve/module.am
+include src/acquire/module.am
+include src/predict/module.am
+include src/decide/module.am
 include src/data/module.am
-include src/nn/module.am
 include src/train/module.am
 include src/inverse/module.am
 include src/study/module.am
 include src/debug/module.am
+include src/session/module.am
 include src/ui/module.am
 include src/cli/module.am
 include assets/module.am

@@ -8,7 +8,7 @@
 #include "opo/ui/app.h"
 #include "output.h"
 #include "shell_word.h"
-#include "training_flags.h"
+#include "train/training_flags.h"
 
 struct screen_flags {
     struct thread_flags threads;

@@ -6,7 +6,7 @@
 #include "opo/ui/app.h"
 #include "opo/ui/tour.h"
 #include "output.h"
-#include "training_flags.h"
+#include "train/training_flags.h"
 
 struct lesson_flags {
     bool prepare, play, source;

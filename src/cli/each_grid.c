@@ -5,7 +5,7 @@
 #include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "output.h"
-#include "training_flags.h"
+#include "train/training_flags.h"
 
 enum { RULER_STEP = 5 };
 

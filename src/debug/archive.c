@@ -1,8 +1,8 @@
 /* Saving branches. */
 #include <string.h>
 
+#include "opo/debug/timeline.h"
 #include "opo/io/json.h"
-#include "timeline.h"
 
 char *archive_branch_folder(const struct timeline *timeline, int number, char *path)
 {

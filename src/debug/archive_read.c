@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "breakpoint.h"
 #include "opo/base/text.h"
+#include "opo/debug/breakpoint.h"
+#include "opo/debug/timeline.h"
 #include "opo/io/json.h"
-#include "timeline.h"
 
 struct metrics {
     struct metric_row *rows;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "opo/base/text.h"
-#include "opo/debug/worker.h"
-#include "timeline.h"
+#include "opo/base/worker.h"
+#include "opo/debug/timeline.h"
 
 struct branch *timeline_find(const struct timeline *timeline, int number)
 {

@@ -1,4 +1,4 @@
-#include "breakpoint.h"
+#include "opo/debug/breakpoint.h"
 
 #include <math.h>
 #include <stdio.h>

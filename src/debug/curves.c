@@ -1,4 +1,4 @@
-#include "curves.h"
+#include "opo/debug/curves.h"
 
 #include <math.h>
 #include <string.h>

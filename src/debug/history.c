@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
-#include "timeline.h"
+#include "opo/debug/timeline.h"
 
 /* A stretch that replays in less than this needs no keyframe inside. */
 static const double quick_seconds = 0.06;

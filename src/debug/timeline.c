@@ -1,5 +1,5 @@
 /* Moving along a branch. */
-#include "timeline.h"
+#include "opo/debug/timeline.h"
 
 #include <limits.h>
 #include <math.h>

@@ -7,7 +7,7 @@
 #include "opo/base/assets.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/inverse/forward.h"
+#include "opo/decide/forward.h"
 #include "opo/inverse/pareto.h"
 
 enum { STREAM_DECISION, STREAM_NOISE };

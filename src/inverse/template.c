@@ -6,7 +6,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/inverse/problem.h"
+#include "opo/decide/problem.h"
 #include "opo/solve/dense.h"
 #include "preview.h"
 

@@ -1,4 +1,4 @@
-#include "constraints.h"
+#include "opo/solve/constraints.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/data/photos.h"
+#include "opo/decide/path.h"
 #include "opo/io/npy.h"
-#include "opo/solve/path.h"
 
 enum { COSTS, PATHS, SEEN, PI, FILE_COUNT };
 

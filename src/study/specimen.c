@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "opo/solve/path.h"
+#include "opo/decide/path.h"
 #include "opo/study/export.h"
 
 static bool take_limits(struct specimen *specimen, const struct saved_run *saved,

@@ -7,7 +7,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/vector.h"
-#include "opo/nn/muon.h"
+#include "opo/predict/muon.h"
 #include "pi.h"
 
 enum { CHUNKS = 8 };

@@ -1,7 +1,7 @@
 /* Losses for one map. A new one is a function, a row of loss_table and a name in loss_names. */
 #pragma once
 
-#include "opo/solve/path.h"
+#include "opo/decide/path.h"
 #include "opo/train/settings.h"
 #include "survey.h"
 

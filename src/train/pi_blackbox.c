@@ -2,7 +2,7 @@
  * for π' = π − λg, and take (s − s') / λ. */
 #include <math.h>
 
-#include "opo/nn/adam.h"
+#include "opo/predict/adam.h"
 #include "pi.h"
 
 static bool every_step(const struct trainer *trainer)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
-#include "opo/solve/path.h"
+#include "opo/decide/path.h"
 
 size_t calibration_floats(struct grid grid)
 {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "keys.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "terminal/keys.h"
 
 /* A row without help shares that of the row above. */
 const struct action common_actions[] = {

@@ -1,7 +1,7 @@
 /* The keys that work in every view, and the footer that names the chief ones. */
 #pragma once
 
-#include "view.h"
+#include "views/view.h"
 
 extern const struct action common_actions[];
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "app_state.h"
-#include "format.h"
 #include "opo/base/macros.h"
+#include "terminal/format.h"
 
 extern const struct view dashboard_view, stage_view, tensors_view, maps_view, pi_view,
     branches_view, inspector_view, value_view, trips_view;

@@ -1,7 +1,7 @@
 /* The screen around a view: status line, tabs, footer, and what lies over it. */
 #include "app_state.h"
 #include "opo/base/macros.h"
-#include "widgets.h"
+#include "widgets/widgets.h"
 
 enum { UNSEEN_WIDTH = 120, UNSEEN_HEIGHT = 36, LEAST_HEIGHT_FOR_TABS = 28, MOST_NOTICE_ROWS = 4 };
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "app_state.h"
-#include "keys.h"
+#include "terminal/keys.h"
 
 static void run(struct app *app, const char *line)
 {

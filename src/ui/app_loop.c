@@ -7,7 +7,7 @@
 #include "app_state.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "signals.h"
+#include "terminal/signals.h"
 
 /* In seconds. What a key set going is shown at once; other news at a pace that leaves the
  * processors to training. */

@@ -4,9 +4,9 @@
 #include "actions.h"
 #include "guide.h"
 #include "opo/ui/app.h"
-#include "prompt.h"
-#include "sheet.h"
-#include "terminal.h"
+#include "terminal/terminal.h"
+#include "widgets/prompt.h"
+#include "widgets/sheet.h"
 
 enum { MAX_VIEWS = 9, LEAST_WIDTH = 60, LEAST_HEIGHT = 15 };
 

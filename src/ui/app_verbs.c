@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "app_state.h"
-#include "figure.h"
+#include "figures/figure.h"
 #include "opo/io/file.h"
 
 static bool run_view(const struct verb_call *call, struct error *err)

@@ -2,7 +2,7 @@
  * through `:` commands, `view`, `highlight` and `zoom` among them. */
 #pragma once
 
-#include "view.h"
+#include "views/view.h"
 
 struct guide {
     void *state;

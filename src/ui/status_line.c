@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "app_state.h"
-#include "format.h"
-#include "widgets.h"
+#include "terminal/format.h"
+#include "widgets/widgets.h"
 
 enum { GAP = 2 };
 

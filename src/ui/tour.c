@@ -9,7 +9,7 @@
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 #include "opo/ui/app.h"
-#include "widgets.h"
+#include "widgets/widgets.h"
 
 /* The strip leaves a view the 15 rows of 80×24 that the tallest needs. */
 enum { LEAST_ROWS = 6, MOST_ROWS = 7, WIDEST_TEXT = 116 };

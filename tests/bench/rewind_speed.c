@@ -6,7 +6,7 @@
 
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "opo/debug/session.h"
+#include "opo/session/session.h"
 #include "opo/train/run.h"
 
 enum { JUMPS = 12, PRESSES = 100 };

@@ -10,12 +10,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "opo/acquire/acquire.h"
 #include "opo/base/arena.h"
 #include "opo/base/random.h"
 #include "opo/base/text.h"
+#include "opo/decide/path.h"
 #include "opo/io/grids.h"
-#include "opo/solve/acquire.h"
-#include "opo/solve/path.h"
 
 enum { PATH_REPEATS = 20 };
 

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 #include "opo/base/arena.h"
-#include "opo/nn/model.h"
+#include "opo/predict/model.h"
 
 enum { SIDE = 12, TILES = SIDE * SIDE, TILE_INPUTS = 192 };
 

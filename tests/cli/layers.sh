@@ -4,7 +4,7 @@
 . "$OPO_SOURCE/tests/cli/lib.sh"
 cd "$OPO_SOURCE"
 
-layers=(base io solve data nn train inverse study debug ui cli)
+layers=(base io solve acquire predict decide data train inverse study debug session ui cli)
 for index in "${!layers[@]}"; do
     folders=("src/${layers[index]}")
     [[ ! -d include/opo/${layers[index]} ]] || folders+=("include/opo/${layers[index]}")
@@ -20,5 +20,5 @@ for layer in "${layers[@]}"; do
     ! grep -rnE "#include \"(\.\./)+(src/)?$layer/" src include --exclude-dir="$layer" ||
         fail "a private header of $layer is used from outside"
 done
-[[ $(grep -rlE '#include <n?curses\.h>' src include) == src/ui/terminal.c ]] ||
-    fail "curses is used outside src/ui/terminal.c"
+[[ $(grep -rlE '#include <n?curses\.h>' src include) == src/ui/terminal/terminal.c ]] ||
+    fail "curses is used outside src/ui/terminal/terminal.c"

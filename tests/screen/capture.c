@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/display.h"
-#include "../../src/ui/figure.h"
+#include "../../src/ui/figures/figure.h"
+#include "../../src/ui/terminal/display.h"
 #include "opo/base/text.h"
 #include "opo/io/file.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opo/base/arena.h"
-#include "opo/nn/model.h"
+#include "opo/predict/model.h"
 
 struct reference {
     const struct model *model; /* for its sizes and the places of its weights */

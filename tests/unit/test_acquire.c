@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../src/solve/drone_bound.h"
+#include "../../src/acquire/orienteering/drone_bound.h"
+#include "opo/acquire/acquire.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
-#include "opo/solve/acquire.h"
 
 enum { MAX_TILES = 900, KINDS = 8 };
 

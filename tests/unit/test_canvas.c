@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../../src/ui/dashboard_layout.h"
-#include "../../src/ui/display.h"
-#include "../../src/ui/plot.h"
-#include "../../src/ui/widgets.h"
+#include "../../src/ui/terminal/display.h"
+#include "../../src/ui/views/dashboard_layout.h"
+#include "../../src/ui/widgets/plot.h"
+#include "../../src/ui/widgets/widgets.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
 #include "opo/train/trainer.h"

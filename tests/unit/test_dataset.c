@@ -3,9 +3,9 @@
 #include "opo/data/import.h"
 #include "opo/data/photos.h"
 #include "opo/data/summary.h"
+#include "opo/decide/path.h"
 #include "opo/io/npy.h"
 #include "opo/io/png.h"
-#include "opo/solve/path.h"
 #include "sample_files.h"
 
 enum { GRASS, DIRT, FOREST, WATER, ROCK, GROUNDS };

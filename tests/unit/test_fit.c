@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "opo/base/macros.h"
+#include "opo/decide/forward.h"
 #include "opo/inverse/assess.h"
-#include "opo/inverse/forward.h"
 #include "opo/inverse/stepper.h"
 #include "opo/solve/dense.h"
 

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "opo/debug/inspector.h"
+#include "opo/session/inspector.h"
 
 /* Gives the `inspector` command these words, and does not wait. */
 static void post(struct inspector *inspector, const char *line)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "../../src/ui/app_state.h"
-#include "../../src/ui/keys.h"
+#include "../../src/ui/terminal/keys.h"
 #include "opo/io/file.h"
 #include "unit.h"
 

@@ -3,7 +3,7 @@
 #include <lapacke.h>
 
 #include "opo/base/random.h"
-#include "opo/nn/muon.h"
+#include "opo/predict/muon.h"
 
 enum { LONG = 40, SHORT = 6, COUNT = LONG * SHORT };
 

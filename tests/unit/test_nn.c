@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "opo/base/macros.h"
-#include "opo/nn/adam.h"
+#include "opo/predict/adam.h"
 
 #include "nn_reference.h"
 #include "unit.h"

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "opo/base/random.h"
+#include "opo/decide/path.h"
 #include "opo/solve/lp.h"
-#include "opo/solve/path.h"
 
 enum { MAX_TILES = 100, MAPS = 19 };
 

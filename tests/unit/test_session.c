@@ -4,11 +4,11 @@
 #include <cblas.h>
 #include <stdio.h>
 
-#include "../../src/debug/timeline.h"
 #include "assign.h"
 #include "opo/base/macros.h"
-#include "opo/debug/insight.h"
-#include "opo/debug/session.h"
+#include "opo/debug/timeline.h"
+#include "opo/session/insight.h"
+#include "opo/session/session.h"
 
 enum { SIDE = 8, TILES = SIDE * SIDE, MAX_TICKS = 1024, EDIT_TICK = 75 };
 

@@ -1,7 +1,7 @@
 #include "opo/base/macros.h"
 #include "opo/data/import.h"
+#include "opo/decide/path.h"
 #include "opo/io/json.h"
-#include "opo/solve/path.h"
 #include "scratch.h"
 
 enum { TILES = 144, MAPS = 30, FOR_TRAINING = 1 << SPLIT_TRAIN | 1 << SPLIT_VAL };

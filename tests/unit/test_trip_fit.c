@@ -3,9 +3,9 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
+#include "opo/decide/path.h"
 #include "opo/inverse/trip_fit.h"
 #include "opo/solve/lp.h"
-#include "opo/solve/path.h"
 
 struct world {
     struct arena arena;

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "opo/debug/worker.h"
+#include "opo/base/worker.h"
 
 enum { SPIN = -1 };
 

@@ -1,7 +1,7 @@
 /* Observed decisions, each with the signals under which it was made. */
 #pragma once
 
-#include "opo/inverse/problem.h"
+#include "opo/decide/problem.h"
 #include "opo/io/csv.h"
 
 enum { OBSERVATIONS_MAX_ROWS = 100000000 };

@@ -2,9 +2,9 @@
  * settings_table. */
 #pragma once
 
+#include "opo/acquire/acquire.h"
 #include "opo/data/dataset.h"
-#include "opo/nn/model.h"
-#include "opo/solve/acquire.h"
+#include "opo/predict/model.h"
 
 enum recipe { RECIPE_DEFAULT, RECIPE_PAPER };
 enum loss_kind { LOSS_SQUARED, LOSS_WEIGHTED, LOSS_FENCHEL_YOUNG, LOSS_SPO_PLUS, LOSS_BLACKBOX };

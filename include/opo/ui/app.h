@@ -1,7 +1,7 @@
 /* The interactive program: views of a session, on a terminal. */
 #pragma once
 
-#include "opo/debug/session.h"
+#include "opo/session/session.h"
 #include "opo/ui/look.h"
 
 struct app_options {

@@ -1,7 +1,7 @@
 /* The inspector's charts as files. */
 #pragma once
 
-#include "opo/debug/inspector.h"
+#include "opo/session/inspector.h"
 
 /* Writes inspector-NAME.png and inspector-NAME.csv for each chart, and inspector-estimate.csv, into
  * a folder that exists. Any thread may call it, while it holds the snapshot's frame. */

@@ -1,7 +1,7 @@
 /* A lesson, given on the live program. */
 #pragma once
 
-#include "opo/debug/lesson.h"
+#include "opo/session/lesson.h"
 #include "opo/ui/look.h"
 
 /* A step as it was shown. */

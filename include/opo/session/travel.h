@@ -1,0 +1,58 @@
+/* From travellers' trips to a flight for each group: an inspector of its own that steps the fit,
+ * and a worker that trains on the inferred costs. One thread, the screen's, calls all of this. */
+#pragma once
+
+#include "opo/inverse/trip_fit.h"
+#include "opo/session/inspector.h"
+#include "opo/session/session.h"
+
+struct unexplained_trip {
+    int trip, group; /* the group is -1 before the first assignment */
+    struct walk shortest;
+};
+
+/* The `detail` of a snapshot of trips. */
+struct trip_picture {
+    const struct data_settings *data;
+    const struct trip_evidence *evidence;
+    const struct trip_state *state;
+    struct trip_model model; /* normalised */
+    struct trip_score score, by_group[TRIP_MAX_GROUPS];
+    const float *excess; /* per trip */
+    int listed;
+    const struct unexplained_trip *worst; /* the worst first */
+    double accuracy;                      /* the share in the right group; NaN if unknown */
+    int busy_map;                         /* a good one to show first */
+};
+
+/* A short training on one group's costs. */
+struct flight {
+    bool ordered, finished;
+    int iteration; /* whose costs these were */
+    double fraction, regret, blind_regret;
+    const struct route *route; /* NULL until it has started */
+};
+
+struct travel_frame {
+    const struct inspector_frame *inspector;
+    const struct trip_picture *picture; /* NULL while it is being opened; then all else is unset */
+    const struct flight *flights;       /* per group */
+    int group, map;
+    int unexplained; /* the chosen one of `worst`, or -1 */
+};
+
+/* Adds the `trips` command and its values to the session. Nothing starts until it is used. */
+struct travel *travel_new(struct session *session, struct error *err);
+void travel_delete(struct travel *travel);
+
+/* Opens the simulated travellers, unless something is open. */
+bool travel_start(struct travel *travel, struct error *err);
+
+/* Passes the workers' messages on to the session. */
+void travel_report(struct travel *travel);
+
+/* It lasts until the next call of any function here, or the next command. */
+struct travel_frame travel_frame(struct travel *travel);
+
+/* The tiles that one of two flights photographs and the other does not. */
+int flights_differing(const struct flight *a, const struct flight *b, struct grid grid);

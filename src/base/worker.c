@@ -1,0 +1,293 @@
+#include "opo/base/worker.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <time.h>
+
+#include "opo/base/clock.h"
+#include "opo/base/pool.h"
+
+static const double frame_seconds = 0.05;
+
+struct parcel {
+    atomic_int holders;
+    struct arena arena;
+    const void *kept;
+    alignas(max_align_t) char contents[];
+};
+
+struct letter {
+    struct letter *next;
+    enum urgency urgency;
+    alignas(max_align_t) char request[];
+};
+
+struct worker {
+    const struct worker_ops *ops;
+    void *context;
+    int bell;
+    pthread_t thread;
+    atomic_bool cancel;
+    double published_at;
+    const void *shown; /* the reader's frame */
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    struct letter *first, **last;
+    int interrupts; /* among the letters */
+    bool idle, ending;
+    const void *newest; /* not yet taken by the reader */
+};
+
+static struct parcel *parcel_of(const void *contents)
+{
+    /* The contents are immutable; the count of their holders is not. */
+    union {
+        const char *contents;
+        char *bytes;
+    } start = {contents};
+    return (void *)(start.bytes - offsetof(struct parcel, contents));
+}
+
+void *parcel_new(size_t size)
+{
+    struct parcel *parcel = calloc(1, sizeof *parcel + size);
+    if (!parcel)
+        return NULL;
+    atomic_init(&parcel->holders, 1);
+    return parcel->contents;
+}
+
+struct arena *parcel_arena(void *parcel)
+{
+    return &parcel_of(parcel)->arena;
+}
+
+const void *parcel_hold(const void *parcel)
+{
+    if (parcel)
+        atomic_fetch_add(&parcel_of(parcel)->holders, 1);
+    return parcel;
+}
+
+void parcel_release(const void *parcel)
+{
+    while (parcel && atomic_fetch_sub(&parcel_of(parcel)->holders, 1) == 1) {
+        struct parcel *unheld = parcel_of(parcel);
+        parcel = unheld->kept;
+        arena_done(&unheld->arena);
+        free(unheld);
+    }
+}
+
+void parcel_keep(void *parcel, const void *other)
+{
+    parcel_release(parcel_of(parcel)->kept);
+    parcel_of(parcel)->kept = parcel_hold(other);
+}
+
+void *arena_copy(struct arena *arena, const void *source, size_t bytes)
+{
+    void *copy = arena_take(arena, bytes, 1);
+    return copy && bytes ? memcpy(copy, source, bytes) : copy;
+}
+
+int bell_open(struct error *err)
+{
+    const int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (bell < 0)
+        error_set(err, "cannot make an event descriptor: %s", strerror(errno));
+    return bell;
+}
+
+void bell_ring(int bell)
+{
+    if (bell >= 0)
+        eventfd_write(bell, 1);
+}
+
+void bell_silence(int bell)
+{
+    eventfd_t rings;
+    eventfd_read(bell, &rings);
+}
+
+/* These three are called with the lock held, and let go of it while they work or sleep. */
+static void handle_first(struct worker *worker)
+{
+    struct letter *letter = worker->first;
+    worker->first = letter->next;
+    if (!worker->first)
+        worker->last = &worker->first;
+    worker->interrupts -= letter->urgency == WORKER_INTERRUPT;
+    atomic_store(&worker->cancel, worker->interrupts > 0 || worker->ending);
+    pthread_mutex_unlock(&worker->lock);
+    worker->ops->handle(worker, worker->context, letter->request);
+    free(letter);
+    pthread_mutex_lock(&worker->lock);
+}
+
+static double work_once(struct worker *worker)
+{
+    if (!worker->ops->work)
+        return WORKER_IDLE;
+    pthread_mutex_unlock(&worker->lock);
+    const double delay = worker->ops->work(worker, worker->context);
+    pthread_mutex_lock(&worker->lock);
+    return delay;
+}
+
+static void rest(struct worker *worker, double seconds)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    const double end = (double)until.tv_sec + (double)until.tv_nsec * 1e-9 + seconds;
+    until = (struct timespec){(time_t)end, (long)((end - floor(end)) * 1e9)};
+    while (!worker->first && !worker->ending) {
+        if (seconds < 0) {
+            worker->idle = true;
+            pthread_cond_broadcast(&worker->changed);
+            bell_ring(worker->bell);
+            pthread_cond_wait(&worker->changed, &worker->lock);
+        } else if (pthread_cond_clockwait(&worker->changed, &worker->lock, CLOCK_MONOTONIC, &until))
+            return;
+    }
+}
+
+static void *serve(void *argument)
+{
+    struct worker *worker = argument;
+    pthread_mutex_lock(&worker->lock);
+    while (worker->first || !worker->ending) {
+        if (worker->first) {
+            handle_first(worker);
+            continue;
+        }
+        const double delay = work_once(worker);
+        if (delay != 0)
+            rest(worker, delay);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return NULL;
+}
+
+struct worker *worker_new(const struct worker_ops *ops, void *context, int bell, struct error *err)
+{
+    struct worker *worker = malloc(sizeof *worker);
+    if (!worker) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    *worker = (struct worker){.ops = ops,
+                              .context = context,
+                              .bell = bell,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .changed = PTHREAD_COND_INITIALIZER,
+                              .last = &worker->first};
+    const int failure = thread_start(&worker->thread, serve, worker);
+    if (!failure)
+        return worker;
+    error_set(err, "cannot start a thread: %s", strerror(failure));
+    free(worker);
+    return NULL;
+}
+
+void worker_delete(struct worker *worker)
+{
+    if (!worker)
+        return;
+    pthread_mutex_lock(&worker->lock);
+    worker->ending = true;
+    atomic_store(&worker->cancel, true);
+    pthread_cond_broadcast(&worker->changed);
+    pthread_mutex_unlock(&worker->lock);
+    pthread_join(worker->thread, NULL);
+    parcel_release(worker->shown);
+    parcel_release(worker->newest);
+    pthread_cond_destroy(&worker->changed);
+    pthread_mutex_destroy(&worker->lock);
+    free(worker);
+}
+
+bool worker_post(struct worker *worker, const void *request, enum urgency urgency)
+{
+    struct letter *letter = malloc(sizeof *letter + worker->ops->request_size);
+    if (!letter)
+        return false;
+    letter->next = NULL;
+    letter->urgency = urgency;
+    memcpy(letter->request, request, worker->ops->request_size);
+    pthread_mutex_lock(&worker->lock);
+    *worker->last = letter;
+    worker->last = &letter->next;
+    worker->idle = false;
+    if (urgency == WORKER_INTERRUPT) {
+        worker->interrupts++;
+        atomic_store(&worker->cancel, true);
+    }
+    pthread_cond_broadcast(&worker->changed);
+    pthread_mutex_unlock(&worker->lock);
+    return true;
+}
+
+bool worker_busy(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    const bool busy = !worker->idle;
+    pthread_mutex_unlock(&worker->lock);
+    return busy;
+}
+
+void worker_wait(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->idle)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+const void *worker_frame(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    const void *newest = worker->newest;
+    worker->newest = NULL;
+    pthread_mutex_unlock(&worker->lock);
+    if (newest) {
+        parcel_release(worker->shown);
+        worker->shown = newest;
+    }
+    return worker->shown;
+}
+
+void worker_publish(struct worker *worker, const void *parcel)
+{
+    pthread_mutex_lock(&worker->lock);
+    const void *unread = worker->newest;
+    worker->newest = parcel;
+    pthread_mutex_unlock(&worker->lock);
+    parcel_release(unread);
+    worker->published_at = clock_seconds();
+    bell_ring(worker->bell);
+}
+
+const atomic_bool *worker_cancel_flag(const struct worker *worker)
+{
+    return &worker->cancel;
+}
+
+bool worker_has_request(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    const bool wanted = worker->first || worker->ending;
+    pthread_mutex_unlock(&worker->lock);
+    return wanted;
+}
+
+bool worker_frame_due(const struct worker *worker)
+{
+    return clock_seconds() - worker->published_at >= frame_seconds;
+}

@@ -1,0 +1,51 @@
+#include <stdio.h>
+
+#include "../train/training_flags.h"
+#include "data_report.h"
+#include "opo/data/summary.h"
+#include "opo/io/file.h"
+
+static const struct option_row info_options[] = {
+    {"sheet", OPTION_PATH, 0, "FILE.png", .help = "write a picture of the first maps"},
+    {0},
+};
+
+static bool save_sheet(const struct dataset *data, const char *path, struct error *err)
+{
+    enum split split = SPLIT_TRAIN;
+    while (!dataset_count(data, split))
+        split++;
+    return split_save_picture(data, split, path, err);
+}
+
+static bool run(const struct invocation *call, struct error *err)
+{
+    struct data_settings settings;
+    const char *sheet = invocation_value(call, "sheet");
+    data_defaults(&settings);
+    if (!invocation_apply(call, data_options, &settings, err))
+        return false;
+    if (call->operand_count && (settings.folder[0] || !*call->operands[0]))
+        return FAIL_USAGE(err, "name one data set");
+    if (call->operand_count)
+        snprintf(settings.folder, sizeof settings.folder, "%s", call->operands[0]);
+    if (!check_data_flags(call, &settings, err))
+        return false;
+    if (sheet && !path_has_extension(sheet, ".png"))
+        return FAIL_USAGE(err, "--sheet must name a .png file, not '%s'", sheet);
+    struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);
+    const char *name = settings.folder[0] ? settings.folder : "generated terrain";
+    const bool done = data && (!sheet || save_sheet(data, sheet, err)) &&
+                      data_describe(data, name, call->json, err);
+    dataset_close(data);
+    return done;
+}
+
+const struct command data_info_command = {
+    .name = "data info",
+    .operands = "[DIR]",
+    .summary = "Check a data set and describe it",
+    .max_operands = 1,
+    .tables = {data_options, info_options},
+    .run = run,
+};

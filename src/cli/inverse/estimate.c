@@ -1,0 +1,250 @@
+#include "estimate.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <wchar.h>
+
+#include "../output.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/decide/forward.h"
+
+enum { MAX_REPLICATES = 100000, WIDEST_NAME = 32 };
+
+#define AT(field) offsetof(struct estimate_options, field)
+const struct option_row estimate_option_table[] = {
+    {"bootstrap", OPTION_INT, AT(bootstrap), "B", "give 95% intervals from B resamples of the rows",
+     .max = MAX_REPLICATES},
+    {"scale", OPTION_FLAG, AT(scale),
+     .help = "measure distance in each column's standard deviations"},
+    {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write the rows with their results beside"},
+    {"save", OPTION_PATH, AT(save), "FILE.json",
+     .help = "write the problem with the fitted values, for opo solve"},
+    {"seed", OPTION_INT, AT(seed), "N", "seed of every random choice (0)", .max = INT_MAX},
+    {"threads", OPTION_INT, AT(threads), "N", "threads to use (0: all)", .max = POOL_MAX_THREADS},
+    {0},
+};
+
+bool estimate_check_output(const char *option, const char *path, const struct invocation *call,
+                           struct error *err)
+{
+    if (!*path)
+        return true;
+    for (int i = 0; i < call->operand_count; i++) {
+        const char *input = strcmp(call->operands[i], "-") == 0 ? "/dev/stdin" : call->operands[i];
+        if (file_same(path, input) && estimate_can_reread(path))
+            return FAIL(err, "--%s would replace the input %s; name another file", option, path);
+    }
+    static const char *const file_options[] = {"out", "save", "history", "signals", "returns"};
+    for (int i = 0; i < COUNT_OF(file_options); i++) {
+        const char *other = invocation_value(call, file_options[i]);
+        if (other && strcmp(file_options[i], option) != 0 &&
+            (file_exists(path) ? file_same(path, other) && estimate_can_reread(path)
+                               : strcmp(path, other) == 0))
+            return FAIL(err, "--%s and --%s name one file, %s", option, file_options[i], path);
+    }
+    if (file_exists(path) && !estimate_can_reread(path) && !file_is_folder(path))
+        return true;
+    struct file_writer trial = {0};
+    const bool writable = file_writer_open(&trial, path, err);
+    file_writer_abandon(&trial);
+    return writable;
+}
+
+bool estimate_check_outputs(const struct estimate_options *options, const struct invocation *call,
+                            struct error *err)
+{
+    return estimate_check_output("out", options->out, call, err) &&
+           estimate_check_output("save", options->save, call, err);
+}
+
+void estimate_note_resamples(const struct estimate_options *options)
+{
+    /* The range of B draws holds another with the chance (B - 1) / (B + 1). */
+    const int count = options->bootstrap, covered = 100 * (count - 1) / (count + 1);
+    if (count > 0 && covered < 95)
+        output_note("with --bootstrap %d the intervals cover about %d%%, not 95%%; 200 is usual",
+                    count, covered);
+}
+
+bool estimate_can_reread(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+json_t *estimate_named_json(const char *const *names, const double *values, int count)
+{
+    json_t *object = json_object();
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, names[i], output_number(values[i] + 0.0));
+    return object;
+}
+
+static int text_columns(const char *text)
+{
+    int columns = 0;
+    while (*text) {
+        const int width = wcwidth((wchar_t)text_next_character(&text));
+        columns += width < 0 ? 1 : width;
+    }
+    return columns;
+}
+
+int estimate_name_width(const char *const *names, int count)
+{
+    int width = 0;
+    for (int i = 0; i < count; i++)
+        width = MAX(width, text_columns(names[i]));
+    return MIN(width, WIDEST_NAME);
+}
+
+int estimate_padding(const char *name, int width)
+{
+    return MAX(0, width - text_columns(name));
+}
+
+/* Refits leave a loose unknown where it was, so its percentiles would promise too much. */
+static struct verdict honest(const struct verdict *verdicts, const struct problem *problem, int k)
+{
+    struct verdict verdict = verdicts[k];
+    if (verdict.loose && !isnan(verdict.low)) {
+        verdict.low = problem->unknowns[k].min;
+        verdict.high = problem->unknowns[k].max;
+    }
+    return verdict;
+}
+
+json_t *estimate_json(const struct problem *problem, const double *unknowns,
+                      const struct verdict *verdicts)
+{
+    json_t *values = json_object(), *loose = json_array(), *bound = json_array();
+    json_t *intervals = NULL;
+    for (int k = 0; k < problem->unknown_count; k++) {
+        const char *name = problem->unknowns[k].name;
+        const struct verdict verdict = honest(verdicts, problem, k);
+        json_object_set_new(values, name, output_number(unknowns[k] + 0.0));
+        if (verdict.loose)
+            json_array_append_new(loose, json_string(name));
+        if (verdict.bound)
+            json_array_append_new(bound, json_string(name));
+        if (!isnan(verdict.low)) {
+            intervals = intervals ? intervals : json_object();
+            json_object_set_new(intervals, name, json_pack("[ff]", verdict.low, verdict.high));
+        }
+    }
+    return json_pack("{so so so so*}", "unknowns", values, "not_pinned_down", loose, "on_bound",
+                     bound, "intervals", intervals);
+}
+
+void estimate_print(const struct problem *problem, const double *unknowns,
+                    const struct verdict *verdicts)
+{
+    int width = 0;
+    for (int k = 0; k < problem->unknown_count; k++)
+        width = MAX(width, estimate_name_width(&problem->unknowns[k].name, 1));
+    for (int k = 0; k < problem->unknown_count; k++) {
+        const char *name = problem->unknowns[k].name;
+        const struct verdict verdict = honest(verdicts, problem, k);
+        char remarks[256] = "";
+        if (!isnan(verdict.low))
+            text_append(remarks, sizeof remarks, "  95%%: %.5g to %.5g", verdict.low, verdict.high);
+        if (verdict.bound)
+            text_append(remarks, sizeof remarks, "  (on its %s)",
+                        verdict.bound < 0 ? "min" : "max");
+        if (verdict.loose)
+            text_append(remarks, sizeof remarks, "  (not pinned down by the data)");
+        output_line("  %s%*s %12.6g%s", name, estimate_padding(name, width), "", unknowns[k] + 0.0,
+                    remarks);
+    }
+}
+
+void estimate_put_names(struct csv_writer *writer, const char *prefix, const char *const *names,
+                        int count)
+{
+    for (int i = 0; i < count; i++) {
+        char name[OPTION_TEXT_SIZE];
+        snprintf(name, sizeof name, "%s%s", prefix, names[i]);
+        csv_put_text(writer, name);
+    }
+}
+
+void estimate_put_header(struct csv_writer *writer, const struct problem *problem)
+{
+    estimate_put_names(writer, "fitted_", problem->variables, problem->variable_count);
+    estimate_put_names(writer, "residual_", problem->variables, problem->variable_count);
+    csv_put_text(writer, "loss");
+}
+
+void estimate_put_reals(struct csv_writer *writer, const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        csv_put_real(writer, values[i] + 0.0);
+}
+
+void estimate_put_fit(struct csv_writer *writer, const struct problem *problem,
+                      const double *observed, const double *fitted, const double *scales)
+{
+    const int n = problem->variable_count;
+    estimate_put_reals(writer, fitted, n);
+    for (int i = 0; i < n; i++)
+        csv_put_real(writer, observed[i] - fitted[i]);
+    csv_put_real(writer, scaled_distance(observed, fitted, scales, n));
+}
+
+/* The original rows come from `source`, or from memory if that is NULL. */
+static bool put_rows(FILE *stream, struct csv_reader *source, const struct problem *problem,
+                     const struct observations *data, const struct row_results *results,
+                     double *fitted, struct error *err)
+{
+    const int n = problem->variable_count, s = problem->signal_count;
+    struct csv_writer writer =
+        source ? csv_writer_like(stream, source) : (struct csv_writer){.stream = stream};
+    if (source) {
+        csv_put_header(&writer, source);
+    } else {
+        estimate_put_names(&writer, "", problem->signals, s);
+        estimate_put_names(&writer, "", problem->variables, n);
+    }
+    estimate_put_header(&writer, problem);
+    estimate_put_names(&writer, "", results->extra_names, results->extra_count);
+    csv_end_row(&writer);
+    for (int i = 0; i < data->count; i++) {
+        const double *observed = data->decisions + (size_t)i * n;
+        if (source && data->lines &&
+            (csv_next(source, err) != CSV_ROW || csv_line(source) != data->lines[i]))
+            return FAIL(err, "%s changed while it was being used", data->source);
+        if (source) {
+            csv_put_row(&writer, source);
+        } else {
+            estimate_put_reals(&writer, data->signals + (size_t)i * s, s);
+            estimate_put_reals(&writer, observed, n);
+        }
+        if (!results->result(results->context, i, fitted, fitted + n, err))
+            return false;
+        estimate_put_fit(&writer, problem, observed, fitted, data->scales);
+        estimate_put_reals(&writer, fitted + n, results->extra_count);
+        csv_end_row(&writer);
+    }
+    return true;
+}
+
+bool estimate_write_rows(const struct problem *problem, const struct observations *data,
+                         const struct row_results *results, const char *path, struct error *err)
+{
+    struct observation_reader reader = {0};
+    if (data->lines && estimate_can_reread(data->source) &&
+        !observation_reader_init(&reader, problem, data->source, true, err))
+        return false;
+    double *fitted =
+        ARENA_ARRAY(&reader.arena, double, problem->variable_count + results->extra_count);
+    struct file_writer file = {0};
+    const bool ok = (fitted || FAIL_MEMORY(err)) && file_writer_open(&file, path, err) &&
+                    put_rows(file.stream, reader.csv, problem, data, results, fitted, err) &&
+                    file_writer_commit(&file, FILE_DURABLE, err);
+    file_writer_abandon(&file);
+    observation_reader_done(&reader);
+    return ok;
+}

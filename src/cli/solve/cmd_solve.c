@@ -1,0 +1,316 @@
+/* opo solve: one optimum, a Pareto set, or a forecast for each row of signals. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../inverse/estimate.h"
+#include "../inverse/inverse_inputs.h"
+#include "../output.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/decide/forward.h"
+#include "opo/inverse/pareto.h"
+#include "opo/io/json.h"
+
+enum { MAX_POINTS = 100000 };
+
+struct solve_options {
+    char weights[OPTION_TEXT_SIZE], signals[OPTION_TEXT_SIZE], out[OPTION_TEXT_SIZE];
+    int trace;
+};
+
+#define AT(field) offsetof(struct solve_options, field)
+static const struct option_row solve_options[] = {
+    {"weights", OPTION_TEXT, AT(weights), "W,W", .help = "weights of the objectives (equal)"},
+    {"set", OPTION_LIST, 0, "NAME=VALUE",
+     .help = "give an unknown or a signal its value; repeat it"},
+    {"trace", OPTION_INT, AT(trace), "K", "trace the Pareto set at K evenly spread weights", 2,
+     .max = MAX_POINTS},
+    {"signals", OPTION_PATH, AT(signals), "FILE.csv",
+     .help = "forecast the decision for each row of signals"},
+    {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write the trace or the forecasts to a file"},
+    {0},
+};
+
+struct job {
+    const struct solve_options *options;
+    const struct problem *problem;
+    bool json;
+    struct forward *forward;
+    struct forward_query query;
+    double *unknowns, *signals, *weights, *objectives;
+    const char **objective_names;
+    struct file_writer file;
+    struct arena arena;
+};
+
+static bool set_value(struct job *job, const char *text, struct error *err)
+{
+    const char *equals = strrchr(text, '=');
+    double value;
+    if (!equals || !text_to_real(equals + 1, &value))
+        return FAIL_USAGE(err, "--set takes NAME=NUMBER, not '%s'", text);
+    if (fabs(value) > PROBLEM_LARGEST)
+        return FAIL_USAGE(err, "--set %s is too large; the limit is %g", text, PROBLEM_LARGEST);
+    char name[OPTION_TEXT_SIZE];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - text), text);
+    const int unknown = problem_find_unknown(job->problem, name);
+    const int signal = problem_find_signal(job->problem, name);
+    if (unknown < 0 && signal < 0)
+        return FAIL(err, "%s has no unknown or signal '%s' to set", job->problem->source, name);
+    if (signal >= 0 && *job->options->signals)
+        return FAIL_USAGE(err, "with --signals, the signal '%s' comes from its column", name);
+    *(unknown >= 0 ? &job->unknowns[unknown] : &job->signals[signal]) = value;
+    return true;
+}
+
+static bool choose_values(struct job *job, const struct example *example,
+                          const struct invocation *call, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    if (!example || !example_truth(example, problem, 0, job->unknowns))
+        for (int k = 0; k < problem->unknown_count; k++)
+            job->unknowns[k] = problem->unknowns[k].value;
+    for (int s = 0; s < problem->signal_count; s++)
+        job->signals[s] = NAN;
+    for (int i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].name, "set") == 0 &&
+            !set_value(job, call->options[i].value, err))
+            return false;
+    for (int k = 0; k < problem->unknown_count; k++)
+        if (isnan(job->unknowns[k]))
+            return FAIL(err, "%s: unknowns.%s: no value; give it with --set, or fit and --save it",
+                        problem->source, problem->unknowns[k].name);
+    for (int s = 0; !*job->options->signals && s < problem->signal_count; s++)
+        if (isnan(job->signals[s]))
+            return FAIL(err, "%s: %s: '%s' has no value; give it with --set or --signals",
+                        problem->source, problem->signal_places[s], problem->signals[s]);
+    return true;
+}
+
+static bool choose_weights(struct job *job, struct error *err)
+{
+    const int count = job->problem->objective_count;
+    for (int k = 0; k < count; k++)
+        job->weights[k] = 1.0 / count;
+    if (!*job->options->weights)
+        return true;
+    char list[OPTION_TEXT_SIZE], *rest = list;
+    memcpy(list, job->options->weights, sizeof list);
+    int given = 0;
+    double sum = 0, weight;
+    for (const char *word; (word = strsep(&rest, ",")); given++) {
+        if (!text_to_real(word, &weight) || weight < 0 || weight > PROBLEM_LARGEST)
+            return FAIL_USAGE(err, "--weights takes numbers from 0 to %g, not '%s'",
+                              PROBLEM_LARGEST, word);
+        job->weights[MIN(given, count - 1)] = weight;
+        sum += weight;
+    }
+    if (given != count)
+        return FAIL(err, "--weights gives %d, and %s has %d objective%s", given,
+                    job->problem->source, count, count == 1 ? "" : "s");
+    return sum > 0 || FAIL_USAGE(err, "--weights cannot all be zero");
+}
+
+static bool solve(struct job *job, struct error *err)
+{
+    const enum qp_status status = forward_solve(job->forward, &job->query);
+    job->query.fresh = false;
+    if (status != QP_OPTIMAL) {
+        if (job->json)
+            output_json(json_pack("{ss}", "status", qp_status_name(status)), err);
+        return forward_explain(job->forward, status, err);
+    }
+    for (int k = 0; k < job->problem->objective_count; k++)
+        job->objectives[k] = problem_objective(job->problem, k, job->query.situation,
+                                               forward_decision(job->forward));
+    return true;
+}
+
+/* The weighted sum: as maximised if all objectives are, and otherwise as minimised. */
+static double weighted_objective(const struct job *job)
+{
+    double sum = 0;
+    bool maximised = true;
+    for (int k = 0; k < job->problem->objective_count; k++) {
+        sum += problem_factor(job->problem, k, job->query.situation.weights) * job->objectives[k];
+        maximised &= job->problem->objectives[k].maximise;
+    }
+    return (maximised ? -sum : sum) + 0.0;
+}
+
+static bool print_json(const struct job *job, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    const int count = problem->objective_count;
+    json_t *x = estimate_named_json(problem->variables, forward_decision(job->forward),
+                                    problem->variable_count);
+    return output_json(json_pack("{ss so so so so}", "status", "optimal", "objective",
+                                 output_number(weighted_objective(job)), "x", x, "objectives",
+                                 estimate_named_json(job->objective_names, job->objectives, count),
+                                 "weights", json_reals(job->query.situation.weights, count)),
+                       err);
+}
+
+static bool solve_once(struct job *job, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    if (!solve(job, err))
+        return false;
+    if (job->json)
+        return print_json(job, err);
+    output_line("Optimal, with objective %.10g", weighted_objective(job));
+    for (int k = 0; problem->objective_count > 1 && k < problem->objective_count; k++)
+        output_line("%s = %.10g, at weight %g", job->objective_names[k], job->objectives[k] + 0.0,
+                    job->weights[k]);
+    const int width = estimate_name_width(problem->variables, problem->variable_count);
+    for (int i = 0; i < problem->variable_count; i++)
+        output_line("  %s%*s %16.10g", problem->variables[i],
+                    estimate_padding(problem->variables[i], width), "",
+                    forward_decision(job->forward)[i] + 0.0);
+    return true;
+}
+
+/* Where the table goes: the file, else standard output unless that takes JSON, else nowhere. */
+static FILE *table_stream(const struct job *job)
+{
+    return job->file.stream ? job->file.stream : job->json ? NULL : stdout;
+}
+
+static bool trace(struct job *job, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    const int count = problem->objective_count, points = job->options->trace;
+    if (count < 2)
+        return FAIL(err, "%s has one objective, so there is no Pareto set to trace",
+                    problem->source);
+    double *weights = ARENA_ARRAY(&job->arena, double, points *count);
+    if (!weights)
+        return FAIL_MEMORY(err);
+    pareto_weights(count, points, weights);
+    struct csv_writer table = {.stream = table_stream(job)};
+    for (int i = 0; i < points; i++) {
+        job->query.situation.weights = weights + i * count;
+        if (!solve(job, err) || (job->json && !print_json(job, err)))
+            return false;
+        if (!table.stream)
+            continue;
+        if (i == 0) {
+            estimate_put_names(&table, "weight_", job->objective_names, count);
+            estimate_put_names(&table, "", job->objective_names, count);
+            estimate_put_names(&table, "", problem->variables, problem->variable_count);
+            csv_end_row(&table);
+        }
+        estimate_put_reals(&table, weights + i * count, count);
+        estimate_put_reals(&table, job->objectives, count);
+        estimate_put_reals(&table, forward_decision(job->forward), problem->variable_count);
+        csv_end_row(&table);
+    }
+    return true;
+}
+
+static bool forecast_rows(struct job *job, struct observation_reader *reader, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    struct csv_writer table = csv_writer_like(table_stream(job), reader->csv);
+    if (table.stream) {
+        csv_put_header(&table, reader->csv);
+        estimate_put_names(&table, "forecast_", problem->variables, problem->variable_count);
+        csv_end_row(&table);
+    }
+    const bool live = !estimate_can_reread(job->options->signals);
+    job->query.situation.signals = reader->signals;
+    enum csv_status status;
+    while ((status = observation_reader_next(reader, err)) == CSV_ROW) {
+        if (!solve(job, err))
+            return csv_locate(reader->csv, err);
+        if (job->json && !print_json(job, err))
+            return false;
+        if (table.stream) {
+            csv_put_row(&table, reader->csv);
+            estimate_put_reals(&table, forward_decision(job->forward), problem->variable_count);
+            csv_end_row(&table);
+        }
+        if (live)
+            fflush(stdout);
+    }
+    return status == CSV_END;
+}
+
+static bool forecast(struct job *job, struct error *err)
+{
+    struct observation_reader reader;
+    if (job->problem->signal_count == 0)
+        return FAIL(err, "%s has no signals, so every forecast is the same", job->problem->source);
+    if (!observation_reader_init(&reader, job->problem, job->options->signals, false, err))
+        return false;
+    const bool ok = forecast_rows(job, &reader, err);
+    observation_reader_done(&reader);
+    return ok;
+}
+
+static bool prepare(struct job *job, struct error *err)
+{
+    const struct problem *problem = job->problem;
+    struct arena *arena = &job->arena;
+    job->unknowns = ARENA_ARRAY(arena, double, problem->unknown_count);
+    job->signals = ARENA_ARRAY(arena, double, problem->signal_count);
+    job->weights = ARENA_ARRAY(arena, double, problem->objective_count);
+    job->objectives = ARENA_ARRAY(arena, double, problem->objective_count);
+    job->objective_names = ARENA_ARRAY(arena, const char *, problem->objective_count);
+    job->query = (struct forward_query){
+        {job->unknowns, job->signals, job->weights},
+        .sides = ARENA_ARRAY(arena, int8_t, problem->variable_count + problem->constraint_count),
+        .fresh = true,
+    };
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    for (int k = 0; k < problem->objective_count; k++)
+        job->objective_names[k] = problem->objectives[k].name;
+    job->forward = forward_new(problem, err);
+    return job->forward != NULL;
+}
+
+static bool answer(struct job *job, struct error *err)
+{
+    const struct solve_options *options = job->options;
+    if (!options->trace && !*options->signals)
+        return solve_once(job, err);
+    if (*options->out && !file_writer_open(&job->file, options->out, err))
+        return false;
+    return (options->trace ? trace(job, err) : forecast(job, err)) &&
+           (!*options->out || file_writer_commit(&job->file, FILE_DURABLE, err));
+}
+
+static bool run(const struct invocation *call, struct error *err)
+{
+    struct solve_options options = {0};
+    if (!invocation_apply(call, solve_options, &options, err))
+        return false;
+    if (options.trace && (*options.weights || *options.signals))
+        return FAIL_USAGE(err, "--trace goes with neither --weights nor --signals");
+    if (*options.out && !options.trace && !*options.signals)
+        return FAIL_USAGE(err, "--out needs --trace or --signals");
+    if (!estimate_check_output("out", options.out, call, err))
+        return false;
+    const struct example *example;
+    struct problem *problem = inverse_problem_load(call->operands[0], &example, err);
+    struct job job = {&options, problem, .json = call->json};
+    const bool ok = problem && prepare(&job, err) && choose_weights(&job, err) &&
+                    choose_values(&job, example, call, err) && answer(&job, err);
+    file_writer_abandon(&job.file);
+    forward_delete(job.forward);
+    arena_done(&job.arena);
+    problem_delete(problem);
+    return ok;
+}
+
+const struct command solve_command = {
+    .name = "solve",
+    .operands = "PROBLEM",
+    .summary = "Solve a convex problem, or trace its Pareto set",
+    .min_operands = 1,
+    .max_operands = 1,
+    .tables = {solve_options},
+    .run = run,
+};

@@ -1,0 +1,81 @@
+#include "../output.h"
+#include "training_flags.h"
+
+struct eval_flags {
+    struct data_settings data;
+    int split;
+};
+
+#define AT(field) offsetof(struct eval_flags, field)
+
+static const struct option_row eval_options[] = {
+    {"data", OPTION_PATH, AT(data.folder), "DIR", .help = "the maps; by default the run's own"},
+    {"split", OPTION_CHOICE, AT(split), .choices = split_names,
+     .help = "which of them; test by default"},
+    {0},
+};
+
+static bool evaluate(const struct invocation *call, const struct saved_run *saved,
+                     struct predictor *predictor, const struct dataset *data, enum split split,
+                     struct error *err)
+{
+    struct evaluation result;
+    double blind;
+    if (!predictor_evaluate(predictor, data, split, saved->policy.route->seen, &result, NULL, NULL,
+                            err) ||
+        !blind_regret(data, split, NULL, &blind, err))
+        return false;
+    const int maps = dataset_count(data, split);
+    if (call->json)
+        return output_json(
+            json_pack("{so so so so so ss si}", "regret", output_number(result.regret),
+                      "blind_regret", output_number(blind), "mean_cost",
+                      output_number(result.mean_cost), "mean_optimal_cost",
+                      output_number(result.mean_optimal_cost), "mse", output_number(result.mse),
+                      "split", split_names[split], "maps", maps),
+            err);
+    output_line("%d %s map%s", maps, split_names[split], maps == 1 ? "" : "s");
+    output_line("regret             %.4f", result.regret);
+    output_line("with no drone      %.4f", blind);
+    output_line("mean path cost     %.5g", result.mean_cost);
+    output_line("mean optimal cost  %.5g", result.mean_optimal_cost);
+    output_line("squared error      %.5g", result.mse);
+    return true;
+}
+
+static bool evaluate_run(const struct invocation *call, const struct saved_run *saved,
+                         struct error *err)
+{
+    /* A run that learnt from inferred costs is judged by the true ones. */
+    struct eval_flags flags = {saved->settings.data, SPLIT_TEST};
+    flags.data.costs[0] = '\0';
+    flags.data.group = OPTION_AUTO;
+    if (!invocation_apply(call, eval_options, &flags, err) || !run_data_exist(&flags.data, err))
+        return false;
+    struct pool *pool = pool_from_flags(call, err);
+    struct dataset *data = pool ? saved_run_open_data(saved, &flags.data, flags.split, err) : NULL;
+    struct predictor *predictor = data ? saved_run_predictor(saved, pool, err) : NULL;
+    const bool ok = predictor && evaluate(call, saved, predictor, data, flags.split, err);
+    predictor_delete(predictor);
+    dataset_close(data);
+    pool_delete(pool);
+    return ok;
+}
+
+static bool run_command(const struct invocation *call, struct error *err)
+{
+    struct saved_run saved;
+    const bool ok = read_run(&saved, call->operands[0], err) && evaluate_run(call, &saved, err);
+    saved_run_done(&saved);
+    return ok;
+}
+
+const struct command eval_command = {
+    .name = "eval",
+    .operands = "RUN",
+    .summary = "Measure a run's regret on a split",
+    .min_operands = 1,
+    .max_operands = 1,
+    .tables = {eval_options, thread_options},
+    .run = run_command,
+};

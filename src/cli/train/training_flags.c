@@ -1,0 +1,57 @@
+#include "training_flags.h"
+
+#include "../output.h"
+
+const struct option_row thread_options[] = {
+    {"threads", OPTION_INT, offsetof(struct thread_flags, threads), "N",
+     "threads to use, one for each processor by default; it changes no result", .min = 0,
+     .max = POOL_MAX_THREADS},
+    {0},
+};
+
+bool check_data_flags(const struct invocation *call, const struct data_settings *settings,
+                      struct error *err)
+{
+    for (int i = 0; i < call->option_count; i++)
+        if (!data_check_given(settings, call->options[i].name, err))
+            return false;
+    return true;
+}
+
+bool settings_from_flags(const struct invocation *call, enum recipe recipe,
+                         struct settings *settings, struct error *err)
+{
+    settings_defaults(settings, recipe);
+    if (!invocation_apply(call, settings_table, settings, err))
+        return false;
+    settings_defaults(settings, settings->recipe);
+    return invocation_apply(call, settings_table, settings, err) &&
+           check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err);
+}
+
+bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,
+                       struct error *err)
+{
+    struct saved_run saved;
+    const bool ok = saved_run_read(&saved, folder, err);
+    *settings = saved.settings;
+    saved_run_done(&saved);
+    return ok && invocation_apply(call, settings_table, settings, err) &&
+           run_data_exist(&settings->data, err);
+}
+
+struct pool *pool_from_flags(const struct invocation *call, struct error *err)
+{
+    struct thread_flags flags = {0};
+    return invocation_apply(call, thread_options, &flags, err) ? pool_new(flags.threads, err)
+                                                               : NULL;
+}
+
+bool read_run(struct saved_run *saved, const char *folder, struct error *err)
+{
+    if (!saved_run_read(saved, folder, err))
+        return false;
+    if (*saved->notice.message)
+        output_note("%s", saved->notice.message);
+    return saved->policy.weights || FAIL(err, "%s has no checkpoint yet", folder);
+}

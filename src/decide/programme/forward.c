@@ -1,0 +1,302 @@
+#include <stdlib.h>
+
+#include "opo/decide/forward_state.h"
+#include "opo/solve/dense.h"
+
+static bool objective_is_convex(struct forward *forward, int objective, struct situation situation)
+{
+    struct level *level = &forward->levels[0];
+    forward->one_weight[objective] = 1;
+    situation.weights = forward->one_weight;
+    problem_build_objective(forward->problem, situation, &level->qp);
+    forward->one_weight[objective] = 0;
+    return qp_is_convex(&level->solver, &level->qp);
+}
+
+/* The first objective that is not convex, among those that vary or those that do not; or -1. */
+static int find_concave(struct forward *forward, bool varying, struct situation situation)
+{
+    for (int k = 0; k < forward->problem->objective_count; k++)
+        if (forward->varying[k] == varying && forward->problem->objectives[k].quadratic &&
+            !objective_is_convex(forward, k, situation))
+            return k;
+    return -1;
+}
+
+static void mark_varying(struct forward *forward, const struct slot *slots, int count)
+{
+    for (int s = 0; s < count; s++)
+        if (slots[s].kind == SLOT_QUADRATIC)
+            forward->varying[slots[s].objective] = true;
+}
+
+static bool set_up(struct forward *forward, const struct problem *problem)
+{
+    const int n = problem->variable_count, p = problem->unknown_count;
+    const int most_rows = problem->constraint_count + (FORWARD_LEVELS - 1) * n;
+    struct arena *arena = &forward->arena;
+    forward->problem = problem;
+    for (int l = 0; l < FORWARD_LEVELS; l++) {
+        qp_init(&forward->levels[l].qp, n, problem->constraint_count + l * n, arena);
+        qp_solver_init(&forward->levels[l].solver, n, problem->constraint_count + l * n, arena);
+    }
+    forward->unknown_ends = ARENA_ARRAY(arena, int8_t, n + problem->constraint_count);
+    forward->varying = ARENA_ARRAY(arena, bool, problem->objective_count);
+    forward->tie_weights = ARENA_ARRAY(arena, double, problem->objective_count);
+    forward->no_weights = ARENA_ARRAY(arena, double, problem->objective_count);
+    forward->one_weight = ARENA_ARRAY(arena, double, problem->objective_count);
+    forward->tilts = ARENA_ARRAY(arena, double, p *n);
+    forward->shifts = ARENA_ARRAY(arena, double, p *(n + most_rows));
+    forward->jacobian = ARENA_ARRAY(arena, double, p *n);
+    const double *zeros = ARENA_ARRAY(arena, double, p + problem->signal_count);
+    if (arena->failed)
+        return false;
+    for (int s = 0; s < problem->unknown_slot_count; s++) {
+        const struct slot *slot = &problem->unknown_slots[s];
+        forward->unknown_ends[slot->row] += (slot->kind == SLOT_LOWER) - (slot->kind == SLOT_UPPER);
+    }
+    mark_varying(forward, problem->unknown_slots, problem->unknown_slot_count);
+    mark_varying(forward, problem->signal_slots, problem->signal_slot_count);
+    forward->concave = find_concave(forward, false, (struct situation){zeros, zeros, NULL});
+    return true;
+}
+
+struct forward *forward_new(const struct problem *problem, struct error *err)
+{
+    struct forward *forward = calloc(1, sizeof *forward);
+    if (forward && set_up(forward, problem))
+        return forward;
+    forward_delete(forward);
+    FAIL_MEMORY(err);
+    return NULL;
+}
+
+void forward_delete(struct forward *forward)
+{
+    if (forward)
+        arena_done(&forward->arena);
+    free(forward);
+}
+
+static void add_pull(struct qp *qp, const double *target, const double *scales, double pull)
+{
+    const int n = qp->variables;
+    for (int i = 0; i < n; i++) {
+        const double weight = scales ? pull / (scales[i] * scales[i]) : pull;
+        qp->quadratic[i * n + i] += weight;
+        qp->linear[i] -= weight * target[i];
+    }
+}
+
+/* Opens a level over the optima of the last, unless there is only one. */
+static struct level *narrow(struct forward *forward, const double *weights)
+{
+    struct level *last = &forward->levels[forward->depth - 1], *next = last + 1;
+    if (!qp_optimal_face(&last->solver, &next->qp))
+        return NULL;
+    next->weights = weights;
+    return next;
+}
+
+static bool weigh_ties(struct forward *forward)
+{
+    const double *weights = forward->query.situation.weights;
+    bool any = false;
+    for (int k = 0; weights && k < forward->problem->objective_count; k++) {
+        forward->tie_weights[k] = weights[k] == 0;
+        any |= weights[k] == 0;
+    }
+    return any;
+}
+
+/* A level that fails, as when an objective of zero weight has no floor, is left out. */
+static void solve_level(struct forward *forward, struct level *level)
+{
+    const struct level *last = level - 1;
+    const size_t n = level->qp.variables;
+    memset(level->solver.sides, QP_INACTIVE, n + level->qp.rows);
+    memcpy(level->solver.sides, last->solver.sides, n + last->qp.rows);
+    const bool solved = qp_solve(&level->solver, &level->qp) == QP_OPTIMAL;
+    forward->depth = (int)(level - forward->levels) + solved;
+}
+
+bool forward_has_ties(struct forward *forward)
+{
+    if (forward->ties == TIES_UNKNOWN) {
+        forward->face = narrow(forward, forward->no_weights);
+        forward->ties = forward->face ? TIES_SOME : TIES_NONE;
+    }
+    return forward->ties == TIES_SOME;
+}
+
+const double *forward_nearest(struct forward *forward, const double *target, const double *scales)
+{
+    if (forward_has_ties(forward)) {
+        struct qp *qp = &forward->face->qp;
+        dense_zero(qp->linear, qp->variables);
+        dense_zero(qp->quadratic, qp->variables * qp->variables);
+        add_pull(qp, target, scales, 1);
+        solve_level(forward, forward->face);
+    }
+    return forward_decision(forward);
+}
+
+static void break_ties(struct forward *forward)
+{
+    if (weigh_ties(forward)) {
+        struct level *level = narrow(forward, forward->tie_weights);
+        if (!level) {
+            forward->ties = TIES_NONE;
+            return;
+        }
+        struct situation situation = forward->query.situation;
+        situation.weights = level->weights;
+        problem_build_objective(forward->problem, situation, &level->qp);
+        solve_level(forward, level);
+    }
+    if (forward->query.target)
+        forward_nearest(forward, forward->query.target, forward->query.scales);
+}
+
+static int concave_objective(struct forward *forward)
+{
+    return forward->concave >= 0 ? forward->concave
+                                 : find_concave(forward, true, forward->query.situation);
+}
+
+enum qp_status forward_solve(struct forward *forward, const struct forward_query *query)
+{
+    struct level *first = &forward->levels[0];
+    const size_t constraints = (size_t)first->qp.variables + (size_t)first->qp.rows;
+    forward->query = *query;
+    forward->depth = 1;
+    forward->ties = TIES_UNKNOWN;
+    if (concave_objective(forward) >= 0)
+        return QP_NONCONVEX;
+    first->weights = query->situation.weights;
+    problem_build(forward->problem, query->situation, &first->qp);
+    if (query->pull > 0)
+        add_pull(&first->qp, query->anchor, query->scales, query->pull);
+    if (query->sides && !query->fresh)
+        memcpy(first->solver.sides, query->sides, constraints);
+    else
+        qp_guess(&first->solver, &first->qp, query->target);
+    const enum qp_status status = qp_solve(&first->solver, &first->qp);
+    if (query->sides)
+        memcpy(query->sides, first->solver.sides, constraints);
+    if (status == QP_OPTIMAL)
+        break_ties(forward);
+    return status;
+}
+
+const double *forward_decision(const struct forward *forward)
+{
+    return forward->levels[forward->depth - 1].solver.x;
+}
+
+int forward_moving_side(const struct forward *forward, const struct level *level, int constraint)
+{
+    if (level->solver.sides[constraint] &&
+        level->qp.lower[constraint] == level->qp.upper[constraint])
+        return level->solver.multipliers[constraint] < 0 ? QP_AT_UPPER : QP_AT_LOWER;
+    if (level->solver.sides[constraint])
+        return level->solver.sides[constraint];
+    if (forward->unknown_ends[constraint])
+        return forward->unknown_ends[constraint];
+    const double value = qp_activity(&level->qp, constraint, level->solver.x);
+    return value - level->qp.lower[constraint] <= level->qp.upper[constraint] - value ? QP_AT_LOWER
+                                                                                      : QP_AT_UPPER;
+}
+
+void forward_differentiate(struct forward *forward, int level)
+{
+    const struct problem *problem = forward->problem;
+    const struct level *at = &forward->levels[level];
+    const int n = problem->variable_count, constraints = n + at->qp.rows;
+    const double *x = at->solver.x;
+    dense_zero(forward->tilts, problem->unknown_count * n);
+    dense_zero(forward->shifts, problem->unknown_count * constraints);
+    for (int s = 0; s < problem->unknown_slot_count; s++) {
+        const struct slot *slot = &problem->unknown_slots[s];
+        double *tilt = forward->tilts + slot->symbol * n;
+        double *shift = forward->shifts + slot->symbol * constraints;
+        switch (slot->kind) {
+        case SLOT_QUADRATIC:
+            tilt[slot->row] +=
+                problem_factor(problem, slot->objective, at->weights) * x[slot->column];
+            break;
+        case SLOT_LINEAR:
+            tilt[slot->column] += problem_factor(problem, slot->objective, at->weights);
+            break;
+        case SLOT_COEFFICIENT:
+            tilt[slot->column] -= at->solver.multipliers[slot->row];
+            shift[slot->row] -= x[slot->column];
+            break;
+        case SLOT_LOWER:
+        case SLOT_UPPER:
+            shift[slot->row] += (slot->kind == SLOT_LOWER) ==
+                                (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER);
+            break;
+        }
+    }
+}
+
+const double *forward_jacobian(struct forward *forward)
+{
+    const int n = forward->problem->variable_count, p = forward->problem->unknown_count;
+    dense_zero(forward->jacobian, p * n);
+    for (int l = 0; l < forward->depth; l++) {
+        struct level *level = &forward->levels[l];
+        const int constraints = n + level->qp.rows;
+        forward_differentiate(forward, l);
+        for (int k = 0; k < p; k++) {
+            double *motion = forward->jacobian + k * n, *shift = forward->shifts + k * constraints;
+            /* The equations of a face move as the level before made them. */
+            for (int i = 0; l > 0 && i < constraints; i++)
+                if (level->qp.lower[i] == level->qp.upper[i])
+                    shift[i] = qp_activity(&level->qp, i, motion);
+            qp_sensitivity(&level->solver, forward->tilts + k * n, shift, motion);
+        }
+    }
+    return forward->jacobian;
+}
+
+static bool explain_infeasible(const struct forward *forward, struct error *err)
+{
+    const struct problem *problem = forward->problem;
+    const struct level *first = &forward->levels[0];
+    const int culprit = first->solver.culprit, row = culprit - problem->variable_count;
+    const char *reason = first->qp.lower[culprit] > first->qp.upper[culprit]
+                             ? "as its lower end is above its upper"
+                             : "together with the other constraints and bounds";
+    if (row >= 0)
+        return FAIL(err, "constraints[%d]: infeasible: '%s' cannot hold, %s", row,
+                    problem->constraints[row], reason);
+    return FAIL(err, "variables[%d]: infeasible: the range of '%s' cannot hold, %s", culprit,
+                problem->variables[culprit], reason);
+}
+
+static bool explain_concave(struct forward *forward, struct error *err)
+{
+    const int k = concave_objective(forward);
+    if (k < 0)
+        return FAIL(err, "objectives: non-convex: their weighted sum curves downwards");
+    const struct objective *objective = &forward->problem->objectives[k];
+    return FAIL(err, "objectives[%d].quadratic: non-convex: to %s '%s' it must be %s semidefinite",
+                k, objective->maximise ? "maximise" : "minimise", objective->name,
+                objective->maximise ? "negative" : "positive");
+}
+
+bool forward_explain(struct forward *forward, enum qp_status status, struct error *err)
+{
+    if (status == QP_INFEASIBLE)
+        explain_infeasible(forward, err);
+    else if (status == QP_NONCONVEX)
+        explain_concave(forward, err);
+    else if (status == QP_UNBOUNDED)
+        error_set(err, "objectives: unbounded: moving '%s' improves them without end",
+                  forward->problem->variables[forward->levels[0].solver.culprit]);
+    else
+        error_set(err, "the solver stalled; the numbers may differ too much in size");
+    return FAIL_AT(err, "%s", forward->problem->source);
+}

@@ -1,0 +1,150 @@
+/* Turning a problem into programs. */
+#include "opo/decide/problem.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "opo/solve/dense.h"
+
+void problem_delete(struct problem *problem)
+{
+    if (!problem)
+        return;
+    json_decref(problem->document);
+    arena_done(&problem->arena);
+    free(problem);
+}
+
+double problem_factor(const struct problem *problem, int objective, const double *weights)
+{
+    const double weight = weights ? weights[objective] : 1;
+    return problem->objectives[objective].maximise ? -weight : weight;
+}
+
+static bool in_objective(const struct slot *slot)
+{
+    return slot->kind == SLOT_QUADRATIC || slot->kind == SLOT_LINEAR;
+}
+
+static void fill_objective(const struct problem *problem, const struct slot *slots, int count,
+                           const double *values, const double *weights, struct qp *qp)
+{
+    for (const struct slot *slot = slots; slot < slots + count; slot++) {
+        if (!in_objective(slot))
+            continue;
+        double *row =
+            slot->kind == SLOT_LINEAR ? qp->linear : qp->quadratic + slot->row * qp->variables;
+        row[slot->column] +=
+            problem_factor(problem, slot->objective, weights) * values[slot->symbol];
+    }
+}
+
+void problem_build_objective(const struct problem *problem, struct situation situation,
+                             struct qp *qp)
+{
+    const int n = problem->variable_count;
+    dense_zero(qp->quadratic, n * n);
+    dense_zero(qp->linear, n);
+    for (int k = 0; k < problem->objective_count; k++) {
+        const struct objective *objective = &problem->objectives[k];
+        const double factor = problem_factor(problem, k, situation.weights);
+        if (objective->quadratic)
+            dense_add(qp->quadratic, factor, objective->quadratic, n * n);
+        dense_add(qp->linear, factor, objective->linear, n);
+    }
+    fill_objective(problem, problem->unknown_slots, problem->unknown_slot_count, situation.unknowns,
+                   situation.weights, qp);
+    fill_objective(problem, problem->signal_slots, problem->signal_slot_count, situation.signals,
+                   situation.weights, qp);
+}
+
+static void fill_constraints(const struct slot *slots, int count, const double *values,
+                             struct qp *qp)
+{
+    const int n = qp->variables;
+    for (const struct slot *slot = slots; slot < slots + count; slot++) {
+        if (slot->kind == SLOT_COEFFICIENT)
+            qp->matrix[(slot->row - n) * n + slot->column] = values[slot->symbol];
+        else if (slot->kind == SLOT_LOWER)
+            qp->lower[slot->row] = values[slot->symbol];
+        else if (slot->kind == SLOT_UPPER)
+            qp->upper[slot->row] = values[slot->symbol];
+    }
+}
+
+void problem_build(const struct problem *problem, struct situation situation, struct qp *qp)
+{
+    const int n = problem->variable_count, m = problem->constraint_count;
+    problem_build_objective(problem, situation, qp);
+    dense_copy(qp->matrix, problem->matrix, m * n);
+    dense_copy(qp->lower, problem->lower, n + m);
+    dense_copy(qp->upper, problem->upper, n + m);
+    fill_constraints(problem->unknown_slots, problem->unknown_slot_count, situation.unknowns, qp);
+    fill_constraints(problem->signal_slots, problem->signal_slot_count, situation.signals, qp);
+}
+
+static double named_terms(const struct slot *slots, int count, int objective, const double *values,
+                          const double *x)
+{
+    double sum = 0;
+    for (const struct slot *slot = slots; slot < slots + count; slot++)
+        if (in_objective(slot) && slot->objective == objective)
+            sum += values[slot->symbol] * x[slot->column] *
+                   (slot->kind == SLOT_QUADRATIC ? x[slot->row] / 2 : 1);
+    return sum;
+}
+
+double problem_objective(const struct problem *problem, int objective, struct situation situation,
+                         const double *x)
+{
+    const int n = problem->variable_count;
+    const struct objective *terms = &problem->objectives[objective];
+    double sum = dense_dot(terms->linear, x, n);
+    for (int i = 0; terms->quadratic && i < n; i++)
+        sum += x[i] * dense_dot(terms->quadratic + i * n, x, n) / 2;
+    return sum +
+           named_terms(problem->unknown_slots, problem->unknown_slot_count, objective,
+                       situation.unknowns, x) +
+           named_terms(problem->signal_slots, problem->signal_slot_count, objective,
+                       situation.signals, x);
+}
+
+void problem_start(const struct problem *problem, double *unknowns)
+{
+    for (int k = 0; k < problem->unknown_count; k++)
+        unknowns[k] = problem->unknowns[k].start;
+}
+
+bool problem_is_affine(const struct problem *problem)
+{
+    for (int s = 0; s < problem->unknown_slot_count; s++) {
+        const enum slot_kind kind = problem->unknown_slots[s].kind;
+        if (kind == SLOT_QUADRATIC || kind == SLOT_COEFFICIENT)
+            return false;
+    }
+    return true;
+}
+
+bool problem_is_linear(const struct problem *problem)
+{
+    for (int k = 0; k < problem->objective_count; k++)
+        if (problem->objectives[k].quadratic)
+            return false;
+    return true;
+}
+
+int problem_find_unknown(const struct problem *problem, const char *name)
+{
+    for (int k = 0; k < problem->unknown_count; k++)
+        if (strcmp(problem->unknowns[k].name, name) == 0)
+            return k;
+    return -1;
+}
+
+int problem_find_signal(const struct problem *problem, const char *name)
+{
+    for (int k = 0; k < problem->signal_count; k++)
+        if (strcmp(problem->signals[k], name) == 0)
+            return k;
+    return -1;
+}

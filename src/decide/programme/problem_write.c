@@ -1,0 +1,76 @@
+/* Problem files as people edit them: each vector on one line, and no digits of rounding error. */
+#include <jansson.h>
+
+#include "opo/decide/problem.h"
+#include "opo/io/file.h"
+
+enum { DIGITS = 15 };
+
+static bool is_container(const json_t *value)
+{
+    return json_is_array(value) || json_is_object(value);
+}
+
+static bool is_nested(json_t *value)
+{
+    bool nested = false;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        nested |= is_container(json_array_get(value, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        nested |= is_container(json_object_iter_value(at));
+    return nested;
+}
+
+static void put_value(json_t *value, int depth, FILE *stream)
+{
+    if (!is_nested(value)) {
+        json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DIGITS));
+        return;
+    }
+    const bool object = json_is_object(value);
+    const size_t count = object ? json_object_size(value) : json_array_size(value);
+    void *at = json_object_iter(value);
+    fputc(object ? '{' : '[', stream);
+    for (size_t i = 0; i < count; i++, at = json_object_iter_next(value, at)) {
+        fprintf(stream, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
+        if (object) {
+            json_t *key = json_string(json_object_iter_key(at));
+            json_dumpf(key, stream, JSON_ENCODE_ANY);
+            json_decref(key);
+            fputs(": ", stream);
+        }
+        put_value(object ? json_object_iter_value(at) : json_array_get(value, i), depth + 1,
+                  stream);
+    }
+    fprintf(stream, "\n%*s%c", 2 * depth, "", object ? '}' : ']');
+}
+
+void problem_put_document(json_t *document, FILE *stream)
+{
+    put_value(document, 0, stream);
+    fputc('\n', stream);
+}
+
+bool problem_save_document(json_t *document, const char *path, struct error *err)
+{
+    struct file_writer file;
+    if (!file_writer_open(&file, path, err))
+        return false;
+    problem_put_document(document, file.stream);
+    return file_writer_commit(&file, FILE_DURABLE, err);
+}
+
+bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
+                         struct error *err)
+{
+    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
+    bool ok = json_object_update_new(root, json_deep_copy(problem->document)) == 0;
+    for (int k = 0; ok && k < problem->unknown_count; k++) {
+        json_t *entry =
+            json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name);
+        ok = json_object_set_new(entry, "value", json_real(unknowns[k])) == 0;
+    }
+    ok = ok ? problem_save_document(root, path, err) : FAIL_MEMORY(err);
+    json_decref(root);
+    return ok;
+}

@@ -1,0 +1,191 @@
+#include "opo/inverse/imop_online.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../single/fit_state.h"
+#include "imop_private.h"
+#include "opo/base/macros.h"
+#include "opo/inverse/pareto.h"
+
+enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
+
+bool imop_online_init(struct imop_online *online, int clusters, struct error *err)
+{
+    const struct problem *problem = online->problem;
+    const int n = problem->variable_count;
+    struct arena *arena = &online->arena;
+    online->population = (struct population){
+        .clusters = clusters,
+        .weights = ARENA_ARRAY(arena, double, clusters * problem->objective_count),
+        .points = ARENA_ARRAY(arena, double, clusters *n),
+        .centroids = ARENA_ARRAY(arena, double, clusters *n),
+        .sizes = ARENA_ARRAY(arena, int, clusters),
+    };
+    online->sides = ARENA_ARRAY(arena, int8_t, clusters * (n + problem->constraint_count));
+    online->optimum = ARENA_ARRAY(arena, double, n);
+    online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
+    online->trial = ARENA_ARRAY(arena, double, problem->unknown_count);
+    online->first_rows = (struct observations){
+        .count = problem->objective_count > 1 ? IMOP_REVIEWED_ROWS : 0,
+        .variable_count = n,
+        .signal_count = problem->signal_count,
+        .decisions = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS *n),
+        .signals = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS * problem->signal_count),
+        .scales = online->settings.scales ? ARENA_ARRAY(arena, double, n) : NULL,
+    };
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    if (online->settings.scales)
+        memcpy(online->first_rows.scales, online->settings.scales, n * sizeof(double));
+    pareto_weights(problem->objective_count, clusters, online->population.weights);
+    return (online->state = online_state_new(problem, err)) &&
+           (online->forward = forward_new(problem, err)) &&
+           (online->fit = fit_new(problem, IMOP_REVIEWED_ROWS, NULL, err));
+}
+
+void imop_online_done(struct imop_online *online)
+{
+    free(online->state);
+    forward_delete(online->forward);
+    fit_delete(online->fit);
+    arena_done(&online->arena);
+}
+
+static struct fit_goal weighted_row(const struct imop_online *online, const struct fit_goal *row,
+                                    int cluster)
+{
+    struct fit_goal goal = *row;
+    goal.weights = online->population.weights + cluster * online->problem->objective_count;
+    goal.scales = online->settings.scales;
+    return goal;
+}
+
+double imop_online_match(struct imop_online *online, const struct fit_goal *row,
+                         const double *unknowns)
+{
+    const int n = online->problem->variable_count;
+    double least = INFINITY;
+    online->cluster = online->population.clusters / 2;
+    for (int k = 0; k < online->population.clusters; k++) {
+        const struct forward_query query = {
+            .situation = {unknowns, row->signals, weighted_row(online, row, k).weights},
+            .target = row->points,
+            .scales = online->settings.scales,
+            .sides = online->sides + k * (n + online->problem->constraint_count),
+        };
+        if (forward_solve(online->forward, &query) != QP_OPTIMAL)
+            continue;
+        const double *optimum = forward_decision(online->forward);
+        const double distance = scaled_distance(row->points, optimum, query.scales, n);
+        if (distance < least) {
+            least = distance;
+            online->cluster = k;
+            memcpy(online->optimum, optimum, n * sizeof *optimum);
+        }
+    }
+    return least;
+}
+
+static void enrol(struct imop_online *online, const double *decision)
+{
+    struct population *population = &online->population;
+    const int n = online->problem->variable_count, k = online->cluster;
+    if (population->sizes[k] == INT32_MAX)
+        return;
+    const double share = 1.0 / ++population->sizes[k];
+    for (int j = 0; j < n; j++) {
+        population->centroids[k * n + j] +=
+            share * (decision[j] - population->centroids[k * n + j]);
+        population->points[k * n + j] +=
+            share * (online->optimum[j] - population->points[k * n + j]);
+    }
+}
+
+static bool is_outlier(struct imop_online *online, double loss)
+{
+    const long round = online->state->round;
+    const int count = (int)MIN(round, IMOP_RECENT_LOSSES);
+    double sorted[IMOP_RECENT_LOSSES];
+    online->recent[(round - 1) % IMOP_RECENT_LOSSES] = loss;
+    memcpy(sorted, online->recent, count * sizeof *sorted);
+    return count >= FEWEST_LOSSES && loss > imop_reach(sorted, count);
+}
+
+/* The exact update is the best over all weightings, not only the nearest. */
+static bool try_other_weightings(struct imop_online *online, const struct fit_goal *row,
+                                 struct error *err)
+{
+    double *unknowns = online->state->values;
+    const int count = online->problem->unknown_count;
+    const struct fit_goal update = online_goal(online->state, online->problem, *row);
+    struct fit_goal goal = weighted_row(online, &update, online->cluster);
+    double least = fit_loss(online->fit, &goal, unknowns, NULL) +
+                   fit_proximal_term(online->fit, &goal, unknowns);
+    for (int k = 0; k < online->population.clusters && least > 0; k++) {
+        struct fit_result result;
+        goal = weighted_row(online, &update, k);
+        goal.ceiling = least;
+        memcpy(online->trial, online->before, count * sizeof *unknowns);
+        if (!fit_exact(online->fit, &goal, FIT_EXACT_NODES, online->trial, &result, err))
+            return false;
+        if (result.value < least) {
+            least = result.value;
+            memcpy(unknowns, online->trial, count * sizeof *unknowns);
+        }
+    }
+    return true;
+}
+
+bool imop_online_advance(struct imop_online *online, const struct fit_goal *row, struct error *err)
+{
+    struct online_state *state = online->state;
+    const enum online_stage stage = state->next;
+    if (stage == ONLINE_SUFFER) {
+        const double loss = imop_online_match(online, row, state->values);
+        online->outlier = online->robust && is_outlier(online, loss);
+        online->outliers += online->outlier;
+        if (isfinite(loss) && !online->outlier)
+            enrol(online, row->points);
+    }
+    const struct fit_goal goal = weighted_row(online, row, online->cluster);
+    memcpy(online->before, state->values, online->problem->unknown_count * sizeof(double));
+    if (stage == ONLINE_UPDATE && online->outlier)
+        state->next = ONLINE_RECEIVE;
+    else if (!online_advance(state, online->fit, &online->settings, &goal, err))
+        return false;
+    if (stage != ONLINE_UPDATE)
+        return true;
+    return (!online->settings.exact || online->outlier || try_other_weightings(online, row, err)) &&
+           imop_online_review(online, row, err);
+}
+
+bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err)
+{
+    do {
+        if (!imop_online_advance(online, row, err))
+            return false;
+    } while (online->state->next != ONLINE_RECEIVE);
+    return true;
+}
+
+bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
+                        double *loss, struct error *err)
+{
+    const double *unknowns = online->state->values;
+    memset(online->population.sizes, 0, online->population.clusters * sizeof(int));
+    *loss = 0;
+    for (int i = 0; i < rows->count; i++) {
+        const struct fit_goal row = fit_goal_row(online->problem, rows, i);
+        const double distance = imop_online_match(online, &row, unknowns);
+        if (!isfinite(distance)) {
+            const struct fit_goal goal = weighted_row(online, &row, online->cluster);
+            return fit_explain(online->fit, &goal, unknowns, err);
+        }
+        enrol(online, row.points);
+        *loss += distance / rows->count;
+        labels[i] = online->cluster;
+    }
+    return true;
+}

@@ -1,0 +1,236 @@
+/* Ways off the flat pieces of the loss, where a descent has no slope to follow: the vertices of a
+ * linear program, and constraints that do not bind. */
+#include "fit_state.h"
+#include "opo/base/macros.h"
+#include "opo/decide/forward_state.h"
+#include "opo/solve/dense.h"
+
+enum { SAMPLE = 250, ITERATIONS_PER_RUNG = 8, ITERATIONS_PER_ATTEMPT = 30 };
+
+/* The pull falls by a factor from rung to rung, down to a share of the first. The loss of a linear
+ * program has no slope of its own, and takes the finer ladder. */
+static const double FINE_RATIO = 0.5, COARSE_RATIO = 0.15, LAST_PULL = 4e-4;
+
+/* Shares of the value: gains that end a descent, and the least that makes an attempt better. */
+static const double ROUGH = 1e-5, FINE = 1e-9, BETTER = 1e-6;
+
+static double value_at(struct fit *fit, const struct fit_goal *goal, const double *unknowns)
+{
+    return fit_evaluate(fit, goal, unknowns, 0, NULL, NULL) +
+           fit_proximal_term(fit, goal, unknowns);
+}
+
+/* Builds a target's program in the first forward solver, as if the target were its solution. */
+static struct forward *pose_at_target(struct fit *fit, const struct fit_goal *goal, int target,
+                                      const double *unknowns)
+{
+    struct level *level = &fit->forwards[0]->levels[0];
+    const struct forward_query query = fit_query(fit->problem, goal, target, unknowns);
+    const int n = level->qp.variables;
+    level->weights = query.situation.weights;
+    problem_build(fit->problem, query.situation, &level->qp);
+    dense_copy(level->solver.x, query.target, n);
+    dense_zero(level->solver.multipliers, n + level->qp.rows);
+    memset(level->solver.sides, QP_INACTIVE, (size_t)n + level->qp.rows);
+    return fit->forwards[0];
+}
+
+/* A pull that matches the objective's gradient at the distance of the present loss. */
+static double first_pull(struct fit *fit, const struct fit_goal *goal, const double *unknowns)
+{
+    const int n = fit->problem->variable_count;
+    double squares = 0, mass = 0;
+    dense_zero(fit->mean, n);
+    for (int t = 0; t < goal->count; t += fit_stride(goal)) {
+        if (fit_mass(goal, t) <= 0)
+            continue;
+        const struct level *level = pose_at_target(fit, goal, t, unknowns)->levels;
+        for (int i = 0; i < n; i++) {
+            const double bend = dense_dot(level->qp.quadratic + i * n, level->solver.x, n);
+            const double size = fabs(bend) + fabs(level->qp.linear[i]);
+            squares += fit_mass(goal, t) * pow(goal->scales ? size * goal->scales[i] : size, 2);
+        }
+        mass += fit_mass(goal, t);
+        for (int i = 0; i < n; i++)
+            fit->mean[i] += (level->solver.x[i] - fit->mean[i]) * fit_mass(goal, t) / mass;
+    }
+    const double pull = sqrt(squares / mass / fit_evaluate(fit, goal, unknowns, 0, NULL, NULL));
+    return isnormal(pull) ? pull : 1;
+}
+
+/* With a strong pull the loss has a slope everywhere; as the pull fades it becomes the true loss.
+ * Any two rungs point at a pull of zero, which is how a tie between vertices is hit exactly.
+ *
+ * A pull towards each target gives nearly the residual of the optimality conditions, which favours
+ * small costs and ties; one towards their mean has the opposite leaning. */
+static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, bool to_mean,
+                             double share, double *unknowns)
+{
+    const int p = fit->problem->unknown_count;
+    const double pull = first_pull(fit, goal, unknowns);
+    const double ratio = problem_is_linear(fit->problem) ? FINE_RATIO : COARSE_RATIO;
+    struct fit_goal free_goal = *goal;
+    free_goal.centre = NULL;
+    fit->anchor = to_mean ? fit->mean : NULL;
+    double lowest = INFINITY;
+    dense_copy(fit->rival, unknowns, p);
+    for (int rung = 0; share * pow(ratio, rung) >= LAST_PULL; rung++) {
+        const struct descent descent = {ITERATIONS_PER_RUNG, ROUGH,
+                                        pull * share * pow(ratio, rung)};
+        dense_copy(fit->previous, fit->rival, p);
+        fit_gauss_newton(fit, rung == 0 ? &free_goal : goal, descent, fit->rival);
+        for (int k = 0; k < p; k++)
+            fit->previous[k] =
+                fit->rival[k] + (fit->rival[k] - fit->previous[k]) * ratio / (1 - ratio);
+        fit_clamp(fit->problem, fit->previous);
+        const double *points[] = {fit->rival, fit->previous};
+        for (int i = 0; i < COUNT_OF(points); i++) {
+            const double value = value_at(fit, goal, points[i]);
+            if (value < lowest) {
+                lowest = value;
+                dense_copy(unknowns, points[i], p);
+            }
+        }
+    }
+}
+
+/* Adds to fit->here the squared gaps between a target and the ends that unknowns move. */
+static void add_gaps(struct fit *fit, struct forward *forward, double mass)
+{
+    const struct level *level = forward->levels;
+    const int p = fit->problem->unknown_count, count = level->qp.variables + level->qp.rows;
+    forward_differentiate(forward, 0);
+    for (int i = 0; i < count; i++) {
+        for (int k = 0; k < p; k++)
+            fit->gradient[k] = forward->shifts[k * count + i];
+        const bool lower = forward_moving_side(forward, level, i) == QP_AT_LOWER;
+        const double gap = (lower ? level->qp.lower : level->qp.upper)[i] -
+                           qp_activity(&level->qp, i, level->solver.x);
+        if (dense_largest(fit->gradient, p) == 0 || isinf(gap))
+            continue;
+        fit->here.loss += mass * gap * gap;
+        dense_add(fit->here.slope, mass * gap, fit->gradient, p);
+        for (int k = 0; k < p; k++)
+            dense_add(fit->here.gram + k * p, mass * fit->gradient[k], fit->gradient, p);
+    }
+}
+
+/* Least squares, as if every constraint that has unknowns were tight at every target. False if
+ * there is no such constraint. */
+static bool make_tight(struct fit *fit, const struct fit_goal *goal, double *unknowns)
+{
+    const int p = fit->problem->unknown_count;
+    fit->here.loss = 0;
+    dense_zero(fit->here.slope, p);
+    dense_zero(fit->here.gram, p * p);
+    for (int t = 0; t < goal->count; t += fit_stride(goal))
+        if (fit_mass(goal, t) > 0)
+            add_gaps(fit, pose_at_target(fit, goal, t, unknowns), fit_mass(goal, t));
+    fit_step(fit, &(struct fit_goal){0}, unknowns, INFINITY);
+    dense_copy(unknowns, fit->trial, p);
+    return fit->here.loss > 0;
+}
+
+/* Draws again while some program has no optimum, more and more often at the ends of the ranges,
+ * where constraints are loosest. */
+static void draw_start(struct fit *fit, const struct fit_goal *goal, struct rng *rng,
+                       double *unknowns)
+{
+    enum { DRAWS = 32 };
+    for (int draw = 0; draw < DRAWS; draw++) {
+        for (int k = 0; k < fit->problem->unknown_count; k++) {
+            const struct unknown *range = &fit->problem->unknowns[k];
+            const double margin = (range->max - range->min) * draw / DRAWS;
+            unknowns[k] = rng_between(rng, range->min - margin, range->max + margin);
+        }
+        fit_clamp(fit->problem, unknowns);
+        if (isfinite(fit_evaluate(fit, goal, unknowns, 0, NULL, NULL)))
+            return;
+    }
+}
+
+/* A random search nearby, for the last few targets on the wrong vertex: they give no slope. */
+static void jostle(struct fit *fit, const struct fit_goal *goal, struct rng *rng, double *unknowns)
+{
+    enum { TRIALS = 120 };
+    const int p = fit->problem->unknown_count;
+    double lowest = value_at(fit, goal, unknowns);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const double share = pow(10, rng_between(rng, -3, -1));
+        const int surely = rng_below(rng, p);
+        for (int k = 0; k < p; k++) {
+            const struct unknown *range = &fit->problem->unknowns[k];
+            const bool moves = k == surely || trial % 2;
+            fit->rival[k] =
+                unknowns[k] + moves * share * (range->max - range->min) * rng_normal(rng);
+        }
+        fit_clamp(fit->problem, fit->rival);
+        const double value = value_at(fit, goal, fit->rival);
+        if (value <= lowest) {
+            lowest = value;
+            dense_copy(unknowns, fit->rival, p);
+        }
+    }
+}
+
+static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *goal, int attempt,
+                                      struct rng rng, double *unknowns)
+{
+    if (attempt % 4 == 3 && problem_is_linear(fit->problem))
+        jostle(fit, goal, &rng, unknowns);
+    else if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
+        draw_start(fit, goal, &rng, unknowns);
+    static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
+    const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;
+    if (attempt % period == 0)
+        descend_smoothed(fit, goal, turn % 2, first_shares[turn % COUNT_OF(first_shares)],
+                         unknowns);
+    return fit_gauss_newton(fit, goal, (struct descent){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH},
+                            unknowns);
+}
+
+/* Of many targets, an attempt is tried on a sample, and on all only if it beats what the present
+ * unknowns reach on that sample. */
+static void improve(struct fit *fit, const struct fit_goal *goal, int attempt, struct rng rng,
+                    double *unknowns, struct fit_result *best)
+{
+    const int p = fit->problem->unknown_count;
+    struct fit_goal sample = *goal;
+    if (isfinite(best->value))
+        sample.stride = MAX(fit_stride(goal), goal->count / MAX(SAMPLE, 10 * p));
+    dense_copy(fit->candidate, unknowns, p);
+    const double reached = attempt_from(fit, &sample, attempt, rng, fit->candidate).value;
+    double rival = best->value;
+    if (fit_stride(&sample) > fit_stride(goal)) {
+        const struct descent descent = {ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH};
+        dense_copy(fit->rival, unknowns, p);
+        rival = fit_gauss_newton(fit, &sample, descent, fit->rival).value;
+    }
+    if (!(reached < rival * (1 - BETTER)) && attempt > 0)
+        return;
+    const struct fit_result result = fit_gauss_newton(
+        fit, goal, (struct descent){FIT_ITERATIONS, .tolerance = FINE}, fit->candidate);
+    if (result.value < best->value * (1 - BETTER)) {
+        dense_copy(unknowns, fit->candidate, p);
+        *best = result;
+    }
+}
+
+struct fit_result fit_restart(struct fit *fit, const struct fit_goal *goal, int attempt,
+                              struct rng rng, double *unknowns)
+{
+    struct fit_result best = {.loss = fit_loss(fit, goal, unknowns, NULL), .converged = true};
+    best.value = best.loss + fit_proximal_term(fit, goal, unknowns);
+    improve(fit, goal, attempt, rng, unknowns, &best);
+    return best;
+}
+
+struct fit_result fit_local(struct fit *fit, const struct fit_goal *goal, int restarts,
+                            struct rng rng, double *unknowns)
+{
+    struct fit_result best = fit_descend(fit, goal, FIT_ITERATIONS, unknowns);
+    for (int attempt = 0; attempt < restarts && best.value > 0 && !cancelled(goal->cancel);
+         attempt++)
+        improve(fit, goal, attempt, rng_fork(rng, (uint64_t)attempt), unknowns, &best);
+    return best;
+}

@@ -1,0 +1,64 @@
+/* What the training worker publishes: a parcel that shares nothing with the trainer. */
+#pragma once
+
+#include "opo/session/session.h"
+
+/* Tells states apart: the last edit made, and the stage. */
+struct state_name {
+    const void *edit;
+    int64_t key;
+};
+
+static inline bool same_state(struct state_name a, struct state_name b)
+{
+    return a.edit == b.edit && a.key == b.key;
+}
+
+/* A policy, and what is needed to predict with it. */
+struct portrait {
+    struct settings settings;
+    struct policy policy;
+    const void *lineage; /* the same for portraits that one predictor can load */
+};
+
+enum { NEWS_KEPT = 8 };
+
+/* The last messages; number n is at n % NEWS_KEPT. */
+struct news {
+    int64_t count;
+    struct {
+        enum message_kind kind;
+        struct error text;
+    } items[NEWS_KEPT];
+};
+
+struct bulletin {
+    struct state_name name;
+    struct standing standing;
+    struct portrait portrait;
+    const uint8_t *closed;
+
+    const struct tensor *tensors; /* while training runs unwatched, without the largest */
+    int tensor_count;
+    const struct route *perturbed[MAX_PERTURBED_ROUTES];
+    int perturbed_count;
+
+    struct branch_summary branches[MAX_BRANCHES];
+    int branch_count;
+    const struct branch_summary *branch, *rival;
+    struct portrait rival_portrait;
+
+    int64_t requests_done;
+    bool awaited; /* training runs for a command that has not finished */
+    struct news news;
+};
+
+struct timeline;
+struct branch;
+
+/* The part of a standing that is quick to find. */
+struct standing standing_of(const struct timeline *timeline);
+
+/* All that a timeline can tell; NULL if there is no memory. `rival` may be NULL. */
+struct bulletin *bulletin_new(const struct timeline *timeline, const struct branch *rival,
+                              bool all_tensors);

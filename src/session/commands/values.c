@@ -1,0 +1,260 @@
+/* Named values, for `print`, `assert` and {name}. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../session_state.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+
+struct named_value {
+    const char *name;
+    double number;
+    const char *text; /* NULL for a number */
+};
+
+enum { MAX_NAMED = 48 };
+
+static int count_set(const uint8_t *mask, int tiles)
+{
+    int count = 0;
+    for (int i = 0; i < tiles; i++)
+        count += mask[i];
+    return count;
+}
+
+/* The root mean square, over the shown map's tiles. */
+static double prediction_error(const struct frame *frame, const struct outcome *outcome)
+{
+    const int tiles = grid_size(frame->shape->grid);
+    double sum = 0;
+    for (int i = 0; i < tiles; i++)
+        sum += pow(outcome->costs[i] - frame->map.costs[i], 2);
+    return sqrt(sum / tiles);
+}
+
+/* The mean over a curve's points, or NaN. */
+static double series_mean(struct series series)
+{
+    double sum = 0;
+    for (int i = 0; i < series.count; i++)
+        sum += series.values[i];
+    return series.count ? sum / series.count : NAN;
+}
+
+static struct series since_fork(const struct branch_summary *branch, enum series_kind kind)
+{
+    struct series series = branch->series[kind];
+    while (series.count > 0 && series.steps[0] <= (double)branch->fork_step)
+        series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
+    return series;
+}
+
+/* Fills `values` (MAX_NAMED) and returns their count. */
+static int name_values(const struct frame *frame, struct named_value *values)
+{
+    const struct standing *standing = &frame->standing;
+    const struct outcome *outcome = &frame->outcome, *rival = frame->insight->rival;
+    const struct agreement *agreement = frame->insight->agreement;
+    const int here = grid_index(frame->shape->grid, frame->cursor);
+    const struct named_value all[] = {
+        {"stage", 0, standing->last_stage < 0 ? "none" : stage_table[standing->last_stage].name},
+        {"phase", 0, phase_words[standing->status.phase]},
+        {"activity", 0, activity_names[standing->activity]},
+        {"steps", (double)standing->planned_steps, NULL},
+        {"best.step", (double)standing->status.best_step, NULL},
+        {"regret.mean", series_mean(since_fork(frame->branch, SERIES_REGRET)), NULL},
+        {"zero-gradients", series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]), NULL},
+        {"route-changes.mean", series_mean(frame->branch->series[SERIES_ROUTE_CHANGES]), NULL},
+        {"range", standing->range, NULL},
+        {"history", (double)standing->history_bytes, NULL},
+        {"branch", frame->branch->number, NULL},
+        {"branches", frame->branch_count, NULL},
+        {"route.moves", MAX(outcome->route->length - 1, 0), NULL},
+        {"route.tiles", count_set(outcome->seen, grid_size(frame->shape->grid)), NULL},
+        {"map", frame->map.index, NULL},
+        {"map.cost", outcome->cost, NULL},
+        {"map.optimum", frame->map.best_cost, NULL},
+        {"map.regret", outcome->regret, NULL},
+        {"map.error", prediction_error(frame, outcome), NULL},
+        {"tile.row", frame->cursor.row, NULL},
+        {"tile.col", frame->cursor.col, NULL},
+        {"tile.pi", outcome->pi[here], NULL},
+        {"tile.seen", outcome->seen[here], NULL},
+        {"tile.predicted", outcome->costs[here], NULL},
+        {"tile.cost", frame->map.costs[here], NULL},
+        {"drawn.regret", frame->what_if.regret, NULL},
+        {"learnt.regret", frame->what_if.learnt_regret, NULL},
+        {"rival", frame->rival ? (double)frame->rival->number : NAN, NULL},
+        {"rival.regret", frame->rival ? frame->rival->regret : NAN, NULL},
+        {"rival.map.cost", rival ? rival->cost : NAN, NULL},
+        {"rival.map.regret", rival ? rival->regret : NAN, NULL},
+        {"rival.map.error", rival ? prediction_error(frame, rival) : NAN, NULL},
+        {"agreement", agreement ? agreement->correlation : NAN, NULL},
+        {"agreement.sign", agreement ? agreement->same_sign : NAN, NULL},
+    };
+    _Static_assert(COUNT_OF(all) <= MAX_NAMED, "room for all values");
+    memcpy(values, all, sizeof all);
+    return COUNT_OF(all);
+}
+
+static bool write_number(char text[VALUE_SIZE], double number)
+{
+    if (!isfinite(number))
+        snprintf(text, VALUE_SIZE, "%s", isnan(number) ? "nan" : number > 0 ? "inf" : "-inf");
+    else if (number == floor(number) && fabs(number) < 1e15)
+        snprintf(text, VALUE_SIZE, "%.0f", number);
+    else
+        text_from_real(text, VALUE_SIZE, number);
+    return true;
+}
+
+static bool training_value(struct session *session, const char *name, char text[VALUE_SIZE])
+{
+    const struct frame *frame = session_frame_with(session, DETAIL_BRANCHES);
+    struct named_value values[MAX_NAMED];
+    if (measure_find(name) >= 0)
+        return write_number(text, measure_value(measure_find(name), &frame->standing));
+    for (int i = name_values(frame, values) - 1; i >= 0; i--)
+        if (strcmp(values[i].name, name) == 0)
+            return values[i].text ? snprintf(text, VALUE_SIZE, "%s", values[i].text) >= 0
+                                  : write_number(text, values[i].number);
+    struct option_row row;
+    const char prefix[] = "set.";
+    const size_t skipped = strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    if (!option_find(settings_table, name + skipped, &row))
+        return false;
+    option_format(&row, frame->settings, text, VALUE_SIZE);
+    return true;
+}
+
+static bool state_value(const struct bulletin *bulletin, const char *name, char text[VALUE_SIZE])
+{
+    if (strcmp(name, "state") != 0)
+        return false;
+    uint64_t sum = 0;
+    for (int i = 0; i < bulletin->tensor_count; i++)
+        sum = checksum(bulletin->tensors[i].values, tensor_bytes(&bulletin->tensors[i]), sum);
+    snprintf(text, VALUE_SIZE, "#%016llx", (unsigned long long)sum);
+    return true;
+}
+
+const struct listed_tensor *session_tensor(struct session *session, const char *name,
+                                           struct error *err)
+{
+    const struct listed_tensor *listed =
+        insight_find(session_frame_with(session, DETAIL_TENSORS)->insight, name);
+    if (!listed)
+        error_set(err, "there is no tensor '%s' now; :tensors lists them", name);
+    return listed;
+}
+
+/* `indices` is as "3,4]". */
+static bool element_value(const struct tensor *tensor, const char *indices, char text[VALUE_SIZE],
+                          struct error *err)
+{
+    char shape[SHAPE_TEXT_SIZE];
+    size_t offset = 0;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        char *end;
+        const long index = strtol(indices, &end, 10);
+        const bool last = axis == tensor->rank - 1;
+        if (end == indices || index < 0 || index >= tensor->shape[axis] ||
+            (last ? strcmp(end, "]") != 0 : *end != ','))
+            return FAIL(err, "%s is %s: give an index for each axis, from 0", tensor->name,
+                        tensor_shape_text(tensor, shape));
+        offset = offset * (size_t)tensor->shape[axis] + (size_t)index;
+        indices = end + 1;
+    }
+    return write_number(text, tensor_value(tensor, offset));
+}
+
+/* TENSOR[I,J], or TENSOR[norm] and the like. */
+static bool tensor_part(struct session *session, const char *name, char text[VALUE_SIZE],
+                        struct error *err)
+{
+    char tensor_name[LABEL_SIZE];
+    const char *inside = strchr(name, '[') + 1;
+    snprintf(tensor_name, sizeof tensor_name, "%.*s", (int)(inside - 1 - name), name);
+    const struct listed_tensor *listed = session_tensor(session, tensor_name, err);
+    if (!listed)
+        return false;
+    const struct tensor_summary summary = tensor_summarise(listed);
+    const struct named_value parts[] = {{"min]", summary.low, NULL},
+                                        {"max]", summary.high, NULL},
+                                        {"mean]", summary.mean, NULL},
+                                        {"norm]", summary.norm, NULL},
+                                        {"nan]", (double)summary.not_finite, NULL}};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (strcmp(inside, parts[i].name) == 0)
+            return write_number(text, parts[i].number);
+    return element_value(&listed->tensor, inside, text, err);
+}
+
+bool session_value(struct session *session, const char *name, char text[VALUE_SIZE],
+                   struct error *err)
+{
+    for (int i = 0; i < session->variable_count; i++)
+        if (strcmp(session->variables[i].name, name) == 0)
+            return memcpy(text, session->variables[i].text, VALUE_SIZE);
+    if (strchr(name, '['))
+        return tensor_part(session, name, text, err);
+    if (state_value(session->bulletin, name, text) || training_value(session, name, text))
+        return true;
+    for (int i = 0; i < session->part_count; i++)
+        if (session->parts[i].value &&
+            session->parts[i].value(session->parts[i].context, name, text))
+            return true;
+    return FAIL(err, "there is no value '%s'; :print lists them", name);
+}
+
+static void append_rounded(char *text, size_t size, const char *value, bool percent)
+{
+    double number;
+    if (percent && text_to_real(value, &number))
+        text_append(text, size, fabs(number) < 1 ? "%.1f%%" : "%.0f%%", 100 * number);
+    else if (text_to_real(value, &number) && number != floor(number))
+        text_append(text, size, fabs(number) < 100 ? "%.3g" : "%.0f", number);
+    else
+        text_append(text, size, "%s", value);
+}
+
+bool session_expand(struct session *session, const char *pattern, char *text, size_t size,
+                    struct error *err)
+{
+    *text = '\0';
+    for (const char *open, *close; (open = strchr(pattern, '{')) && (close = strchr(open, '}'));
+         pattern = close + 1) {
+        char name[LABEL_SIZE], value[VALUE_SIZE];
+        const bool percent = close[-1] == '%';
+        snprintf(name, sizeof name, "%.*s", (int)(close - open - 1 - percent), open + 1);
+        if (!session_value(session, name, value, err))
+            return false;
+        text_append(text, size, "%.*s", (int)(open - pattern), pattern);
+        append_rounded(text, size, value, percent);
+    }
+    text_append(text, size, "%s", pattern);
+    return true;
+}
+
+void completions_add_tensors(struct completions *completions, struct session *session)
+{
+    const struct insight *insight = session_frame_with(session, DETAIL_TENSORS)->insight;
+    for (int i = 0; i < insight->tensor_count; i++)
+        completions_add(completions, insight->tensors[i].tensor.name);
+}
+
+void complete_values(const struct verb_call *call, struct completions *completions)
+{
+    struct session *session = call->session;
+    struct named_value values[MAX_NAMED];
+    const int count = name_values(session_frame(session), values);
+    completions_add_all(completions, measure_names);
+    completions_add(completions, "state");
+    for (int i = 0; i < count; i++)
+        completions_add(completions, values[i].name);
+    for (int i = 0; i < session->part_count; i++)
+        completions_add_all(completions, session->parts[i].value_names);
+    for (int i = 0; i < session->variable_count; i++)
+        completions_add(completions, session->variables[i].name);
+}

@@ -1,0 +1,255 @@
+/* Commands that change what is trained, and choose among the branches that this makes. */
+#include <limits.h>
+#include <string.h>
+
+#include "../session_state.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/io/grids.h"
+
+static bool run_recipe(const struct verb_call *call, struct error *err)
+{
+    int recipe = -1;
+    return (call->count == 0 ||
+            verb_read_choice(call->words[0], "the recipe", recipe_names, &recipe, err)) &&
+           session_post(call->session, (struct request){.kind = REQUEST_RECIPE, .count = recipe},
+                        err);
+}
+
+static bool is_settable(const char *name)
+{
+    struct option_row row;
+    return !option_find(data_options, name, &row) && strcmp(name, "recipe") != 0;
+}
+
+static bool find_setting(const char *name, struct option_row *row, struct error *err)
+{
+    return option_find(settings_table, name + strspn(name, "-"), row) ||
+           FAIL(err, "there is no setting '%s'; :set lists them", name);
+}
+
+static bool list_settings(const struct verb_call *call, struct error *err)
+{
+    const struct settings *settings = &call->session->bulletin->portrait.settings;
+    char text[2 * VERB_LINE_SIZE] = "", value[OPTION_TEXT_SIZE];
+    struct option_row row;
+    if (call->count == 1) {
+        if (!find_setting(call->words[0], &row, err))
+            return false;
+        option_format(&row, settings, value, sizeof value);
+        session_say(call->session, MESSAGE_RESULT, "%s %s: %s", row.name, value, row.help);
+        return true;
+    }
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        option_format(&row, settings, value, sizeof value);
+        if (is_settable(row.name))
+            text_append(text, sizeof text, "%-16s %-10s%s\n", row.name, value,
+                        row.live ? "" : " (starts again from step 0)");
+    }
+    session_say(call->session, MESSAGE_RESULT, "%s:set NAME VALUE goes on as a new branch", text);
+    return true;
+}
+
+static bool read_assignment(const char *name, const char *value, struct settings *trial,
+                            struct assignment *assignment, struct error *err)
+{
+    if (!find_setting(name, &assignment->row, err))
+        return false;
+    if (strcmp(assignment->row.name, "recipe") == 0)
+        return FAIL(err, "use :recipe to change the recipe");
+    if (!is_settable(assignment->row.name))
+        return FAIL(err, "%s chooses the data: start opo again with --%s", name,
+                    assignment->row.name);
+    snprintf(assignment->value, sizeof assignment->value, "%s", value);
+    return option_set(&assignment->row, trial, value, err);
+}
+
+static bool run_set(const struct verb_call *call, struct error *err)
+{
+    if (call->count <= 1)
+        return list_settings(call, err);
+    if (call->count % 2)
+        return FAIL(err, "usage: set NAME VALUE [NAME VALUE]...");
+    const size_t count = (size_t)call->count / 2;
+    struct settings trial = call->session->bulletin->portrait.settings;
+    struct assignment *assignments = parcel_new(count * sizeof *assignments);
+    bool ok = assignments || FAIL_MEMORY(err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = read_assignment(call->words[2 * i], call->words[2 * i + 1], &trial, &assignments[i],
+                             err);
+    if (ok)
+        return session_post(
+            call->session,
+            (struct request){.kind = REQUEST_SET, .count = (int64_t)count, .parcel = assignments},
+            err);
+    parcel_release(assignments);
+    return false;
+}
+
+/* `path` is NULL for the tiles on the screen. */
+static bool replace_pi(struct session *session, const char *path, struct error *err)
+{
+    const struct scene *scene = &session->scene;
+    if (!path && !scene_changes_tiles(scene))
+        return FAIL(err, "nothing is drawn: try :draw");
+    double *pi = parcel_new((size_t)scene->tiles * sizeof *pi);
+    if (!pi)
+        return FAIL_MEMORY(err);
+    if (path && !grid_read(path, scene->shape->grid, pi, err)) {
+        parcel_release(pi);
+        return false;
+    }
+    if (!path) {
+        const uint8_t *seen = session_frame(session)->outcome.seen;
+        for (int i = 0; i < scene->tiles; i++)
+            pi[i] = seen[i];
+        what_if_reset_tiles(&session->scene);
+    }
+    return session_post(session, (struct request){.kind = REQUEST_PI, .parcel = pi}, err);
+}
+
+/* A key's nudge is a quarter of π's spread, so that it shows under either recipe's scale. */
+static double nudge_size(const struct session *session)
+{
+    const double *pi = session->bulletin->portrait.policy.pi;
+    const int here = grid_index(session->scene.shape->grid, session->scene.cursor);
+    double low = 0, high = 0;
+    for (int i = 0; i < session->scene.tiles; i++) {
+        low = i == here ? low : MIN(low, pi[i]);
+        high = i == here ? high : MAX(high, pi[i]);
+    }
+    return high > low ? (high - low) / 4 : 0.25;
+}
+
+static bool run_pi(const struct verb_call *call, struct error *err)
+{
+    struct session *session = call->session;
+    const char *word = call->words[0];
+    if (strcmp(word, "load") == 0)
+        return call->count == 2 ? replace_pi(session, call->words[1], err)
+                                : FAIL(err, "usage: pi load FILE");
+    if (strcmp(word, "drawn") == 0)
+        return replace_pi(session, NULL, err);
+    struct tile tile = session->scene.cursor;
+    if (call->count == 2 && !verb_read_tile(session, call->words[1], &tile, err))
+        return false;
+    const int direction = (strcmp(word, "up") == 0) - (strcmp(word, "down") == 0);
+    struct request request = {.kind = REQUEST_PI,
+                              .count = grid_index(session->scene.shape->grid, tile),
+                              .number = direction * nudge_size(session),
+                              .relative = direction != 0};
+    if (!direction && !text_to_real(word, &request.number))
+        return FAIL(err, "π takes a number, up, down, drawn or load FILE, not '%s'", word);
+    return session_post(session, request, err);
+}
+
+static bool list_branches(const struct verb_call *call)
+{
+    const struct bulletin *bulletin = call->session->bulletin;
+    char text[MAX_BRANCHES * 3 * LABEL_SIZE] = "";
+    for (int i = 0; i < bulletin->branch_count; i++) {
+        const struct branch_summary *branch = &bulletin->branches[i];
+        text_append(text, sizeof text, "%s%c %d  %s: steps %lld to %lld, at %lld, regret %.4f",
+                    i ? "\n" : "", branch == bulletin->branch ? '*' : ' ', branch->number,
+                    branch->label, (long long)branch->fork_step, (long long)branch->last_step,
+                    (long long)branch->step, branch->regret);
+    }
+    session_say(call->session, MESSAGE_RESULT, "%s", text);
+    return true;
+}
+
+/* "next" and "prev" count from `from`, and pass over `skipped`. */
+static bool post_branch(struct session *session, enum request_kind kind, const char *word,
+                        const struct branch_summary *from, const struct branch_summary *skipped,
+                        struct error *err)
+{
+    const struct bulletin *bulletin = session->bulletin;
+    const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
+    const int count = bulletin->branch_count;
+    int number;
+    if (direction && count == 1)
+        return FAIL(err, "there is only one branch; :set NAME VALUE makes another");
+    if (direction) {
+        int index = (int)(from - bulletin->branches);
+        do
+            index = (index + direction + count) % count;
+        while (&bulletin->branches[index] == skipped);
+        number = bulletin->branches[index].number;
+    } else if (!verb_read_int(word, "a branch's number", 1, INT_MAX, &number, err)) {
+        return false;
+    }
+    return session_post(session, (struct request){.kind = kind, .count = number}, err);
+}
+
+static bool run_branch(const struct verb_call *call, struct error *err)
+{
+    if (call->count == 0)
+        return list_branches(call);
+    if ((strcmp(call->words[0], "delete") == 0) != (call->count == 2))
+        return FAIL(err, "usage: branch [N|next|prev|delete N]");
+    return post_branch(call->session, call->count == 2 ? REQUEST_REMOVE : REQUEST_BRANCH,
+                       call->words[call->count - 1], call->session->bulletin->branch, NULL, err);
+}
+
+static bool run_compare(const struct verb_call *call, struct error *err)
+{
+    const struct bulletin *bulletin = call->session->bulletin;
+    return post_branch(call->session, REQUEST_COMPARE, call->words[0], bulletin->rival,
+                       bulletin->branch, err);
+}
+
+static void complete_settings(const struct verb_call *call, struct completions *completions)
+{
+    struct option_row row;
+    if (call->count % 2 == 0) {
+        for (int i = 0; option_at(settings_table, i, &row); i++)
+            if (is_settable(row.name))
+                completions_add(completions, row.name);
+    } else if (option_find(settings_table, call->words[call->count - 1], &row)) {
+        completions_add_all(completions, row.choices);
+        if (row.type == OPTION_FLAG)
+            completions_add_all(completions, (const char *const[]){"yes", "no", NULL});
+        if (row.type == OPTION_PATH)
+            completions_add_files(completions);
+    }
+}
+
+static void complete_pi(const struct verb_call *call, struct completions *completions)
+{
+    if (call->count == 0)
+        completions_add_all(completions,
+                            (const char *const[]){"up", "down", "drawn", "load", NULL});
+    else if (strcmp(call->words[0], "load") == 0)
+        completions_add_files(completions);
+}
+
+static void complete_recipes(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, recipe_names);
+}
+
+static void complete_branches(const struct verb_call *call, struct completions *completions)
+{
+    const struct bulletin *bulletin = call->session->bulletin;
+    for (int i = 0; i < bulletin->branch_count; i++) {
+        char number[NAME_SIZE];
+        snprintf(number, sizeof number, "%d", bulletin->branches[i].number);
+        completions_add(completions, number);
+    }
+    completions_add_all(completions, (const char *const[]){"next", "prev", NULL});
+}
+
+const struct verb edit_verbs[] = {
+    {"set", "[NAME [VALUE]]...", "show settings, or change them and go on as a new branch", 0,
+     VERB_MAX_WORDS, run_set, complete_settings},
+    {"pi", "up|down|VALUE [ROW,COL] | drawn | load FILE",
+     "edit π at a tile, or replace it; the route follows", 1, 2, run_pi, complete_pi},
+    {"recipe", "[default|paper]", "switch recipe, keeping both runs", 0, 1, run_recipe,
+     complete_recipes},
+    {"branch", "[N|next|prev|delete N]", "list the branches, or go to one", 0, 2, run_branch,
+     complete_branches},
+    {"compare", "N|next|prev", "choose the branch to compare with", 1, 1, run_compare,
+     complete_branches},
+    {0},
+};

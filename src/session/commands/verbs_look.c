@@ -1,0 +1,189 @@
+/* Commands that choose what to look at, and list or save tensors. */
+#include <string.h>
+
+#include "../session_state.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/io/npy.h"
+
+static const char *const directions[] = {"up", "down", "left", "right", NULL};
+static const char *const map_words[] = {"next", "prev", "worst", "worse", "better", NULL};
+static const char *const analyses[] = {"maps", "gradient", "off", NULL};
+
+static bool run_cursor(const struct verb_call *call, struct error *err)
+{
+    static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+    struct session *session = call->session;
+    const struct grid grid = session->scene.shape->grid;
+    struct tile to = session->scene.cursor;
+    for (int i = 0; directions[i]; i++) {
+        if (strcmp(call->words[0], directions[i]) != 0)
+            continue;
+        to.row = CLAMP(to.row + moves[i].row, 0, grid.rows - 1);
+        to.col = CLAMP(to.col + moves[i].col, 0, grid.cols - 1);
+        return what_if_move_cursor(session, to, err);
+    }
+    return verb_read_tile(session, call->words[0], &to, err) &&
+           what_if_move_cursor(session, to, err);
+}
+
+static bool show_ranked(struct session *session, const char *word, struct error *err)
+{
+    struct scene *scene = &session->scene;
+    const struct ranking *ranking = session_frame(session)->insight->ranking;
+    if (!ranking)
+        return FAIL(err, "the maps are not ranked yet: open the maps view, or :analyse maps");
+    int rank = 0;
+    if (strcmp(word, "worst") != 0 && scene->split == SPLIT_VAL) {
+        while (ranking->maps[rank] != scene->map)
+            rank++;
+        rank += strcmp(word, "better") == 0 ? 1 : -1;
+    }
+    scene_show_map(scene, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
+    return true;
+}
+
+static bool run_map(const struct verb_call *call, struct error *err)
+{
+    struct scene *scene = &call->session->scene;
+    const char *word = call->words[call->count - 1];
+    int split = (int)scene->split, map;
+    if (call->count == 2 &&
+        !verb_read_choice(call->words[0], "the split", split_names, &split, err))
+        return false;
+    const int count = dataset_count(scene->data, (enum split)split);
+    const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
+    if (count == 0)
+        return FAIL(err, "the data set has no %s maps", split_names[split]);
+    if (strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0)
+        return show_ranked(call->session, word, err);
+    if (direction)
+        map = (scene->map + direction + count) % count;
+    else if (!verb_read_int(word, "the map", 0, count - 1, &map, err))
+        return false;
+    scene_show_map(scene, (enum split)split, map);
+    return true;
+}
+
+static bool run_analyse(const struct verb_call *call, struct error *err)
+{
+    static const unsigned details[] = {DETAIL_MAPS, DETAIL_AGREEMENT, 0};
+    int choice;
+    if (!verb_read_choice(call->words[0], "the analysis", analyses, &choice, err))
+        return false;
+    unsigned *pinned = &call->session->pinned_details;
+    *pinned = details[choice] ? *pinned | details[choice] : 0;
+    return true;
+}
+
+static bool run_tensors(const struct verb_call *call, struct error *err)
+{
+    const struct insight *insight = session_frame_with(call->session, DETAIL_TENSORS)->insight;
+    const char *part = call->count ? call->words[0] : "";
+    char text[3 * VERB_LINE_SIZE] = "", shape[SHAPE_TEXT_SIZE];
+    for (int i = 0; i < insight->tensor_count; i++) {
+        const struct tensor *tensor = &insight->tensors[i].tensor;
+        if (!strstr(tensor->name, part))
+            continue;
+        const struct tensor_summary summary = tensor_summarise(&insight->tensors[i]);
+        text_append(text, sizeof text, "%s%-30s %s, %.4g to %.4g, norm %.4g", *text ? "\n" : "",
+                    tensor->name, tensor_shape_text(tensor, shape), summary.low, summary.high,
+                    summary.norm);
+        if (insight->tensors[i].gradient)
+            text_append(text, sizeof text, ", gradient %.4g", summary.gradient_norm);
+        if (summary.not_finite)
+            text_append(text, sizeof text, ", %zu not finite", summary.not_finite);
+    }
+    if (!*text)
+        return FAIL(err, "no tensor's name has '%s'", part);
+    session_say(call->session, MESSAGE_RESULT, "%s", text);
+    return true;
+}
+
+static bool write_npy(const struct tensor *tensor, const char *path, struct error *err)
+{
+    static const enum npy_type types[] = {[TENSOR_F32] = NPY_F32,
+                                          [TENSOR_F64] = NPY_F64,
+                                          [TENSOR_U8] = NPY_U8,
+                                          [TENSOR_I32] = NPY_I32,
+                                          [TENSOR_I64] = NPY_I64};
+    size_t shape[TENSOR_MAX_RANK];
+    for (int i = 0; i < tensor->rank; i++)
+        shape[i] = (size_t)tensor->shape[i];
+    return npy_write(path, types[tensor->type], tensor->rank, shape, tensor->values, err);
+}
+
+/* A line holds the last axis. */
+static bool write_csv(const struct tensor *tensor, const char *path, struct error *err)
+{
+    struct file_writer writer;
+    if (!file_writer_open(&writer, path, err))
+        return false;
+    const size_t columns = (size_t)tensor->shape[tensor->rank - 1];
+    for (size_t i = 0; i < tensor_count(tensor); i++) {
+        char number[NAME_SIZE];
+        text_from_real(number, sizeof number, tensor_value(tensor, i));
+        fprintf(writer.stream, "%s%c", number, (i + 1) % columns ? ',' : '\n');
+    }
+    return file_writer_commit(&writer, FILE_QUICK, err);
+}
+
+static bool run_save_tensor(const struct verb_call *call, struct error *err)
+{
+    const char *path = call->words[1];
+    const bool csv = path_has_extension(path, ".csv");
+    const struct listed_tensor *listed = session_tensor(call->session, call->words[0], err);
+    if (!listed)
+        return false;
+    if (!csv && !path_has_extension(path, ".npy"))
+        return FAIL(err, "%s: the name must end in .npy or .csv", path);
+    if (call->count == 3 && strcmp(call->words[2], "replace") != 0)
+        return FAIL(err, "usage: save TENSOR FILE [replace]");
+    if (call->count < 3 && file_exists(path))
+        return FAIL(err, "%s exists; add the word replace to overwrite it", path);
+    if (!(csv ? write_csv : write_npy)(&listed->tensor, path, err))
+        return false;
+    session_say(call->session, MESSAGE_NOTE, "saved %s as %s", call->words[0], path);
+    return true;
+}
+
+static void complete_directions(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, directions);
+}
+
+static void complete_maps(const struct verb_call *call, struct completions *completions)
+{
+    completions_add_all(completions, map_words);
+    if (call->count == 0)
+        completions_add_all(completions, split_names);
+}
+
+static void complete_analyses(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, analyses);
+}
+
+static void complete_saving(const struct verb_call *call, struct completions *completions)
+{
+    if (call->count == 0)
+        completions_add_tensors(completions, call->session);
+    else if (call->count == 1)
+        completions_add_files(completions);
+}
+
+const struct verb look_verbs[] = {
+    {"cursor", "up|down|left|right|ROW,COL", "move the tile cursor", 1, 1, run_cursor,
+     complete_directions},
+    {"map", "[train|val|test] N|next|prev|worst|worse|better", "show another map", 1, 2, run_map,
+     complete_maps},
+    {"analyse", "maps|gradient|off", "keep a view's slow numbers up to date, for scripts", 1, 1,
+     run_analyse, complete_analyses},
+    {"tensors", "[PART]", "list the tensors, or those whose name has PART", 0, 1, run_tensors,
+     complete_saving},
+    {"save", "TENSOR FILE [replace]", "write a tensor as .npy or .csv", 2, 3, run_save_tensor,
+     complete_saving},
+    {0},
+};

@@ -1,0 +1,142 @@
+/* Commands that run, stop and step training. */
+#include <limits.h>
+#include <string.h>
+
+#include "../session_state.h"
+#include "opo/base/text.h"
+
+static const char *const unit_names[] = {"stage", "batch", "epoch", "phase", NULL};
+static const double usual_slow_seconds = 0.7;
+
+static bool post_kind(const struct verb_call *call, enum request_kind kind, struct error *err)
+{
+    return session_post(call->session, (struct request){.kind = kind}, err);
+}
+
+static bool run_pause(const struct verb_call *call, struct error *err)
+{
+    return post_kind(call, REQUEST_PAUSE, err);
+}
+
+static bool run_resume_training(const struct verb_call *call, struct error *err)
+{
+    return post_kind(call, REQUEST_RESUME, err);
+}
+
+static bool run_toggle(const struct verb_call *call, struct error *err)
+{
+    const enum activity shown = call->session->bulletin->standing.activity;
+    const bool moving =
+        session_intent(call->session) != ACTIVITY_PAUSED ||
+        (!call->session->pausing && (shown == ACTIVITY_SEEKING || shown == ACTIVITY_RUNNING));
+    return post_kind(call, moving ? REQUEST_PAUSE : REQUEST_RESUME, err);
+}
+
+static bool run_continue(const struct verb_call *call, struct error *err)
+{
+    return post_kind(call, REQUEST_CONTINUE, err);
+}
+
+static bool run_until(const struct verb_call *call, struct error *err)
+{
+    struct request request = {.kind = REQUEST_CONTINUE};
+    if (!breakpoint_parse(&request.until, call->rest, err))
+        return false;
+    if (request.until.kind == BREAK_CLUSTER)
+        return FAIL(err, "that is the inspector's: use :break cluster and :inspector play");
+    request.until.number = 1;
+    return session_post(call->session, request, err);
+}
+
+static bool run_slow(const struct verb_call *call, struct error *err)
+{
+    const struct option_row row = {"the seconds of a stage", OPTION_REAL, .min = 0.01, .max = 600};
+    struct request request = {.kind = REQUEST_RESUME, .number = usual_slow_seconds};
+    if (call->count == 0 && session_intent(call->session) == ACTIVITY_SLOW)
+        return run_pause(call, err);
+    if (call->count > 0 && strcmp(call->words[0], "off") == 0)
+        return run_resume_training(call, err);
+    return (call->count == 0 || option_set(&row, &request.number, call->words[0], err)) &&
+           session_post(call->session, request, err);
+}
+
+/* A unit may be plural, as in "3 batches". */
+static bool read_unit(const char *word, enum unit *unit, struct error *err)
+{
+    char singular[NAME_SIZE];
+    int choice = UNIT_STAGE;
+    snprintf(singular, sizeof singular, "%s", word);
+    for (int i = 0; unit_names[i]; i++) {
+        const size_t length = strlen(unit_names[i]);
+        if (strncmp(word, unit_names[i], length) == 0 &&
+            strcmp(word + length, i == UNIT_BATCH ? "es" : "s") == 0)
+            singular[length] = '\0';
+    }
+    const bool ok = verb_read_choice(singular, "the unit", unit_names, &choice, err);
+    *unit = (enum unit)choice;
+    return ok;
+}
+
+static bool move_by(const struct verb_call *call, enum request_kind kind, struct error *err)
+{
+    struct request request = {.kind = kind, .unit = UNIT_STAGE};
+    int count = 1;
+    for (int i = 0; i < call->count; i++) {
+        const char *word = call->words[i];
+        if (strchr("+-.0123456789", *word)
+                ? !verb_read_int(word, "the count", 1, INT_MAX, &count, err)
+                : !read_unit(word, &request.unit, err))
+            return false;
+    }
+    request.count = count;
+    return session_post(call->session, request, err);
+}
+
+static bool run_step(const struct verb_call *call, struct error *err)
+{
+    return move_by(call, REQUEST_STEP, err);
+}
+
+static bool run_back(const struct verb_call *call, struct error *err)
+{
+    return move_by(call, REQUEST_BACK, err);
+}
+
+static bool run_goto(const struct verb_call *call, struct error *err)
+{
+    const char *word = call->words[0];
+    int step = GOTO_LAST;
+    if (strcmp(word, "best") == 0)
+        step = GOTO_BEST;
+    else if (strcmp(word, "last") != 0 && !verb_read_int(word, "the step", 0, INT_MAX, &step, err))
+        return false;
+    return session_post(call->session, (struct request){.kind = REQUEST_GOTO, .count = step}, err);
+}
+
+static void complete_units(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, unit_names);
+}
+
+static void complete_places(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, (const char *const[]){"best", "last", NULL});
+}
+
+const struct verb run_verbs[] = {
+    {"pause", "", "stop training, and any step or jump under way", 0, 0, run_pause, NULL},
+    {"resume", "", "set training going; a script does not wait", 0, 0, run_resume_training, NULL},
+    {"toggle", "", "pause or resume", 0, 0, run_toggle, NULL},
+    {"continue", "", "train to the next breakpoint or the end", 0, 0, run_continue, NULL},
+    {"until", "CONDITION", "train until a condition, as break takes them", 1, VERB_MAX_WORDS,
+     run_until, complete_conditions},
+    {"slow", "[SECONDS|off]", "slow motion, a stage at a time", 0, 1, run_slow, NULL},
+    {"step", "[N] [stage|batch|epoch|phase]", "go on, by one stage unless told", 0, 2, run_step,
+     complete_units},
+    {"back", "[N] [stage|batch|epoch|phase]", "go back, exactly; also undoes an edit", 0, 2,
+     run_back, complete_units},
+    {"goto", "STEP|best|last", "jump to a step, past or future", 1, 1, run_goto, complete_places},
+    {0},
+};

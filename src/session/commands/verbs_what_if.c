@@ -1,0 +1,235 @@
+/* Commands that change only what is looked at: the tiles that are seen, and the terrain. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../session_state.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+
+enum { PALETTE_MAPS = 8 };
+
+/* Makes the first `count` strokes the drawn route, if the drone could fly them and get home. */
+static bool adopt_strokes(struct session *session, int count, struct error *err)
+{
+    struct scene *scene = &session->scene;
+    const struct bulletin *bulletin = session->bulletin;
+    const size_t bytes = route_bytes(scene->shape->grid);
+    struct route *route = malloc(bytes);
+    if (!route)
+        return FAIL_MEMORY(err);
+    struct acquirer *acquirer = acquirer_new(&bulletin->portrait.settings.acquire,
+                                             scene->shape->grid, bulletin->closed, err);
+    const bool ok = acquirer && acquirer_adopt(acquirer, scene->strokes, count, route, err);
+    if (ok) {
+        memcpy(scene->drawn, route, bytes);
+        scene->stroke_count = count;
+        scene->cursor = grid_tile(scene->shape->grid, scene->strokes[count - 1]);
+        scene->changes++;
+    }
+    acquirer_delete(acquirer);
+    free(route);
+    return ok;
+}
+
+/* Along the column first, then the row. Returns the new count. */
+static int add_strokes(struct scene *scene, int count, struct tile to)
+{
+    const struct grid grid = scene->shape->grid;
+    struct tile at = grid_tile(grid, scene->strokes[count - 1]);
+    while (!tile_equal(at, to) && count <= ROUTE_MAX_RANGE) {
+        if (at.row != to.row)
+            at.row += at.row < to.row ? 1 : -1;
+        else
+            at.col += at.col < to.col ? 1 : -1;
+        scene->strokes[count++] = grid_index(grid, at);
+    }
+    return count;
+}
+
+bool what_if_move_cursor(struct session *session, struct tile to, struct error *err)
+{
+    struct scene *scene = &session->scene;
+    const int count = scene->stroke_count;
+    if (!scene->drawing) {
+        scene->cursor = to;
+        return true;
+    }
+    const bool retreats =
+        count > 1 && scene->strokes[count - 2] == grid_index(scene->shape->grid, to);
+    return adopt_strokes(session, retreats ? count - 1 : add_strokes(scene, count, to), err);
+}
+
+static bool draw_through(const struct verb_call *call, struct error *err)
+{
+    struct scene *scene = &call->session->scene;
+    int32_t before[ROUTE_MAX_RANGE + 1];
+    memcpy(before, scene->strokes, sizeof before);
+    int count = 1;
+    bool ok = true;
+    for (int i = 0; ok && i < call->count; i++) {
+        struct tile stop;
+        if ((ok = verb_read_tile(call->session, call->words[i], &stop, err)))
+            count = add_strokes(scene, count, stop);
+    }
+    if (ok && adopt_strokes(call->session, count, err))
+        return true;
+    memcpy(scene->strokes, before, sizeof before);
+    return false;
+}
+
+static bool run_draw(const struct verb_call *call, struct error *err)
+{
+    struct session *session = call->session;
+    struct scene *scene = &session->scene;
+    const struct route *learnt = session->bulletin->portrait.policy.route;
+    if (learnt->length == 0)
+        return FAIL(err, "there is no drone to fly: choose tiles with :flip");
+    scene->strokes[0] = learnt->walk[0];
+    if (call->count > 0)
+        return draw_through(call, err);
+    if (!scene->drawing && !adopt_strokes(session, MAX(scene->stroke_count, 1), err) &&
+        !adopt_strokes(session, 1, err))
+        return false;
+    scene->drawing = !scene->drawing;
+    return true;
+}
+
+static bool read_place(const struct verb_call *call, int word, int *index, struct error *err)
+{
+    struct tile tile = call->session->scene.cursor;
+    if (word < call->count && !verb_read_tile(call->session, call->words[word], &tile, err))
+        return false;
+    *index = grid_index(call->session->scene.shape->grid, tile);
+    return true;
+}
+
+/* AS_FLOWN stands for the opposite of what shows now. */
+static bool override_tiles(const struct verb_call *call, enum override wanted, struct error *err)
+{
+    struct scene *scene = &call->session->scene;
+    const struct route *route =
+        scene->stroke_count ? scene->drawn : call->session->bulletin->portrait.policy.route;
+    const bool all = call->count == 1 && strcmp(call->words[0], "all") == 0;
+    scene->changes++;
+    for (int i = 0; i < (all ? scene->tiles : MAX(call->count, 1)); i++) {
+        int tile = i;
+        if (!all && !read_place(call, i, &tile, err))
+            return false;
+        uint8_t *override = &scene->overrides[tile];
+        const enum override opposite = route->seen[tile] ? HIDDEN : REVEALED;
+        *override = wanted != AS_FLOWN ? wanted : *override == opposite ? AS_FLOWN : opposite;
+    }
+    return true;
+}
+
+static bool run_flip(const struct verb_call *call, struct error *err)
+{
+    return override_tiles(call, AS_FLOWN, err);
+}
+
+static bool run_reveal(const struct verb_call *call, struct error *err)
+{
+    return override_tiles(call, REVEALED, err);
+}
+
+static bool run_hide(const struct verb_call *call, struct error *err)
+{
+    return override_tiles(call, HIDDEN, err);
+}
+
+static int cheapest_first(const void *first, const void *second)
+{
+    const struct paint *a = first, *b = second;
+    if (a->cost != b->cost)
+        return a->cost < b->cost ? -1 : 1;
+    return a->map != b->map ? a->map - b->map : a->tile - b->tile;
+}
+
+/* Any data set has a palette: its distinct costs if they are few, and else an even choice. */
+static bool mix_paints(struct scene *scene, struct error *err)
+{
+    const int maps = MIN(PALETTE_MAPS, dataset_count(scene->data, SPLIT_VAL));
+    struct arena arena = {0};
+    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * scene->tiles);
+    float *costs = ARENA_ARRAY(&arena, float, scene->tiles);
+    int count = 0, distinct = 0;
+    for (int map = 0; map < maps && !arena.failed; map++) {
+        dataset_costs(scene->data, SPLIT_VAL, map, costs);
+        for (int tile = 0; tile < scene->tiles; tile++)
+            tiles[count++] = (struct paint){costs[tile], map, tile};
+    }
+    if (count > 0)
+        qsort(tiles, (size_t)count, sizeof *tiles, cheapest_first);
+    for (int i = 0; i < count; i++)
+        if (distinct == 0 || tiles[i].cost != tiles[distinct - 1].cost)
+            tiles[distinct++] = tiles[i];
+    scene->paint_count = MIN(distinct, MAX_PAINTS);
+    for (int i = 0; i < scene->paint_count; i++)
+        scene->paints[i] = tiles[(int64_t)i * (distinct - 1) / MAX(scene->paint_count - 1, 1)];
+    arena_done(&arena);
+    return count > 0 || FAIL_MEMORY(err);
+}
+
+static int nearest_paint(const struct scene *scene, double cost)
+{
+    int nearest = 0;
+    for (int i = 1; i < scene->paint_count; i++)
+        if (fabs(scene->paints[i].cost - cost) < fabs(scene->paints[nearest].cost - cost))
+            nearest = i;
+    return nearest;
+}
+
+static bool run_paint(const struct verb_call *call, struct error *err)
+{
+    struct scene *scene = &call->session->scene;
+    const size_t bytes = (size_t)map_tile_bytes(scene->shape);
+    double cost = 0;
+    int tile;
+    if (call->count > 0 && !text_to_real(call->words[0], &cost))
+        return FAIL(err, "the cost must be a number, not '%s'", call->words[0]);
+    if (!read_place(call, 1, &tile, err) || (!scene->paint_count && !mix_paints(scene, err)))
+        return false;
+    const int following = (nearest_paint(scene, scene->costs[tile]) + 1) % scene->paint_count;
+    const struct paint paint = scene->paints[call->count ? nearest_paint(scene, cost) : following];
+    uint8_t *photos = calloc((size_t)scene->tiles, bytes);
+    if (!photos)
+        return FAIL_MEMORY(err);
+    dataset_photos(scene->data, SPLIT_VAL, paint.map, NULL, photos);
+    memcpy(scene->photos + tile * bytes, photos + paint.tile * bytes, bytes);
+    free(photos);
+    scene->costs[tile] = paint.cost;
+    scene->painted[tile] = 1;
+    return true;
+}
+
+void what_if_reset_tiles(struct scene *scene)
+{
+    memset(scene->overrides, AS_FLOWN, (size_t)scene->tiles);
+    scene->drawing = false;
+    scene->stroke_count = 0;
+    scene->changes++;
+}
+
+static bool run_reset(const struct verb_call *call, struct error *err)
+{
+    (void)err;
+    struct scene *scene = &call->session->scene;
+    what_if_reset_tiles(scene);
+    scene_show_map(scene, scene->split, scene->map);
+    return true;
+}
+
+const struct verb what_if_verbs[] = {
+    {"draw", "[ROW,COL]...", "draw a route with the cursor, or through these tiles", 0,
+     VERB_MAX_WORDS, run_draw, NULL},
+    {"flip", "[ROW,COL]...", "reveal a hidden tile, or hide a seen one", 0, VERB_MAX_WORDS,
+     run_flip, NULL},
+    {"reveal", "[ROW,COL...|all]", "show tiles to the network", 0, VERB_MAX_WORDS, run_reveal,
+     NULL},
+    {"hide", "[ROW,COL...|all]", "hide tiles from the network", 0, VERB_MAX_WORDS, run_hide, NULL},
+    {"paint", "[COST [ROW,COL]]", "repaint a tile with the next terrain, or that nearest a cost", 0,
+     2, run_paint, NULL},
+    {"reset", "", "drop the drawn route, flipped tiles and paint", 0, 0, run_reset, NULL},
+    {0},
+};

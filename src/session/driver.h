@@ -1,0 +1,81 @@
+/* The training worker: it moves a timeline as requests say, and publishes bulletins. */
+#pragma once
+
+#include "bulletin.h"
+#include "opo/base/worker.h"
+#include "opo/debug/breakpoint.h"
+#include "opo/debug/timeline.h"
+
+enum unit { UNIT_STAGE, UNIT_BATCH, UNIT_EPOCH, UNIT_PHASE };
+
+enum { GOTO_LAST = -1, GOTO_BEST = -2 };
+
+enum request_kind {
+    REQUEST_PAUSE,
+    REQUEST_RESUME,   /* with `number` seconds between stages */
+    REQUEST_CONTINUE, /* until `until`, if its number is not 0 */
+    REQUEST_STEP,     /* `count` of `unit` */
+    REQUEST_BACK,     /* the same */
+    REQUEST_GOTO,     /* step `count`, GOTO_LAST or GOTO_BEST */
+    REQUEST_BREAKPOINTS,
+    REQUEST_SET, /* `count` of struct assignment */
+    REQUEST_PI,  /* all of it, or at tile `count` as `number` and `relative` say */
+    REQUEST_RECIPE,
+    REQUEST_BRANCH, /* this and the next two: number `count` */
+    REQUEST_COMPARE,
+    REQUEST_REMOVE,
+};
+
+struct assignment {
+    struct option_row row;
+    char value[OPTION_TEXT_SIZE];
+};
+
+struct request {
+    enum request_kind kind;
+    int64_t count;
+    enum unit unit;
+    double number;
+    bool relative;
+    struct breakpoint until;
+    const void *parcel; /* NULL, or one that the driver releases */
+};
+
+struct driver {
+    struct timeline timeline;
+    atomic_bool tensors_watched; /* the one member that another thread may write */
+
+    struct worker *worker;
+    enum activity activity;
+    bool awaited;
+    double slow_seconds, next_stage_at;
+    struct breakpoints breakpoints;
+    struct breakpoint until;
+    int rival;        /* the chosen branch's number, or 0 */
+    int gaps_to_fill; /* a bound on the work of preparing to go back */
+    int64_t requests_done;
+    struct news news;
+
+    struct {
+        double at, maps_per_second;
+        int64_t maps_done;
+    } pace;
+};
+
+/* Makes or reopens the run, before there is a worker. */
+bool driver_open(struct driver *driver, const struct session_options *options,
+                 const struct settings *settings, struct error *err);
+
+/* Starts the worker, with a first bulletin. */
+bool driver_start(struct driver *driver, int bell, struct error *err);
+
+/* For driver_edit.c. */
+void driver_publish(struct driver *driver);
+void driver_tell(struct driver *driver, enum message_kind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* driver_edit.c: the requests from REQUEST_SET on. */
+bool driver_edit(struct driver *driver, const struct request *request, struct error *err);
+
+/* The branch to compare with, or NULL. */
+struct branch *driver_rival(const struct driver *driver);

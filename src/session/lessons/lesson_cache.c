@@ -1,0 +1,216 @@
+/* The training of lessons, kept as run folders.
+ *
+ * A folder is named LESSON/KEY, where the key covers all that shaped it. It is made under another
+ * name, sealed with a checksum of its files, and renamed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "opo/base/cancel.h"
+#include "opo/base/macros.h"
+#include "opo/session/lesson.h"
+
+static uint64_t text_checksum(const char *text, uint64_t seed)
+{
+    return checksum(text, strlen(text), seed);
+}
+
+/* Anything but a regular file that can be read adds nothing. */
+static uint64_t file_checksum(const char *path, uint64_t seed)
+{
+    struct stat status;
+    struct file_map map;
+    struct error ignored;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !file_map_init(&map, path, &ignored))
+        return seed;
+    const uint64_t sum = checksum(map.bytes, map.size, seed);
+    file_map_done(&map);
+    return sum;
+}
+
+/* A command's word, or what it has in quotes, may name a file that it reads. */
+static uint64_t commands_checksum(const char *text, uint64_t sum)
+{
+    static const char spaces[] = " \t\n";
+    while (*(text += strspn(text, spaces))) {
+        char word[PATH_SIZE];
+        const bool quoted = *text == '"';
+        const size_t length = strcspn(text += quoted, quoted ? "\"\n" : spaces);
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        sum = file_checksum(word, text_checksum(word, sum));
+        text += length + (quoted && text[length] == '"');
+    }
+    return sum;
+}
+
+/* A data set is left out: the run itself knows its data. */
+static uint64_t cache_key(const struct settings *settings, const char *commands)
+{
+    uint64_t sum = file_checksum("/proc/self/exe", text_checksum(PACKAGE_STRING, 0));
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        char value[OPTION_TEXT_SIZE];
+        option_format(&row, settings, value, sizeof value);
+        sum = text_checksum(value, sum);
+        if (row.type == OPTION_PATH)
+            sum = file_checksum(value, sum);
+    }
+    return commands_checksum(commands, sum);
+}
+
+static FTS *open_tree(char *folder)
+{
+    return fts_open((char *const[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+}
+
+static void empty_folder(char *folder)
+{
+    FTS *tree = open_tree(folder);
+    for (const FTSENT *file; tree && (file = fts_read(tree));)
+        if (file->fts_level > FTS_ROOTLEVEL && file->fts_info != FTS_D)
+            remove(file->fts_path);
+    if (tree)
+        fts_close(tree);
+}
+
+/* The seal is an empty file, named after the contents of all the others. Returns `path`. */
+static char *seal_path(char *path, char *folder)
+{
+    uint64_t sum = 0;
+    FTS *tree = open_tree(folder);
+    for (const FTSENT *file; tree && (file = fts_read(tree));)
+        if (file->fts_info == FTS_F && file->fts_statp->st_size > 0)
+            sum += file_checksum(file->fts_path, text_checksum(file->fts_name, 0));
+    if (tree)
+        fts_close(tree);
+    return path_join(path, folder, "seal-%016" PRIx64, sum);
+}
+
+struct session *lesson_session(const struct lesson *lesson, int threads, struct error *err)
+{
+    const bool prepared = *lesson->prepared;
+    const struct session_options options = {.settings = prepared ? NULL : &lesson->settings,
+                                            .folder = prepared ? lesson->prepared : NULL,
+                                            .unsaved = true,
+                                            .paused = true,
+                                            .threads = threads};
+    char line[VALUE_SIZE];
+    snprintf(line, sizeof line, "let training = %g", lesson->share);
+    struct session *session = session_new(&options, err);
+    if (session && session_execute(session, line, err))
+        return session;
+    session_delete(session);
+    return NULL;
+}
+
+static bool is_usable(struct lesson *lesson, int threads)
+{
+    char seal[PATH_SIZE];
+    struct error ignored;
+    struct session *session = file_exists(seal_path(seal, lesson->prepared))
+                                  ? lesson_session(lesson, threads, &ignored)
+                                  : NULL;
+    session_delete(session);
+    return session;
+}
+
+static bool train(const struct lesson *lesson, const struct settings *settings,
+                  const struct preparation *preparation, const char *folder, struct error *err)
+{
+    const struct session_options options = {.settings = settings,
+                                            .folder = folder,
+                                            .no_milestones = true,
+                                            .paused = true,
+                                            .threads = preparation->threads};
+    struct script *script = script_from_text(lesson->source, lesson->preparation.first_line,
+                                             lesson->preparation.text, err);
+    struct session *session = script ? session_new(&options, err) : NULL;
+    const bool ok = session &&
+                    script_run(script, session, preparation->interrupt, preparation->watcher,
+                               preparation->context, err) &&
+                    session_finish(session, err);
+    session_delete(session);
+    script_delete(script);
+    return ok;
+}
+
+/* `home` holds this lesson's one run. Whatever else is there is stale or unfinished. */
+static bool renew(struct lesson *lesson, const struct settings *settings,
+                  struct preparation *preparation, char *home, struct error *err)
+{
+    char draft[PATH_SIZE], seal[PATH_SIZE];
+    preparation->trained = true;
+    empty_folder(home);
+    path_join(draft, home, "draft");
+    if (train(lesson, settings, preparation, draft, err) &&
+        file_write(seal_path(seal, draft), "", 0, FILE_QUICK, err) &&
+        (rename(draft, lesson->prepared) == 0 ||
+         FAIL(err, "cannot write %s: %s", lesson->prepared, strerror(errno))))
+        return true;
+    empty_folder(home);
+    return false;
+}
+
+static bool find_home(const struct lesson *lesson, char *home, struct error *err)
+{
+    char lessons[PATH_SIZE], path[PATH_MAX];
+    if (!folder_of_user(lessons, "XDG_CACHE_HOME", ".cache", "lessons"))
+        return FAIL(err, "set HOME or XDG_CACHE_HOME, to say where lessons are prepared");
+    if (lesson->number)
+        path_join(home, lessons, "%s", lesson->name);
+    else
+        path_join(home, lessons, "file-%016" PRIx64,
+                  text_checksum(realpath(lesson->name, path) ? path : lesson->name, 0));
+    return true;
+}
+
+/* Returns a descriptor to close, or -1. It waits while another opo prepares the same lesson. */
+static int lock_home(const char *home, const atomic_bool *interrupt, struct error *err)
+{
+    enum { RETRY_MICROSECONDS = 100000 };
+    if (!folder_make(home, err))
+        return -1;
+    const int lock = open(home, O_RDONLY | O_CLOEXEC);
+    if (lock < 0)
+        error_set(err, "cannot open %s: %s", home, strerror(errno));
+    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (cancelled(interrupt)) {
+            error_set(err, "interrupted");
+            close(lock);
+            return -1;
+        }
+        usleep(RETRY_MICROSECONDS);
+    }
+    return lock;
+}
+
+bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, struct error *err)
+{
+    char home[PATH_SIZE];
+    struct settings settings = lesson->settings;
+    double *const epochs[] = {&settings.pretrain_epochs, &settings.learn_epochs,
+                              &settings.tune_epochs};
+    for (int i = 0; i < COUNT_OF(epochs); i++)
+        *epochs[i] *= *epochs[i] > 0 ? lesson->share : 1;
+    preparation->trained = false;
+    if (!lesson->preparation.text)
+        return true;
+    const int lock =
+        find_home(lesson, home, err) ? lock_home(home, preparation->interrupt, err) : -1;
+    if (lock < 0)
+        return false;
+    path_join(lesson->prepared, home, "%016" PRIx64,
+              cache_key(&settings, lesson->preparation.text));
+    const bool ok =
+        is_usable(lesson, preparation->threads) || renew(lesson, &settings, preparation, home, err);
+    close(lock);
+    return ok;
+}

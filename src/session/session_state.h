@@ -1,0 +1,76 @@
+/* Inside a session, for its commands. */
+#pragma once
+
+#include "driver.h"
+#include "opo/session/inspector.h"
+#include "scene.h"
+
+enum { MAX_PARTS = 32, MAX_VARIABLES = 64, NAME_SIZE = 48 };
+
+struct variable {
+    char name[NAME_SIZE], text[VALUE_SIZE];
+};
+
+struct session {
+    struct dataset *data;
+    struct pool *pool;
+    int bell;
+    struct inspector *inspector;
+
+    struct driver driver;
+    const struct bulletin *bulletin; /* the newest that was taken */
+    int64_t requests_posted, news_told;
+    enum activity intended; /* once the requests are done: paused, running or slow */
+    bool pausing;           /* the last request was to pause */
+    struct breakpoints breakpoints;
+    int breakpoints_made;
+
+    struct analyst analyst;
+    const struct analysis *analysis, *framed_analysis; /* the newest, and the frame's */
+    struct question asked;
+    unsigned details, pinned_details; /* for the view, and by `analyse` */
+
+    struct scene scene;
+    struct frame *frame;
+    unsigned framed_details;
+    bool stale; /* the frame is */
+
+    struct session_part parts[MAX_PARTS];
+    int part_count;
+    struct variable variables[MAX_VARIABLES];
+    int variable_count;
+    session_listener *listener;
+    void *listener_context;
+    int64_t failures;
+    struct error last_failure;
+    bool script_waits; /* and will itself report a failure, with its line */
+    bool quitting;
+};
+
+/* Takes over the request's parcel. */
+bool session_post(struct session *session, struct request request, struct error *err);
+
+/* What training will be doing once the posted requests are done. */
+enum activity session_intent(const struct session *session);
+
+/* For the tables of verbs. */
+extern const struct verb run_verbs[], break_verbs[], edit_verbs[], look_verbs[], what_if_verbs[],
+    script_verbs[];
+
+bool session_add_breakpoint(struct session *session, const char *text, struct error *err);
+
+/* verb.c */
+bool verb_read_tile(const struct session *session, const char *word, struct tile *tile,
+                    struct error *err);
+
+/* verbs_break.c */
+void complete_conditions(const struct verb_call *call, struct completions *completions);
+
+/* verbs_what_if.c: moves the cursor, and the drawn route's end with it. */
+bool what_if_move_cursor(struct session *session, struct tile to, struct error *err);
+void what_if_reset_tiles(struct scene *scene);
+
+/* values.c */
+void complete_values(const struct verb_call *call, struct completions *completions);
+const struct listed_tensor *session_tensor(struct session *session, const char *name,
+                                           struct error *err);

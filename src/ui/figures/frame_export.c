@@ -1,0 +1,175 @@
+#include "frame_export.h"
+
+#include <stdlib.h>
+
+#include "opo/base/worker.h"
+#include "opo/io/file.h"
+#include "opo/ui/figures.h"
+#include "opo/ui/inspector_export.h"
+
+enum { MAX_EXPORTS = 10000 };
+
+/* It holds its parcels, and copies of what the next frame may overwrite. */
+struct order {
+    struct specimen specimen;
+    struct arena copies;
+    const struct frame *frame;
+    const struct valuation *valuation;
+    const struct inspector_frame *inspected; /* NULL if it has no snapshot yet */
+    struct inspector_display display;
+    double price;
+    char folder[PATH_SIZE], run[PATH_SIZE];
+};
+
+struct receipt {
+    enum message_kind kind;
+    struct error text;
+};
+
+/* One export is under way at most, so the receipt needs no lock: it is read once that has ended. */
+struct exporter {
+    struct session *session;
+    struct worker *worker;
+    bool unreported;
+    struct receipt receipt;
+};
+
+static struct specimen specimen_of(const struct frame *frame, struct arena *copies)
+{
+    const size_t tiles = (size_t)grid_size(frame->shape->grid);
+    const struct outcome *outcome = &frame->outcome;
+    const struct shown_map *map = &frame->map;
+    return (struct specimen){
+        .shape = frame->shape,
+        .pi = outcome->pi,
+        .route = arena_copy(copies, outcome->route, route_bytes(frame->shape->grid)),
+        .seen = outcome->seen,
+        .closed = frame->closed,
+        .range = frame->standing.range,
+        .split = map->split,
+        .map = map->index,
+        .photos = arena_copy(copies, map->photos, tiles * map_tile_bytes(frame->shape)),
+        .costs = outcome->costs,
+        .true_costs = arena_copy(copies, map->costs, tiles * sizeof *map->costs),
+        .path = outcome->on_path,
+        .best_path = map->on_best_path,
+        .cost = outcome->cost,
+        .best_cost = map->best_cost};
+}
+
+static struct curve curve_of(const struct frame *frame, enum series_kind kind)
+{
+    const struct series *series = &frame->branch->series[kind];
+    return (struct curve){series->count, series->steps, series->values};
+}
+
+static bool export_saved_weights(const char *run, const char *folder, struct error *err)
+{
+    struct saved_run saved;
+    const bool ok = saved_run_read(&saved, run, err) &&
+                    (!saved.policy.weights || export_weights(&saved, folder, err));
+    saved_run_done(&saved);
+    return ok;
+}
+
+static bool write_all(const struct order *order, struct error *err)
+{
+    const struct frame *frame = order->frame;
+    const struct train_status *status = &frame->standing.status;
+
+    const struct learning_curves curves = {curve_of(frame, SERIES_REGRET),
+                                           curve_of(frame, SERIES_LOSS), status->blind_regret};
+    const bool valued = order->valuation && order->valuation->curve.done > 1;
+    return export_numbers(&order->specimen, &curves, status->step, order->folder, err) &&
+           run_figures_write(&order->specimen, &curves, order->folder, err) &&
+           (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
+           (!order->inspected ||
+            inspector_export(order->inspected->snapshot, &order->display, order->folder, err)) &&
+           (!*order->run || export_saved_weights(order->run, order->folder, err));
+}
+
+static void release_order(const struct order *order)
+{
+    struct arena copies = order->copies;
+    arena_done(&copies);
+    parcel_release(order->frame);
+    parcel_release(order->valuation);
+    parcel_release(order->inspected);
+}
+
+static void take_order(struct worker *worker, void *context, const void *request)
+{
+    (void)worker;
+    struct receipt *receipt = context;
+    const struct order *order = request;
+    receipt->kind = write_all(order, &receipt->text) ? MESSAGE_NOTE : MESSAGE_FAILURE;
+    if (receipt->kind == MESSAGE_NOTE)
+        error_set(&receipt->text, "exported to %s", order->folder);
+    release_order(order);
+}
+
+struct exporter *exporter_new(struct session *session, struct error *err)
+{
+    static const struct worker_ops ops = {sizeof(struct order), take_order, NULL};
+    struct exporter *exporter = calloc(1, sizeof *exporter);
+    if (!exporter) {
+        FAIL_MEMORY(err);
+        return NULL;
+    }
+    exporter->session = session;
+    exporter->worker = worker_new(&ops, &exporter->receipt, session_bell(session), err);
+    if (exporter->worker)
+        return exporter;
+    free(exporter);
+    return NULL;
+}
+
+void exporter_delete(struct exporter *exporter)
+{
+    if (exporter)
+        worker_delete(exporter->worker);
+    free(exporter);
+}
+
+bool exporter_start(struct exporter *exporter, const char *folder,
+                    const struct valuation *valuation, double price, struct error *err)
+{
+    const struct frame *frame = session_frame(exporter->session);
+    if (frame->standing.activity == ACTIVITY_PREPARING)
+        return FAIL(err, "there is nothing to export yet");
+    if (exporter->unreported)
+        return FAIL(err, "the last export is still being written");
+    struct order order = {.price = price};
+    const char *run = session_folder(exporter->session);
+    snprintf(order.run, sizeof order.run, "%s", run ? run : "");
+    snprintf(order.folder, sizeof order.folder, "%s", folder ? folder : "");
+    for (int i = 1; !folder && i <= MAX_EXPORTS && (i == 1 || file_exists(order.folder)); i++)
+        snprintf(order.folder, sizeof order.folder, "opo-export-%d", i);
+    if (!export_begin(order.folder, err))
+        return false;
+    struct inspector *inspector = session_inspector(exporter->session);
+    order.display = *inspector_display(inspector);
+    const struct inspector_frame *inspected = inspector_frame(inspector);
+    order.inspected = inspected->snapshot ? parcel_hold(inspected) : NULL;
+    order.frame = parcel_hold(frame);
+    order.valuation = valuation ? parcel_hold(valuation) : NULL;
+    order.specimen = specimen_of(frame, &order.copies);
+    exporter->unreported =
+        !order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN);
+    if (!exporter->unreported)
+        release_order(&order);
+    return exporter->unreported || FAIL_MEMORY(err);
+}
+
+bool exporter_busy(const struct exporter *exporter)
+{
+    return exporter->unreported;
+}
+
+void exporter_report(struct exporter *exporter)
+{
+    if (!exporter->unreported || worker_busy(exporter->worker))
+        return;
+    exporter->unreported = false;
+    session_say(exporter->session, exporter->receipt.kind, "%s", exporter->receipt.text.message);
+}

@@ -1,0 +1,230 @@
+/* The branches: their curves together, and two of them on one map. */
+#include <stdio.h>
+
+#include "../panels/deck.h"
+#include "opo/base/macros.h"
+#include "opo/session/session.h"
+
+enum { SMALLEST_PLOT = 7, FIRST_ROW_ITEM = -MAX_BRANCHES };
+
+enum grid_kind { GRID_ROUTE, GRID_PATH, GRID_PI, GRID_COST, GRID_KINDS };
+
+static const char *const grid_names[] = {"route", "path", "pi", "cost", NULL};
+
+struct comparison_choice {
+    int first_grid;
+};
+
+static uint32_t branch_ink(const struct frame *frame, const struct branch_summary *branch)
+{
+    return series_ink((int)(branch - frame->branches));
+}
+
+static uint32_t branch_cell(const void *context, int row, int column, char *text, size_t size)
+{
+    const struct frame *frame = context;
+    const struct branch_summary *branch = &frame->branches[row];
+    const char *mark = branch == frame->branch ? "▶" : branch == frame->rival ? "◆" : " ";
+    if (column == 0)
+        snprintf(text, size, "%s%2d", mark, branch->number);
+    else if (column == 1)
+        snprintf(text, size, "%s", branch->label);
+    else if (column == 2)
+        snprintf(text, size, "%s", count_label(branch->step).text);
+    else if (column <= 4)
+        snprintf(text, size, "%s", NUMBER(column == 3 ? branch->regret : branch->best_regret));
+    else if (branch->parent)
+        snprintf(text, size, "%d at %s", branch->parent, count_label(branch->fork_step).text);
+    else
+        snprintf(text, size, "step 0");
+    return column <= 1 ? branch_ink(frame, branch) : INK_PLAIN;
+}
+
+static void draw_list(struct ui *ui, struct area area)
+{
+    static const struct table_column columns[] = {{"", 3, false},    {"change", 0, false},
+                                                  {"step", 6, true}, {"regret", 6, true},
+                                                  {"best", 6, true}, {"from", 11, true}};
+    const struct frame *frame = ui->frame;
+    struct panel panel = panel_open(ui->panels, area, "Branches");
+    const int count = panel.inside.width < 52 ? 4 : COUNT_OF(columns);
+    draw_table(panel.inside, &(struct table){columns, count, frame->branch_count,
+                                             (int)(frame->branch - frame->branches), branch_cell,
+                                             frame, FIRST_ROW_ITEM});
+    panel_note(&panel.foot, INK_FAINT, "▶ current  ◆ compared");
+}
+
+static void plot_branch(const struct plot *plot, const struct frame *frame,
+                        const struct branch_summary *branch, enum series_kind kind)
+{
+    struct series series = branch->series[kind];
+    /* Up to its last point before the fork, the curve is the parent's. */
+    while (series.count > 1 && series.steps[1] <= (double)branch->fork_step)
+        series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
+    (kind == SERIES_LOSS ? plot_mean_line : plot_line)(plot, series_points(series),
+                                                       branch_ink(frame, branch));
+}
+
+static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
+{
+    const struct frame *frame = ui->frame;
+    struct panel panel = panel_open(ui->panels, area, "%s by step",
+                                    kind == SERIES_REGRET ? "Validation regret" : "Loss");
+    struct plot plot = {.x = {.whole = true}, .y = {.logarithmic = true}, .legend = panel.foot};
+    const double blind = frame->standing.status.blind_regret;
+    axis_include(&plot.x, 0);
+    for (int i = 0; i < frame->branch_count; i++) {
+        const struct series *series = &frame->branches[i].series[kind];
+        axis_include(&plot.x, (double)MAX(frame->branches[i].last_step, 10));
+        axis_include_all(&plot.y, series->values, series->count, 1);
+    }
+    if (kind == SERIES_REGRET)
+        axis_include(&plot.y, blind);
+    plot_begin(&plot, panel.inside);
+    if (kind == SERIES_REGRET) {
+        plot_level(&plot, blind, INK_FAINT);
+        plot_legend(&plot, INK_FAINT, "╌", "no drone");
+    }
+    for (int i = 0; i < frame->branch_count; i++) {
+        const struct branch_summary *branch = &frame->branches[i];
+        const struct series *series = &branch->series[kind];
+        const struct label number = count_label(branch->number);
+        plot_branch(&plot, frame, branch, kind);
+        plot_legend(&plot, branch_ink(frame, branch), "─", number.text);
+        if (series->count > 0)
+            plot_label(&plot, series->steps[series->count - 1], series->values[series->count - 1],
+                       branch_ink(frame, branch) | BOLD, number.text);
+    }
+    plot_set_hits(&plot);
+}
+
+static void deal(struct deck *deck, enum grid_kind kind, bool rival)
+{
+    static const char *const titles[] = {"Route", "Path", "π", "Cost"};
+    const struct frame *frame = deck->frame;
+    const struct outcome *outcome = rival ? frame->insight->rival : &frame->outcome;
+    const struct branch_summary *branch = rival ? frame->rival : frame->branch;
+    const char *mark = rival ? "◆" : "▶";
+    char title[2 * PANEL_TITLE_SIZE];
+    snprintf(title, sizeof title, "%s %d %s|%s", mark, branch->number, titles[kind], titles[kind]);
+    struct card card;
+    if (kind == GRID_ROUTE) {
+        card = card_photos(deck, title, outcome->seen);
+        board_route(&card.board, outcome->route);
+        panel_note(&card.panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
+    } else if (kind == GRID_PATH) {
+        card = card_paths(deck, title, outcome);
+        panel_note(&card.panel.head, INK_PLAIN, "+%s", percent_label(outcome->regret).text);
+    } else if (kind == GRID_PI) {
+        card = card_heat(deck, title, RAMP_VIRIDIS, outcome->pi);
+    } else {
+        card = card_costs(deck, title, outcome->costs);
+    }
+    card_finish(deck, card);
+}
+
+static void draw_advice(struct ui *ui, struct area area)
+{
+    struct area inside = area_inset(panel_open(ui->panels, area, "Make a branch").inside, 1, 0);
+    draw_paragraph(&inside, INK_PLAIN,
+                   "Go back with , or < if you like, and change one thing. Training goes on as a "
+                   "new branch, the old one stays, and this view compares them.\n ");
+    draw_paragraph(&inside, INK_ACCENT,
+                   ":set range 20\n:set loss fenchel-young\n:set pi-update blackbox\n:pi up\n"
+                   ":recipe paper");
+}
+
+static void draw_grids(struct deck *deck, struct area area, int first, bool two_rows)
+{
+    if (two_rows) {
+        for (int rival = 0; rival <= 1; rival++) {
+            deck_lay(deck, area_row_of(area, rival, 2), GRID_KINDS);
+            for (int kind = 0; kind < GRID_KINDS; kind++)
+                deal(deck, (enum grid_kind)kind, rival);
+        }
+        return;
+    }
+    deck_lay(deck, area, 4);
+    for (int i = 0; i < 4; i++)
+        deal(deck, (enum grid_kind)((first + i / 2) % GRID_KINDS), i % 2);
+}
+
+static void draw_overview(struct ui *ui, struct area area)
+{
+    struct area left = area_cut_left(&area, MIN(area.width / 2, 72));
+    const int list_height = ui->frame->branch_count + 3;
+    const bool with_loss = left.height - list_height >= SMALLEST_PLOT;
+    draw_list(ui, area_cut_top(&left, with_loss ? list_height : left.height));
+    if (with_loss)
+        draw_curves(ui, left, SERIES_LOSS);
+    draw_curves(ui, area, SERIES_REGRET);
+}
+
+static void draw(struct ui *ui, void *state, struct area area)
+{
+    const struct comparison_choice *choice = state;
+    struct deck deck;
+    if (!deck_init(&deck, ui))
+        return;
+    const bool compared = ui->frame->insight->rival;
+    const int half = deck_height(&deck, area.width, 4, (area.height - 2 * SMALLEST_PLOT) / 2);
+    const bool two_rows = compared && half >= ui->frame->shape->grid.rows + 2;
+    const int one = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
+    const struct area lower = area_cut_bottom(&area, !compared ? 11 : two_rows ? 2 * half : one);
+    draw_overview(ui, area);
+    if (compared)
+        draw_grids(&deck, lower, choice->first_grid, two_rows);
+    else
+        draw_advice(ui, lower);
+    deck_done(&deck);
+}
+
+static bool run_grids(const struct verb_call *call, struct error *err)
+{
+    struct comparison_choice *choice = ((const struct view_context *)call->context)->state;
+    if (call->count > 0)
+        return verb_read_choice(call->words[0], "the grid", grid_names, &choice->first_grid, err);
+    choice->first_grid = (choice->first_grid + 2) % GRID_KINDS;
+    return true;
+}
+
+static void complete_grids(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_all(completions, grid_names);
+}
+
+static void click(struct ui *ui, void *state, int item)
+{
+    (void)state;
+    const struct frame *frame = session_frame(ui->session);
+    struct error ignored;
+    if (item >= 0)
+        ui_run(ui, &ignored, "goto %d", item);
+    else if (item >= FIRST_ROW_ITEM && item - FIRST_ROW_ITEM < frame->branch_count)
+        ui_run(ui, &ignored, "branch %d", frame->branches[item - FIRST_ROW_ITEM].number);
+}
+
+const struct view branches_view = {
+    .digit = '6',
+    .name = "branches",
+    .summary = "Change a setting, go on as a branch, and compare curves and grids.",
+    .state_size = sizeof(struct comparison_choice),
+    .actions =
+        (const struct action[]){
+            {"Up k", "branch prev", "train the branch above", "branch"},
+            {"Down j", "branch next", "train the branch below", "branch"},
+            {"c", "compare next", "compare with another branch", "compare"},
+            {"Enter", "grids", "compare the other grids", "grids"},
+            {0},
+        },
+    .verbs =
+        (const struct verb[]){
+            {"grids", "[route|path|pi|cost]", "choose the grids on which branches are compared", 0,
+             1, run_grids, complete_grids},
+            {0},
+        },
+    .details = DETAIL_BRANCHES,
+    .draw = draw,
+    .click = click,
+};

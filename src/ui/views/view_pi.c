@@ -1,0 +1,132 @@
+/* Why π is unstable: how the route jumps, how often its gradient is zero, and how far the
+ * counterfactual gradient can be trusted. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../panels/deck.h"
+#include "opo/base/macros.h"
+#include "opo/base/mean.h"
+
+enum { SMALLEST_PLOT = 7, SMOOTHING = 8 };
+
+static const char not_yet[] = "π has not moved yet. It does in the phase “learn π”, unless "
+                              "pi-update is fixed.";
+
+static void draw_zero_share(struct ui *ui, struct area area, struct series series)
+{
+    char title[PANEL_TITLE_SIZE];
+    const struct label mean = percent_label(mean_of(series.values, series.count));
+    double *shares = calloc(series.count + 1, sizeof *shares);
+    for (int i = 0; shares && i < series.count; i++) {
+        const int first = MAX(i - SMOOTHING + 1, 0);
+        shares[i] = mean_of(series.values + first, i - first + 1);
+    }
+    snprintf(title, sizeof title, "Updates with a zero π gradient: %s|Zero π gradient: %s",
+             mean.text, mean.text);
+    if (shares)
+        draw_series(ui, area, title, (struct series){series.count, series.steps, shares}, 1,
+                    not_yet);
+    free(shares);
+}
+
+static void draw_charts(struct ui *ui, struct area area, const struct agreement *agreement)
+{
+    const struct series *series = ui->frame->branch->series;
+    const struct series changes = series[SERIES_ROUTE_CHANGES];
+    const int count = area.width >= 115 ? 3 : 2;
+    char title[PANEL_TITLE_SIZE];
+    const struct label mean = number_label(mean_of(changes.values, changes.count), 2);
+    snprintf(title, sizeof title,
+             "Route tiles changed per update: mean %s|Route tiles changed: mean %s", mean.text,
+             mean.text);
+    draw_series(ui, area_column_of(area, 0, count), title, changes, 0, not_yet);
+    draw_zero_share(ui, area_column_of(area, 1, count), series[SERIES_ZERO_GRADIENT]);
+    if (count > 2)
+        draw_series(ui, area_column_of(area, 2, count),
+                    "Agreement r, while this view shows|Agreement r",
+                    agreement ? agreement->trend : (struct series){0}, 1, "Measuring…");
+}
+
+static void draw_agreement(struct deck *deck, struct area area, const struct agreement *agreement)
+{
+    struct panel panel =
+        panel_open(deck->ui->panels, area,
+                   "Flip one tile: the real change of the loss against the promised|"
+                   "Loss change: real, promised");
+    if (!agreement) {
+        draw_text(panel.inside, 1, 0, INK_FAINT, "Flipping each tile in turn…");
+        return;
+    }
+    const uint8_t *seen = insight_values(deck->frame->insight, "route.seen");
+    struct plot plot = {.x = {.name = "promised"}, .y = {.name = "real"}, .legend = panel.foot};
+    struct area verdict = area_cut_top(&panel.inside, panel.inside.width > 70 ? 1 : 2);
+    verdict = area_inset(verdict, 1, 0);
+    if (isnan(agreement->correlation))
+        draw_paragraph(&verdict, INK_FAINT, "The network does not use its photos yet.");
+    else
+        draw_paragraph(&verdict, agreement->correlation < 0.7 ? INK_WARNING : INK_GOOD,
+                       "Agreement r = %.2f; the sign is right on %s of tiles (%d maps).",
+                       agreement->correlation, percent_label(agreement->same_sign).text,
+                       agreement->maps);
+    axis_include_all(&plot.x, agreement->promised, deck->tiles, 1);
+    axis_include_all(&plot.y, agreement->real, deck->tiles, 1);
+    plot_begin(&plot, panel.inside);
+    const double low = fmax(plot.x.low, plot.y.low), high = fmin(plot.x.high, plot.y.high);
+    if (low < high)
+        plot_segment(&plot, low, low, high, high, INK_FAINT);
+    for (int i = 0; seen && i < deck->tiles; i++)
+        plot_point(&plot, agreement->promised[i], agreement->real[i], series_ink(seen[i]),
+                   seen[i] ? U'●' : U'○');
+    plot_legend(&plot, series_ink(0), "○", "if seen");
+    plot_legend(&plot, series_ink(1), "●", "if hidden");
+    plot_legend(&plot, INK_FAINT, "╱", "equal");
+}
+
+/* On one scale, so that sizes can be compared as well as signs. */
+static void deal_changes(struct deck *deck, const struct agreement *agreement)
+{
+    const char *promised = "Promised by ∂L/∂s|Promised", *real = "Real change|Real";
+    if (!agreement) {
+        card_open(deck, promised);
+        card_open(deck, real);
+        return;
+    }
+    const struct scale a = scale_fit(RAMP_DIVERGING, agreement->promised, deck->tiles);
+    const struct scale b = scale_fit(RAMP_DIVERGING, agreement->real, deck->tiles);
+    const struct scale wider = a.high > b.high ? a : b;
+    card_finish(deck, card_on_scale(deck, promised, wider, agreement->promised));
+    card_finish(deck, card_on_scale(deck, real, wider, agreement->real));
+}
+
+static void draw(struct ui *ui, void *state, struct area area)
+{
+    (void)state;
+    const struct agreement *agreement = ui->frame->insight->agreement;
+    struct deck deck;
+    if (!deck_init(&deck, ui))
+        return;
+    const int height = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
+    struct area lower = area_cut_bottom(&area, MAX(height, area.height / 2));
+    draw_charts(ui, area, agreement);
+    deck_lay(&deck, area_cut_right(&lower, lower.width / 2), 2);
+    draw_agreement(&deck, lower, agreement);
+    deal_changes(&deck, agreement);
+    deck_done(&deck);
+}
+
+static void click(struct ui *ui, void *state, int item)
+{
+    (void)state;
+    struct error ignored;
+    ui_run(ui, &ignored, "goto %d", item);
+}
+
+const struct view pi_view = {
+    .digit = '5',
+    .name = "pi",
+    .summary = "How steady π is, and how far the paper's gradient ∂L/∂s can be trusted.",
+    .details = DETAIL_AGREEMENT,
+    .draw = draw,
+    .click = click,
+};

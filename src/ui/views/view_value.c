@@ -1,0 +1,261 @@
+/* What more range is worth. */
+#include <math.h>
+#include <string.h>
+
+#include "../figures/frame_export.h"
+#include "../panels/value_panels.h"
+#include "../widgets/widgets.h"
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/session/valuer.h"
+#include "view.h"
+
+enum { TABLE_WIDTH = 48 };
+
+static const double usual_budget = 0.25;
+
+struct value_state {
+    struct valuer *valuer;
+    struct exporter *exporter;
+    double price; /* NaN for none */
+    int selected;
+    bool failure_told;
+};
+
+static bool open_view(struct ui *ui, void *opaque, struct error *err)
+{
+    struct value_state *state = opaque;
+    state->price = NAN;
+    state->valuer = valuer_new(session_bell(ui->session), err);
+    state->exporter = state->valuer ? exporter_new(ui->session, err) : NULL;
+    return state->exporter != NULL;
+}
+
+static void close_view(void *opaque)
+{
+    const struct value_state *state = opaque;
+    exporter_delete(state->exporter);
+    valuer_delete(state->valuer);
+}
+
+static bool is_busy(const void *opaque)
+{
+    const struct value_state *state = opaque;
+    return valuer_busy(state->valuer) || exporter_busy(state->exporter);
+}
+
+static void refresh(struct ui *ui, void *opaque)
+{
+    struct value_state *state = opaque;
+    const struct valuation *valuation = valuer_valuation(state->valuer);
+    const bool failed = valuation && *valuation->failure.message;
+    if (failed && !state->failure_told)
+        session_say(ui->session, MESSAGE_FAILURE, "value: %s", valuation->failure.message);
+    state->failure_told = failed;
+    exporter_report(state->exporter);
+}
+
+static struct value_state *state_of(const struct verb_call *call)
+{
+    return ((const struct view_context *)call->context)->state;
+}
+
+static bool select_point(struct value_state *state, int change)
+{
+    const struct valuation *valuation = valuer_valuation(state->valuer);
+    if (valuation)
+        state->selected = CLAMP(state->selected + change, 0, valuation->curve.count - 1);
+    return true;
+}
+
+static bool value_verb(const struct verb_call *call, struct error *err)
+{
+    struct value_state *state = state_of(call);
+    const char *first = call->count > 0 ? call->words[0] : "";
+    if (strcmp(first, "stop") == 0)
+        return valuer_start(state->valuer, NULL, err);
+    if (strcmp(first, "next") == 0 || strcmp(first, "previous") == 0)
+        return select_point(state, *first == 'n' ? 1 : -1);
+    struct value_request request = {*session_frame(call->session)->settings,
+                                    .budget = usual_budget};
+    if (*first &&
+        (!text_to_real(first, &request.budget) || request.budget <= 0 || request.budget > 100))
+        return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'", first);
+    if (call->count > 1 && !value_parse_ranges(&request, call->words[1], err))
+        return false;
+    state->selected = 1;
+    return valuer_start(state->valuer, &request, err);
+}
+
+static void complete_value(const struct verb_call *call, struct completions *completions)
+{
+    if (call->count == 0)
+        completions_add_all(completions, (const char *const[]){"stop", "next", "previous", NULL});
+}
+
+static bool price_verb(const struct verb_call *call, struct error *err)
+{
+    double price = NAN;
+    if (call->count > 0 && (!text_to_real(call->words[0], &price) || price < 0))
+        return FAIL(err, "the price must be a number, 0 or more, not '%s'", call->words[0]);
+    state_of(call)->price = price;
+    return true;
+}
+
+static bool export_verb(const struct verb_call *call, struct error *err)
+{
+    const struct value_state *state = state_of(call);
+    return exporter_start(state->exporter, call->count > 0 ? call->words[0] : NULL,
+                          valuer_valuation(state->valuer), state->price, err);
+}
+
+static void complete_folder(const struct verb_call *call, struct completions *completions)
+{
+    (void)call;
+    completions_add_files(completions);
+}
+
+static uint32_t point_cell(const void *context, int row, int column, char *text, size_t size)
+{
+    const struct value_picture *picture = context;
+    const struct range_point *point = &picture->curve->points[row];
+    const bool measured = row < picture->curve->done;
+    if (column == 0)
+        snprintf(text, size, "%d", point->range);
+    else if (!measured || (column == 4 && row == 0))
+        snprintf(text, size, "%s", column == 1 ? "…" : "");
+    else if (column == 1)
+        snprintf(text, size, "%.3f", point->regret.value);
+    else if (column == 2)
+        snprintf(text, size, "%.3f–%.3f", point->regret.low, point->regret.high);
+    else
+        snprintf(
+            text, size, "%s",
+            number_label(column == 3 ? point->mean_cost : point->saving.value, column == 3 ? 4 : 2)
+                .text);
+    if (!measured)
+        return INK_FAINT;
+    const bool best =
+        !isnan(picture->price) && row == value_best_point(picture->curve, picture->price);
+    return best ? INK_GOOD | BOLD : INK_PLAIN;
+}
+
+static void draw_points(struct ui *ui, struct area area, const struct valuation *valuation,
+                        const struct value_picture *picture)
+{
+    static const struct table_column columns[] = {{"range", 5, true},
+                                                  {"regret", 6, true},
+                                                  {"95% interval", 12, true},
+                                                  {"cost", 6, true},
+                                                  {"saved/move", 10, true}};
+    const struct range_curve *curve = picture->curve;
+    struct panel panel = panel_open(ui->panels, area, "Ranges");
+    draw_table(panel.inside, &(struct table){columns, COUNT_OF(columns), curve->count,
+                                             picture->selected, point_cell, picture, 0});
+    if (valuation->running)
+        panel_note(&panel.head, INK_ACCENT, "training %.0f%%", 100 * valuation->fraction);
+    else if (curve->done < curve->count)
+        panel_note(&panel.head, INK_WARNING, "stopped");
+    panel_note(&panel.head, INK_FAINT, "%s recipe, budget %g|budget %g",
+               recipe_names[valuation->recipe], valuation->budget, valuation->budget);
+    if (isnan(picture->price))
+        panel_note(&panel.foot, INK_FAINT, "$ sets the price of a move");
+    else if (curve->done > 0)
+        panel_note(&panel.foot, INK_GOOD, "at %g a move, range %d is best%s", picture->price,
+                   curve->points[value_best_point(curve, picture->price)].range,
+                   curve->done < curve->count ? " so far" : "");
+}
+
+static void draw_invitation(struct ui *ui, struct area area, const struct valuation *valuation)
+{
+    const struct panel panel = panel_open(ui->panels, area, "The value of range");
+    struct area text = area_centre(panel.inside, 64, 11);
+    if (valuation && valuation->running) {
+        draw_text_centred(text, 4, INK_FAINT, "opening the data…");
+        return;
+    }
+    if (valuation && *valuation->failure.message)
+        draw_paragraph(&text, INK_BAD, "%s\n", valuation->failure.message);
+    draw_paragraph(&text, INK_PLAIN,
+                   "A drone that flies further sees more, and the paths get cheaper. How much is "
+                   "each extra move worth?");
+    area_cut_top(&text, 1);
+    draw_paragraph(&text, INK_ACCENT | BOLD, "Press Enter to find out.");
+    area_cut_top(&text, 1);
+    draw_paragraph(&text, INK_FAINT,
+                   "That trains eight ranges in the background with this run's settings, and takes "
+                   "less time than the run itself. :value 1 trains four times as long, and "
+                   ":value 1 12,24,36 chooses the ranges.");
+}
+
+/* As many as fit, around the selected one. */
+static void draw_routes(struct ui *ui, struct area area, const struct value_picture *picture,
+                        int width)
+{
+    const struct range_curve *curve = picture->curve;
+    const int shown = CLAMP(area.width / width, 1, curve->count);
+    const int first = CLAMP(picture->selected - (shown - 1) / 2, 0, curve->count - shown);
+    for (int i = 0; i < shown; i++)
+        value_route_draw(ui->panels, area_column_of(area, i, shown), curve, first + i);
+}
+
+static void draw(struct ui *ui, void *opaque, struct area area)
+{
+    const struct value_state *state = opaque;
+    const struct valuation *valuation = valuer_valuation(state->valuer);
+    if (!valuation || valuation->curve.count == 0) {
+        draw_invitation(ui, area, valuation);
+        return;
+    }
+    const struct range_curve *curve = &valuation->curve;
+    const struct value_picture picture = {curve, state->price,
+                                          MIN(state->selected, curve->count - 1)};
+    const int route_width = MAX(2 * curve->grid.cols + 2, 16);
+    const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
+    struct area lower = area_cut_bottom(&area, MIN(lower_height, area.height * 3 / 5));
+    value_regret_draw(ui->panels, area_column_of(area, 0, 2), &picture);
+    value_saving_draw(ui->panels, area_column_of(area, 1, 2), &picture);
+    draw_points(ui, area_cut_left(&lower, TABLE_WIDTH), valuation, &picture);
+    draw_routes(ui, lower, &picture, route_width);
+}
+
+static void click(struct ui *ui, void *opaque, int item)
+{
+    (void)ui;
+    struct value_state *state = opaque;
+    select_point(state, item - state->selected);
+}
+
+static const struct action actions[] = {
+    {"Enter", "value", "measure the value of range afresh", "measure"},
+    {"Up Left k h", "value previous", "a shorter range", "range"},
+    {"Down Right j l", "value next", "a longer range", "range"},
+    {"$", "price ", "set the price of a move", "price"},
+    {"x", "value stop", "stop measuring", "stop"},
+    {0},
+};
+
+static const struct verb verbs[] = {
+    {"value", "[BUDGET [H,H]]|stop|next|previous",
+     "measure what more range is worth, in the background; or pick a range", 0, 2, value_verb,
+     complete_value},
+    {"price", "[P]", "set what a move costs, to find the best range", 0, 1, price_verb, NULL},
+    {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, export_verb,
+     complete_folder},
+    {0},
+};
+
+const struct view value_view = {
+    .digit = '8',
+    .name = "value",
+    .summary = "What each extra move of the drone's range saves.",
+    .state_size = sizeof(struct value_state),
+    .actions = actions,
+    .verbs = verbs,
+    .open = open_view,
+    .close = close_view,
+    .busy = is_busy,
+    .refresh = refresh,
+    .draw = draw,
+    .click = click,
+};
