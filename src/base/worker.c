@@ -29,7 +29,7 @@ struct letter {
 struct worker {
     const struct worker_ops *ops;
     void *context;
-    int bell;
+    int wakeup;
     pthread_t thread;
     atomic_bool cancel;
     double published_at;
@@ -43,7 +43,7 @@ struct worker {
     const void *newest; /* not yet taken by the reader */
 };
 
-static struct parcel *parcel_of(const void *contents)
+static struct parcel *shared_block_of(const void *contents)
 {
     /* The contents are immutable; the count of their holders is not. */
     union {
@@ -53,7 +53,7 @@ static struct parcel *parcel_of(const void *contents)
     return (void *)(start.bytes - offsetof(struct parcel, contents));
 }
 
-void *parcel_new(size_t size)
+void *shared_block_new(size_t size)
 {
     struct parcel *parcel = calloc(1, sizeof *parcel + size);
     if (!parcel)
@@ -62,32 +62,32 @@ void *parcel_new(size_t size)
     return parcel->contents;
 }
 
-struct arena *parcel_arena(void *parcel)
+struct arena *shared_block_arena(void *parcel)
 {
-    return &parcel_of(parcel)->arena;
+    return &shared_block_of(parcel)->arena;
 }
 
-const void *parcel_hold(const void *parcel)
+const void *shared_block_hold(const void *parcel)
 {
     if (parcel)
-        atomic_fetch_add(&parcel_of(parcel)->holders, 1);
+        atomic_fetch_add(&shared_block_of(parcel)->holders, 1);
     return parcel;
 }
 
-void parcel_release(const void *parcel)
+void shared_block_release(const void *parcel)
 {
-    while (parcel && atomic_fetch_sub(&parcel_of(parcel)->holders, 1) == 1) {
-        struct parcel *unheld = parcel_of(parcel);
+    while (parcel && atomic_fetch_sub(&shared_block_of(parcel)->holders, 1) == 1) {
+        struct parcel *unheld = shared_block_of(parcel);
         parcel = unheld->kept;
         arena_done(&unheld->arena);
         free(unheld);
     }
 }
 
-void parcel_keep(void *parcel, const void *other)
+void shared_block_keep(void *parcel, const void *other)
 {
-    parcel_release(parcel_of(parcel)->kept);
-    parcel_of(parcel)->kept = parcel_hold(other);
+    shared_block_release(shared_block_of(parcel)->kept);
+    shared_block_of(parcel)->kept = shared_block_hold(other);
 }
 
 void *arena_copy(struct arena *arena, const void *source, size_t bytes)
@@ -96,24 +96,24 @@ void *arena_copy(struct arena *arena, const void *source, size_t bytes)
     return copy && bytes ? memcpy(copy, source, bytes) : copy;
 }
 
-int bell_open(struct error *err)
+int wakeup_open(struct error *err)
 {
-    const int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (bell < 0)
+    const int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wakeup < 0)
         error_set(err, "cannot make an event descriptor: %s", strerror(errno));
-    return bell;
+    return wakeup;
 }
 
-void bell_ring(int bell)
+void wakeup_signal(int wakeup)
 {
-    if (bell >= 0)
-        eventfd_write(bell, 1);
+    if (wakeup >= 0)
+        eventfd_write(wakeup, 1);
 }
 
-void bell_silence(int bell)
+void wakeup_clear(int wakeup)
 {
     eventfd_t rings;
-    eventfd_read(bell, &rings);
+    eventfd_read(wakeup, &rings);
 }
 
 /* These three are called with the lock held, and let go of it while they work or sleep. */
@@ -151,7 +151,7 @@ static void rest(struct worker *worker, double seconds)
         if (seconds < 0) {
             worker->idle = true;
             pthread_cond_broadcast(&worker->changed);
-            bell_ring(worker->bell);
+            wakeup_signal(worker->wakeup);
             pthread_cond_wait(&worker->changed, &worker->lock);
         } else if (pthread_cond_clockwait(&worker->changed, &worker->lock, CLOCK_MONOTONIC, &until))
             return;
@@ -175,7 +175,8 @@ static void *serve(void *argument)
     return NULL;
 }
 
-struct worker *worker_new(const struct worker_ops *ops, void *context, int bell, struct error *err)
+struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeup,
+                          struct error *err)
 {
     struct worker *worker = malloc(sizeof *worker);
     if (!worker) {
@@ -184,7 +185,7 @@ struct worker *worker_new(const struct worker_ops *ops, void *context, int bell,
     }
     *worker = (struct worker){.ops = ops,
                               .context = context,
-                              .bell = bell,
+                              .wakeup = wakeup,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .changed = PTHREAD_COND_INITIALIZER,
                               .last = &worker->first};
@@ -206,8 +207,8 @@ void worker_delete(struct worker *worker)
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     pthread_join(worker->thread, NULL);
-    parcel_release(worker->shown);
-    parcel_release(worker->newest);
+    shared_block_release(worker->shown);
+    shared_block_release(worker->newest);
     pthread_cond_destroy(&worker->changed);
     pthread_mutex_destroy(&worker->lock);
     free(worker);
@@ -257,7 +258,7 @@ const void *worker_frame(struct worker *worker)
     worker->newest = NULL;
     pthread_mutex_unlock(&worker->lock);
     if (newest) {
-        parcel_release(worker->shown);
+        shared_block_release(worker->shown);
         worker->shown = newest;
     }
     return worker->shown;
@@ -269,9 +270,9 @@ void worker_publish(struct worker *worker, const void *parcel)
     const void *unread = worker->newest;
     worker->newest = parcel;
     pthread_mutex_unlock(&worker->lock);
-    parcel_release(unread);
+    shared_block_release(unread);
     worker->published_at = clock_seconds();
-    bell_ring(worker->bell);
+    wakeup_signal(worker->wakeup);
 }
 
 const atomic_bool *worker_cancel_flag(const struct worker *worker)

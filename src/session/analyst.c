@@ -168,7 +168,7 @@ static bool analyse(struct analyst *analyst, const struct inquiry *inquiry,
 {
     const struct bulletin *bulletin = inquiry->bulletin;
     const unsigned details = inquiry->question.details;
-    struct arena *arena = parcel_arena(analysis);
+    struct arena *arena = shared_block_arena(analysis);
     struct evaluation what_if = {.regret = NAN};
     const bool ok =
         lens_focus(&analyst->lens, &bulletin->portrait, dataset_shape(analyst->data), err) &&
@@ -188,20 +188,20 @@ static void handle(struct worker *worker, void *context, const void *request)
     const struct inquiry *inquiry = request;
     const atomic_bool *superseded = worker_cancel_flag(worker);
     const double started = clock_seconds();
-    struct analysis *analysis = cancelled(superseded) ? NULL : parcel_new(sizeof *analysis);
+    struct analysis *analysis = cancelled(superseded) ? NULL : shared_block_new(sizeof *analysis);
     if (analysis) {
         analysis->question = inquiry->question;
         analysis->lineage = inquiry->bulletin->portrait.lineage;
         analyse(analyst, inquiry, analysis, &analysis->failure);
         if (cancelled(superseded))
-            parcel_release(analysis);
+            shared_block_release(analysis);
         else
             worker_publish(worker, analysis);
     }
     const bool training = inquiry->bulletin->standing.activity == ACTIVITY_RUNNING;
     analyst->rest_seconds = training ? rest_factor * (clock_seconds() - started) : WORKER_IDLE;
-    parcel_release(inquiry->bulletin);
-    parcel_release(inquiry->seen);
+    shared_block_release(inquiry->bulletin);
+    shared_block_release(inquiry->seen);
 }
 
 static double take_rest(struct worker *worker, void *context)
@@ -213,11 +213,12 @@ static double take_rest(struct worker *worker, void *context)
     return seconds;
 }
 
-bool analyst_init(struct analyst *analyst, const struct dataset *data, int bell, struct error *err)
+bool analyst_init(struct analyst *analyst, const struct dataset *data, int wakeup,
+                  struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct inquiry), handle, take_rest};
     *analyst = (struct analyst){.data = data, .rest_seconds = WORKER_IDLE};
-    analyst->worker = worker_new(&ops, analyst, bell, err);
+    analyst->worker = worker_new(&ops, analyst, wakeup, err);
     return analyst->worker;
 }
 

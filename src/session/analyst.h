@@ -40,5 +40,6 @@ struct analyst {
     double trend_steps[TREND_POINTS], trend_values[TREND_POINTS];
 };
 
-bool analyst_init(struct analyst *analyst, const struct dataset *data, int bell, struct error *err);
+bool analyst_init(struct analyst *analyst, const struct dataset *data, int wakeup,
+                  struct error *err);
 void analyst_done(struct analyst *analyst);

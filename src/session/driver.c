@@ -315,7 +315,7 @@ static void handle(struct worker *worker, void *context, const void *letter)
     struct error err;
     if (!obey(driver, request, &err))
         driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
-    parcel_release(request->parcel);
+    shared_block_release(request->parcel);
     driver->requests_done++;
     driver_publish(driver);
 }
@@ -388,17 +388,17 @@ bool driver_open(struct driver *driver, const struct session_options *options,
     return true;
 }
 
-bool driver_start(struct driver *driver, int bell, struct error *err)
+bool driver_start(struct driver *driver, int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct request), handle, work};
     const struct bulletin *first = write_bulletin(driver);
     if (!first)
         return FAIL_MEMORY(err);
     /* The worker stays asleep, and reads none of this, until its first request. */
-    driver->worker = worker_new(&ops, driver, bell, err);
+    driver->worker = worker_new(&ops, driver, wakeup, err);
     if (driver->worker)
         worker_publish(driver->worker, first);
     else
-        parcel_release(first);
+        shared_block_release(first);
     return driver->worker;
 }

@@ -1,10 +1,10 @@
 /* The training worker: it moves a timeline as requests say, and publishes bulletins. */
 #pragma once
 
-#include "bulletin.h"
 #include "opo/base/worker.h"
 #include "opo/debug/breakpoint.h"
 #include "opo/debug/timeline.h"
+#include "trainer_snapshot.h"
 
 enum unit { UNIT_STAGE, UNIT_BATCH, UNIT_EPOCH, UNIT_PHASE };
 
@@ -67,7 +67,7 @@ bool driver_open(struct driver *driver, const struct session_options *options,
                  const struct settings *settings, struct error *err);
 
 /* Starts the worker, with a first bulletin. */
-bool driver_start(struct driver *driver, int bell, struct error *err);
+bool driver_start(struct driver *driver, int wakeup, struct error *err);
 
 /* For driver_edit.c. */
 void driver_publish(struct driver *driver);

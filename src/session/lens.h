@@ -1,7 +1,7 @@
 /* A predictor that follows whichever policy is to be looked at. */
 #pragma once
 
-#include "bulletin.h"
+#include "trainer_snapshot.h"
 
 /* Starts as {0}. */
 struct lens {

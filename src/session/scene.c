@@ -191,7 +191,7 @@ static bool add_details(struct scene *scene, const struct frame *frame, struct i
 static bool compose(struct scene *scene, struct frame *frame, const struct bulletin *bulletin,
                     const struct analysis *analysis, unsigned details, struct error *err)
 {
-    struct arena *arena = parcel_arena(frame);
+    struct arena *arena = shared_block_arena(frame);
     struct insight *insight = ARENA_ARRAY(arena, struct insight, 1);
     uint8_t *seen = ARENA_ARRAY(arena, uint8_t, scene->tiles);
     if (arena->failed)
@@ -229,11 +229,11 @@ static bool compose(struct scene *scene, struct frame *frame, const struct bulle
 struct frame *scene_frame(struct scene *scene, const struct bulletin *bulletin,
                           const struct analysis *analysis, unsigned details, struct error *err)
 {
-    struct frame *frame = parcel_new(sizeof *frame);
+    struct frame *frame = shared_block_new(sizeof *frame);
     if (frame ? !compose(scene, frame, bulletin, analysis, details, err) : !FAIL_MEMORY(err)) {
-        parcel_release(frame);
+        shared_block_release(frame);
         return NULL;
     }
-    parcel_keep(frame, bulletin);
+    shared_block_keep(frame, bulletin);
     return frame;
 }

@@ -43,7 +43,7 @@ static bool set_up(struct session *session, const struct session_options *option
 {
     struct settings settings;
     struct driver *driver = &session->driver;
-    if (!choose_settings(options, &settings, err) || (session->bell = bell_open(err)) < 0 ||
+    if (!choose_settings(options, &settings, err) || (session->wakeup = wakeup_open(err)) < 0 ||
         !(session->data = dataset_open(&settings.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err)) ||
         !(session->pool = pool_new(options->threads, err)))
         return false;
@@ -51,12 +51,12 @@ static bool set_up(struct session *session, const struct session_options *option
     driver->timeline.pool = session->pool;
     if (!driver_open(driver, options, &settings, err) ||
         !scene_init(&session->scene, session->data, err) ||
-        !analyst_init(&session->analyst, session->data, session->bell, err) ||
-        !(session->inspector = inspector_new(session->bell, err)) ||
-        !driver_start(driver, session->bell, err))
+        !analyst_init(&session->analyst, session->data, session->wakeup, err) ||
+        !(session->inspector = inspector_new(session->wakeup, err)) ||
+        !driver_start(driver, session->wakeup, err))
         return false;
     attach_own_parts(session);
-    session->bulletin = parcel_hold(worker_frame(driver->worker));
+    session->bulletin = shared_block_hold(worker_frame(driver->worker));
     session->frame = scene_frame(&session->scene, session->bulletin, NULL, 0, err);
     return session->frame && session_add_breakpoint(session, "nan", err) &&
            session_post(session,
@@ -71,7 +71,7 @@ struct session *session_new(const struct session_options *options, struct error 
         FAIL_MEMORY(err);
         return NULL;
     }
-    session->bell = -1;
+    session->wakeup = -1;
     if (set_up(session, options, err))
         return session;
     session_delete(session);
@@ -97,16 +97,16 @@ void session_delete(struct session *session)
         return;
     stop_workers(session);
     inspector_delete(session->inspector);
-    parcel_release(session->frame);
-    parcel_release(session->bulletin);
-    parcel_release(session->analysis);
-    parcel_release(session->framed_analysis);
+    shared_block_release(session->frame);
+    shared_block_release(session->bulletin);
+    shared_block_release(session->analysis);
+    shared_block_release(session->framed_analysis);
     scene_done(&session->scene);
     timeline_done(&session->driver.timeline);
     pool_delete(session->pool);
     dataset_close(session->data);
-    if (session->bell >= 0)
-        close(session->bell);
+    if (session->wakeup >= 0)
+        close(session->wakeup);
     free(session);
 }
 
@@ -122,9 +122,9 @@ bool session_branch_folder(const struct session *session, char *path)
            archive_branch_folder(timeline, timeline->branch->number, path);
 }
 
-int session_bell(const struct session *session)
+int session_wakeup(const struct session *session)
 {
-    return session->bell;
+    return session->wakeup;
 }
 
 struct inspector *session_inspector(const struct session *session)
@@ -191,7 +191,7 @@ bool session_post(struct session *session, struct request request, struct error 
                         (!requests_pending(session) && session_intent(session) != ACTIVITY_PAUSED);
     if (!worker_post(session->driver.worker, &request,
                      urgent ? WORKER_INTERRUPT : WORKER_IN_TURN)) {
-        parcel_release(request.parcel);
+        shared_block_release(request.parcel);
         return FAIL_MEMORY(err);
     }
     if (request.kind == REQUEST_RESUME || request.kind == REQUEST_CONTINUE)
@@ -236,16 +236,16 @@ static void consult_analyst(struct session *session)
         (answers(session, session->asked, question) && worker_busy(worker)))
         return;
     const bool altered = scene_changes_tiles(&session->scene);
-    uint8_t *seen = altered ? parcel_new((size_t)session->scene.tiles) : NULL;
+    uint8_t *seen = altered ? shared_block_new((size_t)session->scene.tiles) : NULL;
     if (seen)
         scene_seen(&session->scene, session->bulletin->portrait.policy.route, seen);
-    const struct inquiry inquiry = {question, parcel_hold(session->bulletin), seen};
+    const struct inquiry inquiry = {question, shared_block_hold(session->bulletin), seen};
     if ((seen || !altered) && worker_post(worker, &inquiry, WORKER_INTERRUPT)) {
         session->asked = question;
         return;
     }
-    parcel_release(inquiry.bulletin);
-    parcel_release(seen);
+    shared_block_release(inquiry.bulletin);
+    shared_block_release(seen);
 }
 
 /* Replaces *held with the worker's newest frame, if that is another. */
@@ -254,9 +254,9 @@ static const void *take_newest(struct session *session, struct worker *worker, c
     const void *newest = worker_frame(worker);
     if (newest == held)
         return held;
-    parcel_release(held);
+    shared_block_release(held);
     session->stale = true;
-    return parcel_hold(newest);
+    return shared_block_hold(newest);
 }
 
 static void pass_on_news(struct session *session)
@@ -274,7 +274,7 @@ static void pass_on_news(struct session *session)
 
 void session_update(struct session *session)
 {
-    bell_silence(session->bell);
+    wakeup_clear(session->wakeup);
     const bool unanswered = session->analysis != worker_frame(session->analyst.worker);
     session->bulletin = take_newest(session, session->driver.worker, session->bulletin);
     session->analysis = take_newest(session, session->analyst.worker, session->analysis);
@@ -324,9 +324,9 @@ const struct frame *session_frame_with(struct session *session, unsigned details
         session_say(session, MESSAGE_FAILURE, "%s", err.message);
         return session->frame;
     }
-    parcel_release(session->frame);
-    parcel_release(session->framed_analysis);
-    session->framed_analysis = parcel_hold(session->analysis);
+    shared_block_release(session->frame);
+    shared_block_release(session->framed_analysis);
+    session->framed_analysis = shared_block_hold(session->analysis);
     return session->frame = frame;
 }
 

@@ -14,7 +14,7 @@ struct variable {
 struct session {
     struct dataset *data;
     struct pool *pool;
-    int bell;
+    int wakeup;
     struct inspector *inspector;
 
     struct driver driver;

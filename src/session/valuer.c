@@ -27,14 +27,14 @@ struct valuer {
 static void publish(struct valuer *valuer, struct worker *worker)
 {
     valuer->published_at = clock_seconds();
-    struct valuation *frame = parcel_new(sizeof *frame);
+    struct valuation *frame = shared_block_new(sizeof *frame);
     if (!frame)
         return;
     *frame = valuer->valuation;
     struct range_curve *curve = &frame->curve;
     for (int i = 1; i < curve->done; i++)
         curve->points[i].route =
-            arena_copy(parcel_arena(frame), curve->points[i].route, route_bytes(curve->grid));
+            arena_copy(shared_block_arena(frame), curve->points[i].route, route_bytes(curve->grid));
     worker_publish(worker, frame);
 }
 
@@ -70,20 +70,21 @@ static double measure(struct worker *worker, void *context)
 
     struct error err;
     struct arena arena = {0};
-    const struct audience audience = {worker_cancel_flag(worker), show_progress, NULL, valuer};
-    struct workshop workshop = {.pool = pool_new(0, &err), .audience = &audience};
-    if (!(workshop.pool && value_measure(request, &workshop, &valuation->curve, &arena, &err)) &&
-        !cancelled(audience.cancel))
+    const struct progress_callbacks callbacks = {worker_cancel_flag(worker), show_progress, NULL,
+                                                 valuer};
+    struct job_runner runner = {.pool = pool_new(0, &err), .callbacks = &callbacks};
+    if (!(runner.pool && value_measure(request, &runner, &valuation->curve, &arena, &err)) &&
+        !cancelled(callbacks.cancel))
         valuation->failure = err;
     valuation->running = false;
     publish(valuer, worker);
-    workshop_done(&workshop);
-    pool_delete(workshop.pool);
+    job_runner_done(&runner);
+    pool_delete(runner.pool);
     arena_done(&arena);
     return WORKER_IDLE;
 }
 
-struct valuer *valuer_new(int bell, struct error *err)
+struct valuer *valuer_new(int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct order), take_order, measure};
     struct valuer *valuer = calloc(1, sizeof *valuer);
@@ -91,7 +92,7 @@ struct valuer *valuer_new(int bell, struct error *err)
         FAIL_MEMORY(err);
         return NULL;
     }
-    valuer->worker = worker_new(&ops, valuer, bell, err);
+    valuer->worker = worker_new(&ops, valuer, wakeup, err);
     if (valuer->worker)
         return valuer;
     free(valuer);

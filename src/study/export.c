@@ -55,19 +55,19 @@ static bool write_grid(const char *folder, struct tensor tensor, const void *val
     return file_writer_commit(&file, FILE_QUICK, err);
 }
 
-static bool write_grids(const struct specimen *specimen, const char *folder, struct error *err)
+static bool write_grids(const struct prediction *prediction, const char *folder, struct error *err)
 {
     const struct {
         const char *name;
         enum tensor_type type;
         const void *values;
-    } grids[] = {{"pi", TENSOR_F64, specimen->pi},
-                 {"seen", TENSOR_U8, specimen->seen},
-                 {"predicted-costs", TENSOR_F32, specimen->costs},
-                 {"true-costs", TENSOR_F32, specimen->true_costs},
-                 {"path", TENSOR_U8, specimen->path},
-                 {"best-path", TENSOR_U8, specimen->best_path}};
-    const struct grid grid = specimen->shape->grid;
+    } grids[] = {{"pi", TENSOR_F64, prediction->pi},
+                 {"seen", TENSOR_U8, prediction->seen},
+                 {"predicted-costs", TENSOR_F32, prediction->costs},
+                 {"true-costs", TENSOR_F32, prediction->true_costs},
+                 {"path", TENSOR_U8, prediction->path},
+                 {"best-path", TENSOR_U8, prediction->best_path}};
+    const struct grid grid = prediction->shape->grid;
     for (int i = 0; i < COUNT_OF(grids); i++) {
         const struct tensor tensor = {
             grids[i].name, grids[i].type, 2, {grid.rows, grid.cols}, NULL};
@@ -78,14 +78,15 @@ static bool write_grids(const struct specimen *specimen, const char *folder, str
 }
 
 /* Without a drone the tiles have no order of their own, and are listed row by row. */
-static bool write_waypoints(const struct specimen *specimen, const char *folder, struct error *err)
+static bool write_waypoints(const struct prediction *prediction, const char *folder,
+                            struct error *err)
 {
     char path[PATH_SIZE];
     struct file_writer file;
     if (!file_writer_open(&file, path_join(path, folder, "waypoints.csv"), err))
         return false;
-    const struct route *route = specimen->route;
-    const struct grid grid = specimen->shape->grid;
+    const struct route *route = prediction->route;
+    const struct grid grid = prediction->shape->grid;
     fputs("order,row,col\n", file.stream);
     for (int i = 0, order = 0; i < (route->length ? route->length : grid_size(grid)); i++) {
         const struct tile tile = grid_tile(grid, route->length ? route->walk[i] : i);
@@ -119,19 +120,19 @@ static bool write_curves(const struct learning_curves *curves, const char *folde
     return file_writer_commit(&file, FILE_QUICK, err);
 }
 
-bool export_numbers(const struct specimen *specimen, const struct learning_curves *curves,
+bool export_numbers(const struct prediction *prediction, const struct learning_curves *curves,
                     int64_t step, const char *folder, struct error *err)
 {
-    if (!write_grids(specimen, folder, err) || !write_waypoints(specimen, folder, err) ||
+    if (!write_grids(prediction, folder, err) || !write_waypoints(prediction, folder, err) ||
         !write_curves(curves, folder, err))
         return false;
     json_t *facts = json_pack("{sI so?}", "step", (json_int_t)step, "val_blind_regret",
                               json_real(curves->blind_regret));
-    if (specimen->photos)
-        json_object_update_new(facts,
-                               json_pack("{ss si so? so?}", "split", split_names[specimen->split],
-                                         "map", specimen->map, "cost", json_real(specimen->cost),
-                                         "optimal_cost", json_real(specimen->best_cost)));
+    if (prediction->photos)
+        json_object_update_new(
+            facts, json_pack("{ss si so? so?}", "split", split_names[prediction->split], "map",
+                             prediction->map, "cost", json_real(prediction->cost), "optimal_cost",
+                             json_real(prediction->best_cost)));
     return write_summary(folder, facts, err);
 }
 

@@ -306,23 +306,23 @@ static void make_baseline(struct settings *settings, enum baseline baseline, str
     }
 }
 
-bool sweep_job(const struct sweep *sweep, int index, struct workshop *workshop, struct job *job,
+bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner, struct job *job,
                struct error *err)
 {
     const int baseline = index - sweep_grid_size(sweep), point = baseline >= 0 ? 0 : index;
     if (!grid_settings(sweep, point, &job->settings, err) ||
-        !workshop_open_data(workshop, &job->settings.data, err))
+        !job_runner_open_data(runner, &job->settings.data, err))
         return false;
     const int leader = pretraining_leader(sweep, point, &job->settings);
     if (!grid_settings(sweep, leader, &job->pretraining, err))
         return false;
-    apply_budget(sweep, &job->settings, dataset_count(workshop->data, SPLIT_TRAIN));
-    apply_budget(sweep, &job->pretraining, dataset_count(workshop->data, SPLIT_TRAIN));
+    apply_budget(sweep, &job->settings, dataset_count(runner->data, SPLIT_TRAIN));
+    apply_budget(sweep, &job->pretraining, dataset_count(runner->data, SPLIT_TRAIN));
     job->pretraining.weights_start = WEIGHTS_FINE_TUNE;
     job->pretraining.search_rank = 1;
     if (baseline >= 0) {
         job->settings = job->pretraining;
-        make_baseline(&job->settings, baseline, dataset_shape(workshop->data)->grid);
+        make_baseline(&job->settings, baseline, dataset_shape(runner->data)->grid);
     }
     job->leader = leader;
     sweep_job_name(index, job->name);

@@ -129,16 +129,15 @@ bool sweep_match(const struct sweep *stored, const struct sweep *given, struct e
 }
 
 /* What the grid's text does not show: the contents of the data and of the files that it names. */
-static bool take_fingerprint(struct sweep *sweep, struct workshop *workshop, struct error *err)
+static bool take_fingerprint(struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
     sweep->fingerprint = 0;
     struct job job;
     for (int index = 0; index < sweep_grid_size(sweep); index++) {
-        if (!sweep_job(sweep, index, workshop, &job, err) ||
-            !settings_pack(&job.settings, NULL, err))
+        if (!sweep_job(sweep, index, runner, &job, err) || !settings_pack(&job.settings, NULL, err))
             return false;
         const uint64_t identity =
-            dataset_add_split(workshop->data, SPLIT_TEST, dataset_identity(workshop->data));
+            dataset_add_split(runner->data, SPLIT_TEST, dataset_identity(runner->data));
         sweep->fingerprint = checksum(&identity, sizeof identity, sweep->fingerprint);
         job.settings.data.folder[0] = '\0';
         struct option_row row;
@@ -166,12 +165,12 @@ static bool check_job(const struct settings *settings, const struct map_shape *s
 }
 
 /* An impossible job must not come to light hours in, when the folder takes no other sweep. */
-static bool check_jobs(const struct sweep *sweep, struct workshop *workshop, struct error *err)
+static bool check_jobs(const struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
     struct job job;
     for (int index = 0; index < sweep_grid_size(sweep); index++)
-        if (!sweep_job(sweep, index, workshop, &job, err) ||
-            (job.leader == index && !check_job(&job.settings, dataset_shape(workshop->data), err)))
+        if (!sweep_job(sweep, index, runner, &job, err) ||
+            (job.leader == index && !check_job(&job.settings, dataset_shape(runner->data), err)))
             return FAIL_AT(err, "job %d", index + 1);
     return true;
 }
@@ -196,16 +195,16 @@ static bool store_or_match(const struct sweep *sweep, const char *folder, struct
     return ok;
 }
 
-bool sweep_store(struct sweep *sweep, struct workshop *workshop, struct error *err)
+bool sweep_store(struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
-    if (!take_fingerprint(sweep, workshop, err) ||
-        (!sweep_exists(workshop->folder) && !check_jobs(sweep, workshop, err)) ||
-        !folder_make(workshop->folder, err))
+    if (!take_fingerprint(sweep, runner, err) ||
+        (!sweep_exists(runner->folder) && !check_jobs(sweep, runner, err)) ||
+        !folder_make(runner->folder, err))
         return false;
-    const int turn = turn_take(workshop->folder, "sweep", workshop->audience->cancel, err);
+    const int turn = turn_take(runner->folder, "sweep", runner->callbacks->cancel, err);
     if (turn < 0)
         return false;
-    const bool ok = store_or_match(sweep, workshop->folder, err);
+    const bool ok = store_or_match(sweep, runner->folder, err);
     close(turn);
     return ok;
 }
@@ -224,14 +223,14 @@ static json_t *measures_to_json(const struct evaluation *evaluation)
 }
 
 /* How each random route did is in the metrics of the pretraining that tried them. */
-static bool add_search(json_t *root, const struct workshop *workshop, const struct job *job,
+static bool add_search(json_t *root, const struct job_runner *runner, const struct job *job,
                        double optimal_cost, struct error *err)
 {
     char folder[PATH_SIZE];
     struct metric_row *rows;
     size_t count;
-    if (!run_read_metrics(path_join(folder, workshop->folder, "%s", job->pretraining_name),
-                          trainer_status(workshop->pretrained)->step, &rows, &count, err))
+    if (!run_read_metrics(path_join(folder, runner->folder, "%s", job->pretraining_name),
+                          trainer_status(runner->pretrained)->step, &rows, &count, err))
         return false;
     json_t *lists[SCORE_COUNT] = {json_array(), json_array(), json_array()};
     for (size_t i = 0; i < count; i++) {
@@ -247,10 +246,10 @@ static bool add_search(json_t *root, const struct workshop *workshop, const stru
     return json_object_set_new(root, "search", search) == 0 || FAIL_MEMORY(err);
 }
 
-static bool write_result(const struct sweep *sweep, int index, const struct workshop *workshop,
+static bool write_result(const struct sweep *sweep, int index, const struct job_runner *runner,
                          const struct job *job, const struct trained *trained, struct error *err)
 {
-    const struct dataset *data = workshop->data;
+    const struct dataset *data = runner->data;
     const uint8_t *seen = trained->policy.route->seen;
     struct evaluation val, test;
     double blind;
@@ -258,7 +257,7 @@ static bool write_result(const struct sweep *sweep, int index, const struct work
     if (!predictor_evaluate(trained->predictor, data, SPLIT_VAL, seen, &val, NULL, NULL, err) ||
         !predictor_evaluate(trained->predictor, data, SPLIT_TEST, seen, &test, NULL, NULL, err) ||
         !blind_regret(data, SPLIT_TEST, NULL, &blind, err) ||
-        !folder_make(path_join(path, workshop->folder, "%s", job->name), err))
+        !folder_make(path_join(path, runner->folder, "%s", job->name), err))
         return false;
     json_t *root = json_pack(
         "{ss si so si sb so so so? so?}", "format", result_format, "version", VERSION_WRITTEN,
@@ -268,8 +267,8 @@ static bool write_result(const struct sweep *sweep, int index, const struct work
     const bool only_searches = job->settings.search_trials > 0 &&
                                job->settings.learn_epochs + job->settings.tune_epochs == 0;
     const bool ok =
-        (!only_searches || add_search(root, workshop, job, val.mean_optimal_cost, err)) &&
-        json_file_save(result_path(path, workshop->folder, index), root, FILE_DURABLE, err);
+        (!only_searches || add_search(root, runner, job, val.mean_optimal_cost, err)) &&
+        json_file_save(result_path(path, runner->folder, index), root, FILE_DURABLE, err);
     json_decref(root);
     return ok;
 }
@@ -306,42 +305,42 @@ bool sweep_read_result(const struct sweep *sweep, const char *folder, int index,
     return result->present;
 }
 
-static bool is_finished(const struct workshop *workshop, int index)
+static bool is_finished(const struct job_runner *runner, int index)
 {
     char path[PATH_SIZE];
-    return file_exists(result_path(path, workshop->folder, index));
+    return file_exists(result_path(path, runner->folder, index));
 }
 
-static bool plan_work(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
+static bool plan_work(const struct sweep *sweep, struct job_runner *runner, struct job_range jobs,
                       struct error *err)
 {
     bool counted[SWEEP_MAX_JOBS] = {0};
     struct job job;
     for (int index = jobs.first; index < jobs.end; index++) {
-        if (is_finished(workshop, index))
+        if (is_finished(runner, index))
             continue;
-        if (!sweep_job(sweep, index, workshop, &job, err))
+        if (!sweep_job(sweep, index, runner, &job, err))
             return false;
-        workshop_expect(workshop, &job, !counted[job.leader]);
+        job_runner_expect(runner, &job, !counted[job.leader]);
         counted[job.leader] = true;
     }
     return true;
 }
 
-bool sweep_run(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
+bool sweep_run(const struct sweep *sweep, struct job_runner *runner, struct job_range jobs,
                int *trained_count, struct error *err)
 {
     *trained_count = 0;
-    if (!plan_work(sweep, workshop, jobs, err))
+    if (!plan_work(sweep, runner, jobs, err))
         return false;
     struct job job;
     for (int index = jobs.first; index < jobs.end; index++) {
-        if (is_finished(workshop, index))
+        if (is_finished(runner, index))
             continue;
         struct trained trained = {0};
-        const bool ok = sweep_job(sweep, index, workshop, &job, err) &&
-                        workshop_train(workshop, &job, &trained, err) &&
-                        write_result(sweep, index, workshop, &job, &trained, err);
+        const bool ok = sweep_job(sweep, index, runner, &job, err) &&
+                        job_runner_train(runner, &job, &trained, err) &&
+                        write_result(sweep, index, runner, &job, &trained, err);
         trained_done(&trained);
         if (!ok)
             return FAIL_AT(err, "job %d", index + 1);

@@ -165,13 +165,13 @@ static bool measure_trained(const struct dataset *data, const struct trained *tr
     return true;
 }
 
-bool value_measure(const struct value_request *request, struct workshop *workshop,
+bool value_measure(const struct value_request *request, struct job_runner *runner,
                    struct range_curve *curve, struct arena *arena, struct error *err)
 {
     *curve = (struct range_curve){0};
-    if (!workshop_open_data(workshop, &request->settings.data, err))
+    if (!job_runner_open_data(runner, &request->settings.data, err))
         return false;
-    const struct dataset *data = workshop->data;
+    const struct dataset *data = runner->data;
 
     struct value_request plan = *request;
     curve->grid = dataset_shape(data)->grid;
@@ -183,7 +183,7 @@ bool value_measure(const struct value_request *request, struct workshop *worksho
     for (int i = 0; i < plan.range_count; i++) {
         curve->points[i + 1].range = plan.ranges[i];
         plan_job(&plan, plan.ranges[i], data, &job);
-        workshop_expect(workshop, &job, i == 0);
+        job_runner_expect(runner, &job, i == 0);
     }
 
     struct arena scratch = {0};
@@ -192,7 +192,7 @@ bool value_measure(const struct value_request *request, struct workshop *worksho
     for (int i = 0; ok && i < plan.range_count; i++) {
         struct trained trained;
         plan_job(&plan, plan.ranges[i], data, &job);
-        ok = workshop_train(workshop, &job, &trained, err) &&
+        ok = job_runner_train(runner, &job, &trained, err) &&
              measure_trained(data, &trained, curve, &costs, arena, err);
         trained_done(&trained);
     }

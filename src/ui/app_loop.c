@@ -19,7 +19,7 @@ static const double REST_PER_FRAME = 4;
 struct loop {
     struct app *app;
     struct script *script; /* NULL once it has ended */
-    int signal_bell;
+    int signal_wakeup;
     double guide_wait;
     double pressed, drawn, draw_seconds;
     bool ended;
@@ -101,8 +101,8 @@ static int await_news(const struct loop *loop)
 {
     struct pollfd watched[] = {
         {loop->app->terminal ? STDIN_FILENO : -1, POLLIN, 0},
-        {loop->signal_bell, POLLIN, 0},
-        {session_bell(loop->app->ui.session), POLLIN, 0},
+        {loop->signal_wakeup, POLLIN, 0},
+        {session_wakeup(loop->app->ui.session), POLLIN, 0},
     };
     const double rest = CLAMP(rest_left(loop), 0, loop->guide_wait);
     const double wait = loop->guide_wait - rest;
@@ -158,8 +158,8 @@ bool app_run(struct session *session, const struct app_options *options, struct 
     struct app *app = calloc(1, sizeof *app);
     if (!app)
         return FAIL_MEMORY(err);
-    struct loop loop = {.app = app, .script = options->script, .signal_bell = signals_catch(err)};
-    bool ok = app_init(app, session, options, err) && loop.signal_bell >= 0;
+    struct loop loop = {.app = app, .script = options->script, .signal_wakeup = signals_catch(err)};
+    bool ok = app_init(app, session, options, err) && loop.signal_wakeup >= 0;
     if (ok && !options->print) {
         app->terminal = terminal_open(&options->look, err);
         ok = app->terminal != NULL;

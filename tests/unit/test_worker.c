@@ -28,7 +28,7 @@ static void handle(struct worker *worker, void *context, const void *request)
     }
     tally->sum = tally->sum * 3 % 1000003 + number;
     tally->count++;
-    int *frame = parcel_new(sizeof *frame);
+    int *frame = shared_block_new(sizeof *frame);
     if (frame) {
         *frame = tally->sum;
         worker_publish(worker, frame);
@@ -37,17 +37,17 @@ static void handle(struct worker *worker, void *context, const void *request)
 
 static const struct worker_ops ops = {sizeof(int), handle, NULL};
 
-static bool rings(int bell)
+static bool rings(int wakeup)
 {
-    return poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, 0) == 1;
+    return poll(&(struct pollfd){.fd = wakeup, .events = POLLIN}, 1, 0) == 1;
 }
 
 static void requests_keep_their_order_and_the_newest_frame_wins(void **state)
 {
     (void)state;
     struct tally tally = {0};
-    const int bell = bell_open(&err);
-    struct worker *worker = worker_new(&ops, &tally, bell, &err);
+    const int wakeup = wakeup_open(&err);
+    struct worker *worker = worker_new(&ops, &tally, wakeup, &err);
     require_ok(worker, err);
     assert_null(worker_frame(worker));
     int expected = 0;
@@ -58,15 +58,15 @@ static void requests_keep_their_order_and_the_newest_frame_wins(void **state)
     }
     worker_wait(worker);
     assert_false(worker_busy(worker));
-    const int *frame = parcel_hold(worker_frame(worker));
-    assert_true(rings(bell));
-    bell_silence(bell);
-    assert_false(rings(bell));
+    const int *frame = shared_block_hold(worker_frame(worker));
+    assert_true(rings(wakeup));
+    wakeup_clear(wakeup);
+    assert_false(rings(wakeup));
     worker_delete(worker);
     require(frame);
     assert_int_equal(*frame, expected);
-    parcel_release(frame);
-    close(bell);
+    shared_block_release(frame);
+    close(wakeup);
 }
 
 static void an_interrupt_cancels_all_that_came_before_and_nothing_after(void **state)

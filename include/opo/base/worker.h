@@ -7,21 +7,21 @@
 
 /* A parcel is a zeroed struct with an arena for its arrays. It is freed, arena and all, when its
  * last holder releases it. The first holder is its maker. */
-void *parcel_new(size_t size);
-struct arena *parcel_arena(void *parcel);
-const void *parcel_hold(const void *parcel);
-void parcel_release(const void *parcel); /* may be NULL */
+void *shared_block_new(size_t size);
+struct arena *shared_block_arena(void *parcel);
+const void *shared_block_hold(const void *parcel);
+void shared_block_release(const void *parcel); /* may be NULL */
 
 /* Makes a parcel hold one other (or NULL) that it points into. */
-void parcel_keep(void *parcel, const void *other);
+void shared_block_keep(void *parcel, const void *other);
 
 /* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */
 void *arena_copy(struct arena *arena, const void *source, size_t bytes);
 
-/* A bell is a file descriptor for poll(): readable from when it is rung until it is silenced. */
-int bell_open(struct error *err); /* -1 on failure; close() it */
-void bell_ring(int bell);
-void bell_silence(int bell);
+/* A wakeup is a file descriptor for poll(): readable from when it is rung until it is silenced. */
+int wakeup_open(struct error *err); /* -1 on failure; close() it */
+void wakeup_signal(int wakeup);
+void wakeup_clear(int wakeup);
 
 struct worker;
 
@@ -36,8 +36,9 @@ struct worker_ops {
 
 #define WORKER_IDLE (-1.0)
 
-/* `bell` (or -1) is rung for every frame, and when the worker falls idle. */
-struct worker *worker_new(const struct worker_ops *ops, void *context, int bell, struct error *err);
+/* `wakeup` (or -1) is rung for every frame, and when the worker falls idle. */
+struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeup,
+                          struct error *err);
 
 /* Cancels the work under way, handles the requests that still wait, and ends the thread. */
 void worker_delete(struct worker *worker);

@@ -20,8 +20,9 @@ struct inspector_display {
     bool glyphs;    /* observations wear their cluster's glyph */
 };
 
-/* Opens the bi-objective example in the background, and waits at iteration 0. `bell` may be -1. */
-struct inspector *inspector_new(int bell, struct error *err);
+/* Opens the bi-objective example in the background, and waits at iteration 0. `wakeup` may be -1.
+ */
+struct inspector *inspector_new(int wakeup, struct error *err);
 void inspector_delete(struct inspector *inspector);
 
 /* The examples of all kinds, by number; NULL past the last. `kind` may be NULL. */
@@ -31,7 +32,7 @@ const char *inspector_example(int index, const struct inspected_kind **kind);
 struct session_part inspector_part(struct inspector *inspector);
 
 /* Never NULL. It lasts until the next call of any function here; one that has a snapshot is a
- * parcel, which parcel_hold() keeps longer. */
+ * parcel, which shared_block_hold() keeps longer. */
 const struct inspector_frame *inspector_frame(struct inspector *inspector);
 const struct inspector_display *inspector_display(struct inspector *inspector);
 

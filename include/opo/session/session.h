@@ -30,7 +30,7 @@ const char *session_folder(const struct session *session);
 bool session_branch_folder(const struct session *session, char *path);
 
 /* Poll this for reading, then call session_update() and draw. Other workers may ring it too. */
-int session_bell(const struct session *session);
+int session_wakeup(const struct session *session);
 void session_update(struct session *session);
 
 /* Never NULL, and all of its arrays can be read. It lasts until the next session_update(),

@@ -12,7 +12,7 @@ struct valuation {
     struct error failure; /* an empty message if there is none */
 };
 
-struct valuer *valuer_new(int bell, struct error *err);
+struct valuer *valuer_new(int wakeup, struct error *err);
 void valuer_delete(struct valuer *valuer);
 
 /* Ends the measurement under way, and starts this one unless it is NULL. */

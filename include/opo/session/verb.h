@@ -62,7 +62,7 @@ void verb_complete_file(const struct verb_call *call, struct completions *comple
 struct session_part {
     const struct verb *verbs;
     void *context;
-    /* Whether a command's work is unfinished: a script waits. Ring the bell when that ends. */
+    /* Whether a command's work is unfinished: a script waits. Ring the wakeup when that ends. */
     bool (*busy)(void *context);
     /* Writes a named value for `print`, `assert` and `{name}`. False if it has no such name. */
     bool (*value)(void *context, const char *name, char text[VALUE_SIZE]);

@@ -5,7 +5,7 @@
 #include "opo/train/run.h"
 
 /* A policy, and what it makes of one map. Arrays are (tiles). */
-struct specimen {
+struct prediction {
     const struct map_shape *shape;
     const double *pi;
     const struct route *route;
@@ -21,9 +21,9 @@ struct specimen {
 };
 
 /* `data` may be NULL. The arrays lie in `saved` and `arena`. */
-bool specimen_from_run(struct specimen *specimen, const struct saved_run *saved,
-                       const struct dataset *data, enum split split, int map, struct arena *arena,
-                       struct error *err);
+bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,
+                         const struct dataset *data, enum split split, int map, struct arena *arena,
+                         struct error *err);
 
 struct curve {
     int count;
@@ -43,7 +43,7 @@ bool export_begin(const char *folder, struct error *err);
 
 /* A CSV file for each grid, waypoints.csv and curves.csv; and export.json, which says what they are
  * of. */
-bool export_numbers(const struct specimen *specimen, const struct learning_curves *curves,
+bool export_numbers(const struct prediction *prediction, const struct learning_curves *curves,
                     int64_t step, const char *folder, struct error *err);
 
 /* weights.npy, and the same by layer in weights/. */

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "opo/study/workshop.h"
+#include "opo/study/job_runner.h"
 
 enum { SWEEP_MAX_JOBS = 10000, SWEEP_MAX_AXES = 16 };
 
@@ -53,8 +53,8 @@ const char *sweep_job_value(const struct sweep *sweep, int index, const char *ax
 /* "NAME=VALUE NAME=VALUE", or a baseline's name. */
 void sweep_job_label(const struct sweep *sweep, int index, char *text, size_t size);
 
-/* Also opens the job's data in the workshop. */
-bool sweep_job(const struct sweep *sweep, int index, struct workshop *workshop, struct job *job,
+/* Also opens the job's data in the runner. */
+bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner, struct job *job,
                struct error *err);
 
 bool sweep_exists(const char *folder);
@@ -65,15 +65,15 @@ bool sweep_load(struct sweep *sweep, const char *folder, struct error *err);
 /* Refuses the first difference by name. Where files lie is none. */
 bool sweep_match(const struct sweep *stored, const struct sweep *given, struct error *err);
 
-/* Stores the sweep in the workshop's folder, or checks that it is the one stored there. */
-bool sweep_store(struct sweep *sweep, struct workshop *workshop, struct error *err);
+/* Stores the sweep in the runner's folder, or checks that it is the one stored there. */
+bool sweep_store(struct sweep *sweep, struct job_runner *runner, struct error *err);
 
 struct job_range {
     int first, end;
 };
 
 /* Trains those of the jobs that have no result yet, and counts them. */
-bool sweep_run(const struct sweep *sweep, struct workshop *workshop, struct job_range jobs,
+bool sweep_run(const struct sweep *sweep, struct job_runner *runner, struct job_range jobs,
                int *trained_count, struct error *err);
 
 enum score { SCORE_REGRET, SCORE_COST, SCORE_MSE, SCORE_COUNT };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "opo/base/arena.h"
-#include "opo/study/workshop.h"
+#include "opo/study/job_runner.h"
 
 #define VALUE_PRETRAINING "pretraining" /* its run folder; the others are range-H */
 
@@ -45,9 +45,9 @@ bool value_parse_ranges(struct value_request *request, const char *list, struct 
 /* Refuses settings that have no drone. */
 bool value_check(const struct value_request *request, struct error *err);
 
-/* Fills in the curve point by point, so the workshop's audience may read it as it grows. Routes are
+/* Fills in the curve point by point, so the runner's callbacks may read it as it grows. Routes are
  * taken from `arena`. */
-bool value_measure(const struct value_request *request, struct workshop *workshop,
+bool value_measure(const struct value_request *request, struct job_runner *runner,
                    struct range_curve *curve, struct arena *arena, struct error *err);
 
 /* The measured point with the lowest validation cost plus price × range. */

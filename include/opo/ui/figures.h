@@ -7,8 +7,8 @@
 #include "opo/study/report.h"
 #include "opo/study/value.h"
 
-/* curves.png, and if the specimen has a map figure1.png, with its six panels also one by one. */
-bool run_figures_write(const struct specimen *specimen, const struct learning_curves *curves,
+/* curves.png, and if the prediction has a map figure1.png, with its six panels also one by one. */
+bool run_figures_write(const struct prediction *prediction, const struct learning_curves *curves,
                        const char *folder, struct error *err);
 
 /* The histograms of a sweep's random routes: the paper's Figure 2. */

@@ -28,14 +28,14 @@ static bool write_run(const struct saved_run *saved, const char *run, const stru
                       const struct export_flags *flags, struct error *err)
 {
     struct arena arena = {0};
-    struct specimen specimen;
+    struct prediction prediction;
     struct learning_curves curves;
     const bool ok =
-        specimen_from_run(&specimen, saved, data, flags->split, flags->map, &arena, err) &&
+        prediction_from_run(&prediction, saved, data, flags->split, flags->map, &arena, err) &&
         curves_from_run(&curves, saved, run, &arena, err) && export_begin(flags->out, err) &&
         export_weights(saved, flags->out, err) &&
-        export_numbers(&specimen, &curves, saved->step, flags->out, err) &&
-        run_figures_write(&specimen, &curves, flags->out, err);
+        export_numbers(&prediction, &curves, saved->step, flags->out, err) &&
+        run_figures_write(&prediction, &curves, flags->out, err);
     arena_done(&arena);
     return ok;
 }

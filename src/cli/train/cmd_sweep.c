@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../progress.h"
 #include "../shell_word.h"
-#include "audience.h"
 #include "opo/base/text.h"
 #include "opo/io/file.h"
 #include "opo/study/sweep.h"
@@ -169,14 +169,14 @@ static bool train_jobs(const struct invocation *call, struct sweep *sweep, const
                        struct job_range jobs, struct error *err)
 {
     struct progress progress = {0};
-    const struct audience audience = terminal_audience(&progress);
-    struct workshop workshop = {pool_from_flags(call, err), &audience, .folder = out};
+    const struct progress_callbacks callbacks = terminal_progress(&progress);
+    struct job_runner runner = {pool_from_flags(call, err), &callbacks, .folder = out};
     int trained = 0;
-    const bool ok = workshop.pool && sweep_store(sweep, &workshop, err) &&
-                    sweep_run(sweep, &workshop, jobs, &trained, err);
-    workshop_done(&workshop);
-    pool_delete(workshop.pool);
-    if (!ok && cancelled(audience.cancel))
+    const bool ok = runner.pool && sweep_store(sweep, &runner, err) &&
+                    sweep_run(sweep, &runner, jobs, &trained, err);
+    job_runner_done(&runner);
+    pool_delete(runner.pool);
+    if (!ok && cancelled(callbacks.cancel))
         return FAIL(err, "%s; %s is saved, and the same command goes on", err->message, out);
     if (!ok)
         return false;

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "../each_grid.h"
+#include "../progress.h"
 #include "../sheet.h"
-#include "audience.h"
 #include "opo/io/file.h"
 #include "opo/ui/figures.h"
 #include "training_flags.h"
@@ -125,24 +125,24 @@ static bool measure(const struct invocation *call, const struct value_flags *fla
                     const struct value_request *request, struct error *err)
 {
     struct progress progress = {0};
-    const struct audience audience = terminal_audience(&progress);
+    const struct progress_callbacks callbacks = terminal_progress(&progress);
     const char *out = *flags->out ? flags->out : NULL;
-    struct workshop workshop = {pool_from_flags(call, err), &audience, .folder = out};
+    struct job_runner runner = {pool_from_flags(call, err), &callbacks, .folder = out};
     struct arena arena = {0};
     struct range_curve curve;
-    bool ok = workshop.pool && workshop_open_data(&workshop, &request->settings.data, err) &&
+    bool ok = runner.pool && job_runner_open_data(&runner, &request->settings.data, err) &&
               (!out || claim_folder(out, err)) &&
-              value_measure(request, &workshop, &curve, &arena, err);
+              value_measure(request, &runner, &curve, &arena, err);
     progress_clear();
-    if (!ok && out && cancelled(audience.cancel))
+    if (!ok && out && cancelled(callbacks.cancel))
         error_set(err, "%s; %s is saved, and the same command goes on", err->message, out);
     ok = ok &&
          (call->json ? output_json(curve_to_json(&curve, flags->price), err)
                      : print_result(&curve, flags, err)) &&
          (!out || value_export(&curve, flags->price, out, err));
     arena_done(&arena);
-    workshop_done(&workshop);
-    pool_delete(workshop.pool);
+    job_runner_done(&runner);
+    pool_delete(runner.pool);
     return ok;
 }
 

@@ -130,6 +130,6 @@ bool script_run(struct script *script, struct session *session, const atomic_boo
             return state == SCRIPT_DONE;
         if (watcher)
             watcher(context, session_frame(session));
-        poll(&(struct pollfd){.fd = session->bell, .events = POLLIN}, 1, SIGNAL_MILLISECONDS);
+        poll(&(struct pollfd){.fd = session->wakeup, .events = POLLIN}, 1, SIGNAL_MILLISECONDS);
     }
 }

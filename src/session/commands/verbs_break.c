@@ -7,7 +7,7 @@
 
 static bool share_breakpoints(struct session *session, struct error *err)
 {
-    struct breakpoints *copy = parcel_new(sizeof *copy);
+    struct breakpoints *copy = shared_block_new(sizeof *copy);
     if (!copy)
         return FAIL_MEMORY(err);
     *copy = session->breakpoints;

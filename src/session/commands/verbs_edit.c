@@ -72,7 +72,7 @@ static bool run_set(const struct verb_call *call, struct error *err)
         return FAIL(err, "usage: set NAME VALUE [NAME VALUE]...");
     const size_t count = (size_t)call->count / 2;
     struct settings trial = call->session->bulletin->portrait.settings;
-    struct assignment *assignments = parcel_new(count * sizeof *assignments);
+    struct assignment *assignments = shared_block_new(count * sizeof *assignments);
     bool ok = assignments || FAIL_MEMORY(err);
     for (size_t i = 0; ok && i < count; i++)
         ok = read_assignment(call->words[2 * i], call->words[2 * i + 1], &trial, &assignments[i],
@@ -82,7 +82,7 @@ static bool run_set(const struct verb_call *call, struct error *err)
             call->session,
             (struct request){.kind = REQUEST_SET, .count = (int64_t)count, .parcel = assignments},
             err);
-    parcel_release(assignments);
+    shared_block_release(assignments);
     return false;
 }
 
@@ -92,11 +92,11 @@ static bool replace_pi(struct session *session, const char *path, struct error *
     const struct scene *scene = &session->scene;
     if (!path && !scene_changes_tiles(scene))
         return FAIL(err, "nothing is drawn: try :draw");
-    double *pi = parcel_new((size_t)scene->tiles * sizeof *pi);
+    double *pi = shared_block_new((size_t)scene->tiles * sizeof *pi);
     if (!pi)
         return FAIL_MEMORY(err);
     if (path && !grid_read(path, scene->shape->grid, pi, err)) {
-        parcel_release(pi);
+        shared_block_release(pi);
         return false;
     }
     if (!path) {

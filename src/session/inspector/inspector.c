@@ -96,11 +96,11 @@ static const struct inspected_kind *kind_of(const struct subject *subject)
 
 static void publish(struct inspector *inspector, struct worker *worker, bool working)
 {
-    struct published *published = parcel_new(sizeof *published);
+    struct published *published = shared_block_new(sizeof *published);
     if (!published)
         return;
     const struct recording *recording = &inspector->recording;
-    parcel_keep(published, recording->tape);
+    shared_block_keep(published, recording->tape);
     published->frame = (struct inspector_frame){
         .snapshot = recording->shown ? &recording->shown->snapshot : NULL,
         .playing = inspector->playing,
@@ -125,7 +125,7 @@ static void announce(struct inspector *inspector, bool failure, const struct err
 
 static bool record(struct recording *recording, struct error *err)
 {
-    struct arena *arena = parcel_arena(recording->tape);
+    struct arena *arena = shared_block_arena(recording->tape);
     struct tape_entry *entry = ARENA_ARRAY(arena, struct tape_entry, 1);
     if (entry)
         recording->kind->describe(recording->stepper, &entry->snapshot);
@@ -143,7 +143,7 @@ static void recording_done(struct recording *recording)
 {
     if (recording->stepper)
         recording->kind->close(recording->stepper);
-    parcel_release(recording->tape);
+    shared_block_release(recording->tape);
 }
 
 /* A subject that cannot be opened leaves the old one as it was. */
@@ -151,11 +151,11 @@ static bool load(struct inspector *inspector, struct worker *worker, struct subj
                  struct error *err)
 {
     publish(inspector, worker, true);
-    struct recording fresh = {.kind = kind_of(subject), .tape = parcel_new(0)};
+    struct recording fresh = {.kind = kind_of(subject), .tape = shared_block_new(0)};
     if (!fresh.tape)
         return FAIL_MEMORY(err);
     fresh.stepper =
-        fresh.kind->open(subject, parcel_arena(fresh.tape), worker_cancel_flag(worker), err);
+        fresh.kind->open(subject, shared_block_arena(fresh.tape), worker_cancel_flag(worker), err);
     if (!fresh.stepper || !record(&fresh, err)) {
         recording_done(&fresh);
         return false;
@@ -352,7 +352,7 @@ bool inspector_post(struct inspector *inspector, const struct inspector_request 
            FAIL_MEMORY(err);
 }
 
-struct inspector *inspector_new(int bell, struct error *err)
+struct inspector *inspector_new(int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct inspector_request), handle, work};
     struct inspector *inspector = calloc(1, sizeof *inspector);
@@ -361,7 +361,7 @@ struct inspector *inspector_new(int bell, struct error *err)
         return NULL;
     }
     inspector->display.axes[0] = inspector->display.axes[1] = AXES_DEFAULT;
-    inspector->worker = worker_new(&ops, inspector, bell, err);
+    inspector->worker = worker_new(&ops, inspector, wakeup, err);
     const struct inspector_request first = {REQUEST_EXAMPLE, .count = 1};
     if (inspector->worker && inspector_post(inspector, &first, err))
         return inspector;

@@ -22,14 +22,14 @@ struct flyer {
 
 static void publish(struct flyer *flyer)
 {
-    struct flight_log *log = parcel_new(sizeof *log);
+    struct flight_log *log = shared_block_new(sizeof *log);
     if (!log)
         return;
     *log = flyer->log;
     for (int group = 0; group < TRIP_MAX_GROUPS; group++)
         if (log->flights[group].ordered && flyer->routes[group])
             log->flights[group].route =
-                arena_copy(parcel_arena(log), flyer->routes[group], flyer->route_size);
+                arena_copy(shared_block_arena(log), flyer->routes[group], flyer->route_size);
     worker_publish(flyer->worker, log);
 }
 
@@ -45,7 +45,7 @@ static void forget(struct flyer *flyer, int group)
 {
     if (flyer->group == group)
         end_training(flyer);
-    parcel_release(flyer->waiting[group]);
+    shared_block_release(flyer->waiting[group]);
     free(flyer->routes[group]);
     flyer->waiting[group] = NULL;
     flyer->routes[group] = NULL;
@@ -115,7 +115,7 @@ static double work(struct worker *worker, void *context)
             continue;
         flyer->group = group;
         ok = begin_training(flyer, flyer->waiting[group], &err);
-        parcel_release(flyer->waiting[group]);
+        shared_block_release(flyer->waiting[group]);
         flyer->waiting[group] = NULL;
     }
     if (ok && !flyer->trainer)
@@ -130,7 +130,7 @@ static double work(struct worker *worker, void *context)
     return 0;
 }
 
-struct flyer *flyer_new(int bell, struct error *err)
+struct flyer *flyer_new(int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct flight_order *), take_order, work};
     struct flyer *flyer = calloc(1, sizeof *flyer);
@@ -138,7 +138,7 @@ struct flyer *flyer_new(int bell, struct error *err)
         FAIL_MEMORY(err);
         return NULL;
     }
-    if ((flyer->worker = worker_new(&ops, flyer, bell, err)))
+    if ((flyer->worker = worker_new(&ops, flyer, wakeup, err)))
         return flyer;
     free(flyer);
     return NULL;
@@ -159,7 +159,7 @@ bool flyer_order(struct flyer *flyer, const struct flight_order *order, struct e
 {
     if (worker_post(flyer->worker, (const void *)&order, WORKER_INTERRUPT))
         return true;
-    parcel_release(order);
+    shared_block_release(order);
     return FAIL_MEMORY(err);
 }
 

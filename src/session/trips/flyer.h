@@ -19,7 +19,7 @@ struct flight_log {
     struct error failure; /* the last */
 };
 
-struct flyer *flyer_new(int bell, struct error *err);
+struct flyer *flyer_new(int wakeup, struct error *err);
 void flyer_delete(struct flyer *flyer);
 
 /* Takes over the parcel. NULL stops all training. */

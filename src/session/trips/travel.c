@@ -37,11 +37,11 @@ static bool simulate(struct travel *travel, struct error *err)
 
 bool travel_start(struct travel *travel, struct error *err)
 {
-    const int bell = session_bell(travel->session);
+    const int wakeup = session_wakeup(travel->session);
     if (travel->inspector)
         return true;
-    if ((!travel->flyer && !(travel->flyer = flyer_new(bell, err))) ||
-        !(travel->inspector = inspector_new(bell, err)))
+    if ((!travel->flyer && !(travel->flyer = flyer_new(wakeup, err))) ||
+        !(travel->inspector = inspector_new(wakeup, err)))
         return false;
     inspector_wait(travel->inspector);
     return simulate(travel, err);
@@ -214,7 +214,7 @@ static bool run_unexplained(const struct verb_call *call, struct error *err)
 static bool order_flight(struct travel *travel, const struct travel_frame *frame, int group,
                          double budget, struct error *err)
 {
-    struct flight_order *order = parcel_new(sizeof *order);
+    struct flight_order *order = shared_block_new(sizeof *order);
     if (!order)
         return FAIL_MEMORY(err);
     order->subject = frame->inspector->loads;

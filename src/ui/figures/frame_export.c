@@ -11,7 +11,7 @@ enum { MAX_EXPORTS = 10000 };
 
 /* It holds its parcels, and copies of what the next frame may overwrite. */
 struct order {
-    struct specimen specimen;
+    struct prediction prediction;
     struct arena copies;
     const struct frame *frame;
     const struct valuation *valuation;
@@ -34,12 +34,12 @@ struct exporter {
     struct receipt receipt;
 };
 
-static struct specimen specimen_of(const struct frame *frame, struct arena *copies)
+static struct prediction prediction_of(const struct frame *frame, struct arena *copies)
 {
     const size_t tiles = (size_t)grid_size(frame->shape->grid);
     const struct outcome *outcome = &frame->outcome;
     const struct shown_map *map = &frame->map;
-    return (struct specimen){
+    return (struct prediction){
         .shape = frame->shape,
         .pi = outcome->pi,
         .route = arena_copy(copies, outcome->route, route_bytes(frame->shape->grid)),
@@ -80,8 +80,8 @@ static bool write_all(const struct order *order, struct error *err)
     const struct learning_curves curves = {curve_of(frame, SERIES_REGRET),
                                            curve_of(frame, SERIES_LOSS), status->blind_regret};
     const bool valued = order->valuation && order->valuation->curve.done > 1;
-    return export_numbers(&order->specimen, &curves, status->step, order->folder, err) &&
-           run_figures_write(&order->specimen, &curves, order->folder, err) &&
+    return export_numbers(&order->prediction, &curves, status->step, order->folder, err) &&
+           run_figures_write(&order->prediction, &curves, order->folder, err) &&
            (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
            (!order->inspected ||
             inspector_export(order->inspected->snapshot, &order->display, order->folder, err)) &&
@@ -92,9 +92,9 @@ static void release_order(const struct order *order)
 {
     struct arena copies = order->copies;
     arena_done(&copies);
-    parcel_release(order->frame);
-    parcel_release(order->valuation);
-    parcel_release(order->inspected);
+    shared_block_release(order->frame);
+    shared_block_release(order->valuation);
+    shared_block_release(order->inspected);
 }
 
 static void take_order(struct worker *worker, void *context, const void *request)
@@ -117,7 +117,7 @@ struct exporter *exporter_new(struct session *session, struct error *err)
         return NULL;
     }
     exporter->session = session;
-    exporter->worker = worker_new(&ops, &exporter->receipt, session_bell(session), err);
+    exporter->worker = worker_new(&ops, &exporter->receipt, session_wakeup(session), err);
     if (exporter->worker)
         return exporter;
     free(exporter);
@@ -150,10 +150,10 @@ bool exporter_start(struct exporter *exporter, const char *folder,
     struct inspector *inspector = session_inspector(exporter->session);
     order.display = *inspector_display(inspector);
     const struct inspector_frame *inspected = inspector_frame(inspector);
-    order.inspected = inspected->snapshot ? parcel_hold(inspected) : NULL;
-    order.frame = parcel_hold(frame);
-    order.valuation = valuation ? parcel_hold(valuation) : NULL;
-    order.specimen = specimen_of(frame, &order.copies);
+    order.inspected = inspected->snapshot ? shared_block_hold(inspected) : NULL;
+    order.frame = shared_block_hold(frame);
+    order.valuation = valuation ? shared_block_hold(valuation) : NULL;
+    order.prediction = prediction_of(frame, &order.copies);
     exporter->unreported =
         !order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN);
     if (!exporter->unreported)

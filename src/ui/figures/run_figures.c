@@ -33,22 +33,23 @@ static bool write_panels(const struct map_picture *picture, int first, int count
     return ok;
 }
 
-static bool write_figure_1(const struct specimen *specimen, const char *folder, struct error *err)
+static bool write_figure_1(const struct prediction *prediction, const char *folder,
+                           struct error *err)
 {
-    const struct map_picture picture = {.shape = specimen->shape,
+    const struct map_picture picture = {.shape = prediction->shape,
                                         .cursor = {-1, -1},
-                                        .pi = specimen->pi,
-                                        .route = specimen->route,
-                                        .range = specimen->range,
-                                        .seen = specimen->seen,
-                                        .closed = specimen->closed,
-                                        .photos = specimen->photos,
-                                        .costs = specimen->costs,
-                                        .true_costs = specimen->true_costs,
-                                        .path = specimen->path,
-                                        .best_path = specimen->best_path,
-                                        .cost = specimen->cost,
-                                        .best_cost = specimen->best_cost};
+                                        .pi = prediction->pi,
+                                        .route = prediction->route,
+                                        .range = prediction->range,
+                                        .seen = prediction->seen,
+                                        .closed = prediction->closed,
+                                        .photos = prediction->photos,
+                                        .costs = prediction->costs,
+                                        .true_costs = prediction->true_costs,
+                                        .path = prediction->path,
+                                        .best_path = prediction->best_path,
+                                        .cost = prediction->cost,
+                                        .best_cost = prediction->best_cost};
     char path[PATH_SIZE];
     for (int i = 0; i < FIGURE_1_PANELS; i++)
         if (!write_panels(&picture, i, 1, path_join(path, folder, "figure1%s.png", panel_files[i]),
@@ -97,10 +98,10 @@ static bool write_curves(const struct learning_curves *curves, const char *path,
     return ok;
 }
 
-bool run_figures_write(const struct specimen *specimen, const struct learning_curves *curves,
+bool run_figures_write(const struct prediction *prediction, const struct learning_curves *curves,
                        const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
     return write_curves(curves, path_join(path, folder, "curves.png"), err) &&
-           (!specimen->photos || write_figure_1(specimen, folder, err));
+           (!prediction->photos || write_figure_1(prediction, folder, err));
 }

@@ -8,7 +8,7 @@
 #include "opo/base/worker.h"
 
 static atomic_uint news;
-static int bell = -1;
+static int wakeup = -1;
 
 static void note_signal(int number)
 {
@@ -16,7 +16,7 @@ static void note_signal(int number)
     news |= number == SIGWINCH || number == SIGCONT ? SIGNAL_REDRAW
             : number == SIGTSTP                     ? SIGNAL_SUSPEND
                                                     : SIGNAL_END;
-    bell_ring(bell);
+    wakeup_signal(wakeup);
     errno = saved;
 }
 
@@ -33,16 +33,16 @@ static void catch_signal(int number)
 int signals_catch(struct error *err)
 {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT};
-    if (bell < 0)
-        bell = bell_open(err);
-    for (int i = 0; bell >= 0 && i < COUNT_OF(caught); i++)
+    if (wakeup < 0)
+        wakeup = wakeup_open(err);
+    for (int i = 0; wakeup >= 0 && i < COUNT_OF(caught); i++)
         catch_signal(caught[i]);
-    return bell;
+    return wakeup;
 }
 
 unsigned signals_take(void)
 {
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     return atomic_exchange(&news, 0);
 }
 

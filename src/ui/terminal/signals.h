@@ -1,4 +1,4 @@
-/* Signals as flags, and a bell that wakes the main loop. */
+/* Signals as flags, and a wakeup that wakes the main loop. */
 #pragma once
 
 #include "opo/base/error.h"
@@ -9,10 +9,10 @@ enum signal_news {
     SIGNAL_SUSPEND = 4,
 };
 
-/* Starts catching; returns the bell, which lasts as long as the program, or -1. */
+/* Starts catching; returns the wakeup, which lasts as long as the program, or -1. */
 int signals_catch(struct error *err);
 
-/* The news since the last call. It silences the bell. */
+/* The news since the last call. It silences the wakeup. */
 unsigned signals_take(void);
 
 /* Stops the program as Ctrl-Z would have, and returns when it is continued. */

@@ -48,7 +48,7 @@ struct view {
     /* When the view comes into sight, and goes out of it. */
     void (*show)(struct ui *ui, void *state, bool showing);
 
-    /* For a view with a worker that rings session_bell(). These are called whichever view shows:
+    /* For a view with a worker that rings session_wakeup(). These are called whichever view shows:
      * `refresh` after every session_update(), and `busy` to ask if a script must wait. */
     bool (*busy)(const void *state);
     void (*refresh)(struct ui *ui, void *state);

@@ -26,7 +26,7 @@ static bool open_view(struct ui *ui, void *opaque, struct error *err)
 {
     struct value_state *state = opaque;
     state->price = NAN;
-    state->valuer = valuer_new(session_bell(ui->session), err);
+    state->valuer = valuer_new(session_wakeup(ui->session), err);
     state->exporter = state->valuer ? exporter_new(ui->session, err) : NULL;
     return state->exporter != NULL;
 }

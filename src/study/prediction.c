@@ -5,7 +5,7 @@
 #include "opo/decide/path.h"
 #include "opo/study/export.h"
 
-static bool take_limits(struct specimen *specimen, const struct saved_run *saved,
+static bool take_limits(struct prediction *prediction, const struct saved_run *saved,
                         struct arena *arena, struct error *err)
 {
     const struct acquire_settings *settings = &saved->settings.acquire;
@@ -17,20 +17,20 @@ static bool take_limits(struct specimen *specimen, const struct saved_run *saved
     struct acquirer *acquirer = acquirer_new(settings, saved->shape.grid, closed, err);
     if (!acquirer)
         return false;
-    specimen->closed = closed;
-    specimen->range = acquirer_range(acquirer);
+    prediction->closed = closed;
+    prediction->range = acquirer_range(acquirer);
     acquirer_delete(acquirer);
     return true;
 }
 
-static bool take_map(struct specimen *specimen, const struct saved_run *saved,
+static bool take_map(struct prediction *prediction, const struct saved_run *saved,
                      const struct dataset *data, struct arena *arena, struct error *err)
 {
     const struct map_shape *shape = &saved->shape;
-    const int tiles = grid_size(shape->grid), maps = dataset_count(data, specimen->split);
-    if (specimen->map >= maps)
-        return FAIL(err, "there is no map %d: the %s split has %d, counted from 0", specimen->map,
-                    split_names[specimen->split], maps);
+    const int tiles = grid_size(shape->grid), maps = dataset_count(data, prediction->split);
+    if (prediction->map >= maps)
+        return FAIL(err, "there is no map %d: the %s split has %d, counted from 0", prediction->map,
+                    split_names[prediction->split], maps);
     uint8_t *photos = arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape));
     float *costs = ARENA_ARRAY(arena, float, 2 * tiles); /* predicted, then true */
     uint8_t *paths = ARENA_ARRAY(arena, uint8_t, 2 * tiles);
@@ -39,33 +39,33 @@ static bool take_map(struct specimen *specimen, const struct saved_run *saved,
     struct predictor *predictor = saved_run_predictor(saved, NULL, err);
     if (!predictor)
         return false;
-    dataset_photos(data, specimen->split, specimen->map, NULL, photos);
-    dataset_costs(data, specimen->split, specimen->map, costs + tiles);
-    predictor_costs(predictor, photos, specimen->seen, costs);
+    dataset_photos(data, prediction->split, prediction->map, NULL, photos);
+    dataset_costs(data, prediction->split, prediction->map, costs + tiles);
+    predictor_costs(predictor, photos, prediction->seen, costs);
     predictor_delete(predictor);
     struct path_solver *solver = path_solver_new(shape->grid, saved->settings.path_method, err);
     const bool ok =
         solver && path_solve_batch(solver, shape->start, shape->goal, costs, 2, paths, err);
     path_solver_delete(solver);
-    specimen->photos = photos;
-    specimen->costs = costs;
-    specimen->true_costs = costs + tiles;
-    specimen->path = paths;
-    specimen->best_path = paths + tiles;
-    specimen->cost = path_cost(specimen->true_costs, specimen->path, tiles);
-    specimen->best_cost = path_cost(specimen->true_costs, specimen->best_path, tiles);
+    prediction->photos = photos;
+    prediction->costs = costs;
+    prediction->true_costs = costs + tiles;
+    prediction->path = paths;
+    prediction->best_path = paths + tiles;
+    prediction->cost = path_cost(prediction->true_costs, prediction->path, tiles);
+    prediction->best_cost = path_cost(prediction->true_costs, prediction->best_path, tiles);
     return ok;
 }
 
-bool specimen_from_run(struct specimen *specimen, const struct saved_run *saved,
-                       const struct dataset *data, enum split split, int map, struct arena *arena,
-                       struct error *err)
+bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,
+                         const struct dataset *data, enum split split, int map, struct arena *arena,
+                         struct error *err)
 {
     const struct policy *policy = &saved->policy;
-    *specimen = (struct specimen){&saved->shape,       policy->pi,     policy->route,
-                                  policy->route->seen, .split = split, .map = map};
-    return take_limits(specimen, saved, arena, err) &&
-           (!data || take_map(specimen, saved, data, arena, err));
+    *prediction = (struct prediction){&saved->shape,       policy->pi,     policy->route,
+                                      policy->route->seen, .split = split, .map = map};
+    return take_limits(prediction, saved, arena, err) &&
+           (!data || take_map(prediction, saved, data, arena, err));
 }
 
 static struct curve measured(const struct metric_row *rows, size_t count, bool loss,

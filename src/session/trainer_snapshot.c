@@ -1,4 +1,4 @@
-#include "bulletin.h"
+#include "trainer_snapshot.h"
 
 #include <math.h>
 #include <string.h>
@@ -108,10 +108,10 @@ static void tell_branches(struct bulletin *bulletin, const struct timeline *time
 struct bulletin *bulletin_new(const struct timeline *timeline, const struct branch *rival,
                               bool all_tensors)
 {
-    struct bulletin *bulletin = parcel_new(sizeof *bulletin);
+    struct bulletin *bulletin = shared_block_new(sizeof *bulletin);
     if (!bulletin)
         return NULL;
-    struct arena *arena = parcel_arena(bulletin);
+    struct arena *arena = shared_block_arena(bulletin);
     const struct branch *branch = timeline->branch;
     const struct trainer *trainer = branch->trainer;
     const struct grid grid = dataset_shape(timeline->data)->grid;
@@ -130,6 +130,6 @@ struct bulletin *bulletin_new(const struct timeline *timeline, const struct bran
     tell_branches(bulletin, timeline, rival, arena);
     if (!arena->failed)
         return bulletin;
-    parcel_release(bulletin);
+    shared_block_release(bulletin);
     return NULL;
 }

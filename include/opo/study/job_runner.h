@@ -11,18 +11,18 @@ struct job {
     int leader; /* the number of the first job with this pretraining, from 0 */
 };
 
-/* Whoever waits for a study. The functions may be NULL. */
-struct audience {
+/* How a study reports its progress. The functions may be NULL. */
+struct progress_callbacks {
     const atomic_bool *cancel;
     void (*progress)(void *context, double fraction, const char *activity);
     void (*note)(void *context, const char *text);
     void *context;
 };
 
-/* Start from {.pool, .audience, .folder}. With a NULL folder nothing is stored. */
-struct workshop {
+/* Start from {.pool, .callbacks, .folder}. With a NULL folder nothing is stored. */
+struct job_runner {
     struct pool *pool;
-    const struct audience *audience;
+    const struct progress_callbacks *callbacks;
     const char *folder;
     double work_done, work_total; /* in maps learnt from */
 
@@ -32,15 +32,15 @@ struct workshop {
     char pretrained_name[JOB_NAME_SIZE];
 };
 
-void workshop_done(struct workshop *workshop);
+void job_runner_done(struct job_runner *runner);
 
-/* Makes workshop->data the set of these settings, with all three splits. */
-bool workshop_open_data(struct workshop *workshop, const struct data_settings *settings,
-                        struct error *err);
+/* Makes runner->data the set of these settings, with all three splits. */
+bool job_runner_open_data(struct job_runner *runner, const struct data_settings *settings,
+                          struct error *err);
 
 /* Adds a job whose data are open to the work that progress is measured against; and with
  * `pretraining` that too, unless it is done. */
-void workshop_expect(struct workshop *workshop, const struct job *job, bool pretraining);
+void job_runner_expect(struct job_runner *runner, const struct job *job, bool pretraining);
 
 /* A job's result. Call trained_done() afterwards, also on failure. */
 struct trained {
@@ -52,6 +52,6 @@ struct trained {
 
 /* Trains the job, and before it its pretraining, from wherever they stand. It waits while another
  * process does that pretraining. A cancellation saves, and is a failure. */
-bool workshop_train(struct workshop *workshop, const struct job *job, struct trained *trained,
-                    struct error *err);
+bool job_runner_train(struct job_runner *runner, const struct job *job, struct trained *trained,
+                      struct error *err);
 void trained_done(struct trained *trained);

@@ -1,4 +1,4 @@
-#include "audience.h"
+#include "progress.h"
 
 static void show_progress(void *context, double fraction, const char *activity)
 {
@@ -11,7 +11,7 @@ static void show_note(void *context, const char *text)
     output_note("%s", text);
 }
 
-struct audience terminal_audience(struct progress *progress)
+struct progress_callbacks terminal_progress(struct progress *progress)
 {
-    return (struct audience){catch_interrupts(), show_progress, show_note, progress};
+    return (struct progress_callbacks){catch_interrupts(), show_progress, show_note, progress};
 }
