@@ -5,14 +5,14 @@
 #include "acquire_method.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "orienteering/drone_exact.h"
-#include "orienteering/drone_search.h"
+#include "orienteering/branch_and_bound.h"
+#include "orienteering/heuristic.h"
 
 struct drone {
     struct airspace space;
     struct prizes prizes;
-    struct searcher searcher;
-    struct walk best;
+    struct heuristic heuristic;
+    struct closed_walk best;
 };
 
 static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
@@ -36,13 +36,13 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
         return FAIL_MEMORY(err);
     drone->best.cells = ARENA_ARRAY(arena, int32_t, acquirer->range + 1);
     prizes_init(&drone->prizes, &drone->space, arena);
-    searcher_init(&drone->searcher, &drone->prizes, arena);
+    heuristic_init(&drone->heuristic, &drone->prizes, arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 
 /* Checks tiles that start at the base, and closes them into a walk. */
 static bool walk_from_tiles(const struct acquirer *acquirer, const int32_t *tiles, int count,
-                            struct walk *walk, struct error *err)
+                            struct closed_walk *walk, struct error *err)
 {
     const struct airspace *space = &((const struct drone *)acquirer->state)->space;
     const struct tile base = grid_tile(space->grid, airspace_tile(space, space->base));
@@ -66,7 +66,7 @@ static bool walk_from_tiles(const struct acquirer *acquirer, const int32_t *tile
     return true;
 }
 
-static void walk_to_route(const struct walk *walk, const struct airspace *space,
+static void walk_to_route(const struct closed_walk *walk, const struct airspace *space,
                           struct route *route)
 {
     route_set_tiles(route, space->grid, NULL, 0);
@@ -77,7 +77,7 @@ static void walk_to_route(const struct walk *walk, const struct airspace *space,
     }
 }
 
-static bool start_warm(const struct acquirer *acquirer, const struct route *warm, struct walk *walk)
+static bool start_warm(const struct acquirer *acquirer, const struct route *warm, struct closed_walk *walk)
 {
     const struct drone *drone = acquirer->state;
     struct error ignored;
@@ -89,24 +89,24 @@ static bool find_walk(struct acquirer *acquirer, const struct acquire_request *r
                       double seconds, double *bound, struct error *err)
 {
     struct drone *drone = acquirer->state;
-    struct walk *best = &drone->best;
+    struct closed_walk *best = &drone->best;
     const double deadline = seconds > 0 ? clock_seconds() + seconds : 0;
     prizes_load(&drone->prizes, request->rewards, seconds > 0 ? ROUND_FINELY : ROUND_COARSELY);
     const bool warm = drone->prizes.total > 0 && start_warm(acquirer, request->warm, best);
     if (!warm) {
-        *best = (struct walk){.cells = best->cells};
+        *best = (struct closed_walk){.cells = best->cells};
         best->cells[0] = drone->space.base;
     }
     *bound = 0;
     if (drone->prizes.total == 0)
         return true;
 
-    const struct search_plan plan = {acquirer->effort, warm, request->seed, request->cancel};
-    *bound = searcher_run(&drone->searcher, plan, best);
+    const struct heuristic_plan plan = {acquirer->effort, warm, request->seed, request->cancel};
+    *bound = heuristic_run(&drone->heuristic, plan, best);
     if (seconds > 0 && *bound >= prizes_to_beat(best->reward) &&
         !drone_prove(&drone->prizes, deadline, request->cancel, best, bound, err))
         return false;
-    searcher_shorten(&drone->searcher, best);
+    heuristic_shorten(&drone->heuristic, best);
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool solve(struct acquirer *acquirer, const struct acquire_request *reque
     if (!find_walk(acquirer, request, seconds, &bound, err))
         return false;
     walk_to_route(&drone->best, &drone->space, route);
-    const bool sure = prizes->faithful || drone->best.reward == prizes->total;
+    const bool sure = prizes->lossless || drone->best.reward == prizes->total;
     const double rounding = sure ? 0 : drone->space.range;
     proof->optimal = sure && bound < prizes_to_beat(drone->best.reward);
     proof->bound =

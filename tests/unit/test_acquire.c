@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../src/acquire/orienteering/drone_bound.h"
+#include "../../src/acquire/orienteering/lagrangian.h"
 #include "opo/acquire/acquire.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
@@ -148,7 +148,7 @@ static void the_exact_route_is_that_of_brute_force(void **state)
     }
 }
 
-static void the_bound_holds_and_matches_its_split_after_any_number_of_steps(void **state)
+static void the_bound_holds_and_matches_its_multipliers_after_any_number_of_steps(void **state)
 {
     (void)state;
     for (int trial = 0; trial < 240; trial++) {
@@ -157,22 +157,22 @@ static void the_bound_holds_and_matches_its_split_after_any_number_of_steps(void
         puzzle.rewards[0] = 0;
         struct arena arena = {0};
         struct airspace space;
-        struct bounder bounder;
+        struct lagrangian lagrangian;
         airspace_init(&space, puzzle.grid, puzzle.closed, puzzle.settings.base, 8, &arena);
-        require(bounder_init(&bounder, &space, trial % 4 < 2 ? 2 : 4, SIZE_MAX, &arena));
-        double rewards[MAX_TILES] = {0}, pay[MAX_TILES] = {0};
+        require(lagrangian_init(&lagrangian, &space, trial % 4 < 2 ? 2 : 4, SIZE_MAX, &arena));
+        double rewards[MAX_TILES] = {0}, multipliers[MAX_TILES] = {0};
         for (int i = 0; i < space.open_count; i++) {
             rewards[space.open[i]] = puzzle.rewards[airspace_tile(&space, space.open[i])];
-            pay[space.open[i]] = fmax(0, rewards[space.open[i]]);
+            multipliers[space.open[i]] = fmax(0, rewards[space.open[i]]);
         }
         const struct bound_plan plan = {{.cell = space.base}, .steps = 1 + trial % 5};
-        const double bound = bounder_tighten(&bounder, rewards, pay, plan);
+        const double bound = lagrangian_tighten(&lagrangian, rewards, multipliers, plan);
         assert_true(bound >= brute_force(&puzzle, puzzle.settings.base, 8) - 1e-9);
-        assert_near(outlook_at(&bounder.outlook, plan.from) +
-                        bounder_granted(&bounder, rewards, pay),
+        assert_near(relaxation_at(&lagrangian.table, plan.from) +
+                        lagrangian_constant(&lagrangian, rewards, multipliers),
                     bound, 0);
         for (int cell = 0; cell < space.cell_count; cell++)
-            assert_near(bounder.outlook.pay[cell % 2][cell / 2], pay[cell], 0);
+            assert_near(lagrangian.table.multipliers[cell % 2][cell / 2], multipliers[cell], 0);
         arena_done(&arena);
         puzzle_done(&puzzle);
     }
@@ -345,7 +345,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_exact_route_is_that_of_brute_force),
-        cmocka_unit_test(the_bound_holds_and_matches_its_split_after_any_number_of_steps),
+        cmocka_unit_test(the_bound_holds_and_matches_its_multipliers_after_any_number_of_steps),
         cmocka_unit_test(the_usual_search_nearly_always_finds_the_optimum),
         cmocka_unit_test(a_route_does_not_depend_on_the_rewards_unit),
         cmocka_unit_test(a_warm_start_is_kept_unless_it_is_beaten),

@@ -60,18 +60,18 @@ void airspace_init(struct airspace *space, struct grid grid, const uint8_t *clos
     space->base = airspace_cell(space, grid_index(grid, base));
     space->home = ARENA_ARRAY(arena, int, space->cell_count);
     space->open = ARENA_ARRAY(arena, int, grid_size(window));
-    space->marks = ARENA_ARRAY(arena, uint64_t, space->cell_count);
+    space->keys = ARENA_ARRAY(arena, uint64_t, space->cell_count);
     if (arena->failed)
         return;
     struct rng rng = rng_from(0);
     for (int cell = 0; cell < space->cell_count; cell++)
-        space->marks[cell] = rng_next(&rng);
+        space->keys[cell] = rng_next(&rng);
     explore(space, closed, reach);
     /* Going round a spanning tree passes every cell of any connected set. */
     space->range = 2 * MIN(reach, space->open_count - 1);
 }
 
-void walk_go_home(struct walk *walk, const struct airspace *space)
+void walk_go_home(struct closed_walk *walk, const struct airspace *space)
 {
     for (int cell = walk->cells[walk->moves]; cell != space->base;) {
         int direction = 0;
@@ -82,7 +82,7 @@ void walk_go_home(struct walk *walk, const struct airspace *space)
     }
 }
 
-void walk_reverse(struct walk *walk, int first, int last)
+void walk_reverse(struct closed_walk *walk, int first, int last)
 {
     for (; first < last; first++, last--) {
         const int32_t cell = walk->cells[first];
@@ -91,14 +91,14 @@ void walk_reverse(struct walk *walk, int first, int last)
     }
 }
 
-void walk_copy(struct walk *to, const struct walk *from)
+void walk_copy(struct closed_walk *to, const struct closed_walk *from)
 {
     to->moves = from->moves;
     to->reward = from->reward;
     memcpy(to->cells, from->cells, (from->moves + 1) * sizeof *from->cells);
 }
 
-void walk_tally(struct walk *walk, const struct airspace *space, const double *rewards,
+void walk_tally(struct closed_walk *walk, const struct airspace *space, const double *rewards,
                 int16_t *visits)
 {
     memset(visits, 0, space->cell_count * sizeof *visits);
@@ -109,7 +109,7 @@ void walk_tally(struct walk *walk, const struct airspace *space, const double *r
             walk->reward += rewards[walk->cells[i]];
 }
 
-void walk_resize_after(struct walk *walk, int at, int count)
+void walk_resize_after(struct closed_walk *walk, int at, int count)
 {
     const int kept = at + 1 + MAX(0, -count);
     memmove(walk->cells + kept + count, walk->cells + kept,

@@ -23,10 +23,10 @@ struct airspace {
     int *home; /* (cells), moves to the base, or AIRSPACE_CLOSED */
     int *open; /* the open cells, by rising distance from the base */
     int open_count;
-    uint64_t *marks; /* (cells), random: a set's fingerprint is their exclusive or */
+    uint64_t *keys; /* (cells), Zobrist keys: a set's hash is their exclusive or */
 };
 
-struct walk {
+struct closed_walk {
     int moves;
     int32_t *cells; /* (moves + 1), base first and last */
     double reward;
@@ -46,14 +46,14 @@ static inline bool airspace_adjacent(const struct airspace *space, int a, int b)
     return (abs(a - b) == 1) | (abs(a - b) == space->stride);
 }
 
-/* Names the situation of being on `cell` with a set of cells visited. */
-static inline uint64_t airspace_key(const struct airspace *space, uint64_t fingerprint, int cell)
+/* The hash of being on `cell` with a set of cells visited. */
+static inline uint64_t airspace_key(const struct airspace *space, uint64_t hash, int cell)
 {
-    return fingerprint + 3 * space->marks[cell];
+    return hash + 3 * space->keys[cell];
 }
 
 /* Of two walks that earn the same, the shorter is better. */
-static inline bool walk_beats(const struct walk *walk, const struct walk *other)
+static inline bool walk_beats(const struct closed_walk *walk, const struct closed_walk *other)
 {
     return (walk->reward > other->reward) |
            ((walk->reward == other->reward) & (walk->moves < other->moves));
@@ -64,13 +64,13 @@ int airspace_cell(const struct airspace *space, int tile);
 int airspace_tile(const struct airspace *space, int cell);
 
 /* Extends a walk by a shortest way to the base. */
-void walk_go_home(struct walk *walk, const struct airspace *space);
-void walk_reverse(struct walk *walk, int first, int last);
-void walk_copy(struct walk *to, const struct walk *from);
+void walk_go_home(struct closed_walk *walk, const struct airspace *space);
+void walk_reverse(struct closed_walk *walk, int first, int last);
+void walk_copy(struct closed_walk *to, const struct closed_walk *from);
 
 /* Counts the visits to each cell, the base's two ends as one, and sets the walk's reward. */
-void walk_tally(struct walk *walk, const struct airspace *space, const double *rewards,
+void walk_tally(struct closed_walk *walk, const struct airspace *space, const double *rewards,
                 int16_t *visits);
 
 /* Opens `count` places after place `at`, or closes them if it is negative. */
-void walk_resize_after(struct walk *walk, int at, int count);
+void walk_resize_after(struct closed_walk *walk, int at, int count);

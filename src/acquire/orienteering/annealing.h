@@ -1,4 +1,5 @@
-/* Improves a walk by simulated annealing. Its time grows only with the number of trials. */
+/* Simulated annealing (Kirkpatrick, Gelatt and Vecchi 1983) of a walk: a change that loses d is
+ * accepted with probability exp(−d / temperature). Its time grows only with the number of trials. */
 #pragma once
 
 #include "airspace.h"
@@ -10,7 +11,7 @@ struct annealer {
     struct anneal_cell *states; /* (cells) */
     int16_t *visits;            /* (cells) */
     int32_t *cells;             /* room for a walk that is somewhat too long */
-    double *luck;               /* quantiles of the exponential distribution */
+    double *thresholds;               /* quantiles of the exponential distribution */
 };
 
 struct anneal_plan {
@@ -25,4 +26,4 @@ void annealer_init(struct annealer *annealer, const struct airspace *space, stru
 
 /* Starts from `best`, and leaves there the best walk that it met. */
 void annealer_run(struct annealer *annealer, const double *rewards, struct anneal_plan plan,
-                  struct rng *rng, struct walk *best);
+                  struct rng *rng, struct closed_walk *best);

@@ -12,7 +12,7 @@ struct prizes {
     double *values; /* (cells) */
     double *sorted; /* the open cells' values, falling */
     double unit;    /* the reward that 1 stands for */
-    bool faithful;  /* rounding lost nothing that a proof could depend on */
+    bool lossless;  /* rounding lost nothing that a proof could depend on */
     double total;   /* of the positive values */
 
     /* Scales for the searches, from the values that a good walk chooses among. */
@@ -25,7 +25,7 @@ struct prizes {
 void prizes_init(struct prizes *prizes, const struct airspace *space, struct arena *arena);
 
 /* `rewards` is (tiles). Coarse rounding gives the same values for any multiple of the rewards;
- * fine rounding is faithful. */
+ * fine rounding is lossless. */
 enum rounding { ROUND_COARSELY, ROUND_FINELY };
 void prizes_load(struct prizes *prizes, const double *rewards, enum rounding rounding);
 

@@ -1,4 +1,4 @@
-#include "drone_prizes.h"
+#include "prizes.h"
 
 #include <stdlib.h>
 
@@ -93,21 +93,21 @@ void prizes_load(struct prizes *prizes, const double *rewards, enum rounding rou
     qsort(sorted, count, sizeof *sorted, falling);
 
     /* No walk can afford a loss above all the gains together, however large it is. */
-    const double largest = sorted[0], ruin = -2.0 * positives;
+    const double largest = sorted[0], worst = -2.0 * positives;
     for (int i = 0; i < count; i++)
-        sorted[i] = fmax(ruin, sorted[i] / largest);
+        sorted[i] = fmax(worst, sorted[i] / largest);
     while (sorted[positives - 1] == 0) /* too small beside the largest to be held */
         positives--;
     const double typical = fmax(sorted[MIN(space->range, positives) / 2], 0x1p-60);
     double measure = common_measure(sorted, count);
-    prizes->faithful = measure > 0 || rounding == ROUND_FINELY;
+    prizes->lossless = measure > 0 || rounding == ROUND_FINELY;
     if (measure == 0)
         measure = typical * (rounding == ROUND_FINELY ? 0x1p-44 : 0x1p-24);
 
     prizes->unit = measure * largest;
     for (int i = 0; i < count; i++) {
         sorted[i] = whole(sorted[i] / measure);
-        values[cells[i]] = whole(fmax(ruin, values[cells[i]] / largest) / measure);
+        values[cells[i]] = whole(fmax(worst, values[cells[i]] / largest) / measure);
         prizes->total += fmax(0, sorted[i]);
     }
     find_scales(prizes, positives);

@@ -3,7 +3,7 @@
  * range from where it earns least to where it earns most, without pairing up the changes.
  *
  * Most trials fail, so each is one branch: what cannot be done has a gain of minus infinity. */
-#include "drone_anneal.h"
+#include "annealing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 enum {
     OVERRUN = 8,
-    LUCK_BITS = 10,
+    THRESHOLD_BITS = 10,
     BLOCK = 32,        /* trials of each kind between changes of price */
     REJOIN_REACH = 200 /* moves; a longer reversal costs more than it brings */
 };
@@ -30,13 +30,13 @@ struct chain {
     const double *rewards;
     struct anneal_cell *states;
     int16_t *visits;
-    struct walk walk;
-    struct walk *best;
+    struct closed_walk walk;
+    struct closed_walk *best;
     double price;
     double stiffness; /* how the price of two moves grows with the walk's length */
 };
 
-struct trial {
+struct proposal {
     int at;       /* a place in the walk */
     int step;     /* a direction */
     double slack; /* the loss that is accepted this time */
@@ -48,12 +48,12 @@ void annealer_init(struct annealer *annealer, const struct airspace *space, stru
     annealer->states = ARENA_ARRAY(arena, struct anneal_cell, space->cell_count);
     annealer->visits = ARENA_ARRAY(arena, int16_t, space->cell_count);
     annealer->cells = ARENA_ARRAY(arena, int32_t, space->range + OVERRUN + 1);
-    annealer->luck = ARENA_ARRAY(arena, double, 1 << LUCK_BITS);
-    for (int i = 0; annealer->luck && i < 1 << LUCK_BITS; i++)
-        annealer->luck[i] = -log((i + 0.5) / (1 << LUCK_BITS));
+    annealer->thresholds = ARENA_ARRAY(arena, double, 1 << THRESHOLD_BITS);
+    for (int i = 0; annealer->thresholds && i < 1 << THRESHOLD_BITS; i++)
+        annealer->thresholds[i] = -log((i + 0.5) / (1 << THRESHOLD_BITS));
 }
 
-/* Nothing if the condition holds, and otherwise a veto. */
+/* Nothing if the condition holds, and otherwise minus infinity. */
 static inline double provided(bool condition)
 {
     static const double terms[] = {-INFINITY, 0};
@@ -69,7 +69,7 @@ static inline void visit(struct chain *chain, int cell, int change)
         (struct anneal_cell){share.gain * chain->rewards[cell], share.loss * chain->rewards[cell]};
 }
 
-static inline void book(struct chain *chain, double change)
+static inline void accept_change(struct chain *chain, double change)
 {
     chain->walk.reward += change;
     if (walk_beats(&chain->walk, chain->best) & (chain->walk.moves <= chain->space->range))
@@ -83,7 +83,7 @@ static inline double pair_price(const struct chain *chain, int moves)
 }
 
 /* Turns a corner inside out, or points a dead end another way. */
-static inline void try_flip(struct chain *chain, struct trial trial)
+static inline void try_flip(struct chain *chain, struct proposal trial)
 {
     int32_t *cells = chain->walk.cells + trial.at;
     const int old = cells[1];
@@ -94,11 +94,11 @@ static inline void try_flip(struct chain *chain, struct trial trial)
     visit(chain, old, -1);
     visit(chain, new, 1);
     cells[1] = new;
-    book(chain, change);
+    accept_change(chain, change);
 }
 
 /* Pushes one move aside, which adds a bump or, along the move, a dead end. */
-static inline void try_grow(struct chain *chain, struct trial trial)
+static inline void try_grow(struct chain *chain, struct proposal trial)
 {
     int32_t *cells = chain->walk.cells + trial.at;
     const int first = cells[0] + trial.step, second = cells[1] + trial.step;
@@ -111,10 +111,10 @@ static inline void try_grow(struct chain *chain, struct trial trial)
     walk_resize_after(&chain->walk, trial.at, 2);
     cells[1] = first;
     cells[2] = second;
-    book(chain, change);
+    accept_change(chain, change);
 }
 
-static inline void try_shrink(struct chain *chain, struct trial trial)
+static inline void try_shrink(struct chain *chain, struct proposal trial)
 {
     const int32_t *cells = chain->walk.cells + trial.at;
     const double change = -chain->states[cells[1]].loss - chain->states[cells[2]].loss;
@@ -124,12 +124,12 @@ static inline void try_shrink(struct chain *chain, struct trial trial)
     visit(chain, cells[1], -1);
     visit(chain, cells[2], -1);
     walk_resize_after(&chain->walk, trial.at, -2);
-    book(chain, change);
+    accept_change(chain, change);
 }
 
 /* Where two moves run side by side, joins them the other way and reverses what lies between. The
  * cells stay the same, but other changes become possible. */
-static inline void try_rejoin(struct chain *chain, struct trial trial)
+static inline void try_rejoin(struct chain *chain, struct proposal trial)
 {
     const int32_t *cells = chain->walk.cells;
     const int at = trial.at, target = cells[at] + trial.step;
@@ -145,31 +145,31 @@ static inline void try_rejoin(struct chain *chain, struct trial trial)
 }
 
 /* A trial on `span` moves of the walk. */
-static inline struct trial draw(const struct chain *chain, int span, const double *luck,
-                                double heat, uint32_t bits)
+static inline struct proposal draw(const struct chain *chain, int span, const double *thresholds,
+                                double temperature, uint32_t bits)
 {
-    return (struct trial){
+    return (struct proposal){
         .at = (int)((bits >> 12) * (uint64_t)(chain->walk.moves + 1 - span) >> 20),
-        .step = chain->space->step[bits >> LUCK_BITS & 3],
-        .slack = heat * luck[bits % (1 << LUCK_BITS)],
+        .step = chain->space->step[bits >> THRESHOLD_BITS & 3],
+        .slack = temperature * thresholds[bits % (1 << THRESHOLD_BITS)],
     };
 }
 
-static void run_block(struct chain *chain, const double *luck, double heat, struct rng *rng)
+static void run_block(struct chain *chain, const double *thresholds, double temperature, struct rng *rng)
 {
     for (int round = 0; round < BLOCK; round++) {
         const uint64_t bits = rng_next(rng), more = rng_next(rng);
-        try_flip(chain, draw(chain, 2, luck, heat, (uint32_t)bits));
-        try_grow(chain, draw(chain, 1, luck, heat, bits >> 32));
+        try_flip(chain, draw(chain, 2, thresholds, temperature, (uint32_t)bits));
+        try_grow(chain, draw(chain, 1, thresholds, temperature, bits >> 32));
         if (chain->walk.moves > 2)
-            try_shrink(chain, draw(chain, 3, luck, heat, (uint32_t)more));
+            try_shrink(chain, draw(chain, 3, thresholds, temperature, (uint32_t)more));
         if (round % 8 == 0)
-            try_rejoin(chain, draw(chain, 1, luck, heat, more >> 32));
+            try_rejoin(chain, draw(chain, 1, thresholds, temperature, more >> 32));
     }
 }
 
 void annealer_run(struct annealer *annealer, const double *rewards, struct anneal_plan plan,
-                  struct rng *rng, struct walk *best)
+                  struct rng *rng, struct closed_walk *best)
 {
     const struct airspace *space = annealer->space;
     struct chain chain = {space,
@@ -189,15 +189,15 @@ void annealer_run(struct annealer *annealer, const double *rewards, struct annea
     }
     const int64_t blocks = plan.trials / BLOCK + 1;
     const double cooling = pow(plan.cold / plan.hot, 1.0 / (double)blocks);
-    double heat = plan.hot, haste = 1;
-    for (int64_t block = 0; block < blocks && !cancelled(plan.cancel); block++, heat *= cooling) {
-        chain.stiffness = plan.fixed_price ? 0 : stiffness * heat;
-        run_block(&chain, annealer->luck, heat, rng);
+    double temperature = plan.hot, acceleration = 1;
+    for (int64_t block = 0; block < blocks && !cancelled(plan.cancel); block++, temperature *= cooling) {
+        chain.stiffness = plan.fixed_price ? 0 : stiffness * temperature;
+        run_block(&chain, annealer->thresholds, temperature, rng);
         const int excess = MAX(-OVERRUN, chain.walk.moves - space->range);
         /* The first price may be wrong by many times the temperature. */
-        haste = abs(excess) == OVERRUN && chain.price > 0 ? haste * 1.1 : 1;
+        acceleration = abs(excess) == OVERRUN && chain.price > 0 ? acceleration * 1.1 : 1;
         if (!plan.fixed_price)
-            chain.price = fmax(0, chain.price + price_rate * haste * heat * excess);
+            chain.price = fmax(0, chain.price + price_rate * acceleration * temperature * excess);
     }
     walk_tally(best, space, rewards, chain.visits); /* a running sum of huge rewards drifts */
 }

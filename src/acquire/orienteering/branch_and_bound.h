@@ -1,7 +1,9 @@
-/* Proves a walk the best, or finds the best, by branch and bound. */
+/* Branch and bound with Lagrangian bounds (Fisher 1981): proves a walk the best, or finds the best.
+ * Where a depth-first search does not finish, it branches on the next move, fits the multipliers
+ * anew to the cells that are left, and searches again. */
 #pragma once
 
-#include "drone_prizes.h"
+#include "prizes.h"
 #include "opo/base/cancel.h"
 #include "opo/base/error.h"
 
@@ -9,4 +11,4 @@
  * then: to the walk's own reward if nothing can beat it. A problem too large for the bound's
  * table is left as it is. */
 bool drone_prove(const struct prizes *prizes, double deadline, const atomic_bool *cancel,
-                 struct walk *best, double *bound, struct error *err);
+                 struct closed_walk *best, double *bound, struct error *err);
