@@ -16,9 +16,7 @@ for index in "${!layers[@]}"; do
             --include='*.[ch]' || fail "${layers[index]} prints or exits"
 done
 
-for layer in "${layers[@]}"; do
-    ! grep -rnE "#include \"(\.\./)+(src/)?$layer/" src include --exclude-dir="$layer" ||
-        fail "a private header of $layer is used from outside"
-done
+! grep -nE '#include "\.\./' src/*/*.[ch] || fail "a private header is used from another layer"
+! grep -rnE '#include "\.\./\.\./' src include || fail "a private header is used from another layer"
 [[ $(grep -rlE '#include <n?curses\.h>' src include) == src/ui/terminal/terminal.c ]] ||
     fail "curses is used outside src/ui/terminal/terminal.c"
