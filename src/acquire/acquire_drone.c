@@ -77,7 +77,8 @@ static void walk_to_route(const struct closed_walk *walk, const struct airspace 
     }
 }
 
-static bool start_warm(const struct acquirer *acquirer, const struct route *warm, struct closed_walk *walk)
+static bool start_warm(const struct acquirer *acquirer, const struct route *warm,
+                       struct closed_walk *walk)
 {
     const struct drone *drone = acquirer->state;
     struct error ignored;

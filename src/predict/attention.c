@@ -1,5 +1,6 @@
 #include "attention.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -70,24 +71,25 @@ static struct head select_head(const struct attention *layer,
 void attention_forward(const struct attention *layer, const struct attention_scratch *scratch,
                        const float *qkv, bool training, float *y)
 {
-    const size_t width = (size_t)layer->width, padded = (size_t)layer->padded;
-    kernels()->transpose(qkv, 3 * width, layer->tokens, layer->width,
-                         (float)M_LOG2E * score_scale(layer), layer->queries, padded);
+    const int width = layer->width, padded = layer->padded;
+    cblas_somatcopy(CblasRowMajor, CblasTrans, layer->tokens, width,
+                    (float)M_LOG2E * score_scale(layer), qkv, 3 * width, layer->queries, padded);
     for (int h = 0; h < layer->heads; h++) {
         const struct head head =
             select_head(layer, scratch, qkv, h, training && layer->keeps_shares);
         kernels()->attend(&head);
     }
-    kernels()->transpose(layer->outputs, padded, layer->width, layer->tokens, 1, y, width);
+    cblas_somatcopy(CblasRowMajor, CblasTrans, width, layer->tokens, 1, layer->outputs, padded, y,
+                    width);
 }
 
 void attention_backward(const struct attention *layer, const struct attention_scratch *scratch,
                         const float *qkv, const float *dy, float *dqkv)
 {
-    const size_t width = (size_t)layer->width, padded = (size_t)layer->padded;
-    memset(scratch->output_gradient, 0, width * padded * sizeof(float));
-    kernels()->transpose(dy, width, layer->tokens, layer->width, 1, scratch->output_gradient,
-                         padded);
+    const int width = layer->width, padded = layer->padded;
+    memset(scratch->output_gradient, 0, (size_t)width * padded * sizeof(float));
+    cblas_somatcopy(CblasRowMajor, CblasTrans, layer->tokens, width, 1, dy, width,
+                    scratch->output_gradient, padded);
     for (int h = 0; h < layer->heads; h++) {
         const struct head head = select_head(layer, scratch, qkv, h, layer->keeps_shares);
         const size_t column = (size_t)h * head.size;
@@ -102,8 +104,8 @@ void attention_backward(const struct attention *layer, const struct attention_sc
             kernels()->attend(&head);
         kernels()->attend_backward(&head, &gradient);
     }
-    kernels()->transpose(scratch->query_gradient, padded, layer->width, layer->tokens,
-                         score_scale(layer), dqkv, 3 * width);
+    cblas_somatcopy(CblasRowMajor, CblasTrans, width, layer->tokens, score_scale(layer),
+                    scratch->query_gradient, padded, dqkv, 3 * width);
 }
 
 void attention_shares(const struct attention *layer, const float *qkv, int head, int query,

@@ -1,5 +1,6 @@
 #include "layers.h"
 
+#include <cblas.h>
 #include <math.h>
 
 #include "opo/base/vector.h"
@@ -8,7 +9,7 @@
 
 void transpose(const float *matrix, int rows, int columns, float *result)
 {
-    kernels()->transpose(matrix, (size_t)columns, rows, columns, 1, result, (size_t)rows);
+    cblas_somatcopy(CblasRowMajor, CblasTrans, rows, columns, 1, matrix, columns, result, rows);
 }
 
 void fill_rows(struct links rows, int columns, const float *row, float *y)

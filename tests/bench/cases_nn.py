@@ -50,6 +50,17 @@ def agreement(bench):
         bench.report(f"ViT's {name} less PyTorch's", difference, target=at_most(2e-5))
 
 
+@case("kernels")
+def kernels(bench):
+    """A kernel stays only if it beats the library by a fifth in the first model that uses it."""
+    judged = set()
+    for line in bench.program("kernel_speed").json_lines:
+        label = f"Kernel {line['kernel']}, one map of {line['model']}"
+        speedup = None if line["kernel"] in judged else 1.2
+        bench.report(label, line["ours"], "µs", peer=("OpenBLAS", line["library"]), speedup=speedup)
+        judged.add(line["kernel"])
+
+
 @case("threads")
 def threads(bench):
     key = "train_samples_per_second"

@@ -146,7 +146,7 @@ static inline void try_rejoin(struct chain *chain, struct proposal trial)
 
 /* A trial on `span` moves of the walk. */
 static inline struct proposal draw(const struct chain *chain, int span, const double *thresholds,
-                                double temperature, uint32_t bits)
+                                   double temperature, uint32_t bits)
 {
     return (struct proposal){
         .at = (int)((bits >> 12) * (uint64_t)(chain->walk.moves + 1 - span) >> 20),
@@ -155,7 +155,8 @@ static inline struct proposal draw(const struct chain *chain, int span, const do
     };
 }
 
-static void run_block(struct chain *chain, const double *thresholds, double temperature, struct rng *rng)
+static void run_block(struct chain *chain, const double *thresholds, double temperature,
+                      struct rng *rng)
 {
     for (int round = 0; round < BLOCK; round++) {
         const uint64_t bits = rng_next(rng), more = rng_next(rng);
@@ -190,7 +191,8 @@ void annealer_run(struct annealer *annealer, const double *rewards, struct annea
     const int64_t blocks = plan.trials / BLOCK + 1;
     const double cooling = pow(plan.cold / plan.hot, 1.0 / (double)blocks);
     double temperature = plan.hot, acceleration = 1;
-    for (int64_t block = 0; block < blocks && !cancelled(plan.cancel); block++, temperature *= cooling) {
+    for (int64_t block = 0; block < blocks && !cancelled(plan.cancel);
+         block++, temperature *= cooling) {
         chain.stiffness = plan.fixed_price ? 0 : stiffness * temperature;
         run_block(&chain, annealer->thresholds, temperature, rng);
         const int excess = MAX(-OVERRUN, chain.walk.moves - space->range);

@@ -1,5 +1,6 @@
 /* Simulated annealing (Kirkpatrick, Gelatt and Vecchi 1983) of a walk: a change that loses d is
- * accepted with probability exp(−d / temperature). Its time grows only with the number of trials. */
+ * accepted with probability exp(−d / temperature). Its time grows only with the number of trials.
+ */
 #pragma once
 
 #include "airspace.h"
@@ -11,7 +12,7 @@ struct annealer {
     struct anneal_cell *states; /* (cells) */
     int16_t *visits;            /* (cells) */
     int32_t *cells;             /* room for a walk that is somewhat too long */
-    double *thresholds;               /* quantiles of the exponential distribution */
+    double *thresholds;         /* quantiles of the exponential distribution */
 };
 
 struct anneal_plan {

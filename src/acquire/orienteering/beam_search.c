@@ -13,7 +13,7 @@ static const double locality = 0.8;
 
 struct beam_entry {
     double reward;
-    double earned;        /* counting each cell's multiplier in place of a positive reward */
+    double earned; /* counting each cell's multiplier in place of a positive reward */
     uint64_t hash; /* of the rewarding cells visited */
     int cell;
     int16_t state, parent;
@@ -39,8 +39,8 @@ void beam_init(struct beam *beam, const struct relaxation *table, struct arena *
 }
 
 /* Every next move of every kept walk, less those that only reach the same cells another way. */
-static void make_children(struct beam *beam, const double *rewards, const double *multipliers, int moves,
-                        int count, struct children *children)
+static void make_children(struct beam *beam, const double *rewards, const double *multipliers,
+                          int moves, int count, struct children *children)
 {
     const struct airspace *space = beam->table->space;
     int made = 0;
@@ -83,7 +83,8 @@ static void rank_children(struct beam *beam, struct children *children)
         best = MAX(children->bounds[i], best);
     }
     for (int i = 0; i < children->count; i++) {
-        const double bound = children->bounds[i], best_here = beam->best_at[children->entries[i].cell];
+        const double bound = children->bounds[i],
+                     best_here = beam->best_at[children->entries[i].cell];
         const float behind =
             (float)(locality * (best_here - bound) + (1 - locality) * (best - bound));
         uint32_t bits; /* floats that are not negative sort as their bits do */

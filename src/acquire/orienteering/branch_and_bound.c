@@ -31,11 +31,13 @@ static int by_falling_bound(const void *left, const void *right)
 static double explore(struct prover *prover, double *multipliers, struct partial_walk now);
 
 /* The multipliers for a further move lie after these, and start from them. */
-static double explore_branch(struct prover *prover, double *multipliers, const struct child_node *branch)
+static double explore_branch(struct prover *prover, double *multipliers,
+                             const struct child_node *branch)
 {
     if (cancelled(prover->cancel) || clock_seconds() > prover->deadline)
         return branch->bound;
-    double *rewards = prover->dfs.rewards, *next_multipliers = multipliers + prover->space->cell_count;
+    double *rewards = prover->dfs.rewards,
+           *next_multipliers = multipliers + prover->space->cell_count;
     const double reward = dfs_enter(&prover->dfs, &branch->node);
     for (int cell = 0; cell < prover->space->cell_count; cell++)
         next_multipliers[cell] = CLAMP(rewards[cell], 0, multipliers[cell]);
@@ -73,7 +75,8 @@ bool drone_prove(const struct prizes *prizes, double deadline, const atomic_bool
     struct arena arena = {0};
     struct prover prover = {.space = space, .deadline = deadline, .cancel = cancel};
     if (lagrangian_init(&prover.lagrangian, space, SPAN, TABLE_BYTES, &arena)) {
-        double *multipliers = arena_take(&arena, space->range + 1, space->cell_count * sizeof *multipliers);
+        double *multipliers =
+            arena_take(&arena, space->range + 1, space->cell_count * sizeof *multipliers);
         dfs_init(&prover.dfs, &prover.lagrangian, TRANSPOSITIONS, &arena);
         if (!arena.failed) {
             const double untried =

@@ -3,9 +3,9 @@
  * anew to the cells that are left, and searches again. */
 #pragma once
 
-#include "prizes.h"
 #include "opo/base/cancel.h"
 #include "opo/base/error.h"
+#include "prizes.h"
 
 /* Improves `best` until the deadline, by clock_seconds(), and lowers `bound` to what is proved by
  * then: to the walk's own reward if nothing can beat it. A problem too large for the bound's

@@ -22,7 +22,7 @@ void dfs_init(struct dfs *dfs, struct lagrangian *lagrangian, int table_size, st
 }
 
 struct partial_walk dfs_start(struct dfs *dfs, const struct prizes *prizes, double *multipliers,
-                             struct closed_walk *best)
+                              struct closed_walk *best)
 {
     const struct airspace *space = space_of(dfs);
     memset(dfs->transpositions, 0, dfs->table_size * sizeof *dfs->transpositions);
@@ -45,7 +45,7 @@ double dfs_fit(struct dfs *dfs, double *multipliers, struct partial_walk *now, i
 }
 
 static inline struct partial_walk advance(const struct dfs *dfs, const double *multipliers,
-                                       const struct partial_walk *now, int direction)
+                                          const struct partial_walk *now, int direction)
 {
     const struct relaxation *table = &dfs->lagrangian->table;
     const struct walk_state at = relaxation_step(table, now->at, direction);
@@ -54,13 +54,12 @@ static inline struct partial_walk advance(const struct dfs *dfs, const double *m
         .at = at,
         .reward = now->reward + reward,
         .constant = now->constant - (reward > 0) * (reward - multipliers[at.cell]),
-        .hash =
-            now->hash ^ (table->space->keys[at.cell] & -(uint64_t)(reward != 0)),
+        .hash = now->hash ^ (table->space->keys[at.cell] & -(uint64_t)(reward != 0)),
     };
 }
 
 struct partial_walk dfs_advance(const struct dfs *dfs, const double *multipliers,
-                               const struct partial_walk *now, int direction)
+                                const struct partial_walk *now, int direction)
 {
     return advance(dfs, multipliers, now, direction);
 }

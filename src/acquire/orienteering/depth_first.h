@@ -25,8 +25,8 @@ struct dfs {
 struct partial_walk {
     struct walk_state at;
     double reward;
-    double constant;       /* Σ max(r − w, 0) over the cells that are left */
-    uint64_t hash; /* of the rewarding cells visited */
+    double constant; /* Σ max(r − w, 0) over the cells that are left */
+    uint64_t hash;   /* of the rewarding cells visited */
 };
 
 /* `table_size` is a power of two. */
@@ -35,7 +35,7 @@ void dfs_init(struct dfs *dfs, struct lagrangian *lagrangian, int table_size, st
 /* Forgets earlier searches, and returns the root. The multipliers (cells) get their first
  * values. Better walks go to `best` as they are met. */
 struct partial_walk dfs_start(struct dfs *dfs, const struct prizes *prizes, double *multipliers,
-                             struct closed_walk *best);
+                              struct closed_walk *best);
 
 /* Fits the multipliers to the node, which has been entered, and returns its bound. */
 double dfs_fit(struct dfs *dfs, double *multipliers, struct partial_walk *now, int steps);
@@ -45,7 +45,7 @@ bool dfs_run(struct dfs *dfs, const double *multipliers, const struct partial_wa
 
 /* The steps of that search, for one that fits anew as it goes. */
 struct partial_walk dfs_advance(const struct dfs *dfs, const double *multipliers,
-                               const struct partial_walk *now, int direction);
+                                const struct partial_walk *now, int direction);
 double dfs_bound(const struct dfs *dfs, const struct partial_walk *now);
 
 /* False if the same node, reached in no more moves, is or will be searched elsewhere. */

@@ -55,23 +55,24 @@ static struct search_effort warm_budget(const struct heuristic *heuristic)
     const struct airspace *space = heuristic->prizes->space;
     const int rounds = MIN(2, 250000 / (space->range * space->open_count));
     return (struct search_effort){.rounds = heuristic->has_beam ? rounds : 0,
-                           .trials = (rounds == 2 ? 70 : 120) * space->range,
-                           .bound_steps = 6,
-                           .dfs_bound_steps = 18,
-                           .dfs_moves = rounds == 2 ? 2500 : 0};
+                                  .trials = (rounds == 2 ? 70 : 120) * space->range,
+                                  .bound_steps = 6,
+                                  .dfs_bound_steps = 18,
+                                  .dfs_moves = rounds == 2 ? 2500 : 0};
 }
 
 static struct search_effort cold_budget(const struct heuristic *heuristic)
 {
     const int range = heuristic->prizes->space->range;
     return (struct search_effort){.rounds = heuristic->has_beam ? CLAMP(5 * range / 12, 6, 32) : 3,
-                           .trials = CLAMP(range * range / 10, 50, 1000) * range,
-                           .bound_steps = 10,
-                           .dfs_bound_steps = 70,
-                           .dfs_moves = 25000};
+                                  .trials = CLAMP(range * range / 10, 50, 1000) * range,
+                                  .bound_steps = 10,
+                                  .dfs_bound_steps = 70,
+                                  .dfs_moves = 25000};
 }
 
-static struct search_effort budget_for(const struct heuristic *heuristic, struct heuristic_plan plan)
+static struct search_effort budget_for(const struct heuristic *heuristic,
+                                       struct heuristic_plan plan)
 {
     struct search_effort budget = plan.warm ? warm_budget(heuristic) : cold_budget(heuristic);
     budget.rounds = (int)lround(budget.rounds * plan.effort);
@@ -80,7 +81,8 @@ static struct search_effort budget_for(const struct heuristic *heuristic, struct
     return budget;
 }
 
-static void anneal(struct heuristic *heuristic, struct cooling cooling, int64_t trials, struct closed_walk *walk)
+static void anneal(struct heuristic *heuristic, struct cooling cooling, int64_t trials,
+                   struct closed_walk *walk)
 {
     const struct prizes *prizes = heuristic->prizes;
     const double spread = cooling.fine ? prizes->fine_spread : prizes->spread;
@@ -99,12 +101,13 @@ static void perturb_rewards(struct heuristic *heuristic)
         const int cell = prizes->space->open[i];
         const double value = prizes->values[cell];
         const double noise = noise_width * (rng_uniform(&heuristic->rng) - 0.5) -
-                            noise_per_candidate * heuristic->frequency[cell];
+                             noise_per_candidate * heuristic->frequency[cell];
         heuristic->rewards[cell] = MAX(value + noise * prizes->spread, MIN(0, value));
     }
 }
 
-/* Finishes the first `kept` moves of the candidate, which is the best walk, for heuristic->rewards. */
+/* Finishes the first `kept` moves of the candidate, which is the best walk, for heuristic->rewards.
+ */
 static void construct_by_beam(struct heuristic *heuristic, int kept, int bound_steps)
 {
     const struct prizes *prizes = heuristic->prizes;
@@ -142,7 +145,7 @@ static void construct_greedily(struct heuristic *heuristic)
 }
 
 static void construct(struct heuristic *heuristic, int round, int bound_steps,
-                        const struct closed_walk *best)
+                      const struct closed_walk *best)
 {
     const struct prizes *prizes = heuristic->prizes;
     struct closed_walk *candidate = &heuristic->candidate;
@@ -176,19 +179,22 @@ static double simple_bound(const struct prizes *prizes)
     return sum;
 }
 
-static void run_round(struct heuristic *heuristic, int round, struct search_effort budget, struct closed_walk *best)
+static void run_round(struct heuristic *heuristic, int round, struct search_effort budget,
+                      struct closed_walk *best)
 {
     struct closed_walk *candidate = &heuristic->candidate;
     construct(heuristic, round, budget.bound_steps, best);
     anneal(heuristic, reshaping, budget.trials, candidate);
-    if (candidate->reward != best->reward && candidate->reward > best->reward - heuristic->prizes->spread)
+    if (candidate->reward != best->reward &&
+        candidate->reward > best->reward - heuristic->prizes->spread)
         anneal(heuristic, polishing, budget.trials, candidate);
     if (walk_beats(candidate, best))
         walk_copy(best, candidate);
 }
 
 /* Branch and bound along the best walk, in each direction. Returns a bound. */
-static double search_endings(struct heuristic *heuristic, struct search_effort budget, struct closed_walk *best)
+static double search_endings(struct heuristic *heuristic, struct search_effort budget,
+                             struct closed_walk *best)
 {
     struct dfs *dfs = &heuristic->dfs;
     struct partial_walk base = dfs_start(dfs, heuristic->prizes, heuristic->multipliers, best);
@@ -206,7 +212,8 @@ static bool is_over(const struct heuristic *heuristic, const struct closed_walk 
     return bound < prizes_to_beat(best->reward) || cancelled(heuristic->cancel);
 }
 
-double heuristic_run(struct heuristic *heuristic, struct heuristic_plan plan, struct closed_walk *best)
+double heuristic_run(struct heuristic *heuristic, struct heuristic_plan plan,
+                     struct closed_walk *best)
 {
     const struct prizes *prizes = heuristic->prizes;
     const struct search_effort budget = budget_for(heuristic, plan);
@@ -232,8 +239,8 @@ double heuristic_run(struct heuristic *heuristic, struct heuristic_plan plan, st
 
 void heuristic_shorten(struct heuristic *heuristic, struct closed_walk *best)
 {
-    /* Prizes are whole, so at this price and temperature none is given up. A walk that has them all has
-     * not been annealed yet, and may be twice as long as it need be. */
+    /* Prizes are whole, so at this price and temperature none is given up. A walk that has them all
+     * has not been annealed yet, and may be twice as long as it need be. */
     const int per_move = best->reward == heuristic->prizes->total ? 150 : 10;
     const struct anneal_plan plan = {.hot = 0.05,
                                      .cold = 0.02,

@@ -19,8 +19,8 @@ struct heuristic {
     const atomic_bool *cancel;
     struct closed_walk candidate;
     double *rewards, *multipliers; /* (cells), as one round sees them */
-    double *frequency;      /* (cells), how many candidates passed there lately */
-    int16_t *visits;       /* (cells) */
+    double *frequency;             /* (cells), how many candidates passed there lately */
+    int16_t *visits;               /* (cells) */
 };
 
 struct heuristic_plan {
@@ -33,7 +33,8 @@ struct heuristic_plan {
 void heuristic_init(struct heuristic *heuristic, const struct prizes *prizes, struct arena *arena);
 
 /* Improves `best`, which may be the base alone. Returns a bound on any walk's prizes. */
-double heuristic_run(struct heuristic *heuristic, struct heuristic_plan plan, struct closed_walk *best);
+double heuristic_run(struct heuristic *heuristic, struct heuristic_plan plan,
+                     struct closed_walk *best);
 
 /* After a run: drops moves that earn nothing, and spends them where they do. */
 void heuristic_shorten(struct heuristic *heuristic, struct closed_walk *best);

@@ -19,8 +19,8 @@ void insertion_init(struct insertion *insertion, const struct airspace *space, s
 }
 
 /* The far end of the best detour, or 0 if none gains. */
-static int best_detour(struct insertion *insertion, const double *rewards, const struct closed_walk *walk,
-                     int reach)
+static int best_detour(struct insertion *insertion, const double *rewards,
+                       const struct closed_walk *walk, int reach)
 {
     const struct airspace *space = insertion->space;
     struct detour *detours = insertion->detours;
@@ -69,7 +69,7 @@ static void add_detour(const struct insertion *insertion, int end, struct closed
 }
 
 void insertion_run(struct insertion *insertion, const double *rewards, const atomic_bool *cancel,
-                struct closed_walk *walk)
+                   struct closed_walk *walk)
 {
     const struct airspace *space = insertion->space;
     const int far_every = 1 + space->open_count / CELLS_PER_FAR_LOOK;

@@ -15,4 +15,4 @@ void insertion_init(struct insertion *insertion, const struct airspace *space, s
 
 /* Adds what it gains to the walk's reward. */
 void insertion_run(struct insertion *insertion, const double *rewards, const atomic_bool *cancel,
-                struct closed_walk *walk);
+                   struct closed_walk *walk);

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "prizes.h"
 #include "opo/base/macros.h"
+#include "prizes.h"
 
 /* The weight of the newest subgradient in the direction, which damps its zigzag. */
 static const double deflection = 0.3;
 
-bool lagrangian_init(struct lagrangian *lagrangian, const struct airspace *space, int span, size_t bytes,
-                  struct arena *arena)
+bool lagrangian_init(struct lagrangian *lagrangian, const struct airspace *space, int span,
+                     size_t bytes, struct arena *arena)
 {
     if (!relaxation_init(&lagrangian->table, space, span, bytes, arena))
         return false;
@@ -19,7 +19,8 @@ bool lagrangian_init(struct lagrangian *lagrangian, const struct airspace *space
     return !arena->failed;
 }
 
-double lagrangian_constant(const struct lagrangian *lagrangian, const double *rewards, const double *multipliers)
+double lagrangian_constant(const struct lagrangian *lagrangian, const double *rewards,
+                           const double *multipliers)
 {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -29,7 +30,8 @@ double lagrangian_constant(const struct lagrangian *lagrangian, const double *re
 }
 
 /* Polyak's step, which would lower the bound by `fall` if the bound were linear. */
-static bool step_down(struct lagrangian *lagrangian, const double *rewards, double weight, double fall)
+static bool step_down(struct lagrangian *lagrangian, const double *rewards, double weight,
+                      double fall)
 {
     const int cells = lagrangian->table.space->cell_count;
     double *multipliers = lagrangian->trial, *direction = lagrangian->direction;
@@ -45,7 +47,8 @@ static bool step_down(struct lagrangian *lagrangian, const double *rewards, doub
     const double size = fall / square;
 #pragma omp simd
     for (int cell = 0; cell < cells; cell++) {
-        const double moved = multipliers[cell] + size * direction[cell], least = MIN(0, multipliers[cell]);
+        const double moved = multipliers[cell] + size * direction[cell],
+                     least = MIN(0, multipliers[cell]);
         const double capped = MIN(moved, rewards[cell]);
         multipliers[cell] = MAX(capped, least);
     }
@@ -53,7 +56,7 @@ static bool step_down(struct lagrangian *lagrangian, const double *rewards, doub
 }
 
 double lagrangian_tighten(struct lagrangian *lagrangian, const double *rewards, double *multipliers,
-                       struct bound_plan plan)
+                          struct bound_plan plan)
 {
     struct relaxation *table = &lagrangian->table;
     const size_t bytes = table->space->cell_count * sizeof *multipliers;
@@ -63,7 +66,8 @@ double lagrangian_tighten(struct lagrangian *lagrangian, const double *rewards, 
     double least = INFINITY, bound = INFINITY, step_factor = deflection;
     for (int step = 0; step < plan.steps; step++, step_factor *= shrink) {
         relaxation_compute(table, lagrangian->trial, plan.from);
-        bound = relaxation_at(table, plan.from) + lagrangian_constant(lagrangian, rewards, lagrangian->trial);
+        bound = relaxation_at(table, plan.from) +
+                lagrangian_constant(lagrangian, rewards, lagrangian->trial);
         if (bound <= least) { /* on a tie too, or the table would be for other multipliers */
             least = bound;
             memcpy(multipliers, lagrangian->trial, bytes);

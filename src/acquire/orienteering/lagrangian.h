@@ -12,7 +12,7 @@
 struct lagrangian {
     struct relaxation table;
     double *trial, *direction; /* (cells) */
-    int16_t *counts;         /* (cells) */
+    int16_t *counts;           /* (cells) */
 };
 
 struct bound_plan {
@@ -23,13 +23,14 @@ struct bound_plan {
 };
 
 /* As relaxation_init(). */
-bool lagrangian_init(struct lagrangian *lagrangian, const struct airspace *space, int span, size_t bytes,
-                  struct arena *arena);
+bool lagrangian_init(struct lagrangian *lagrangian, const struct airspace *space, int span,
+                     size_t bytes, struct arena *arena);
 
 /* Σ max(r − w, 0) */
-double lagrangian_constant(const struct lagrangian *lagrangian, const double *rewards, const double *multipliers);
+double lagrangian_constant(const struct lagrangian *lagrangian, const double *rewards,
+                           const double *multipliers);
 
 /* Improves the multipliers (cells), leaves the table computed for them, and returns the bound.
  * Cells without a positive reward keep theirs; the bound holds only if that is not negative. */
 double lagrangian_tighten(struct lagrangian *lagrangian, const double *rewards, double *multipliers,
-                       struct bound_plan plan);
+                          struct bound_plan plan);

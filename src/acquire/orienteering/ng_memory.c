@@ -17,7 +17,8 @@ static bool recent_holds(const struct recent_cells *trail, struct tile place)
     return false;
 }
 
-static struct recent_cells recent_after(const struct recent_cells *before, struct tile move, int span)
+static struct recent_cells recent_after(const struct recent_cells *before, struct tile move,
+                                        int span)
 {
     struct recent_cells after = {0};
     for (int age = 1; age < span; age++) {

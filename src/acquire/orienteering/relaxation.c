@@ -26,7 +26,7 @@ static double *take_layers(const struct relaxation *table, size_t layers, double
 }
 
 bool relaxation_init(struct relaxation *table, const struct airspace *space, int span, size_t bytes,
-                  struct arena *arena)
+                     struct arena *arena)
 {
     table->space = space;
     table->width = whole_vectors(space->cell_count / 2 + 1);
@@ -106,7 +106,8 @@ ALWAYS_INLINE void fill_layers_body(const struct relaxation *table, struct walk_
 static VECTOR_FUNCTION(fill_layers, (const struct relaxation *table, struct walk_state from),
                        (table, from))
 
-    void relaxation_compute(struct relaxation *table, const double *multipliers, struct walk_state from)
+    void relaxation_compute(struct relaxation *table, const double *multipliers,
+                            struct walk_state from)
 {
     for (int cell = 0; cell < table->space->cell_count; cell++)
         table->multipliers[cell & 1][cell >> 1] = multipliers[cell];
@@ -123,8 +124,9 @@ void relaxation_follow(const struct relaxation *table, struct walk_state from, i
 #pragma GCC unroll 4
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             const struct walk_state to = relaxation_step(table, from, direction);
-            const double value = relaxation_at(table, to) +
-                                 !returns[direction] * table->multipliers[to.cell & 1][to.cell >> 1];
+            const double value =
+                relaxation_at(table, to) +
+                !returns[direction] * table->multipliers[to.cell & 1][to.cell >> 1];
             best += (direction - best) & -(value > most);
             most = greater(value, most);
         }

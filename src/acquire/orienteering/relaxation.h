@@ -13,10 +13,10 @@
 struct relaxation {
     const struct airspace *space;
     struct ng_memory memory;
-    int width;        /* of a layer */
-    double *multipliers[2];   /* a layer for each parity */
-    double *walls[2]; /* likewise: 0, or minus infinity on closed cells */
-    double *values;   /* (range + 1, states, width) */
+    int width;              /* of a layer */
+    double *multipliers[2]; /* a layer for each parity */
+    double *walls[2];       /* likewise: 0, or minus infinity on closed cells */
+    double *values;         /* (range + 1, states, width) */
 };
 
 /* A state of the dynamic programme. */
@@ -27,10 +27,11 @@ struct walk_state {
 
 /* Takes the longest memory, up to `span`, whose table fits in `bytes`. False if none does. */
 bool relaxation_init(struct relaxation *table, const struct airspace *space, int span, size_t bytes,
-                  struct arena *arena);
+                     struct arena *arena);
 
 /* `multipliers` is (cells). Afterwards the table holds for all that can follow `from`. */
-void relaxation_compute(struct relaxation *table, const double *multipliers, struct walk_state from);
+void relaxation_compute(struct relaxation *table, const double *multipliers,
+                        struct walk_state from);
 
 /* Follows the best relaxed walk, and gives in `counts` (cells) how often it earns each cell. */
 void relaxation_follow(const struct relaxation *table, struct walk_state from, int16_t *counts);
@@ -46,9 +47,9 @@ static inline double relaxation_at(const struct relaxation *table, struct walk_s
     return relaxation_layer(table, at.moves, at.state)[at.cell >> 1];
 }
 
-static inline struct walk_state relaxation_step(const struct relaxation *table, struct walk_state from,
-                                           int direction)
+static inline struct walk_state relaxation_step(const struct relaxation *table,
+                                                struct walk_state from, int direction)
 {
     return (struct walk_state){from.moves + 1, from.cell + table->space->step[direction],
-                             table->memory.next[from.state][direction]};
+                               table->memory.next[from.state][direction]};
 }

@@ -79,10 +79,6 @@ struct kernels {
     void (*dot_rows)(struct links links, const float *x, int columns, const float *vector,
                      float *y);
 
-    /* y (columns, rows) = scale · xᵀ. A stride is the distance from one row to the next. */
-    void (*transpose)(const float *x, size_t x_stride, int rows, int columns, float scale, float *y,
-                      size_t y_stride);
-
     /* Replaces x by GELU(x), and writes the derivative to `slopes` unless that is NULL. */
     void (*gelu)(size_t count, float *x, float *slopes);
 

@@ -36,16 +36,14 @@ KERNEL_PART bool fits_block(int rows)
 }
 
 /* These two call `function` with constant sizes, for which the compiler then specialises it. */
-#define FOR_EACH_STRIP(columns, function, ...)                                                     \
-    for (int column_ = 0; column_ < (columns); column_ += BLOCK_VECTORS * LANES) {                 \
-        const int left_ = (columns)-column_;                                                       \
-        if (left_ >= BLOCK_VECTORS * LANES)                                                        \
+#define FOR_EACH_STRIP(first, columns, function, ...)                                              \
+    for (int column_ = (first); column_ < (columns); column_ += BLOCK_VECTORS * LANES)             \
+        if ((columns)-column_ >= BLOCK_VECTORS * LANES)                                            \
             function((struct strip){column_, 2, LANES}, __VA_ARGS__);                              \
-        else if (left_ > LANES)                                                                    \
-            function((struct strip){column_, 2, left_ - LANES}, __VA_ARGS__);                      \
+        else if ((columns)-column_ > LANES)                                                        \
+            function((struct strip){column_, 2, (columns)-column_ - LANES}, __VA_ARGS__);          \
         else                                                                                       \
-            function((struct strip){column_, 1, left_}, __VA_ARGS__);                              \
-    }
+            function((struct strip){column_, 1, (columns)-column_}, __VA_ARGS__)
 
 #define FOR_EACH_BLOCK(rows, function, ...)                                                        \
     do {                                                                                           \
@@ -107,12 +105,14 @@ KERNEL_PART void multiply_strip(struct strip strip, struct links links, const fl
 }
 
 KERNEL void multiply(struct links links, const float *x, int inputs, const float *matrix,
-                     int outputs, const float *start, float *y){
-    FOR_EACH_STRIP(outputs, multiply_strip, links, x, inputs, matrix, outputs, start, y)}
+                     int outputs, const float *start, float *y)
+{
+    FOR_EACH_STRIP(0, outputs, multiply_strip, links, x, inputs, matrix, outputs, start, y);
+}
 
 KERNEL_PART
-    void outer_block(int first, int rows, struct strip strip, struct links links, const float *x,
-                     int inputs, const float *y, int outputs, const float *start, float *matrix)
+void outer_block(int first, int rows, struct strip strip, struct links links, const float *x,
+                 int inputs, const float *y, int outputs, const float *start, float *matrix)
 {
     floats sums[BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
@@ -156,67 +156,44 @@ KERNEL_PART void outer_strip(struct strip strip, struct links links, const float
 }
 
 KERNEL void outer(struct links links, const float *x, int inputs, const float *y, int outputs,
-                  const float *start, float *matrix){
-    FOR_EACH_STRIP(outputs, outer_strip, links, x, inputs, y, outputs, start, matrix)}
+                  const float *start, float *matrix)
+{
+    FOR_EACH_STRIP(0, outputs, outer_strip, links, x, inputs, y, outputs, start, matrix);
+}
+
+/* Several sums at once hide the latency of each addition. */
+enum { SUM_VECTORS = 4 };
 
 KERNEL_PART void add_rows_strip(struct strip strip, struct links links, const float *x, int columns,
                                 float *sums)
 {
-    floats total[BLOCK_VECTORS] = {0};
+    floats total[SUM_VECTORS] = {0};
     for (int i = 0; i < links.count; i++) {
         UNROLLED
-        for (int v = 0; v < BLOCK_VECTORS; v++)
+        for (int v = 0; v < SUM_VECTORS; v++)
             if (v < strip.vectors)
                 total[v] += strip_load(strip, x + linked_row(links.to, i) * columns, v);
     }
     UNROLLED
-    for (int v = 0; v < BLOCK_VECTORS; v++)
+    for (int v = 0; v < SUM_VECTORS; v++)
         if (v < strip.vectors)
             strip_store(strip, sums, v, strip_load(strip, sums, v) + total[v]);
 }
 
-KERNEL void add_rows(struct links links, const float *x, int columns,
-                     float *sums){FOR_EACH_STRIP(columns, add_rows_strip, links, x, columns, sums)}
-
-/* Sorting a square's values into even and odd, LANE_BITS times over, transposes it. */
-KERNEL_PART void transpose_square(const float *x, size_t x_stride, int rows, int columns,
-                                  float scale, float *y, size_t y_stride)
+KERNEL void add_rows(struct links links, const float *x, int columns, float *sums)
 {
-    floats square[LANES], sorted[LANES];
-    UNROLLED
-    for (int r = 0; r < LANES; r++)
-        square[r] = r < rows ? load_first(x + r * x_stride, columns) : (floats){0};
-    UNROLLED
-    for (int round = 0; round < LANE_BITS; round++) {
-        UNROLLED
-        for (int r = 0; r < LANES / 2; r++) {
-            sorted[r] = evens(square[2 * r], square[2 * r + 1]);
-            sorted[LANES / 2 + r] = odds(square[2 * r], square[2 * r + 1]);
-        }
-        UNROLLED
-        for (int r = 0; r < LANES; r++)
-            square[r] = sorted[r];
-    }
-    UNROLLED
-    for (int c = 0; c < LANES; c++)
-        if (c < columns)
-            store_first(y + c * y_stride, scale * square[c], rows);
+    int column = 0;
+    for (; column + SUM_VECTORS * LANES <= columns; column += SUM_VECTORS * LANES)
+        add_rows_strip((struct strip){column, SUM_VECTORS, LANES}, links, x, columns, sums);
+    FOR_EACH_STRIP(column, columns, add_rows_strip, links, x, columns, sums);
 }
 
-KERNEL void transpose(const float *x, size_t x_stride, int rows, int columns, float scale, float *y,
-                      size_t y_stride)
+KERNEL_PART void dot_part(size_t at, int count, const float *const *rows, const float *vector,
+                          floats *sums)
 {
-    for (int r = 0; r < rows; r += LANES) {
-        for (int c = 0; c < columns; c += LANES) {
-            const float *from = x + r * x_stride + c;
-            float *to = y + c * y_stride + r;
-            if (r + LANES <= rows && c + LANES <= columns)
-                transpose_square(from, x_stride, LANES, LANES, scale, to, y_stride);
-            else
-                transpose_square(from, x_stride, MIN(LANES, rows - r), MIN(LANES, columns - c),
-                                 scale, to, y_stride);
-        }
-    }
+    UNROLLED
+    for (int r = 0; r < LANES; r++)
+        sums[r] += load_first(rows[r] + at, count) * load_first(vector + at, count);
 }
 
 KERNEL void dot_rows(struct links links, const float *x, int columns, const float *vector, float *y)
@@ -229,14 +206,12 @@ KERNEL void dot_rows(struct links links, const float *x, int columns, const floa
             rows[r] = x + linked_row(links.from, MIN(first + r, links.count - 1)) * columns;
             sums[r] = (floats){0};
         }
-        for (int c = 0; c < columns; c += LANES) {
-            const int count = MIN(LANES, columns - c);
-            UNROLLED
-            for (int r = 0; r < LANES; r++)
-                sums[r] += load_first(rows[r] + c, count) * load_first(vector + c, count);
-        }
+        FOR_EACH_VECTOR(columns, dot_part, rows, vector, sums);
         const floats dots = sum_each(sums);
-        for (int r = 0; r < MIN(LANES, links.count - first); r++)
-            y[linked_row(links.to, first + r)] = dots[r];
+        const int count = MIN(LANES, links.count - first);
+        if (!links.to)
+            store_first(y + first, dots, count);
+        for (int r = 0; links.to && r < count; r++)
+            y[links.to[first + r]] = dots[r];
     }
 }

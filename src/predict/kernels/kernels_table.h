@@ -11,7 +11,6 @@ const struct kernels KERNEL_TABLE = {
     .outer = outer,
     .add_rows = add_rows,
     .dot_rows = dot_rows,
-    .transpose = transpose,
     .gelu = gelu,
     .normalise = normalise,
     .normalise_backward = normalise_backward,

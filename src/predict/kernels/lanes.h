@@ -28,17 +28,23 @@ typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef uint32_t bits __attribute__((vector_size(LANES * sizeof(uint32_t))));
 
-#define FOUR_LANES_FROM(i) (i), (i) + 2, (i) + 4, (i) + 6
-#define EIGHT_LANES_FROM(i) FOUR_LANES_FROM(i), FOUR_LANES_FROM((i) + 8)
+/* For sum_each(): every other lane within each four, and every other four, of two vectors. */
+#define FOUR_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3
+#define ALTERNATE_FROM(i) (i), (i) + 2, (i) + LANES, (i) + LANES + 2
 #if LANES == 16
 #define LANE_BITS 4
-#define EVERY_OTHER_LANE(i) EIGHT_LANES_FROM(i), EIGHT_LANES_FROM((i) + 16)
+#define ALTERNATE_LANES(i)                                                                         \
+    ALTERNATE_FROM(i), ALTERNATE_FROM((i) + 4), ALTERNATE_FROM((i) + 8), ALTERNATE_FROM((i) + 12)
+#define ALTERNATE_FOURS(i)                                                                         \
+    FOUR_FROM(i), FOUR_FROM((i) + 8), FOUR_FROM((i) + 16), FOUR_FROM((i) + 24)
 #elif LANES == 8
 #define LANE_BITS 3
-#define EVERY_OTHER_LANE(i) EIGHT_LANES_FROM(i)
+#define ALTERNATE_LANES(i) ALTERNATE_FROM(i), ALTERNATE_FROM((i) + 4)
+#define ALTERNATE_FOURS(i) FOUR_FROM(i), FOUR_FROM((i) + 8)
 #else
 #define LANE_BITS 2
-#define EVERY_OTHER_LANE(i) FOUR_LANES_FROM(i)
+#define ALTERNATE_LANES(i) ALTERNATE_FROM(i)
+#define ALTERNATE_FOURS(i) FOUR_FROM(i)
 #endif
 
 KERNEL_PART floats load(const float *values)
@@ -126,17 +132,6 @@ KERNEL_PART floats larger(floats a, floats b)
 #endif
 }
 
-/* The even, or odd, lanes of a and then of b. */
-KERNEL_PART floats evens(floats a, floats b)
-{
-    return __builtin_shufflevector(a, b, EVERY_OTHER_LANE(0));
-}
-
-KERNEL_PART floats odds(floats a, floats b)
-{
-    return __builtin_shufflevector(a, b, EVERY_OTHER_LANE(1));
-}
-
 /* Moves the upper half of the lanes to the lower. */
 KERNEL_PART floats upper_half(floats vector)
 {
@@ -154,9 +149,16 @@ KERNEL_PART floats sum_each(floats vectors[LANES])
     for (int round = 1; round <= LANE_BITS; round++) {
         const int pairs = LANES >> round;
         UNROLLED
-        for (int i = 0; i < pairs; i++)
-            vectors[i] = evens(vectors[2 * i], vectors[2 * i + 1]) +
-                         odds(vectors[2 * i], vectors[2 * i + 1]);
+        for (int i = 0; i < pairs; i++) {
+            const floats a = vectors[2 * i], b = vectors[2 * i + 1];
+            /* Shuffles within four lanes are the fast ones, so they come first. */
+            if (round <= 2)
+                vectors[i] = __builtin_shufflevector(a, b, ALTERNATE_LANES(0)) +
+                             __builtin_shufflevector(a, b, ALTERNATE_LANES(1));
+            else
+                vectors[i] = __builtin_shufflevector(a, b, ALTERNATE_FOURS(0)) +
+                             __builtin_shufflevector(a, b, ALTERNATE_FOURS(4));
+        }
     }
     return vectors[0];
 }
