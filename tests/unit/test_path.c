@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "opo/base/random.h"
+#include "opo/decide/decision.h"
 #include "opo/decide/path.h"
 #include "opo/solve/lp.h"
 
@@ -119,6 +120,32 @@ static void bad_costs_and_ends_are_refused_by_place(void **state)
     path_solver_delete(solver);
 }
 
+static void the_grid_is_a_decision_problem(void **state)
+{
+    (void)state;
+    struct rng rng = rng_from(2);
+    const struct grid grid = {4, 5};
+    const struct tile start = {3, 0}, goal = {0, 4};
+    float costs[MAPS * 20], decisions[MAPS * 20];
+    uint8_t on_path[MAPS * 20];
+    for (int i = 0; i < MAPS * 20; i++)
+        costs[i] = i == 7 ? NAN : (float)rng_normal(&rng);
+    struct decision_problem *problem = decision_grid_path(grid, start, goal, false, &err);
+    struct decision_solver *solver = decision_solver_new(problem, &err);
+    struct path_solver *lp = path_solver_new(grid, PATH_LP, &err);
+    assert_false(decision_solve_batch(solver, costs, MAPS, decisions, &err));
+    decision_clamp(problem, 0.25f, costs, MAPS);
+    assert_near(costs[7], 0.25, 0);
+    require_ok(decision_solve_batch(solver, costs, MAPS, decisions, &err), err);
+    require_ok(path_solve_batch(lp, start, goal, costs, MAPS, on_path, &err), err);
+    for (int at = 0; at < MAPS * 20; at += 20)
+        assert_near(decision_value(costs + at, decisions + at, 20),
+                    path_cost(costs + at, on_path + at, 20), 1e-5);
+    path_solver_delete(lp);
+    decision_solver_delete(solver);
+    decision_delete(problem);
+}
+
 static bool add_rows(void *count, struct error *unused)
 {
     (void)unused;
@@ -140,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_maze_with_more_turns_than_sweeps_is_solved),
         cmocka_unit_test(doubles_keep_differences_that_floats_lose),
         cmocka_unit_test(bad_costs_and_ends_are_refused_by_place),
+        cmocka_unit_test(the_grid_is_a_decision_problem),
         cmocka_unit_test(a_fatal_error_in_glpk_is_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
