@@ -209,7 +209,7 @@ static void assert_small_set(const char *source)
     struct dataset *data = open_folder(source, FOR_TRAINING);
     require_ok(data, err);
     const struct map_shape expected = {{2, 3}, 2, {0, 0}, {1, 2}};
-    assert_memory_equal(dataset_shape(data), &expected, sizeof expected);
+    assert_memory_equal(dataset_shape(data), &expected, offsetof(struct map_shape, white));
     assert_true(dataset_count(data, SPLIT_TRAIN) == 4 && dataset_count(data, SPLIT_VAL) == 1);
     dataset_photos(data, SPLIT_TRAIN, 1, NULL, photos);
     assert_last_tile_is_of(1, photos);
@@ -242,6 +242,37 @@ static void pictures_read_in_every_layout(void **state)
     sample_zip("set.npz", "deflate",
                (const char *[]){"train_maps.npy", "train_vertex_weights.npy", NULL});
     assert_small_set("set.npz");
+}
+
+static void the_scale_is_the_sets_and_readings_are_not_rounded(void **state)
+{
+    const size_t shape[] = {MAPS, HEIGHT, WIDTH, 3};
+    float values[PIXELS], readings[SMALL_TILES * 12];
+    (void)state;
+    write_costs(1);
+    fill_pixels("myxc", 1, values);
+    values[0] = 1.15F;
+    values[1] = 0.001F;
+    npy_write("train_maps.npy", NPY_F32, 4, shape, values, &err);
+    struct dataset *data = open_folder(".", FOR_TRAINING);
+    require_ok(data, err);
+    dataset_readings(data, SPLIT_TRAIN, 0, NULL, readings);
+    assert_near(readings[0], 1.15 * 255, 1e-4);
+    assert_near(readings[1], 0.255, 1e-6);
+    assert_near(readings[2], pixel(0, 0, 0, 2), 1e-4);
+
+    for (int i = 0; i < PIXELS; i++)
+        values[i] = 5;
+    npy_write("glare.npy", NPY_F32, 4, shape, values, &err);
+    struct map_file *maps = map_file_open("glare.npy", dataset_shape(data), NULL, &err);
+    require_ok(maps, err);
+    map_file_readings(maps, 0, readings);
+    assert_near(readings[0], 5 * 255, 0);
+    map_file_close(maps);
+    fill_pixels("myxc", 255, values);
+    npy_write("other.npy", NPY_F32, 4, shape, values, &err);
+    assert_fails(map_file_open("other.npy", dataset_shape(data), NULL, &err), err, "from 0 to 1");
+    dataset_close(data);
 }
 
 static void parts_join_in_order(void **state)
@@ -280,7 +311,7 @@ static void bad_sets_are_refused_by_name(void **state)
     assert_fails(open_folder(".", 0), err, "every cost is zero");
     write_costs(1);
     npy_write("train_maps.npy", NPY_F32, 4, maps_shape, negative, &err);
-    assert_fails(open_folder(".", 0), err, "train_maps.npy: pixels reach -100");
+    assert_fails(open_folder(".", 0), err, "train_maps.npy: pixels reach a size of 100");
     sample_npy("train_maps.npy", "|u1", false, "5, 5, 6, 3", zeros, 450);
     assert_fails(open_folder(".", 0), err, "5×6 pixels do not divide into 2×3 square tiles");
     sample_npy("train_maps.npy", "|u1", false, "0, 4, 6, 3", zeros, 0);
@@ -338,6 +369,7 @@ int main(void)
         cmocka_unit_test(a_saved_set_reads_back_and_only_wanted_tiles_are_written),
         cmocka_unit_test(an_interrupted_save_leaves_nothing),
         cmocka_unit_test(pictures_read_in_every_layout),
+        cmocka_unit_test(the_scale_is_the_sets_and_readings_are_not_rounded),
         cmocka_unit_test(parts_join_in_order),
         cmocka_unit_test(bad_sets_are_refused_by_name),
         cmocka_unit_test(only_photographed_tiles_need_hold_anything),

@@ -1,5 +1,6 @@
-/* Maps with true travel costs, from files or from the terrain generator. Any number of threads may
- * read one data set. */
+/* Past cases to learn from. A row has the readings of some sensors, and the true costs of a
+ * decision. In a set of maps, a row is a map, and each tile is a sensor and has a cost. Any number
+ * of threads may read one data set. */
 #pragma once
 
 #include <stdint.h>
@@ -36,6 +37,7 @@ struct map_shape {
     struct grid grid;
     int tile_size; /* pixels along a tile's side */
     struct tile start, goal;
+    int white; /* in files that are not 8-bit: 1, 255 or 65535; 0 if the set has none */
 };
 
 static inline int map_tile_bytes(const struct map_shape *shape)
@@ -55,26 +57,45 @@ struct dataset *dataset_open(const struct data_settings *settings, unsigned need
                              struct error *err);
 void dataset_close(struct dataset *data);
 
-const struct map_shape *dataset_shape(const struct dataset *data);
-int dataset_count(const struct dataset *data, enum split split);
+struct data_counts {
+    int sensors, readings /* of the widest sensor */, costs;
+};
 
-/* False only in a set opened with DATASET_FOR_TRIPS. */
-bool dataset_has_costs(const struct dataset *data, enum split split);
+const struct data_counts *dataset_counts(const struct dataset *data);
+int dataset_count(const struct dataset *data, enum split split); /* of rows */
+
+/* How many readings are this sensor's own. The rest are 0. */
+int dataset_width(const struct dataset *data, int sensor);
+
+/* readings (sensors, readings). Only sensors with `wanted` set are written; NULL wants all. A
+ * tile's readings are (tile_size, tile_size, RGB), where black is 0 and white is 255. */
+void dataset_readings(const struct dataset *data, enum split split, int row, const uint8_t *wanted,
+                      float *readings);
+
+/* costs (costs) */
+void dataset_costs(const struct dataset *data, enum split split, int row, float *costs);
 
 /* Tells data sets apart by all that training reads, wherever their files lie. The first call reads
- * every photo. */
+ * every row. */
 uint64_t dataset_identity(const struct dataset *data);
 
 /* An identity that also covers this split. */
 uint64_t dataset_add_split(const struct dataset *data, enum split split, uint64_t identity);
 
-/* costs (tiles) */
-void dataset_costs(const struct dataset *data, enum split split, int map, float *costs);
+/* NULL unless the rows are maps. All that follows is for maps alone. */
+const struct map_shape *dataset_shape(const struct dataset *data);
 
-/* photos (tiles, tile_size, tile_size, RGB). Only tiles with `wanted` set are written; NULL wants
- * all. */
+/* False only in a set opened with DATASET_FOR_TRIPS. */
+bool dataset_has_costs(const struct dataset *data, enum split split);
+
+/* The readings as bytes: exact if the set is 8-bit, and otherwise rounded, for drawing. */
 void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
                     uint8_t *photos);
+
+static inline bool dataset_is_8_bit(const struct dataset *data)
+{
+    return dataset_shape(data) && !dataset_shape(data)->white;
+}
 
 /* Generated terrain has classes, and so has a split with a _terrain.npy. See also classes.h. */
 bool dataset_has_terrain(const struct dataset *data, enum split split);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../maps/dataset_state.h"
+#include "../maps/map_set.h"
 #include "importers.h"
 #include "opo/base/macros.h"
 
@@ -118,8 +118,8 @@ static bool copy_map(void *context, enum split split, int map, const struct map_
 
 static bool write_copy(struct copy *copy, const struct destination *to, struct error *err)
 {
-    struct map_source source = {.shape = copy->data->shape,
-                                .manifest = copy->data->manifest,
+    struct map_source source = {.shape = *copy->data->shape,
+                                .manifest = map_set_of(copy->data)->manifest,
                                 .make = copy_map,
                                 .context = copy};
     for (enum split split = 0; split < SPLIT_COUNT; split++) {
@@ -151,7 +151,7 @@ bool dataset_save(const struct dataset *data, const struct trip_population *popu
     }
     if (!destination_prepare(to, &created, err))
         return false;
-    if ((!population || write_population(population, data->shape.grid, to->folder, err)) &&
+    if ((!population || write_population(population, data->shape->grid, to->folder, err)) &&
         write_copy(&copy, to, err))
         return true;
     destination_undo(to, created);
@@ -167,8 +167,8 @@ static bool import_set(const char *source, const struct import_settings *setting
     struct dataset *data = dataset_open(&from, 0, err);
     bool good = data != NULL;
     for (int split = 0; good && split < SPLIT_COUNT; split++)
-        if (data->files[split].parts && !data->files[split].costs.parts)
-            good = FAIL(err, "%s is missing", data->files[split].costs.path);
+        if (map_set_of(data)->files[split].parts && !map_set_of(data)->files[split].costs.parts)
+            good = FAIL(err, "%s is missing", map_set_of(data)->files[split].costs.path);
     good = good && write_copy(&(struct copy){.data = data}, to, err);
     dataset_close(data);
     return good;

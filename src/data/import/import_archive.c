@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../maps/dataset_state.h"
+#include "../maps/map_set.h"
 #include "importers.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
@@ -160,11 +160,11 @@ static bool finish(const struct import_settings *settings, const char *folder, s
     struct data_settings written = settings->data;
     snprintf(written.folder, sizeof written.folder, "%s", folder);
     struct dataset *data = dataset_open(&written, DATASET_FOR_TRIPS, err);
-    const int rows = data ? data->shape.grid.rows : 0;
+    const int rows = data ? data->shape->grid.rows : 0;
     const bool good = data &&
                       (written.size == OPTION_AUTO || written.size == rows ||
                        FAIL(err, "its maps have %d rows, not %d", rows, written.size)) &&
-                      manifest_save(&data->manifest, &data->shape, folder, err);
+                      manifest_save(&map_set_of(data)->manifest, data->shape, folder, err);
     dataset_close(data);
     return good;
 }

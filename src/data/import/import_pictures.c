@@ -137,7 +137,7 @@ static bool make_map(void *context, enum split split, int map, const struct map_
                     split_names[split]);
     const bool good =
         photo_array_open(&photos, path, err) &&
-        (photo_array_check(&photos, &job->source.shape, NULL, err) || FAIL_AT(err, "%s", path));
+        (photo_array_scan(&photos, &job->source.shape, NULL, err) || FAIL_AT(err, "%s", path));
     if (good)
         memcpy(record->picture, photos.array.data, photos.array.count);
     photo_array_done(&photos);

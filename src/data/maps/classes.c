@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dataset_state.h"
+#include "map_set.h"
 #include "opo/base/macros.h"
 #include "opo/solve/kmeans.h"
 
-enum { RUN_BYTES = 1 << 15, SAMPLE_MAPS = 500, SAMPLE_TILES = 32, RESTARTS = 4 };
+enum { SAMPLE_MAPS = 500, SAMPLE_TILES = 32, RESTARTS = 4 };
 
 /* Roughness is the mean step in green from a pixel to the next. Unlike a deviation, it hardly
  * grows when a border crosses the tile. */
@@ -33,9 +33,9 @@ static void describe_sample(const struct dataset *data, int maps, struct rng rng
     for (int i = 0; i < maps; i++) {
         const int map = (int)((int64_t)i * dataset_count(data, SPLIT_TRAIN) / maps);
         for (int j = 0; j < SAMPLE_TILES; j++, features += CLASS_FEATURES) {
-            const struct tile_run one = {rng_below(&rng, grid_size(data->shape.grid)), 1, NULL};
-            dataset_photo_run(data, SPLIT_TRAIN, map, one, photo);
-            describe_tile(photo, data->shape.tile_size, features);
+            const struct tile_run one = {rng_below(&rng, grid_size(data->shape->grid)), 1, NULL};
+            map_set_photos(map_set_of(data), SPLIT_TRAIN, map, one, photo);
+            describe_tile(photo, data->shape->tile_size, features);
         }
     }
 }
@@ -106,12 +106,12 @@ void classifier_apply(const struct classifier *classifier, const struct dataset 
         return;
     }
     uint8_t photos[RUN_BYTES];
-    const int tiles = grid_size(data->shape.grid), bytes = map_tile_bytes(&data->shape);
+    const int tiles = grid_size(data->shape->grid), bytes = map_tile_bytes(data->shape);
     for (struct tile_run run = {0}; run.first < tiles; run.first += run.count) {
         run.count = MIN(RUN_BYTES / bytes, tiles - run.first);
-        dataset_photo_run(data, split, map, run, photos);
+        map_set_photos(map_set_of(data), split, map, run, photos);
         for (int i = 0; i < run.count; i++)
             classes[run.first + i] =
-                nearest_class(classifier, photos + i * bytes, data->shape.tile_size);
+                nearest_class(classifier, photos + i * bytes, data->shape->tile_size);
     }
 }

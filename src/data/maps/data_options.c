@@ -2,7 +2,6 @@
 #include "opo/base/macros.h"
 #include "photo_array.h"
 
-const char *const split_names[] = {"train", "val", "test", NULL};
 static const char *const style_names[] = {"open", "lake", NULL};
 
 #define AT(member) offsetof(struct data_settings, member)

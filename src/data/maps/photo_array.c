@@ -103,86 +103,94 @@ static size_t tile_offset(const struct photo_array *photos, int tile_size, int m
            (size_t)(at.col * tile_size) * photos->pixel_stride;
 }
 
-struct pixel_range {
-    double least, most, sum; /* the sum is finite only if every value is */
-};
+/* Glints and standardised pictures pass their scale, but not by this factor. */
+static const double farthest_stray = 16;
 
-static void range_add(struct pixel_range *range, const struct npy *array, size_t offset,
-                      size_t stride, size_t count)
+void pixel_tally_add(struct pixel_tally *tally, const struct pixel_tally *more)
 {
-    double values[SCAN_BLOCK], least = range->least, most = range->most, sum = range->sum;
-    npy_read_strided(array, offset, stride, count, values);
-#pragma omp simd reduction(min : least) reduction(max : most) reduction(+ : sum)
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        most = MAX(most, values[i]);
-        sum += values[i];
-    }
-    *range = (struct pixel_range){least, most, sum};
+    *tally = (struct pixel_tally){tally->count + more->count, tally->past_unit + more->past_unit,
+                                  tally->past_byte + more->past_byte, MAX(tally->most, more->most),
+                                  tally->whole || more->whole};
 }
 
-static bool scan_tiles(const struct photo_array *photos, const struct map_shape *shape,
-                       const uint8_t *seen, struct pixel_range *range, struct error *err)
+int pixel_tally_white(const struct pixel_tally *tally)
+{
+    if (!tally->count)
+        return 0;
+    if (tally->past_byte > tally->count / 100)
+        return 65535;
+    return tally->whole || tally->past_unit > tally->count / 100 ? 255 : 1;
+}
+
+/* False if a pixel is not finite. */
+static bool tally_pixels(struct photo_array *photos, size_t offset, size_t stride, size_t count)
+{
+    const enum npy_type type = photos->array.type;
+    double values[SCAN_BLOCK], past_unit = 0, past_byte = 0, most = 0, sum = 0;
+    npy_read_strided(&photos->array, offset, stride, count, values);
+#pragma omp simd reduction(max : most) reduction(+ : past_unit, past_byte, sum)
+    for (size_t i = 0; i < count; i++) {
+        const double size = fabs(values[i]);
+        past_unit += size > 4 ? 1.0 : 0.0;
+        past_byte += size > 2 * 255 ? 1.0 : 0.0;
+        most = MAX(most, size);
+        sum += size;
+    }
+    pixel_tally_add(&photos->tally, &(struct pixel_tally){(double)count, past_unit, past_byte, most,
+                                                          type != NPY_BOOL && type < NPY_F16});
+    return isfinite(sum);
+}
+
+static bool scan_tiles(struct photo_array *photos, const struct map_shape *shape,
+                       const uint8_t *seen, struct error *err)
 {
     const size_t side = (size_t)shape->tile_size;
     for (int map = 0; map < photos->count; map++)
         for (int tile = 0; tile < grid_size(shape->grid); tile++) {
-            if (seen && !seen[tile])
-                continue;
             const struct tile at = grid_tile(shape->grid, tile);
             const size_t corner = tile_offset(photos, shape->tile_size, map, at);
-            for (size_t y = 0; y < side; y++)
-                for (size_t channel = 0; channel < 3; channel++)
-                    range_add(range, &photos->array,
-                              corner + y * photos->row_stride + channel * photos->channel_stride,
-                              photos->pixel_stride, side);
-            if (!isfinite(range->sum))
-                return FAIL(err, "map %d, tile %d,%d: a pixel is NaN or infinite%s", map, at.row,
-                            at.col, seen ? ", and the route photographs this tile" : "");
+            for (size_t i = 0; (!seen || seen[tile]) && i < 3 * side; i++)
+                if (!tally_pixels(photos,
+                                  corner + i / 3 * photos->row_stride +
+                                      i % 3 * photos->channel_stride,
+                                  photos->pixel_stride, side))
+                    return FAIL(err, "map %d, tile %d,%d: a pixel is NaN or infinite%s", map,
+                                at.row, at.col,
+                                seen ? ", and the route photographs this tile" : "");
         }
     return true;
 }
 
-static bool scan_pixels(const struct photo_array *photos, const struct map_shape *shape,
-                        const uint8_t *seen, struct pixel_range *range, struct error *err)
-{
-    const struct npy *array = &photos->array;
-    const size_t size = npy_type_size(array->type);
-    const bool has_alpha = array->count / photos->count / photos->height / photos->width == 4;
-    if (!seen && !has_alpha) {
-        for (size_t first = 0; first < array->count; first += SCAN_BLOCK)
-            range_add(range, array, first * size, size, MIN(SCAN_BLOCK, array->count - first));
-        if (isfinite(range->sum))
-            return true;
-        range->sum = 0;
-    }
-    return scan_tiles(photos, shape, seen, range, err);
-}
-
-bool photo_array_check(struct photo_array *photos, const struct map_shape *shape,
-                       const uint8_t *seen, struct error *err)
+bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
+                      const uint8_t *seen, struct error *err)
 {
     const struct grid grid = shape->grid;
-    const enum npy_type type = photos->array.type;
-    struct pixel_range range = {0};
+    const struct npy *array = &photos->array;
+    const size_t size = npy_type_size(array->type);
     if (photos->height != grid.rows * shape->tile_size ||
         photos->width != grid.cols * shape->tile_size)
         return FAIL(err, "the pictures are %d×%d pixels, but %d×%d tiles of %d pixels need %d×%d",
                     photos->height, photos->width, grid.rows, grid.cols, shape->tile_size,
                     grid.rows * shape->tile_size, grid.cols * shape->tile_size);
-    if (type == NPY_U8)
+    if (array->type == NPY_U8)
         return true;
-    if (!scan_pixels(photos, shape, seen, &range, err))
-        return false;
-    /* Resampling leaves pixels a little outside their range. */
-    const double slack = 0.1;
-    double white = type == NPY_U16 && range.most > 255 ? 65535 : 255;
-    if ((type >= NPY_F16 || type == NPY_BOOL) && range.most <= 1 + slack)
-        white = 1;
-    if (range.least < -slack * white || range.most > (1 + slack) * white)
-        return FAIL(err, "pixels reach %g; they must lie in 0-1 or in 0-255",
-                    range.least < -slack * white ? range.least : range.most);
-    photos->scale = 255 / white;
+    const bool has_alpha = array->count / photos->count / photos->height / photos->width == 4;
+    bool scanned = !seen && !has_alpha;
+    for (size_t first = 0; scanned && first < array->count; first += SCAN_BLOCK)
+        scanned = tally_pixels(photos, first * size, size, MIN(SCAN_BLOCK, array->count - first));
+    return scanned || scan_tiles(photos, shape, seen, err);
+}
+
+bool photo_array_set_white(struct photo_array *photos, int white, struct error *err)
+{
+    const double most = photos->tally.most;
+    if (photos->array.type == NPY_U8)
+        return true;
+    photos->scale = 255.0 / white;
+    if (most > farthest_stray * white ||
+        (white > 1 && most > 0 && most < 2 && !photos->tally.whole))
+        return FAIL(err, "pixels reach a size of %g, but this data set's run from 0 to %d", most,
+                    white);
     return true;
 }
 
@@ -192,27 +200,56 @@ static inline void copy_rows(uint8_t *photo, const uint8_t *corner, size_t strid
         memcpy(photo + y * side * 3, corner + y * stride, side * 3);
 }
 
-static void convert_tile(const struct photo_array *photos, size_t corner, size_t side,
-                         uint8_t *photo)
+static bool is_plain(const struct photo_array *photos)
+{
+    return photos->array.type == NPY_U8 && photos->pixel_stride == 3 && photos->channel_stride == 1;
+}
+
+/* readings (side, RGB) of the pixels from byte `offset` rightwards. */
+static void read_row(const struct photo_array *photos, size_t offset, size_t side, float *readings)
 {
     double values[MAX_TILE_SIZE];
-    for (size_t y = 0; y < side; y++)
-        for (size_t channel = 0; channel < 3; channel++) {
-            const size_t offset =
-                corner + y * photos->row_stride + channel * photos->channel_stride;
-            npy_read_strided(&photos->array, offset, photos->pixel_stride, side, values);
-            for (size_t x = 0; x < side; x++)
-                photo[(y * side + x) * 3 + channel] =
-                    (uint8_t)CLAMP(values[x] * photos->scale + 0.5, 0, 255);
-        }
+    if (is_plain(photos)) {
+        widen_bytes(photos->array.data + offset, 3 * (int)side, readings);
+        return;
+    }
+    for (size_t channel = 0; channel < 3; channel++) {
+        npy_read_strided(&photos->array, offset + channel * photos->channel_stride,
+                         photos->pixel_stride, side, values);
+        for (size_t x = 0; x < side; x++)
+            readings[3 * x + channel] = (float)(values[x] * photos->scale);
+    }
+}
+
+void photo_array_readings(const struct photo_array *photos, const struct map_shape *shape, int map,
+                          const uint8_t *wanted, float *readings)
+{
+    const size_t side = (size_t)shape->tile_size;
+    for (int tile = 0; tile < grid_size(shape->grid); tile++) {
+        if (wanted && !wanted[tile])
+            continue;
+        const size_t corner = tile_offset(photos, (int)side, map, grid_tile(shape->grid, tile));
+        for (size_t y = 0; y < side; y++)
+            read_row(photos, corner + y * photos->row_stride, side,
+                     readings + (tile * side + y) * 3 * side);
+    }
+}
+
+static void round_tile(const struct photo_array *photos, size_t corner, size_t side, uint8_t *photo)
+{
+    float readings[3 * MAX_TILE_SIZE];
+    for (size_t y = 0; y < side; y++) {
+        read_row(photos, corner + y * photos->row_stride, side, readings);
+        for (size_t i = 0; i < 3 * side; i++)
+            *photo++ = (uint8_t)CLAMP(readings[i] + 0.5, 0, 255);
+    }
 }
 
 void photo_array_get(const struct photo_array *photos, const struct map_shape *shape, int map,
                      struct tile_run run, uint8_t *tiles)
 {
     const size_t side = (size_t)shape->tile_size;
-    const bool plain =
-        photos->array.type == NPY_U8 && photos->pixel_stride == 3 && photos->channel_stride == 1;
+    const bool plain = is_plain(photos);
     for (int i = 0; i < run.count; i++) {
         if (run.wanted && !run.wanted[run.first + i])
             continue;
@@ -224,6 +261,6 @@ void photo_array_get(const struct photo_array *photos, const struct map_shape *s
         else if (plain)
             copy_rows(photo, photos->array.data + corner, photos->row_stride, side);
         else
-            convert_tile(photos, corner, side, photo);
+            round_tile(photos, corner, side, photo);
     }
 }

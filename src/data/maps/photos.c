@@ -20,9 +20,14 @@ struct map_file *map_file_open(const char *path, const struct map_shape *shape, 
     }
     maps->shape = *shape;
     maps->seen = seen;
-    if (photo_array_open(&maps->photos, path, err) &&
-        (photo_array_check(&maps->photos, shape, seen, err) || FAIL_AT(err, "%s", path)))
-        return maps;
+    struct photo_array *photos = &maps->photos;
+    if (photo_array_open(photos, path, err)) {
+        if (photo_array_scan(photos, shape, seen, err) &&
+            photo_array_set_white(
+                photos, shape->white ? shape->white : pixel_tally_white(&photos->tally), err))
+            return maps;
+        error_locate(err, "%s", path);
+    }
     map_file_close(maps);
     return NULL;
 }
@@ -43,4 +48,9 @@ void map_file_photos(const struct map_file *maps, int map, uint8_t *photos)
 {
     const struct tile_run run = {0, grid_size(maps->shape.grid), maps->seen};
     photo_array_get(&maps->photos, &maps->shape, map, run, photos);
+}
+
+void map_file_readings(const struct map_file *maps, int map, float *readings)
+{
+    photo_array_readings(&maps->photos, &maps->shape, map, maps->seen, readings);
 }

@@ -182,25 +182,36 @@ static bool check_grids(const struct split_files *files, const struct grid_parts
     return true;
 }
 
-bool split_files_check(struct split_files *files, const struct map_shape *shape, struct error *err)
+static bool fail_at_part(const struct split_files *files, int part, struct error *err)
 {
+    return part ? FAIL_AT(err, "%s, part %d", files->path, part) : FAIL_AT(err, "%s", files->path);
+}
+
+bool split_files_check(struct split_files *files, struct map_shape *shape, struct error *err)
+{
+    struct pixel_tally all = {0};
     if (!check_grids(files, &files->costs, shape->grid, err) ||
         !check_grids(files, &files->terrain, shape->grid, err))
         return false;
+    for (int part = 0; part < files->parts; part++) {
+        if (!photo_array_scan(&files->photos[part], shape, NULL, err))
+            return fail_at_part(files, part, err);
+        pixel_tally_add(&all, &files->photos[part].tally);
+    }
+    if (!shape->white)
+        shape->white = pixel_tally_white(&all);
     for (int part = 0; part < files->parts; part++)
-        if (!photo_array_check(&files->photos[part], shape, NULL, err))
-            return part ? FAIL_AT(err, "%s, part %d", files->path, part)
-                        : FAIL_AT(err, "%s", files->path);
+        if (!photo_array_set_white(&files->photos[part], shape->white, err))
+            return fail_at_part(files, part, err);
     return true;
 }
 
-void split_files_photos(const struct split_files *files, const struct map_shape *shape, int map,
-                        struct tile_run run, uint8_t *photos)
+const struct photo_array *split_files_part(const struct split_files *files, int *map)
 {
     const struct photo_array *part = files->photos;
-    for (; map >= part->count; part++)
-        map -= part->count;
-    photo_array_get(part, shape, map, run, photos);
+    for (; *map >= part->count; part++)
+        *map -= part->count;
+    return part;
 }
 
 /* Reads up to a block of a map's tiles, from `first` on, and returns how many. */

@@ -30,11 +30,11 @@ void split_files_done(struct split_files *files);
 /* The grid that the costs or the terrain have; NULL without either. */
 const struct grid *split_files_grid(const struct split_files *files);
 
-/* Holds all files to the shape of the set. */
-bool split_files_check(struct split_files *files, const struct map_shape *shape, struct error *err);
+/* Holds all files to the shape of the set. The first split that is not 8-bit sets its `white`. */
+bool split_files_check(struct split_files *files, struct map_shape *shape, struct error *err);
 
-void split_files_photos(const struct split_files *files, const struct map_shape *shape, int map,
-                        struct tile_run run, uint8_t *photos);
+/* The part that holds a map, whose number becomes the one within it. */
+const struct photo_array *split_files_part(const struct split_files *files, int *map);
 void split_files_costs(const struct split_files *files, int map, float *costs);
 void split_files_terrain(const struct split_files *files, int map, uint8_t *classes);
 

@@ -1,6 +1,7 @@
-/* The inside of a data set, shared by the code that opens one and the code that reads it. */
+/* The inside of a set of maps, shared by the code that opens one and the code that reads it. */
 #pragma once
 
+#include "../dataset_kind.h"
 #include "../generate/terrain.h"
 #include "class_cache.h"
 #include "manifest.h"
@@ -8,13 +9,14 @@
 
 /* A stretch of maps, in files or in the generator. */
 struct split_view {
-    int first, count;
+    int first;
     const struct split_files *files;
     struct rng rng;
     struct class_cache generated, classified;
 };
 
-struct dataset {
+struct map_set {
+    struct dataset base;
     struct map_shape shape;
     struct manifest manifest;
     struct split_view splits[SPLIT_COUNT];
@@ -26,5 +28,12 @@ struct dataset {
     float class_costs[CLASS_MAX]; /* for either of those two */
 };
 
-void dataset_photo_run(const struct dataset *data, enum split split, int map, struct tile_run run,
-                       uint8_t *photos);
+extern const struct dataset_kind map_kind;
+
+static inline const struct map_set *map_set_of(const struct dataset *data)
+{
+    return (const struct map_set *)data;
+}
+
+void map_set_photos(const struct map_set *set, enum split split, int map, struct tile_run run,
+                    uint8_t *photos);

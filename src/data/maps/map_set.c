@@ -1,0 +1,91 @@
+#include <stdlib.h>
+
+#include "map_set.h"
+#include "opo/base/macros.h"
+
+enum { STREAM_LAYOUT, STREAM_ART };
+
+bool dataset_has_costs(const struct dataset *data, enum split split)
+{
+    const struct map_set *set = map_set_of(data);
+    const struct split_view *view = &set->splits[split];
+    return dataset_count(data, split) && (set->art || set->inferred || view->files->costs.parts);
+}
+
+bool dataset_has_terrain(const struct dataset *data, enum split split)
+{
+    const struct map_set *set = map_set_of(data);
+    const struct split_view *view = &set->splits[split];
+    return dataset_count(data, split) && (set->art || view->files->terrain.parts);
+}
+
+int dataset_terrain_count(const struct dataset *data)
+{
+    const struct map_set *set = map_set_of(data);
+    int count = set->manifest.class_count;
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        count = MAX(count, set->files[split].terrain_count);
+    return count;
+}
+
+const char *dataset_terrain_name(const struct dataset *data, int terrain)
+{
+    const struct map_set *set = map_set_of(data);
+    return terrain < set->manifest.class_count ? set->manifest.class_names[terrain] : NULL;
+}
+
+static struct rng map_rng(const struct split_view *view, int map, int stream)
+{
+    return rng_fork(rng_fork(view->rng, (uint64_t)map), (uint64_t)stream);
+}
+
+void dataset_terrain(const struct dataset *data, enum split split, int map, uint8_t *classes)
+{
+    const struct map_set *set = map_set_of(data);
+    const struct split_view *view = &set->splits[split];
+    if (view->files) {
+        split_files_terrain(view->files, view->first + map, classes);
+    } else if (!class_cache_get(&view->generated, map, classes)) {
+        terrain_lay_out(set->shape.grid, set->style, map_rng(view, map, STREAM_LAYOUT), classes);
+        class_cache_put(&view->generated, map, classes);
+    }
+}
+
+void map_set_photos(const struct map_set *set, enum split split, int map, struct tile_run run,
+                    uint8_t *photos)
+{
+    const struct split_view *view = &set->splits[split];
+    uint8_t classes[MAX_TILES];
+    if (view->files) {
+        map += view->first;
+        const struct photo_array *part = split_files_part(view->files, &map);
+        photo_array_get(part, &set->shape, map, run, photos);
+        return;
+    }
+    dataset_terrain(&set->base, split, map, classes);
+    terrain_art_paint(set->art, set->shape.grid, classes, map_rng(view, map, STREAM_ART), run,
+                      photos);
+}
+
+void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
+                    uint8_t *photos)
+{
+    const struct tile_run run = {0, grid_size(dataset_shape(data)->grid), wanted};
+    map_set_photos(map_set_of(data), split, map, run, photos);
+}
+
+bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error *err)
+{
+    if (!path[0])
+        return true;
+    double *values = malloc((size_t)grid_size(grid) * sizeof *values);
+    bool valid = values ? grid_read(path, grid, values, err) : FAIL_MEMORY(err);
+    for (int tile = 0; valid && tile < grid_size(grid); tile++) {
+        closed[tile] = values[tile] == 1;
+        if (values[tile] != 0 && values[tile] != 1)
+            valid = FAIL(err, "%s: tile %d,%d is %g, but a mask holds 0 (open) or 1 (closed)", path,
+                         tile / grid.cols, tile % grid.cols, values[tile]);
+    }
+    free(values);
+    return valid;
+}
