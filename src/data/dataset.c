@@ -18,6 +18,11 @@ int dataset_count(const struct dataset *data, enum split split)
     return data->rows[split];
 }
 
+const struct decision_problem *dataset_problem(const struct dataset *data)
+{
+    return data->problem;
+}
+
 int dataset_width(const struct dataset *data, int sensor)
 {
     return data->widths ? data->widths[sensor] : data->counts.readings;

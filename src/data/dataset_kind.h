@@ -7,6 +7,7 @@ struct dataset {
     const struct dataset_kind *kind;
     struct data_counts counts;
     int rows[SPLIT_COUNT];
+    struct decision_problem *problem;
     const struct map_shape *shape; /* of maps only */
     const int *widths;             /* (sensors), or NULL if all are alike */
 };

@@ -7,6 +7,7 @@
 
 #include "opo/base/grid.h"
 #include "opo/base/option.h"
+#include "opo/decide/decision.h"
 
 enum split { SPLIT_TRAIN, SPLIT_VAL, SPLIT_TEST, SPLIT_COUNT };
 extern const char *const split_names[]; /* ends with NULL */
@@ -63,6 +64,9 @@ struct data_counts {
 
 const struct data_counts *dataset_counts(const struct dataset *data);
 int dataset_count(const struct dataset *data, enum split split); /* of rows */
+
+/* What the costs are for. It lasts as long as the data set. */
+const struct decision_problem *dataset_problem(const struct dataset *data);
 
 /* How many readings are this sensor's own. The rest are 0. */
 int dataset_width(const struct dataset *data, int sensor);

@@ -104,6 +104,7 @@ static void close_set(struct dataset *data)
         class_cache_done(&set->splits[split].generated);
         class_cache_done(&set->splits[split].classified);
     }
+    decision_delete(data->problem);
     terrain_art_delete(set->art);
     free(set->photo_checksums);
     free(set->inferred);

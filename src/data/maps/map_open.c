@@ -204,6 +204,8 @@ struct dataset *dataset_open_with_costs(const struct data_settings *settings,
         (settings->folder[0] ? open_files(set, settings, needed, err)
                              : open_generated(set, settings, err)) &&
         manifest_place_ends(&set->manifest, settings->start, settings->goal, &set->shape, err) &&
+        (set->base.problem =
+             decision_grid_path(set->shape.grid, set->shape.start, set->shape.goal, false, err)) &&
         (!set->inferred || apply_inferred(set, settings, err))) {
         const int tiles = grid_size(set->shape.grid);
         set->base.counts = (struct data_counts){tiles, map_tile_bytes(&set->shape), tiles};
