@@ -1,7 +1,7 @@
 /* What terrain costs to groups of travellers, inferred from their trips: a stepper.
  *
- * A trip's loss under class costs c is the most by which any rival path between its ends undercuts
- * it, when each of the rival's tiles off the trip is cheaper by 1. That margin fixes the scale:
+ * A trip's loss under class costs c is the most by which any other path between its ends undercuts
+ * it, when each of that path's tiles off the trip is cheaper by 1. That margin fixes the scale:
  * zero costs, or any that tie with every path, have a large loss. */
 #pragma once
 
@@ -111,7 +111,7 @@ bool trip_fit_ranges(struct trip_fit *fit, struct cost_range *ranges, struct err
 struct held_out_fit {
     int groups;
     double loss;
-    double doubt; /* the standard error of its share explained, less the best share */
+    double standard_error; /* of its share explained, less the best share */
     struct trip_score score;
 };
 

@@ -120,7 +120,7 @@ json_t *trips_report_json(const struct trips_report *report)
     for (const struct held_out_fit *fit = report->fits; fit < report->fits + report->fit_count;
          fit++) {
         json_t *entry = json_pack("{si sf sf}", "groups", fit->groups, "loss", fit->loss,
-                                  "standard_error", fit->doubt);
+                                  "standard_error", fit->standard_error);
         json_object_update_new(entry, score_json(fit->score));
         json_array_append_new(fits, entry);
     }

@@ -99,17 +99,17 @@ static bool colour_class(struct trip_evidence *evidence, const struct dataset *d
 }
 
 /* Where each of the classifier's classes is commonest. */
-struct census {
+struct class_counts {
     int most[CLASS_MAX], map[CLASS_MAX];
 };
 
-static void take_census(struct census *census, const uint8_t *classes, int tiles, int map)
+static void count_classes(struct class_counts *found, const uint8_t *classes, int tiles, int map)
 {
     int counts[CLASS_MAX] = {0};
     for (int tile = 0; tile < tiles; tile++)
-        if (++counts[classes[tile]] > census->most[classes[tile]]) {
-            census->most[classes[tile]]++;
-            census->map[classes[tile]] = map;
+        if (++counts[classes[tile]] > found->most[classes[tile]]) {
+            found->most[classes[tile]]++;
+            found->map[classes[tile]] = map;
         }
 }
 
@@ -127,7 +127,7 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
 {
     const int tiles = grid_size(evidence->shape.grid);
     uint8_t **terrain = ARENA_ARRAY(arena, uint8_t *, evidence->maps), index_of[CLASS_MAX] = {0};
-    struct census census = {0};
+    struct class_counts found = {0};
     if (!terrain)
         return FAIL_MEMORY(err);
     for (int i = 0; i < evidence->count; i++) {
@@ -137,10 +137,10 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
         if (!(terrain[map] = ARENA_ARRAY(arena, uint8_t, tiles)))
             return FAIL_MEMORY(err);
         classifier_apply(&evidence->classifier, data, SPLIT_TRAIN, map, terrain[map]);
-        take_census(&census, terrain[map], tiles, map);
+        count_classes(&found, terrain[map], tiles, map);
     }
     for (int number = 0; number < CLASS_MAX; number++) {
-        if (!census.most[number])
+        if (!found.most[number])
             continue;
         if (evidence->classes == TRIP_MAX_CLASSES)
             return FAIL(err, "the trips' maps have more than the limit of %d terrain classes",
@@ -158,7 +158,7 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
     evidence->terrain = (const uint8_t *const *)terrain;
     for (int j = 0; j < evidence->classes; j++)
         if (arena->failed ||
-            !colour_class(evidence, data, j, census.map[evidence->legend[j].number]))
+            !colour_class(evidence, data, j, found.map[evidence->legend[j].number]))
             return FAIL_MEMORY(err);
     return true;
 }

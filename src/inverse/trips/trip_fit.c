@@ -30,13 +30,13 @@ const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
 
 struct trip_fit {
     struct trip_settings settings;
-    struct rivals rivals;
+    struct trip_cuts cuts;
     struct trip_state *state, *draft;
 };
 
 size_t trip_fit_state_size(const struct trip_fit *fit)
 {
-    return sizeof *fit->state + fit->rivals.travellers * sizeof *fit->state->group_of;
+    return sizeof *fit->state + fit->cuts.travellers * sizeof *fit->state->group_of;
 }
 
 static bool set_up(struct trip_fit *fit, const struct trip_evidence *evidence, struct error *err)
@@ -46,10 +46,10 @@ static bool set_up(struct trip_fit *fit, const struct trip_evidence *evidence, s
     if (fit->settings.groups > evidence->travellers)
         return FAIL(err, "%d groups need as many travellers, but the trips have %d",
                     fit->settings.groups, evidence->travellers);
-    if (!rivals_init(&fit->rivals, evidence, &fit->settings, TRIPS_ALL, err))
+    if (!cuts_init(&fit->cuts, evidence, &fit->settings, TRIPS_ALL, err))
         return false;
-    fit->state = arena_take(&fit->rivals.arena, 1, trip_fit_state_size(fit));
-    fit->draft = arena_take(&fit->rivals.arena, 1, trip_fit_state_size(fit));
+    fit->state = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
+    fit->draft = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
     if (!fit->state || !fit->draft)
         return FAIL_MEMORY(err);
     fit->state->loss = NAN;
@@ -77,7 +77,7 @@ struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
 void trip_fit_delete(struct trip_fit *fit)
 {
     if (fit)
-        rivals_done(&fit->rivals);
+        cuts_done(&fit->cuts);
     free(fit);
 }
 
@@ -96,12 +96,12 @@ static bool seed(struct trip_fit *fit, struct trip_state *state, struct error *e
     const struct trip_settings *settings = &fit->settings;
     struct trip_search search;
     const bool refine = settings->restarts > 0 && !settings->rough_start;
-    bool ok = trip_search_init(&search, fit->rivals.evidence, settings, TRIPS_SAMPLE, err) &&
+    bool ok = trip_search_init(&search, fit->cuts.evidence, settings, TRIPS_SAMPLE, err) &&
               trip_search_groups(&search, settings->groups, settings->restarts, &state->model, err);
     if (ok && settings->rough_start && settings->restarts > 0)
         trip_search_roughen(&search, &state->model);
     ok = ok && trip_search_objectives(&search, settings->objectives, refine, &state->model, err);
-    rivals_done(&search.rivals);
+    cuts_done(&search.cuts);
     state->iteration = 1;
     state->next = TRIP_ASSIGN;
     return ok;
@@ -110,7 +110,7 @@ static bool seed(struct trip_fit *fit, struct trip_state *state, struct error *e
 /* Every stage keeps the total loss from rising; only the order of a sum can add to it. */
 static void measure(struct trip_fit *fit, struct trip_state *state)
 {
-    const double loss = rivals_model_loss(&fit->rivals, &state->model) / fit->rivals.count;
+    const double loss = cuts_model_loss(&fit->cuts, &state->model) / fit->cuts.count;
     if (!(loss > state->loss && loss < state->loss + 1e-6))
         state->loss = loss;
     state->losses[state->iteration] = state->loss;
@@ -120,9 +120,9 @@ static void assign(struct trip_fit *fit, struct trip_state *state)
 {
     const int done = isnan(state->loss) ? 0 : state->iteration;
     state->iteration = done + 1;
-    state->moved = rivals_assign(&fit->rivals, &state->model, true, state->group_of);
+    state->moved = cuts_assign(&fit->cuts, &state->model, true, state->group_of);
     memset(state->sizes, 0, sizeof state->sizes);
-    for (int i = 0; i < fit->rivals.travellers; i++)
+    for (int i = 0; i < fit->cuts.travellers; i++)
         state->sizes[state->group_of[i]]++;
     measure(fit, state);
     if (done == 0)
@@ -138,18 +138,18 @@ static void assign(struct trip_fit *fit, struct trip_state *state)
 
 static bool improve(struct trip_fit *fit, struct trip_state *state, struct error *err)
 {
-    struct rivals *rivals = &fit->rivals;
+    struct trip_cuts *cuts = &fit->cuts;
     const enum trip_stage stage = state->next;
-    rivals_muster(rivals, state->group_of, state->model.groups);
-    if (!(stage == TRIP_CENTRE ? trip_centre(rivals, &state->model, err)
-                               : trip_update(rivals, &state->model,
+    cuts_partition(cuts, state->group_of, state->model.groups);
+    if (!(stage == TRIP_CENTRE ? trip_centre(cuts, &state->model, err)
+                               : trip_update(cuts, &state->model,
                                              stage == TRIP_WEIGH ? TRIP_WEIGHTS : TRIP_OBJECTIVES,
                                              EFFORT_FULL, err)))
         return false;
     measure(fit, state);
     state->rivals_added = 0;
-    for (int trip = 0; trip < rivals->count; trip++)
-        state->rivals_added += rivals->added[trip];
+    for (int trip = 0; trip < cuts->count; trip++)
+        state->rivals_added += cuts->added[trip];
     state->next = stage == TRIP_UPDATE ? TRIP_ASSIGN : stage + 1;
     return true;
 }
@@ -157,8 +157,8 @@ static bool improve(struct trip_fit *fit, struct trip_state *state, struct error
 bool trip_fit_advance(struct trip_fit *fit, struct error *err)
 {
     struct trip_state *draft = memcpy(fit->draft, fit->state, trip_fit_state_size(fit));
-    /* No rival outlasts a stage, so the state alone decides what follows. */
-    rivals_forget(&fit->rivals);
+    /* No cut outlasts a stage, so the state alone decides what follows. */
+    cuts_clear(&fit->cuts);
     if (draft->next == TRIP_ASSIGN)
         assign(fit, draft);
     else if (draft->next != TRIP_DONE &&
@@ -170,25 +170,25 @@ bool trip_fit_advance(struct trip_fit *fit, struct error *err)
 
 struct trip_score trip_fit_score(struct trip_fit *fit, float *excess, struct trip_score *by_group)
 {
-    struct rivals *rivals = &fit->rivals;
+    struct trip_cuts *cuts = &fit->cuts;
     const struct trip_model *model = &fit->state->model;
-    rivals_muster(rivals, fit->state->group_of, model->groups);
+    cuts_partition(cuts, fit->state->group_of, model->groups);
     /* Until travellers have groups, all are judged as if every tile cost the same. */
     struct trip_model equal;
     if (isnan(fit->state->loss)) {
         trip_model_init(&equal, model->classes, model->groups);
-        rivals->groups[0] = rivals->everyone;
+        cuts->groups[0] = cuts->everyone;
         model = &equal;
     }
-    const struct trip_score score = rivals_model_score(rivals, model, by_group);
-    for (int trip = 0; excess && trip < rivals->count; trip++)
-        excess[trip] = (float)rivals->results[trip];
+    const struct trip_score score = cuts_model_score(cuts, model, by_group);
+    for (int trip = 0; excess && trip < cuts->count; trip++)
+        excess[trip] = (float)cuts->results[trip];
     return score;
 }
 
 bool trip_fit_ranges(struct trip_fit *fit, struct cost_range *ranges, struct error *err)
 {
-    rivals_forget(&fit->rivals);
-    rivals_muster(&fit->rivals, fit->state->group_of, fit->state->model.groups);
-    return trip_ranges(&fit->rivals, &fit->state->model, ranges, err);
+    cuts_clear(&fit->cuts);
+    cuts_partition(&fit->cuts, fit->state->group_of, fit->state->model.groups);
+    return trip_ranges(&fit->cuts, &fit->state->model, ranges, err);
 }

@@ -6,19 +6,19 @@
 
 enum { MOST_RESTARTS = 3 };
 
-static const double doubts_allowed = 1.5;
+static const double errors_allowed = 1.5;
 
 /* misses (travellers) counts each one's unexplained trips. A few huge losses, of travellers in the
  * wrong group, would make the loss itself a noisy judge. */
-static bool fit_and_judge(struct trip_search *search, struct rivals *held, int restarts,
+static bool fit_and_score(struct trip_search *search, struct trip_cuts *held, int restarts,
                           struct held_out_fit *fit, double *misses, struct error *err)
 {
     struct trip_model model;
     if (!trip_search_groups(search, fit->groups, restarts, &model, err))
         return false;
-    rivals_muster(held, search->group_of, fit->groups);
-    fit->loss = rivals_model_loss(held, &model) / held->count;
-    fit->score = rivals_model_score(held, &model, NULL);
+    cuts_partition(held, search->group_of, fit->groups);
+    fit->loss = cuts_model_loss(held, &model) / held->count;
+    fit->score = cuts_model_score(held, &model, NULL);
     for (int i = 0; i < held->travellers; i++)
         for (int trip = held->first_trip[i]; trip < held->first_trip[i + 1]; trip++)
             misses[i] += held->results[trip] > TRIP_EXPLAINED;
@@ -26,7 +26,7 @@ static bool fit_and_judge(struct trip_search *search, struct rivals *held, int r
 }
 
 /* Of the mean difference per trip. Travellers are independent, and their trips are not. */
-static double standard_error(const struct rivals *held, const double *misses, const double *best)
+static double standard_error(const struct trip_cuts *held, const double *misses, const double *best)
 {
     const int count = held->travellers;
     double sum = 0, squares = 0;
@@ -37,7 +37,7 @@ static double standard_error(const struct rivals *held, const double *misses, co
     return sqrt(fmax(squares - sum * sum / count, 0) * count / MAX(count - 1, 1)) / held->count;
 }
 
-static bool compare(struct trip_search *search, struct rivals *held, int restarts,
+static bool compare(struct trip_search *search, struct trip_cuts *held, int restarts,
                     struct held_out_fit *fits, int count, int *chosen, struct error *err)
 {
     const size_t travellers = held->travellers;
@@ -46,15 +46,16 @@ static bool compare(struct trip_search *search, struct rivals *held, int restart
         return FAIL_MEMORY(err);
     int best = 0;
     for (int i = 0; i < count; i++) {
-        if (!fit_and_judge(search, held, restarts, &fits[i], misses + i * travellers, err))
+        if (!fit_and_score(search, held, restarts, &fits[i], misses + i * travellers, err))
             return false;
         if (fits[i].score.unexplained < fits[best].score.unexplained)
             best = i;
     }
     for (int i = count - 1; i >= 0; i--) {
-        fits[i].doubt = standard_error(held, misses + i * travellers, misses + best * travellers);
+        fits[i].standard_error =
+            standard_error(held, misses + i * travellers, misses + best * travellers);
         if (fits[i].score.unexplained - fits[best].score.unexplained <=
-            doubts_allowed * fits[i].doubt * held->count)
+            errors_allowed * fits[i].standard_error * held->count)
             *chosen = i;
     }
     return true;
@@ -65,15 +66,15 @@ bool trip_hold_out(const struct trip_evidence *evidence, const struct trip_setti
 {
     struct trip_settings widest = *settings;
     struct trip_search search = {0};
-    struct rivals held;
+    struct trip_cuts held;
     widest.groups = fits[count - 1].groups;
     *chosen = -1;
     const bool ok =
-        rivals_init(&held, evidence, &widest, TRIPS_HELD_OUT, err) &&
+        cuts_init(&held, evidence, &widest, TRIPS_HELD_OUT, err) &&
         (held.count == 0 || (trip_search_init(&search, evidence, &widest, TRIPS_KEPT, err) &&
                              compare(&search, &held, CLAMP(settings->restarts, 1, MOST_RESTARTS),
                                      fits, count, chosen, err)));
-    rivals_done(&search.rivals);
-    rivals_done(&held);
+    cuts_done(&search.cuts);
+    cuts_done(&held);
     return ok;
 }

@@ -17,25 +17,25 @@ static const double small_rise = 6, small_share = 0.01;
 static const double avoided_factor = 1.5;
 
 /* Shifts of one class's cost, by which each group's cost moves at its own rate. */
-struct line {
-    struct rivals *rivals;
+struct cost_line {
+    struct trip_cuts *cuts;
     const struct trip_model *model;
     int class;
     double rates[TRIP_MAX_GROUPS];
 };
 
-/* The loss of the groups that move; by known rivals if its `derivative` is wanted. */
-static double loss_at(const struct line *line, double shift, double *derivative)
+/* The loss of the groups that move; by known cuts if its `derivative` is wanted. */
+static double loss_at(const struct cost_line *line, double shift, double *derivative)
 {
     double total = 0, costs[TRIP_MAX_CLASSES], slope[TRIP_MAX_CLASSES];
     for (int group = 0; group < line->model->groups; group++) {
-        const struct party party = line->rivals->groups[group];
+        const struct trip_subset subset = line->cuts->groups[group];
         if (line->rates[group] == 0)
             continue;
         trip_model_costs(line->model, group, costs);
         costs[line->class] += shift * line->rates[group];
-        total += derivative ? rivals_recall(line->rivals, party, costs, slope)
-                            : rivals_find(line->rivals, party, costs);
+        total += derivative ? cuts_lower_bound(line->cuts, subset, costs, slope)
+                            : cuts_separate(line->cuts, subset, costs);
         if (derivative)
             *derivative += slope[line->class] * line->rates[group];
     }
@@ -43,7 +43,7 @@ static double loss_at(const struct line *line, double shift, double *derivative)
 }
 
 /* The shift at which some group's cost reaches `bound`. */
-static double line_end(const struct line *line, double bound)
+static double line_end(const struct cost_line *line, double bound)
 {
     double end = INFINITY, costs[TRIP_MAX_CLASSES];
     for (int group = 0; group < line->model->groups; group++) {
@@ -54,9 +54,9 @@ static double line_end(const struct line *line, double bound)
     return bound == COST_FLOOR ? -end : end;
 }
 
-/* The farthest shift towards `end` with a loss within `limit`. The loss is convex and known rivals
+/* The farthest shift towards `end` with a loss within `limit`. The loss is convex and known cuts
  * understate it, so Newton's method from outside never overshoots. */
-static double reach(const struct line *line, double end, double limit)
+static double reach(const struct cost_line *line, double end, double limit)
 {
     double shift = end;
     for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -75,9 +75,9 @@ static double reach(const struct line *line, double end, double limit)
     return shift;
 }
 
-static void centre_cost(struct rivals *rivals, struct trip_model *model, int objective, int class)
+static void centre_cost(struct trip_cuts *cuts, struct trip_model *model, int objective, int class)
 {
-    struct line line = {rivals, model, .class = class};
+    struct cost_line line = {cuts, model, .class = class};
     double *cost = &model->objective_costs[objective][class];
     for (int group = 0; group < model->groups; group++)
         line.rates[group] = model->weights[group][objective];
@@ -98,35 +98,36 @@ static void centre_cost(struct rivals *rivals, struct trip_model *model, int obj
         *cost = middle;
 }
 
-bool trip_centre(struct rivals *rivals, struct trip_model *model, struct error *err)
+bool trip_centre(struct trip_cuts *cuts, struct trip_model *model, struct error *err)
 {
     for (int objective = 0; objective < model->objectives; objective++)
-        for (int j = 0; j < model->classes && !cancelled(rivals->cancel); j++)
-            centre_cost(rivals, model, objective, j);
-    return rivals_go_on(rivals, err);
+        for (int j = 0; j < model->classes && !cancelled(cuts->cancel); j++)
+            centre_cost(cuts, model, objective, j);
+    return cuts_check_cancel(cuts, err);
 }
 
-static void note_walked(const struct rivals *rivals, struct party party, struct cost_range *ranges)
+static void note_walked(const struct trip_cuts *cuts, struct trip_subset subset,
+                        struct cost_range *ranges)
 {
-    const struct trip_evidence *evidence = rivals->evidence;
-    for (int i = 0; i < party.count; i++) {
-        const struct trip *trip = &evidence->list[rivals->source[party.trips[i]]];
+    const struct trip_evidence *evidence = cuts->evidence;
+    for (int i = 0; i < subset.count; i++) {
+        const struct trip *trip = &evidence->list[cuts->source[subset.trips[i]]];
         for (int step = 1; step < trip->length - 1; step++)
             ranges[evidence->terrain[trip->map][evidence->tiles[trip->first + step]]].walked = true;
     }
 }
 
-bool trip_ranges(struct rivals *rivals, const struct trip_model *model, struct cost_range *ranges,
+bool trip_ranges(struct trip_cuts *cuts, const struct trip_model *model, struct cost_range *ranges,
                  struct error *err)
 {
     for (int group = 0; group < model->groups; group++, ranges += model->classes) {
         double costs[TRIP_MAX_CLASSES];
         trip_model_costs(model, group, costs);
-        const double scale = trip_walked_mean(rivals->evidence, costs);
+        const double scale = trip_walked_mean(cuts->evidence, costs);
         const double limit =
-            (1 + small_share) * rivals_find(rivals, rivals->groups[group], costs) + small_rise;
-        for (int j = 0; j < model->classes && !cancelled(rivals->cancel); j++) {
-            struct line line = {rivals, model, .class = j};
+            (1 + small_share) * cuts_separate(cuts, cuts->groups[group], costs) + small_rise;
+        for (int j = 0; j < model->classes && !cancelled(cuts->cancel); j++) {
+            struct cost_line line = {cuts, model, .class = j};
             line.rates[group] = 1;
             const double down = line_end(&line, COST_FLOOR), up = line_end(&line, COST_CEILING);
             const double least = reach(&line, down, limit), most = reach(&line, up, limit);
@@ -134,7 +135,7 @@ bool trip_ranges(struct rivals *rivals, const struct trip_model *model, struct c
                 (struct cost_range){.low = least == down ? 0 : (costs[j] + least) / scale,
                                     .high = most == up ? INFINITY : (costs[j] + most) / scale};
         }
-        note_walked(rivals, rivals->groups[group], ranges);
+        note_walked(cuts, cuts->groups[group], ranges);
     }
-    return rivals_go_on(rivals, err);
+    return cuts_check_cancel(cuts, err);
 }

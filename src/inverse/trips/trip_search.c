@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/solve/dense.h"
 
 enum { SPARE_CANDIDATES = 12, CANDIDATES_PER_GROUP = 3 };
 enum { MAX_CANDIDATES = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * TRIP_MAX_GROUPS };
@@ -13,37 +14,37 @@ enum { MAX_ALTERNATIONS = 8, REFINEMENTS = 3, MAX_AUTO_OBJECTIVES = 4 };
 static const double chance_gain = 4, slight_share = 0.005;
 
 /* As in k-means++, those whom no candidate explains are the likeliest to be drawn. */
-static int draw_traveller(const double *need, int travellers, struct rng *rng)
+static int draw_traveller(const double *misfit, int travellers, struct rng *rng)
 {
     double total = 0;
     for (int i = 0; i < travellers; i++)
-        total += need[i];
+        total += misfit[i];
     double left = total * rng_uniform(rng);
     for (int i = 0; i < travellers; i++)
-        if ((left -= need[i]) < 0)
+        if ((left -= misfit[i]) < 0)
             return i;
     return rng_below(rng, travellers);
 }
 
-static bool add_candidate(struct trip_search *search, int index, double *need, struct error *err)
+static bool add_candidate(struct trip_search *search, int index, double *misfit, struct error *err)
 {
-    struct rivals *rivals = &search->rivals;
-    const int traveller = index % 2 ? draw_traveller(need, rivals->travellers, &search->rng)
-                                    : index / 2 % rivals->travellers;
+    struct trip_cuts *cuts = &search->cuts;
+    const int traveller = index % 2 ? draw_traveller(misfit, cuts->travellers, &search->rng)
+                                    : index / 2 % cuts->travellers;
     struct trip_model own;
-    trip_model_init(&own, rivals->evidence->classes, 1);
-    rivals->groups[0] = rivals_of_traveller(rivals, traveller);
-    if (!trip_update(rivals, &own, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
+    trip_model_init(&own, cuts->evidence->classes, 1);
+    cuts->groups[0] = cuts_of_traveller(cuts, traveller);
+    if (!trip_update(cuts, &own, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
         return false;
     double *costs = search->costs[index];
     trip_model_costs(&own, 0, costs);
-    rivals_find(rivals, rivals->everyone, costs);
-    for (int i = 0; i < rivals->travellers; i++)
-        search->losses[index * rivals->travellers + i] = rivals_traveller_total(rivals, i);
-    rivals_score(rivals, rivals->everyone, costs);
-    for (int i = 0; i < rivals->travellers; i++)
-        need[i] = fmin(index ? need[i] : INFINITY, rivals_traveller_total(rivals, i));
-    need[traveller] = 0;
+    cuts_separate(cuts, cuts->everyone, costs);
+    for (int i = 0; i < cuts->travellers; i++)
+        search->losses[index * cuts->travellers + i] = cuts_traveller_total(cuts, i);
+    cuts_score(cuts, cuts->everyone, costs);
+    for (int i = 0; i < cuts->travellers; i++)
+        misfit[i] = fmin(index ? misfit[i] : INFINITY, cuts_traveller_total(cuts, i));
+    misfit[traveller] = 0;
     return true;
 }
 
@@ -51,21 +52,21 @@ bool trip_search_init(struct trip_search *search, const struct trip_evidence *ev
                       const struct trip_settings *settings, enum trip_choice choice,
                       struct error *err)
 {
-    struct rivals *rivals = &search->rivals;
-    if (!rivals_init(rivals, evidence, settings, choice, err))
+    struct trip_cuts *cuts = &search->cuts;
+    if (!cuts_init(cuts, evidence, settings, choice, err))
         return false;
-    struct arena *arena = &rivals->arena;
+    struct arena *arena = &cuts->arena;
     search->rng = rng_fork(rng_from((uint64_t)settings->seed), choice);
     search->candidates = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * settings->groups;
     search->costs = arena_take(arena, search->candidates, sizeof *search->costs);
-    search->losses = ARENA_ARRAY(arena, double, search->candidates * rivals->travellers);
-    search->group_of = ARENA_ARRAY(arena, int, rivals->travellers);
-    search->trial_groups = ARENA_ARRAY(arena, int, rivals->travellers);
-    double *need = ARENA_ARRAY(arena, double, rivals->travellers);
+    search->losses = ARENA_ARRAY(arena, double, search->candidates * cuts->travellers);
+    search->group_of = ARENA_ARRAY(arena, int, cuts->travellers);
+    search->trial_groups = ARENA_ARRAY(arena, int, cuts->travellers);
+    double *misfit = ARENA_ARRAY(arena, double, cuts->travellers);
     if (arena->failed)
         return FAIL_MEMORY(err);
     for (int i = 0; i < search->candidates; i++)
-        if (!add_candidate(search, i, need, err))
+        if (!add_candidate(search, i, misfit, err))
             return false;
     return true;
 }
@@ -74,8 +75,8 @@ bool trip_search_init(struct trip_search *search, const struct trip_evidence *ev
 static int best_addition(struct trip_search *search, const int *order, int place, int chosen,
                          int offered)
 {
-    const int travellers = search->rivals.travellers;
-    double *others = search->rivals.least, least = INFINITY;
+    const int travellers = search->cuts.travellers;
+    double *others = search->cuts.least, least = INFINITY;
     int best = place;
     for (int i = 0; i < travellers; i++) {
         others[i] = INFINITY;
@@ -113,14 +114,14 @@ static void choose_seeds(struct trip_search *search, int restart, struct trip_mo
         memcpy(model->objective_costs[group], search->costs[order[group]], sizeof *search->costs);
 }
 
-static bool alternate(struct rivals *rivals, struct trip_model *model, int *group_of,
+static bool alternate(struct trip_cuts *cuts, struct trip_model *model, int *group_of,
                       enum trip_effort effort, struct error *err)
 {
-    const bool exact = effort != EFFORT_RECALL;
+    const bool exact = effort != EFFORT_KNOWN_CUTS;
     for (int i = 0; i < MAX_ALTERNATIONS; i++) {
-        if (rivals_assign(rivals, model, exact, group_of) == 0 && i > 0)
+        if (cuts_assign(cuts, model, exact, group_of) == 0 && i > 0)
             break;
-        if (!trip_update(rivals, model, TRIP_OBJECTIVES, effort, err))
+        if (!trip_update(cuts, model, TRIP_OBJECTIVES, effort, err))
             return false;
     }
     return true;
@@ -129,7 +130,7 @@ static bool alternate(struct rivals *rivals, struct trip_model *model, int *grou
 static void put_largest_first(struct trip_search *search, struct trip_model *model)
 {
     int sizes[TRIP_MAX_GROUPS] = {0}, rank[TRIP_MAX_GROUPS] = {0};
-    for (int i = 0; i < search->rivals.travellers; i++)
+    for (int i = 0; i < search->cuts.travellers; i++)
         sizes[search->group_of[i]]++;
     const struct trip_model before = *model;
     for (int group = 0; group < model->groups; group++) {
@@ -138,33 +139,33 @@ static void put_largest_first(struct trip_search *search, struct trip_model *mod
         memcpy(model->objective_costs[rank[group]], before.objective_costs[group],
                sizeof *model->objective_costs);
     }
-    for (int i = 0; i < search->rivals.travellers; i++)
+    for (int i = 0; i < search->cuts.travellers; i++)
         search->group_of[i] = rank[search->group_of[i]];
-    rivals_muster(&search->rivals, search->group_of, model->groups);
+    cuts_partition(&search->cuts, search->group_of, model->groups);
 }
 
 bool trip_search_groups(struct trip_search *search, int groups, int restarts,
                         struct trip_model *model, struct error *err)
 {
-    struct rivals *rivals = &search->rivals;
+    struct trip_cuts *cuts = &search->cuts;
     double least = INFINITY;
-    trip_model_init(model, rivals->evidence->classes, groups);
+    trip_model_init(model, cuts->evidence->classes, groups);
     if (restarts == 0) {
         choose_seeds(search, 1, model);
-        rivals_assign(rivals, model, true, search->group_of);
+        cuts_assign(cuts, model, true, search->group_of);
     }
     for (int restart = 0; restart < (groups == 1 ? MIN(restarts, 1) : restarts); restart++) {
         struct trip_model trial = *model;
         choose_seeds(search, restart, &trial);
-        if (!alternate(rivals, &trial, search->trial_groups, EFFORT_RECALL, err))
+        if (!alternate(cuts, &trial, search->trial_groups, EFFORT_KNOWN_CUTS, err))
             return false;
-        const double loss = rivals_model_loss(rivals, &trial);
+        const double loss = cuts_model_loss(cuts, &trial);
         if (loss < least) {
             least = loss;
             *model = trial;
         }
     }
-    if (restarts > 0 && !alternate(rivals, model, search->group_of, EFFORT_ROUGH, err))
+    if (restarts > 0 && !alternate(cuts, model, search->group_of, EFFORT_ROUGH, err))
         return false;
     put_largest_first(search, model);
     return true;
@@ -172,7 +173,7 @@ bool trip_search_groups(struct trip_search *search, int groups, int restarts,
 
 void trip_search_roughen(const struct trip_search *search, struct trip_model *model)
 {
-    const int travellers = search->rivals.travellers;
+    const int travellers = search->cuts.travellers;
     for (int group = 0; group < model->groups; group++) {
         double least = INFINITY;
         for (int candidate = 0; candidate < search->candidates; candidate++) {
@@ -187,14 +188,6 @@ void trip_search_roughen(const struct trip_search *search, struct trip_model *mo
             }
         }
     }
-}
-
-static double dot(const double *a, const double *b, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
 }
 
 /* Successive projection: the most extreme group is one that no others mix to, and so is the most
@@ -215,7 +208,8 @@ static void anchor_objectives(const struct trip_evidence *evidence, const struct
     for (int m = 0; m < model->objectives; m++) {
         int anchor = 0;
         for (int group = 1; group < free->groups; group++)
-            if (dot(rest[group], rest[group], classes) > dot(rest[anchor], rest[anchor], classes))
+            if (dense_dot(rest[group], rest[group], classes) >
+                dense_dot(rest[anchor], rest[anchor], classes))
                 anchor = group;
         trip_model_costs(free, anchor, model->objective_costs[m]);
         for (int other = 0; other < model->objectives; other++)
@@ -224,22 +218,22 @@ static void anchor_objectives(const struct trip_evidence *evidence, const struct
         memcpy(axis, rest[anchor], sizeof axis);
         for (int group = 0; group < free->groups; group++) {
             const double along =
-                dot(rest[group], axis, classes) / (dot(axis, axis, classes) + 1e-12);
+                dense_dot(rest[group], axis, classes) / (dense_dot(axis, axis, classes) + 1e-12);
             for (int j = 0; j < classes; j++)
                 rest[group][j] -= along * axis[j];
         }
     }
 }
 
-static bool share_objectives(struct rivals *rivals, const struct trip_model *free, int objectives,
+static bool share_objectives(struct trip_cuts *cuts, const struct trip_model *free, int objectives,
                              int refinements, struct trip_model *model, struct error *err)
 {
     *model = *free;
     model->objectives = objectives;
-    anchor_objectives(rivals->evidence, free, model);
+    anchor_objectives(cuts->evidence, free, model);
     for (int i = 0; i < refinements; i++)
-        if (!trip_update(rivals, model, TRIP_WEIGHTS, EFFORT_ROUGH, err) ||
-            !trip_update(rivals, model, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
+        if (!trip_update(cuts, model, TRIP_WEIGHTS, EFFORT_ROUGH, err) ||
+            !trip_update(cuts, model, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
             return false;
     return true;
 }
@@ -247,18 +241,18 @@ static bool share_objectives(struct rivals *rivals, const struct trip_model *fre
 bool trip_search_objectives(struct trip_search *search, int objectives, bool refine,
                             struct trip_model *model, struct error *err)
 {
-    struct rivals *rivals = &search->rivals;
+    struct trip_cuts *cuts = &search->cuts;
     struct trip_model shared = *model;
     if (objectives != OPTION_AUTO)
         return objectives >= model->groups ||
-               share_objectives(rivals, &shared, objectives, refine ? REFINEMENTS : 0, model, err);
-    const double free_loss = rivals_model_loss(rivals, model);
+               share_objectives(cuts, &shared, objectives, refine ? REFINEMENTS : 0, model, err);
+    const double free_loss = cuts_model_loss(cuts, model);
     const int most = MIN(MIN(model->groups, model->classes) - 1, MAX_AUTO_OBJECTIVES);
     for (int count = 2; refine && count <= most; count++) {
-        if (!share_objectives(rivals, model, count, REFINEMENTS, &shared, err))
+        if (!share_objectives(cuts, model, count, REFINEMENTS, &shared, err))
             return false;
         const int numbers_saved = (model->groups - count) * (model->classes - count);
-        if (rivals_model_loss(rivals, &shared) <=
+        if (cuts_model_loss(cuts, &shared) <=
             (1 + slight_share) * free_loss + chance_gain * numbers_saved) {
             *model = shared;
             break;

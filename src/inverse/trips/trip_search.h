@@ -1,11 +1,12 @@
-/* Where the alternation starts, which decides the local optimum that it reaches. */
+/* Where the alternation starts, which decides the local optimum that it reaches: K-medoids
+ * (Kaufman and Rousseeuw 1990) over the costs that fit single travellers. */
 #pragma once
 
 #include "trip_update.h"
 
 /* Some travellers' own costs, and how well each explains everybody else. */
 struct trip_search {
-    struct rivals rivals;
+    struct trip_cuts cuts;
     struct rng rng;
     int candidates;
     double (*costs)[TRIP_MAX_CLASSES]; /* per candidate */
@@ -13,13 +14,13 @@ struct trip_search {
     int *group_of, *trial_groups;      /* per traveller of the selection */
 };
 
-/* Prepares for up to settings->groups. Call rivals_done() afterwards, also on failure. */
+/* Prepares for up to settings->groups. Call cuts_done() afterwards, also on failure. */
 bool trip_search_init(struct trip_search *search, const struct trip_evidence *evidence,
                       const struct trip_settings *settings, enum trip_choice choice,
                       struct error *err);
 
 /* The best of `restarts` alternations with an objective for each group, or for 0 just a start.
- * It leaves `group_of` filled and mustered, with the largest group first. */
+ * It leaves `group_of` and `groups` filled, with the largest group first. */
 bool trip_search_groups(struct trip_search *search, int groups, int restarts,
                         struct trip_model *model, struct error *err);
 

@@ -1,6 +1,9 @@
-/* The LP has a variable for each unknown and one for each group's loss. A violated path would be a
- * row of its own, with a slack for its trip; here a row is the sum of one violated path from each
- * of a group's trips, which has the same optimum and a size that does not depend on the trips. */
+/* Inverse shortest path by the one-slack cutting-plane method (Joachims, Finley and Yu 2009):
+ *
+ *     minimise Σ slack[group]  subject to  slack[group] ≥ Σ over its trips of one cut each.
+ *
+ * That has the optimum of the LP with a row for each path, and a size that does not depend on the
+ * number of trips. */
 #include "trip_update.h"
 
 #include <limits.h>
@@ -17,9 +20,9 @@ enum {
     PATIENCE = 10
 };
 
-/* A charge on the sum of the costs. In a search it keeps a few travellers from making a group with
+/* A penalty on the sum of the costs. In a search it keeps a few travellers from making a group with
  * extreme costs; at full effort it only breaks ties. */
-static const double search_charge = 0.1, full_charge = 0.003;
+static const double search_penalty = 0.1, full_penalty = 0.003;
 
 /* The LP's answer is a vertex, often far away; cuts taken part of the way there are deeper. */
 static const double stride = 0.5;
@@ -28,8 +31,8 @@ static const double stride = 0.5;
 static const double trust = 1.5;
 
 /* Unknowns that are found together, and the groups whose costs depend on them. */
-struct block {
-    struct rivals *rivals;
+struct cost_block {
+    struct trip_cuts *cuts;
     struct trip_model *model;
     enum trip_unknowns unknowns;
     enum trip_effort effort;
@@ -38,12 +41,12 @@ struct block {
     glp_prob *lp;
 };
 
-static int first_objective(const struct block *block)
+static int first_objective(const struct cost_block *block)
 {
     return trip_model_is_free(block->model) ? block->first_group : 0;
 }
 
-static double *unknown_at(const struct block *block, int index)
+static double *unknown_at(const struct cost_block *block, int index)
 {
     struct trip_model *model = block->model;
     if (block->unknowns == TRIP_WEIGHTS)
@@ -52,20 +55,20 @@ static double *unknown_at(const struct block *block, int index)
                                   [index % model->classes];
 }
 
-static void read_unknowns(const struct block *block, double *values)
+static void read_unknowns(const struct cost_block *block, double *values)
 {
     for (int i = 0; i < block->count; i++)
         values[i] = *unknown_at(block, i);
 }
 
-static void write_unknowns(const struct block *block, const double *values)
+static void write_unknowns(const struct cost_block *block, const double *values)
 {
     for (int i = 0; i < block->count; i++)
         *unknown_at(block, i) = values[i];
 }
 
 /* The derivative of slope · (the group's costs) by an unknown. */
-static double coefficient(const struct block *block, int group, const double *slope, int index)
+static double coefficient(const struct cost_block *block, int group, const double *slope, int index)
 {
     const struct trip_model *model = block->model;
     if (block->unknowns == TRIP_OBJECTIVES)
@@ -78,7 +81,7 @@ static double coefficient(const struct block *block, int group, const double *sl
 }
 
 /* Adds the row slope · (the group's costs), less the group's loss if it is a cut. */
-static int add_row(const struct block *block, int group, const double *slope, bool cut)
+static int add_row(const struct cost_block *block, int group, const double *slope, bool cut)
 {
     int columns[MAX_UNKNOWNS + 2], length = 0;
     double values[MAX_UNKNOWNS + 2];
@@ -98,7 +101,7 @@ static int add_row(const struct block *block, int group, const double *slope, bo
     return row;
 }
 
-static void pose(struct block *block)
+static void create_lp(struct cost_block *block)
 {
     const bool own_costs = trip_model_is_free(block->model);
     block->lp = glp_create_prob();
@@ -116,56 +119,56 @@ static void pose(struct block *block)
     }
 }
 
-static double charge(const struct block *block)
+static double penalty(const struct cost_block *block)
 {
-    return block->effort == EFFORT_FULL ? full_charge : search_charge;
+    return block->effort == EFFORT_FULL ? full_penalty : search_penalty;
 }
 
 /* Adds each group's cut at these values, and returns the LP's objective there. */
-static double cut_at(const struct block *block, const double *values)
+static double cut_at(const struct cost_block *block, const double *values)
 {
     double total = 0;
     write_unknowns(block, values);
     for (int group = block->first_group; group < block->first_group + block->groups; group++) {
         double costs[TRIP_MAX_CLASSES], slope[TRIP_MAX_CLASSES];
         trip_model_costs(block->model, group, costs);
-        double margins = rivals_recall(block->rivals, block->rivals->groups[group], costs, slope);
+        double margins = cuts_lower_bound(block->cuts, block->cuts->groups[group], costs, slope);
         total += margins;
         for (int j = 0; j < block->model->classes; j++) {
             margins -= slope[j] * costs[j];
-            slope[j] += charge(block);
-            total += charge(block) * costs[j];
+            slope[j] += penalty(block);
+            total += penalty(block) * costs[j];
         }
         glp_set_row_bnds(block->lp, add_row(block, group, slope, true), GLP_UP, 0, -margins);
     }
     return total;
 }
 
-/* The true loss at these values, with the charge of a search. *missed is the part of it that known
- * rivals did not show. */
-static double find_violated(const struct block *block, const double *values, double *missed)
+/* The true loss at these values, with the penalty of a search. *missed is the part of it that known
+ * cuts did not show. */
+static double find_violated(const struct cost_block *block, const double *values, double *missed)
 {
-    double total = 0, known = 0, charged = 0;
+    double total = 0, known = 0, penalties = 0;
     write_unknowns(block, values);
     for (int group = block->first_group; group < block->first_group + block->groups; group++) {
         double costs[TRIP_MAX_CLASSES];
         trip_model_costs(block->model, group, costs);
-        known += rivals_recall(block->rivals, block->rivals->groups[group], costs, NULL);
-        total += rivals_find(block->rivals, block->rivals->groups[group], costs);
+        known += cuts_lower_bound(block->cuts, block->cuts->groups[group], costs, NULL);
+        total += cuts_separate(block->cuts, block->cuts->groups[group], costs);
         for (int j = 0; block->effort != EFFORT_FULL && j < block->model->classes; j++)
-            charged += charge(block) * costs[j];
+            penalties += penalty(block) * costs[j];
     }
     *missed = total - known;
-    return total + charged;
+    return total + penalties;
 }
 
-static double tolerance(const struct block *block, double loss)
+static double tolerance(const struct cost_block *block, double loss)
 {
     return block->effort == EFFORT_FULL ? 0.05 + 1e-5 * loss : 0.2 + 3e-4 * loss;
 }
 
 /* If rounding defeats the simplex method, the best values so far stand. */
-static bool solve(const struct block *block)
+static bool solve(const struct cost_block *block)
 {
     glp_smcp parameters;
     glp_init_smcp(&parameters);
@@ -176,7 +179,7 @@ static bool solve(const struct block *block)
 }
 
 /* Rows that do not bind only slow the simplex method down. */
-static void drop_slack_cuts(const struct block *block)
+static void drop_slack_cuts(const struct cost_block *block)
 {
     enum { AT_ONCE = 256 };
     const int kept = 2 * (block->count + block->groups), rows = glp_get_num_rows(block->lp);
@@ -192,25 +195,25 @@ static void drop_slack_cuts(const struct block *block)
 }
 
 /* Far from the best values, the cuts so far say little. */
-static void keep_near(const struct block *block, const double *best)
+static void keep_near(const struct cost_block *block, const double *best)
 {
     const double floor = trip_model_is_free(block->model) ? COST_FLOOR : 0;
-    const double leeway = block->unknowns == TRIP_WEIGHTS ? 0.2 : 2;
+    const double radius = block->unknowns == TRIP_WEIGHTS ? 0.2 : 2;
     for (int i = 0; i < block->count; i++)
-        glp_set_col_bnds(block->lp, 1 + i, GLP_DB, fmax(best[i] / trust - leeway, floor),
-                         fmin(best[i] * trust + leeway, COST_CEILING));
+        glp_set_col_bnds(block->lp, 1 + i, GLP_DB, fmax(best[i] / trust - radius, floor),
+                         fmin(best[i] * trust + radius, COST_CEILING));
 }
 
-/* Moves `best` to the optimum over the known rivals. Proving it takes more cuts than reaching it,
+/* Moves `best` to the optimum over the known cuts. Proving it takes more cuts than reaching it,
  * so a search stops once it has gained nothing for a while. */
-static void descend(const struct block *block, double *best)
+static void descend(const struct cost_block *block, double *best)
 {
     const int patience = block->effort == EFFORT_FULL ? INT_MAX : PATIENCE + block->count;
-    double trial[MAX_UNKNOWNS] = {0}, upper = cut_at(block, best), milestone = upper;
-    for (int cuts = 0, idle = 0; cuts < CUTS_PER_UNKNOWN * (block->count + 1) && idle < patience;
-         cuts++, idle++) {
+    double trial[MAX_UNKNOWNS] = {0}, upper = cut_at(block, best), last_gain = upper;
+    for (int count = 0, idle = 0; count < CUTS_PER_UNKNOWN * (block->count + 1) && idle < patience;
+         count++, idle++) {
         keep_near(block, best);
-        if (cancelled(block->rivals->cancel) || !solve(block) ||
+        if (cancelled(block->cuts->cancel) || !solve(block) ||
             upper - glp_get_obj_val(block->lp) <= tolerance(block, upper))
             return;
         for (int i = 0; i < block->count; i++)
@@ -221,17 +224,17 @@ static void descend(const struct block *block, double *best)
             upper = value;
             memcpy(best, trial, block->count * sizeof *best);
         }
-        if (upper < milestone - tolerance(block, upper)) {
-            milestone = upper;
+        if (upper < last_gain - tolerance(block, upper)) {
+            last_gain = upper;
             idle = 0;
         }
     }
 }
 
-static void add_paths_until_none_is_violated(const struct block *block, double *best)
+static void add_paths_until_none_is_violated(const struct cost_block *block, double *best)
 {
     double trial[MAX_UNKNOWNS], missed, least = find_violated(block, best, &missed);
-    for (int round = 0; round < MAX_ROUNDS && !cancelled(block->rivals->cancel); round++) {
+    for (int round = 0; round < MAX_ROUNDS && !cancelled(block->cuts->cancel); round++) {
         memcpy(trial, best, block->count * sizeof *best);
         descend(block, trial);
         const double loss = find_violated(block, trial, &missed);
@@ -246,23 +249,23 @@ static void add_paths_until_none_is_violated(const struct block *block, double *
 
 static bool solve_block(void *context, struct error *err)
 {
-    struct block *block = context;
+    struct cost_block *block = context;
     double best[MAX_UNKNOWNS] = {0};
     read_unknowns(block, best);
-    pose(block);
-    if (block->effort == EFFORT_RECALL)
+    create_lp(block);
+    if (block->effort == EFFORT_KNOWN_CUTS)
         descend(block, best);
     else
         add_paths_until_none_is_violated(block, best);
     write_unknowns(block, best);
     glp_delete_prob(block->lp);
-    return rivals_go_on(block->rivals, err);
+    return cuts_check_cancel(block->cuts, err);
 }
 
-bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unknowns unknowns,
+bool trip_update(struct trip_cuts *cuts, struct trip_model *model, enum trip_unknowns unknowns,
                  enum trip_effort effort, struct error *err)
 {
-    struct block block = {rivals, model, unknowns, effort, .groups = 1, .count = model->classes};
+    struct cost_block block = {cuts, model, unknowns, effort, .groups = 1, .count = model->classes};
     if (unknowns == TRIP_WEIGHTS) {
         block.count = model->objectives;
     } else if (!trip_model_is_free(model)) {
@@ -270,7 +273,7 @@ bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unkn
         block.count = model->objectives * model->classes;
     }
     for (; block.first_group < model->groups; block.first_group += block.groups)
-        if ((block.groups > 1 || rivals->groups[block.first_group].count > 0) &&
+        if ((block.groups > 1 || cuts->groups[block.first_group].count > 0) &&
             !lp_run(solve_block, &block, err))
             return false;
     return true;

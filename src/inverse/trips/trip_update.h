@@ -1,12 +1,12 @@
-/* Inverse shortest path: the costs under which the mustered groups' trips have the least loss. */
+/* Inverse shortest path: the costs under which the groups' trips have the least loss. */
 #pragma once
 
-#include "trip_rivals.h"
+#include "trip_cuts.h"
 
 enum trip_unknowns { TRIP_OBJECTIVES, TRIP_WEIGHTS };
 
 enum trip_effort {
-    EFFORT_RECALL, /* by known rivals alone, so the true loss may rise */
+    EFFORT_KNOWN_CUTS, /* by known cuts alone, so the true loss may rise */
     EFFORT_ROUGH,
     EFFORT_FULL,
 };
@@ -20,5 +20,5 @@ static inline bool trip_model_is_free(const struct trip_model *model)
 }
 
 /* Changes one of the model's two factors, and leaves the other. */
-bool trip_update(struct rivals *rivals, struct trip_model *model, enum trip_unknowns unknowns,
+bool trip_update(struct trip_cuts *cuts, struct trip_model *model, enum trip_unknowns unknowns,
                  enum trip_effort effort, struct error *err);

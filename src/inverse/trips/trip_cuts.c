@@ -1,0 +1,358 @@
+#include "trip_cuts.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/base/vector.h"
+#include "opo/decide/path.h"
+
+enum { KEPT = 16, SHARD_TRIPS = 4 * PATH_LANES };
+enum { SAMPLE_TRIPS = 2400, SAMPLE_TRIPS_EACH = 24, HELD_OUT_EVERY = 4 };
+
+struct path_scratch {
+    struct path_solver *solver;
+    float *costs; /* (PATH_LANES, tiles) */
+    int *steps;   /* the same */
+};
+
+static bool is_chosen(enum trip_choice choice, int index, int count)
+{
+    const bool held_out = count > 1 && (count - 1 - index) % HELD_OUT_EVERY == 0 && index > 0;
+    return choice == TRIPS_KEPT ? !held_out : choice != TRIPS_HELD_OUT || held_out;
+}
+
+/* A sample takes travellers in random order until it is large enough for the groups. */
+static void select_trips(struct trip_cuts *cuts, const struct trip_settings *settings,
+                         enum trip_choice choice, int *order)
+{
+    const struct trip_evidence *evidence = cuts->evidence;
+    const bool all = choice == TRIPS_ALL;
+    const int enough = SAMPLE_TRIPS * (1 + settings->groups / 8);
+    struct rng rng = rng_from((uint64_t)settings->seed);
+    rng_permutation(&rng, order, evidence->travellers);
+    for (int i = 0, seen = 0; i < evidence->travellers && (all || seen < enough); i++) {
+        const int *first = evidence->first_trip + (all ? i : order[i]), made = first[1] - first[0];
+        const int count =
+            all ? made : MIN(made, MAX(SAMPLE_TRIPS_EACH, enough / evidence->travellers));
+        for (int t = 0; t < count; t++)
+            if (is_chosen(choice, t, count))
+                cuts->source[cuts->count++] = first[0] + (int)((int64_t)t * made / count);
+        cuts->first_trip[++cuts->travellers] = cuts->count;
+        seen += count;
+    }
+}
+
+static size_t known_size(const struct trip_cuts *cuts)
+{
+    return (size_t)(cuts->evidence->classes + 1) * KEPT;
+}
+
+bool cuts_init(struct trip_cuts *cuts, const struct trip_evidence *evidence,
+               const struct trip_settings *settings, enum trip_choice choice, struct error *err)
+{
+    *cuts = (struct trip_cuts){evidence, settings->pool, .cancel = settings->cancel};
+    struct arena *arena = &cuts->arena;
+    cuts->first_trip = ARENA_ARRAY(arena, int, evidence->travellers + 1);
+    cuts->source = ARENA_ARRAY(arena, int, evidence->count);
+    cuts->choice = ARENA_ARRAY(arena, int, evidence->travellers);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    select_trips(cuts, settings, choice, cuts->choice);
+
+    int *in_order = ARENA_ARRAY(arena, int, cuts->count);
+    cuts->everyone = (struct trip_subset){cuts->count, in_order};
+    cuts->results = ARENA_ARRAY(arena, double, cuts->count);
+    cuts->known = ARENA_ARRAY(arena, float, cuts->count *known_size(cuts));
+    cuts->added = ARENA_ARRAY(arena, int, cuts->count);
+    cuts->by_group = ARENA_ARRAY(arena, int, cuts->count);
+    cuts->least = ARENA_ARRAY(arena, double, cuts->travellers);
+    cuts->scratch = ARENA_ARRAY(arena, struct path_scratch, pool_threads(cuts->pool));
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    for (int trip = 0; trip < cuts->count; trip++)
+        in_order[trip] = trip;
+    const struct grid grid = evidence->shape.grid;
+    for (int thread = 0; thread < pool_threads(cuts->pool); thread++) {
+        struct path_scratch *scratch = &cuts->scratch[thread];
+        scratch->costs = ARENA_ARRAY(arena, float, grid_size(grid) * PATH_LANES);
+        scratch->steps = ARENA_ARRAY(arena, int, grid_size(grid) * PATH_LANES);
+        if (!(scratch->solver = path_solver_new(grid, PATH_SWEEP, err)))
+            return false;
+    }
+    return !arena->failed || FAIL_MEMORY(err);
+}
+
+void cuts_done(struct trip_cuts *cuts)
+{
+    for (int thread = 0; cuts->scratch && thread < pool_threads(cuts->pool); thread++)
+        path_solver_delete(cuts->scratch[thread].solver);
+    arena_done(&cuts->arena);
+}
+
+void cuts_clear(struct trip_cuts *cuts)
+{
+    memset(cuts->known, 0, cuts->count * known_size(cuts) * sizeof *cuts->known);
+    memset(cuts->added, 0, cuts->count * sizeof *cuts->added);
+}
+
+bool cuts_check_cancel(const struct trip_cuts *cuts, struct error *err)
+{
+    return !cancelled(cuts->cancel) || FAIL(err, "cancelled");
+}
+
+struct trip_subset cuts_of_traveller(const struct trip_cuts *cuts, int traveller)
+{
+    const int *first = cuts->first_trip + traveller;
+    return (struct trip_subset){first[1] - first[0], cuts->everyone.trips + first[0]};
+}
+
+void cuts_partition(struct trip_cuts *cuts, const int *group_of, int groups)
+{
+    int *next = cuts->by_group;
+    for (int group = 0; group < groups; group++) {
+        const int *first = next;
+        for (int i = 0; i < cuts->travellers; i++)
+            if (group_of[i] == group)
+                for (int trip = cuts->first_trip[i]; trip < cuts->first_trip[i + 1]; trip++)
+                    *next++ = trip;
+        cuts->groups[group] = (struct trip_subset){(int)(next - first), first};
+    }
+}
+
+/* One pass over a subset's trips. */
+struct trip_pass {
+    struct trip_cuts *cuts;
+    struct trip_subset subset;
+    const double *costs;
+    float narrow_costs[TRIP_MAX_CLASSES];
+    float margin;
+};
+
+static struct trip_pass pass_of(struct trip_cuts *cuts, struct trip_subset subset,
+                                const double *costs, float margin)
+{
+    struct trip_pass pass = {cuts, subset, costs, .margin = margin};
+    for (int j = 0; j < cuts->evidence->classes; j++)
+        pass.narrow_costs[j] = (float)costs[j];
+    return pass;
+}
+
+/* The first place is never filled: its zeros stand for the trip itself. */
+ALWAYS_INLINE int worst_known(const float *known, const float *costs, int classes, float *worst)
+{
+    float violations[KEPT], most = 0;
+    memcpy(violations, known + classes * KEPT, sizeof violations);
+    for (int j = 0; j < classes; j++) {
+#pragma omp simd
+        for (int place = 0; place < KEPT; place++)
+            violations[place] += costs[j] * known[j * KEPT + place];
+    }
+#pragma omp simd reduction(max : most)
+    for (int place = 0; place < KEPT; place++)
+        most = violations[place] > most ? violations[place] : most;
+    int first = KEPT - 1;
+#pragma omp simd reduction(min : first)
+    for (int place = 0; place < KEPT; place++)
+        first = MIN(first, violations[place] == most ? place : KEPT);
+    *worst = most;
+    return first;
+}
+
+ALWAYS_INLINE void sum_worst_body(const struct trip_pass *pass, double *sums)
+{
+    struct trip_cuts *cuts = pass->cuts;
+    const int classes = cuts->evidence->classes;
+    for (int i = 0; i < pass->subset.count; i++) {
+        const int trip = pass->subset.trips[i];
+        const float *known = cuts->known + trip * known_size(cuts);
+        float worst;
+        const int place = worst_known(known, pass->narrow_costs, classes, &worst);
+        cuts->results[trip] = worst;
+        for (int j = 0; j <= classes; j++)
+            sums[j] += known[j * KEPT + place];
+    }
+}
+static VECTOR_FUNCTION(sum_worst, (const struct trip_pass *pass, double *sums), (pass, sums))
+
+    double cuts_lower_bound(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
+                            double *slope)
+{
+    const int classes = cuts->evidence->classes;
+    const struct trip_pass pass = pass_of(cuts, subset, costs, 1);
+    double sums[TRIP_MAX_CLASSES + 1] = {0};
+    sum_worst(&pass, sums);
+    double total = sums[classes];
+    for (int j = 0; j < classes; j++)
+        total += sums[j] * costs[j];
+    if (slope)
+        memcpy(slope, sums, classes * sizeof *slope);
+    return total;
+}
+
+static const struct trip *trip_at(const struct trip_pass *pass, int index)
+{
+    return &pass->cuts->evidence->list[pass->cuts->source[pass->subset.trips[index]]];
+}
+
+static struct path_ends augmented_costs(const struct trip_pass *pass, const struct trip *trip,
+                                        float *costs)
+{
+    const struct trip_evidence *evidence = pass->cuts->evidence;
+    const struct grid grid = evidence->shape.grid;
+    const uint8_t *terrain = evidence->terrain[trip->map];
+    const int *walked = evidence->tiles + trip->first;
+    for (int tile = 0; tile < grid_size(grid); tile++)
+        costs[tile] = pass->narrow_costs[terrain[tile]] - pass->margin;
+    for (int i = 0; i < trip->length; i++)
+        costs[walked[i]] = pass->narrow_costs[terrain[walked[i]]];
+    return (struct path_ends){grid_tile(grid, walked[0]),
+                              grid_tile(grid, walked[trip->length - 1])};
+}
+
+static void keep_if_new(const struct trip_pass *pass, int trip, const int *difference,
+                        double violation)
+{
+    struct trip_cuts *cuts = pass->cuts;
+    const int classes = cuts->evidence->classes;
+    float *known = cuts->known + trip * known_size(cuts), worst;
+    worst_known(known, pass->narrow_costs, classes, &worst);
+    if (violation <= worst + 1e-3)
+        return;
+    const int place = 1 + cuts->added[trip]++ % (KEPT - 1);
+    for (int j = 0; j <= classes; j++)
+        known[j * KEPT + place] = (float)difference[j];
+}
+
+/* Sums are made anew from whole counts, so that they are as exact as the costs. */
+static void score_path(const struct trip_pass *pass, int index, const float *tile_costs,
+                       const int *steps, int length)
+{
+    const struct trip_evidence *evidence = pass->cuts->evidence;
+    const struct trip *trip = trip_at(pass, index);
+    const uint8_t *terrain = evidence->terrain[trip->map];
+    const int classes = evidence->classes, number = pass->subset.trips[index];
+    int difference[TRIP_MAX_CLASSES + 1] = {0};
+    double shortest = 0;
+    for (int i = 0; i < trip->length; i++)
+        difference[terrain[evidence->tiles[trip->first + i]]]++;
+    for (int i = 0; i < length; i++) {
+        const int class = terrain[steps[i]];
+        difference[class]--;
+        difference[classes] += tile_costs[steps[i]] < pass->narrow_costs[class];
+        shortest += pass->costs[class];
+    }
+    double violation = difference[classes];
+    for (int j = 0; j < classes; j++)
+        violation += difference[j] * pass->costs[j];
+    pass->cuts->results[number] = fmax(violation, 0) / (pass->margin > 0 ? 1 : shortest);
+    if (pass->margin > 0)
+        keep_if_new(pass, number, difference, violation);
+}
+
+static void solve_shard(void *context, int shard, int thread)
+{
+    const struct trip_pass *pass = context;
+    const struct path_scratch *scratch = &pass->cuts->scratch[thread];
+    const size_t tiles = grid_size(pass->cuts->evidence->shape.grid);
+    const int end = MIN((shard + 1) * SHARD_TRIPS, pass->subset.count);
+    for (int first = shard * SHARD_TRIPS; first < end; first += PATH_LANES) {
+        const int count = MIN(PATH_LANES, end - first);
+        struct path_ends ends[PATH_LANES];
+        int lengths[PATH_LANES];
+        for (int i = 0; i < count; i++)
+            ends[i] = augmented_costs(pass, trip_at(pass, first + i), scratch->costs + i * tiles);
+        path_solve_each(scratch->solver, ends, scratch->costs, count, scratch->steps, lengths);
+        for (int i = 0; i < count; i++)
+            score_path(pass, first + i, scratch->costs + i * tiles, scratch->steps + i * tiles,
+                       lengths[i]);
+    }
+}
+
+static double solve_subset(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
+                           float margin)
+{
+    struct trip_pass pass = pass_of(cuts, subset, costs, margin);
+    pool_run(cuts->pool, (subset.count + SHARD_TRIPS - 1) / SHARD_TRIPS, solve_shard, &pass);
+    double total = 0;
+    for (int i = 0; i < subset.count; i++)
+        total += cuts->results[subset.trips[i]];
+    return total;
+}
+
+double cuts_separate(struct trip_cuts *cuts, struct trip_subset subset, const double *costs)
+{
+    return solve_subset(cuts, subset, costs, 1);
+}
+
+struct trip_score cuts_score(struct trip_cuts *cuts, struct trip_subset subset, const double *costs)
+{
+    struct trip_score score = {subset.count, 0,
+                               solve_subset(cuts, subset, costs, 0) / subset.count};
+    for (int i = 0; i < subset.count; i++)
+        score.unexplained += cuts->results[subset.trips[i]] > TRIP_EXPLAINED;
+    return score;
+}
+
+double cuts_traveller_total(const struct trip_cuts *cuts, int traveller)
+{
+    double total = 0;
+    for (int trip = cuts->first_trip[traveller]; trip < cuts->first_trip[traveller + 1]; trip++)
+        total += cuts->results[trip];
+    return total;
+}
+
+double cuts_model_loss(struct trip_cuts *cuts, const struct trip_model *model)
+{
+    double costs[TRIP_MAX_CLASSES], total = 0;
+    for (int group = 0; group < model->groups; group++) {
+        trip_model_costs(model, group, costs);
+        total += cuts_separate(cuts, cuts->groups[group], costs);
+    }
+    return total;
+}
+
+struct trip_score cuts_model_score(struct trip_cuts *cuts, const struct trip_model *model,
+                                   struct trip_score *by_group)
+{
+    struct trip_score all = {0};
+    for (int group = 0; group < model->groups; group++) {
+        double costs[TRIP_MAX_CLASSES];
+        trip_model_costs(model, group, costs);
+        const struct trip_score score = cuts_score(cuts, cuts->groups[group], costs);
+        all.trips += score.trips;
+        all.unexplained += score.unexplained;
+        all.excess += score.trips ? score.trips * score.excess : 0;
+        if (by_group)
+            by_group[group] = score;
+    }
+    all.excess /= all.trips;
+    return all;
+}
+
+int cuts_assign(struct trip_cuts *cuts, const struct trip_model *model, bool exact, int *group_of)
+{
+    for (int group = 0; group < model->groups; group++) {
+        double costs[TRIP_MAX_CLASSES];
+        trip_model_costs(model, group, costs);
+        if (exact)
+            cuts_separate(cuts, cuts->everyone, costs);
+        else
+            cuts_lower_bound(cuts, cuts->everyone, costs, NULL);
+        for (int i = 0; i < cuts->travellers; i++) {
+            /* In a tie, nobody moves. */
+            const double loss = cuts_traveller_total(cuts, i) - 1e-6 * (group == group_of[i]);
+            if (group == 0 || loss < cuts->least[i]) {
+                cuts->least[i] = loss;
+                cuts->choice[i] = group;
+            }
+        }
+    }
+    int moved = 0;
+    for (int i = 0; i < cuts->travellers; i++) {
+        moved += group_of[i] != cuts->choice[i];
+        group_of[i] = cuts->choice[i];
+    }
+    cuts_partition(cuts, group_of, model->groups);
+    return moved;
+}
