@@ -13,15 +13,15 @@
 
 static const double frame_seconds = 0.05;
 
-struct parcel {
+struct shared_block {
     atomic_int holders;
     struct arena arena;
     const void *kept;
     alignas(max_align_t) char contents[];
 };
 
-struct letter {
-    struct letter *next;
+struct queued {
+    struct queued *next;
     enum urgency urgency;
     alignas(max_align_t) char request[];
 };
@@ -37,57 +37,57 @@ struct worker {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct letter *first, **last;
+    struct queued *first, **last;
     int interrupts; /* among the letters */
     bool idle, ending;
     const void *newest; /* not yet taken by the reader */
 };
 
-static struct parcel *shared_block_of(const void *contents)
+static struct shared_block *shared_block_of(const void *contents)
 {
     /* The contents are immutable; the count of their holders is not. */
     union {
         const char *contents;
         char *bytes;
     } start = {contents};
-    return (void *)(start.bytes - offsetof(struct parcel, contents));
+    return (void *)(start.bytes - offsetof(struct shared_block, contents));
 }
 
 void *shared_block_new(size_t size)
 {
-    struct parcel *parcel = calloc(1, sizeof *parcel + size);
-    if (!parcel)
+    struct shared_block *block = calloc(1, sizeof *block + size);
+    if (!block)
         return NULL;
-    atomic_init(&parcel->holders, 1);
-    return parcel->contents;
+    atomic_init(&block->holders, 1);
+    return block->contents;
 }
 
-struct arena *shared_block_arena(void *parcel)
+struct arena *shared_block_arena(void *block)
 {
-    return &shared_block_of(parcel)->arena;
+    return &shared_block_of(block)->arena;
 }
 
-const void *shared_block_hold(const void *parcel)
+const void *shared_block_hold(const void *block)
 {
-    if (parcel)
-        atomic_fetch_add(&shared_block_of(parcel)->holders, 1);
-    return parcel;
+    if (block)
+        atomic_fetch_add(&shared_block_of(block)->holders, 1);
+    return block;
 }
 
-void shared_block_release(const void *parcel)
+void shared_block_release(const void *block)
 {
-    while (parcel && atomic_fetch_sub(&shared_block_of(parcel)->holders, 1) == 1) {
-        struct parcel *unheld = shared_block_of(parcel);
-        parcel = unheld->kept;
+    while (block && atomic_fetch_sub(&shared_block_of(block)->holders, 1) == 1) {
+        struct shared_block *unheld = shared_block_of(block);
+        block = unheld->kept;
         arena_done(&unheld->arena);
         free(unheld);
     }
 }
 
-void shared_block_keep(void *parcel, const void *other)
+void shared_block_keep(void *block, const void *other)
 {
-    shared_block_release(shared_block_of(parcel)->kept);
-    shared_block_of(parcel)->kept = shared_block_hold(other);
+    shared_block_release(shared_block_of(block)->kept);
+    shared_block_of(block)->kept = shared_block_hold(other);
 }
 
 void *arena_copy(struct arena *arena, const void *source, size_t bytes)
@@ -119,15 +119,15 @@ void wakeup_clear(int wakeup)
 /* These three are called with the lock held, and let go of it while they work or sleep. */
 static void handle_first(struct worker *worker)
 {
-    struct letter *letter = worker->first;
-    worker->first = letter->next;
+    struct queued *entry = worker->first;
+    worker->first = entry->next;
     if (!worker->first)
         worker->last = &worker->first;
-    worker->interrupts -= letter->urgency == WORKER_INTERRUPT;
+    worker->interrupts -= entry->urgency == WORKER_INTERRUPT;
     atomic_store(&worker->cancel, worker->interrupts > 0 || worker->ending);
     pthread_mutex_unlock(&worker->lock);
-    worker->ops->handle(worker, worker->context, letter->request);
-    free(letter);
+    worker->ops->handle(worker, worker->context, entry->request);
+    free(entry);
     pthread_mutex_lock(&worker->lock);
 }
 
@@ -216,15 +216,15 @@ void worker_delete(struct worker *worker)
 
 bool worker_post(struct worker *worker, const void *request, enum urgency urgency)
 {
-    struct letter *letter = malloc(sizeof *letter + worker->ops->request_size);
-    if (!letter)
+    struct queued *entry = malloc(sizeof *entry + worker->ops->request_size);
+    if (!entry)
         return false;
-    letter->next = NULL;
-    letter->urgency = urgency;
-    memcpy(letter->request, request, worker->ops->request_size);
+    entry->next = NULL;
+    entry->urgency = urgency;
+    memcpy(entry->request, request, worker->ops->request_size);
     pthread_mutex_lock(&worker->lock);
-    *worker->last = letter;
-    worker->last = &letter->next;
+    *worker->last = entry;
+    worker->last = &entry->next;
     worker->idle = false;
     if (urgency == WORKER_INTERRUPT) {
         worker->interrupts++;
@@ -264,11 +264,11 @@ const void *worker_frame(struct worker *worker)
     return worker->shown;
 }
 
-void worker_publish(struct worker *worker, const void *parcel)
+void worker_publish(struct worker *worker, const void *block)
 {
     pthread_mutex_lock(&worker->lock);
     const void *unread = worker->newest;
-    worker->newest = parcel;
+    worker->newest = block;
     pthread_mutex_unlock(&worker->lock);
     shared_block_release(unread);
     worker->published_at = clock_seconds();

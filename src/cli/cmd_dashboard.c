@@ -74,7 +74,7 @@ static bool run_session(const struct session_options *wanted, const struct app_o
         return false;
     const bool shown =
         app_run(session, app, err) &&
-        (!app->print || session_frame(session)->standing.activity != ACTIVITY_DIVERGED ||
+        (!app->print || session_frame(session)->progress.activity != ACTIVITY_DIVERGED ||
          FAIL(err, "the script ends where training diverged"));
     struct error saving = {0};
     const bool saved = session_finish(session, shown ? err : &saving);

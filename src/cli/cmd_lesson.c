@@ -48,8 +48,8 @@ static void show_progress(void *context, const struct frame *frame)
         job->progress = (struct progress){0};
     job->branch = frame->branch->number;
     progress_show(&job->progress,
-                  (double)frame->standing.status.step /
-                      fmax((double)frame->standing.planned_steps, 1),
+                  (double)frame->progress.status.step /
+                      fmax((double)frame->progress.planned_steps, 1),
                   "preparing %s, once: model %d", job->lesson->name, job->branch);
 }
 

@@ -32,16 +32,16 @@ int stage_find(const char *name)
     return -1;
 }
 
-double measure_value(int measure, const struct standing *standing)
+double measure_value(int measure, const struct train_progress *progress)
 {
-    const struct train_status *status = &standing->status;
+    const struct train_status *status = &progress->status;
     const double values[COUNT_OF(measure_names)] = {
         (double)status->step,
-        (double)status->step / standing->steps_per_epoch,
-        standing->regret,
+        (double)status->step / progress->steps_per_epoch,
+        progress->regret,
         status->best_val_regret,
         status->blind_regret,
-        standing->loss,
+        progress->loss,
         status->record.gradient_norm,
         status->record.pi_gradient_norm,
         status->record.route_changes,
@@ -145,12 +145,12 @@ bool breakpoint_parse(struct breakpoint *breakpoint, const char *text, struct er
     return parse_place(breakpoint, kind, name, err);
 }
 
-bool breakpoint_holds(const struct breakpoint *breakpoint, const struct standing *standing)
+bool breakpoint_holds(const struct breakpoint *breakpoint, const struct train_progress *progress)
 {
     if (breakpoint->kind == BREAK_PHASE)
-        return breakpoint->subject >= 0 && standing->status.phase >= breakpoint->subject;
+        return breakpoint->subject >= 0 && progress->status.phase >= breakpoint->subject;
     return breakpoint->kind == BREAK_CONDITION &&
-           relation_holds(breakpoint->relation, measure_value(breakpoint->subject, standing),
+           relation_holds(breakpoint->relation, measure_value(breakpoint->subject, progress),
                           breakpoint->limit);
 }
 
@@ -167,7 +167,7 @@ static bool all_finite(const float *values, size_t count)
 /* The trainer itself refuses a loss or a gradient that is not finite. */
 static bool finds_nan(const struct moment *before, const struct moment *after, char *reason)
 {
-    const int64_t stage = before->standing.status.stage;
+    const int64_t stage = before->progress.status.stage;
     const char *name = stage == STAGE_UPDATE    ? "weights"
                        : stage == STAGE_PERTURB ? "pi.gradient"
                                                 : NULL;
@@ -181,9 +181,9 @@ static bool finds_nan(const struct moment *before, const struct moment *after, c
 bool breakpoint_hit(const struct breakpoint *breakpoint, const struct moment *before,
                     const struct moment *after, char reason[LABEL_SIZE])
 {
-    const struct train_status *was = &before->standing.status, *is = &after->standing.status;
-    const bool became_true = !breakpoint_holds(breakpoint, &before->standing) &&
-                             breakpoint_holds(breakpoint, &after->standing);
+    const struct train_status *was = &before->progress.status, *is = &after->progress.status;
+    const bool became_true = !breakpoint_holds(breakpoint, &before->progress) &&
+                             breakpoint_holds(breakpoint, &after->progress);
     switch (breakpoint->kind) {
     case BREAK_STAGE:
         return was->stage == breakpoint->subject && was->stage != is->stage &&
@@ -196,7 +196,7 @@ bool breakpoint_hit(const struct breakpoint *breakpoint, const struct moment *be
     case BREAK_CONDITION:
         return became_true &&
                snprintf(reason, LABEL_SIZE, "%s is %.6g", measure_names[breakpoint->subject],
-                        measure_value(breakpoint->subject, &after->standing));
+                        measure_value(breakpoint->subject, &after->progress));
     case BREAK_NAN:
         return finds_nan(before, after, reason);
     default:

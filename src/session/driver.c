@@ -54,26 +54,26 @@ static double measure_pace(struct driver *driver)
     return driver->pace.maps_per_second;
 }
 
-static struct bulletin *write_bulletin(struct driver *driver)
+static struct trainer_snapshot *take_snapshot(struct driver *driver)
 {
     const bool all = driver->activity != ACTIVITY_RUNNING || atomic_load(&driver->tensors_watched);
-    struct bulletin *bulletin = bulletin_new(&driver->timeline, driver_rival(driver), all);
-    if (!bulletin)
+    struct trainer_snapshot *snapshot = trainer_snapshot_new(&driver->timeline, driver_compared(driver), all);
+    if (!snapshot)
         return NULL;
     const bool ended = driver->activity == ACTIVITY_PAUSED && timeline_ended(&driver->timeline);
-    bulletin->standing.activity = ended ? ACTIVITY_DONE : driver->activity;
-    bulletin->standing.maps_per_second = measure_pace(driver);
-    bulletin->requests_done = driver->requests_done;
-    bulletin->awaited = driver->awaited;
-    bulletin->news = driver->news;
-    return bulletin;
+    snapshot->progress.activity = ended ? ACTIVITY_DONE : driver->activity;
+    snapshot->progress.maps_per_second = measure_pace(driver);
+    snapshot->requests_done = driver->requests_done;
+    snapshot->awaited = driver->awaited;
+    snapshot->news = driver->news;
+    return snapshot;
 }
 
 void driver_publish(struct driver *driver)
 {
-    const struct bulletin *bulletin = write_bulletin(driver);
-    if (bulletin)
-        worker_publish(driver->worker, bulletin);
+    const struct trainer_snapshot *snapshot = take_snapshot(driver);
+    if (snapshot)
+        worker_publish(driver->worker, snapshot);
 }
 
 static void set_going(struct driver *driver, enum activity activity)
@@ -137,7 +137,7 @@ static struct moment moment_of(const struct driver *driver)
     const struct timeline *timeline = &driver->timeline;
     const struct trainer *trainer = timeline->branch->trainer;
     const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
-    return (struct moment){standing_of(timeline),
+    return (struct moment){timeline_progress(timeline),
                            checksum(trainer_current(trainer).route->seen, tiles, 0), trainer};
 }
 
@@ -151,7 +151,7 @@ static bool breaks(struct driver *driver, const struct moment *before)
         if (!breakpoint_hit(breakpoint, before, &after, reason))
             continue;
         driver_tell(driver, MESSAGE_NOTE, "breakpoint %d (%s) at step %lld: %s", breakpoint->number,
-                    breakpoint->label, (long long)after.standing.status.step, reason);
+                    breakpoint->label, (long long)after.progress.status.step, reason);
         hit = true;
     }
     return hit;
@@ -246,8 +246,8 @@ static bool step_back(struct driver *driver, enum unit unit, int64_t count, stru
 
 static void continue_until(struct driver *driver, const struct breakpoint *until)
 {
-    const struct standing standing = standing_of(&driver->timeline);
-    if (until->number && breakpoint_holds(until, &standing)) {
+    const struct train_progress progress = timeline_progress(&driver->timeline);
+    if (until->number && breakpoint_holds(until, &progress)) {
         halt(driver);
         return;
     }
@@ -297,7 +297,7 @@ static bool obey(struct driver *driver, const struct request *request, struct er
     case REQUEST_GOTO:
         return move(driver, request, err);
     case REQUEST_BREAKPOINTS:
-        driver->breakpoints = *(const struct breakpoints *)request->parcel;
+        driver->breakpoints = *(const struct breakpoints *)request->block;
         return true;
     default:
         break;
@@ -307,15 +307,15 @@ static bool obey(struct driver *driver, const struct request *request, struct er
     return ok;
 }
 
-static void handle(struct worker *worker, void *context, const void *letter)
+static void handle(struct worker *worker, void *context, const void *entry)
 {
     (void)worker;
     struct driver *driver = context;
-    const struct request *request = letter;
+    const struct request *request = entry;
     struct error err;
     if (!obey(driver, request, &err))
         driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
-    shared_block_release(request->parcel);
+    shared_block_release(request->block);
     driver->requests_done++;
     driver_publish(driver);
 }
@@ -391,7 +391,7 @@ bool driver_open(struct driver *driver, const struct session_options *options,
 bool driver_start(struct driver *driver, int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct request), handle, work};
-    const struct bulletin *first = write_bulletin(driver);
+    const struct trainer_snapshot *first = take_snapshot(driver);
     if (!first)
         return FAIL_MEMORY(err);
     /* The worker stays asleep, and reads none of this, until its first request. */

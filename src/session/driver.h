@@ -1,4 +1,4 @@
-/* The training worker: it moves a timeline as requests say, and publishes bulletins. */
+/* The training worker: it moves a timeline as requests say, and publishes snapshots. */
 #pragma once
 
 #include "opo/base/worker.h"
@@ -38,7 +38,7 @@ struct request {
     double number;
     bool relative;
     struct breakpoint until;
-    const void *parcel; /* NULL, or one that the driver releases */
+    const void *block; /* NULL, or one that the driver releases */
 };
 
 struct driver {
@@ -51,7 +51,7 @@ struct driver {
     double slow_seconds, next_stage_at;
     struct breakpoints breakpoints;
     struct breakpoint until;
-    int rival;        /* the chosen branch's number, or 0 */
+    int compared;        /* the chosen branch's number, or 0 */
     int gaps_to_fill; /* a bound on the work of preparing to go back */
     int64_t requests_done;
     struct news news;
@@ -66,7 +66,7 @@ struct driver {
 bool driver_open(struct driver *driver, const struct session_options *options,
                  const struct settings *settings, struct error *err);
 
-/* Starts the worker, with a first bulletin. */
+/* Starts the worker, with a first snapshot. */
 bool driver_start(struct driver *driver, int wakeup, struct error *err);
 
 /* For driver_edit.c. */
@@ -78,4 +78,4 @@ void driver_tell(struct driver *driver, enum message_kind kind, const char *form
 bool driver_edit(struct driver *driver, const struct request *request, struct error *err);
 
 /* The branch to compare with, or NULL. */
-struct branch *driver_rival(const struct driver *driver);
+struct branch *driver_compared(const struct driver *driver);

@@ -20,10 +20,10 @@ static struct branch *last_visited(const struct timeline *timeline, int recipe)
     return last;
 }
 
-struct branch *driver_rival(const struct driver *driver)
+struct branch *driver_compared(const struct driver *driver)
 {
     const struct timeline *timeline = &driver->timeline;
-    struct branch *chosen = timeline_find(timeline, driver->rival);
+    struct branch *chosen = timeline_find(timeline, driver->compared);
     return chosen && chosen != timeline->branch ? chosen : last_visited(timeline, ANY_RECIPE);
 }
 
@@ -71,8 +71,8 @@ static bool assign(struct driver *driver, const struct assignment *assignments, 
 
 static bool change_pi(struct timeline *timeline, const struct request *request, struct error *err)
 {
-    if (request->parcel)
-        return timeline_edit(timeline, NULL, request->parcel, "π replaced", err);
+    if (request->block)
+        return timeline_edit(timeline, NULL, request->block, "π replaced", err);
     const size_t bytes = (size_t)grid_size(dataset_shape(timeline->data)->grid) * sizeof(double);
     double *pi = malloc(bytes);
     if (!pi)
@@ -111,7 +111,7 @@ static bool choose_branch(struct driver *driver, const struct request *request, 
         return archive_finish(timeline, err) && timeline_remove(timeline, branch, err);
     if (branch == timeline->branch)
         return FAIL(err, "branch %d is the present one", branch->number);
-    driver->rival = branch->number;
+    driver->compared = branch->number;
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool apply(struct driver *driver, const struct request *request, struct e
 {
     switch (request->kind) {
     case REQUEST_SET:
-        return assign(driver, request->parcel, request->count, err);
+        return assign(driver, request->block, request->count, err);
     case REQUEST_PI:
         return change_pi(&driver->timeline, request, err);
     case REQUEST_RECIPE:

@@ -50,14 +50,14 @@ static bool set_up(struct session *session, const struct session_options *option
     driver->timeline.data = session->data;
     driver->timeline.pool = session->pool;
     if (!driver_open(driver, options, &settings, err) ||
-        !scene_init(&session->scene, session->data, err) ||
-        !analyst_init(&session->analyst, session->data, session->wakeup, err) ||
+        !selection_init(&session->selection, session->data, err) ||
+        !evaluator_init(&session->evaluator, session->data, session->wakeup, err) ||
         !(session->inspector = inspector_new(session->wakeup, err)) ||
         !driver_start(driver, session->wakeup, err))
         return false;
     attach_own_parts(session);
-    session->bulletin = shared_block_hold(worker_frame(driver->worker));
-    session->frame = scene_frame(&session->scene, session->bulletin, NULL, 0, err);
+    session->snapshot = shared_block_hold(worker_frame(driver->worker));
+    session->frame = selection_frame(&session->selection, session->snapshot, NULL, 0, err);
     return session->frame && session_add_breakpoint(session, "nan", err) &&
            session_post(session,
                         (struct request){.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME},
@@ -82,7 +82,7 @@ static void stop_workers(struct session *session)
 {
     worker_delete(session->driver.worker);
     session->driver.worker = NULL;
-    analyst_done(&session->analyst);
+    evaluator_done(&session->evaluator);
 }
 
 bool session_finish(struct session *session, struct error *err)
@@ -98,10 +98,10 @@ void session_delete(struct session *session)
     stop_workers(session);
     inspector_delete(session->inspector);
     shared_block_release(session->frame);
-    shared_block_release(session->bulletin);
+    shared_block_release(session->snapshot);
     shared_block_release(session->analysis);
     shared_block_release(session->framed_analysis);
-    scene_done(&session->scene);
+    selection_done(&session->selection);
     timeline_done(&session->driver.timeline);
     pool_delete(session->pool);
     dataset_close(session->data);
@@ -173,13 +173,13 @@ void session_say(struct session *session, enum message_kind kind, const char *fo
 
 static bool requests_pending(const struct session *session)
 {
-    return session->bulletin->requests_done < session->requests_posted;
+    return session->snapshot->requests_done < session->requests_posted;
 }
 
 enum activity session_intent(const struct session *session)
 {
     const enum activity activity =
-        requests_pending(session) ? session->intended : session->bulletin->standing.activity;
+        requests_pending(session) ? session->intended : session->snapshot->progress.activity;
     return activity == ACTIVITY_RUNNING || activity == ACTIVITY_SLOW ? activity : ACTIVITY_PAUSED;
 }
 
@@ -191,7 +191,7 @@ bool session_post(struct session *session, struct request request, struct error 
                         (!requests_pending(session) && session_intent(session) != ACTIVITY_PAUSED);
     if (!worker_post(session->driver.worker, &request,
                      urgent ? WORKER_INTERRUPT : WORKER_IN_TURN)) {
-        shared_block_release(request.parcel);
+        shared_block_release(request.block);
         return FAIL_MEMORY(err);
     }
     if (request.kind == REQUEST_RESUME || request.kind == REQUEST_CONTINUE)
@@ -203,48 +203,48 @@ bool session_post(struct session *session, struct request request, struct error 
     return true;
 }
 
-static struct question open_question(const struct session *session)
+static struct analysis_key wanted_analysis(const struct session *session)
 {
-    const struct scene *scene = &session->scene;
-    const struct bulletin *bulletin = session->bulletin;
+    const struct selection *selection = &session->selection;
+    const struct trainer_snapshot *snapshot = session->snapshot;
     unsigned details =
         (session->details | session->pinned_details) & (DETAIL_MAPS | DETAIL_AGREEMENT);
-    if (scene_changes_tiles(scene))
+    if (selection_changes_tiles(selection))
         details |= DETAIL_REGRETS;
-    return (struct question){details, scene->changes, bulletin->name};
+    return (struct analysis_key){details, selection->changes, snapshot->name};
 }
 
-static bool same_subject(struct question a, struct question b)
+static bool same_subject(struct analysis_key a, struct analysis_key b)
 {
     return a.details == b.details && a.what_if == b.what_if;
 }
 
 /* While training runs, any recent state will do. */
-static bool answers(const struct session *session, struct question given, struct question wanted)
+static bool answers(const struct session *session, struct analysis_key given, struct analysis_key wanted)
 {
     return same_subject(given, wanted) &&
            (same_state(given.state, wanted.state) || session_intent(session) != ACTIVITY_PAUSED);
 }
 
-static void consult_analyst(struct session *session)
+static void consult_evaluator(struct session *session)
 {
-    const struct question question = open_question(session);
-    struct worker *worker = session->analyst.worker;
+    const struct analysis_key key = wanted_analysis(session);
+    struct worker *worker = session->evaluator.worker;
     const bool asked =
-        same_subject(session->asked, question) && same_state(session->asked.state, question.state);
-    if (!question.details || asked || requests_pending(session) ||
-        (answers(session, session->asked, question) && worker_busy(worker)))
+        same_subject(session->asked, key) && same_state(session->asked.state, key.state);
+    if (!key.details || asked || requests_pending(session) ||
+        (answers(session, session->asked, key) && worker_busy(worker)))
         return;
-    const bool altered = scene_changes_tiles(&session->scene);
-    uint8_t *seen = altered ? shared_block_new((size_t)session->scene.tiles) : NULL;
+    const bool altered = selection_changes_tiles(&session->selection);
+    uint8_t *seen = altered ? shared_block_new((size_t)session->selection.tiles) : NULL;
     if (seen)
-        scene_seen(&session->scene, session->bulletin->portrait.policy.route, seen);
-    const struct inquiry inquiry = {question, shared_block_hold(session->bulletin), seen};
+        selection_seen(&session->selection, session->snapshot->current.policy.route, seen);
+    const struct analysis_request inquiry = {key, shared_block_hold(session->snapshot), seen};
     if ((seen || !altered) && worker_post(worker, &inquiry, WORKER_INTERRUPT)) {
-        session->asked = question;
+        session->asked = key;
         return;
     }
-    shared_block_release(inquiry.bulletin);
+    shared_block_release(inquiry.snapshot);
     shared_block_release(seen);
 }
 
@@ -261,7 +261,7 @@ static const void *take_newest(struct session *session, struct worker *worker, c
 
 static void pass_on_news(struct session *session)
 {
-    const struct news *news = &session->bulletin->news;
+    const struct news *news = &session->snapshot->news;
     for (int64_t i = MAX(session->news_told, news->count - NEWS_KEPT); i < news->count; i++)
         session_say(session, news->items[i % NEWS_KEPT].kind, "%s",
                     news->items[i % NEWS_KEPT].text.message);
@@ -275,25 +275,25 @@ static void pass_on_news(struct session *session)
 void session_update(struct session *session)
 {
     wakeup_clear(session->wakeup);
-    const bool unanswered = session->analysis != worker_frame(session->analyst.worker);
-    session->bulletin = take_newest(session, session->driver.worker, session->bulletin);
-    session->analysis = take_newest(session, session->analyst.worker, session->analysis);
+    const bool unanswered = session->analysis != worker_frame(session->evaluator.worker);
+    session->snapshot = take_newest(session, session->driver.worker, session->snapshot);
+    session->analysis = take_newest(session, session->evaluator.worker, session->analysis);
     if (unanswered && *session->analysis->failure.message)
         session_say(session, MESSAGE_FAILURE, "%s", session->analysis->failure.message);
-    if (session->scene.stroke_count &&
-        session->scene.drawn->length - 1 > session->bulletin->standing.range)
-        what_if_reset_tiles(&session->scene); /* the range has shrunk under the drawn route */
+    if (session->selection.stroke_count &&
+        session->selection.drawn->length - 1 > session->snapshot->progress.range)
+        what_if_reset_tiles(&session->selection); /* the range has shrunk under the drawn route */
     pass_on_news(session);
-    consult_analyst(session);
+    consult_evaluator(session);
 }
 
 bool session_busy(struct session *session)
 {
-    consult_analyst(session);
-    const struct question question = open_question(session);
-    if (requests_pending(session) || session->bulletin->awaited ||
-        (question.details &&
-         !(session->analysis && answers(session, session->analysis->question, question))))
+    consult_evaluator(session);
+    const struct analysis_key key = wanted_analysis(session);
+    if (requests_pending(session) || session->snapshot->awaited ||
+        (key.details &&
+         !(session->analysis && answers(session, session->analysis->key, key))))
         return true;
     for (int i = 0; i < session->part_count; i++)
         if (session->parts[i].busy && session->parts[i].busy(session->parts[i].context))
@@ -307,7 +307,7 @@ void session_want(struct session *session, unsigned details)
     session->details = details;
     atomic_store(&session->driver.tensors_watched,
                  (details & (DETAIL_TENSORS | DETAIL_PROBE)) != 0);
-    consult_analyst(session);
+    consult_evaluator(session);
 }
 
 const struct frame *session_frame_with(struct session *session, unsigned details)
@@ -317,7 +317,7 @@ const struct frame *session_frame_with(struct session *session, unsigned details
         return session->frame;
     struct error err;
     struct frame *frame =
-        scene_frame(&session->scene, session->bulletin, session->analysis, details, &err);
+        selection_frame(&session->selection, session->snapshot, session->analysis, details, &err);
     session->stale = false;
     session->framed_details = details;
     if (!frame) {
@@ -332,6 +332,6 @@ const struct frame *session_frame_with(struct session *session, unsigned details
 
 const struct frame *session_frame(struct session *session)
 {
-    consult_analyst(session);
+    consult_evaluator(session);
     return session_frame_with(session, 0);
 }

@@ -3,7 +3,7 @@
 
 #include "driver.h"
 #include "opo/session/inspector.h"
-#include "scene.h"
+#include "selection.h"
 
 enum { MAX_PARTS = 32, MAX_VARIABLES = 64, NAME_SIZE = 48 };
 
@@ -18,19 +18,19 @@ struct session {
     struct inspector *inspector;
 
     struct driver driver;
-    const struct bulletin *bulletin; /* the newest that was taken */
+    const struct trainer_snapshot *snapshot; /* the newest that was taken */
     int64_t requests_posted, news_told;
     enum activity intended; /* once the requests are done: paused, running or slow */
     bool pausing;           /* the last request was to pause */
     struct breakpoints breakpoints;
     int breakpoints_made;
 
-    struct analyst analyst;
+    struct evaluator evaluator;
     const struct analysis *analysis, *framed_analysis; /* the newest, and the frame's */
-    struct question asked;
+    struct analysis_key asked;
     unsigned details, pinned_details; /* for the view, and by `analyse` */
 
-    struct scene scene;
+    struct selection selection;
     struct frame *frame;
     unsigned framed_details;
     bool stale; /* the frame is */
@@ -47,7 +47,7 @@ struct session {
     bool quitting;
 };
 
-/* Takes over the request's parcel. */
+/* Takes over the request's block. */
 bool session_post(struct session *session, struct request request, struct error *err);
 
 /* What training will be doing once the posted requests are done. */
@@ -68,7 +68,7 @@ void complete_conditions(const struct verb_call *call, struct completions *compl
 
 /* verbs_what_if.c: moves the cursor, and the drawn route's end with it. */
 bool what_if_move_cursor(struct session *session, struct tile to, struct error *err);
-void what_if_reset_tiles(struct scene *scene);
+void what_if_reset_tiles(struct selection *selection);
 
 /* values.c */
 void complete_values(const struct verb_call *call, struct completions *completions);

@@ -1,4 +1,4 @@
-/* What the training worker publishes: a parcel that shares nothing with the trainer. */
+/* What the training worker publishes: a block that shares nothing with the trainer. */
 #pragma once
 
 #include "opo/session/session.h"
@@ -15,10 +15,10 @@ static inline bool same_state(struct state_name a, struct state_name b)
 }
 
 /* A policy, and what is needed to predict with it. */
-struct portrait {
+struct policy_snapshot {
     struct settings settings;
     struct policy policy;
-    const void *lineage; /* the same for portraits that one predictor can load */
+    const void *model_id; /* the same for portraits that one predictor can load */
 };
 
 enum { NEWS_KEPT = 8 };
@@ -32,10 +32,10 @@ struct news {
     } items[NEWS_KEPT];
 };
 
-struct bulletin {
+struct trainer_snapshot {
     struct state_name name;
-    struct standing standing;
-    struct portrait portrait;
+    struct train_progress progress;
+    struct policy_snapshot current;
     const uint8_t *closed;
 
     const struct tensor *tensors; /* while training runs unwatched, without the largest */
@@ -45,8 +45,8 @@ struct bulletin {
 
     struct branch_summary branches[MAX_BRANCHES];
     int branch_count;
-    const struct branch_summary *branch, *rival;
-    struct portrait rival_portrait;
+    const struct branch_summary *branch, *compared;
+    struct policy_snapshot compared_policy;
 
     int64_t requests_done;
     bool awaited; /* training runs for a command that has not finished */
@@ -56,9 +56,9 @@ struct bulletin {
 struct timeline;
 struct branch;
 
-/* The part of a standing that is quick to find. */
-struct standing standing_of(const struct timeline *timeline);
+/* The part of a progress that is quick to find. */
+struct train_progress timeline_progress(const struct timeline *timeline);
 
-/* All that a timeline can tell; NULL if there is no memory. `rival` may be NULL. */
-struct bulletin *bulletin_new(const struct timeline *timeline, const struct branch *rival,
+/* All that a timeline can tell; NULL if there is no memory. `compared` may be NULL. */
+struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline, const struct branch *compared,
                               bool all_tensors);

@@ -96,7 +96,7 @@ static bool write_waypoints(const struct prediction *prediction, const char *fol
     return file_writer_commit(&file, FILE_QUICK, err);
 }
 
-static void put_curve(struct csv_writer *csv, const char *name, const struct curve *curve)
+static void put_curve(struct csv_writer *csv, const char *name, const struct series *curve)
 {
     for (int i = 0; i < curve->count; i++) {
         csv_put_text(csv, name);

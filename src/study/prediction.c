@@ -68,11 +68,11 @@ bool prediction_from_run(struct prediction *prediction, const struct saved_run *
            (!data || take_map(prediction, saved, data, arena, err));
 }
 
-static struct curve measured(const struct metric_row *rows, size_t count, bool loss,
+static struct series measured(const struct metric_row *rows, size_t count, bool loss,
                              struct arena *arena)
 {
     double *steps = ARENA_ARRAY(arena, double, count), *values = ARENA_ARRAY(arena, double, count);
-    struct curve curve = {0, steps, values};
+    struct series curve = {0, steps, values};
     for (size_t i = 0; i < count && !arena->failed; i++) {
         steps[curve.count] = (double)rows[i].step;
         values[curve.count] = loss ? rows[i].record.loss : rows[i].record.val_regret;

@@ -87,7 +87,7 @@ static bool show(struct loop *loop, struct error *err)
 static double rest_left(const struct loop *loop)
 {
     const bool script_waits =
-        loop->script && loop->app->ui.frame->standing.activity == ACTIVITY_PAUSED;
+        loop->script && loop->app->ui.frame->progress.activity == ACTIVITY_PAUSED;
     if (!loop->app->terminal || script_waits || held_back(loop))
         return 0;
     const double gap = loop->drawn - loop->pressed < EAGER_SPELL

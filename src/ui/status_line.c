@@ -25,30 +25,30 @@ static void say(struct phrase *phrase, uint32_t style, const char *format, ...)
 
 static void write_phrases(struct phrase *phrases, const struct frame *frame)
 {
-    const struct standing *standing = &frame->standing;
+    const struct train_progress *progress = &frame->progress;
     const bool paper = frame->settings->recipe == RECIPE_PAPER;
     say(&phrases[RECIPE], (paper ? INK_WARNING : INK_PLAIN) | BOLD, "%s recipe",
         recipe_names[frame->settings->recipe]);
     if (frame->branch_count > 1)
         say(&phrases[BRANCH], INK_FAINT, "branch %d", frame->branch->number);
-    if (standing->status.phase != PHASE_DONE)
-        say(&phrases[PHASE], INK_ACCENT, "%s", phase_names[standing->status.phase]);
-    if (standing->last_stage >= 0 && standing->activity != ACTIVITY_RUNNING &&
-        standing->activity != ACTIVITY_DONE)
-        say(&phrases[STAGE], INK_ACCENT, "› %s", stage_table[standing->last_stage].name);
-    say(&phrases[STEP], INK_PLAIN, "step %s", count_label(standing->status.step).text);
-    if (standing->planned_steps > 0 && standing->status.phase != PHASE_DONE)
+    if (progress->status.phase != PHASE_DONE)
+        say(&phrases[PHASE], INK_ACCENT, "%s", phase_names[progress->status.phase]);
+    if (progress->last_stage >= 0 && progress->activity != ACTIVITY_RUNNING &&
+        progress->activity != ACTIVITY_DONE)
+        say(&phrases[STAGE], INK_ACCENT, "› %s", stage_table[progress->last_stage].name);
+    say(&phrases[STEP], INK_PLAIN, "step %s", count_label(progress->status.step).text);
+    if (progress->planned_steps > 0 && progress->status.phase != PHASE_DONE)
         say(&phrases[PROGRESS], INK_FAINT, "%d%%",
-            (int)(100 * standing->status.step / standing->planned_steps));
-    if (standing->maps_per_second > 0)
+            (int)(100 * progress->status.step / progress->planned_steps));
+    if (progress->maps_per_second > 0)
         say(&phrases[RATE], INK_FAINT, "%s maps/s",
-            count_label(llround(standing->maps_per_second)).text);
-    if (!isnan(standing->regret))
+            count_label(llround(progress->maps_per_second)).text);
+    if (!isnan(progress->regret))
         say(&phrases[REGRET],
-            (standing->regret < standing->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
-            "regret %.3f%s", standing->regret,
-            standing->regret < standing->previous_regret   ? " ▼"
-            : standing->regret > standing->previous_regret ? " ▲"
+            (progress->regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
+            "regret %.3f%s", progress->regret,
+            progress->regret < progress->previous_regret   ? " ▼"
+            : progress->regret > progress->previous_regret ? " ▲"
                                                            : "");
 }
 
@@ -75,7 +75,7 @@ void draw_status_line(struct area line, const struct frame *frame)
     struct phrase phrases[PART_COUNT] = {0};
     write_phrases(phrases, frame);
     int x = draw_text(line, 0, 0, INK_ACCENT | BOLD | REVERSE, " opo ") + 1;
-    int room = draw_activity(line, frame->standing.activity) - x;
+    int room = draw_activity(line, frame->progress.activity) - x;
     for (int i = 0; i < PART_COUNT; i++) {
         struct phrase *phrase = &phrases[by_need[i]];
         const int width = text_width(phrase->text) + GAP;

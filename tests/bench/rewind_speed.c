@@ -47,7 +47,7 @@ static double worst_of_held(struct session *session, const char *line)
 
 static void measure(struct session *session, const char *name)
 {
-    const int steps = (int)session_frame(session)->standing.status.step;
+    const int steps = (int)session_frame(session)->progress.status.step;
     struct rng rng = rng_from(1);
     double jump = 0;
     char line[64];
@@ -61,7 +61,7 @@ static void measure(struct session *session, const char *name)
                  batch = worst_of_held(session, "back batch");
     printf("{\"run\": \"%s\", \"steps\": %d, \"jump\": %g, \"stage\": %g, \"batch\": %g, "
            "\"history_bytes\": %zu}\n",
-           name, steps, jump, stage, batch, session_frame(session)->standing.history_bytes);
+           name, steps, jump, stage, batch, session_frame(session)->progress.history_bytes);
     check(session_finish(session, &err));
     session_delete(session);
 }

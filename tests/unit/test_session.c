@@ -7,7 +7,7 @@
 #include "assign.h"
 #include "opo/base/macros.h"
 #include "opo/debug/timeline.h"
-#include "opo/session/insight.h"
+#include "opo/session/details.h"
 #include "opo/session/session.h"
 
 enum { SIDE = 8, TILES = SIDE * SIDE, MAX_TICKS = 1024, EDIT_TICK = 75 };
@@ -146,7 +146,7 @@ static void every_way_to_a_place_gives_the_same_bits(void **state)
         run_straight(&edited, recipe, true);
         struct session *session = start(recipe);
         run(session, "continue\ngoto 0\nstep %d\nassert phase == learn", EDIT_TICK);
-        assert_true(session_frame(session)->standing.last_stage != STAGE_UPDATE);
+        assert_true(session_frame(session)->progress.last_stage != STAGE_UPDATE);
         run(session, "set range 6 pi-update %s\npi 9 0,2\nassert branches == 2",
             recipe == RECIPE_PAPER ? "scoring" : "blackbox");
         for (int tick = EDIT_TICK + 2; tick >= EDIT_TICK - 1; tick--) {
@@ -187,21 +187,21 @@ static void slow_numbers_agree_with_what_if_on_each_map(void **state)
     (void)state;
     struct session *session = start(RECIPE_DEFAULT);
     run(session, "continue\nanalyse maps\nanalyse gradient");
-    const struct insight *insight = session_frame(session)->insight;
-    require(insight->ranking && insight->agreement && insight->agreement->maps == 8);
+    const struct frame_details *details = session_frame(session)->details;
+    require(details->ranking && details->agreement && details->agreement->maps == 8);
     int maps[8];
-    memcpy(maps, insight->ranking->maps, sizeof maps);
+    memcpy(maps, details->ranking->maps, sizeof maps);
     const int tile = TILES - 1;
-    const double real = insight->agreement->real[tile];
+    const double real = details->agreement->real[tile];
 
     double previous = INFINITY, chosen = 0, optimal = 0, change = 0;
     for (int rank = 0; rank < COUNT_OF(maps); rank++) {
         run(session, "reset\nmap %d", maps[rank]);
         assert_true(number(session, "map.regret") <= previous + 1e-6);
         previous = number(session, "map.regret");
-        change -= session_frame_with(session, DETAIL_PROBE)->insight->probe->loss / COUNT_OF(maps);
+        change -= session_frame_with(session, DETAIL_PROBE)->details->probe->loss / COUNT_OF(maps);
         run(session, "flip %d,%d", tile / SIDE, tile % SIDE);
-        change += session_frame_with(session, DETAIL_PROBE)->insight->probe->loss / COUNT_OF(maps);
+        change += session_frame_with(session, DETAIL_PROBE)->details->probe->loss / COUNT_OF(maps);
         chosen += number(session, "map.cost");
         optimal += number(session, "map.optimum");
     }

@@ -5,15 +5,15 @@
 #include "opo/base/cancel.h"
 #include "opo/base/error.h"
 
-/* A parcel is a zeroed struct with an arena for its arrays. It is freed, arena and all, when its
+/* A block is a zeroed struct with an arena for its arrays. It is freed, arena and all, when its
  * last holder releases it. The first holder is its maker. */
 void *shared_block_new(size_t size);
-struct arena *shared_block_arena(void *parcel);
-const void *shared_block_hold(const void *parcel);
-void shared_block_release(const void *parcel); /* may be NULL */
+struct arena *shared_block_arena(void *block);
+const void *shared_block_hold(const void *block);
+void shared_block_release(const void *block); /* may be NULL */
 
-/* Makes a parcel hold one other (or NULL) that it points into. */
-void shared_block_keep(void *parcel, const void *other);
+/* Makes a block hold one other (or NULL) that it points into. */
+void shared_block_keep(void *block, const void *other);
 
 /* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */
 void *arena_copy(struct arena *arena, const void *source, size_t bytes);
@@ -58,8 +58,8 @@ void worker_wait(struct worker *worker);
 /* The newest frame, or NULL before the first. It lasts until the next call; one thread calls. */
 const void *worker_frame(struct worker *worker);
 
-/* For the worker's own thread. Publishing takes over the parcel. */
-void worker_publish(struct worker *worker, const void *parcel);
+/* For the worker's own thread. Publishing takes over the block. */
+void worker_publish(struct worker *worker, const void *block);
 const atomic_bool *worker_cancel_flag(const struct worker *worker);
 
 /* Whether work that could be left for later should make way. */

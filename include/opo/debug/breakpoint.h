@@ -1,13 +1,13 @@
 /* Where training stops by itself, and the numbers that conditions can name. */
 #pragma once
 
-#include "opo/debug/frame.h"
+#include "opo/debug/progress.h"
 
 extern const char *const measure_names[]; /* ends with NULL */
 
 /* The index of a name, or -1. */
 int measure_find(const char *name);
-double measure_value(int measure, const struct standing *standing);
+double measure_value(int measure, const struct train_progress *progress);
 
 enum relation { LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL };
 
@@ -53,11 +53,11 @@ int stage_find(const char *name);
 bool breakpoint_parse(struct breakpoint *breakpoint, const char *text, struct error *err);
 
 /* Whether it is a condition, and true already. */
-bool breakpoint_holds(const struct breakpoint *breakpoint, const struct standing *standing);
+bool breakpoint_holds(const struct breakpoint *breakpoint, const struct train_progress *progress);
 
 /* What a breakpoint can see of one moment. */
 struct moment {
-    struct standing standing;
+    struct train_progress progress;
     uint64_t route; /* a checksum of its tiles */
     const struct trainer *trainer;
 };

@@ -2,7 +2,16 @@
 #pragma once
 
 #include "opo/base/arena.h"
-#include "opo/debug/frame.h"
+#include "opo/base/series.h"
+#include "opo/train/trainer.h"
+
+enum series_kind {
+    SERIES_REGRET, /* on the validation split */
+    SERIES_LOSS,
+    SERIES_ROUTE_CHANGES, /* tiles that entered or left the route, per update of π */
+    SERIES_ZERO_GRADIENT, /* the share of π's updates whose gradient was zero */
+    SERIES_KINDS,
+};
 
 enum { CURVE_BUCKETS = 1024 };
 
@@ -22,5 +31,6 @@ void curves_add(struct curves *curves, int64_t step, const struct step_record *r
 /* Forgets all that came after `step`. */
 void curves_cut(struct curves *curves, int64_t step);
 
+/* A long run's points are means over neighbouring steps. */
 struct series curves_series(const struct curves *curves, enum series_kind kind,
                             struct arena *arena);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "opo/debug/curves.h"
+#include "opo/debug/progress.h"
 #include "opo/io/file.h"
 #include "opo/train/run.h"
 

@@ -2,7 +2,7 @@
  * the screen's, calls all of this. */
 #pragma once
 
-#include "opo/debug/frame.h"
+#include "opo/session/frame.h"
 #include "opo/session/verb.h"
 
 struct session_options {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opo/base/arena.h"
+#include "opo/base/series.h"
 #include "opo/train/run.h"
 
 /* A policy, and what it makes of one map. Arrays are (tiles). */
@@ -25,13 +26,8 @@ bool prediction_from_run(struct prediction *prediction, const struct saved_run *
                          const struct dataset *data, enum split split, int map, struct arena *arena,
                          struct error *err);
 
-struct curve {
-    int count;
-    const double *steps, *values;
-};
-
 struct learning_curves {
-    struct curve regret, loss;
+    struct series regret, loss;
     double blind_regret;
 };
 

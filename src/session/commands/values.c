@@ -53,21 +53,21 @@ static struct series since_fork(const struct branch_summary *branch, enum series
 /* Fills `values` (MAX_NAMED) and returns their count. */
 static int name_values(const struct frame *frame, struct named_value *values)
 {
-    const struct standing *standing = &frame->standing;
-    const struct outcome *outcome = &frame->outcome, *rival = frame->insight->rival;
-    const struct agreement *agreement = frame->insight->agreement;
+    const struct train_progress *progress = &frame->progress;
+    const struct outcome *outcome = &frame->outcome, *compared = frame->details->compared;
+    const struct agreement *agreement = frame->details->agreement;
     const int here = grid_index(frame->shape->grid, frame->cursor);
     const struct named_value all[] = {
-        {"stage", 0, standing->last_stage < 0 ? "none" : stage_table[standing->last_stage].name},
-        {"phase", 0, phase_words[standing->status.phase]},
-        {"activity", 0, activity_names[standing->activity]},
-        {"steps", (double)standing->planned_steps, NULL},
-        {"best.step", (double)standing->status.best_step, NULL},
+        {"stage", 0, progress->last_stage < 0 ? "none" : stage_table[progress->last_stage].name},
+        {"phase", 0, phase_words[progress->status.phase]},
+        {"activity", 0, activity_names[progress->activity]},
+        {"steps", (double)progress->planned_steps, NULL},
+        {"best.step", (double)progress->status.best_step, NULL},
         {"regret.mean", series_mean(since_fork(frame->branch, SERIES_REGRET)), NULL},
         {"zero-gradients", series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]), NULL},
         {"route-changes.mean", series_mean(frame->branch->series[SERIES_ROUTE_CHANGES]), NULL},
-        {"range", standing->range, NULL},
-        {"history", (double)standing->history_bytes, NULL},
+        {"range", progress->range, NULL},
+        {"history", (double)progress->history_bytes, NULL},
         {"branch", frame->branch->number, NULL},
         {"branches", frame->branch_count, NULL},
         {"route.moves", MAX(outcome->route->length - 1, 0), NULL},
@@ -85,11 +85,11 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"tile.cost", frame->map.costs[here], NULL},
         {"drawn.regret", frame->what_if.regret, NULL},
         {"learnt.regret", frame->what_if.learnt_regret, NULL},
-        {"rival", frame->rival ? (double)frame->rival->number : NAN, NULL},
-        {"rival.regret", frame->rival ? frame->rival->regret : NAN, NULL},
-        {"rival.map.cost", rival ? rival->cost : NAN, NULL},
-        {"rival.map.regret", rival ? rival->regret : NAN, NULL},
-        {"rival.map.error", rival ? prediction_error(frame, rival) : NAN, NULL},
+        {"rival", frame->compared ? (double)frame->compared->number : NAN, NULL},
+        {"rival.regret", frame->compared ? frame->compared->regret : NAN, NULL},
+        {"rival.map.cost", compared ? compared->cost : NAN, NULL},
+        {"rival.map.regret", compared ? compared->regret : NAN, NULL},
+        {"rival.map.error", compared ? prediction_error(frame, compared) : NAN, NULL},
         {"agreement", agreement ? agreement->correlation : NAN, NULL},
         {"agreement.sign", agreement ? agreement->same_sign : NAN, NULL},
     };
@@ -114,7 +114,7 @@ static bool training_value(struct session *session, const char *name, char text[
     const struct frame *frame = session_frame_with(session, DETAIL_BRANCHES);
     struct named_value values[MAX_NAMED];
     if (measure_find(name) >= 0)
-        return write_number(text, measure_value(measure_find(name), &frame->standing));
+        return write_number(text, measure_value(measure_find(name), &frame->progress));
     for (int i = name_values(frame, values) - 1; i >= 0; i--)
         if (strcmp(values[i].name, name) == 0)
             return values[i].text ? snprintf(text, VALUE_SIZE, "%s", values[i].text) >= 0
@@ -128,13 +128,13 @@ static bool training_value(struct session *session, const char *name, char text[
     return true;
 }
 
-static bool state_value(const struct bulletin *bulletin, const char *name, char text[VALUE_SIZE])
+static bool state_value(const struct trainer_snapshot *snapshot, const char *name, char text[VALUE_SIZE])
 {
     if (strcmp(name, "state") != 0)
         return false;
     uint64_t sum = 0;
-    for (int i = 0; i < bulletin->tensor_count; i++)
-        sum = checksum(bulletin->tensors[i].values, tensor_bytes(&bulletin->tensors[i]), sum);
+    for (int i = 0; i < snapshot->tensor_count; i++)
+        sum = checksum(snapshot->tensors[i].values, tensor_bytes(&snapshot->tensors[i]), sum);
     snprintf(text, VALUE_SIZE, "#%016llx", (unsigned long long)sum);
     return true;
 }
@@ -143,7 +143,7 @@ const struct listed_tensor *session_tensor(struct session *session, const char *
                                            struct error *err)
 {
     const struct listed_tensor *listed =
-        insight_find(session_frame_with(session, DETAIL_TENSORS)->insight, name);
+        details_tensor(session_frame_with(session, DETAIL_TENSORS)->details, name);
     if (!listed)
         error_set(err, "there is no tensor '%s' now; :tensors lists them", name);
     return listed;
@@ -199,7 +199,7 @@ bool session_value(struct session *session, const char *name, char text[VALUE_SI
             return memcpy(text, session->variables[i].text, VALUE_SIZE);
     if (strchr(name, '['))
         return tensor_part(session, name, text, err);
-    if (state_value(session->bulletin, name, text) || training_value(session, name, text))
+    if (state_value(session->snapshot, name, text) || training_value(session, name, text))
         return true;
     for (int i = 0; i < session->part_count; i++)
         if (session->parts[i].value &&
@@ -239,9 +239,9 @@ bool session_expand(struct session *session, const char *pattern, char *text, si
 
 void completions_add_tensors(struct completions *completions, struct session *session)
 {
-    const struct insight *insight = session_frame_with(session, DETAIL_TENSORS)->insight;
-    for (int i = 0; i < insight->tensor_count; i++)
-        completions_add(completions, insight->tensors[i].tensor.name);
+    const struct frame_details *details = session_frame_with(session, DETAIL_TENSORS)->details;
+    for (int i = 0; i < details->tensor_count; i++)
+        completions_add(completions, details->tensors[i].tensor.name);
 }
 
 void complete_values(const struct verb_call *call, struct completions *completions)

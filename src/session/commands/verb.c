@@ -176,7 +176,7 @@ bool verb_read_tile(const struct session *session, const char *word, struct tile
                     struct error *err)
 {
     const struct option_row row = {.name = "a tile", .type = OPTION_TILE};
-    const struct grid grid = session->scene.shape->grid;
+    const struct grid grid = session->selection.shape->grid;
     return option_set(&row, tile, word, err) &&
            (grid_contains(grid, *tile) ||
             FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols));

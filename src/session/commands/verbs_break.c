@@ -15,7 +15,7 @@ static bool share_breakpoints(struct session *session, struct error *err)
     for (int i = 0; i < copy->count; i++)
         clusters = clusters || copy->list[i].kind == BREAK_CLUSTER;
     inspector_break_on_change(session->inspector, clusters);
-    return session_post(session, (struct request){.kind = REQUEST_BREAKPOINTS, .parcel = copy},
+    return session_post(session, (struct request){.kind = REQUEST_BREAKPOINTS, .block = copy},
                         err);
 }
 
@@ -50,7 +50,7 @@ static bool run_break(const struct verb_call *call, struct error *err)
     if (!session_add_breakpoint(session, call->rest, err))
         return false;
     const struct breakpoint *added = &session->breakpoints.list[session->breakpoints.count - 1];
-    const bool holds = breakpoint_holds(added, &session->bulletin->standing);
+    const bool holds = breakpoint_holds(added, &session->snapshot->progress);
     session_say(session, MESSAGE_NOTE, "breakpoint %d: %s%s", added->number, added->label,
                 holds ? "; it holds now, and stops training when it next becomes true" : "");
     return true;

@@ -30,7 +30,7 @@ static bool find_setting(const char *name, struct option_row *row, struct error 
 
 static bool list_settings(const struct verb_call *call, struct error *err)
 {
-    const struct settings *settings = &call->session->bulletin->portrait.settings;
+    const struct settings *settings = &call->session->snapshot->current.settings;
     char text[2 * VERB_LINE_SIZE] = "", value[OPTION_TEXT_SIZE];
     struct option_row row;
     if (call->count == 1) {
@@ -71,7 +71,7 @@ static bool run_set(const struct verb_call *call, struct error *err)
     if (call->count % 2)
         return FAIL(err, "usage: set NAME VALUE [NAME VALUE]...");
     const size_t count = (size_t)call->count / 2;
-    struct settings trial = call->session->bulletin->portrait.settings;
+    struct settings trial = call->session->snapshot->current.settings;
     struct assignment *assignments = shared_block_new(count * sizeof *assignments);
     bool ok = assignments || FAIL_MEMORY(err);
     for (size_t i = 0; ok && i < count; i++)
@@ -80,7 +80,7 @@ static bool run_set(const struct verb_call *call, struct error *err)
     if (ok)
         return session_post(
             call->session,
-            (struct request){.kind = REQUEST_SET, .count = (int64_t)count, .parcel = assignments},
+            (struct request){.kind = REQUEST_SET, .count = (int64_t)count, .block = assignments},
             err);
     shared_block_release(assignments);
     return false;
@@ -89,32 +89,32 @@ static bool run_set(const struct verb_call *call, struct error *err)
 /* `path` is NULL for the tiles on the screen. */
 static bool replace_pi(struct session *session, const char *path, struct error *err)
 {
-    const struct scene *scene = &session->scene;
-    if (!path && !scene_changes_tiles(scene))
+    const struct selection *selection = &session->selection;
+    if (!path && !selection_changes_tiles(selection))
         return FAIL(err, "nothing is drawn: try :draw");
-    double *pi = shared_block_new((size_t)scene->tiles * sizeof *pi);
+    double *pi = shared_block_new((size_t)selection->tiles * sizeof *pi);
     if (!pi)
         return FAIL_MEMORY(err);
-    if (path && !grid_read(path, scene->shape->grid, pi, err)) {
+    if (path && !grid_read(path, selection->shape->grid, pi, err)) {
         shared_block_release(pi);
         return false;
     }
     if (!path) {
         const uint8_t *seen = session_frame(session)->outcome.seen;
-        for (int i = 0; i < scene->tiles; i++)
+        for (int i = 0; i < selection->tiles; i++)
             pi[i] = seen[i];
-        what_if_reset_tiles(&session->scene);
+        what_if_reset_tiles(&session->selection);
     }
-    return session_post(session, (struct request){.kind = REQUEST_PI, .parcel = pi}, err);
+    return session_post(session, (struct request){.kind = REQUEST_PI, .block = pi}, err);
 }
 
 /* A key's nudge is a quarter of π's spread, so that it shows under either recipe's scale. */
 static double nudge_size(const struct session *session)
 {
-    const double *pi = session->bulletin->portrait.policy.pi;
-    const int here = grid_index(session->scene.shape->grid, session->scene.cursor);
+    const double *pi = session->snapshot->current.policy.pi;
+    const int here = grid_index(session->selection.shape->grid, session->selection.cursor);
     double low = 0, high = 0;
-    for (int i = 0; i < session->scene.tiles; i++) {
+    for (int i = 0; i < session->selection.tiles; i++) {
         low = i == here ? low : MIN(low, pi[i]);
         high = i == here ? high : MAX(high, pi[i]);
     }
@@ -130,12 +130,12 @@ static bool run_pi(const struct verb_call *call, struct error *err)
                                 : FAIL(err, "usage: pi load FILE");
     if (strcmp(word, "drawn") == 0)
         return replace_pi(session, NULL, err);
-    struct tile tile = session->scene.cursor;
+    struct tile tile = session->selection.cursor;
     if (call->count == 2 && !verb_read_tile(session, call->words[1], &tile, err))
         return false;
     const int direction = (strcmp(word, "up") == 0) - (strcmp(word, "down") == 0);
     struct request request = {.kind = REQUEST_PI,
-                              .count = grid_index(session->scene.shape->grid, tile),
+                              .count = grid_index(session->selection.shape->grid, tile),
                               .number = direction * nudge_size(session),
                               .relative = direction != 0};
     if (!direction && !text_to_real(word, &request.number))
@@ -145,12 +145,12 @@ static bool run_pi(const struct verb_call *call, struct error *err)
 
 static bool list_branches(const struct verb_call *call)
 {
-    const struct bulletin *bulletin = call->session->bulletin;
+    const struct trainer_snapshot *snapshot = call->session->snapshot;
     char text[MAX_BRANCHES * 3 * LABEL_SIZE] = "";
-    for (int i = 0; i < bulletin->branch_count; i++) {
-        const struct branch_summary *branch = &bulletin->branches[i];
+    for (int i = 0; i < snapshot->branch_count; i++) {
+        const struct branch_summary *branch = &snapshot->branches[i];
         text_append(text, sizeof text, "%s%c %d  %s: steps %lld to %lld, at %lld, regret %.4f",
-                    i ? "\n" : "", branch == bulletin->branch ? '*' : ' ', branch->number,
+                    i ? "\n" : "", branch == snapshot->branch ? '*' : ' ', branch->number,
                     branch->label, (long long)branch->fork_step, (long long)branch->last_step,
                     (long long)branch->step, branch->regret);
     }
@@ -163,18 +163,18 @@ static bool post_branch(struct session *session, enum request_kind kind, const c
                         const struct branch_summary *from, const struct branch_summary *skipped,
                         struct error *err)
 {
-    const struct bulletin *bulletin = session->bulletin;
+    const struct trainer_snapshot *snapshot = session->snapshot;
     const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
-    const int count = bulletin->branch_count;
+    const int count = snapshot->branch_count;
     int number;
     if (direction && count == 1)
         return FAIL(err, "there is only one branch; :set NAME VALUE makes another");
     if (direction) {
-        int index = (int)(from - bulletin->branches);
+        int index = (int)(from - snapshot->branches);
         do
             index = (index + direction + count) % count;
-        while (&bulletin->branches[index] == skipped);
-        number = bulletin->branches[index].number;
+        while (&snapshot->branches[index] == skipped);
+        number = snapshot->branches[index].number;
     } else if (!verb_read_int(word, "a branch's number", 1, INT_MAX, &number, err)) {
         return false;
     }
@@ -188,14 +188,14 @@ static bool run_branch(const struct verb_call *call, struct error *err)
     if ((strcmp(call->words[0], "delete") == 0) != (call->count == 2))
         return FAIL(err, "usage: branch [N|next|prev|delete N]");
     return post_branch(call->session, call->count == 2 ? REQUEST_REMOVE : REQUEST_BRANCH,
-                       call->words[call->count - 1], call->session->bulletin->branch, NULL, err);
+                       call->words[call->count - 1], call->session->snapshot->branch, NULL, err);
 }
 
 static bool run_compare(const struct verb_call *call, struct error *err)
 {
-    const struct bulletin *bulletin = call->session->bulletin;
-    return post_branch(call->session, REQUEST_COMPARE, call->words[0], bulletin->rival,
-                       bulletin->branch, err);
+    const struct trainer_snapshot *snapshot = call->session->snapshot;
+    return post_branch(call->session, REQUEST_COMPARE, call->words[0], snapshot->compared,
+                       snapshot->branch, err);
 }
 
 static void complete_settings(const struct verb_call *call, struct completions *completions)
@@ -231,10 +231,10 @@ static void complete_recipes(const struct verb_call *call, struct completions *c
 
 static void complete_branches(const struct verb_call *call, struct completions *completions)
 {
-    const struct bulletin *bulletin = call->session->bulletin;
-    for (int i = 0; i < bulletin->branch_count; i++) {
+    const struct trainer_snapshot *snapshot = call->session->snapshot;
+    for (int i = 0; i < snapshot->branch_count; i++) {
         char number[NAME_SIZE];
-        snprintf(number, sizeof number, "%d", bulletin->branches[i].number);
+        snprintf(number, sizeof number, "%d", snapshot->branches[i].number);
         completions_add(completions, number);
     }
     completions_add_all(completions, (const char *const[]){"next", "prev", NULL});

@@ -14,8 +14,8 @@ static bool run_cursor(const struct verb_call *call, struct error *err)
 {
     static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
     struct session *session = call->session;
-    const struct grid grid = session->scene.shape->grid;
-    struct tile to = session->scene.cursor;
+    const struct grid grid = session->selection.shape->grid;
+    struct tile to = session->selection.cursor;
     for (int i = 0; directions[i]; i++) {
         if (strcmp(call->words[0], directions[i]) != 0)
             continue;
@@ -29,39 +29,39 @@ static bool run_cursor(const struct verb_call *call, struct error *err)
 
 static bool show_ranked(struct session *session, const char *word, struct error *err)
 {
-    struct scene *scene = &session->scene;
-    const struct ranking *ranking = session_frame(session)->insight->ranking;
+    struct selection *selection = &session->selection;
+    const struct ranking *ranking = session_frame(session)->details->ranking;
     if (!ranking)
         return FAIL(err, "the maps are not ranked yet: open the maps view, or :analyse maps");
     int rank = 0;
-    if (strcmp(word, "worst") != 0 && scene->split == SPLIT_VAL) {
-        while (ranking->maps[rank] != scene->map)
+    if (strcmp(word, "worst") != 0 && selection->split == SPLIT_VAL) {
+        while (ranking->maps[rank] != selection->map)
             rank++;
         rank += strcmp(word, "better") == 0 ? 1 : -1;
     }
-    scene_show_map(scene, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
+    selection_show_map(selection, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
     return true;
 }
 
 static bool run_map(const struct verb_call *call, struct error *err)
 {
-    struct scene *scene = &call->session->scene;
+    struct selection *selection = &call->session->selection;
     const char *word = call->words[call->count - 1];
-    int split = (int)scene->split, map;
+    int split = (int)selection->split, map;
     if (call->count == 2 &&
         !verb_read_choice(call->words[0], "the split", split_names, &split, err))
         return false;
-    const int count = dataset_count(scene->data, (enum split)split);
+    const int count = dataset_count(selection->data, (enum split)split);
     const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
     if (count == 0)
         return FAIL(err, "the data set has no %s maps", split_names[split]);
     if (strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0)
         return show_ranked(call->session, word, err);
     if (direction)
-        map = (scene->map + direction + count) % count;
+        map = (selection->map + direction + count) % count;
     else if (!verb_read_int(word, "the map", 0, count - 1, &map, err))
         return false;
-    scene_show_map(scene, (enum split)split, map);
+    selection_show_map(selection, (enum split)split, map);
     return true;
 }
 
@@ -78,18 +78,18 @@ static bool run_analyse(const struct verb_call *call, struct error *err)
 
 static bool run_tensors(const struct verb_call *call, struct error *err)
 {
-    const struct insight *insight = session_frame_with(call->session, DETAIL_TENSORS)->insight;
+    const struct frame_details *details = session_frame_with(call->session, DETAIL_TENSORS)->details;
     const char *part = call->count ? call->words[0] : "";
     char text[3 * VERB_LINE_SIZE] = "", shape[SHAPE_TEXT_SIZE];
-    for (int i = 0; i < insight->tensor_count; i++) {
-        const struct tensor *tensor = &insight->tensors[i].tensor;
+    for (int i = 0; i < details->tensor_count; i++) {
+        const struct tensor *tensor = &details->tensors[i].tensor;
         if (!strstr(tensor->name, part))
             continue;
-        const struct tensor_summary summary = tensor_summarise(&insight->tensors[i]);
+        const struct tensor_summary summary = tensor_summarise(&details->tensors[i]);
         text_append(text, sizeof text, "%s%-30s %s, %.4g to %.4g, norm %.4g", *text ? "\n" : "",
                     tensor->name, tensor_shape_text(tensor, shape), summary.low, summary.high,
                     summary.norm);
-        if (insight->tensors[i].gradient)
+        if (details->tensors[i].gradient)
             text_append(text, sizeof text, ", gradient %.4g", summary.gradient_norm);
         if (summary.not_finite)
             text_append(text, sizeof text, ", %zu not finite", summary.not_finite);

@@ -25,7 +25,7 @@ static bool run_resume_training(const struct verb_call *call, struct error *err)
 
 static bool run_toggle(const struct verb_call *call, struct error *err)
 {
-    const enum activity shown = call->session->bulletin->standing.activity;
+    const enum activity shown = call->session->snapshot->progress.activity;
     const bool moving =
         session_intent(call->session) != ACTIVITY_PAUSED ||
         (!call->session->pausing && (shown == ACTIVITY_SEEKING || shown == ACTIVITY_RUNNING));

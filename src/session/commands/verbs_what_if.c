@@ -12,20 +12,20 @@ enum { PALETTE_MAPS = 8 };
 /* Makes the first `count` strokes the drawn route, if the drone could fly them and get home. */
 static bool adopt_strokes(struct session *session, int count, struct error *err)
 {
-    struct scene *scene = &session->scene;
-    const struct bulletin *bulletin = session->bulletin;
-    const size_t bytes = route_bytes(scene->shape->grid);
+    struct selection *selection = &session->selection;
+    const struct trainer_snapshot *snapshot = session->snapshot;
+    const size_t bytes = route_bytes(selection->shape->grid);
     struct route *route = malloc(bytes);
     if (!route)
         return FAIL_MEMORY(err);
-    struct acquirer *acquirer = acquirer_new(&bulletin->portrait.settings.acquire,
-                                             scene->shape->grid, bulletin->closed, err);
-    const bool ok = acquirer && acquirer_adopt(acquirer, scene->strokes, count, route, err);
+    struct acquirer *acquirer = acquirer_new(&snapshot->current.settings.acquire,
+                                             selection->shape->grid, snapshot->closed, err);
+    const bool ok = acquirer && acquirer_adopt(acquirer, selection->strokes, count, route, err);
     if (ok) {
-        memcpy(scene->drawn, route, bytes);
-        scene->stroke_count = count;
-        scene->cursor = grid_tile(scene->shape->grid, scene->strokes[count - 1]);
-        scene->changes++;
+        memcpy(selection->drawn, route, bytes);
+        selection->stroke_count = count;
+        selection->cursor = grid_tile(selection->shape->grid, selection->strokes[count - 1]);
+        selection->changes++;
     }
     acquirer_delete(acquirer);
     free(route);
@@ -33,90 +33,90 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
 }
 
 /* Along the column first, then the row. Returns the new count. */
-static int add_strokes(struct scene *scene, int count, struct tile to)
+static int add_strokes(struct selection *selection, int count, struct tile to)
 {
-    const struct grid grid = scene->shape->grid;
-    struct tile at = grid_tile(grid, scene->strokes[count - 1]);
+    const struct grid grid = selection->shape->grid;
+    struct tile at = grid_tile(grid, selection->strokes[count - 1]);
     while (!tile_equal(at, to) && count <= ROUTE_MAX_RANGE) {
         if (at.row != to.row)
             at.row += at.row < to.row ? 1 : -1;
         else
             at.col += at.col < to.col ? 1 : -1;
-        scene->strokes[count++] = grid_index(grid, at);
+        selection->strokes[count++] = grid_index(grid, at);
     }
     return count;
 }
 
 bool what_if_move_cursor(struct session *session, struct tile to, struct error *err)
 {
-    struct scene *scene = &session->scene;
-    const int count = scene->stroke_count;
-    if (!scene->drawing) {
-        scene->cursor = to;
+    struct selection *selection = &session->selection;
+    const int count = selection->stroke_count;
+    if (!selection->drawing) {
+        selection->cursor = to;
         return true;
     }
     const bool retreats =
-        count > 1 && scene->strokes[count - 2] == grid_index(scene->shape->grid, to);
-    return adopt_strokes(session, retreats ? count - 1 : add_strokes(scene, count, to), err);
+        count > 1 && selection->strokes[count - 2] == grid_index(selection->shape->grid, to);
+    return adopt_strokes(session, retreats ? count - 1 : add_strokes(selection, count, to), err);
 }
 
 static bool draw_through(const struct verb_call *call, struct error *err)
 {
-    struct scene *scene = &call->session->scene;
+    struct selection *selection = &call->session->selection;
     int32_t before[ROUTE_MAX_RANGE + 1];
-    memcpy(before, scene->strokes, sizeof before);
+    memcpy(before, selection->strokes, sizeof before);
     int count = 1;
     bool ok = true;
     for (int i = 0; ok && i < call->count; i++) {
         struct tile stop;
         if ((ok = verb_read_tile(call->session, call->words[i], &stop, err)))
-            count = add_strokes(scene, count, stop);
+            count = add_strokes(selection, count, stop);
     }
     if (ok && adopt_strokes(call->session, count, err))
         return true;
-    memcpy(scene->strokes, before, sizeof before);
+    memcpy(selection->strokes, before, sizeof before);
     return false;
 }
 
 static bool run_draw(const struct verb_call *call, struct error *err)
 {
     struct session *session = call->session;
-    struct scene *scene = &session->scene;
-    const struct route *learnt = session->bulletin->portrait.policy.route;
+    struct selection *selection = &session->selection;
+    const struct route *learnt = session->snapshot->current.policy.route;
     if (learnt->length == 0)
         return FAIL(err, "there is no drone to fly: choose tiles with :flip");
-    scene->strokes[0] = learnt->walk[0];
+    selection->strokes[0] = learnt->walk[0];
     if (call->count > 0)
         return draw_through(call, err);
-    if (!scene->drawing && !adopt_strokes(session, MAX(scene->stroke_count, 1), err) &&
+    if (!selection->drawing && !adopt_strokes(session, MAX(selection->stroke_count, 1), err) &&
         !adopt_strokes(session, 1, err))
         return false;
-    scene->drawing = !scene->drawing;
+    selection->drawing = !selection->drawing;
     return true;
 }
 
 static bool read_place(const struct verb_call *call, int word, int *index, struct error *err)
 {
-    struct tile tile = call->session->scene.cursor;
+    struct tile tile = call->session->selection.cursor;
     if (word < call->count && !verb_read_tile(call->session, call->words[word], &tile, err))
         return false;
-    *index = grid_index(call->session->scene.shape->grid, tile);
+    *index = grid_index(call->session->selection.shape->grid, tile);
     return true;
 }
 
 /* AS_FLOWN stands for the opposite of what shows now. */
 static bool override_tiles(const struct verb_call *call, enum override wanted, struct error *err)
 {
-    struct scene *scene = &call->session->scene;
+    struct selection *selection = &call->session->selection;
     const struct route *route =
-        scene->stroke_count ? scene->drawn : call->session->bulletin->portrait.policy.route;
+        selection->stroke_count ? selection->drawn : call->session->snapshot->current.policy.route;
     const bool all = call->count == 1 && strcmp(call->words[0], "all") == 0;
-    scene->changes++;
-    for (int i = 0; i < (all ? scene->tiles : MAX(call->count, 1)); i++) {
+    selection->changes++;
+    for (int i = 0; i < (all ? selection->tiles : MAX(call->count, 1)); i++) {
         int tile = i;
         if (!all && !read_place(call, i, &tile, err))
             return false;
-        uint8_t *override = &scene->overrides[tile];
+        uint8_t *override = &selection->overrides[tile];
         const enum override opposite = route->seen[tile] ? HIDDEN : REVEALED;
         *override = wanted != AS_FLOWN ? wanted : *override == opposite ? AS_FLOWN : opposite;
     }
@@ -147,16 +147,16 @@ static int cheapest_first(const void *first, const void *second)
 }
 
 /* Any data set has a palette: its distinct costs if they are few, and else an even choice. */
-static bool mix_paints(struct scene *scene, struct error *err)
+static bool mix_paints(struct selection *selection, struct error *err)
 {
-    const int maps = MIN(PALETTE_MAPS, dataset_count(scene->data, SPLIT_VAL));
+    const int maps = MIN(PALETTE_MAPS, dataset_count(selection->data, SPLIT_VAL));
     struct arena arena = {0};
-    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * scene->tiles);
-    float *costs = ARENA_ARRAY(&arena, float, scene->tiles);
+    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->tiles);
+    float *costs = ARENA_ARRAY(&arena, float, selection->tiles);
     int count = 0, distinct = 0;
     for (int map = 0; map < maps && !arena.failed; map++) {
-        dataset_costs(scene->data, SPLIT_VAL, map, costs);
-        for (int tile = 0; tile < scene->tiles; tile++)
+        dataset_costs(selection->data, SPLIT_VAL, map, costs);
+        for (int tile = 0; tile < selection->tiles; tile++)
             tiles[count++] = (struct paint){costs[tile], map, tile};
     }
     if (count > 0)
@@ -164,59 +164,59 @@ static bool mix_paints(struct scene *scene, struct error *err)
     for (int i = 0; i < count; i++)
         if (distinct == 0 || tiles[i].cost != tiles[distinct - 1].cost)
             tiles[distinct++] = tiles[i];
-    scene->paint_count = MIN(distinct, MAX_PAINTS);
-    for (int i = 0; i < scene->paint_count; i++)
-        scene->paints[i] = tiles[(int64_t)i * (distinct - 1) / MAX(scene->paint_count - 1, 1)];
+    selection->paint_count = MIN(distinct, MAX_PAINTS);
+    for (int i = 0; i < selection->paint_count; i++)
+        selection->paints[i] = tiles[(int64_t)i * (distinct - 1) / MAX(selection->paint_count - 1, 1)];
     arena_done(&arena);
     return count > 0 || FAIL_MEMORY(err);
 }
 
-static int nearest_paint(const struct scene *scene, double cost)
+static int nearest_paint(const struct selection *selection, double cost)
 {
     int nearest = 0;
-    for (int i = 1; i < scene->paint_count; i++)
-        if (fabs(scene->paints[i].cost - cost) < fabs(scene->paints[nearest].cost - cost))
+    for (int i = 1; i < selection->paint_count; i++)
+        if (fabs(selection->paints[i].cost - cost) < fabs(selection->paints[nearest].cost - cost))
             nearest = i;
     return nearest;
 }
 
 static bool run_paint(const struct verb_call *call, struct error *err)
 {
-    struct scene *scene = &call->session->scene;
-    const size_t bytes = (size_t)map_tile_bytes(scene->shape);
+    struct selection *selection = &call->session->selection;
+    const size_t bytes = (size_t)map_tile_bytes(selection->shape);
     double cost = 0;
     int tile;
     if (call->count > 0 && !text_to_real(call->words[0], &cost))
         return FAIL(err, "the cost must be a number, not '%s'", call->words[0]);
-    if (!read_place(call, 1, &tile, err) || (!scene->paint_count && !mix_paints(scene, err)))
+    if (!read_place(call, 1, &tile, err) || (!selection->paint_count && !mix_paints(selection, err)))
         return false;
-    const int following = (nearest_paint(scene, scene->costs[tile]) + 1) % scene->paint_count;
-    const struct paint paint = scene->paints[call->count ? nearest_paint(scene, cost) : following];
-    uint8_t *photos = calloc((size_t)scene->tiles, bytes);
+    const int following = (nearest_paint(selection, selection->costs[tile]) + 1) % selection->paint_count;
+    const struct paint paint = selection->paints[call->count ? nearest_paint(selection, cost) : following];
+    uint8_t *photos = calloc((size_t)selection->tiles, bytes);
     if (!photos)
         return FAIL_MEMORY(err);
-    dataset_photos(scene->data, SPLIT_VAL, paint.map, NULL, photos);
-    memcpy(scene->photos + tile * bytes, photos + paint.tile * bytes, bytes);
+    dataset_photos(selection->data, SPLIT_VAL, paint.map, NULL, photos);
+    memcpy(selection->photos + tile * bytes, photos + paint.tile * bytes, bytes);
     free(photos);
-    scene->costs[tile] = paint.cost;
-    scene->painted[tile] = 1;
+    selection->costs[tile] = paint.cost;
+    selection->painted[tile] = 1;
     return true;
 }
 
-void what_if_reset_tiles(struct scene *scene)
+void what_if_reset_tiles(struct selection *selection)
 {
-    memset(scene->overrides, AS_FLOWN, (size_t)scene->tiles);
-    scene->drawing = false;
-    scene->stroke_count = 0;
-    scene->changes++;
+    memset(selection->overrides, AS_FLOWN, (size_t)selection->tiles);
+    selection->drawing = false;
+    selection->stroke_count = 0;
+    selection->changes++;
 }
 
 static bool run_reset(const struct verb_call *call, struct error *err)
 {
     (void)err;
-    struct scene *scene = &call->session->scene;
-    what_if_reset_tiles(scene);
-    scene_show_map(scene, scene->split, scene->map);
+    struct selection *selection = &call->session->selection;
+    what_if_reset_tiles(selection);
+    selection_show_map(selection, selection->split, selection->map);
     return true;
 }
 

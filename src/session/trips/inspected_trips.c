@@ -10,7 +10,7 @@
 #include "opo/decide/path.h"
 #include "opo/inverse/imop.h"
 #include "opo/io/file.h"
-#include "opo/session/travel.h"
+#include "opo/session/trip_session.h"
 
 enum { USUAL_GROUPS = 3, TRIPS_PER_MAP = 4, WORST_LISTED = 100, UNCLUTTERED_TRIPS = 4 };
 
@@ -187,7 +187,7 @@ static double match_truth(const struct trip_subject *self, int *true_of)
     return (double)right / self->evidence->travellers;
 }
 
-static void find_shortest(const struct trip_subject *self, const struct trip_picture *picture,
+static void find_shortest(const struct trip_subject *self, const struct trip_snapshot *picture,
                           struct unexplained_trip *entry, float *laid, int *steps)
 {
     const struct trip_evidence *evidence = self->evidence;
@@ -205,7 +205,7 @@ static void find_shortest(const struct trip_subject *self, const struct trip_pic
     entry->shortest.tiles = arena_copy(self->tape, steps, entry->shortest.length * sizeof *steps);
 }
 
-static void list_worst(const struct trip_subject *self, struct trip_picture *picture)
+static void list_worst(const struct trip_subject *self, struct trip_snapshot *picture)
 {
     struct unexplained_trip *worst =
         ARENA_ARRAY(self->tape, struct unexplained_trip, WORST_LISTED + 1);
@@ -290,13 +290,13 @@ static void describe(void *stepper, struct snapshot *snapshot)
 {
     const struct trip_subject *self = stepper;
     const struct trip_state *state = trip_fit_state(self->fit);
-    struct trip_picture *picture = ARENA_ARRAY(self->tape, struct trip_picture, 1);
+    struct trip_snapshot *picture = ARENA_ARRAY(self->tape, struct trip_snapshot, 1);
     float *excess = ARENA_ARRAY(self->tape, float, self->evidence->count);
     const struct trip_state *copy = arena_copy(self->tape, state, trip_fit_state_size(self->fit));
     if (self->tape->failed)
         return;
     int true_of[TRIP_MAX_GROUPS] = {0};
-    *picture = (struct trip_picture){self->data,
+    *picture = (struct trip_snapshot){self->data,
                                      self->evidence,
                                      copy,
                                      state->model,

@@ -45,7 +45,7 @@ static struct prediction prediction_of(const struct frame *frame, struct arena *
         .route = arena_copy(copies, outcome->route, route_bytes(frame->shape->grid)),
         .seen = outcome->seen,
         .closed = frame->closed,
-        .range = frame->standing.range,
+        .range = frame->progress.range,
         .split = map->split,
         .map = map->index,
         .photos = arena_copy(copies, map->photos, tiles * map_tile_bytes(frame->shape)),
@@ -55,12 +55,6 @@ static struct prediction prediction_of(const struct frame *frame, struct arena *
         .best_path = map->on_best_path,
         .cost = outcome->cost,
         .best_cost = map->best_cost};
-}
-
-static struct curve curve_of(const struct frame *frame, enum series_kind kind)
-{
-    const struct series *series = &frame->branch->series[kind];
-    return (struct curve){series->count, series->steps, series->values};
 }
 
 static bool export_saved_weights(const char *run, const char *folder, struct error *err)
@@ -75,10 +69,10 @@ static bool export_saved_weights(const char *run, const char *folder, struct err
 static bool write_all(const struct order *order, struct error *err)
 {
     const struct frame *frame = order->frame;
-    const struct train_status *status = &frame->standing.status;
+    const struct train_status *status = &frame->progress.status;
 
-    const struct learning_curves curves = {curve_of(frame, SERIES_REGRET),
-                                           curve_of(frame, SERIES_LOSS), status->blind_regret};
+    const struct learning_curves curves = {frame->branch->series[SERIES_REGRET],
+                                           frame->branch->series[SERIES_LOSS], status->blind_regret};
     const bool valued = order->valuation && order->valuation->curve.done > 1;
     return export_numbers(&order->prediction, &curves, status->step, order->folder, err) &&
            run_figures_write(&order->prediction, &curves, order->folder, err) &&
@@ -135,7 +129,7 @@ bool exporter_start(struct exporter *exporter, const char *folder,
                     const struct valuation *valuation, double price, struct error *err)
 {
     const struct frame *frame = session_frame(exporter->session);
-    if (frame->standing.activity == ACTIVITY_PREPARING)
+    if (frame->progress.activity == ACTIVITY_PREPARING)
         return FAIL(err, "there is nothing to export yet");
     if (exporter->unreported)
         return FAIL(err, "the last export is still being written");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opo/session/session.h"
-#include "opo/session/valuer.h"
+#include "opo/session/value_worker.h"
 
 struct exporter *exporter_new(struct session *session, struct error *err);
 

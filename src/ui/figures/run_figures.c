@@ -58,7 +58,7 @@ static bool write_figure_1(const struct prediction *prediction, const char *fold
     return write_panels(&picture, 0, FIGURE_1_PANELS, path_join(path, folder, "figure1.png"), err);
 }
 
-static struct plot draw_curve(struct area area, const char *title, const struct curve *curve,
+static struct plot draw_curve(struct area area, const char *title, const struct series *curve,
                               double last_step, double level, uint32_t style)
 {
     const struct panel panel = panel_open(NULL, area, "%s", title);
@@ -73,7 +73,7 @@ static struct plot draw_curve(struct area area, const char *title, const struct 
     return plot;
 }
 
-static double last_step_of(const struct curve *curve)
+static double last_step_of(const struct series *curve)
 {
     return curve->count ? curve->steps[curve->count - 1] : 1;
 }

@@ -15,7 +15,7 @@ struct gaze {
 /* The shares of the tiles, for a head counted through all blocks. */
 static const float *look(const struct gaze *gaze, int number)
 {
-    model_attention(gaze->frame->insight->probe->pass, number / gaze->heads, number % gaze->heads,
+    model_attention(gaze->frame->details->probe->pass, number / gaze->heads, number % gaze->heads,
                     grid_index(gaze->frame->shape->grid, gaze->frame->cursor), gaze->shares);
     return gaze->shares + 1;
 }
@@ -79,7 +79,7 @@ static void draw_gaze(struct deck *deck, struct area area, const struct gaze *ga
                       struct attention_choice choice)
 {
     const struct frame *frame = deck->frame;
-    const int blocks = frame->insight->sizes->blocks, heads = gaze->heads;
+    const int blocks = frame->details->sizes->blocks, heads = gaze->heads;
     const int block = choice.block % blocks, chosen = block * heads + choice.head % heads;
     char title[PANEL_TITLE_SIZE];
     struct area words = area_inset(area, 1, 0);
@@ -108,7 +108,7 @@ static void draw_gaze(struct deck *deck, struct area area, const struct gaze *ga
 
 void attention_draw(struct ui *ui, struct area area, struct attention_choice choice)
 {
-    const struct model_settings *sizes = ui->frame->insight->sizes;
+    const struct model_settings *sizes = ui->frame->details->sizes;
     if (sizes->heads < 1 || sizes->blocks < 1) {
         struct area inside = area_inset(panel_open(ui->panels, area, "Attention").inside, 1, 0);
         draw_paragraph(&inside, INK_PLAIN,

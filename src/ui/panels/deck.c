@@ -126,7 +126,7 @@ void draw_series(struct ui *ui, struct area area, const char *title, struct seri
         draw_paragraph(&panel.inside, INK_FAINT, "%s", if_empty);
         return;
     }
-    const double now = (double)ui->frame->standing.status.step;
+    const double now = (double)ui->frame->progress.status.step;
     struct plot plot = {.x = {.whole = true}};
     axis_include_all(&plot.x, series.steps, series.count, 1);
     axis_include_all(&plot.y, series.values, series.count, 1);

@@ -4,7 +4,7 @@
 #include "../views/view.h"
 #include "../widgets/plot.h"
 #include "../widgets/widgets.h"
-#include "opo/session/insight.h"
+#include "opo/session/details.h"
 
 struct deck {
     struct ui *ui;

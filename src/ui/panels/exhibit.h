@@ -8,7 +8,7 @@ enum { EXHIBIT_CARDS = 4, EXHIBIT_TEXT_SIZE = 512 };
 /* A stage deals EXHIBIT_CARDS cards, writes its lines, and may draw more where there is room. */
 struct exhibit {
     struct deck deck;
-    const struct insight *insight;
+    const struct frame_details *details;
     char formula[EXHIBIT_TEXT_SIZE]; /* at first the stage table's */
     char numbers[EXHIBIT_TEXT_SIZE]; /* the same with live numbers */
     struct area more;                /* may be empty */

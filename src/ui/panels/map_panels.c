@@ -9,7 +9,7 @@ struct map_picture map_picture_of(const struct frame *frame, const struct outcom
         .cursor = frame->cursor,
         .pi = outcome->pi,
         .route = outcome->route,
-        .range = frame->standing.range,
+        .range = frame->progress.range,
         .seen = outcome->seen,
         .closed = frame->closed,
         .photos = frame->map.photos,

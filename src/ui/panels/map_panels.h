@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../widgets/panel.h"
-#include "opo/debug/frame.h"
+#include "opo/session/frame.h"
 
 /* Arrays are (tiles). */
 struct map_picture {

@@ -17,7 +17,7 @@ static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks
 {
     const struct frame *frame = exhibit->deck.frame;
     const struct grid grid = frame->shape->grid;
-    const int32_t *maps = insight_values(exhibit->insight, "batch.maps");
+    const int32_t *maps = details_values(exhibit->details, "batch.maps");
     const struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
                                           "The batch: the first training maps, and the tiles seen");
     const int width = grid.cols * CLAMP((panel.inside.height - 1) / grid.rows * 2, 1, 2) + 2;
@@ -36,7 +36,7 @@ void exhibit_mask(struct exhibit *exhibit)
     struct deck *deck = &exhibit->deck;
     const struct frame *frame = deck->frame;
     const uint8_t *seen = frame->outcome.seen,
-                  *masks = insight_values(exhibit->insight, "batch.seen");
+                  *masks = details_values(exhibit->details, "batch.seen");
     const int batch = frame->settings->batch;
     int count = 0;
     card_finish(deck, card_photos(deck, "in: z, all photos|in: photos z", NULL));
@@ -58,7 +58,7 @@ void exhibit_mask(struct exhibit *exhibit)
         "Tile %d,%d has s = %d, so I = %s. %d tiles keep their token t(z) and %d become Λ.%s",
         frame->cursor.row, frame->cursor.col, seen[cursor_tile(frame)],
         seen[cursor_tile(frame)] ? "t(z)" : "Λ", count, deck->tiles - count,
-        frame->standing.status.phase == PHASE_PRETRAIN
+        frame->progress.status.phase == PHASE_PRETRAIN
             ? " In pretraining each map of the batch gets a random mask."
             : "");
     if (masks && thumbnails_fit(frame, exhibit->more.height))
@@ -112,8 +112,8 @@ static void draw_norms(const struct exhibit *exhibit, struct area area, const ch
     int count = 0, name_width = 0;
     double largest = 0;
     struct panel panel = panel_open(exhibit->deck.ui->panels, area, "%s", title);
-    for (int i = 0; i < exhibit->insight->tensor_count && count < MAX_BARS; i++) {
-        const struct listed_tensor *listed = &exhibit->insight->tensors[i];
+    for (int i = 0; i < exhibit->details->tensor_count && count < MAX_BARS; i++) {
+        const struct listed_tensor *listed = &exhibit->details->tensors[i];
         if (strncmp(listed->tensor.name, group, strlen(group)) != 0)
             continue;
         const float *values = by_gradient ? listed->gradient : listed->tensor.values;
@@ -185,11 +185,11 @@ static void deal_perturbed_paths(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
     char title[PANEL_TITLE_SIZE];
-    const int count = exhibit->insight->path_count;
+    const int count = exhibit->details->path_count;
     snprintf(title, sizeof title, "share of %d perturbed paths|%d perturbed paths|%d perturbed",
              count, count, count);
     for (int i = 0; i < deck->tiles; i++)
-        deck->values[i] = exhibit->insight->path_shares[i];
+        deck->values[i] = exhibit->details->path_shares[i];
     card_finish(deck, card_heat(deck, title, RAMP_VIRIDIS, deck->values));
 }
 
@@ -312,7 +312,7 @@ void exhibit_loss(struct exhibit *exhibit)
     };
     struct deck *deck = &exhibit->deck;
     const struct frame *frame = deck->frame;
-    const struct probe *probe = exhibit->insight->probe;
+    const struct probe *probe = exhibit->details->probe;
     const int here = cursor_tile(frame), kind = frame->settings->loss;
     const float slope = probe->cost_gradient[here];
     card_finish(deck, card_costs(deck, "in: θ', predicted|in: θ'", frame->outcome.costs));
@@ -338,9 +338,9 @@ void exhibit_backward(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
     const struct frame *frame = deck->frame;
-    const struct probe *probe = exhibit->insight->probe;
-    const struct step_record *record = &frame->standing.status.record;
-    const struct listed_tensor *gradient = insight_find(exhibit->insight, "gradient");
+    const struct probe *probe = exhibit->details->probe;
+    const struct step_record *record = &frame->progress.status.record;
+    const struct listed_tensor *gradient = details_tensor(exhibit->details, "gradient");
     const char *layers_title = "out: ‖∇W‖ of each layer, over the batch|out: ‖∇W‖ by layer";
     card_finish(deck, card_heat_floats(deck, "in: ∂L/∂θ'", RAMP_DIVERGING, probe->cost_gradient));
     card_finish(deck, card_heat_floats(deck, "out: ∂L/∂s", RAMP_DIVERGING, probe->seen_gradient));

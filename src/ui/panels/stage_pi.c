@@ -21,7 +21,7 @@ static void deal_flight(struct deck *deck, const char *title, const struct route
 static void deal_pi_gradient(struct exhibit *exhibit, const char *title)
 {
     card_finish(&exhibit->deck, card_heat_floats(&exhibit->deck, title, RAMP_DIVERGING,
-                                                 insight_values(exhibit->insight, "pi.gradient")));
+                                                 details_values(exhibit->details, "pi.gradient")));
 }
 
 static void draw_route_changes(const struct exhibit *exhibit, struct area area)
@@ -52,9 +52,9 @@ void exhibit_route(struct exhibit *exhibit)
     }
     card_finish(deck, card_heat(deck, "π·s, what it collects|π·s", RAMP_VIRIDIS, deck->values));
     deal_flight(deck, "the photos it takes|its photos", route);
-    if (frame->standing.range >= 0)
+    if (frame->progress.range >= 0)
         EXHIBIT_WRITE(exhibit->formula, "s = argmax ⟨π, s⟩ over closed walks of at most %d moves",
-                      frame->standing.range);
+                      frame->progress.range);
     EXHIBIT_WRITE(
         exhibit->numbers, "⟨π, s⟩ = %s of the %s on the grid, from %d tiles.%s",
         number_label(route_reward(route, pi, frame->shape->grid), 4).text,
@@ -69,9 +69,9 @@ void exhibit_counterfactual(struct exhibit *exhibit)
     const struct frame *frame = deck->frame;
     const int here = grid_index(frame->shape->grid, frame->cursor);
     const bool used =
-        frame->settings->pi_update == PI_BLACKBOX && frame->standing.status.phase == PHASE_LEARN;
-    const float *own = exhibit->insight->probe->seen_gradient;
-    const float *slopes = used ? insight_values(exhibit->insight, "seen.gradient") : own;
+        frame->settings->pi_update == PI_BLACKBOX && frame->progress.status.phase == PHASE_LEARN;
+    const float *own = exhibit->details->probe->seen_gradient;
+    const float *slopes = used ? details_values(exhibit->details, "seen.gradient") : own;
     const double lambda = frame->settings->pi_lambda;
     deal_pi(deck, "in: π");
     card_finish(deck, card_heat_floats(deck, "∂L/∂s on this map|this map", RAMP_DIVERGING, own));
@@ -106,12 +106,12 @@ static void deal_difference(struct deck *deck, const char *title, const char *le
 static void deal_perturbed(struct exhibit *exhibit, const char *title, int index)
 {
     struct deck *deck = &exhibit->deck;
-    const double *all = insight_values(exhibit->insight, "perturbed.pi");
+    const double *all = details_values(exhibit->details, "perturbed.pi");
     for (int i = 0; i < deck->tiles; i++)
         deck->values[i] = all ? all[index * deck->tiles + i] : NAN;
     const struct card card = card_heat(deck, title, RAMP_VIRIDIS, deck->values);
     board_dim(&card.board, 0.3);
-    board_route(&card.board, exhibit->insight->perturbed[index]);
+    board_route(&card.board, exhibit->details->perturbed[index]);
     card_finish(deck, card);
 }
 
@@ -119,7 +119,7 @@ static void show_blackbox(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
     const struct card card = card_heat(deck,
-                                       deck->frame->standing.last_stage == STAGE_PERTURB
+                                       deck->frame->progress.last_stage == STAGE_PERTURB
                                            ? "in: π and its route s|in: π, s"
                                            : "π and its route, by now|π, s by now",
                                        RAMP_VIRIDIS, deck->frame->outcome.pi);
@@ -128,8 +128,8 @@ static void show_blackbox(struct exhibit *exhibit)
     card_finish(deck, card);
     deal_perturbed(exhibit, "π' and its route s'|π', s'", 0);
     /* The gradient remembers the route s that it came from, which the update may have replaced. */
-    const float *gradient = insight_values(exhibit->insight, "pi.gradient");
-    const uint8_t *other = exhibit->insight->perturbed[0]->seen;
+    const float *gradient = details_values(exhibit->details, "pi.gradient");
+    const uint8_t *other = exhibit->details->perturbed[0]->seen;
     int changed = 0;
     for (int i = 0; i < deck->tiles; i++) {
         const int sign = (gradient[i] > 0) - (gradient[i] < 0);
@@ -156,12 +156,12 @@ static void show_blackbox(struct exhibit *exhibit)
 static void draw_contest(const struct exhibit *exhibit, const double *scores, const int *order)
 {
     const struct frame *frame = exhibit->deck.frame;
-    const int routes = exhibit->insight->perturbed_count;
+    const int routes = exhibit->details->perturbed_count;
     const struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
                                           "The routes compared, best first, with their scores c");
     const int count = MIN(routes, panel.inside.width / (frame->shape->grid.cols + 2));
     for (int k = 0; k < count; k++) {
-        const struct route *route = exhibit->insight->perturbed[order[k]];
+        const struct route *route = exhibit->details->perturbed[order[k]];
         const struct board board =
             thumbnail(frame, area_column_of(panel.inside, k, count),
                       k == 0 ? INK_GOOD | BOLD : INK_PLAIN, number_label(scores[order[k]], 4).text);
@@ -174,9 +174,9 @@ static void draw_contest(const struct exhibit *exhibit, const double *scores, co
 static void show_scoring(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
-    const struct insight *insight = exhibit->insight;
-    const double *scores = insight_values(insight, "perturbed.scores");
-    const int routes = insight->perturbed_count;
+    const struct frame_details *details = exhibit->details;
+    const double *scores = details_values(details, "perturbed.scores");
+    const int routes = details->perturbed_count;
     int order[MAX_PERTURBED_ROUTES] = {0};
     for (int k = 0; k < routes; k++) {
         int at = k;
@@ -187,7 +187,7 @@ static void show_scoring(struct exhibit *exhibit)
     const int best = order[0], worst = order[routes - 1];
     deal_perturbed(exhibit, "π', s' of the best|best s'", best);
     deal_perturbed(exhibit, "π', s' of the worst|worst s'", worst);
-    const uint8_t *cheap = insight->perturbed[best]->seen, *dear = insight->perturbed[worst]->seen;
+    const uint8_t *cheap = details->perturbed[best]->seen, *dear = details->perturbed[worst]->seen;
     for (int i = 0; i < deck->tiles; i++)
         deck->values[i] = cheap[i] || dear[i] ? (double)(dear[i] - cheap[i]) : NAN;
     deal_difference(deck, "their difference|difference", "+ best  − worst");
@@ -208,7 +208,7 @@ static void show_scoring(struct exhibit *exhibit)
 
 void exhibit_perturb(struct exhibit *exhibit)
 {
-    const int routes = exhibit->insight->perturbed_count;
+    const int routes = exhibit->details->perturbed_count;
     if (routes == 1) {
         show_blackbox(exhibit);
     } else if (routes > 1) {
@@ -226,7 +226,7 @@ void exhibit_update(struct exhibit *exhibit)
 {
     struct deck *deck = &exhibit->deck;
     const struct frame *frame = deck->frame;
-    const struct step_record *record = &frame->standing.status.record;
+    const struct step_record *record = &frame->progress.status.record;
     const bool pi_moved = !isnan(record->pi_rate);
     draw_layer_gradients(exhibit, deck_next(deck), "in: ‖∇W‖ by layer|in: ‖∇W‖");
     deal_pi_gradient(exhibit, pi_moved ? "in: ∂L/∂π" : "last ∂L/∂π, unused|last ∂L/∂π");

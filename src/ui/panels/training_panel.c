@@ -22,8 +22,8 @@ static void begin_curve(struct plot *plot, struct area area, const struct frame 
     axis_include(&plot->x, (double)MAX(frame->branch->last_step, 10));
     axis_include_all(&plot->y, series->values, series->count, 1);
     plot_begin(plot, area);
-    if (frame->standing.status.step < frame->branch->last_step)
-        plot_moment(plot, (double)frame->standing.status.step, INK_PLAIN);
+    if (frame->progress.status.step < frame->branch->last_step)
+        plot_moment(plot, (double)frame->progress.status.step, INK_PLAIN);
 }
 
 static bool all_positive(const struct series *series)
@@ -37,25 +37,25 @@ static bool all_positive(const struct series *series)
 static void draw_regret(struct area area, struct area legend, const struct frame *frame)
 {
     const struct series *series = &frame->branch->series[SERIES_REGRET];
-    const double blind = frame->standing.status.blind_regret;
+    const double blind = frame->progress.status.blind_regret;
     struct plot plot = {.legend = legend};
     axis_include(&plot.y, 0);
     axis_include(&plot.y, blind > 0 ? 1.1 * blind : 0.1);
     begin_curve(&plot, area, frame, series);
     if (blind > 0)
         plot_level(&plot, blind, INK_WARNING);
-    if (frame->rival)
-        plot_line(&plot, series_points(frame->rival->series[SERIES_REGRET]), INK_FAINT);
+    if (frame->compared)
+        plot_line(&plot, series_points(frame->compared->series[SERIES_REGRET]), INK_FAINT);
     plot_line(&plot, series_points(*series), INK_GOOD | BOLD);
 
     char name[LABEL_SIZE];
     plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
-    snprintf(name, sizeof name, "%s", frame->standing.range < 0 ? "blind" : "no drone");
+    snprintf(name, sizeof name, "%s", frame->progress.range < 0 ? "blind" : "no drone");
     if (plot.legend.width >= 18 && blind > 0)
         text_append(name, sizeof name, " %.3f", blind);
     plot_legend(&plot, INK_WARNING, "╌", name);
-    if (frame->rival)
-        plot_legend(&plot, INK_FAINT, "─", frame->rival->label);
+    if (frame->compared)
+        plot_legend(&plot, INK_FAINT, "─", frame->compared->label);
 }
 
 static void draw_loss(struct area area, const struct frame *frame)
@@ -65,26 +65,26 @@ static void draw_loss(struct area area, const struct frame *frame)
     begin_curve(&plot, area, frame, series);
     plot_mean_line(&plot, series_points(*series), series_ink(0));
     draw_text_right(plot.field, 0, series_ink(0), " loss %s",
-                    number_label(frame->standing.loss, 3).text);
+                    number_label(frame->progress.loss, 3).text);
 }
 
 /* Where there is no room for a second plot, nor on the status line for the rate. */
 static void draw_loss_on_border(struct area border, const struct frame *frame)
 {
     const struct series *series = &frame->branch->series[SERIES_LOSS];
-    const double rate = frame->standing.maps_per_second;
+    const double rate = frame->progress.maps_per_second;
     area_cut_left(&border, draw_text(border, 0, 0, series_ink(0), " loss %s ",
-                                     number_label(frame->standing.loss, 3).text));
+                                     number_label(frame->progress.loss, 3).text));
     if (rate > 0 && border.width >= LEAST_WIDTH_FOR_RATE)
         panel_note(&border, INK_FAINT, "%s maps/s", count_label(llround(rate)).text);
     draw_sparkline(area_cut_left(&border, MIN(border.width - 1, SPARKLINE_WIDTH)), series->values,
                    series->count, series_ink(0));
 }
 
-static void draw_progress(struct area border, const struct standing *standing)
+static void draw_progress(struct area border, const struct train_progress *progress)
 {
-    const int64_t step = standing->status.step;
-    const int64_t planned = standing->status.phase == PHASE_DONE ? step : standing->planned_steps;
+    const int64_t step = progress->status.step;
+    const int64_t planned = progress->status.phase == PHASE_DONE ? step : progress->planned_steps;
     if (planned <= 0)
         return;
     panel_note(&border, INK_FAINT, "%s of %s steps", count_label(step).text,
@@ -107,6 +107,6 @@ void training_panel_draw(struct ui *ui, struct area area)
         draw_loss_on_border(panel.foot, frame);
     } else {
         draw_loss(loss, frame);
-        draw_progress(panel.foot, &frame->standing);
+        draw_progress(panel.foot, &frame->progress);
     }
 }

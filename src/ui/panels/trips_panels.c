@@ -18,13 +18,13 @@ static uint32_t group_glyph(int group)
     return group < 0 ? U'○' : series_glyph(group);
 }
 
-static const struct unexplained_trip *chosen_trip(const struct travel_frame *frame)
+static const struct unexplained_trip *chosen_trip(const struct trips_frame *frame)
 {
     return frame->unexplained < 0 ? NULL : &frame->picture->worst[frame->unexplained];
 }
 
 /* A large map scrolls to the middle of the chosen trip, or of the map's first. */
-static struct board place_board(const struct travel_frame *frame, const struct panel *panel)
+static struct board place_board(const struct trips_frame *frame, const struct panel *panel)
 {
     const struct trip_evidence *evidence = frame->picture->evidence;
     const struct trip *trip = evidence->list + (chosen_trip(frame) ? chosen_trip(frame)->trip : 0);
@@ -36,7 +36,7 @@ static struct board place_board(const struct travel_frame *frame, const struct p
 }
 
 /* A line with the group's glyph at both ends, or on every tile where a tile is one row high. */
-static void draw_trip(const struct board *board, const struct trip_picture *picture, int number)
+static void draw_trip(const struct board *board, const struct trip_snapshot *picture, int number)
 {
     const struct trip *trip = &picture->evidence->list[number];
     const int *tiles = picture->evidence->tiles + trip->first;
@@ -54,9 +54,9 @@ static void draw_trip(const struct board *board, const struct trip_picture *pict
 
 /* Draws the map's trips of one group or all, or else the chosen trip alone; returns their number.
  */
-static int draw_trips(const struct board *board, const struct travel_frame *frame, int group)
+static int draw_trips(const struct board *board, const struct trips_frame *frame, int group)
 {
-    const struct trip_picture *picture = frame->picture;
+    const struct trip_snapshot *picture = frame->picture;
     const struct unexplained_trip *chosen = chosen_trip(frame);
     if (chosen && (group == EVERY_GROUP || group == chosen->group)) {
         board_walk(board, chosen->shortest.tiles, chosen->shortest.length, COLOUR_ROUTE | BOLD);
@@ -106,7 +106,7 @@ static uint32_t palette_colour(const void *context, int tile)
 
 void trips_map_panel(const struct trips_scene *scene, struct area area)
 {
-    const struct travel_frame *frame = &scene->frame;
+    const struct trips_frame *frame = &scene->frame;
     const struct trip_evidence *evidence = frame->picture->evidence;
     struct panel panel =
         panel_open(scene->panels, area, "Trips on map %d|Trips %d", frame->map, frame->map);
@@ -150,8 +150,8 @@ static struct panel open_for_group(const struct trips_scene *scene, int group, s
 
 void trips_group_panel(const struct trips_scene *scene, int group, struct area area)
 {
-    const struct travel_frame *frame = &scene->frame;
-    const struct trip_picture *picture = frame->picture;
+    const struct trips_frame *frame = &scene->frame;
+    const struct trip_snapshot *picture = frame->picture;
     struct panel panel = open_for_group(scene, group, area, "Group");
     const struct board board = place_board(frame, &panel);
     const struct scale scale = cost_scale(&picture->model);
@@ -171,7 +171,7 @@ void trips_group_panel(const struct trips_scene *scene, int group, struct area a
 void trips_costs_panel(const struct trips_scene *scene, int group, struct area area)
 {
     enum { NUMBER_WIDTH = 5, ROOM_FOR_TRUTH = 24 };
-    const struct trip_picture *picture = scene->frame.picture;
+    const struct trip_snapshot *picture = scene->frame.picture;
     const struct trip_model *model = &picture->model;
     const struct unknown_row *rows =
         scene->frame.inspector->snapshot->unknowns + group * model->classes;
@@ -212,7 +212,7 @@ void trips_costs_panel(const struct trips_scene *scene, int group, struct area a
 }
 
 struct flight_picture {
-    const struct travel_frame *frame;
+    const struct trips_frame *frame;
     int group;
 };
 
@@ -231,7 +231,7 @@ static uint32_t flight_colour(const void *context, int tile)
 
 void trips_flight_panel(const struct trips_scene *scene, int group, struct area area)
 {
-    const struct travel_frame *frame = &scene->frame;
+    const struct trips_frame *frame = &scene->frame;
     const struct flight *flight = &frame->flights[group];
     const struct grid grid = frame->picture->evidence->shape.grid;
     struct panel panel = open_for_group(scene, group, area, "Flight");
@@ -265,7 +265,7 @@ void trips_flight_panel(const struct trips_scene *scene, int group, struct area 
 
 static uint32_t unexplained_cell(const void *context, int row, int column, char *text, size_t size)
 {
-    const struct trip_picture *picture = context;
+    const struct trip_snapshot *picture = context;
     const struct unexplained_trip *entry = &picture->worst[row];
     const struct trip *trip = &picture->evidence->list[entry->trip];
     if (column == 0)
@@ -279,7 +279,7 @@ static uint32_t unexplained_cell(const void *context, int row, int column, char 
 
 void trips_unexplained_panel(const struct trips_scene *scene, struct area area)
 {
-    const struct trip_picture *picture = scene->frame.picture;
+    const struct trip_snapshot *picture = scene->frame.picture;
     struct panel panel = panel_open(scene->panels, area, "Not explained");
     static const struct table_column columns[] = {
         {"traveller", 0, false}, {"cost", 5, true}, {"map", 5, true}};

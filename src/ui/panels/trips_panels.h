@@ -2,14 +2,14 @@
 #pragma once
 
 #include "../widgets/panel.h"
-#include "opo/session/travel.h"
+#include "opo/session/trip_session.h"
 
 /* What a click gives the view: a group's number, or this plus that of an unexplained trip. */
 enum { ITEM_UNEXPLAINED = TRIP_MAX_GROUPS };
 
 struct trips_scene {
     struct panels *panels;
-    struct travel_frame frame;
+    struct trips_frame frame;
 };
 
 void trips_map_panel(const struct trips_scene *scene, struct area area);

@@ -24,7 +24,7 @@ static uint32_t branch_cell(const void *context, int row, int column, char *text
 {
     const struct frame *frame = context;
     const struct branch_summary *branch = &frame->branches[row];
-    const char *mark = branch == frame->branch ? "▶" : branch == frame->rival ? "◆" : " ";
+    const char *mark = branch == frame->branch ? "▶" : branch == frame->compared ? "◆" : " ";
     if (column == 0)
         snprintf(text, size, "%s%2d", mark, branch->number);
     else if (column == 1)
@@ -71,7 +71,7 @@ static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
     struct panel panel = panel_open(ui->panels, area, "%s by step",
                                     kind == SERIES_REGRET ? "Validation regret" : "Loss");
     struct plot plot = {.x = {.whole = true}, .y = {.logarithmic = true}, .legend = panel.foot};
-    const double blind = frame->standing.status.blind_regret;
+    const double blind = frame->progress.status.blind_regret;
     axis_include(&plot.x, 0);
     for (int i = 0; i < frame->branch_count; i++) {
         const struct series *series = &frame->branches[i].series[kind];
@@ -98,13 +98,13 @@ static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
     plot_set_hits(&plot);
 }
 
-static void deal(struct deck *deck, enum grid_kind kind, bool rival)
+static void deal(struct deck *deck, enum grid_kind kind, bool compared)
 {
     static const char *const titles[] = {"Route", "Path", "π", "Cost"};
     const struct frame *frame = deck->frame;
-    const struct outcome *outcome = rival ? frame->insight->rival : &frame->outcome;
-    const struct branch_summary *branch = rival ? frame->rival : frame->branch;
-    const char *mark = rival ? "◆" : "▶";
+    const struct outcome *outcome = compared ? frame->details->compared : &frame->outcome;
+    const struct branch_summary *branch = compared ? frame->compared : frame->branch;
+    const char *mark = compared ? "◆" : "▶";
     char title[2 * PANEL_TITLE_SIZE];
     snprintf(title, sizeof title, "%s %d %s|%s", mark, branch->number, titles[kind], titles[kind]);
     struct card card;
@@ -137,10 +137,10 @@ static void draw_advice(struct ui *ui, struct area area)
 static void draw_grids(struct deck *deck, struct area area, int first, bool two_rows)
 {
     if (two_rows) {
-        for (int rival = 0; rival <= 1; rival++) {
-            deck_lay(deck, area_row_of(area, rival, 2), GRID_KINDS);
+        for (int compared = 0; compared <= 1; compared++) {
+            deck_lay(deck, area_row_of(area, compared, 2), GRID_KINDS);
             for (int kind = 0; kind < GRID_KINDS; kind++)
-                deal(deck, (enum grid_kind)kind, rival);
+                deal(deck, (enum grid_kind)kind, compared);
         }
         return;
     }
@@ -166,7 +166,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     struct deck deck;
     if (!deck_init(&deck, ui))
         return;
-    const bool compared = ui->frame->insight->rival;
+    const bool compared = ui->frame->details->compared;
     const int half = deck_height(&deck, area.width, 4, (area.height - 2 * SMALLEST_PLOT) / 2);
     const bool two_rows = compared && half >= ui->frame->shape->grid.rows + 2;
     const int one = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));

@@ -69,18 +69,18 @@ static void tell_what_if(const struct frame *frame, char *forms)
 
 static void tell_story(const struct frame *frame, char *forms)
 {
-    const struct standing *standing = &frame->standing;
-    const char *story = phase_stories[standing->status.phase];
-    if (standing->activity == ACTIVITY_DIVERGED)
+    const struct train_progress *progress = &frame->progress;
+    const char *story = phase_stories[progress->status.phase];
+    if (progress->activity == ACTIVITY_DIVERGED)
         story = "Training diverged, and stopped at its last good state. Try a lower rate, with "
                 ":set rate.|Diverged: try :set rate.";
-    else if (standing->activity == ACTIVITY_PAUSED && standing->last_stage < 0)
+    else if (progress->activity == ACTIVITY_PAUSED && progress->last_stage < 0)
         story = "A few tiles are photographed, so that a traveller can find a cheap path. Press "
                 "Space to train.|Press Space to train.";
-    else if ((standing->activity == ACTIVITY_PAUSED || standing->activity == ACTIVITY_SLOW) &&
-             standing->last_stage >= 0)
-        text_append(forms, FORMS_SIZE, "Stage %s: %s|", stage_table[standing->last_stage].name,
-                    stage_table[standing->last_stage].explanation);
+    else if ((progress->activity == ACTIVITY_PAUSED || progress->activity == ACTIVITY_SLOW) &&
+             progress->last_stage >= 0)
+        text_append(forms, FORMS_SIZE, "Stage %s: %s|", stage_table[progress->last_stage].name,
+                    stage_table[progress->last_stage].explanation);
     text_append(forms, FORMS_SIZE, "%s", story);
 }
 

@@ -106,7 +106,7 @@ static void deal(struct deck *deck, int which)
 static void draw(struct ui *ui, void *state, struct area area)
 {
     (void)state;
-    const struct ranking *ranking = ui->frame->insight->ranking;
+    const struct ranking *ranking = ui->frame->details->ranking;
     struct deck deck;
     if (!deck_init(&deck, ui))
         return;
@@ -141,7 +141,7 @@ static void refresh(struct ui *ui, void *state)
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    const struct ranking *ranking = session_frame(ui->session)->insight->ranking;
+    const struct ranking *ranking = session_frame(ui->session)->details->ranking;
     struct error ignored;
     if (ranking && item >= 0 && item < ranking->count)
         ui_run(ui, &ignored, "map val %d", ranking->maps[item]);

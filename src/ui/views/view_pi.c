@@ -58,7 +58,7 @@ static void draw_agreement(struct deck *deck, struct area area, const struct agr
         draw_text(panel.inside, 1, 0, INK_FAINT, "Flipping each tile in turn…");
         return;
     }
-    const uint8_t *seen = insight_values(deck->frame->insight, "route.seen");
+    const uint8_t *seen = details_values(deck->frame->details, "route.seen");
     struct plot plot = {.x = {.name = "promised"}, .y = {.name = "real"}, .legend = panel.foot};
     struct area verdict = area_cut_top(&panel.inside, panel.inside.width > 70 ? 1 : 2);
     verdict = area_inset(verdict, 1, 0);
@@ -102,7 +102,7 @@ static void deal_changes(struct deck *deck, const struct agreement *agreement)
 static void draw(struct ui *ui, void *state, struct area area)
 {
     (void)state;
-    const struct agreement *agreement = ui->frame->insight->agreement;
+    const struct agreement *agreement = ui->frame->details->agreement;
     struct deck deck;
     if (!deck_init(&deck, ui))
         return;

@@ -23,20 +23,20 @@ struct choice {
     int64_t step, next_stage;
 };
 
-static int shown_stage(struct choice *choice, const struct standing *standing)
+static int shown_stage(struct choice *choice, const struct train_progress *progress)
 {
-    const struct train_status *status = &standing->status;
+    const struct train_status *status = &progress->status;
     const bool moved = status->step != choice->step || status->stage != choice->next_stage;
-    if (moved && standing->activity != ACTIVITY_RUNNING)
+    if (moved && progress->activity != ACTIVITY_RUNNING)
         choice->picked = false;
     choice->step = status->step;
     choice->next_stage = status->stage;
     if (!choice->picked)
-        choice->stage = standing->last_stage < 0 ? STAGE_ROUTE : standing->last_stage;
+        choice->stage = progress->last_stage < 0 ? STAGE_ROUTE : progress->last_stage;
     return choice->stage;
 }
 
-static void draw_pipeline(struct area area, const struct standing *standing, int shown)
+static void draw_pipeline(struct area area, const struct train_progress *progress, int shown)
 {
     int letters = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
@@ -45,9 +45,9 @@ static void draw_pipeline(struct area area, const struct standing *standing, int
     const int width = letters + text_width(joint) * (STAGE_COUNT - 1);
     int x = MAX((area.width - width) / 2, 0);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        const bool runs = standing->stages >> stage & 1;
+        const bool runs = progress->stages >> stage & 1;
         const uint32_t style = stage == shown                  ? INK_ACCENT | BOLD | REVERSE
-                               : stage == standing->last_stage ? INK_ACCENT | UNDERLINE
+                               : stage == progress->last_stage ? INK_ACCENT | UNDERLINE
                                : runs                          ? INK_PLAIN
                                                                : INK_BORDER;
         const int end = draw_text(area, x, 0, style, "%s", stage_table[stage].name);
@@ -59,14 +59,14 @@ static void draw_pipeline(struct area area, const struct standing *standing, int
 static void draw_words(struct panel *panel, const struct exhibit *exhibit, int stage)
 {
     const struct frame *frame = exhibit->deck.frame;
-    const struct standing *standing = &frame->standing;
+    const struct train_progress *progress = &frame->progress;
     struct area inside = area_inset(panel->inside, 1, 0);
-    if (standing->activity == ACTIVITY_RUNNING)
+    if (progress->activity == ACTIVITY_RUNNING)
         panel_note(&panel->head, INK_FAINT, "live; press . to go stage by stage|live");
     else
         panel_note(&panel->head, INK_FAINT, "%s; next is %s",
-                   stage == standing->last_stage ? "has just run" : "as things stand",
-                   stage_table[standing->status.stage].name);
+                   stage == progress->last_stage ? "has just run" : "as things stand",
+                   stage_table[progress->status.stage].name);
     panel_note(&panel->foot, INK_FAINT, "shown on %s map %d", split_names[frame->map.split],
                frame->map.index);
     draw_paragraph(&inside, INK_PLAIN, "%s", stage_table[stage].explanation);
@@ -76,11 +76,11 @@ static void draw_words(struct panel *panel, const struct exhibit *exhibit, int s
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
-    const int stage = shown_stage(state, &ui->frame->standing);
-    struct exhibit exhibit = {.insight = ui->frame->insight};
-    if (!exhibit.insight->path_shares || !deck_init(&exhibit.deck, ui))
+    const int stage = shown_stage(state, &ui->frame->progress);
+    struct exhibit exhibit = {.details = ui->frame->details};
+    if (!exhibit.details->path_shares || !deck_init(&exhibit.deck, ui))
         return;
-    draw_pipeline(area_cut_top(&area, 1), &ui->frame->standing, stage);
+    draw_pipeline(area_cut_top(&area, 1), &ui->frame->progress, stage);
     struct panel words = panel_open(ui->panels, area_cut_top(&area, WORDS_HEIGHT), "Stage: %s",
                                     stage_table[stage].name);
     const int height = deck_height(&exhibit.deck, area.width, EXHIBIT_CARDS, area.height);
@@ -98,7 +98,7 @@ static bool run_stage(const struct verb_call *call, struct error *err)
     const struct view_context *context = call->context;
     struct choice *choice = context->state;
     const char *word = call->words[0];
-    const int shown = shown_stage(choice, &session_frame(call->session)->standing);
+    const int shown = shown_stage(choice, &session_frame(call->session)->progress);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         if (strcmp(word, stage_table[stage].name) == 0 ||
             (strcmp(word, "next") == 0 && stage == (shown + 1) % STAGE_COUNT) ||

@@ -21,17 +21,17 @@ struct browser {
     struct attention_choice attention;
 };
 
-static int chosen_index(const struct browser *browser, const struct insight *insight)
+static int chosen_index(const struct browser *browser, const struct frame_details *details)
 {
-    const struct listed_tensor *listed = insight_find(insight, browser->name);
-    return listed ? (int)(listed - insight->tensors) : 0;
+    const struct listed_tensor *listed = details_tensor(details, browser->name);
+    return listed ? (int)(listed - details->tensors) : 0;
 }
 
 /* The chosen tensor, or its gradient. */
 static struct listed_tensor chosen_tensor(const struct browser *browser,
-                                          const struct insight *insight)
+                                          const struct frame_details *details)
 {
-    struct listed_tensor listed = insight->tensors[chosen_index(browser, insight)];
+    struct listed_tensor listed = details->tensors[chosen_index(browser, details)];
     if (browser->gradient && listed.gradient) {
         listed.tensor.type = TENSOR_F32;
         memcpy((void *)&listed.tensor.values, (const void *)&listed.gradient, sizeof(void *));
@@ -56,7 +56,7 @@ static struct tile place_in(const struct browser *browser, const struct tensor *
 }
 
 struct listing {
-    const struct insight *insight;
+    const struct frame_details *details;
     struct tensor_summary *summary; /* of row *summarised, since a row is asked for cell by cell */
     int *summarised;
 };
@@ -78,7 +78,7 @@ static uint32_t list_cell(const void *context, int row, int column, char *text, 
 {
     enum { NAME, SHAPE, NOT_FINITE = 6, HISTOGRAM };
     const struct listing *listing = context;
-    const struct listed_tensor *listed = &listing->insight->tensors[row];
+    const struct listed_tensor *listed = &listing->details->tensors[row];
     if (*listing->summarised != row)
         *listing->summary = tensor_summarise(listed);
     *listing->summarised = row;
@@ -106,16 +106,16 @@ static void draw_list(struct ui *ui, const struct browser *browser, struct area 
     static const struct table_column columns[] = {
         {"name", 0, false}, {"shape", 9, true},  {"min", 7, true}, {"max", 7, true},
         {"norm", 7, true},  {"‖grad‖", 7, true}, {"NaN", 3, true}, {"histogram", 16, false}};
-    const struct insight *insight = ui->frame->insight;
+    const struct frame_details *details = ui->frame->details;
     struct tensor_summary summary;
     int summarised = -1;
-    const struct listing listing = {insight, &summary, &summarised};
-    const int chosen = chosen_index(browser, insight);
+    const struct listing listing = {details, &summary, &summarised};
+    const int chosen = chosen_index(browser, details);
     struct panel panel = panel_open(ui->panels, area, "Tensors");
     const int column_count = COUNT_OF(columns) - (panel.inside.width < 100);
-    draw_table(panel.inside, &(struct table){columns, column_count, insight->tensor_count, chosen,
+    draw_table(panel.inside, &(struct table){columns, column_count, details->tensor_count, chosen,
                                              list_cell, &listing, 0});
-    panel_note(&panel.head, INK_FAINT, "%d of %d", chosen + 1, insight->tensor_count);
+    panel_note(&panel.head, INK_FAINT, "%d of %d", chosen + 1, details->tensor_count);
     panel_note(&panel.foot, INK_FAINT, ":save NAME FILE.npy writes one to a file");
 }
 
@@ -198,8 +198,8 @@ static void draw_picture(struct ui *ui, const struct browser *browser, struct ar
 static void draw(struct ui *ui, void *state, struct area area)
 {
     const struct browser *browser = state;
-    const struct insight *insight = ui->frame->insight;
-    if (!insight->sizes)
+    const struct frame_details *details = ui->frame->details;
+    if (!details->sizes)
         return;
     if (browser->mode == MODE_ATTENTION) {
         attention_draw(ui, area, browser->attention);
@@ -207,7 +207,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     }
     struct area lower = area_cut_bottom(&area, area.height * 9 / 20);
     draw_list(ui, browser, area);
-    const struct listed_tensor listed = chosen_tensor(browser, insight);
+    const struct listed_tensor listed = chosen_tensor(browser, details);
     const struct tensor_summary summary = tensor_summarise(&listed);
     const int side = lower.width >= 110 ? lower.width / 4 : lower.width * 2 / 5;
     struct panel panel =
@@ -220,17 +220,17 @@ static void draw(struct ui *ui, void *state, struct area area)
     draw_values(ui, browser, lower, &listed.tensor, browser->gradient && listed.gradient);
 }
 
-static void choose(struct browser *browser, const struct insight *insight, int index)
+static void choose(struct browser *browser, const struct frame_details *details, int index)
 {
     snprintf(browser->name, sizeof browser->name, "%s",
-             insight->tensors[CLAMP(index, 0, insight->tensor_count - 1)].tensor.name);
+             details->tensors[CLAMP(index, 0, details->tensor_count - 1)].tensor.name);
     browser->at = (struct tile){0};
 }
 
 static const char *const tensor_words[] = {"up",        "down",   "left",     "right", "page-up",
                                            "page-down", "values", "gradient", NULL};
 
-static bool move(const struct view_context *context, const struct insight *insight, int word,
+static bool move(const struct view_context *context, const struct frame_details *details, int word,
                  struct error *err)
 {
     static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}, {-PAGE, 0}, {PAGE, 0}};
@@ -239,10 +239,10 @@ static bool move(const struct view_context *context, const struct insight *insig
     if (browser->mode == MODE_ATTENTION)
         return word >= 4 || ui_run(context->ui, err, "cursor %s", tensor_words[word]);
     if (browser->mode == MODE_LIST) {
-        choose(browser, insight, chosen_index(browser, insight) + by.row + PAGE * by.col);
+        choose(browser, details, chosen_index(browser, details) + by.row + PAGE * by.col);
         return true;
     }
-    const struct listed_tensor listed = chosen_tensor(browser, insight);
+    const struct listed_tensor listed = chosen_tensor(browser, details);
     const struct tile at = place_in(browser, &listed.tensor);
     browser->at = (struct tile){at.row + by.row, at.col + by.col};
     return true;
@@ -255,12 +255,12 @@ static bool run_tensor(const struct verb_call *call, struct error *err)
     struct browser *browser = context->state;
     if (!ui_run(context->ui, err, "view tensors"))
         return false;
-    const struct insight *insight = session_frame_with(call->session, DETAIL_TENSORS)->insight;
+    const struct frame_details *details = session_frame_with(call->session, DETAIL_TENSORS)->details;
     int word = 0;
     while (tensor_words[word] && strcmp(tensor_words[word], call->words[0]) != 0)
         word++;
     if (word < VALUES)
-        return move(context, insight, word, err);
+        return move(context, details, word, err);
     if (word == VALUES) {
         browser->mode = browser->mode == MODE_LIST ? MODE_VALUES : MODE_LIST;
         return true;
@@ -269,10 +269,10 @@ static bool run_tensor(const struct verb_call *call, struct error *err)
         browser->gradient = !browser->gradient;
         return true;
     }
-    const struct listed_tensor *listed = insight_find(insight, call->words[0]);
+    const struct listed_tensor *listed = details_tensor(details, call->words[0]);
     if (!listed)
         return FAIL(err, "there is no tensor '%s' now; :tensors lists them", call->words[0]);
-    choose(browser, insight, (int)(listed - insight->tensors));
+    choose(browser, details, (int)(listed - details->tensors));
     browser->mode = MODE_LIST;
     return true;
 }
@@ -283,7 +283,7 @@ static bool run_attention(const struct verb_call *call, struct error *err)
     struct browser *browser = context->state;
     struct attention_choice choice = browser->attention;
     const struct model_settings *sizes =
-        session_frame_with(call->session, DETAIL_TENSORS)->insight->sizes;
+        session_frame_with(call->session, DETAIL_TENSORS)->details->sizes;
     if (call->count > 0 && (!sizes || sizes->heads < 1))
         return FAIL(err, "this network has no attention; :recipe paper has");
     if (call->count == 1 && strcmp(call->words[0], "next") == 0) {
@@ -309,12 +309,12 @@ static void complete_tensor(const struct verb_call *call, struct completions *co
 static void click(struct ui *ui, void *state, int item)
 {
     struct browser *browser = state;
-    const struct insight *insight = session_frame(ui->session)->insight;
+    const struct frame_details *details = session_frame(ui->session)->details;
     if (browser->mode != MODE_ATTENTION)
-        choose(browser, insight, item);
-    else if (insight->sizes && insight->sizes->heads > 0)
+        choose(browser, details, item);
+    else if (details->sizes && details->sizes->heads > 0)
         browser->attention =
-            (struct attention_choice){item / insight->sizes->heads, item % insight->sizes->heads};
+            (struct attention_choice){item / details->sizes->heads, item % details->sizes->heads};
 }
 
 const struct view tensors_view = {

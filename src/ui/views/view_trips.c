@@ -41,48 +41,48 @@ static const struct action actions[] = {
 };
 
 struct trips_state {
-    struct travel *travel;
+    struct trip_session *trips;
 };
 
-static struct travel *travel_of(const void *state)
+static struct trip_session *trips_of(const void *state)
 {
-    return ((const struct trips_state *)state)->travel;
+    return ((const struct trips_state *)state)->trips;
 }
 
 static bool open_view(struct ui *ui, void *opaque, struct error *err)
 {
     struct trips_state *state = opaque;
-    return (state->travel = travel_new(ui->session, err));
+    return (state->trips = trip_session_new(ui->session, err));
 }
 
 static void close_view(void *state)
 {
-    travel_delete(travel_of(state));
+    trip_session_delete(trips_of(state));
 }
 
 static void show(struct ui *ui, void *state, bool showing)
 {
     struct error err;
-    if (showing && !travel_start(travel_of(state), &err))
+    if (showing && !trip_session_start(trips_of(state), &err))
         session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
 }
 
 static void refresh(struct ui *ui, void *state)
 {
     (void)ui;
-    travel_report(travel_of(state));
+    trip_session_update(trips_of(state));
 }
 
 static void draw_headline(struct ui *ui, void *state, struct area line, struct area area)
 {
     (void)ui, (void)area;
-    const struct travel_frame frame = travel_frame(travel_of(state));
+    const struct trips_frame frame = trip_session_frame(trips_of(state));
     inspector_headline_draw(frame.inspector, line);
 }
 
 static void draw_fit(const struct trips_scene *scene, struct area area)
 {
-    const struct trip_picture *picture = scene->frame.picture;
+    const struct trip_snapshot *picture = scene->frame.picture;
     const struct panel panel = panel_open(scene->panels, area, "Fit");
     struct area inside = area_inset(panel.inside, 1, 0);
     if (inside.width >= 44 && inside.height >= 5) {
@@ -105,8 +105,8 @@ static void draw_fit(const struct trips_scene *scene, struct area area)
  */
 static void draw(struct ui *ui, void *state, struct area area)
 {
-    const struct trips_scene scene = {ui->panels, travel_frame(travel_of(state))};
-    const struct trip_picture *picture = scene.frame.picture;
+    const struct trips_scene scene = {ui->panels, trip_session_frame(trips_of(state))};
+    const struct trip_snapshot *picture = scene.frame.picture;
     if (!picture) {
         const struct panel panel = panel_open(ui->panels, area, "Trips");
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_FAINT, "opening…");

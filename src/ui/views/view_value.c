@@ -7,7 +7,7 @@
 #include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/session/valuer.h"
+#include "opo/session/value_worker.h"
 #include "view.h"
 
 enum { TABLE_WIDTH = 48 };
@@ -15,7 +15,7 @@ enum { TABLE_WIDTH = 48 };
 static const double usual_budget = 0.25;
 
 struct value_state {
-    struct valuer *valuer;
+    struct value_worker *values;
     struct exporter *exporter;
     double price; /* NaN for none */
     int selected;
@@ -26,8 +26,8 @@ static bool open_view(struct ui *ui, void *opaque, struct error *err)
 {
     struct value_state *state = opaque;
     state->price = NAN;
-    state->valuer = valuer_new(session_wakeup(ui->session), err);
-    state->exporter = state->valuer ? exporter_new(ui->session, err) : NULL;
+    state->values = value_worker_new(session_wakeup(ui->session), err);
+    state->exporter = state->values ? exporter_new(ui->session, err) : NULL;
     return state->exporter != NULL;
 }
 
@@ -35,19 +35,19 @@ static void close_view(void *opaque)
 {
     const struct value_state *state = opaque;
     exporter_delete(state->exporter);
-    valuer_delete(state->valuer);
+    value_worker_delete(state->values);
 }
 
 static bool is_busy(const void *opaque)
 {
     const struct value_state *state = opaque;
-    return valuer_busy(state->valuer) || exporter_busy(state->exporter);
+    return value_worker_busy(state->values) || exporter_busy(state->exporter);
 }
 
 static void refresh(struct ui *ui, void *opaque)
 {
     struct value_state *state = opaque;
-    const struct valuation *valuation = valuer_valuation(state->valuer);
+    const struct valuation *valuation = value_worker_frame(state->values);
     const bool failed = valuation && *valuation->failure.message;
     if (failed && !state->failure_told)
         session_say(ui->session, MESSAGE_FAILURE, "value: %s", valuation->failure.message);
@@ -62,7 +62,7 @@ static struct value_state *state_of(const struct verb_call *call)
 
 static bool select_point(struct value_state *state, int change)
 {
-    const struct valuation *valuation = valuer_valuation(state->valuer);
+    const struct valuation *valuation = value_worker_frame(state->values);
     if (valuation)
         state->selected = CLAMP(state->selected + change, 0, valuation->curve.count - 1);
     return true;
@@ -73,7 +73,7 @@ static bool value_verb(const struct verb_call *call, struct error *err)
     struct value_state *state = state_of(call);
     const char *first = call->count > 0 ? call->words[0] : "";
     if (strcmp(first, "stop") == 0)
-        return valuer_start(state->valuer, NULL, err);
+        return value_worker_start(state->values, NULL, err);
     if (strcmp(first, "next") == 0 || strcmp(first, "previous") == 0)
         return select_point(state, *first == 'n' ? 1 : -1);
     struct value_request request = {*session_frame(call->session)->settings,
@@ -84,7 +84,7 @@ static bool value_verb(const struct verb_call *call, struct error *err)
     if (call->count > 1 && !value_parse_ranges(&request, call->words[1], err))
         return false;
     state->selected = 1;
-    return valuer_start(state->valuer, &request, err);
+    return value_worker_start(state->values, &request, err);
 }
 
 static void complete_value(const struct verb_call *call, struct completions *completions)
@@ -106,7 +106,7 @@ static bool export_verb(const struct verb_call *call, struct error *err)
 {
     const struct value_state *state = state_of(call);
     return exporter_start(state->exporter, call->count > 0 ? call->words[0] : NULL,
-                          valuer_valuation(state->valuer), state->price, err);
+                          value_worker_frame(state->values), state->price, err);
 }
 
 static void complete_folder(const struct verb_call *call, struct completions *completions)
@@ -202,7 +202,7 @@ static void draw_routes(struct ui *ui, struct area area, const struct value_pict
 static void draw(struct ui *ui, void *opaque, struct area area)
 {
     const struct value_state *state = opaque;
-    const struct valuation *valuation = valuer_valuation(state->valuer);
+    const struct valuation *valuation = value_worker_frame(state->values);
     if (!valuation || valuation->curve.count == 0) {
         draw_invitation(ui, area, valuation);
         return;

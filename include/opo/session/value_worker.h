@@ -12,12 +12,12 @@ struct valuation {
     struct error failure; /* an empty message if there is none */
 };
 
-struct valuer *valuer_new(int wakeup, struct error *err);
-void valuer_delete(struct valuer *valuer);
+struct value_worker *value_worker_new(int wakeup, struct error *err);
+void value_worker_delete(struct value_worker *values);
 
 /* Ends the measurement under way, and starts this one unless it is NULL. */
-bool valuer_start(struct valuer *valuer, const struct value_request *request, struct error *err);
-bool valuer_busy(struct valuer *valuer);
+bool value_worker_start(struct value_worker *values, const struct value_request *request, struct error *err);
+bool value_worker_busy(struct value_worker *values);
 
 /* NULL before the first start. It lasts until the next call. */
-const struct valuation *valuer_valuation(struct valuer *valuer);
+const struct valuation *value_worker_frame(struct value_worker *values);

@@ -2,24 +2,9 @@
  * that has not been measured. */
 #pragma once
 
+#include "opo/debug/curves.h"
+#include "opo/debug/progress.h"
 #include "opo/train/predictor.h"
-#include "opo/train/trainer.h"
-
-enum { MAX_BRANCHES = 16, MAX_BREAKPOINTS = 16, LABEL_SIZE = 96 };
-
-enum series_kind {
-    SERIES_REGRET, /* on the validation split */
-    SERIES_LOSS,
-    SERIES_ROUTE_CHANGES, /* tiles that entered or left the route, per update of π */
-    SERIES_ZERO_GRADIENT, /* the share of π's updates whose gradient was zero */
-    SERIES_KINDS,
-};
-
-/* A long run's points are means over neighbouring steps. */
-struct series {
-    int count;
-    const double *steps, *values;
-};
 
 /* One line of history: a recipe, and the edits made to it. */
 struct branch_summary {
@@ -29,33 +14,6 @@ struct branch_summary {
     int64_t fork_step, step, last_step; /* where it began, stands, and has been */
     double regret, best_regret;
     struct series series[SERIES_KINDS]; /* to last_step */
-};
-
-enum activity {
-    ACTIVITY_PREPARING,
-    ACTIVITY_PAUSED,
-    ACTIVITY_RUNNING,
-    ACTIVITY_SLOW,
-    ACTIVITY_SEEKING,
-    ACTIVITY_DONE,
-    ACTIVITY_DIVERGED,
-};
-
-extern const char *const activity_names[];
-
-/* Where training stands. */
-struct standing {
-    struct train_status status;
-    enum activity activity;
-    int last_stage;  /* the one that has just run, or -1 */
-    unsigned stages; /* the bit 1 << stage for each stage of that step */
-    int64_t planned_steps;
-    int steps_per_epoch;
-    double maps_per_second;         /* 0 unless running */
-    double regret, previous_regret; /* of the last two validations */
-    double loss;                    /* of the last batch */
-    int range;                      /* -1 if there is no drone */
-    size_t history_bytes;
 };
 
 struct walk {
@@ -109,7 +67,7 @@ struct frame {
     const struct settings *settings;
     const struct map_shape *shape;
     const uint8_t *closed; /* no-fly tiles */
-    struct standing standing;
+    struct train_progress progress;
     struct tile cursor;
     struct shown_map map;
     struct outcome outcome;
@@ -117,7 +75,7 @@ struct frame {
 
     const struct branch_summary *branches, *branch; /* all, and the one being trained */
     int branch_count;
-    const struct branch_summary *rival; /* the one it is compared with, or NULL */
+    const struct branch_summary *compared; /* the one it is compared with, or NULL */
 
-    const struct insight *insight; /* the details: see insight.h */
+    const struct frame_details *details; /* the details: see details.h */
 };

@@ -1,4 +1,4 @@
-#include "analyst.h"
+#include "evaluator.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 enum { AGREEMENT_TILES = 144 };
 
-/* While training runs, the analyst rests this many times as long as it worked. */
+/* While training runs, the evaluator rests this many times as long as it worked. */
 static const double rest_factor = 9;
 
 struct scored_map {
@@ -24,10 +24,10 @@ static int worst_first(const void *first, const void *second)
     return difference < 0 ? -1 : difference > 0 ? 1 : a->map - b->map;
 }
 
-static bool rank_maps(const struct analyst *analyst, const struct bulletin *bulletin,
+static bool rank_maps(const struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
                       struct ranking *ranking, struct arena *arena, struct error *err)
 {
-    const int count = dataset_count(analyst->data, SPLIT_VAL);
+    const int count = dataset_count(evaluator->data, SPLIT_VAL);
     int *maps = ARENA_ARRAY(arena, int, count);
     double *chosen = ARENA_ARRAY(arena, double, count),
            *optimal = ARENA_ARRAY(arena, double, count);
@@ -35,8 +35,8 @@ static bool rank_maps(const struct analyst *analyst, const struct bulletin *bull
     struct evaluation result;
     if (arena->failed)
         return FAIL_MEMORY(err);
-    if (!predictor_evaluate(analyst->lens.predictor, analyst->data, SPLIT_VAL,
-                            bulletin->portrait.policy.route->seen, &result, chosen, optimal, err))
+    if (!predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
+                            snapshot->current.policy.route->seen, &result, chosen, optimal, err))
         return false;
     for (int i = 0; i < count; i++)
         scored[i] = (struct scored_map){i, chosen[i], optimal[i]};
@@ -47,7 +47,7 @@ static bool rank_maps(const struct analyst *analyst, const struct bulletin *bull
         optimal[i] = scored[i].optimal;
     }
     *ranking = (struct ranking){
-        bulletin->standing.status.step, count, maps, chosen, optimal, result.regret};
+        snapshot->progress.status.step, count, maps, chosen, optimal, result.regret};
     return true;
 }
 
@@ -80,20 +80,20 @@ struct trial {
     int maps;
 };
 
-static bool try_flips(const struct analyst *analyst, const struct trial *trial, int map,
+static bool try_flips(const struct evaluator *evaluator, const struct trial *trial, int map,
                       struct error *err)
 {
-    struct predictor *predictor = analyst->lens.predictor;
+    struct predictor *predictor = evaluator->cache.predictor;
     struct probe probe;
-    dataset_photos(analyst->data, SPLIT_VAL, map, NULL, trial->photos);
-    dataset_costs(analyst->data, SPLIT_VAL, map, trial->costs);
+    dataset_photos(evaluator->data, SPLIT_VAL, map, NULL, trial->photos);
+    dataset_costs(evaluator->data, SPLIT_VAL, map, trial->costs);
     if (!predictor_probe(predictor, trial->settings, trial->photos, trial->seen, trial->costs,
                          (uint64_t)map, &probe, err))
         return false;
     const double loss = probe.loss;
     for (int i = 0; i < trial->tiles; i++)
         trial->promised[i] += (trial->seen[i] ? -1.0 : 1.0) * probe.seen_gradient[i] / trial->maps;
-    for (int i = 0; i < trial->tiles && !cancelled(worker_cancel_flag(analyst->worker)); i++) {
+    for (int i = 0; i < trial->tiles && !cancelled(worker_cancel_flag(evaluator->worker)); i++) {
         if (isnan(trial->real[i]))
             continue;
         trial->seen[i] ^= 1;
@@ -106,12 +106,12 @@ static bool try_flips(const struct analyst *analyst, const struct trial *trial, 
     return true;
 }
 
-static struct series extend_trend(struct analyst *analyst, const struct bulletin *bulletin,
+static struct series extend_trend(struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
                                   double correlation, struct arena *arena)
 {
-    const double step = (double)bulletin->standing.status.step;
-    double *steps = analyst->trend_steps, *values = analyst->trend_values;
-    int count = analyst->trend_branch == bulletin->branch->number ? analyst->trend_count : 0;
+    const double step = (double)snapshot->progress.status.step;
+    double *steps = evaluator->trend_steps, *values = evaluator->trend_values;
+    int count = evaluator->trend_branch == snapshot->branch->number ? evaluator->trend_count : 0;
     while (count > 0 && steps[count - 1] >= step)
         count--;
     if (count == TREND_POINTS) {
@@ -123,27 +123,27 @@ static struct series extend_trend(struct analyst *analyst, const struct bulletin
     }
     steps[count] = step;
     values[count++] = correlation;
-    analyst->trend_branch = bulletin->branch->number;
-    analyst->trend_count = count;
-    return (struct series){count, arena_copy(arena, steps, sizeof analyst->trend_steps),
-                           arena_copy(arena, values, sizeof analyst->trend_values)};
+    evaluator->trend_branch = snapshot->branch->number;
+    evaluator->trend_count = count;
+    return (struct series){count, arena_copy(arena, steps, sizeof evaluator->trend_steps),
+                           arena_copy(arena, values, sizeof evaluator->trend_values)};
 }
 
-static bool measure_agreement(struct analyst *analyst, const struct bulletin *bulletin,
+static bool measure_agreement(struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
                               struct agreement *agreement, struct arena *arena, struct error *err)
 {
-    const struct map_shape *shape = dataset_shape(analyst->data);
-    const struct portrait *portrait = &bulletin->portrait;
+    const struct map_shape *shape = dataset_shape(evaluator->data);
+    const struct policy_snapshot *policy = &snapshot->current;
     const int tiles = grid_size(shape->grid);
-    const int maps = portrait->settings.model.kind == MODEL_VIT ? 4 : 16;
-    const struct trial trial = {&portrait->settings,
+    const int maps = policy->settings.model.kind == MODEL_VIT ? 4 : 16;
+    const struct trial trial = {&policy->settings,
                                 tiles,
                                 arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape)),
-                                arena_copy(arena, portrait->policy.route->seen, (size_t)tiles),
+                                arena_copy(arena, policy->policy.route->seen, (size_t)tiles),
                                 ARENA_ARRAY(arena, float, tiles),
                                 ARENA_ARRAY(arena, double, tiles),
                                 ARENA_ARRAY(arena, double, tiles),
-                                MIN(maps, dataset_count(analyst->data, SPLIT_VAL))};
+                                MIN(maps, dataset_count(evaluator->data, SPLIT_VAL))};
     if (arena->failed)
         return FAIL_MEMORY(err);
     struct rng rng = rng_from(0);
@@ -151,80 +151,80 @@ static bool measure_agreement(struct analyst *analyst, const struct bulletin *bu
         if (rng_below(&rng, tiles) >= AGREEMENT_TILES)
             trial.promised[i] = trial.real[i] = NAN;
     for (int map = 0; map < trial.maps; map++)
-        if (!try_flips(analyst, &trial, map, err))
+        if (!try_flips(evaluator, &trial, map, err))
             return false;
-    *agreement = (struct agreement){.step = bulletin->standing.status.step,
+    *agreement = (struct agreement){.step = snapshot->progress.status.step,
                                     .maps = trial.maps,
                                     .promised = trial.promised,
                                     .real = trial.real};
     correlate(agreement, tiles);
-    if (!cancelled(worker_cancel_flag(analyst->worker)))
-        agreement->trend = extend_trend(analyst, bulletin, agreement->correlation, arena);
+    if (!cancelled(worker_cancel_flag(evaluator->worker)))
+        agreement->trend = extend_trend(evaluator, snapshot, agreement->correlation, arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 
-static bool analyse(struct analyst *analyst, const struct inquiry *inquiry,
+static bool analyse(struct evaluator *evaluator, const struct analysis_request *inquiry,
                     struct analysis *analysis, struct error *err)
 {
-    const struct bulletin *bulletin = inquiry->bulletin;
-    const unsigned details = inquiry->question.details;
+    const struct trainer_snapshot *snapshot = inquiry->snapshot;
+    const unsigned details = inquiry->key.details;
     struct arena *arena = shared_block_arena(analysis);
     struct evaluation what_if = {.regret = NAN};
     const bool ok =
-        lens_focus(&analyst->lens, &bulletin->portrait, dataset_shape(analyst->data), err) &&
+        predictor_cache_load(&evaluator->cache, &snapshot->current, dataset_shape(evaluator->data), err) &&
         (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
-         rank_maps(analyst, bulletin, &analysis->ranking, arena, err)) &&
-        (!inquiry->seen || predictor_evaluate(analyst->lens.predictor, analyst->data, SPLIT_VAL,
+         rank_maps(evaluator, snapshot, &analysis->ranking, arena, err)) &&
+        (!inquiry->seen || predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
                                               inquiry->seen, &what_if, NULL, NULL, err)) &&
         (!(details & DETAIL_AGREEMENT) ||
-         measure_agreement(analyst, bulletin, &analysis->agreement, arena, err));
+         measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
     analysis->what_if_regret = inquiry->seen ? what_if.regret : analysis->ranking.regret;
     return ok;
 }
 
 static void handle(struct worker *worker, void *context, const void *request)
 {
-    struct analyst *analyst = context;
-    const struct inquiry *inquiry = request;
+    struct evaluator *evaluator = context;
+    const struct analysis_request *inquiry = request;
     const atomic_bool *superseded = worker_cancel_flag(worker);
     const double started = clock_seconds();
     struct analysis *analysis = cancelled(superseded) ? NULL : shared_block_new(sizeof *analysis);
     if (analysis) {
-        analysis->question = inquiry->question;
-        analysis->lineage = inquiry->bulletin->portrait.lineage;
-        analyse(analyst, inquiry, analysis, &analysis->failure);
+        analysis->key = inquiry->key;
+        analysis->model_id = inquiry->snapshot->current.model_id;
+        analyse(evaluator, inquiry, analysis, &analysis->failure);
         if (cancelled(superseded))
             shared_block_release(analysis);
         else
             worker_publish(worker, analysis);
     }
-    const bool training = inquiry->bulletin->standing.activity == ACTIVITY_RUNNING;
-    analyst->rest_seconds = training ? rest_factor * (clock_seconds() - started) : WORKER_IDLE;
-    shared_block_release(inquiry->bulletin);
+    const bool training = inquiry->snapshot->progress.activity == ACTIVITY_RUNNING;
+    evaluator->rest_seconds = training ? rest_factor * (clock_seconds() - started) : WORKER_IDLE;
+    shared_block_release(inquiry->snapshot);
     shared_block_release(inquiry->seen);
 }
 
 static double take_rest(struct worker *worker, void *context)
 {
     (void)worker;
-    struct analyst *analyst = context;
-    const double seconds = analyst->rest_seconds;
-    analyst->rest_seconds = WORKER_IDLE;
+    struct evaluator *evaluator = context;
+    const double seconds = evaluator->rest_seconds;
+    evaluator->rest_seconds = WORKER_IDLE;
     return seconds;
 }
 
-bool analyst_init(struct analyst *analyst, const struct dataset *data, int wakeup,
+bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
                   struct error *err)
 {
-    static const struct worker_ops ops = {sizeof(struct inquiry), handle, take_rest};
-    *analyst = (struct analyst){.data = data, .rest_seconds = WORKER_IDLE};
-    analyst->worker = worker_new(&ops, analyst, wakeup, err);
-    return analyst->worker;
+    static const struct worker_ops ops = {sizeof(struct analysis_request), handle, take_rest};
+    *evaluator = (struct evaluator){.data = data, .rest_seconds = WORKER_IDLE};
+    evaluator->worker = worker_new(&ops, evaluator, wakeup, err);
+    return evaluator->worker;
 }
 
-void analyst_done(struct analyst *analyst)
+void evaluator_done(struct evaluator *evaluator)
 {
-    worker_delete(analyst->worker);
-    analyst->worker = NULL;
-    lens_done(&analyst->lens);
+    worker_delete(evaluator->worker);
+    evaluator->worker = NULL;
+    predictor_cache_done(&evaluator->cache);
 }

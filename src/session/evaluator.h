@@ -1,28 +1,28 @@
 /* A worker for what takes many maps to find out, so that neither training nor the screen waits. */
 #pragma once
 
-#include "lens.h"
+#include "predictor_cache.h"
 #include "opo/base/worker.h"
-#include "opo/session/insight.h"
+#include "opo/session/details.h"
 
 /* Beside DETAIL_MAPS and DETAIL_AGREEMENT: the validation regret of the route, and of what-if. */
 enum { DETAIL_REGRETS = 1 << 15 };
 
-struct question {
+struct analysis_key {
     unsigned details;
     int64_t what_if; /* counts the changes to `seen` */
     struct state_name state;
 };
 
-struct inquiry {
-    struct question question;
-    const struct bulletin *bulletin; /* a parcel, which the analyst releases */
+struct analysis_request {
+    struct analysis_key key;
+    const struct trainer_snapshot *snapshot; /* a block, which the evaluator releases */
     const uint8_t *seen;             /* the same; NULL if what-if changes no tile */
 };
 
 struct analysis {
-    struct question question;
-    const void *lineage;
+    struct analysis_key key;
+    const void *model_id;
     struct ranking ranking;
     struct agreement agreement;
     double what_if_regret;
@@ -31,15 +31,15 @@ struct analysis {
 
 enum { TREND_POINTS = 256 };
 
-struct analyst {
+struct evaluator {
     const struct dataset *data;
     struct worker *worker; /* takes inquiries, and publishes analyses */
-    struct lens lens;
+    struct predictor_cache cache;
     double rest_seconds;
     int trend_branch, trend_count;
     double trend_steps[TREND_POINTS], trend_values[TREND_POINTS];
 };
 
-bool analyst_init(struct analyst *analyst, const struct dataset *data, int wakeup,
+bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
                   struct error *err);
-void analyst_done(struct analyst *analyst);
+void evaluator_done(struct evaluator *evaluator);

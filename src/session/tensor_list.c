@@ -5,42 +5,42 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "scene.h"
+#include "selection.h"
 
 enum { MAP_TENSORS = 8 };
 
-struct catalogue {
-    struct insight *insight;
+struct tensor_list {
+    struct frame_details *details;
     struct listed_tensor *list;
     struct arena *arena;
 };
 
-const struct listed_tensor *insight_find(const struct insight *insight, const char *name)
+const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name)
 {
-    for (int i = 0; i < insight->tensor_count; i++)
-        if (strcmp(insight->tensors[i].tensor.name, name) == 0)
-            return &insight->tensors[i];
+    for (int i = 0; i < details->tensor_count; i++)
+        if (strcmp(details->tensors[i].tensor.name, name) == 0)
+            return &details->tensors[i];
     return NULL;
 }
 
-const void *insight_values(const struct insight *insight, const char *name)
+const void *details_values(const struct frame_details *details, const char *name)
 {
-    const struct listed_tensor *listed = insight_find(insight, name);
+    const struct listed_tensor *listed = details_tensor(details, name);
     return listed ? listed->tensor.values : NULL;
 }
 
 /* struct tensor can be written through, but nothing writes to a listed one. */
-static void add(const struct catalogue *catalogue, const char *group, struct tensor tensor,
+static void add(const struct tensor_list *out, const char *group, struct tensor tensor,
                 const void *values, const float *gradient)
 {
     char name[LABEL_SIZE];
     snprintf(name, sizeof name, "%s%s", group, tensor.name);
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '-';
-    tensor.name = arena_copy_text(catalogue->arena, name);
+    tensor.name = arena_copy_text(out->arena, name);
     memcpy((void *)&tensor.values, (const void *)&values, sizeof values);
     if (tensor.name && tensor_count(&tensor) > 0)
-        catalogue->list[catalogue->insight->tensor_count++] =
+        out->list[out->details->tensor_count++] =
             (struct listed_tensor){tensor, gradient};
 }
 
@@ -49,53 +49,53 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static const void *state_values(const struct bulletin *bulletin, const char *name)
+static const void *state_values(const struct trainer_snapshot *snapshot, const char *name)
 {
-    for (int i = 0; i < bulletin->tensor_count; i++)
-        if (strcmp(bulletin->tensors[i].name, name) == 0)
-            return bulletin->tensors[i].values;
+    for (int i = 0; i < snapshot->tensor_count; i++)
+        if (strcmp(snapshot->tensors[i].name, name) == 0)
+            return snapshot->tensors[i].values;
     return NULL;
 }
 
 /* Leaves out the unused ends of arrays, and what is only bookkeeping. */
-static void add_state(const struct catalogue *catalogue, const struct bulletin *bulletin, int tiles)
+static void add_state(const struct tensor_list *out, const struct trainer_snapshot *snapshot, int tiles)
 {
-    for (int i = 0; i < bulletin->tensor_count; i++) {
-        struct tensor tensor = bulletin->tensors[i];
+    for (int i = 0; i < snapshot->tensor_count; i++) {
+        struct tensor tensor = snapshot->tensors[i];
         const void *values = tensor.values;
         const bool is_pi = strcmp(tensor.name, "pi") == 0;
         if (strcmp(tensor.name, "route.walk") == 0)
-            tensor.shape[0] = bulletin->portrait.policy.route->length;
+            tensor.shape[0] = snapshot->current.policy.route->length;
         if (starts_with(tensor.name, "perturbed."))
-            tensor.shape[0] = MAX(bulletin->perturbed_count, 1);
+            tensor.shape[0] = MAX(snapshot->perturbed_count, 1);
         if (strcmp(tensor.name, "perturbed.routes") == 0) {
-            uint8_t *seen = arena_take(catalogue->arena, MAX_PERTURBED_ROUTES, (size_t)tiles);
-            for (int k = 0; seen && k < bulletin->perturbed_count; k++)
-                memcpy(seen + (size_t)k * tiles, bulletin->perturbed[k]->seen, (size_t)tiles);
+            uint8_t *seen = arena_take(out->arena, MAX_PERTURBED_ROUTES, (size_t)tiles);
+            for (int k = 0; seen && k < snapshot->perturbed_count; k++)
+                memcpy(seen + (size_t)k * tiles, snapshot->perturbed[k]->seen, (size_t)tiles);
             tensor.shape[1] = tiles;
             values = seen;
         }
         if (tensor.rank > 0 && strcmp(tensor.name, "best.route.walk") != 0)
-            add(catalogue, "", tensor, values,
-                is_pi ? state_values(bulletin, "pi.gradient") : NULL);
+            add(out, "", tensor, values,
+                is_pi ? state_values(snapshot, "pi.gradient") : NULL);
     }
 }
 
-static void add_layers(const struct catalogue *catalogue, const struct bulletin *bulletin,
+static void add_layers(const struct tensor_list *out, const struct trainer_snapshot *snapshot,
                        const struct tensor_place *places, int count)
 {
-    const float *gradient = state_values(bulletin, "gradient");
+    const float *gradient = state_values(snapshot, "gradient");
     for (int i = 0; i < count; i++) {
         struct tensor tensor = {.name = places[i].name, .type = TENSOR_F32, .rank = places[i].rank};
         memcpy(tensor.shape, places[i].shape, sizeof tensor.shape);
-        add(catalogue, "weights.", tensor, bulletin->portrait.policy.weights + places[i].offset,
+        add(out, "weights.", tensor, snapshot->current.policy.weights + places[i].offset,
             gradient ? gradient + places[i].offset : NULL);
     }
 }
 
-static void add_map(const struct catalogue *catalogue, const struct frame *frame)
+static void add_map(const struct tensor_list *out, const struct frame *frame)
 {
-    const struct probe *probe = catalogue->insight->probe;
+    const struct probe *probe = out->details->probe;
     const struct grid grid = frame->shape->grid;
     const int side = frame->shape->tile_size;
     const struct {
@@ -112,36 +112,36 @@ static void add_map(const struct catalogue *catalogue, const struct frame *frame
         {"path", TENSOR_U8, frame->outcome.on_path, NULL},
         {"best", TENSOR_U8, frame->map.on_best_path, NULL},
     };
-    add(catalogue, "map.",
+    add(out, "map.",
         (struct tensor){"photos", TENSOR_U8, 4, {grid_size(grid), side, side, 3}, NULL},
         frame->map.photos, NULL);
     for (int i = 0; i < COUNT_OF(grids); i++)
-        add(catalogue, "map.",
+        add(out, "map.",
             (struct tensor){grids[i].name, grids[i].type, 2, {grid.rows, grid.cols}, NULL},
             grids[i].values, grids[i].gradient);
 }
 
-void catalogue_tensors(struct insight *insight, const struct frame *frame,
-                       const struct bulletin *bulletin, const struct model *model,
+void list_tensors(struct frame_details *details, const struct frame *frame,
+                       const struct trainer_snapshot *snapshot, const struct model *model,
                        struct arena *arena)
 {
     int layers = 0, count = 0;
     const struct tensor_place *places = model ? model_weight_places(model, &layers) : NULL;
     const struct activation *passed =
-        model ? model_activations(insight->probe->pass, &count) : NULL;
-    const int most = bulletin->tensor_count + layers + MAP_TENSORS + count;
-    const struct catalogue catalogue = {insight, ARENA_ARRAY(arena, struct listed_tensor, most),
+        model ? model_activations(details->probe->pass, &count) : NULL;
+    const int most = snapshot->tensor_count + layers + MAP_TENSORS + count;
+    const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most),
                                         arena};
-    insight->tensors = catalogue.list;
-    if (!catalogue.list)
+    details->tensors = out.list;
+    if (!out.list)
         return;
-    add_state(&catalogue, bulletin, grid_size(frame->shape->grid));
+    add_state(&out, snapshot, grid_size(frame->shape->grid));
     if (!model)
         return;
-    add_layers(&catalogue, bulletin, places, layers);
-    add_map(&catalogue, frame);
+    add_layers(&out, snapshot, places, layers);
+    add_map(&out, frame);
     for (int i = 0; i < count; i++)
-        add(&catalogue, "pass.",
+        add(&out, "pass.",
             (struct tensor){
                 passed[i].name, TENSOR_F32, 2, {passed[i].rows, passed[i].columns}, NULL},
             passed[i].values, passed[i].gradient);

@@ -2,7 +2,7 @@
  * or is not ready, is NULL or empty. */
 #pragma once
 
-#include "opo/debug/frame.h"
+#include "opo/session/frame.h"
 
 struct listed_tensor {
     struct tensor tensor;
@@ -28,7 +28,7 @@ struct agreement {
     struct series trend; /* of the correlation, over the steps at which it was looked at */
 };
 
-struct insight {
+struct frame_details {
     /* The routes that the last perturb stage compared. */
     int perturbed_count;
     const struct route *const *perturbed;
@@ -48,13 +48,13 @@ struct insight {
 
     const struct ranking *ranking;     /* DETAIL_MAPS */
     const struct agreement *agreement; /* DETAIL_AGREEMENT */
-    const struct outcome *rival;       /* DETAIL_BRANCHES: on the shown map */
+    const struct outcome *compared;       /* DETAIL_BRANCHES: on the shown map */
 };
 
-const struct listed_tensor *insight_find(const struct insight *insight, const char *name);
+const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name);
 
 /* The values of a tensor of the state that is known to exist. */
-const void *insight_values(const struct insight *insight, const char *name);
+const void *details_values(const struct frame_details *details, const char *name);
 
 enum { HISTOGRAM_BINS = 48, SHAPE_TEXT_SIZE = 64 };
 

@@ -12,7 +12,7 @@ struct unexplained_trip {
 };
 
 /* The `detail` of a snapshot of trips. */
-struct trip_picture {
+struct trip_snapshot {
     const struct data_settings *data;
     const struct trip_evidence *evidence;
     const struct trip_state *state;
@@ -33,26 +33,26 @@ struct flight {
     const struct route *route; /* NULL until it has started */
 };
 
-struct travel_frame {
+struct trips_frame {
     const struct inspector_frame *inspector;
-    const struct trip_picture *picture; /* NULL while it is being opened; then all else is unset */
+    const struct trip_snapshot *picture; /* NULL while it is being opened; then all else is unset */
     const struct flight *flights;       /* per group */
     int group, map;
     int unexplained; /* the chosen one of `worst`, or -1 */
 };
 
 /* Adds the `trips` command and its values to the session. Nothing starts until it is used. */
-struct travel *travel_new(struct session *session, struct error *err);
-void travel_delete(struct travel *travel);
+struct trip_session *trip_session_new(struct session *session, struct error *err);
+void trip_session_delete(struct trip_session *trips);
 
 /* Opens the simulated travellers, unless something is open. */
-bool travel_start(struct travel *travel, struct error *err);
+bool trip_session_start(struct trip_session *trips, struct error *err);
 
 /* Passes the workers' messages on to the session. */
-void travel_report(struct travel *travel);
+void trip_session_update(struct trip_session *trips);
 
 /* It lasts until the next call of any function here, or the next command. */
-struct travel_frame travel_frame(struct travel *travel);
+struct trips_frame trip_session_frame(struct trip_session *trips);
 
 /* The tiles that one of two flights photographs and the other does not. */
 int flights_differing(const struct flight *a, const struct flight *b, struct grid grid);

@@ -2,7 +2,7 @@
  * screen's thread, at the cost of one map's prediction, so it never waits for training. */
 #pragma once
 
-#include "analyst.h"
+#include "evaluator.h"
 
 enum { MAX_PAINTS = 5 };
 
@@ -15,7 +15,7 @@ struct paint {
 enum override { AS_FLOWN, REVEALED, HIDDEN };
 
 /* Arrays are (tiles) unless noted. */
-struct scene {
+struct selection {
     const struct dataset *data;
     const struct map_shape *shape;
     int tiles;
@@ -37,27 +37,27 @@ struct scene {
     int64_t changes; /* to which tiles are seen */
 
     struct path_solver *solver;
-    struct lens lens, rival_lens;
+    struct predictor_cache cache, compared_cache;
     struct arena arena;
 };
 
-bool scene_init(struct scene *scene, const struct dataset *data, struct error *err);
-void scene_done(struct scene *scene);
+bool selection_init(struct selection *selection, const struct dataset *data, struct error *err);
+void selection_done(struct selection *selection);
 
 /* Loses the repainting. */
-void scene_show_map(struct scene *scene, enum split split, int map);
+void selection_show_map(struct selection *selection, enum split split, int map);
 
 /* Whether a drawn route, or a revealed or hidden tile, is in force. */
-bool scene_changes_tiles(const struct scene *scene);
+bool selection_changes_tiles(const struct selection *selection);
 
 /* seen (tiles): the drawn route or else `learnt`, with tiles revealed and hidden. */
-void scene_seen(const struct scene *scene, const struct route *learnt, uint8_t *seen);
+void selection_seen(const struct selection *selection, const struct route *learnt, uint8_t *seen);
 
-/* A parcel that holds the bulletin, and points into the scene and `analysis` (may be NULL). */
-struct frame *scene_frame(struct scene *scene, const struct bulletin *bulletin,
+/* A block that holds the snapshot, and points into the selection and `analysis` (may be NULL). */
+struct frame *selection_frame(struct selection *selection, const struct trainer_snapshot *snapshot,
                           const struct analysis *analysis, unsigned details, struct error *err);
 
-/* catalogue.c: lists the tensors. With a model, the layers' and the probe's too. */
-void catalogue_tensors(struct insight *insight, const struct frame *frame,
-                       const struct bulletin *bulletin, const struct model *model,
+/* tensor_list.c: lists the tensors. With a model, the layers' and the probe's too. */
+void list_tensors(struct frame_details *details, const struct frame *frame,
+                       const struct trainer_snapshot *snapshot, const struct model *model,
                        struct arena *arena);

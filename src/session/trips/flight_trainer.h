@@ -1,9 +1,9 @@
 /* Trains a flight for one group after another, on a worker of its own. */
 #pragma once
 
-#include "opo/session/travel.h"
+#include "opo/session/trip_session.h"
 
-/* A parcel. */
+/* A block. */
 struct flight_order {
     int subject; /* an order for another subject drops all earlier flights */
     int group, iteration;
@@ -19,12 +19,12 @@ struct flight_log {
     struct error failure; /* the last */
 };
 
-struct flyer *flyer_new(int wakeup, struct error *err);
-void flyer_delete(struct flyer *flyer);
+struct flight_trainer *flight_trainer_new(int wakeup, struct error *err);
+void flight_trainer_delete(struct flight_trainer *flights);
 
-/* Takes over the parcel. NULL stops all training. */
-bool flyer_order(struct flyer *flyer, const struct flight_order *order, struct error *err);
-bool flyer_busy(struct flyer *flyer);
+/* Takes over the block. NULL stops all training. */
+bool flight_trainer_order(struct flight_trainer *flights, const struct flight_order *order, struct error *err);
+bool flight_trainer_busy(struct flight_trainer *flights);
 
 /* Never NULL. It lasts until the next call. */
-const struct flight_log *flyer_log(struct flyer *flyer);
+const struct flight_log *flight_trainer_log(struct flight_trainer *flights);

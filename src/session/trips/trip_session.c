@@ -1,12 +1,12 @@
 /* The `trips` command of the `:` line, and its named values. */
-#include "opo/session/travel.h"
+#include "opo/session/trip_session.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../inspector/inspected.h"
-#include "flyer.h"
+#include "flight_trainer.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/base/worker.h"
@@ -14,95 +14,95 @@
 
 static const double usual_budget = 0.1;
 
-struct travel {
+struct trip_session {
     struct session *session;
     struct inspector *inspector; /* NULL until the first use, as is the next */
-    struct flyer *flyer;
+    struct flight_trainer *flights;
     int loads, group, map;
     int trip; /* the chosen unexplained one, or -1 */
     int failures_told;
 };
 
 /* Runs `inspector WORDS` on the travellers' own inspector. */
-static bool inspect(struct travel *travel, int count, const char *const *words, struct error *err)
+static bool inspect(struct trip_session *trips, int count, const char *const *words, struct error *err)
 {
-    const struct verb_call call = {travel->session, travel->inspector, count, words, ""};
-    return inspector_part(travel->inspector).verbs->run(&call, err);
+    const struct verb_call call = {trips->session, trips->inspector, count, words, ""};
+    return inspector_part(trips->inspector).verbs->run(&call, err);
 }
 
-static bool simulate(struct travel *travel, struct error *err)
+static bool simulate(struct trip_session *trips, struct error *err)
 {
-    return inspect(travel, 2, (const char *const[]){"example", inspected_trips.example(0)}, err);
+    return inspect(trips, 2, (const char *const[]){"example", inspected_trips.example(0)}, err);
 }
 
-bool travel_start(struct travel *travel, struct error *err)
+bool trip_session_start(struct trip_session *trips, struct error *err)
 {
-    const int wakeup = session_wakeup(travel->session);
-    if (travel->inspector)
+    const int wakeup = session_wakeup(trips->session);
+    if (trips->inspector)
         return true;
-    if ((!travel->flyer && !(travel->flyer = flyer_new(wakeup, err))) ||
-        !(travel->inspector = inspector_new(wakeup, err)))
+    if ((!trips->flights && !(trips->flights = flight_trainer_new(wakeup, err))) ||
+        !(trips->inspector = inspector_new(wakeup, err)))
         return false;
-    inspector_wait(travel->inspector);
-    return simulate(travel, err);
+    inspector_wait(trips->inspector);
+    return simulate(trips, err);
 }
 
-void travel_report(struct travel *travel)
+void trip_session_update(struct trip_session *trips)
 {
     struct error message;
     bool failure;
-    if (!travel->inspector)
+    if (!trips->inspector)
         return;
-    if (inspector_news(travel->inspector, &message, &failure))
-        session_say(travel->session, failure ? MESSAGE_FAILURE : MESSAGE_NOTE, "%s",
+    if (inspector_news(trips->inspector, &message, &failure))
+        session_say(trips->session, failure ? MESSAGE_FAILURE : MESSAGE_NOTE, "%s",
                     message.message);
-    const struct flight_log *log = flyer_log(travel->flyer);
-    if (log->failures > travel->failures_told)
-        session_say(travel->session, MESSAGE_FAILURE, "%s", log->failure.message);
-    travel->failures_told = log->failures;
+    const struct flight_log *log = flight_trainer_log(trips->flights);
+    if (log->failures > trips->failures_told)
+        session_say(trips->session, MESSAGE_FAILURE, "%s", log->failure.message);
+    trips->failures_told = log->failures;
 }
 
-struct travel_frame travel_frame(struct travel *travel)
+struct trips_frame trip_session_frame(struct trip_session *trips)
 {
     static const struct inspector_frame unopened = {.working = true};
     static const struct flight no_flights[TRIP_MAX_GROUPS];
     const struct inspector_frame *shown =
-        travel->inspector ? inspector_frame(travel->inspector) : &unopened;
+        trips->inspector ? inspector_frame(trips->inspector) : &unopened;
     if (!shown->snapshot || shown->snapshot->kind != &inspected_trips)
-        return (struct travel_frame){.inspector = &unopened};
-    const struct trip_picture *picture = shown->snapshot->detail;
-    if (travel->loads != shown->loads) {
+        return (struct trips_frame){.inspector = &unopened};
+    const struct trip_snapshot *picture = shown->snapshot->detail;
+    if (trips->loads != shown->loads) {
         struct error ignored;
-        flyer_order(travel->flyer, NULL, &ignored);
-        travel->loads = shown->loads;
-        travel->group = MIN(travel->group, picture->model.groups - 1);
-        travel->map = picture->busy_map;
-        travel->trip = -1;
+        flight_trainer_order(trips->flights, NULL, &ignored);
+        trips->loads = shown->loads;
+        trips->group = MIN(trips->group, picture->model.groups - 1);
+        trips->map = picture->busy_map;
+        trips->trip = -1;
     }
-    const struct flight_log *log = flyer_log(travel->flyer);
+    const struct flight_log *log = flight_trainer_log(trips->flights);
     int unexplained = picture->listed - 1;
-    while (unexplained >= 0 && picture->worst[unexplained].trip != travel->trip)
+    while (unexplained >= 0 && picture->worst[unexplained].trip != trips->trip)
         unexplained--;
-    return (struct travel_frame){
+    return (struct trips_frame){
         shown,         picture,     log->subject == shown->loads ? log->flights : no_flights,
-        travel->group, travel->map, unexplained};
+        trips->group, trips->map, unexplained};
 }
 
 /* Only the very first command or value has to wait. */
-static bool take_frame(struct travel *travel, struct travel_frame *frame, struct error *err)
+static bool take_frame(struct trip_session *trips, struct trips_frame *frame, struct error *err)
 {
-    if (!travel_start(travel, err))
+    if (!trip_session_start(trips, err))
         return false;
-    if (!travel_frame(travel).picture)
-        inspector_wait(travel->inspector);
-    *frame = travel_frame(travel);
+    if (!trip_session_frame(trips).picture)
+        inspector_wait(trips->inspector);
+    *frame = trip_session_frame(trips);
     return frame->picture || FAIL(err, "no trips are open");
 }
 
-static bool take_assigned_frame(struct travel *travel, struct travel_frame *frame,
+static bool take_assigned_frame(struct trip_session *trips, struct trips_frame *frame,
                                 struct error *err)
 {
-    return take_frame(travel, frame, err) &&
+    return take_frame(trips, frame, err) &&
            (!isnan(frame->picture->state->loss) ||
             FAIL(err, "there are no groups yet: step on with n, or `trips finish`"));
 }
@@ -133,7 +133,7 @@ static bool run_set(const struct verb_call *call, struct error *err)
 {
     static const char *const as_inspected[] = {"clusters", "observations", "noise", "seed",
                                                "start"};
-    struct travel_frame frame;
+    struct trips_frame frame;
     int setting;
     if (!verb_read_choice(call->words[0], "the setting", setting_names, &setting, err) ||
         !take_frame(call->context, &frame, err))
@@ -166,18 +166,18 @@ static bool read_index(const char *word, const char *what, int count, int *index
 
 static bool run_group(const struct verb_call *call, struct error *err)
 {
-    struct travel *travel = call->context;
-    struct travel_frame frame;
-    return take_frame(travel, &frame, err) &&
-           read_index(call->words[0], "the group", frame.picture->model.groups, &travel->group,
+    struct trip_session *trips = call->context;
+    struct trips_frame frame;
+    return take_frame(trips, &frame, err) &&
+           read_index(call->words[0], "the group", frame.picture->model.groups, &trips->group,
                       err);
 }
 
 static bool run_map(const struct verb_call *call, struct error *err)
 {
-    struct travel *travel = call->context;
-    struct travel_frame frame;
-    if (!take_frame(travel, &frame, err))
+    struct trip_session *trips = call->context;
+    struct trips_frame frame;
+    if (!take_frame(trips, &frame, err))
         return false;
     const struct trip_evidence *evidence = frame.picture->evidence;
     do {
@@ -186,16 +186,16 @@ static bool run_map(const struct verb_call *call, struct error *err)
     } while (direction_of(call->words[0]) && !evidence->terrain[frame.map]);
     if (!evidence->terrain[frame.map])
         return FAIL(err, "no trip crosses map %d", frame.map);
-    travel->map = frame.map;
-    travel->trip = -1;
+    trips->map = frame.map;
+    trips->trip = -1;
     return true;
 }
 
 static bool run_unexplained(const struct verb_call *call, struct error *err)
 {
-    struct travel *travel = call->context;
-    struct travel_frame frame;
-    if (!take_frame(travel, &frame, err))
+    struct trip_session *trips = call->context;
+    struct trips_frame frame;
+    if (!take_frame(trips, &frame, err))
         return false;
     if (frame.picture->listed == 0)
         return FAIL(err, "every trip is explained");
@@ -203,15 +203,15 @@ static bool run_unexplained(const struct verb_call *call, struct error *err)
                     &frame.unexplained, err))
         return false;
     const struct unexplained_trip *chosen = &frame.picture->worst[frame.unexplained];
-    travel->trip = chosen->trip;
-    travel->map = frame.picture->evidence->list[chosen->trip].map;
-    travel->group = chosen->group < 0 ? travel->group : chosen->group;
+    trips->trip = chosen->trip;
+    trips->map = frame.picture->evidence->list[chosen->trip].map;
+    trips->group = chosen->group < 0 ? trips->group : chosen->group;
     return true;
 }
 
 /* The drone and the seed are the session's, the maps are the trips', and the recipe is the default.
  */
-static bool order_flight(struct travel *travel, const struct travel_frame *frame, int group,
+static bool order_flight(struct trip_session *trips, const struct trips_frame *frame, int group,
                          double budget, struct error *err)
 {
     struct flight_order *order = shared_block_new(sizeof *order);
@@ -221,22 +221,22 @@ static bool order_flight(struct travel *travel, const struct travel_frame *frame
     order->group = group;
     order->iteration = frame->picture->state->iteration;
     order->budget = budget;
-    order->settings = *session_frame(travel->session)->settings;
+    order->settings = *session_frame(trips->session)->settings;
     settings_switch_recipe(&order->settings, RECIPE_DEFAULT);
     order->settings.data = *frame->picture->data;
     trip_state_table(frame->picture->state, frame->picture->evidence, &order->costs);
-    return flyer_order(travel->flyer, order, err);
+    return flight_trainer_order(trips->flights, order, err);
 }
 
 static bool run_train(const struct verb_call *call, struct error *err)
 {
-    struct travel *travel = call->context;
-    struct travel_frame frame;
+    struct trip_session *trips = call->context;
+    struct trips_frame frame;
     const char *who = call->count ? call->words[0] : NULL;
     const bool all = who && strcmp(who, "all") == 0;
     double budget = usual_budget;
     if (who && strcmp(who, "stop") == 0)
-        return flyer_order(travel->flyer, NULL, err);
+        return flight_trainer_order(trips->flights, NULL, err);
     char named[VALUE_SIZE];
     const char *given = call->count > 1 ? call->words[1] : NULL;
     if (given && session_value(call->session, given, named, err))
@@ -244,19 +244,19 @@ static bool run_train(const struct verb_call *call, struct error *err)
     if (given && (!text_to_real(given, &budget) || budget <= 0 || budget > 100))
         return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'",
                     call->words[1]);
-    if (!take_assigned_frame(travel, &frame, err) ||
+    if (!take_assigned_frame(trips, &frame, err) ||
         (who && !all &&
-         !read_index(who, "the group", frame.picture->model.groups, &travel->group, err)))
+         !read_index(who, "the group", frame.picture->model.groups, &trips->group, err)))
         return false;
     for (int group = 0; group < frame.picture->model.groups; group++)
-        if ((all || group == travel->group) && !order_flight(travel, &frame, group, budget, err))
+        if ((all || group == trips->group) && !order_flight(trips, &frame, group, budget, err))
             return false;
     return true;
 }
 
 static bool run_save(const struct verb_call *call, struct error *err)
 {
-    struct travel_frame frame;
+    struct trips_frame frame;
     if (!take_assigned_frame(call->context, &frame, err) ||
         !trip_check_destination(call->words[0], err))
         return false;
@@ -296,7 +296,7 @@ static const struct verb actions[] = {
 
 static bool run(const struct verb_call *call, struct error *err)
 {
-    return travel_start(call->context, err) && verb_run_action("trips", actions, call, err);
+    return trip_session_start(call->context, err) && verb_run_action("trips", actions, call, err);
 }
 
 static void complete(const struct verb_call *call, struct completions *completions)
@@ -314,9 +314,9 @@ static const char *const value_names[] = {
 };
 enum { OWN_VALUES = 13 };
 
-static double own_value(const struct travel_frame *frame, int index)
+static double own_value(const struct trips_frame *frame, int index)
 {
-    const struct trip_picture *picture = frame->picture;
+    const struct trip_snapshot *picture = frame->picture;
     const struct flight *flight = &frame->flights[frame->group];
     int flights = 0, differing = 0;
     for (int group = 0; group < picture->model.groups; group++) {
@@ -343,10 +343,10 @@ static double own_value(const struct travel_frame *frame, int index)
 static bool value(void *context, const char *name, char text[VALUE_SIZE])
 {
     static const char prefix[] = "trips.";
-    struct travel *travel = context;
-    struct travel_frame frame;
+    struct trip_session *trips = context;
+    struct trips_frame frame;
     struct error err;
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || !take_frame(travel, &frame, &err))
+    if (strncmp(name, prefix, strlen(prefix)) != 0 || !take_frame(trips, &frame, &err))
         return false;
     for (int i = 0; i < OWN_VALUES; i++)
         if (strcmp(name, value_names[i]) == 0) {
@@ -355,41 +355,41 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
         }
     char inspected[VALUE_SIZE];
     snprintf(inspected, sizeof inspected, "inspector.%s", name + strlen(prefix));
-    return inspector_part(travel->inspector).value(travel->inspector, inspected, text);
+    return inspector_part(trips->inspector).value(trips->inspector, inspected, text);
 }
 
 /* A failure is reported before a waiting script goes on. */
 static bool busy(void *context)
 {
-    struct travel *travel = context;
-    if (travel->inspector && (inspector_busy(travel->inspector) || flyer_busy(travel->flyer)))
+    struct trip_session *trips = context;
+    if (trips->inspector && (inspector_busy(trips->inspector) || flight_trainer_busy(trips->flights)))
         return true;
-    travel_report(travel);
+    trip_session_update(trips);
     return false;
 }
 
-struct travel *travel_new(struct session *session, struct error *err)
+struct trip_session *trip_session_new(struct session *session, struct error *err)
 {
     static const struct verb verbs[] = {
         {"trips", "[step|back|finish|open|group|train|save|...]",
          "infer costs from travellers' trips; alone, list how", 0, 3, run, complete},
         {0},
     };
-    struct travel *travel = calloc(1, sizeof *travel);
-    if (!travel) {
+    struct trip_session *trips = calloc(1, sizeof *trips);
+    if (!trips) {
         FAIL_MEMORY(err);
         return NULL;
     }
-    travel->session = session;
-    session_attach(session, &(struct session_part){verbs, travel, busy, value, value_names});
-    return travel;
+    trips->session = session;
+    session_attach(session, &(struct session_part){verbs, trips, busy, value, value_names});
+    return trips;
 }
 
-void travel_delete(struct travel *travel)
+void trip_session_delete(struct trip_session *trips)
 {
-    if (!travel)
+    if (!trips)
         return;
-    flyer_delete(travel->flyer);
-    inspector_delete(travel->inspector);
-    free(travel);
+    flight_trainer_delete(trips->flights);
+    inspector_delete(trips->inspector);
+    free(trips);
 }
