@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <math.h>
 #include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -20,10 +22,15 @@ struct shared_block {
     alignas(max_align_t) char contents[];
 };
 
-struct queued {
-    struct queued *next;
+/* A request or a message. */
+struct queue_entry {
+    struct queue_entry *next;
     enum urgency urgency;
-    alignas(max_align_t) char request[];
+    alignas(max_align_t) char contents[];
+};
+
+struct queue {
+    struct queue_entry *first, *last;
 };
 
 struct worker {
@@ -33,15 +40,44 @@ struct worker {
     pthread_t thread;
     atomic_bool cancel;
     double published_at;
-    const void *shown; /* the reader's frame */
+
+    /* The client's. */
+    const void *frame;
+    struct queue inbox;
+    bool busy;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct queued *first, **last;
-    int interrupts; /* among the letters */
+    struct queue requests, messages;
+    int interrupts; /* among the requests */
     bool idle, ending;
-    const void *newest; /* not yet taken by the reader */
+    const void *newest; /* not yet latched */
 };
+
+static struct queue_entry *entry_new(const void *contents, size_t size, enum urgency urgency)
+{
+    struct queue_entry *entry = malloc(sizeof *entry + size);
+    if (entry) {
+        *entry = (struct queue_entry){NULL, urgency};
+        memcpy(entry->contents, contents, size);
+    }
+    return entry;
+}
+
+static void queue_push(struct queue *queue, struct queue_entry *entry)
+{
+    entry->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = entry;
+    queue->last = entry;
+}
+
+static struct queue_entry *queue_pop(struct queue *queue)
+{
+    struct queue_entry *entry = queue->first;
+    if (entry)
+        queue->first = entry->next;
+    return entry;
+}
 
 static struct shared_block *shared_block_of(const void *contents)
 {
@@ -112,21 +148,18 @@ void wakeup_signal(int wakeup)
 
 void wakeup_clear(int wakeup)
 {
-    eventfd_t rings;
-    eventfd_read(wakeup, &rings);
+    eventfd_t count;
+    eventfd_read(wakeup, &count);
 }
 
 /* These three are called with the lock held, and let go of it while they work or sleep. */
 static void handle_first(struct worker *worker)
 {
-    struct queued *entry = worker->first;
-    worker->first = entry->next;
-    if (!worker->first)
-        worker->last = &worker->first;
+    struct queue_entry *entry = queue_pop(&worker->requests);
     worker->interrupts -= entry->urgency == WORKER_INTERRUPT;
     atomic_store(&worker->cancel, worker->interrupts > 0 || worker->ending);
     pthread_mutex_unlock(&worker->lock);
-    worker->ops->handle(worker, worker->context, entry->request);
+    worker->ops->handle(worker, worker->context, entry->contents);
     free(entry);
     pthread_mutex_lock(&worker->lock);
 }
@@ -147,7 +180,7 @@ static void rest(struct worker *worker, double seconds)
     clock_gettime(CLOCK_MONOTONIC, &until);
     const double end = (double)until.tv_sec + (double)until.tv_nsec * 1e-9 + seconds;
     until = (struct timespec){(time_t)end, (long)((end - floor(end)) * 1e9)};
-    while (!worker->first && !worker->ending) {
+    while (!worker->requests.first && !worker->ending) {
         if (seconds < 0) {
             worker->idle = true;
             pthread_cond_broadcast(&worker->changed);
@@ -162,8 +195,8 @@ static void *serve(void *argument)
 {
     struct worker *worker = argument;
     pthread_mutex_lock(&worker->lock);
-    while (worker->first || !worker->ending) {
-        if (worker->first) {
+    while (worker->requests.first || !worker->ending) {
+        if (worker->requests.first) {
             handle_first(worker);
             continue;
         }
@@ -188,7 +221,7 @@ struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeu
                               .wakeup = wakeup,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .changed = PTHREAD_COND_INITIALIZER,
-                              .last = &worker->first};
+                              .busy = true};
     const int failure = thread_start(&worker->thread, serve, worker);
     if (!failure)
         return worker;
@@ -207,8 +240,10 @@ void worker_delete(struct worker *worker)
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     pthread_join(worker->thread, NULL);
-    shared_block_release(worker->shown);
-    shared_block_release(worker->newest);
+    worker_latch(worker);
+    shared_block_release(worker->frame);
+    while (worker->inbox.first)
+        free(queue_pop(&worker->inbox));
     pthread_cond_destroy(&worker->changed);
     pthread_mutex_destroy(&worker->lock);
     free(worker);
@@ -216,15 +251,12 @@ void worker_delete(struct worker *worker)
 
 bool worker_post(struct worker *worker, const void *request, enum urgency urgency)
 {
-    struct queued *entry = malloc(sizeof *entry + worker->ops->request_size);
+    struct queue_entry *entry = entry_new(request, worker->ops->request_size, urgency);
     if (!entry)
         return false;
-    entry->next = NULL;
-    entry->urgency = urgency;
-    memcpy(entry->request, request, worker->ops->request_size);
+    worker->busy = true;
     pthread_mutex_lock(&worker->lock);
-    *worker->last = entry;
-    worker->last = &entry->next;
+    queue_push(&worker->requests, entry);
     worker->idle = false;
     if (urgency == WORKER_INTERRUPT) {
         worker->interrupts++;
@@ -235,12 +267,20 @@ bool worker_post(struct worker *worker, const void *request, enum urgency urgenc
     return true;
 }
 
-bool worker_busy(struct worker *worker)
+bool worker_latch(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    const bool busy = !worker->idle;
+    const void *newest = worker->newest;
+    worker->newest = NULL;
+    worker->busy = !worker->idle;
+    while (worker->messages.first)
+        queue_push(&worker->inbox, queue_pop(&worker->messages));
     pthread_mutex_unlock(&worker->lock);
-    return busy;
+    if (newest) {
+        shared_block_release(worker->frame);
+        worker->frame = newest;
+    }
+    return newest;
 }
 
 void worker_wait(struct worker *worker)
@@ -249,19 +289,42 @@ void worker_wait(struct worker *worker)
     while (!worker->idle)
         pthread_cond_wait(&worker->changed, &worker->lock);
     pthread_mutex_unlock(&worker->lock);
+    worker_latch(worker);
 }
 
-const void *worker_frame(struct worker *worker)
+const void *worker_frame(const struct worker *worker)
 {
+    return worker->frame;
+}
+
+bool worker_busy(const struct worker *worker)
+{
+    return worker->busy;
+}
+
+bool worker_take_message(struct worker *worker, struct message *message)
+{
+    struct queue_entry *entry = queue_pop(&worker->inbox);
+    if (!entry)
+        return false;
+    memcpy(message, entry->contents, sizeof *message);
+    free(entry);
+    return true;
+}
+
+void worker_say(struct worker *worker, enum message_kind kind, const char *format, ...)
+{
+    struct message message = {.kind = kind};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    struct queue_entry *entry = entry_new(&message, sizeof message, WORKER_IN_TURN);
     pthread_mutex_lock(&worker->lock);
-    const void *newest = worker->newest;
-    worker->newest = NULL;
+    if (entry)
+        queue_push(&worker->messages, entry);
     pthread_mutex_unlock(&worker->lock);
-    if (newest) {
-        shared_block_release(worker->shown);
-        worker->shown = newest;
-    }
-    return worker->shown;
+    wakeup_signal(worker->wakeup);
 }
 
 void worker_publish(struct worker *worker, const void *block)
@@ -283,7 +346,7 @@ const atomic_bool *worker_cancel_flag(const struct worker *worker)
 bool worker_has_request(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    const bool wanted = worker->first || worker->ending;
+    const bool wanted = worker->requests.first || worker->ending;
     pthread_mutex_unlock(&worker->lock);
     return wanted;
 }

@@ -1,7 +1,6 @@
 /* Running, stepping and seeking. */
 #include "driver.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "opo/base/clock.h"
@@ -21,18 +20,6 @@ static const struct train_status *status_of(const struct driver *driver)
 static bool is_training(const struct driver *driver)
 {
     return driver->activity == ACTIVITY_RUNNING || driver->activity == ACTIVITY_SLOW;
-}
-
-void driver_tell(struct driver *driver, enum message_kind kind, const char *format, ...)
-{
-    char text[sizeof(struct error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const int64_t slot = driver->news.count++ % NEWS_KEPT;
-    driver->news.items[slot].kind = kind;
-    error_set(&driver->news.items[slot].text, "%s", text);
 }
 
 static void restart_pace(struct driver *driver)
@@ -57,7 +44,8 @@ static double measure_pace(struct driver *driver)
 static struct trainer_snapshot *take_snapshot(struct driver *driver)
 {
     const bool all = driver->activity != ACTIVITY_RUNNING || atomic_load(&driver->tensors_watched);
-    struct trainer_snapshot *snapshot = trainer_snapshot_new(&driver->timeline, driver_compared(driver), all);
+    struct trainer_snapshot *snapshot =
+        trainer_snapshot_new(&driver->timeline, driver_compared(driver), all);
     if (!snapshot)
         return NULL;
     const bool ended = driver->activity == ACTIVITY_PAUSED && timeline_ended(&driver->timeline);
@@ -65,15 +53,22 @@ static struct trainer_snapshot *take_snapshot(struct driver *driver)
     snapshot->progress.maps_per_second = measure_pace(driver);
     snapshot->requests_done = driver->requests_done;
     snapshot->awaited = driver->awaited;
-    snapshot->news = driver->news;
     return snapshot;
 }
 
-void driver_publish(struct driver *driver)
+static void publish(struct driver *driver)
 {
     const struct trainer_snapshot *snapshot = take_snapshot(driver);
     if (snapshot)
         worker_publish(driver->worker, snapshot);
+}
+
+static void publish_preparing(struct driver *driver)
+{
+    const enum activity activity = driver->activity;
+    driver->activity = ACTIVITY_PREPARING;
+    publish(driver);
+    driver->activity = activity;
 }
 
 static void set_going(struct driver *driver, enum activity activity)
@@ -95,7 +90,7 @@ static void halt(struct driver *driver)
     driver->gaps_to_fill = timeline->read_only ? 0 : 8;
     const bool complete = timeline_ended(timeline) && timeline->branch->unfinished;
     if (complete ? !archive_finish(timeline, &err) : !archive_save(timeline, &err))
-        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+        worker_say(driver->worker, MESSAGE_FAILURE, "%s", err.message);
 }
 
 /* Training cannot pass a divergence. With a breakpoint on NaN that is a stop like any other. */
@@ -105,12 +100,12 @@ static void report_divergence(struct driver *driver, const char *message)
     for (int i = 0; i < driver->breakpoints.count; i++) {
         const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
         if (breakpoint->kind == BREAK_NAN) {
-            driver_tell(driver, MESSAGE_NOTE, "breakpoint %d (nan): %s", breakpoint->number,
-                        message);
+            worker_say(driver->worker, MESSAGE_NOTE, "breakpoint %d (nan): %s", breakpoint->number,
+                       message);
             return;
         }
     }
-    driver_tell(driver, MESSAGE_FAILURE, "%s", message);
+    worker_say(driver->worker, MESSAGE_FAILURE, "%s", message);
 }
 
 static bool tick(struct driver *driver)
@@ -122,7 +117,7 @@ static bool tick(struct driver *driver)
         report_divergence(driver, err.message);
     if (result == ADVANCE_FAILED) {
         driver->activity = ACTIVITY_PAUSED;
-        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+        worker_say(driver->worker, MESSAGE_FAILURE, "%s", err.message);
     }
     return result == ADVANCE_OK;
 }
@@ -150,8 +145,9 @@ static bool breaks(struct driver *driver, const struct moment *before)
         const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
         if (!breakpoint_hit(breakpoint, before, &after, reason))
             continue;
-        driver_tell(driver, MESSAGE_NOTE, "breakpoint %d (%s) at step %lld: %s", breakpoint->number,
-                    breakpoint->label, (long long)after.progress.status.step, reason);
+        worker_say(driver->worker, MESSAGE_NOTE, "breakpoint %d (%s) at step %lld: %s",
+                   breakpoint->number, breakpoint->label, (long long)after.progress.status.step,
+                   reason);
         hit = true;
     }
     return hit;
@@ -189,7 +185,7 @@ static void step_on(struct driver *driver, enum unit unit, int64_t count)
             return;
         count -= unit_ended(driver, unit, step);
         if (count > 0 && clock_seconds() - started > 0.03 && worker_frame_due(driver->worker))
-            driver_publish(driver);
+            publish(driver);
     }
 }
 
@@ -202,14 +198,14 @@ static bool seek(struct driver *driver, struct position target, struct error *er
         return false;
     set_going(driver, ACTIVITY_SEEKING);
     if (position_step(timeline->position) > position_step(target))
-        driver_tell(driver, MESSAGE_NOTE, "this run keeps no earlier state than step %lld",
-                    (long long)position_step(timeline->position));
+        worker_say(driver->worker, MESSAGE_NOTE, "this run keeps no earlier state than step %lld",
+                   (long long)position_step(timeline->position));
     while (!timeline_reached(timeline, target)) {
         if (interrupted(driver) || !tick(driver))
             return !position_before(timeline->position, timeline->branch->parked) ||
                    timeline_restore(timeline, timeline->branch, timeline->branch->parked, err);
         if (clock_seconds() - started > quiet_seek_seconds && worker_frame_due(driver->worker))
-            driver_publish(driver);
+            publish(driver);
     }
     return true;
 }
@@ -302,22 +298,24 @@ static bool obey(struct driver *driver, const struct request *request, struct er
     default:
         break;
     }
-    const bool ok = driver_edit(driver, request, err);
+    if (!driver_edit(driver, request, err))
+        return false;
     restart_pace(driver);
-    return ok;
+    publish(driver); /* before waiting for the disk */
+    return archive_update(&driver->timeline, err);
 }
 
-static void handle(struct worker *worker, void *context, const void *entry)
+static void handle(struct worker *worker, void *context, const void *posted)
 {
     (void)worker;
     struct driver *driver = context;
-    const struct request *request = entry;
+    const struct request *request = posted;
     struct error err;
     if (!obey(driver, request, &err))
-        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
+        worker_say(driver->worker, MESSAGE_FAILURE, "%s", err.message);
     shared_block_release(request->block);
     driver->requests_done++;
-    driver_publish(driver);
+    publish(driver);
 }
 
 /* While paused, replays a stretch behind the present for the keyframes that this leaves, so that
@@ -337,8 +335,8 @@ static double fill_gap(struct driver *driver)
     if (ok)
         history_keep(timeline, &err);
     if (!timeline_restore(timeline, timeline->branch, timeline->branch->parked, &err)) {
-        driver_tell(driver, MESSAGE_FAILURE, "%s", err.message);
-        driver_publish(driver);
+        worker_say(driver->worker, MESSAGE_FAILURE, "%s", err.message);
+        publish(driver);
     }
     return 0;
 }
@@ -357,7 +355,7 @@ static double work(struct worker *worker, void *context)
     driver->next_stage_at = clock_seconds() + driver->slow_seconds;
     if (driver->activity != ACTIVITY_RUNNING ||
         (trainer_between_steps(driver->timeline.branch->trainer) && worker_frame_due(worker)))
-        driver_publish(driver);
+        publish(driver);
     return 0;
 }
 
@@ -368,6 +366,7 @@ bool driver_open(struct driver *driver, const struct session_options *options,
     const bool reopening =
         !options->settings || (options->resume && options->folder && run_exists(options->folder));
     driver->activity = ACTIVITY_PAUSED;
+    driver->before_setup = publish_preparing;
     timeline->no_milestones = options->no_milestones;
     if (!timeline_plant(timeline, 1, settings, err))
         return false;
@@ -376,29 +375,23 @@ bool driver_open(struct driver *driver, const struct session_options *options,
     timeline->read_only = options->unsaved;
     if (!archive_reopen(timeline, options->folder, err))
         return false;
-    if (timeline->read_only) {
+    if (timeline->read_only)
         *timeline->folder = '\0';
-        return true;
-    }
-    if (*timeline->notice.message)
-        driver_tell(driver, MESSAGE_NOTE, "%s", timeline->notice.message);
-    for (int i = 0; i < timeline->branch_count; i++)
-        if (run_notice(timeline->branches[i]->run))
-            driver_tell(driver, MESSAGE_NOTE, "%s", run_notice(timeline->branches[i]->run));
     return true;
 }
 
 bool driver_start(struct driver *driver, int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct request), handle, work};
-    const struct trainer_snapshot *first = take_snapshot(driver);
-    if (!first)
-        return FAIL_MEMORY(err);
+    const struct timeline *timeline = &driver->timeline;
     /* The worker stays asleep, and reads none of this, until its first request. */
-    driver->worker = worker_new(&ops, driver, wakeup, err);
-    if (driver->worker)
-        worker_publish(driver->worker, first);
-    else
-        shared_block_release(first);
-    return driver->worker;
+    if (!(driver->worker = worker_new(&ops, driver, wakeup, err)))
+        return false;
+    if (*timeline->notice.message && !timeline->read_only)
+        worker_say(driver->worker, MESSAGE_NOTE, "%s", timeline->notice.message);
+    for (int i = 0; i < timeline->branch_count; i++)
+        if (timeline->branches[i]->run && run_notice(timeline->branches[i]->run))
+            worker_say(driver->worker, MESSAGE_NOTE, "%s", run_notice(timeline->branches[i]->run));
+    publish(driver);
+    return worker_latch(driver->worker) || FAIL_MEMORY(err);
 }

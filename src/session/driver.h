@@ -46,15 +46,15 @@ struct driver {
     atomic_bool tensors_watched; /* the one member that another thread may write */
 
     struct worker *worker;
+    void (*before_setup)(struct driver *driver); /* of a new trainer, which takes a while */
     enum activity activity;
     bool awaited;
     double slow_seconds, next_stage_at;
     struct breakpoints breakpoints;
     struct breakpoint until;
-    int compared;        /* the chosen branch's number, or 0 */
+    int compared;     /* the chosen branch's number, or 0 */
     int gaps_to_fill; /* a bound on the work of preparing to go back */
     int64_t requests_done;
-    struct news news;
 
     struct {
         double at, maps_per_second;
@@ -69,12 +69,7 @@ bool driver_open(struct driver *driver, const struct session_options *options,
 /* Starts the worker, with a first snapshot. */
 bool driver_start(struct driver *driver, int wakeup, struct error *err);
 
-/* For driver_edit.c. */
-void driver_publish(struct driver *driver);
-void driver_tell(struct driver *driver, enum message_kind kind, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-
-/* driver_edit.c: the requests from REQUEST_SET on. */
+/* driver_edit.c: the requests from REQUEST_SET on. The caller then owes archive_update(). */
 bool driver_edit(struct driver *driver, const struct request *request, struct error *err);
 
 /* The branch to compare with, or NULL. */

@@ -31,10 +31,7 @@ static bool start_afresh(struct driver *driver, const struct settings *settings,
                          struct error *err)
 {
     struct timeline *timeline = &driver->timeline;
-    const enum activity activity = driver->activity;
-    driver->activity = ACTIVITY_PREPARING;
-    driver_publish(driver);
-    driver->activity = activity;
+    driver->before_setup(driver);
     if (!timeline_plant(timeline, archive_free_number(timeline), settings, err))
         return false;
     if (label) {
@@ -62,7 +59,7 @@ static bool assign(struct driver *driver, const struct assignment *assignments, 
         live = live && row->live;
     }
     if (!*label) {
-        driver_tell(driver, MESSAGE_NOTE, "that is the setting already");
+        worker_say(driver->worker, MESSAGE_NOTE, "that is the setting already");
         return true;
     }
     return live ? timeline_edit(&driver->timeline, &settings, NULL, label, err)
@@ -146,13 +143,14 @@ bool driver_edit(struct driver *driver, const struct request *request, struct er
     if (driver->activity == ACTIVITY_DIVERGED)
         driver->activity = ACTIVITY_PAUSED;
     if (timeline->branch_count > branches)
-        driver_tell(driver, MESSAGE_NOTE, "branch %d (%s) starts at step %lld; branch %d is kept",
-                    branch->number, branch->label, (long long)position_step(branch->fork), left);
+        worker_say(driver->worker, MESSAGE_NOTE,
+                   "branch %d (%s) starts at step %lld; branch %d is kept", branch->number,
+                   branch->label, (long long)position_step(branch->fork), left);
     else if (branch->number != left)
-        driver_tell(driver, MESSAGE_NOTE, "on branch %d (%s)", branch->number, branch->label);
+        worker_say(driver->worker, MESSAGE_NOTE, "on branch %d (%s)", branch->number,
+                   branch->label);
     if (request->kind == REQUEST_PI && search_is_ahead(branch->trainer))
-        driver_tell(driver, MESSAGE_NOTE,
-                    "the search will replace this π; :set pi-file FILE starts from one instead");
-    driver_publish(driver); /* before waiting for the disk */
-    return archive_update(timeline, err);
+        worker_say(driver->worker, MESSAGE_NOTE,
+                   "the search will replace this π; :set pi-file FILE starts from one instead");
+    return true;
 }

@@ -106,8 +106,9 @@ static bool try_flips(const struct evaluator *evaluator, const struct trial *tri
     return true;
 }
 
-static struct series extend_trend(struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
-                                  double correlation, struct arena *arena)
+static struct series extend_trend(struct evaluator *evaluator,
+                                  const struct trainer_snapshot *snapshot, double correlation,
+                                  struct arena *arena)
 {
     const double step = (double)snapshot->progress.status.step;
     double *steps = evaluator->trend_steps, *values = evaluator->trend_values;
@@ -163,45 +164,49 @@ static bool measure_agreement(struct evaluator *evaluator, const struct trainer_
     return !arena->failed || FAIL_MEMORY(err);
 }
 
-static bool analyse(struct evaluator *evaluator, const struct analysis_request *inquiry,
+static bool analyse(struct evaluator *evaluator, const struct analysis_request *request,
                     struct analysis *analysis, struct error *err)
 {
-    const struct trainer_snapshot *snapshot = inquiry->snapshot;
-    const unsigned details = inquiry->key.details;
+    const struct trainer_snapshot *snapshot = request->snapshot;
+    const unsigned details = request->key.details;
     struct arena *arena = shared_block_arena(analysis);
     struct evaluation what_if = {.regret = NAN};
-    const bool ok =
-        predictor_cache_load(&evaluator->cache, &snapshot->current, dataset_shape(evaluator->data), err) &&
-        (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
-         rank_maps(evaluator, snapshot, &analysis->ranking, arena, err)) &&
-        (!inquiry->seen || predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
-                                              inquiry->seen, &what_if, NULL, NULL, err)) &&
-        (!(details & DETAIL_AGREEMENT) ||
-         measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
-    analysis->what_if_regret = inquiry->seen ? what_if.regret : analysis->ranking.regret;
+    const bool ok = predictor_cache_load(&evaluator->cache, &snapshot->current,
+                                         dataset_shape(evaluator->data), err) &&
+                    (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
+                     rank_maps(evaluator, snapshot, &analysis->ranking, arena, err)) &&
+                    (!request->seen ||
+                     predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
+                                        request->seen, &what_if, NULL, NULL, err)) &&
+                    (!(details & DETAIL_AGREEMENT) ||
+                     measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
+    analysis->what_if_regret = request->seen ? what_if.regret : analysis->ranking.regret;
     return ok;
 }
 
-static void handle(struct worker *worker, void *context, const void *request)
+static void handle(struct worker *worker, void *context, const void *posted)
 {
     struct evaluator *evaluator = context;
-    const struct analysis_request *inquiry = request;
+    const struct analysis_request *request = posted;
     const atomic_bool *superseded = worker_cancel_flag(worker);
     const double started = clock_seconds();
     struct analysis *analysis = cancelled(superseded) ? NULL : shared_block_new(sizeof *analysis);
     if (analysis) {
-        analysis->key = inquiry->key;
-        analysis->model_id = inquiry->snapshot->current.model_id;
-        analyse(evaluator, inquiry, analysis, &analysis->failure);
+        analysis->key = request->key;
+        analysis->model_id = request->snapshot->current.model_id;
+        struct error err;
+        analysis->failed = !analyse(evaluator, request, analysis, &err);
+        if (analysis->failed && !cancelled(superseded))
+            worker_say(worker, MESSAGE_FAILURE, "%s", err.message);
         if (cancelled(superseded))
             shared_block_release(analysis);
         else
             worker_publish(worker, analysis);
     }
-    const bool training = inquiry->snapshot->progress.activity == ACTIVITY_RUNNING;
+    const bool training = request->snapshot->progress.activity == ACTIVITY_RUNNING;
     evaluator->rest_seconds = training ? rest_factor * (clock_seconds() - started) : WORKER_IDLE;
-    shared_block_release(inquiry->snapshot);
-    shared_block_release(inquiry->seen);
+    shared_block_release(request->snapshot);
+    shared_block_release(request->seen);
 }
 
 static double take_rest(struct worker *worker, void *context)
@@ -214,7 +219,7 @@ static double take_rest(struct worker *worker, void *context)
 }
 
 bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
-                  struct error *err)
+                    struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct analysis_request), handle, take_rest};
     *evaluator = (struct evaluator){.data = data, .rest_seconds = WORKER_IDLE};

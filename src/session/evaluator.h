@@ -1,9 +1,9 @@
 /* A worker for what takes many maps to find out, so that neither training nor the screen waits. */
 #pragma once
 
-#include "predictor_cache.h"
 #include "opo/base/worker.h"
 #include "opo/session/details.h"
+#include "predictor_cache.h"
 
 /* Beside DETAIL_MAPS and DETAIL_AGREEMENT: the validation regret of the route, and of what-if. */
 enum { DETAIL_REGRETS = 1 << 15 };
@@ -17,7 +17,7 @@ struct analysis_key {
 struct analysis_request {
     struct analysis_key key;
     const struct trainer_snapshot *snapshot; /* a block, which the evaluator releases */
-    const uint8_t *seen;             /* the same; NULL if what-if changes no tile */
+    const uint8_t *seen;                     /* the same; NULL if what-if changes no tile */
 };
 
 struct analysis {
@@ -26,14 +26,14 @@ struct analysis {
     struct ranking ranking;
     struct agreement agreement;
     double what_if_regret;
-    struct error failure; /* an empty message if all went well */
+    bool failed;
 };
 
 enum { TREND_POINTS = 256 };
 
 struct evaluator {
     const struct dataset *data;
-    struct worker *worker; /* takes inquiries, and publishes analyses */
+    struct worker *worker; /* takes requests, and publishes analyses */
     struct predictor_cache cache;
     double rest_seconds;
     int trend_branch, trend_count;
@@ -41,5 +41,5 @@ struct evaluator {
 };
 
 bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
-                  struct error *err);
+                    struct error *err);
 void evaluator_done(struct evaluator *evaluator);

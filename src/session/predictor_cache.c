@@ -1,7 +1,7 @@
 #include "predictor_cache.h"
 
-bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy, const struct map_shape *shape,
-                struct error *err)
+bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy,
+                          const struct map_shape *shape, struct error *err)
 {
     if (cache->model_id != policy->model_id) {
         struct predictor *predictor = predictor_new(&policy->settings, shape, NULL, err);

@@ -10,9 +10,9 @@ bool selection_init(struct selection *selection, const struct dataset *data, str
     const struct map_shape *shape = dataset_shape(data);
     const int tiles = grid_size(shape->grid);
     *selection = (struct selection){.data = data,
-                            .shape = shape,
-                            .tiles = tiles,
-                            .cursor = {shape->grid.rows / 2, shape->grid.cols / 2}};
+                                    .shape = shape,
+                                    .tiles = tiles,
+                                    .cursor = {shape->grid.rows / 2, shape->grid.cols / 2}};
     struct arena *arena = &selection->arena;
     selection->photos = arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape));
     selection->costs = ARENA_ARRAY(arena, float, tiles);
@@ -48,8 +48,8 @@ void selection_seen(const struct selection *selection, const struct route *learn
 {
     const struct route *route = selection->stroke_count ? selection->drawn : learnt;
     for (int i = 0; i < selection->tiles; i++)
-        seen[i] =
-            selection->overrides[i] == AS_FLOWN ? route->seen[i] : selection->overrides[i] == REVEALED;
+        seen[i] = selection->overrides[i] == AS_FLOWN ? route->seen[i]
+                                                      : selection->overrides[i] == REVEALED;
 }
 
 /* Also gives the path's cost under the true costs. */
@@ -61,8 +61,8 @@ static bool find_path(const struct selection *selection, const float *costs, str
     uint8_t *mask = ARENA_ARRAY(arena, uint8_t, selection->tiles);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    if (!path_solve(selection->solver, selection->shape->start, selection->shape->goal, costs, steps,
-                    &walk->length, err))
+    if (!path_solve(selection->solver, selection->shape->start, selection->shape->goal, costs,
+                    steps, &walk->length, err))
         return false;
     for (int i = 0; i < walk->length; i++)
         mask[steps[i]] = 1;
@@ -73,9 +73,9 @@ static bool find_path(const struct selection *selection, const float *costs, str
 }
 
 /* Completes an outcome that has its route and its seen tiles. */
-static bool predict(const struct selection *selection, struct predictor_cache *cache, const struct policy_snapshot *policy,
-                    double best_cost, struct outcome *outcome, struct arena *arena,
-                    struct error *err)
+static bool predict(const struct selection *selection, struct predictor_cache *cache,
+                    const struct policy_snapshot *policy, double best_cost, struct outcome *outcome,
+                    struct arena *arena, struct error *err)
 {
     float *costs = ARENA_ARRAY(arena, float, selection->tiles);
     if (arena->failed)
@@ -113,10 +113,11 @@ bool selection_changes_tiles(const struct selection *selection)
     return what_if.drawn || what_if.revealed || what_if.hidden;
 }
 
-static void add_analysis(struct frame *frame, struct frame_details *details, const struct selection *selection,
-                         const struct trainer_snapshot *snapshot, const struct analysis *analysis)
+static void add_analysis(struct frame *frame, struct frame_details *details,
+                         const struct selection *selection, const struct trainer_snapshot *snapshot,
+                         const struct analysis *analysis)
 {
-    if (!analysis || *analysis->failure.message || analysis->model_id != snapshot->current.model_id)
+    if (!analysis || analysis->failed || analysis->model_id != snapshot->current.model_id)
         return;
     const struct analysis_key *key = &analysis->key;
     if (key->details & DETAIL_MAPS)
@@ -133,12 +134,14 @@ static void add_analysis(struct frame *frame, struct frame_details *details, con
 static bool run_probe(const struct selection *selection, const struct frame *frame,
                       const struct settings *settings, struct probe *probe, struct error *err)
 {
-    return predictor_probe(selection->cache.predictor, settings, selection->photos, frame->outcome.seen,
-                           selection->costs, (uint64_t)selection->map, probe, err);
+    return predictor_probe(selection->cache.predictor, settings, selection->photos,
+                           frame->outcome.seen, selection->costs, (uint64_t)selection->map, probe,
+                           err);
 }
 
-static bool add_probe(const struct selection *selection, const struct frame *frame, struct frame_details *details,
-                      bool with_paths, struct arena *arena, struct error *err)
+static bool add_probe(const struct selection *selection, const struct frame *frame,
+                      struct frame_details *details, bool with_paths, struct arena *arena,
+                      struct error *err)
 {
     struct probe *probe = ARENA_ARRAY(arena, struct probe, 1);
     double *shares = ARENA_ARRAY(arena, double, selection->tiles);
@@ -162,9 +165,9 @@ static bool add_probe(const struct selection *selection, const struct frame *fra
     return !borrowed || run_probe(selection, frame, frame->settings, probe, err);
 }
 
-static bool add_details(struct selection *selection, const struct frame *frame, struct frame_details *details,
-                        const struct trainer_snapshot *snapshot, unsigned wanted, struct arena *arena,
-                        struct error *err)
+static bool add_details(struct selection *selection, const struct frame *frame,
+                        struct frame_details *details, const struct trainer_snapshot *snapshot,
+                        unsigned wanted, struct arena *arena, struct error *err)
 {
     struct outcome *compared = ARENA_ARRAY(arena, struct outcome, 1);
     if (arena->failed)
@@ -172,8 +175,8 @@ static bool add_details(struct selection *selection, const struct frame *frame, 
     if ((wanted & DETAIL_BRANCHES) && snapshot->compared) {
         compared->route = snapshot->compared_policy.policy.route;
         compared->seen = compared->route->seen;
-        if (!predict(selection, &selection->compared_cache, &snapshot->compared_policy, frame->map.best_cost,
-                     compared, arena, err))
+        if (!predict(selection, &selection->compared_cache, &snapshot->compared_policy,
+                     frame->map.best_cost, compared, arena, err))
             return false;
         details->compared = compared;
     }
@@ -183,13 +186,14 @@ static bool add_details(struct selection *selection, const struct frame *frame, 
     details->perturbed_count = snapshot->perturbed_count;
     details->perturbed = snapshot->perturbed;
     list_tensors(details, frame, snapshot,
-                      wanted & DETAIL_TENSORS ? predictor_model(selection->cache.predictor) : NULL,
-                      arena);
+                 wanted & DETAIL_TENSORS ? predictor_model(selection->cache.predictor) : NULL,
+                 arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 
-static bool compose(struct selection *selection, struct frame *frame, const struct trainer_snapshot *snapshot,
-                    const struct analysis *analysis, unsigned wanted, struct error *err)
+static bool compose(struct selection *selection, struct frame *frame,
+                    const struct trainer_snapshot *snapshot, const struct analysis *analysis,
+                    unsigned wanted, struct error *err)
 {
     struct arena *arena = shared_block_arena(frame);
     struct frame_details *details = ARENA_ARRAY(arena, struct frame_details, 1);
@@ -219,15 +223,15 @@ static bool compose(struct selection *selection, struct frame *frame, const stru
     };
     add_analysis(frame, details, selection, snapshot, analysis);
     struct shown_map *map = &frame->map;
-    return find_path(selection, selection->costs, &map->best_path, &map->on_best_path, &map->best_cost,
-                     arena, err) &&
-           predict(selection, &selection->cache, &snapshot->current, map->best_cost, &frame->outcome, arena,
-                   err) &&
+    return find_path(selection, selection->costs, &map->best_path, &map->on_best_path,
+                     &map->best_cost, arena, err) &&
+           predict(selection, &selection->cache, &snapshot->current, map->best_cost,
+                   &frame->outcome, arena, err) &&
            add_details(selection, frame, details, snapshot, wanted, arena, err);
 }
 
 struct frame *selection_frame(struct selection *selection, const struct trainer_snapshot *snapshot,
-                          const struct analysis *analysis, unsigned wanted, struct error *err)
+                              const struct analysis *analysis, unsigned wanted, struct error *err)
 {
     struct frame *frame = shared_block_new(sizeof *frame);
     if (frame ? !compose(selection, frame, snapshot, analysis, wanted, err) : !FAIL_MEMORY(err)) {

@@ -55,9 +55,9 @@ void selection_seen(const struct selection *selection, const struct route *learn
 
 /* A block that holds the snapshot, and points into the selection and `analysis` (may be NULL). */
 struct frame *selection_frame(struct selection *selection, const struct trainer_snapshot *snapshot,
-                          const struct analysis *analysis, unsigned details, struct error *err);
+                              const struct analysis *analysis, unsigned wanted, struct error *err);
 
 /* tensor_list.c: lists the tensors. With a model, the layers' and the probe's too. */
 void list_tensors(struct frame_details *details, const struct frame *frame,
-                       const struct trainer_snapshot *snapshot, const struct model *model,
-                       struct arena *arena);
+                  const struct trainer_snapshot *snapshot, const struct model *model,
+                  struct arena *arena);

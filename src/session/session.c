@@ -52,7 +52,7 @@ static bool set_up(struct session *session, const struct session_options *option
     if (!driver_open(driver, options, &settings, err) ||
         !selection_init(&session->selection, session->data, err) ||
         !evaluator_init(&session->evaluator, session->data, session->wakeup, err) ||
-        !(session->inspector = inspector_new(session->wakeup, err)) ||
+        !(session->inspector = inspector_new(session->wakeup, NULL, err)) ||
         !driver_start(driver, session->wakeup, err))
         return false;
     attach_own_parts(session);
@@ -97,9 +97,9 @@ void session_delete(struct session *session)
         return;
     stop_workers(session);
     inspector_delete(session->inspector);
+    worker_delete(session->value_worker);
     shared_block_release(session->frame);
     shared_block_release(session->snapshot);
-    shared_block_release(session->analysis);
     shared_block_release(session->framed_analysis);
     selection_done(&session->selection);
     timeline_done(&session->driver.timeline);
@@ -163,6 +163,8 @@ void session_say(struct session *session, enum message_kind kind, const char *fo
         if (end)
             *end = '\n';
     }
+    if (session->deferring)
+        return;
     if (kind == MESSAGE_FAILURE) {
         session->failures++;
         error_set(&session->last_failure, "%s", text);
@@ -220,13 +222,14 @@ static bool same_subject(struct analysis_key a, struct analysis_key b)
 }
 
 /* While training runs, any recent state will do. */
-static bool answers(const struct session *session, struct analysis_key given, struct analysis_key wanted)
+static bool answers(const struct session *session, struct analysis_key given,
+                    struct analysis_key wanted)
 {
     return same_subject(given, wanted) &&
            (same_state(given.state, wanted.state) || session_intent(session) != ACTIVITY_PAUSED);
 }
 
-static void consult_evaluator(struct session *session)
+static void request_analysis(struct session *session)
 {
     const struct analysis_key key = wanted_analysis(session);
     struct worker *worker = session->evaluator.worker;
@@ -239,67 +242,80 @@ static void consult_evaluator(struct session *session)
     uint8_t *seen = altered ? shared_block_new((size_t)session->selection.tiles) : NULL;
     if (seen)
         selection_seen(&session->selection, session->snapshot->current.policy.route, seen);
-    const struct analysis_request inquiry = {key, shared_block_hold(session->snapshot), seen};
-    if ((seen || !altered) && worker_post(worker, &inquiry, WORKER_INTERRUPT)) {
+    const struct analysis_request request = {key, shared_block_hold(session->snapshot), seen};
+    if ((seen || !altered) && worker_post(worker, &request, WORKER_INTERRUPT)) {
         session->asked = key;
         return;
     }
-    shared_block_release(inquiry.snapshot);
+    shared_block_release(request.snapshot);
     shared_block_release(seen);
 }
 
-/* Replaces *held with the worker's newest frame, if that is another. */
-static const void *take_newest(struct session *session, struct worker *worker, const void *held)
+static bool latch(struct session *session, struct worker *worker)
 {
-    const void *newest = worker_frame(worker);
-    if (newest == held)
-        return held;
-    shared_block_release(held);
-    session->stale = true;
-    return shared_block_hold(newest);
+    const bool changed = worker_latch(worker);
+    for (struct message message; worker_take_message(worker, &message);)
+        session_say(session, message.kind, "%s", message.text);
+    return changed;
 }
 
-static void pass_on_news(struct session *session)
+static bool parts_busy(const struct session *session)
 {
-    const struct news *news = &session->snapshot->news;
-    for (int64_t i = MAX(session->news_told, news->count - NEWS_KEPT); i < news->count; i++)
-        session_say(session, news->items[i % NEWS_KEPT].kind, "%s",
-                    news->items[i % NEWS_KEPT].text.message);
-    session->news_told = news->count;
-    struct error message;
-    bool failure;
-    if (inspector_news(session->inspector, &message, &failure))
-        session_say(session, failure ? MESSAGE_FAILURE : MESSAGE_NOTE, "%s", message.message);
+    for (int i = 0; i < session->part_count; i++) {
+        const struct session_part *part = &session->parts[i];
+        if ((part->worker && worker_busy(part->worker)) ||
+            (part->busy && part->busy(part->context)))
+            return true;
+    }
+    return false;
+}
+
+bool session_defer(struct session *session, struct error *err)
+{
+    session->deferring = true;
+    return FAIL(err, "that is still being opened");
+}
+
+static void run_deferred(struct session *session)
+{
+    char lines[sizeof session->deferred];
+    struct error err;
+    memcpy(lines, session->deferred, sizeof lines);
+    *session->deferred = '\0';
+    for (char *next = lines; *next;)
+        if (!session_execute(session, script_cut_line(&next), &err))
+            session_say(session, MESSAGE_FAILURE, "%s", err.message);
 }
 
 void session_update(struct session *session)
 {
     wakeup_clear(session->wakeup);
-    const bool unanswered = session->analysis != worker_frame(session->evaluator.worker);
-    session->snapshot = take_newest(session, session->driver.worker, session->snapshot);
-    session->analysis = take_newest(session, session->evaluator.worker, session->analysis);
-    if (unanswered && *session->analysis->failure.message)
-        session_say(session, MESSAGE_FAILURE, "%s", session->analysis->failure.message);
+    session->deferring = false;
+    session->stale |= latch(session, session->evaluator.worker);
+    if (latch(session, session->driver.worker)) {
+        shared_block_release(session->snapshot);
+        session->snapshot = shared_block_hold(worker_frame(session->driver.worker));
+        session->stale = true;
+    }
+    for (int i = 0; i < session->part_count; i++)
+        if (session->parts[i].worker)
+            latch(session, session->parts[i].worker);
     if (session->selection.stroke_count &&
         session->selection.drawn->length - 1 > session->snapshot->progress.range)
         what_if_reset_tiles(&session->selection); /* the range has shrunk under the drawn route */
-    pass_on_news(session);
-    consult_evaluator(session);
+    if (*session->deferred && !parts_busy(session))
+        run_deferred(session);
+    request_analysis(session);
 }
 
 bool session_busy(struct session *session)
 {
-    consult_evaluator(session);
+    request_analysis(session);
     const struct analysis_key key = wanted_analysis(session);
-    if (requests_pending(session) || session->snapshot->awaited ||
-        (key.details &&
-         !(session->analysis && answers(session, session->analysis->key, key))))
-        return true;
-    for (int i = 0; i < session->part_count; i++)
-        if (session->parts[i].busy && session->parts[i].busy(session->parts[i].context))
-            return true;
-    pass_on_news(session);
-    return false;
+    const struct analysis *analysis = worker_frame(session->evaluator.worker);
+    return requests_pending(session) || session->snapshot->awaited || *session->deferred ||
+           (key.details && !(analysis && answers(session, analysis->key, key))) ||
+           parts_busy(session);
 }
 
 void session_want(struct session *session, unsigned details)
@@ -307,7 +323,7 @@ void session_want(struct session *session, unsigned details)
     session->details = details;
     atomic_store(&session->driver.tensors_watched,
                  (details & (DETAIL_TENSORS | DETAIL_PROBE)) != 0);
-    consult_evaluator(session);
+    request_analysis(session);
 }
 
 const struct frame *session_frame_with(struct session *session, unsigned details)
@@ -316,8 +332,10 @@ const struct frame *session_frame_with(struct session *session, unsigned details
     if (!session->stale && !(details & ~session->framed_details))
         return session->frame;
     struct error err;
+    const struct analysis *analysis =
+        session->evaluator.worker ? worker_frame(session->evaluator.worker) : NULL;
     struct frame *frame =
-        selection_frame(&session->selection, session->snapshot, session->analysis, details, &err);
+        selection_frame(&session->selection, session->snapshot, analysis, details, &err);
     session->stale = false;
     session->framed_details = details;
     if (!frame) {
@@ -326,12 +344,12 @@ const struct frame *session_frame_with(struct session *session, unsigned details
     }
     shared_block_release(session->frame);
     shared_block_release(session->framed_analysis);
-    session->framed_analysis = shared_block_hold(session->analysis);
+    session->framed_analysis = shared_block_hold(analysis);
     return session->frame = frame;
 }
 
 const struct frame *session_frame(struct session *session)
 {
-    consult_evaluator(session);
+    request_analysis(session);
     return session_frame_with(session, 0);
 }

@@ -16,17 +16,18 @@ struct session {
     struct pool *pool;
     int wakeup;
     struct inspector *inspector;
+    struct worker *value_worker;
 
     struct driver driver;
-    const struct trainer_snapshot *snapshot; /* the newest that was taken */
-    int64_t requests_posted, news_told;
+    const struct trainer_snapshot *snapshot; /* the latched one */
+    int64_t requests_posted;
     enum activity intended; /* once the requests are done: paused, running or slow */
     bool pausing;           /* the last request was to pause */
     struct breakpoints breakpoints;
     int breakpoints_made;
 
     struct evaluator evaluator;
-    const struct analysis *analysis, *framed_analysis; /* the newest, and the frame's */
+    const struct analysis *framed_analysis; /* the one that the frame points into */
     struct analysis_key asked;
     unsigned details, pinned_details; /* for the view, and by `analyse` */
 
@@ -45,6 +46,8 @@ struct session {
     struct error last_failure;
     bool script_waits; /* and will itself report a failure, with its line */
     bool quitting;
+    bool deferring;                /* the command under way */
+    char deferred[VERB_LINE_SIZE]; /* lines, each ended by a newline */
 };
 
 /* Takes over the request's block. */

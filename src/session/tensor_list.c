@@ -40,8 +40,7 @@ static void add(const struct tensor_list *out, const char *group, struct tensor 
     tensor.name = arena_copy_text(out->arena, name);
     memcpy((void *)&tensor.values, (const void *)&values, sizeof values);
     if (tensor.name && tensor_count(&tensor) > 0)
-        out->list[out->details->tensor_count++] =
-            (struct listed_tensor){tensor, gradient};
+        out->list[out->details->tensor_count++] = (struct listed_tensor){tensor, gradient};
 }
 
 static bool starts_with(const char *text, const char *start)
@@ -58,7 +57,8 @@ static const void *state_values(const struct trainer_snapshot *snapshot, const c
 }
 
 /* Leaves out the unused ends of arrays, and what is only bookkeeping. */
-static void add_state(const struct tensor_list *out, const struct trainer_snapshot *snapshot, int tiles)
+static void add_state(const struct tensor_list *out, const struct trainer_snapshot *snapshot,
+                      int tiles)
 {
     for (int i = 0; i < snapshot->tensor_count; i++) {
         struct tensor tensor = snapshot->tensors[i];
@@ -76,8 +76,7 @@ static void add_state(const struct tensor_list *out, const struct trainer_snapsh
             values = seen;
         }
         if (tensor.rank > 0 && strcmp(tensor.name, "best.route.walk") != 0)
-            add(out, "", tensor, values,
-                is_pi ? state_values(snapshot, "pi.gradient") : NULL);
+            add(out, "", tensor, values, is_pi ? state_values(snapshot, "pi.gradient") : NULL);
     }
 }
 
@@ -122,16 +121,15 @@ static void add_map(const struct tensor_list *out, const struct frame *frame)
 }
 
 void list_tensors(struct frame_details *details, const struct frame *frame,
-                       const struct trainer_snapshot *snapshot, const struct model *model,
-                       struct arena *arena)
+                  const struct trainer_snapshot *snapshot, const struct model *model,
+                  struct arena *arena)
 {
     int layers = 0, count = 0;
     const struct tensor_place *places = model ? model_weight_places(model, &layers) : NULL;
     const struct activation *passed =
         model ? model_activations(details->probe->pass, &count) : NULL;
     const int most = snapshot->tensor_count + layers + MAP_TENSORS + count;
-    const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most),
-                                        arena};
+    const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most), arena};
     details->tensors = out.list;
     if (!out.list)
         return;

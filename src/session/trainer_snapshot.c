@@ -12,13 +12,13 @@ struct train_progress timeline_progress(const struct timeline *timeline)
 {
     const struct trainer *trainer = timeline->branch->trainer;
     return (struct train_progress){.status = *trainer_status(trainer),
-                             .planned_steps = trainer_planned_steps(trainer),
-                             .steps_per_epoch = trainer_steps_per_epoch(trainer),
-                             .regret = timeline->recent.regret,
-                             .previous_regret = timeline->recent.previous_regret,
-                             .loss = timeline->recent.loss,
-                             .range = trainer_range(trainer),
-                             .history_bytes = timeline->history.bytes};
+                                   .planned_steps = trainer_planned_steps(trainer),
+                                   .steps_per_epoch = trainer_steps_per_epoch(trainer),
+                                   .regret = timeline->recent.regret,
+                                   .previous_regret = timeline->recent.previous_regret,
+                                   .loss = timeline->recent.loss,
+                                   .range = trainer_range(trainer),
+                                   .history_bytes = timeline->history.bytes};
 }
 
 /* Between steps they are those of the step that has ended, as far as its record tells. */
@@ -38,7 +38,7 @@ static void tell_stages(struct train_progress *progress, const struct timeline *
 }
 
 static void copy_policy(struct policy_snapshot *copy, const struct branch *branch, int edits,
-                    struct policy policy, struct grid grid, struct arena *arena)
+                        struct policy policy, struct grid grid, struct arena *arena)
 {
     const size_t weight_bytes = tensor_bytes(trainer_tensor(branch->trainer, "weights"));
     copy->settings = *branch->edits[edits - 1]->settings;
@@ -100,13 +100,14 @@ static void tell_branches(struct trainer_snapshot *snapshot, const struct timeli
             snapshot->compared = &snapshot->branches[i];
     }
     if (compared)
-        copy_policy(&snapshot->compared_policy, compared, compared->parked.edits,
-                (struct policy){compared->policy.weights, compared->policy.pi, compared->policy.route},
-                dataset_shape(timeline->data)->grid, arena);
+        copy_policy(
+            &snapshot->compared_policy, compared, compared->parked.edits,
+            (struct policy){compared->policy.weights, compared->policy.pi, compared->policy.route},
+            dataset_shape(timeline->data)->grid, arena);
 }
 
-struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline, const struct branch *compared,
-                              bool all_tensors)
+struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
+                                              const struct branch *compared, bool all_tensors)
 {
     struct trainer_snapshot *snapshot = shared_block_new(sizeof *snapshot);
     if (!snapshot)

@@ -18,18 +18,7 @@ static inline bool same_state(struct state_name a, struct state_name b)
 struct policy_snapshot {
     struct settings settings;
     struct policy policy;
-    const void *model_id; /* the same for portraits that one predictor can load */
-};
-
-enum { NEWS_KEPT = 8 };
-
-/* The last messages; number n is at n % NEWS_KEPT. */
-struct news {
-    int64_t count;
-    struct {
-        enum message_kind kind;
-        struct error text;
-    } items[NEWS_KEPT];
+    const void *model_id; /* the same for policies that one predictor can load */
 };
 
 struct trainer_snapshot {
@@ -50,7 +39,6 @@ struct trainer_snapshot {
 
     int64_t requests_done;
     bool awaited; /* training runs for a command that has not finished */
-    struct news news;
 };
 
 struct timeline;
@@ -60,5 +48,5 @@ struct branch;
 struct train_progress timeline_progress(const struct timeline *timeline);
 
 /* All that a timeline can tell; NULL if there is no memory. `compared` may be NULL. */
-struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline, const struct branch *compared,
-                              bool all_tensors);
+struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
+                                              const struct branch *compared, bool all_tensors);

@@ -69,7 +69,7 @@ bool prediction_from_run(struct prediction *prediction, const struct saved_run *
 }
 
 static struct series measured(const struct metric_row *rows, size_t count, bool loss,
-                             struct arena *arena)
+                              struct arena *arena)
 {
     double *steps = ARENA_ARRAY(arena, double, count), *values = ARENA_ARRAY(arena, double, count);
     struct series curve = {0, steps, values};

@@ -120,7 +120,10 @@ static bool arrange(struct ui *ui, struct tour *tour, struct error *err)
         if (state == SCRIPT_FAILED)
             return false;
     }
-    return word_slide(tour, err);
+    if (word_slide(tour, err))
+        return true;
+    tour->stage = STEP_COMMANDS; /* a value may need what is still being opened */
+    return session_busy(tour->session);
 }
 
 static const char task_label[] = "Try: ";

@@ -21,7 +21,7 @@ static void post(struct inspector *inspector, const char *line)
 static const struct snapshot *run(struct inspector *inspector, const char *line)
 {
     post(inspector, line);
-    inspector_wait(inspector);
+    worker_wait(inspector_worker(inspector));
     const struct snapshot *snapshot = inspector_frame(inspector)->snapshot;
     require(snapshot);
     return snapshot;
@@ -30,7 +30,7 @@ static const struct snapshot *run(struct inspector *inspector, const char *line)
 static int set_up(void **state)
 {
     struct error err;
-    *state = inspector_new(-1, &err);
+    *state = inspector_new(-1, NULL, &err);
     return !*state;
 }
 
@@ -68,8 +68,10 @@ static void interruptions_change_no_bit(void **state)
     run(*state, "set seed 1");
     for (int i = 0; i < 60; i++) {
         post(*state, "finish");
-        while (inspector_busy(*state) && !inspector_frame(*state)->working)
+        while (worker_busy(inspector_worker(*state)) && !inspector_frame(*state)->working) {
             sched_yield();
+            worker_latch(inspector_worker(*state));
+        }
         post(*state, i % 2 ? "pause" : "back stage");
     }
     const struct snapshot *stormy = run(*state, "finish");
@@ -80,12 +82,12 @@ static void interruptions_change_no_bit(void **state)
 
 static void breaks_where_observations_change_cluster(void **state)
 {
-    struct error message;
-    bool failure;
+    struct message message;
     inspector_break_on_change(*state, true);
     const struct snapshot *stopped = run(*state, "finish");
-    require(!stopped->finished && inspector_news(*state, &message, &failure) && !failure);
-    assert_contains(message.message, "changed cluster");
+    require(!stopped->finished && worker_take_message(inspector_worker(*state), &message) &&
+            message.kind == MESSAGE_NOTE);
+    assert_contains(message.text, "changed cluster");
     const struct layer *observed = stopped->charts[0].layers;
     while (observed->role != LAYER_OBSERVED)
         observed++;
@@ -98,16 +100,16 @@ static void breaks_where_observations_change_cluster(void **state)
 
 static void a_setting_replays_and_a_failure_keeps_the_subject(void **state)
 {
-    struct error message;
-    bool failure;
+    struct message message;
     const double loss = run(*state, "step 2")->loss;
     const struct snapshot *finer = run(*state, "set clusters 21");
     assert_int_equal(finer->iteration, 2);
     assert_int_equal(finer->clusters, 21);
     require(finer->loss < loss);
     assert_ptr_equal(run(*state, "open missing.json missing.csv"), finer);
-    require(inspector_news(*state, &message, &failure) && failure);
-    assert_contains(message.message, "missing.json");
+    require(worker_take_message(inspector_worker(*state), &message) &&
+            message.kind == MESSAGE_FAILURE);
+    assert_contains(message.text, "missing.json");
 }
 
 static void online_examples_approach_their_truth(void **state)

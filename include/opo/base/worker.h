@@ -1,12 +1,13 @@
-/* A thread that takes requests and publishes immutable frames. Neither side waits for the other. */
+/* A thread that takes requests, and gives back immutable frames and messages. Neither side waits
+ * for the other: its one client sees the worker as of the last worker_latch(). */
 #pragma once
 
 #include "opo/base/arena.h"
 #include "opo/base/cancel.h"
 #include "opo/base/error.h"
 
-/* A block is a zeroed struct with an arena for its arrays. It is freed, arena and all, when its
- * last holder releases it. The first holder is its maker. */
+/* A shared block is a zeroed struct with an arena for its arrays. It is freed, arena and all, when
+ * its last holder releases it. The first holder is its maker. */
 void *shared_block_new(size_t size);
 struct arena *shared_block_arena(void *block);
 const void *shared_block_hold(const void *block);
@@ -18,7 +19,8 @@ void shared_block_keep(void *block, const void *other);
 /* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */
 void *arena_copy(struct arena *arena, const void *source, size_t bytes);
 
-/* A wakeup is a file descriptor for poll(): readable from when it is rung until it is silenced. */
+/* A wakeup is a file descriptor for poll(): readable from when it is signalled until it is cleared.
+ */
 int wakeup_open(struct error *err); /* -1 on failure; close() it */
 void wakeup_signal(int wakeup);
 void wakeup_clear(int wakeup);
@@ -36,7 +38,7 @@ struct worker_ops {
 
 #define WORKER_IDLE (-1.0)
 
-/* `wakeup` (or -1) is rung for every frame, and when the worker falls idle. */
+/* `wakeup` (or -1) is signalled for every frame and message, and when the worker falls idle. */
 struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeup,
                           struct error *err);
 
@@ -51,15 +53,36 @@ enum urgency {
 /* Copies the request. False if there is no memory. */
 bool worker_post(struct worker *worker, const void *request, enum urgency urgency);
 
-/* Whether a request waits, or work is under way or timed. */
-bool worker_busy(struct worker *worker);
+/* Takes the newest frame, in place of the last, and the messages so far. True if it is another. */
+bool worker_latch(struct worker *worker);
+
+/* Waits until the worker is idle, and latches. Not for the screen's thread. */
 void worker_wait(struct worker *worker);
 
-/* The newest frame, or NULL before the first. It lasts until the next call; one thread calls. */
-const void *worker_frame(struct worker *worker);
+/* NULL before the first. */
+const void *worker_frame(const struct worker *worker);
+
+/* Whether a request waits, or work is under way or timed. If not, frame and messages are final. */
+bool worker_busy(const struct worker *worker);
+
+enum message_kind {
+    MESSAGE_RESULT,  /* what a command was asked to print; it may have several lines */
+    MESSAGE_NOTE,    /* a breakpoint was hit, a branch was made */
+    MESSAGE_FAILURE, /* of a command's work on a worker */
+};
+
+struct message {
+    enum message_kind kind;
+    char text[sizeof(struct error)];
+};
+
+/* The oldest that was latched; false if there is none. */
+bool worker_take_message(struct worker *worker, struct message *message);
 
 /* For the worker's own thread. Publishing takes over the block. */
 void worker_publish(struct worker *worker, const void *block);
+void worker_say(struct worker *worker, enum message_kind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 const atomic_bool *worker_cancel_flag(const struct worker *worker);
 
 /* Whether work that could be left for later should make way. */

@@ -48,7 +48,7 @@ struct frame_details {
 
     const struct ranking *ranking;     /* DETAIL_MAPS */
     const struct agreement *agreement; /* DETAIL_AGREEMENT */
-    const struct outcome *compared;       /* DETAIL_BRANCHES: on the shown map */
+    const struct outcome *compared;    /* DETAIL_BRANCHES: on the shown map */
 };
 
 const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name);

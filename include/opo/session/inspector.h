@@ -20,9 +20,9 @@ struct inspector_display {
     bool glyphs;    /* observations wear their cluster's glyph */
 };
 
-/* Opens the bi-objective example in the background, and waits at iteration 0. `wakeup` may be -1.
- */
-struct inspector *inspector_new(int wakeup, struct error *err);
+/* Opens an example (NULL for the first) in the background, and waits at iteration 0. `wakeup` may
+ * be -1. */
+struct inspector *inspector_new(int wakeup, const char *example, struct error *err);
 void inspector_delete(struct inspector *inspector);
 
 /* The examples of all kinds, by number; NULL past the last. `kind` may be NULL. */
@@ -31,21 +31,16 @@ const char *inspector_example(int index, const struct inspected_kind **kind);
 /* The `inspector` command, and values such as inspector.iteration and inspector.loss. */
 struct session_part inspector_part(struct inspector *inspector);
 
-/* Never NULL. It lasts until the next call of any function here; one that has a snapshot is a
- * parcel, which shared_block_hold() keeps longer. */
-const struct inspector_frame *inspector_frame(struct inspector *inspector);
+/* To latch, wait for, and take messages from: a breakpoint was hit, or work failed. */
+struct worker *inspector_worker(const struct inspector *inspector);
+
+/* As latched; never NULL. One that has a snapshot is a shared block. */
+const struct inspector_frame *inspector_frame(const struct inspector *inspector);
 const struct inspector_display *inspector_display(struct inspector *inspector);
 
 /* Stops playing, or a step of several iterations, when an observation changes cluster. */
 void inspector_break_on_change(struct inspector *inspector, bool enabled);
 
-/* Takes the worker's newest message, if there is one: a breakpoint was hit, or work failed. */
-bool inspector_news(struct inspector *inspector, struct error *message, bool *failure);
-
 /* Opens an example (with NULL `observations`) or two files, and runs to the end. */
 bool inspector_run_subject(struct inspector *inspector, const char *example_or_problem,
                            const char *observations, struct error *err);
-
-/* Whether a request is unfinished, and a wait until none is. */
-bool inspector_busy(struct inspector *inspector);
-void inspector_wait(struct inspector *inspector);

@@ -29,7 +29,8 @@ const char *session_folder(const struct session *session);
  * branch's own run folder to path (PATH_SIZE). */
 bool session_branch_folder(const struct session *session, char *path);
 
-/* Poll this for reading, then call session_update() and draw. Other workers may ring it too. */
+/* Poll this for reading, then call session_update() and draw. That latches the frames of all
+ * workers and passes their messages on: nothing else changes what they show. */
 int session_wakeup(const struct session *session);
 void session_update(struct session *session);
 
@@ -55,6 +56,10 @@ const struct verb *session_verb(const struct session *session, int index);
 bool session_execute(struct session *session, const char *typed, struct error *err);
 void session_complete(struct session *session, const char *typed, struct completions *completions);
 
+/* For a command that needs a frame which is still being made: its result is dropped, and its line
+ * is run again once no part is busy. Returns false. */
+bool session_defer(struct session *session, struct error *err);
+
 /* Whether a command is still at work. Training that was set going by `resume` does not count. */
 bool session_busy(struct session *session);
 
@@ -71,12 +76,6 @@ bool session_compare(struct session *session, const char *text, bool *holds, str
  * percentage. */
 bool session_expand(struct session *session, const char *pattern, char *text, size_t size,
                     struct error *err);
-
-enum message_kind {
-    MESSAGE_RESULT,  /* what a command was asked to print; it may have several lines */
-    MESSAGE_NOTE,    /* a breakpoint was hit, a branch was made */
-    MESSAGE_FAILURE, /* of a command's work on a worker */
-};
 
 /* The listener gets every message, from within session_execute() and session_update(). */
 typedef void session_listener(void *context, enum message_kind kind, const char *text);

@@ -36,7 +36,7 @@ struct flight {
 struct trips_frame {
     const struct inspector_frame *inspector;
     const struct trip_snapshot *picture; /* NULL while it is being opened; then all else is unset */
-    const struct flight *flights;       /* per group */
+    const struct flight *flights;        /* per group */
     int group, map;
     int unexplained; /* the chosen one of `worst`, or -1 */
 };
@@ -48,10 +48,7 @@ void trip_session_delete(struct trip_session *trips);
 /* Opens the simulated travellers, unless something is open. */
 bool trip_session_start(struct trip_session *trips, struct error *err);
 
-/* Passes the workers' messages on to the session. */
-void trip_session_update(struct trip_session *trips);
-
-/* It lasts until the next call of any function here, or the next command. */
+/* It lasts until the next session_update(). */
 struct trips_frame trip_session_frame(struct trip_session *trips);
 
 /* The tiles that one of two flights photographs and the other does not. */

@@ -1,7 +1,7 @@
-/* Measures the value of range on a worker of its own. One thread, the screen's, calls all of this.
- */
+/* Measures the value of observing more, on a worker of the session's. */
 #pragma once
 
+#include "opo/session/session.h"
 #include "opo/study/value.h"
 
 struct valuation {
@@ -12,12 +12,9 @@ struct valuation {
     struct error failure; /* an empty message if there is none */
 };
 
-struct value_worker *value_worker_new(int wakeup, struct error *err);
-void value_worker_delete(struct value_worker *values);
-
 /* Ends the measurement under way, and starts this one unless it is NULL. */
-bool value_worker_start(struct value_worker *values, const struct value_request *request, struct error *err);
-bool value_worker_busy(struct value_worker *values);
+bool session_measure_value(struct session *session, const struct value_request *request,
+                           struct error *err);
 
-/* NULL before the first start. It lasts until the next call. */
-const struct valuation *value_worker_frame(struct value_worker *values);
+/* A shared block; NULL before the first start. */
+const struct valuation *session_valuation(const struct session *session);

@@ -1,8 +1,7 @@
 /* The commands of the `:` line. Keys, scripts and lessons all act through them. */
 #pragma once
 
-#include "opo/base/arena.h"
-#include "opo/base/error.h"
+#include "opo/base/worker.h"
 
 enum { VERB_MAX_WORDS = 512, VERB_LINE_SIZE = 8192, VALUE_SIZE = 256, MAX_COMPLETIONS = 256 };
 
@@ -62,9 +61,10 @@ void verb_complete_file(const struct verb_call *call, struct completions *comple
 struct session_part {
     const struct verb *verbs;
     void *context;
-    /* Whether a command's work is unfinished: a script waits. Ring the wakeup when that ends. */
+    /* Whether a command's work is unfinished: a script waits. Signal the wakeup when that ends. */
     bool (*busy)(void *context);
     /* Writes a named value for `print`, `assert` and `{name}`. False if it has no such name. */
     bool (*value)(void *context, const char *name, char text[VALUE_SIZE]);
     const char *const *value_names; /* for completion; NULL, or ends with NULL */
+    struct worker *worker;          /* NULL, or one to latch; a script waits while it is busy */
 };

@@ -74,7 +74,7 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
 static bool export_inspection(const char *subject, const char *observations, const char *out,
                               struct error *err)
 {
-    struct inspector *inspector = inspector_new(-1, err);
+    struct inspector *inspector = inspector_new(-1, NULL, err);
     if (!inspector)
         return false;
     bool ok =

@@ -128,7 +128,8 @@ static bool training_value(struct session *session, const char *name, char text[
     return true;
 }
 
-static bool state_value(const struct trainer_snapshot *snapshot, const char *name, char text[VALUE_SIZE])
+static bool state_value(const struct trainer_snapshot *snapshot, const char *name,
+                        char text[VALUE_SIZE])
 {
     if (strcmp(name, "state") != 0)
         return false;

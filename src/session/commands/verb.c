@@ -96,7 +96,11 @@ bool session_execute(struct session *session, const char *typed, struct error *e
         return false;
     if (call.count < verb->min_words || call.count > verb->max_words)
         return FAIL(err, "usage: %s%s%s", verb->name, *verb->operands ? " " : "", verb->operands);
-    const bool ok = verb->run(&call, err);
+    session->deferring = false;
+    const bool ok = verb->run(&call, err) || session->deferring;
+    if (session->deferring && strlen(session->deferred) + strlen(typed) + 1 < VERB_LINE_SIZE)
+        text_append(session->deferred, VERB_LINE_SIZE, "%s\n", typed);
+    session->deferring = false;
     session->stale = true;
     if (!ok)
         err->usage = false; /* that is for the program's own command line */

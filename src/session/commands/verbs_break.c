@@ -15,8 +15,7 @@ static bool share_breakpoints(struct session *session, struct error *err)
     for (int i = 0; i < copy->count; i++)
         clusters = clusters || copy->list[i].kind == BREAK_CLUSTER;
     inspector_break_on_change(session->inspector, clusters);
-    return session_post(session, (struct request){.kind = REQUEST_BREAKPOINTS, .block = copy},
-                        err);
+    return session_post(session, (struct request){.kind = REQUEST_BREAKPOINTS, .block = copy}, err);
 }
 
 bool session_add_breakpoint(struct session *session, const char *text, struct error *err)

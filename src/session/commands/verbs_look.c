@@ -78,7 +78,8 @@ static bool run_analyse(const struct verb_call *call, struct error *err)
 
 static bool run_tensors(const struct verb_call *call, struct error *err)
 {
-    const struct frame_details *details = session_frame_with(call->session, DETAIL_TENSORS)->details;
+    const struct frame_details *details =
+        session_frame_with(call->session, DETAIL_TENSORS)->details;
     const char *part = call->count ? call->words[0] : "";
     char text[3 * VERB_LINE_SIZE] = "", shape[SHAPE_TEXT_SIZE];
     for (int i = 0; i < details->tensor_count; i++) {

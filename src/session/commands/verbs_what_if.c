@@ -166,7 +166,8 @@ static bool mix_paints(struct selection *selection, struct error *err)
             tiles[distinct++] = tiles[i];
     selection->paint_count = MIN(distinct, MAX_PAINTS);
     for (int i = 0; i < selection->paint_count; i++)
-        selection->paints[i] = tiles[(int64_t)i * (distinct - 1) / MAX(selection->paint_count - 1, 1)];
+        selection->paints[i] =
+            tiles[(int64_t)i * (distinct - 1) / MAX(selection->paint_count - 1, 1)];
     arena_done(&arena);
     return count > 0 || FAIL_MEMORY(err);
 }
@@ -188,10 +189,13 @@ static bool run_paint(const struct verb_call *call, struct error *err)
     int tile;
     if (call->count > 0 && !text_to_real(call->words[0], &cost))
         return FAIL(err, "the cost must be a number, not '%s'", call->words[0]);
-    if (!read_place(call, 1, &tile, err) || (!selection->paint_count && !mix_paints(selection, err)))
+    if (!read_place(call, 1, &tile, err) ||
+        (!selection->paint_count && !mix_paints(selection, err)))
         return false;
-    const int following = (nearest_paint(selection, selection->costs[tile]) + 1) % selection->paint_count;
-    const struct paint paint = selection->paints[call->count ? nearest_paint(selection, cost) : following];
+    const int following =
+        (nearest_paint(selection, selection->costs[tile]) + 1) % selection->paint_count;
+    const struct paint paint =
+        selection->paints[call->count ? nearest_paint(selection, cost) : following];
     uint8_t *photos = calloc((size_t)selection->tiles, bytes);
     if (!photos)
         return FAIL_MEMORY(err);

@@ -26,22 +26,11 @@ struct tape_entry {
     struct tape_entry *before, *after;
 };
 
-/* A stepper and all that it has shown. The tape is a parcel, which frames hold too. */
+/* A stepper and all that it has shown. The tape is a shared block, which frames hold too. */
 struct recording {
     const struct inspected_kind *kind;
     void *stepper, *tape;
     struct tape_entry *shown, *head;
-};
-
-struct news {
-    int number;
-    bool failure;
-    struct error message;
-};
-
-struct published {
-    struct inspector_frame frame;
-    struct news news;
 };
 
 struct inspector {
@@ -50,7 +39,6 @@ struct inspector {
 
     /* The screen's. */
     struct inspector_display display;
-    int news_taken;
 
     /* The worker's. */
     struct subject subject;
@@ -60,7 +48,6 @@ struct inspector {
     int stages_after;       /* asked for while iterations were pending; may be negative */
     bool playing, replaying;
     int loads;
-    struct news news;
 };
 
 const char *inspector_example(int index, const struct inspected_kind **kind)
@@ -96,18 +83,17 @@ static const struct inspected_kind *kind_of(const struct subject *subject)
 
 static void publish(struct inspector *inspector, struct worker *worker, bool working)
 {
-    struct published *published = shared_block_new(sizeof *published);
+    struct inspector_frame *published = shared_block_new(sizeof *published);
     if (!published)
         return;
     const struct recording *recording = &inspector->recording;
     shared_block_keep(published, recording->tape);
-    published->frame = (struct inspector_frame){
+    *published = (struct inspector_frame){
         .snapshot = recording->shown ? &recording->shown->snapshot : NULL,
         .playing = inspector->playing,
         .working = working,
         .loads = inspector->loads,
     };
-    published->news = inspector->news;
     worker_publish(worker, published);
 }
 
@@ -117,9 +103,10 @@ static void halt(struct inspector *inspector)
     inspector->playing = inspector->replaying = false;
 }
 
-static void announce(struct inspector *inspector, bool failure, const struct error *message)
+static void announce(struct inspector *inspector, enum message_kind kind,
+                     const struct error *message)
 {
-    inspector->news = (struct news){inspector->news.number + 1, failure, *message};
+    worker_say(inspector->worker, kind, "%s", message->message);
     halt(inspector);
 }
 
@@ -294,7 +281,7 @@ static void handle(struct worker *worker, void *context, const void *request)
     struct inspector *inspector = context;
     struct error err = {0};
     if (!obey(inspector, worker, request, &err))
-        announce(inspector, true, &err);
+        announce(inspector, MESSAGE_FAILURE, &err);
     if (!inspector->replaying || inspector->pending == 0)
         publish(inspector, worker, false);
 }
@@ -322,7 +309,7 @@ static double work(struct worker *worker, void *context)
     if (!inspector->recording.shown->snapshot.finished && !show_next(inspector, worker, &err)) {
         if (cancelled(worker_cancel_flag(worker)))
             return 0;
-        announce(inspector, true, &err);
+        announce(inspector, MESSAGE_FAILURE, &err);
     }
     const struct snapshot *shown = &inspector->recording.shown->snapshot;
     if (inspector->pending > 0 && (inspector->unit == REQUEST_STAGES || shown->ends_iteration))
@@ -333,7 +320,7 @@ static double work(struct worker *worker, void *context)
         error_set(&err,
                   "the inspector stopped in iteration %d: %d of %d observations changed cluster",
                   shown->iteration, shown->changed, shown->observations);
-        announce(inspector, false, &err);
+        announce(inspector, MESSAGE_NOTE, &err);
     }
     if (inspector->pending == 0 && inspector->stages_after != 0)
         move_by(inspector, REQUEST_STAGES, inspector->stages_after);
@@ -352,7 +339,7 @@ bool inspector_post(struct inspector *inspector, const struct inspector_request 
            FAIL_MEMORY(err);
 }
 
-struct inspector *inspector_new(int wakeup, struct error *err)
+struct inspector *inspector_new(int wakeup, const char *example, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct inspector_request), handle, work};
     struct inspector *inspector = calloc(1, sizeof *inspector);
@@ -362,7 +349,8 @@ struct inspector *inspector_new(int wakeup, struct error *err)
     }
     inspector->display.axes[0] = inspector->display.axes[1] = AXES_DEFAULT;
     inspector->worker = worker_new(&ops, inspector, wakeup, err);
-    const struct inspector_request first = {REQUEST_EXAMPLE, .count = 1};
+    struct inspector_request first = {REQUEST_EXAMPLE, .count = 1};
+    snprintf(first.texts[0], sizeof first.texts[0], "%s", example ? example : "");
     if (inspector->worker && inspector_post(inspector, &first, err))
         return inspector;
     inspector_delete(inspector);
@@ -378,22 +366,16 @@ void inspector_delete(struct inspector *inspector)
     free(inspector);
 }
 
-const struct inspector_frame *inspector_frame(struct inspector *inspector)
+struct worker *inspector_worker(const struct inspector *inspector)
 {
-    static const struct inspector_frame before_the_first = {.working = true};
-    const struct published *published = worker_frame(inspector->worker);
-    return published ? &published->frame : &before_the_first;
+    return inspector->worker;
 }
 
-bool inspector_news(struct inspector *inspector, struct error *message, bool *failure)
+const struct inspector_frame *inspector_frame(const struct inspector *inspector)
 {
-    const struct published *published = worker_frame(inspector->worker);
-    if (!published || published->news.number == inspector->news_taken)
-        return false;
-    inspector->news_taken = published->news.number;
-    *message = published->news.message;
-    *failure = published->news.failure;
-    return true;
+    static const struct inspector_frame before_the_first = {.working = true};
+    const struct inspector_frame *frame = worker_frame(inspector->worker);
+    return frame ? frame : &before_the_first;
 }
 
 const struct inspector_display *inspector_display(struct inspector *inspector)
@@ -411,24 +393,16 @@ void inspector_break_on_change(struct inspector *inspector, bool enabled)
     inspector->break_on_change = enabled;
 }
 
-bool inspector_busy(struct inspector *inspector)
-{
-    return worker_busy(inspector->worker);
-}
-
-void inspector_wait(struct inspector *inspector)
-{
-    worker_wait(inspector->worker);
-}
-
 static bool complete_request(struct inspector *inspector, const struct inspector_request *request,
                              struct error *err)
 {
-    bool failure;
     if (!inspector_post(inspector, request, err))
         return false;
-    inspector_wait(inspector);
-    return !inspector_news(inspector, err, &failure) || !failure;
+    worker_wait(inspector->worker);
+    for (struct message message; worker_take_message(inspector->worker, &message);)
+        if (message.kind == MESSAGE_FAILURE)
+            return FAIL(err, "%s", message.text);
+    return true;
 }
 
 bool inspector_run_subject(struct inspector *inspector, const char *example_or_problem,

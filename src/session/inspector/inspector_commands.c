@@ -319,11 +319,6 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
     return false;
 }
 
-static bool busy(void *context)
-{
-    return inspector_busy(context);
-}
-
 struct session_part inspector_part(struct inspector *inspector)
 {
     static const struct verb verbs[] = {
@@ -331,5 +326,6 @@ struct session_part inspector_part(struct inspector *inspector)
          "drive the inspector; alone, list how", 0, 3, run, complete},
         {0},
     };
-    return (struct session_part){verbs, inspector, busy, value, value_names};
+    return (struct session_part){verbs, inspector,   NULL,
+                                 value, value_names, inspector_worker(inspector)};
 }

@@ -7,19 +7,6 @@
 #include "opo/base/macros.h"
 #include "opo/base/worker.h"
 
-struct flight_trainer {
-    struct worker *worker;
-    /* The rest is the worker's. */
-    struct flight_log log;
-    struct route *routes[TRIP_MAX_GROUPS];
-    const struct flight_order *waiting[TRIP_MAX_GROUPS];
-    size_t route_size;
-    struct pool *pool;
-    struct dataset *data;
-    struct trainer *trainer;
-    int group; /* the trainer's */
-};
-
 static void publish(struct flight_trainer *flights)
 {
     struct flight_log *log = shared_block_new(sizeof *log);
@@ -69,12 +56,13 @@ static void take_order(struct worker *worker, void *context, const void *request
     publish(flights);
 }
 
-static bool begin_training(struct flight_trainer *flights, const struct flight_order *order, struct error *err)
+static bool begin_training(struct flight_trainer *flights, const struct flight_order *order,
+                           struct error *err)
 {
     struct settings settings = order->settings;
     settings.data.group = order->group;
     flights->data = dataset_open_with_costs(&settings.data, &order->costs,
-                                          1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err);
+                                            1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err);
     if (!flights->data || (!flights->pool && !(flights->pool = pool_new(0, err))))
         return false;
     settings_resolve_epochs(&settings, dataset_count(flights->data, SPLIT_TRAIN));
@@ -90,11 +78,13 @@ static bool begin_training(struct flight_trainer *flights, const struct flight_o
 static bool train_on(struct flight_trainer *flights, struct error *err)
 {
     struct flight *flight = &flights->log.flights[flights->group];
-    if (trainer_advance(flights->trainer, worker_cancel_flag(flights->worker), err) > ADVANCE_CANCELLED)
+    if (trainer_advance(flights->trainer, worker_cancel_flag(flights->worker), err) >
+        ADVANCE_CANCELLED)
         return false;
     const struct train_status *status = trainer_status(flights->trainer);
     struct policy policy = trainer_current(flights->trainer);
-    flight->fraction = (double)status->step / (double)MAX(trainer_planned_steps(flights->trainer), 1);
+    flight->fraction =
+        (double)status->step / (double)MAX(trainer_planned_steps(flights->trainer), 1);
     flight->blind_regret = status->blind_regret;
     flight->finished = status->phase == PHASE_DONE;
     if (flight->finished && !trainer_result(flights->trainer, &policy, &flight->regret, err))
@@ -122,57 +112,34 @@ static double work(struct worker *worker, void *context)
         return WORKER_IDLE;
     if (!ok || !train_on(flights, &err)) {
         forget(flights, flights->group);
-        flights->log.failure = err;
-        flights->log.failures++;
+        worker_say(worker, MESSAGE_FAILURE, "%s", err.message);
     }
     if (!flights->trainer || worker_frame_due(worker))
         publish(flights);
     return 0;
 }
 
-struct flight_trainer *flight_trainer_new(int wakeup, struct error *err)
+bool flight_trainer_init(struct flight_trainer *flights, int wakeup, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct flight_order *), take_order, work};
-    struct flight_trainer *flights = calloc(1, sizeof *flights);
-    if (!flights) {
-        FAIL_MEMORY(err);
-        return NULL;
-    }
-    if ((flights->worker = worker_new(&ops, flights, wakeup, err)))
-        return flights;
-    free(flights);
-    return NULL;
+    return (flights->worker = worker_new(&ops, flights, wakeup, err));
 }
 
-void flight_trainer_delete(struct flight_trainer *flights)
+void flight_trainer_done(struct flight_trainer *flights)
 {
-    if (!flights)
-        return;
     worker_delete(flights->worker);
     for (int group = 0; group < TRIP_MAX_GROUPS; group++)
         forget(flights, group);
     pool_delete(flights->pool);
-    free(flights);
 }
 
-bool flight_trainer_order(struct flight_trainer *flights, const struct flight_order *order, struct error *err)
+bool flight_trainer_order(const struct flight_trainer *flights, const struct flight_order *order,
+                          struct error *err)
 {
     if (worker_post(flights->worker, (const void *)&order, WORKER_INTERRUPT))
         return true;
     shared_block_release(order);
     return FAIL_MEMORY(err);
-}
-
-bool flight_trainer_busy(struct flight_trainer *flights)
-{
-    return worker_busy(flights->worker);
-}
-
-const struct flight_log *flight_trainer_log(struct flight_trainer *flights)
-{
-    static const struct flight_log empty;
-    const struct flight_log *log = worker_frame(flights->worker);
-    return log ? log : &empty;
 }
 
 int flights_differing(const struct flight *a, const struct flight *b, struct grid grid)

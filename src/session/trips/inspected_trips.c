@@ -297,12 +297,12 @@ static void describe(void *stepper, struct snapshot *snapshot)
         return;
     int true_of[TRIP_MAX_GROUPS] = {0};
     *picture = (struct trip_snapshot){self->data,
-                                     self->evidence,
-                                     copy,
-                                     state->model,
-                                     .excess = excess,
-                                     .accuracy = match_truth(self, true_of),
-                                     .busy_map = self->busy_map};
+                                      self->evidence,
+                                      copy,
+                                      state->model,
+                                      .excess = excess,
+                                      .accuracy = match_truth(self, true_of),
+                                      .busy_map = self->busy_map};
     trip_model_normalise(&picture->model, self->evidence);
     picture->score = trip_fit_score(self->fit, excess, picture->by_group);
     list_worst(self, picture);

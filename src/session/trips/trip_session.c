@@ -16,50 +16,32 @@ static const double usual_budget = 0.1;
 
 struct trip_session {
     struct session *session;
-    struct inspector *inspector; /* NULL until the first use, as is the next */
-    struct flight_trainer *flights;
+    struct inspector *inspector; /* NULL until the first use, as is the next's worker */
+    struct flight_trainer flights;
     int loads, group, map;
     int trip; /* the chosen unexplained one, or -1 */
-    int failures_told;
 };
 
 /* Runs `inspector WORDS` on the travellers' own inspector. */
-static bool inspect(struct trip_session *trips, int count, const char *const *words, struct error *err)
+static bool inspect(struct trip_session *trips, int count, const char *const *words,
+                    struct error *err)
 {
     const struct verb_call call = {trips->session, trips->inspector, count, words, ""};
     return inspector_part(trips->inspector).verbs->run(&call, err);
 }
 
-static bool simulate(struct trip_session *trips, struct error *err)
-{
-    return inspect(trips, 2, (const char *const[]){"example", inspected_trips.example(0)}, err);
-}
-
 bool trip_session_start(struct trip_session *trips, struct error *err)
 {
-    const int wakeup = session_wakeup(trips->session);
+    struct session *session = trips->session;
+    const int wakeup = session_wakeup(session);
     if (trips->inspector)
         return true;
-    if ((!trips->flights && !(trips->flights = flight_trainer_new(wakeup, err))) ||
-        !(trips->inspector = inspector_new(wakeup, err)))
+    if ((!trips->flights.worker && !flight_trainer_init(&trips->flights, wakeup, err)) ||
+        !(trips->inspector = inspector_new(wakeup, inspected_trips.example(0), err)))
         return false;
-    inspector_wait(trips->inspector);
-    return simulate(trips, err);
-}
-
-void trip_session_update(struct trip_session *trips)
-{
-    struct error message;
-    bool failure;
-    if (!trips->inspector)
-        return;
-    if (inspector_news(trips->inspector, &message, &failure))
-        session_say(trips->session, failure ? MESSAGE_FAILURE : MESSAGE_NOTE, "%s",
-                    message.message);
-    const struct flight_log *log = flight_trainer_log(trips->flights);
-    if (log->failures > trips->failures_told)
-        session_say(trips->session, MESSAGE_FAILURE, "%s", log->failure.message);
-    trips->failures_told = log->failures;
+    session_attach(session, &(struct session_part){.worker = inspector_worker(trips->inspector)});
+    session_attach(session, &(struct session_part){.worker = trips->flights.worker});
+    return true;
 }
 
 struct trips_frame trip_session_frame(struct trip_session *trips)
@@ -73,30 +55,31 @@ struct trips_frame trip_session_frame(struct trip_session *trips)
     const struct trip_snapshot *picture = shown->snapshot->detail;
     if (trips->loads != shown->loads) {
         struct error ignored;
-        flight_trainer_order(trips->flights, NULL, &ignored);
+        flight_trainer_order(&trips->flights, NULL, &ignored);
         trips->loads = shown->loads;
         trips->group = MIN(trips->group, picture->model.groups - 1);
         trips->map = picture->busy_map;
         trips->trip = -1;
     }
-    const struct flight_log *log = flight_trainer_log(trips->flights);
+    const struct flight_log *log = worker_frame(trips->flights.worker);
     int unexplained = picture->listed - 1;
     while (unexplained >= 0 && picture->worst[unexplained].trip != trips->trip)
         unexplained--;
     return (struct trips_frame){
-        shown,         picture,     log->subject == shown->loads ? log->flights : no_flights,
+        shown,        picture,    log && log->subject == shown->loads ? log->flights : no_flights,
         trips->group, trips->map, unexplained};
 }
 
-/* Only the very first command or value has to wait. */
 static bool take_frame(struct trip_session *trips, struct trips_frame *frame, struct error *err)
 {
     if (!trip_session_start(trips, err))
         return false;
-    if (!trip_session_frame(trips).picture)
-        inspector_wait(trips->inspector);
     *frame = trip_session_frame(trips);
-    return frame->picture || FAIL(err, "no trips are open");
+    if (!frame->picture && worker_busy(inspector_worker(trips->inspector)))
+        session_defer(trips->session, err);
+    else if (!frame->picture)
+        error_set(err, "no trips are open");
+    return frame->picture;
 }
 
 static bool take_assigned_frame(struct trip_session *trips, struct trips_frame *frame,
@@ -115,7 +98,8 @@ static bool run_inspector_action(const struct verb_call *call, struct error *err
 
 static bool run_simulate(const struct verb_call *call, struct error *err)
 {
-    return simulate(call->context, err);
+    return inspect(call->context, 2, (const char *const[]){"example", inspected_trips.example(0)},
+                   err);
 }
 
 static bool run_open(const struct verb_call *call, struct error *err)
@@ -169,8 +153,7 @@ static bool run_group(const struct verb_call *call, struct error *err)
     struct trip_session *trips = call->context;
     struct trips_frame frame;
     return take_frame(trips, &frame, err) &&
-           read_index(call->words[0], "the group", frame.picture->model.groups, &trips->group,
-                      err);
+           read_index(call->words[0], "the group", frame.picture->model.groups, &trips->group, err);
 }
 
 static bool run_map(const struct verb_call *call, struct error *err)
@@ -225,7 +208,7 @@ static bool order_flight(struct trip_session *trips, const struct trips_frame *f
     settings_switch_recipe(&order->settings, RECIPE_DEFAULT);
     order->settings.data = *frame->picture->data;
     trip_state_table(frame->picture->state, frame->picture->evidence, &order->costs);
-    return flight_trainer_order(trips->flights, order, err);
+    return flight_trainer_order(&trips->flights, order, err);
 }
 
 static bool run_train(const struct verb_call *call, struct error *err)
@@ -236,7 +219,7 @@ static bool run_train(const struct verb_call *call, struct error *err)
     const bool all = who && strcmp(who, "all") == 0;
     double budget = usual_budget;
     if (who && strcmp(who, "stop") == 0)
-        return flight_trainer_order(trips->flights, NULL, err);
+        return flight_trainer_order(&trips->flights, NULL, err);
     char named[VALUE_SIZE];
     const char *given = call->count > 1 ? call->words[1] : NULL;
     if (given && session_value(call->session, given, named, err))
@@ -296,7 +279,8 @@ static const struct verb actions[] = {
 
 static bool run(const struct verb_call *call, struct error *err)
 {
-    return trip_session_start(call->context, err) && verb_run_action("trips", actions, call, err);
+    struct trips_frame frame;
+    return take_frame(call->context, &frame, err) && verb_run_action("trips", actions, call, err);
 }
 
 static void complete(const struct verb_call *call, struct completions *completions)
@@ -358,16 +342,6 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
     return inspector_part(trips->inspector).value(trips->inspector, inspected, text);
 }
 
-/* A failure is reported before a waiting script goes on. */
-static bool busy(void *context)
-{
-    struct trip_session *trips = context;
-    if (trips->inspector && (inspector_busy(trips->inspector) || flight_trainer_busy(trips->flights)))
-        return true;
-    trip_session_update(trips);
-    return false;
-}
-
 struct trip_session *trip_session_new(struct session *session, struct error *err)
 {
     static const struct verb verbs[] = {
@@ -381,7 +355,7 @@ struct trip_session *trip_session_new(struct session *session, struct error *err
         return NULL;
     }
     trips->session = session;
-    session_attach(session, &(struct session_part){verbs, trips, busy, value, value_names});
+    session_attach(session, &(struct session_part){verbs, trips, NULL, value, value_names, NULL});
     return trips;
 }
 
@@ -389,7 +363,7 @@ void trip_session_delete(struct trip_session *trips)
 {
     if (!trips)
         return;
-    flight_trainer_delete(trips->flights);
+    flight_trainer_done(&trips->flights);
     inspector_delete(trips->inspector);
     free(trips);
 }

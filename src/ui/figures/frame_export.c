@@ -9,7 +9,7 @@
 
 enum { MAX_EXPORTS = 10000 };
 
-/* It holds its parcels, and copies of what the next frame may overwrite. */
+/* It holds its shared blocks, and copies of what the next frame may overwrite. */
 struct order {
     struct prediction prediction;
     struct arena copies;
@@ -21,17 +21,9 @@ struct order {
     char folder[PATH_SIZE], run[PATH_SIZE];
 };
 
-struct receipt {
-    enum message_kind kind;
-    struct error text;
-};
-
-/* One export is under way at most, so the receipt needs no lock: it is read once that has ended. */
 struct exporter {
     struct session *session;
     struct worker *worker;
-    bool unreported;
-    struct receipt receipt;
 };
 
 static struct prediction prediction_of(const struct frame *frame, struct arena *copies)
@@ -72,7 +64,8 @@ static bool write_all(const struct order *order, struct error *err)
     const struct train_status *status = &frame->progress.status;
 
     const struct learning_curves curves = {frame->branch->series[SERIES_REGRET],
-                                           frame->branch->series[SERIES_LOSS], status->blind_regret};
+                                           frame->branch->series[SERIES_LOSS],
+                                           status->blind_regret};
     const bool valued = order->valuation && order->valuation->curve.done > 1;
     return export_numbers(&order->prediction, &curves, status->step, order->folder, err) &&
            run_figures_write(&order->prediction, &curves, order->folder, err) &&
@@ -93,12 +86,13 @@ static void release_order(const struct order *order)
 
 static void take_order(struct worker *worker, void *context, const void *request)
 {
-    (void)worker;
-    struct receipt *receipt = context;
+    (void)context;
     const struct order *order = request;
-    receipt->kind = write_all(order, &receipt->text) ? MESSAGE_NOTE : MESSAGE_FAILURE;
-    if (receipt->kind == MESSAGE_NOTE)
-        error_set(&receipt->text, "exported to %s", order->folder);
+    struct error err;
+    if (write_all(order, &err))
+        worker_say(worker, MESSAGE_NOTE, "exported to %s", order->folder);
+    else
+        worker_say(worker, MESSAGE_FAILURE, "%s", err.message);
     release_order(order);
 }
 
@@ -111,7 +105,8 @@ struct exporter *exporter_new(struct session *session, struct error *err)
         return NULL;
     }
     exporter->session = session;
-    exporter->worker = worker_new(&ops, &exporter->receipt, session_wakeup(session), err);
+    exporter->worker = worker_new(&ops, NULL, session_wakeup(session), err);
+    session_attach(session, &(struct session_part){.worker = exporter->worker});
     if (exporter->worker)
         return exporter;
     free(exporter);
@@ -131,8 +126,8 @@ bool exporter_start(struct exporter *exporter, const char *folder,
     const struct frame *frame = session_frame(exporter->session);
     if (frame->progress.activity == ACTIVITY_PREPARING)
         return FAIL(err, "there is nothing to export yet");
-    if (exporter->unreported)
-        return FAIL(err, "the last export is still being written");
+    if (worker_busy(exporter->worker))
+        return session_defer(exporter->session, err);
     struct order order = {.price = price};
     const char *run = session_folder(exporter->session);
     snprintf(order.run, sizeof order.run, "%s", run ? run : "");
@@ -148,22 +143,8 @@ bool exporter_start(struct exporter *exporter, const char *folder,
     order.frame = shared_block_hold(frame);
     order.valuation = valuation ? shared_block_hold(valuation) : NULL;
     order.prediction = prediction_of(frame, &order.copies);
-    exporter->unreported =
-        !order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN);
-    if (!exporter->unreported)
-        release_order(&order);
-    return exporter->unreported || FAIL_MEMORY(err);
-}
-
-bool exporter_busy(const struct exporter *exporter)
-{
-    return exporter->unreported;
-}
-
-void exporter_report(struct exporter *exporter)
-{
-    if (!exporter->unreported || worker_busy(exporter->worker))
-        return;
-    exporter->unreported = false;
-    session_say(exporter->session, exporter->receipt.kind, "%s", exporter->receipt.text.message);
+    if (!order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN))
+        return true;
+    release_order(&order);
+    return FAIL_MEMORY(err);
 }

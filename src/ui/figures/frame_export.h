@@ -13,9 +13,3 @@ void exporter_delete(struct exporter *exporter);
  * folder is a new one in the working directory; `valuation` may be NULL. */
 bool exporter_start(struct exporter *exporter, const char *folder,
                     const struct valuation *valuation, double price, struct error *err);
-
-/* Whether an export has not been reported yet. */
-bool exporter_busy(const struct exporter *exporter);
-
-/* Tells the session of those that have ended. */
-void exporter_report(struct exporter *exporter);

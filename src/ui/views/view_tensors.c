@@ -255,7 +255,8 @@ static bool run_tensor(const struct verb_call *call, struct error *err)
     struct browser *browser = context->state;
     if (!ui_run(context->ui, err, "view tensors"))
         return false;
-    const struct frame_details *details = session_frame_with(call->session, DETAIL_TENSORS)->details;
+    const struct frame_details *details =
+        session_frame_with(call->session, DETAIL_TENSORS)->details;
     int word = 0;
     while (tensor_words[word] && strcmp(tensor_words[word], call->words[0]) != 0)
         word++;

@@ -67,12 +67,6 @@ static void show(struct ui *ui, void *state, bool showing)
         session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
 }
 
-static void refresh(struct ui *ui, void *state)
-{
-    (void)ui;
-    trip_session_update(trips_of(state));
-}
-
 static void draw_headline(struct ui *ui, void *state, struct area line, struct area area)
 {
     (void)ui, (void)area;
@@ -165,7 +159,6 @@ const struct view trips_view = {
     .open = open_view,
     .close = close_view,
     .show = show,
-    .refresh = refresh,
     .draw = draw,
     .headline = draw_headline,
     .click = click,

@@ -15,19 +15,16 @@ enum { TABLE_WIDTH = 48 };
 static const double usual_budget = 0.25;
 
 struct value_state {
-    struct value_worker *values;
     struct exporter *exporter;
     double price; /* NaN for none */
     int selected;
-    bool failure_told;
 };
 
 static bool open_view(struct ui *ui, void *opaque, struct error *err)
 {
     struct value_state *state = opaque;
     state->price = NAN;
-    state->values = value_worker_new(session_wakeup(ui->session), err);
-    state->exporter = state->values ? exporter_new(ui->session, err) : NULL;
+    state->exporter = exporter_new(ui->session, err);
     return state->exporter != NULL;
 }
 
@@ -35,24 +32,6 @@ static void close_view(void *opaque)
 {
     const struct value_state *state = opaque;
     exporter_delete(state->exporter);
-    value_worker_delete(state->values);
-}
-
-static bool is_busy(const void *opaque)
-{
-    const struct value_state *state = opaque;
-    return value_worker_busy(state->values) || exporter_busy(state->exporter);
-}
-
-static void refresh(struct ui *ui, void *opaque)
-{
-    struct value_state *state = opaque;
-    const struct valuation *valuation = value_worker_frame(state->values);
-    const bool failed = valuation && *valuation->failure.message;
-    if (failed && !state->failure_told)
-        session_say(ui->session, MESSAGE_FAILURE, "value: %s", valuation->failure.message);
-    state->failure_told = failed;
-    exporter_report(state->exporter);
 }
 
 static struct value_state *state_of(const struct verb_call *call)
@@ -60,9 +39,8 @@ static struct value_state *state_of(const struct verb_call *call)
     return ((const struct view_context *)call->context)->state;
 }
 
-static bool select_point(struct value_state *state, int change)
+static bool select_point(struct value_state *state, const struct valuation *valuation, int change)
 {
-    const struct valuation *valuation = value_worker_frame(state->values);
     if (valuation)
         state->selected = CLAMP(state->selected + change, 0, valuation->curve.count - 1);
     return true;
@@ -73,9 +51,9 @@ static bool value_verb(const struct verb_call *call, struct error *err)
     struct value_state *state = state_of(call);
     const char *first = call->count > 0 ? call->words[0] : "";
     if (strcmp(first, "stop") == 0)
-        return value_worker_start(state->values, NULL, err);
+        return session_measure_value(call->session, NULL, err);
     if (strcmp(first, "next") == 0 || strcmp(first, "previous") == 0)
-        return select_point(state, *first == 'n' ? 1 : -1);
+        return select_point(state, session_valuation(call->session), *first == 'n' ? 1 : -1);
     struct value_request request = {*session_frame(call->session)->settings,
                                     .budget = usual_budget};
     if (*first &&
@@ -84,7 +62,7 @@ static bool value_verb(const struct verb_call *call, struct error *err)
     if (call->count > 1 && !value_parse_ranges(&request, call->words[1], err))
         return false;
     state->selected = 1;
-    return value_worker_start(state->values, &request, err);
+    return session_measure_value(call->session, &request, err);
 }
 
 static void complete_value(const struct verb_call *call, struct completions *completions)
@@ -106,7 +84,7 @@ static bool export_verb(const struct verb_call *call, struct error *err)
 {
     const struct value_state *state = state_of(call);
     return exporter_start(state->exporter, call->count > 0 ? call->words[0] : NULL,
-                          value_worker_frame(state->values), state->price, err);
+                          session_valuation(call->session), state->price, err);
 }
 
 static void complete_folder(const struct verb_call *call, struct completions *completions)
@@ -202,7 +180,7 @@ static void draw_routes(struct ui *ui, struct area area, const struct value_pict
 static void draw(struct ui *ui, void *opaque, struct area area)
 {
     const struct value_state *state = opaque;
-    const struct valuation *valuation = value_worker_frame(state->values);
+    const struct valuation *valuation = session_valuation(ui->session);
     if (!valuation || valuation->curve.count == 0) {
         draw_invitation(ui, area, valuation);
         return;
@@ -221,9 +199,8 @@ static void draw(struct ui *ui, void *opaque, struct area area)
 
 static void click(struct ui *ui, void *opaque, int item)
 {
-    (void)ui;
     struct value_state *state = opaque;
-    select_point(state, item - state->selected);
+    select_point(state, session_valuation(ui->session), item - state->selected);
 }
 
 static const struct action actions[] = {
@@ -254,8 +231,6 @@ const struct view value_view = {
     .verbs = verbs,
     .open = open_view,
     .close = close_view,
-    .busy = is_busy,
-    .refresh = refresh,
     .draw = draw,
     .click = click,
 };
