@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opo/base/blas.h"
 #include "opo/base/macros.h"
 
-/* Waking a sleeper costs as much as a small shard, so threads look out briefly before they sleep.
- */
+/* Waking a sleeper costs as much as a small shard, so threads spin briefly before they sleep. */
 enum { SPINS = 4000 };
+
+static int default_threads;
 
 struct pool_thread {
     struct pool *pool;
@@ -27,7 +29,7 @@ struct pool {
     int shards, next_shard;
     atomic_int posts, unfinished;
     bool closing;
-    int thread_count;
+    int thread_count, admitted;
     struct pool_thread threads[POOL_MAX_THREADS];
 };
 
@@ -78,16 +80,26 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static int usable_processors(void)
+void pool_set_default_threads(int threads)
+{
+    default_threads = threads;
+}
+
+static int usual_threads(void)
 {
     cpu_set_t allowed;
+    if (default_threads > 0)
+        return default_threads;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 int thread_start(pthread_t *handle, void *(*body)(void *), void *argument)
 {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     sigset_t all, before;
     sigfillset(&all);
+    for (int i = 0; i < COUNT_OF(faults); i++) /* a blocked fault would pass by its handler */
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const int failure = pthread_create(handle, NULL, body, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -96,15 +108,17 @@ int thread_start(pthread_t *handle, void *(*body)(void *), void *argument)
 
 struct pool *pool_new(int threads, struct error *err)
 {
-    struct pool *pool = calloc(1, sizeof *pool);
+    const int wanted = blas_admit(MIN(threads > 0 ? threads : usual_threads(), POOL_MAX_THREADS));
+    struct pool *pool = wanted > 0 ? calloc(1, sizeof *pool) : NULL;
     if (!pool) {
+        blas_dismiss(wanted);
         FAIL_MEMORY(err);
         return NULL;
     }
+    pool->admitted = wanted;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work_posted, NULL);
     pthread_cond_init(&pool->work_done, NULL);
-    const int wanted = MIN(threads > 0 ? threads : usable_processors(), POOL_MAX_THREADS);
     for (pool->thread_count = 1; pool->thread_count < wanted; pool->thread_count++) {
         struct pool_thread *thread = &pool->threads[pool->thread_count];
         *thread = (struct pool_thread){.pool = pool, .number = pool->thread_count};
@@ -131,6 +145,7 @@ void pool_delete(struct pool *pool)
     pthread_cond_destroy(&pool->work_done);
     pthread_cond_destroy(&pool->work_posted);
     pthread_mutex_destroy(&pool->lock);
+    blas_dismiss(pool->admitted);
     free(pool);
 }
 

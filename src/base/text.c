@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 /* mbrtowc would follow the locale, but files and messages are UTF-8 in every locale. */
 uint32_t text_next_character(const char **text)
@@ -43,6 +44,20 @@ void text_make_printable(char *text)
         }
     }
     *text = '\0';
+}
+
+int character_width(uint32_t code)
+{
+    const int width = code >= 0x300 && code < 0x370 ? 0 : wcwidth((wchar_t)code);
+    return width < 0 ? 1 : width;
+}
+
+int printed_width(const char *text)
+{
+    int columns = 0;
+    while (*text)
+        columns += character_width(text_next_character(&text));
+    return columns;
 }
 
 void text_append(char *buffer, size_t size, const char *format, ...)

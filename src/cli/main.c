@@ -1,12 +1,12 @@
-#include <cblas.h>
 #include <errno.h>
-#include <locale.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
+#include "opo/base/blas.h"
+#include "opo/base/pool.h"
+#include "opo/base/text.h"
 #include "output.h"
 
 enum { EXIT_USAGE = 2 };
@@ -56,6 +56,16 @@ static const struct command *find_command(int argc, char **argv, int *words)
     return NULL;
 }
 
+/* A wrong --threads is for the command to refuse. */
+static bool prepare_threads(const struct invocation *call, struct error *err)
+{
+    const char *given = invocation_value(call, "threads");
+    int threads;
+    if (given && text_to_int(given, &threads))
+        pool_set_default_threads(threads);
+    return blas_start(err);
+}
+
 static bool run(int argc, char **argv, const struct command **command, struct error *err)
 {
     if (argc == 2 && strcmp(argv[1], "--version") == 0)
@@ -76,16 +86,14 @@ static bool run(int argc, char **argv, const struct command **command, struct er
     if (ok && invocation_value(&call, "help"))
         print_help(*command);
     else if (ok)
-        ok = (*command)->run(&call, err);
+        ok = prepare_threads(&call, err) && (*command)->run(&call, err);
     free(call.options);
     return ok;
 }
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "");     /* this alone, so that numbers keep their decimal point */
-    openblas_set_num_threads(1); /* opo shares out work itself, in a fixed order */
-    signal(SIGXFSZ, SIG_IGN);    /* a file size limit is then a write error like any other */
+    process_start();
     const struct command *command = NULL;
     struct error err = {0};
     bool ok = run(argc, argv, &command, &err);

@@ -1,7 +1,6 @@
 #include "output.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +10,20 @@
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "opo/io/file.h"
 
 enum { BAR_WIDTH = 16, JSON_DIGITS = 15 };
 
 static bool bar_on_screen;
-static atomic_bool interrupted;
+
+FILE *output_stream(void)
+{
+    static FILE *stream;
+    if (!stream && isatty(STDOUT_FILENO))
+        stream = file_terminal_stream(dup(STDOUT_FILENO));
+    progress_clear();
+    return stream ? stream : stdout;
+}
 
 bool output_json(json_t *value, struct error *err)
 {
@@ -23,8 +31,7 @@ bool output_json(json_t *value, struct error *err)
     json_decref(value);
     if (!text)
         return FAIL(err, "cannot put the result as JSON");
-    progress_clear();
-    puts(text);
+    fprintf(output_stream(), "%s\n", text);
     free(text);
     return true;
 }
@@ -98,19 +105,4 @@ void progress_clear(void)
     if (bar_on_screen)
         fputs("\r\033[K", stderr);
     bar_on_screen = false;
-}
-
-static void note_interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = true;
-}
-
-atomic_bool *catch_interrupts(void)
-{
-    const struct sigaction action = {.sa_handler = note_interrupt};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, &action, NULL);
-    return &interrupted;
 }

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdatomic.h>
+#include <stdio.h>
 
 #include "opo/base/error.h"
+#include "process.h"
+
+/* Standard output, for results that are streamed. No terminal acts on what is written here. */
+FILE *output_stream(void);
 
 /* Prints one line and releases the value. NULL, from a failed json_pack(), is an error. */
 bool output_json(json_t *value, struct error *err);
@@ -25,6 +29,3 @@ struct progress {
 void progress_show(struct progress *progress, double fraction, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void progress_clear(void);
-
-/* From now on Ctrl-C, SIGTERM and SIGHUP set the returned flag and do not end the program. */
-atomic_bool *catch_interrupts(void);

@@ -1,7 +1,7 @@
 /* Shows a long study's progress on the terminal. */
 #pragma once
 
-#include "opo/study/job_runner.h"
+#include "opo/base/progress.h"
 #include "output.h"
 
 /* Shows a bar and notes on standard error, and cancels on a signal. */

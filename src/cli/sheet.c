@@ -17,14 +17,6 @@ struct sheet_row {
     double numbers[SHEET_MAX_COLUMNS]; /* NaN for text */
 };
 
-static int characters_in(const char *text)
-{
-    int count = 0;
-    for (; *text; count++)
-        text_next_character(&text);
-    return count;
-}
-
 void sheet_row(struct sheet *sheet)
 {
     struct sheet_row *row = ARENA_ARRAY(&sheet->arena, struct sheet_row, 1);
@@ -44,13 +36,19 @@ static void add_cell(struct sheet *sheet, const char *text, double number)
     const int column = row->count++;
     row->texts[column] = copy;
     row->numbers[column] = number;
-    sheet->widths[column] = MAX(sheet->widths[column], characters_in(copy));
+    sheet->widths[column] = MAX(sheet->widths[column], printed_width(copy));
     sheet->numeric[column] |= !isnan(number);
 }
 
 void sheet_text(struct sheet *sheet, const char *text)
 {
     add_cell(sheet, text, NAN);
+}
+
+void sheet_titles(struct sheet *sheet, const char *const *titles)
+{
+    for (; *titles; titles++)
+        sheet_text(sheet, *titles);
 }
 
 void sheet_number(struct sheet *sheet, double value, int decimals)
@@ -77,7 +75,7 @@ static void print_text(const struct sheet *sheet, const struct sheet_row *row, F
 {
     int owed = 0; /* spaces, which are left out at the end of a line */
     for (int i = 0; i < row->count; i++) {
-        const int padding = sheet->widths[i] - characters_in(row->texts[i]);
+        const int padding = sheet->widths[i] - printed_width(row->texts[i]);
         owed += sheet->numeric[i] ? padding : 0;
         if (*row->texts[i]) {
             fprintf(stream, "%*s%s", owed, "", row->texts[i]);

@@ -21,6 +21,8 @@ struct sheet {
 
 void sheet_row(struct sheet *sheet);
 void sheet_text(struct sheet *sheet, const char *text);
+void sheet_titles(struct sheet *sheet, const char *const *titles); /* they end with NULL */
+#define SHEET_TITLES(sheet, ...) sheet_titles(sheet, (const char *const[]){__VA_ARGS__, NULL})
 
 /* CSV gets all digits, and NaN is an empty cell. */
 void sheet_number(struct sheet *sheet, double value, int decimals);

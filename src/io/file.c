@@ -3,108 +3,19 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "opo/base/macros.h"
 
-enum { PIPE_MAX_BYTES = 256 << 20, MAX_LINKS = 40 };
-
-static bool fail_system(const char *path, struct error *err)
-{
-    return FAIL(err, "%s: %s", path, strerror(errno));
-}
-
-static int open_for_reading(const char *path, struct stat *status, struct error *err)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0 && fstat(descriptor, status) == 0)
-        return descriptor;
-    fail_system(path, err);
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
-}
-
-static char *read_to_end(int descriptor, const struct stat *status, const char *path,
-                         size_t max_size, size_t *size, struct error *err)
-{
-    size_t used = 0, capacity = 0;
-    char *bytes = NULL;
-    while (MAX(used, (size_t)status->st_size) <= max_size) {
-        if (used == capacity) {
-            capacity = MIN(MAX(2 * used + 4096, (size_t)status->st_size), max_size) + 1;
-            char *larger = realloc(bytes, capacity);
-            if (!larger)
-                goto failed;
-            bytes = larger;
-        }
-        const ssize_t got = read(descriptor, bytes + used, capacity - used);
-        if (got < 0 && errno != EINTR)
-            goto failed;
-        if (got == 0) {
-            bytes[used] = '\0';
-            *size = used;
-            return bytes;
-        }
-        used += (size_t)MAX(got, 0);
-    }
-    error_set(err, "%s: larger than the limit of %g MB", path, (double)max_size / (1 << 20));
-    free(bytes);
-    return NULL;
-failed:
-    fail_system(path, err);
-    free(bytes);
-    return NULL;
-}
-
-char *file_read(const char *path, size_t max_size, size_t *size, struct error *err)
-{
-    struct stat status;
-    size_t unwanted;
-    const int descriptor = open_for_reading(path, &status, err);
-    if (descriptor < 0)
-        return NULL;
-    char *bytes = read_to_end(descriptor, &status, path, max_size, size ? size : &unwanted, err);
-    close(descriptor);
-    return bytes;
-}
-
-bool file_map_init(struct file_map *map, const char *path, struct error *err)
-{
-    struct stat status;
-    *map = (struct file_map){0};
-    const int descriptor = open_for_reading(path, &status, err);
-    if (descriptor < 0)
-        return false;
-    if (S_ISREG(status.st_mode) && status.st_size > 0) {
-        void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (bytes == MAP_FAILED)
-            fail_system(path, err);
-        else
-            *map = (struct file_map){bytes, (size_t)status.st_size, bytes, (size_t)status.st_size};
-    } else {
-        map->owned = read_to_end(descriptor, &status, path, PIPE_MAX_BYTES, &map->size, err);
-        map->bytes = map->owned;
-    }
-    close(descriptor);
-    return map->bytes != NULL;
-}
-
-void file_map_done(struct file_map *map)
-{
-    if (map->mapped)
-        munmap(map->owned, map->mapped);
-    else
-        free(map->owned);
-    *map = (struct file_map){0};
-}
+enum { MAX_LINKS = 40, LOCK_RETRY_MICROSECONDS = 20000 };
 
 /* The length of the part up to and including the last slash. */
 static int folder_length(const char *path)
@@ -113,22 +24,76 @@ static int folder_length(const char *path)
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
-/* Unlike realpath(), this follows a link to a file that does not exist yet. */
-static bool follow_links(char *path)
+/* Such as /dev/stdout: a link of the system's own, to something that is open already. */
+static bool names_descriptor(const char *path)
 {
-    for (int links = 0; links < MAX_LINKS; links++) {
-        char target[PATH_SIZE];
-        const ssize_t length = readlink(path, target, sizeof target - 1);
-        if (length <= 0)
+    static const char *const folders[] = {"/dev/", "/dev/fd/", "/proc/self/fd/"};
+    for (int i = 0; i < COUNT_OF(folders); i++)
+        if (folder_length(path) == (int)strlen(folders[i]) &&
+            strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;
-        target[length] = '\0';
-        const int kept = target[0] == '/' ? 0 : folder_length(path);
-        if (kept + length >= PATH_SIZE)
-            break;
-        memcpy(path + kept, target, (size_t)length + 1);
-    }
-    errno = ELOOP;
     return false;
+}
+
+/* Unlike realpath(), this follows a link to a file that does not exist yet. */
+char *path_follow(char *followed, const char *path)
+{
+    char target[PATH_SIZE];
+    path_join(followed, "", "%s", path);
+    for (int links = 0; links < MAX_LINKS && !names_descriptor(followed); links++) {
+        const ssize_t length = readlink(followed, target, sizeof target - 1);
+        if (length <= 0)
+            break;
+        target[length] = '\0';
+        followed[target[0] == '/' ? 0 : folder_length(followed)] = '\0';
+        path_join(followed, followed, "%s", target);
+    }
+    return followed;
+}
+
+struct terminal_filter {
+    int descriptor;
+    bool after_lead; /* the last byte starts a C1 control in UTF-8, if the next is 0x80 to 0x9f */
+};
+
+static ssize_t write_to_terminal(void *cookie, const char *bytes, size_t size)
+{
+    struct terminal_filter *filter = cookie;
+    unsigned char shown[BUFSIZ];
+    for (size_t done = 0, count; done < size; done += count) {
+        count = MIN(size - done, sizeof shown);
+        for (size_t i = 0; i < count; i++) {
+            const unsigned char byte = (unsigned char)bytes[done + i];
+            const bool c0 = (byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f;
+            const bool c1 = filter->after_lead && byte >= 0x80 && byte < 0xa0;
+            shown[i] = c0 ? '?' : c1 ? 0xbf : byte; /* the lead and 0xbf are ¿ */
+            filter->after_lead = byte == 0xc2;
+        }
+        if (write(filter->descriptor, shown, count) != (ssize_t)count)
+            return 0;
+    }
+    return (ssize_t)size;
+}
+
+static int close_terminal(void *cookie)
+{
+    const int status = close(((struct terminal_filter *)cookie)->descriptor);
+    free(cookie);
+    return status;
+}
+
+FILE *file_terminal_stream(int descriptor)
+{
+    const cookie_io_functions_t functions = {.write = write_to_terminal, .close = close_terminal};
+    struct terminal_filter *filter = calloc(1, sizeof *filter);
+    FILE *stream = filter ? fopencookie(filter, "w", functions) : NULL;
+    if (!stream) {
+        free(filter);
+        return NULL;
+    }
+    filter->descriptor = descriptor;
+    setvbuf(stream, NULL, _IOLBF, 0);
+    return stream; // NOLINT(clang-analyzer-unix.Malloc): the stream owns the filter
 }
 
 /* Standard output or error, if that is this file: renaming over it would undo a shell's >>. */
@@ -146,11 +111,9 @@ static int open_temporary(struct file_writer *writer)
 {
     static atomic_uint serial;
     int descriptor;
-    if (!follow_links(writer->target))
-        return -1;
     do {
-        snprintf(writer->temporary, PATH_SIZE, "%.*s.opo-%ld-%u.tmp", folder_length(writer->target),
-                 writer->target, (long)getpid(), serial++);
+        snprintf(writer->temporary, PATH_SIZE, "%.*s.opo-%ld-%u.tmp", folder_length(writer->path),
+                 writer->path, (long)getpid(), serial++);
         descriptor = open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (descriptor < 0 && errno == EEXIST);
     if (descriptor < 0)
@@ -161,15 +124,18 @@ static int open_temporary(struct file_writer *writer)
 static int open_destination(struct file_writer *writer, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    const bool direct = names_descriptor(path);
+    if ((direct ? stat : lstat)(path, &status) != 0)
         return errno == ENOENT && *path ? open_temporary(writer) : -1;
+    if (S_ISLNK(status.st_mode))
+        return open_temporary(writer);
     const int standard = standard_stream_of(&status);
     if (standard >= 0) {
         fflush(stdout);
         return dup(standard);
     }
-    if (!S_ISREG(status.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC);
+    if (direct || !S_ISREG(status.st_mode))
+        return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     const int descriptor = access(path, W_OK) == 0 ? open_temporary(writer) : -1;
     if (descriptor >= 0)
         fchmod(descriptor, status.st_mode & 0777);
@@ -180,9 +146,11 @@ bool file_writer_open(struct file_writer *writer, const char *path, struct error
 {
     *writer = (struct file_writer){0};
     snprintf(writer->path, PATH_SIZE, "%s", path);
-    snprintf(writer->target, PATH_SIZE, "%s", path);
     const int descriptor = open_destination(writer, path);
-    if (descriptor >= 0 && (writer->stream = fdopen(descriptor, "w")))
+    if (descriptor >= 0)
+        writer->stream =
+            isatty(descriptor) ? file_terminal_stream(descriptor) : fdopen(descriptor, "w");
+    if (writer->stream)
         return true;
     error_set(err, "%s: cannot write: %s", path, strerror(errno));
     if (descriptor >= 0)
@@ -191,7 +159,7 @@ bool file_writer_open(struct file_writer *writer, const char *path, struct error
     return false;
 }
 
-static void sync_folder_of(const char *path)
+void file_sync_folder(const char *path)
 {
     char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
@@ -212,7 +180,7 @@ bool file_writer_commit(struct file_writer *writer, enum file_sync sync, struct 
     if (fclose(writer->stream) != 0 && !problem)
         problem = errno;
     writer->stream = NULL;
-    if (!problem && replaces && rename(writer->temporary, writer->target) != 0)
+    if (!problem && replaces && rename(writer->temporary, writer->path) != 0)
         problem = errno;
     if (problem) {
         file_writer_abandon(writer);
@@ -220,7 +188,7 @@ bool file_writer_commit(struct file_writer *writer, enum file_sync sync, struct 
     }
     writer->temporary[0] = '\0';
     if (durable)
-        sync_folder_of(writer->target);
+        file_sync_folder(writer->path);
     return true;
 }
 
@@ -246,7 +214,8 @@ bool file_write(const char *path, const void *bytes, size_t size, enum file_sync
 
 bool file_exists(const char *path)
 {
-    return access(path, F_OK) == 0;
+    struct stat status;
+    return lstat(path, &status) == 0;
 }
 
 bool file_is_folder(const char *path)
@@ -277,6 +246,55 @@ bool folder_make(const char *path, struct error *err)
             return FAIL(err, "%s: cannot make the folder: %s", path, strerror(problem));
     }
     return true;
+}
+
+bool file_refuse_link(const char *path, struct error *err)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) ||
+           FAIL(err, "%s is a link, and opo writes through none", path);
+}
+
+bool subfolder_make(const char *path, struct error *err)
+{
+    return file_refuse_link(path, err) && folder_make(path, err);
+}
+
+void folder_remove(const char *path)
+{
+    char root[PATH_SIZE];
+    char *const roots[] = {path_join(root, "", "%s", path), NULL};
+    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *file; tree && (file = fts_read(tree));)
+        if (file->fts_info != FTS_D)
+            remove(file->fts_path);
+    if (tree)
+        fts_close(tree);
+}
+
+/* On a file that is open for writing, flock() also holds across NFS. */
+int file_lock(const char *path, bool wait, const atomic_bool *cancel, struct error *err)
+{
+    if (!file_refuse_link(path, err))
+        return -1;
+    const int lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    while (lock >= 0) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+            return lock;
+        if (errno != EWOULDBLOCK || !wait || cancelled(cancel))
+            break;
+        usleep(LOCK_RETRY_MICROSECONDS);
+    }
+    const int folder = MAX(folder_length(path) - 1, 0);
+    if (errno != EWOULDBLOCK)
+        error_set(err, "cannot write to %.*s: %s", folder, path, strerror(errno));
+    else if (wait)
+        error_set(err, "interrupted");
+    else
+        error_set(err, "%.*s is in use by another opo", folder, path);
+    if (lock >= 0)
+        close(lock);
+    return -1;
 }
 
 bool folder_of_user(char *path, const char *variable, const char *fallback, const char *name)

@@ -5,7 +5,6 @@
 
 #include "opo/base/macros.h"
 #include "opo/io/file.h"
-#include "turn.h"
 
 static void drop_pretrained(struct job_runner *runner)
 {
@@ -29,6 +28,13 @@ bool job_runner_open_data(struct job_runner *runner, const struct data_settings 
     runner->data_settings = *settings;
     runner->data = dataset_open(settings, (1U << SPLIT_COUNT) - 1, err);
     return runner->data != NULL;
+}
+
+int job_runner_lock(const struct job_runner *runner, const char *name, struct error *err)
+{
+    char path[PATH_SIZE];
+    path_join(path, runner->folder, ".%s.lock", name);
+    return file_lock(path, true, runner->callbacks->cancel, err);
 }
 
 static double job_work(const struct job *job, const struct dataset *data)
@@ -76,7 +82,7 @@ static void note(const struct job_runner *runner, const char *text)
 }
 
 /* One run's share of the runner's work. */
-struct stint {
+struct job_share {
     struct job_runner *runner;
     const char *name;
     enum phase goal;
@@ -87,56 +93,58 @@ struct stint {
 
 static void watch(void *context, const struct trainer *trainer)
 {
-    const struct stint *stint = context;
-    const struct job_runner *runner = stint->runner;
+    const struct job_share *share = context;
+    const struct job_runner *runner = share->runner;
     const struct train_status *status = trainer_status(trainer);
-    double done = (double)(status->maps_done - stint->maps_before);
+    double done = (double)(status->maps_done - share->maps_before);
     if (status->phase == PHASE_SEARCH)
         done += (double)(status->step - status->phase_start) *
                 dataset_count(runner->data, SPLIT_VAL) / 3;
-    const double fraction = (runner->work_done + CLAMP(done, 0, stint->work)) / runner->work_total;
+    const double fraction = (runner->work_done + CLAMP(done, 0, share->work)) / runner->work_total;
     if (runner->callbacks->progress)
-        runner->callbacks->progress(runner->callbacks->context, MIN(fraction, 1), stint->name);
+        runner->callbacks->progress(runner->callbacks->context, MIN(fraction, 1), share->name);
 }
 
 /* A run at step 0 has not taken over its pretraining yet, whatever became of its first start. */
-static enum advance train_in(struct stint *stint, struct run *run, struct trainer *trainer,
+static enum advance train_in(struct job_share *share, struct run *run, struct trainer *trainer,
                              struct error *err)
 {
-    struct job_runner *runner = stint->runner;
-    if (stint->source) {
-        stint->maps_before = trainer_status(stint->source)->maps_done;
-        if (trainer_status(trainer)->step == 0 && !trainer_adopt(trainer, stint->source, err))
+    struct job_runner *runner = share->runner;
+    if (share->source) {
+        share->maps_before = trainer_status(share->source)->maps_done;
+        if (trainer_status(trainer)->step == 0 && !trainer_adopt(trainer, share->source, err))
             return ADVANCE_FAILED;
     }
-    const struct run_goal goal = {-1, stint->goal, runner->callbacks->cancel, watch, stint};
-    const bool expected = stint->source || trainer_status(trainer)->phase < stint->goal;
+    const struct run_goal goal = {-1, share->goal, runner->callbacks->cancel, watch, share};
+    const bool expected = share->source || trainer_status(trainer)->phase < share->goal;
     double val_regret;
     const enum advance outcome = run_train(run, trainer, &goal, &val_regret, err);
-    runner->work_done += expected ? stint->work : 0;
+    runner->work_done += expected ? share->work : 0;
     if (outcome == ADVANCE_CANCELLED)
         error_set(err, "interrupted");
     if (outcome == ADVANCE_DIVERGED) {
-        error_locate(err, "%s", stint->name);
+        error_locate(err, "%s", share->name);
         note(runner, err->message);
     }
     return outcome;
 }
 
-static enum advance train(struct stint *stint, struct trainer *trainer, struct error *err)
+static enum advance train(struct job_share *share, struct trainer *trainer, struct error *err)
 {
-    const struct job_runner *runner = stint->runner;
+    const struct job_runner *runner = share->runner;
     if (!runner->folder)
-        return train_in(stint, NULL, trainer, err);
+        return train_in(share, NULL, trainer, err);
     char folder[PATH_SIZE];
-    path_join(folder, runner->folder, "%s", stint->name);
+    path_join(folder, runner->folder, "%s", share->name);
+    if (!file_refuse_link(folder, err))
+        return ADVANCE_FAILED;
     struct run *run = run_exists(folder) ? run_resume(folder, trainer, runner->data, err)
                                          : run_create(folder, trainer, runner->data, err);
     if (!run)
         return ADVANCE_FAILED;
     run_keep_no_milestones(run);
     note(runner, run_notice(run));
-    const enum advance outcome = train_in(stint, run, trainer, err);
+    const enum advance outcome = train_in(share, run, trainer, err);
     run_close(run);
     return outcome;
 }
@@ -151,18 +159,15 @@ static bool pretrain(struct job_runner *runner, const struct job *job, struct er
     if (runner->pretrained && strcmp(runner->pretrained_name, job->pretraining_name) == 0)
         return true;
     drop_pretrained(runner);
-    int turn = -1;
-    if (runner->folder) {
-        turn = turn_take(runner->folder, job->pretraining_name, runner->callbacks->cancel, err);
-        if (turn < 0)
-            return false;
-    }
-    struct stint stint = {runner, job->pretraining_name, PHASE_LEARN,
-                          .work = job_pretraining_work(job, runner->data)};
+    const int lock = runner->folder ? job_runner_lock(runner, job->pretraining_name, err) : -1;
+    if (runner->folder && lock < 0)
+        return false;
+    struct job_share share = {runner, job->pretraining_name, PHASE_LEARN,
+                              .work = job_pretraining_work(job, runner->data)};
     runner->pretrained = trainer_new(&job->pretraining, runner->data, runner->pool, err);
-    const bool ok = runner->pretrained && has_result(train(&stint, runner->pretrained, err));
-    if (turn >= 0)
-        close(turn);
+    const bool ok = runner->pretrained && has_result(train(&share, runner->pretrained, err));
+    if (lock >= 0)
+        close(lock);
     if (!ok)
         drop_pretrained(runner);
     memcpy(runner->pretrained_name, job->pretraining_name, JOB_NAME_SIZE);
@@ -178,11 +183,12 @@ bool job_runner_train(struct job_runner *runner, const struct job *job, struct t
     trained->trainer = trainer_new(&job->settings, runner->data, runner->pool, err);
     if (!trained->trainer || !pretrain(runner, job, err))
         return false;
-    struct stint stint = {runner, job->name, PHASE_DONE, runner->pretrained,
-                          .work = job_work(job, runner->data)};
-    /* After a pretraining that diverged, the job stays at its start: the plan with no drone. */
+    struct job_share share = {runner, job->name, PHASE_DONE, runner->pretrained,
+                              .work = job_work(job, runner->data)};
+    /* After a pretraining that diverged, the job stays at its start: the plan with no observations.
+     */
     const bool spoilt = trainer_status(runner->pretrained)->phase < PHASE_LEARN;
-    const enum advance outcome = spoilt ? ADVANCE_DIVERGED : train(&stint, trained->trainer, err);
+    const enum advance outcome = spoilt ? ADVANCE_DIVERGED : train(&share, trained->trainer, err);
     trained->diverged = outcome == ADVANCE_DIVERGED;
     double val_regret;
     if (!has_result(outcome) ||

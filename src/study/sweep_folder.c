@@ -8,7 +8,6 @@
 #include "opo/io/json.h"
 #include "opo/study/sweep.h"
 #include "opo/train/settings_file.h"
-#include "turn.h"
 
 #define SWEEP_FILE "sweep.json"
 #define RESULT_FILE "result.json"
@@ -201,11 +200,11 @@ bool sweep_store(struct sweep *sweep, struct job_runner *runner, struct error *e
         (!sweep_exists(runner->folder) && !check_jobs(sweep, runner, err)) ||
         !folder_make(runner->folder, err))
         return false;
-    const int turn = turn_take(runner->folder, "sweep", runner->callbacks->cancel, err);
-    if (turn < 0)
+    const int lock = job_runner_lock(runner, "sweep", err);
+    if (lock < 0)
         return false;
     const bool ok = store_or_match(sweep, runner->folder, err);
-    close(turn);
+    close(lock);
     return ok;
 }
 
@@ -257,7 +256,7 @@ static bool write_result(const struct sweep *sweep, int index, const struct job_
     if (!predictor_evaluate(trained->predictor, data, SPLIT_VAL, seen, &val, NULL, NULL, err) ||
         !predictor_evaluate(trained->predictor, data, SPLIT_TEST, seen, &test, NULL, NULL, err) ||
         !blind_regret(data, SPLIT_TEST, NULL, &blind, err) ||
-        !folder_make(path_join(path, runner->folder, "%s", job->name), err))
+        !subfolder_make(path_join(path, runner->folder, "%s", job->name), err))
         return false;
     json_t *root = json_pack(
         "{ss si so si sb so so so? so?}", "format", result_format, "version", VERSION_WRITTEN,

@@ -10,15 +10,15 @@
 
 static struct error err;
 
-static void a_write_keeps_links_and_permissions(void **state)
+static void a_write_follows_links_only_if_told_to(void **state)
 {
     struct stat status;
     (void)state;
     require_ok(folder_make("a/b/", &err), err);
     require(symlink("b/real", "a/link") == 0);
-    scratch_text("a/link", "first");
+    require_ok(file_write(FOLLOWED("a/link"), "first", 5, FILE_QUICK, &err), err);
     require(chmod("a/b/real", 0600) == 0);
-    require_ok(file_write("a/link", "second", 6, FILE_DURABLE, &err), err);
+    require_ok(file_write(FOLLOWED("a/link"), "second", 6, FILE_DURABLE, &err), err);
     assert_file_holds("a/b/real", "second");
     assert_true(lstat("a/link", &status) == 0 && S_ISLNK(status.st_mode));
     assert_true(stat("a/link", &status) == 0 && (status.st_mode & 0777) == 0600);
@@ -26,6 +26,12 @@ static void a_write_keeps_links_and_permissions(void **state)
     assert_fails(folder_make("a/link/c", &err), err, "a/link/c: cannot make the folder");
     assert_fails(file_write("a/b", "", 0, FILE_QUICK, &err), err, "a/b: cannot write");
     assert_fails(file_read("a/link", 5, NULL, &err), err, "larger than the limit");
+    assert_fails(subfolder_make("a/link", &err), err, "a/link is a link");
+    assert_fails(file_lock("a/link", false, NULL, &err) >= 0, err, "a/link is a link");
+    require(link("a/b/real", "a/hard") == 0);
+    require_ok(file_write("a/link", "third", 5, FILE_QUICK, &err), err);
+    require_ok(file_write("a/hard", "third", 5, FILE_QUICK, &err), err);
+    assert_file_holds("a/b/real", "second");
 }
 
 static void a_failed_write_leaves_the_old_file_and_no_litter(void **state)
@@ -237,7 +243,7 @@ static void every_kind_of_picture_reads(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_write_keeps_links_and_permissions),
+        cmocka_unit_test(a_write_follows_links_only_if_told_to),
         cmocka_unit_test(a_failed_write_leaves_the_old_file_and_no_litter),
         cmocka_unit_test(a_pipe_is_written_directly),
         cmocka_unit_test(json_is_checked),

@@ -13,6 +13,10 @@ void text_make_printable(char *text);
 /* Decodes the character at *text and moves past it. A broken byte gives '?'. */
 uint32_t text_next_character(const char **text);
 
+/* In a terminal's columns: 0 for a combining character, and 1 for one that it cannot show. */
+int character_width(uint32_t code);
+int printed_width(const char *text);
+
 /* Adds to the string in `buffer`, cutting what does not fit. */
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -1,6 +1,7 @@
 /* Trains many runs that start from shared pretraining. */
 #pragma once
 
+#include "opo/base/progress.h"
 #include "opo/train/run.h"
 
 enum { JOB_NAME_SIZE = 64 };
@@ -9,14 +10,6 @@ struct job {
     char name[JOB_NAME_SIZE], pretraining_name[JOB_NAME_SIZE]; /* of their run folders */
     struct settings settings, pretraining;
     int leader; /* the number of the first job with this pretraining, from 0 */
-};
-
-/* How a study reports its progress. The functions may be NULL. */
-struct progress_callbacks {
-    const atomic_bool *cancel;
-    void (*progress)(void *context, double fraction, const char *activity);
-    void (*note)(void *context, const char *text);
-    void *context;
 };
 
 /* Start from {.pool, .callbacks, .folder}. With a NULL folder nothing is stored. */
@@ -37,6 +30,9 @@ void job_runner_done(struct job_runner *runner);
 /* Makes runner->data the set of these settings, with all three splits. */
 bool job_runner_open_data(struct job_runner *runner, const struct data_settings *settings,
                           struct error *err);
+
+/* Waits for the lock of this name in the runner's folder, as file_lock(). */
+int job_runner_lock(const struct job_runner *runner, const char *name, struct error *err);
 
 /* Adds a job whose data are open to the work that progress is measured against; and with
  * `pretraining` that too, unless it is done. */

@@ -4,6 +4,7 @@
 #include "../command.h"
 #include "../output.h"
 #include "../sheet.h"
+#include "opo/io/file.h"
 #include "opo/study/report.h"
 #include "opo/ui/figures.h"
 
@@ -56,12 +57,6 @@ static void put_axes(struct sheet *sheet, const struct report *report, int job,
         sheet_text(sheet, baseline ? baseline : job < 0 ? "method" : "sweep");
 }
 
-static void put_titles(struct sheet *sheet, const char *const *titles)
-{
-    for (; *titles; titles++)
-        sheet_text(sheet, *titles);
-}
-
 static void put_row(struct sheet *sheet, const struct report *report, const struct report_row *row,
                     const char *baseline, enum score measure)
 {
@@ -92,9 +87,9 @@ static bool print_summaries(const struct report *report, const struct report_fla
     struct sheet sheet = {0};
     put_axes(&sheet, report, -1, NULL);
     if (report->over)
-        put_titles(&sheet, (const char *const[]){"n", "mean", "sd", "min", "best", "at", NULL});
+        SHEET_TITLES(&sheet, "n", "mean", "sd", "min", "best", "at");
     else
-        put_titles(&sheet, (const char *const[]){"job", "val", "test", NULL});
+        SHEET_TITLES(&sheet, "job", "val", "test");
     for (int i = 0; i < report->row_count; i++) {
         if (i == report->grid_rows)
             put_row(&sheet, report, &report->blind, blind_name, flags->measure);
@@ -130,8 +125,7 @@ static bool print_spreads(const struct report *report, const struct report_flags
 {
     struct sheet sheet = {0};
     sheet_row(&sheet);
-    put_titles(&sheet, (const char *const[]){"job", "routes", "mean", "sd", "min", "median", "max",
-                                             "from min to max", NULL});
+    SHEET_TITLES(&sheet, "job", "routes", "mean", "sd", "min", "median", "max", "from min to max");
     bool ok = true;
     for (int job = 0; ok && job < sweep_grid_size(&report->sweep); job++) {
         struct spread spread;
@@ -250,13 +244,13 @@ static bool run_command(const struct invocation *call, struct error *err)
 {
     struct report_flags flags = {0};
     struct report report = {0};
-    const bool ok =
-        invocation_apply(call, report_options, &flags, err) &&
-        report_read(&report, call->operands, call->operand_count, invocation_value(call, "over"),
-                    err) &&
-        (!*flags.figure || spread_figure_write(&report, flags.measure, flags.figure, err)) &&
-        (call->json ? output_json(report_to_json(&report), err)
-                    : print_tables(&report, &flags, err));
+    const bool ok = invocation_apply(call, report_options, &flags, err) &&
+                    report_read(&report, call->operands, call->operand_count,
+                                invocation_value(call, "over"), err) &&
+                    (!*flags.figure ||
+                     spread_figure_write(&report, flags.measure, FOLLOWED(flags.figure), err)) &&
+                    (call->json ? output_json(report_to_json(&report), err)
+                                : print_tables(&report, &flags, err));
     if (ok)
         name_gaps(&report);
     report_done(&report);

@@ -4,6 +4,7 @@
 #include "../progress.h"
 #include "../sheet.h"
 #include "opo/io/file.h"
+#include "opo/study/value.h"
 #include "opo/ui/figures.h"
 #include "training_flags.h"
 
