@@ -43,11 +43,13 @@ static bool is_budget(const char *name)
 
 static bool is_label(const char *name)
 {
-    return is_one_of(name,
-                     (const char *const[]){"",       "id",       "row",       "index",    "subject",
-                                           "person", "customer", "household", "investor", "group",
-                                           "round",  "trial",    "period",    "time",     "date",
-                                           "day",    "week",     "month",     "year",     NULL});
+    static const char labels[] =
+        " id row rownames row.names index subject person customer household "
+        "investor group round trial period time date day week month year ";
+    char word[NAME_SIZE];
+    snprintf(word, sizeof word, " %s ", name);
+    /* pandas reads an index without a name back as "Unnamed: 0". */
+    return !*name || strcasestr(labels, word) || strncmp(name, "Unnamed: ", 9) == 0;
 }
 
 /* Whether `name` is `stem` with one of the affixes before or after it. A separator or a digit must

@@ -3,8 +3,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/decide/forward.h"
-#include "opo/inverse/assess.h"
-#include "opo/inverse/stepper.h"
+#include "opo/inverse/iop.h"
 #include "opo/solve/dense.h"
 
 enum { MOST = 32 };
@@ -308,16 +307,6 @@ static void a_copied_state_replays_to_the_same_bits(void **state)
     study_done(&study);
 }
 
-static bool refit(void *context, const double *masses, struct rng rng, double *unknowns,
-                  struct error *err)
-{
-    (void)err;
-    struct study *study = context;
-    struct fit_goal goal = study->goal;
-    goal.masses = masses;
-    return isfinite(fit_local(study->fit, &goal, 0, rng, unknowns).loss);
-}
-
 static void bootstrap_intervals_mostly_hold_the_truth(void **state)
 {
     (void)state;
@@ -325,14 +314,16 @@ static void bootstrap_intervals_mostly_hold_the_truth(void **state)
     for (int trial = 0; trial < 20; trial++) {
         struct study study;
         struct error err;
-        double unknowns[MOST];
-        struct verdict verdicts[MOST];
+        struct row_split split;
         study_init(&study, COSTS, 2, 50, 0.05, 3000 + trial);
-        estimate_batch(&study, 2, unknowns);
-        const struct bootstrap bootstrap = {60, 50, study.p, rng_from(1), refit, &study};
-        require_ok(assess_bootstrap(&bootstrap, unknowns, verdicts, &err), err);
+        const struct iop_settings settings = {{.resamples = 60}};
+        require_ok(row_split_init(&split, &study.data, &settings.shared, false, &err), err);
+        struct iop_result *result = iop_results_new(study.problem, 1, &split.arena);
+        require_ok(iop_estimate(study.problem, &split, &settings, NULL, result, &err), err);
+        const struct verdict *verdicts = result->estimate.verdicts;
         for (int k = 0; k < study.p; k++, intervals++)
             held += verdicts[k].low <= study.truth[k] && study.truth[k] <= verdicts[k].high;
+        row_split_done(&split);
         study_done(&study);
     }
     assert_in_range(held, intervals * 3 / 4, intervals);

@@ -29,9 +29,3 @@ struct bootstrap {
 /* Adds percentile intervals to the verdicts. */
 bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
                       struct verdict *verdicts, struct error *err);
-
-/* The loss on `test` of a rule that knows no objective: take the feasible decision nearest to the
- * mean of the targets in `seen`. */
-bool assess_naive_loss(const struct problem *problem, const struct fit_goal *seen,
-                       const struct fit_goal *test, const double *unknowns, double *loss,
-                       struct error *err);

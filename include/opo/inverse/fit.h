@@ -1,7 +1,7 @@
 /* The one fit of unknowns to targets, behind the batch estimate, the online update and the
  * Kmeans-IMOP update. Over the box of unknowns it minimises
  *
- *     loss + proximal/2 |(unknowns - centre) / paces|²,
+ *     loss + proximal/2 |(unknowns - centre) / units|²,
  *
  * where the loss is the mean, weighted by mass, of the squared distance from each target to its
  * optimal set. Each call's result depends on its arguments alone, at any thread count. */
@@ -20,7 +20,7 @@ struct fit_goal {
     const double *weights; /* (count, objectives); NULL for one objective */
     const double *scales;  /* (variables); NULL for ones */
     const double *centre;  /* (unknowns); NULL without a proximal term */
-    const double *paces;   /* (unknowns); NULL for ones */
+    const double *units;   /* (unknowns); NULL for ones */
     double proximal;       /* 1/rate for an online update */
     double ceiling;        /* above zero, fit_exact() looks only for values below it */
     int stride;            /* above one, only every stride-th target counts */

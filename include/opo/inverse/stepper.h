@@ -28,7 +28,7 @@ struct online_state {
     double rate, step;     /* C, and this round's C/√t */
 
     /* The unknowns; this round's predicted decision; the unknowns before its update; and for the
-     * automatic rate, the summed curvature of the loss along each unknown, and each one's pace. */
+     * automatic rate, the summed curvature of the loss along each unknown, and each one's unit. */
     double values[];
 };
 
@@ -66,6 +66,11 @@ struct batch_settings {
     long nodes; /* of a last, global search where one is possible: 0 for none, -1 automatic */
     struct rng rng;
 };
+
+enum { BATCH_RESTARTS = 12 };
+
+/* What `opo iop --seed` and the inspector both use. */
+struct batch_settings batch_settings_default(uint64_t seed);
 
 struct batch_state {
     enum batch_stage next;

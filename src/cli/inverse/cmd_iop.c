@@ -1,13 +1,11 @@
 /* opo iop: estimates the unknowns of a problem with one objective. */
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
+#include "../output.h"
 #include "inverse_inputs.h"
 #include "iop.h"
-#include "opo/base/macros.h"
-#include "opo/solve/dense.h"
-
-enum { DEFAULT_RESTARTS = 12 };
 
 #define AT(field) offsetof(struct iop_options, field)
 static const struct option_row iop_options[] = {
@@ -31,74 +29,35 @@ static const struct option_row iop_options[] = {
     {0},
 };
 
-bool iop_add_results(struct iop_run *run, int count, struct error *err)
+struct round_log {
+    const struct iop_run *run;
+    struct file_writer file;
+    struct csv_writer rows;
+};
+
+static void log_round(void *context, const struct online_state *state)
 {
-    const size_t p = run->problem->unknown_count;
-    double *unknowns = ARENA_ARRAY(&run->arena, double, count *p);
-    struct verdict *verdicts = ARENA_ARRAY(&run->arena, struct verdict, count * p);
-    run->results = ARENA_ARRAY(&run->arena, struct iop_result, count);
-    if (run->arena.failed)
-        return FAIL_MEMORY(err);
-    run->result_count = count;
-    for (int g = 0; g < count; g++)
-        run->results[g] =
-            (struct iop_result){.unknowns = unknowns + g * p, .verdicts = verdicts + g * p};
-    return true;
+    struct round_log *log = context;
+    csv_put_int(&log->rows, state->round);
+    csv_put_real(&log->rows, isinf(state->loss) ? NAN : state->loss);
+    estimate_put_reals(&log->rows, state->values, log->run->problem->unknown_count);
+    csv_end_row(&log->rows);
+    if (log->run->stream)
+        fflush(log->rows.stream);
 }
 
-struct online_settings iop_online_settings(const struct iop_run *run)
+static bool open_log(struct round_log *log, struct iop_run *run, struct error *err)
 {
-    const struct iop_options *options = run->options;
-    return (struct online_settings){options->rate, options->memory,
-                                    .exact = options->exact && fit_can_be_exact(run->problem, 1)};
-}
-
-void iop_record_round(struct iop_run *run, const struct online_state *state)
-{
-    if (!run->history.stream)
-        return;
-    csv_put_int(&run->history, state->round);
-    csv_put_real(&run->history, isinf(state->loss) ? NAN : state->loss);
-    estimate_put_reals(&run->history, state->values, run->problem->unknown_count);
-    csv_end_row(&run->history);
-    if (run->stream)
-        fflush(run->history.stream);
-}
-
-void iop_take_online(const struct iop_run *run, const struct online_state *state,
-                     struct iop_result *result)
-{
-    dense_copy(result->unknowns, state->values, run->problem->unknown_count);
-    result->rows = state->round;
-    result->unsolved = state->unsolved;
-    result->suffered = state->loss_sum / (double)(state->round - state->unsolved);
-    result->rate = state->rate;
-    result->global = iop_online_settings(run).exact && state->unproved == 0;
-}
-
-bool iop_assess(struct fit *fit, const struct fit_goal *goal, struct iop_result *result,
-                struct error *err)
-{
-    struct fit_goal sample = *goal;
-    sample.stride = goal->count / (10 * BATCH_SAMPLE);
-    const double loss = fit_loss(fit, &sample, result->unknowns, NULL);
-    result->tied_share = fit_tied_share(fit);
-    return assess_unknowns(fit, &sample, result->unknowns, (int)MIN(result->rows, INT_MAX), loss,
-                           result->verdicts, err);
-}
-
-static bool open_history(struct iop_run *run, struct error *err)
-{
-    if (!*run->options->history)
-        return true;
-    if (!file_writer_open(&run->history_file, run->options->history, err))
+    if (!file_writer_open(&log->file, FOLLOWED(run->options->history), err))
         return false;
-    run->history.stream = run->history_file.stream;
-    csv_put_text(&run->history, "round");
-    csv_put_text(&run->history, "loss");
+    log->rows.stream = log->file.stream;
+    csv_put_text(&log->rows, "round");
+    csv_put_text(&log->rows, "loss");
     for (int k = 0; k < run->problem->unknown_count; k++)
-        csv_put_text(&run->history, run->problem->unknowns[k].name);
-    csv_end_row(&run->history);
+        csv_put_text(&log->rows, run->problem->unknowns[k].name);
+    csv_end_row(&log->rows);
+    run->settings.watcher = log_round;
+    run->settings.context = log;
     return true;
 }
 
@@ -136,17 +95,71 @@ static bool needs_all_rows(const struct iop_options *options)
            options->shared.bootstrap > 0 || options->shared.scale;
 }
 
+struct fitted_rows {
+    const struct iop_run *run;
+    const struct observations *data;
+    const bool *held_out;
+    struct fit *fit;
+};
+
+static bool fit_row(void *context, int index, double *fitted, double *extras, struct error *err)
+{
+    (void)err;
+    const struct fitted_rows *rows = context;
+    const struct problem *problem = rows->run->problem;
+    const struct fit_goal all = fit_goal_of(rows->data), row = fit_goal_row(problem, &all, index);
+    const int group = rows->data->groups ? rows->data->groups[index] : 0;
+    for (int i = 0; i < problem->variable_count; i++)
+        fitted[i] = NAN;
+    fit_loss(rows->fit, &row, rows->run->results[group].estimate.unknowns, fitted);
+    if (rows->run->options->holdout > 0)
+        extras[0] = rows->held_out[index];
+    return true;
+}
+
+static bool fit_table(struct iop_run *run, const struct observations *data, struct error *err)
+{
+    const struct iop_options *options = run->options;
+    struct row_split split;
+    struct pool *pool = NULL;
+    bool ok = row_split_init(&split, data, &run->settings.shared, options->online, err) &&
+              (pool = pool_new(options->shared.threads, err)) &&
+              iop_estimate(run->problem, &split, &run->settings, pool, run->results, err);
+    if (ok && *options->shared.out) {
+        static const char *const extra_names[] = {"held_out"};
+        struct fitted_rows rows = {run, data, split.held_out, fit_new(run->problem, 1, NULL, err)};
+        const struct row_results results = {extra_names, options->holdout > 0, fit_row, &rows};
+        ok =
+            rows.fit && estimate_write_rows(run->problem, data, &results, options->shared.out, err);
+        fit_delete(rows.fit);
+    }
+    for (int g = 0; run->stream && g < run->result_count; g++)
+        run->results[g].estimate.loss = run->results[g].suffered;
+    pool_delete(pool);
+    row_split_done(&split);
+    return ok;
+}
+
 static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struct error *err)
 {
     const struct iop_options *options = run->options;
-    run->stream = options->online && inputs->path && !estimate_can_reread(inputs->path);
-    if (inputs->path && !needs_all_rows(options))
-        return iop_fit_stream(run, inputs->path, err);
-    if (inputs->path && !observations_load(&inputs->data, run->problem, inputs->path,
-                                           *options->by ? options->by : NULL, err))
+    const bool whole = !inputs->path || needs_all_rows(options);
+    if (inputs->path && whole &&
+        !observations_load(&inputs->data, run->problem, inputs->path,
+                           *options->by ? options->by : NULL, err))
         return false;
+    run->result_count = inputs->data.groups ? inputs->data.group_count : 1;
+    if (!(run->results = iop_results_new(run->problem, run->result_count, &run->arena)))
+        return FAIL_MEMORY(err);
+    if (!whole)
+        return iop_fit_stream(run, inputs->path, err);
     return (!options->shared.scale || observations_scale(&inputs->data, err)) &&
-           iop_fit_table(run, &inputs->data, err);
+           fit_table(run, &inputs->data, err);
+}
+
+static void show_progress(void *context, double fraction, const char *activity)
+{
+    progress_show(context, fraction, "%s", activity);
 }
 
 static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
@@ -156,14 +169,32 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
         options->memory = inputs->example->memory;
         options->rate = inputs->example->rate;
     }
-    struct iop_run run = {options, .problem = inputs->problem};
+    struct progress progress = {0};
+    struct iop_run run = {options, inputs->problem,
+                          .stream = options->online && inputs->path &&
+                                    !estimate_can_reread(inputs->path)};
+    run.settings = (struct iop_settings){
+        {options->shared.seed,
+         options->holdout,
+         options->shared.bootstrap,
+         {.progress = show_progress, .context = &progress}},
+        options->online,
+        options->regret,
+        batch_settings_default(options->shared.seed),
+        .rounds = {options->rate, options->memory,
+                   .exact = options->exact && fit_can_be_exact(run.problem, 1)},
+    };
+    run.settings.batch.restarts = options->restarts;
+    run.settings.batch.nodes = options->exact && !options->online ? options->nodes : 0;
+    struct round_log log = {.run = &run};
     const char *save = options->shared.save;
     const bool ok =
-        open_history(&run, err) && fit_inputs(&run, inputs, err) &&
-        (!run.history.stream || file_writer_commit(&run.history_file, FILE_DURABLE, err)) &&
-        (!*save || problem_save_fitted(run.problem, run.results->unknowns, save, err)) &&
+        (!*options->history || open_log(&log, &run, err)) && fit_inputs(&run, inputs, err) &&
+        (!*options->history || file_writer_commit(&log.file, FILE_DURABLE, err)) &&
+        (!*save ||
+         problem_save_fitted(run.problem, run.results->estimate.unknowns, FOLLOWED(save), err)) &&
         iop_report(&run, call->json, err);
-    file_writer_abandon(&run.history_file);
+    file_writer_abandon(&log.file);
     arena_done(&run.arena);
     return ok;
 }
@@ -171,7 +202,7 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
 static bool run(const struct invocation *call, struct error *err)
 {
     struct iop_options options = {
-        .rate = OPTION_AUTO, .restarts = DEFAULT_RESTARTS, .nodes = OPTION_AUTO};
+        .rate = OPTION_AUTO, .restarts = BATCH_RESTARTS, .nodes = OPTION_AUTO};
     if (!invocation_apply(call, iop_options, &options, err) ||
         !invocation_apply(call, estimate_option_table, &options.shared, err))
         return false;

@@ -56,7 +56,7 @@ static bool run(const struct invocation *call, struct error *err)
                     options.template == TEMPLATE_PORTFOLIO ? "imop" : "iop");
         output_line("%s", json_string_value(json_object_get(problem, "description")));
     } else if (ok) {
-        problem_put_document(problem, stdout);
+        problem_put_document(problem, output_stream());
     }
     json_decref(problem);
     return ok;

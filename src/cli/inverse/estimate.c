@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <wchar.h>
 
 #include "../output.h"
 #include "opo/base/macros.h"
@@ -48,7 +47,7 @@ bool estimate_check_output(const char *option, const char *path, const struct in
     if (file_exists(path) && !estimate_can_reread(path) && !file_is_folder(path))
         return true;
     struct file_writer trial = {0};
-    const bool writable = file_writer_open(&trial, path, err);
+    const bool writable = file_writer_open(&trial, FOLLOWED(path), err);
     file_writer_abandon(&trial);
     return writable;
 }
@@ -83,27 +82,17 @@ json_t *estimate_named_json(const char *const *names, const double *values, int 
     return object;
 }
 
-static int text_columns(const char *text)
-{
-    int columns = 0;
-    while (*text) {
-        const int width = wcwidth((wchar_t)text_next_character(&text));
-        columns += width < 0 ? 1 : width;
-    }
-    return columns;
-}
-
 int estimate_name_width(const char *const *names, int count)
 {
     int width = 0;
     for (int i = 0; i < count; i++)
-        width = MAX(width, text_columns(names[i]));
+        width = MAX(width, printed_width(names[i]));
     return MIN(width, WIDEST_NAME);
 }
 
 int estimate_padding(const char *name, int width)
 {
-    return MAX(0, width - text_columns(name));
+    return MAX(0, width - printed_width(name));
 }
 
 /* Refits leave a loose unknown where it was, so its percentiles would promise too much. */
@@ -241,7 +230,7 @@ bool estimate_write_rows(const struct problem *problem, const struct observation
     double *fitted =
         ARENA_ARRAY(&reader.arena, double, problem->variable_count + results->extra_count);
     struct file_writer file = {0};
-    const bool ok = (fitted || FAIL_MEMORY(err)) && file_writer_open(&file, path, err) &&
+    const bool ok = (fitted || FAIL_MEMORY(err)) && file_writer_open(&file, FOLLOWED(path), err) &&
                     put_rows(file.stream, reader.csv, problem, data, results, fitted, err) &&
                     file_writer_commit(&file, FILE_DURABLE, err);
     file_writer_abandon(&file);

@@ -7,40 +7,15 @@
 /* Ties in more than this share of the rows are worth a remark. */
 static const double MANY_TIES = 0.5;
 
-/* The groups as one result, without unknowns. */
-static struct iop_result total_of(const struct iop_run *run)
-{
-    struct iop_result total = {.global = true, .rate = NAN};
-    for (int g = 0; g < run->result_count; g++) {
-        total.rows += run->results[g].rows;
-        total.held_out += run->results[g].held_out;
-    }
-    for (int g = 0; g < run->result_count; g++) {
-        const struct iop_result *group = &run->results[g];
-        const double share = (double)group->rows / (double)total.rows;
-        total.loss += share * group->loss;
-        total.suffered += share * group->suffered;
-        total.tied_share += share * group->tied_share;
-        total.regret += group->regret;
-        total.unsolved += group->unsolved;
-        total.global &= group->global;
-        if (group->held_out > 0) {
-            const double tested = (double)group->held_out / (double)total.held_out;
-            total.held_out_loss += tested * group->held_out_loss;
-            total.naive_loss += tested * group->naive_loss;
-        }
-    }
-    return total;
-}
-
 static json_t *result_json(const struct iop_run *run, const struct iop_result *result)
 {
+    const struct estimate *estimate = &result->estimate;
     json_t *object = result->name ? json_pack("{ss}", "name", result->name) : json_object();
-    if (result->unknowns)
+    if (estimate->unknowns)
         json_object_update_new(object,
-                               estimate_json(run->problem, result->unknowns, result->verdicts));
-    json_object_update_new(object, json_pack("{so sI ss sf}", "loss", output_number(result->loss),
-                                             "observations", (json_int_t)result->rows, "search",
+                               estimate_json(run->problem, estimate->unknowns, estimate->verdicts));
+    json_object_update_new(object, json_pack("{so sI ss sf}", "loss", output_number(estimate->loss),
+                                             "observations", (json_int_t)estimate->rows, "search",
                                              result->global ? "global" : "local", "tied_share",
                                              result->tied_share));
     if (run->options->online)
@@ -50,25 +25,27 @@ static json_t *result_json(const struct iop_run *run, const struct iop_result *r
                                                  (json_int_t)result->unsolved));
     if (run->options->regret)
         json_object_set_new(object, "regret", output_number(result->regret));
-    if (result->held_out > 0)
+    if (estimate->held_out > 0)
         json_object_update_new(object,
-                               json_pack("{sI so so}", "held_out", (json_int_t)result->held_out,
-                                         "held_out_loss", output_number(result->held_out_loss),
-                                         "naive_loss", output_number(result->naive_loss)));
+                               json_pack("{sI so so}", "held_out", (json_int_t)estimate->held_out,
+                                         "held_out_loss", output_number(estimate->held_out_loss),
+                                         "naive_loss", output_number(estimate->naive_loss)));
     return object;
 }
 
 static void print_result(const struct iop_run *run, const struct iop_result *result)
 {
+    const struct estimate *estimate = &result->estimate;
     const bool online = run->options->online;
     output_line("%s%s%s estimate from %ld observation%s, by %s search",
                 result->name ? result->name : "", result->name ? ": " : "",
-                online ? "Online" : "Batch", result->rows, result->rows == 1 ? "" : "s",
+                online ? "Online" : "Batch", estimate->rows, estimate->rows == 1 ? "" : "s",
                 result->global ? "global" : "local");
-    if (result->unknowns)
-        estimate_print(run->problem, result->unknowns, result->verdicts);
+    if (estimate->unknowns)
+        estimate_print(run->problem, estimate->unknowns, estimate->verdicts);
     if (!run->stream)
-        output_line("Loss %.6g (the mean squared distance from an optimal decision)", result->loss);
+        output_line("Loss %.6g (the mean squared distance from an optimal decision)",
+                    estimate->loss);
     if (online && isnan(result->rate))
         output_line("Loss suffered on the way %.6g", result->suffered);
     else if (online)
@@ -78,9 +55,9 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
         output_line("Rounds left out, as the estimate gave no decision: %ld", result->unsolved);
     if (run->options->regret)
         output_line("Regret %.6g against the batch estimate", result->regret);
-    if (result->held_out > 0)
-        output_line("Loss on %ld held-out rows %.6g; the naive rule has %.6g", result->held_out,
-                    result->held_out_loss, result->naive_loss);
+    if (estimate->held_out > 0)
+        output_line("Loss on %ld held-out rows %.6g; the naive rule has %.6g", estimate->held_out,
+                    estimate->held_out_loss, estimate->naive_loss);
     if (result->tied_share > MANY_TIES)
         output_line("%.0f%% of the rows have tied optima, and the loss counts the nearest.",
                     100 * result->tied_share);
@@ -89,7 +66,7 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
 static void note_limits(const struct iop_run *run, const struct iop_result *total)
 {
     estimate_note_resamples(&run->options->shared);
-    if (isinf(total->loss) || isinf(total->held_out_loss))
+    if (isinf(total->estimate.loss) || isinf(total->estimate.held_out_loss))
         output_note("at these unknowns the problem has no optimum for some rows");
     if (!run->options->exact || total->global)
         return;
@@ -103,14 +80,14 @@ static int count_wins(const struct iop_run *run)
 {
     int wins = 0;
     for (int g = 0; g < run->result_count; g++)
-        wins += run->results[g].held_out_loss < run->results[g].naive_loss;
+        wins += run->results[g].estimate.held_out_loss < run->results[g].estimate.naive_loss;
     return wins;
 }
 
 bool iop_report(const struct iop_run *run, bool json, struct error *err)
 {
     const bool grouped = *run->options->by;
-    struct iop_result total = grouped ? total_of(run) : *run->results;
+    struct iop_result total = grouped ? iop_total(run->results, run->result_count) : *run->results;
     note_limits(run, &total);
     if (json) {
         json_t *object = result_json(run, &total), *groups = grouped ? json_array() : NULL;
@@ -126,7 +103,7 @@ bool iop_report(const struct iop_run *run, bool json, struct error *err)
     }
     total.name = grouped ? "All groups" : NULL;
     print_result(run, &total);
-    if (grouped && total.held_out > 0)
+    if (grouped && total.estimate.held_out > 0)
         output_line("The fit beats the naive rule in %d of %d groups.", count_wins(run),
                     run->result_count);
     return true;

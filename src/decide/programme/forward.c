@@ -1,3 +1,5 @@
+/* The forward problem (DMP in Zeng and Dong), x ∈ argmin Σ wₖ fₖ(x, u, θ) over X(u, θ), with ties
+ * broken lexicographically, and its sensitivity by the implicit function theorem (Fiacco 1976). */
 #include <stdlib.h>
 
 #include "opo/decide/forward_state.h"

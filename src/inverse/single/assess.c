@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "opo/base/macros.h"
-#include "opo/decide/forward.h"
 #include "opo/solve/dense.h"
 
 /* Eigenvalues of the Gram matrix, scaled to a unit diagonal, that count as zero; and the share of
@@ -64,9 +63,9 @@ static bool decompose(struct assessment *job, struct error *err)
         steepest = MAX(steepest, job->vectors[k * p + k] * pow(width(&job->ranges[k]), 2));
     for (int k = 0; k < p; k++) {
         const double span = width(&job->ranges[k]), curvature = job->vectors[k * p + k];
-        const bool felt = curvature * span * span > 1e-20 * steepest;
-        job->units[k] = felt ? 1 / sqrt(curvature) : span;
-        for (int l = 0; !felt && l < p; l++)
+        const bool curved = curvature * span * span > 1e-20 * steepest;
+        job->units[k] = curved ? 1 / sqrt(curvature) : span;
+        for (int l = 0; !curved && l < p; l++)
             job->vectors[k * p + l] = job->vectors[l * p + k] = 0;
     }
     for (int k = 0; k < p; k++)
@@ -159,31 +158,5 @@ bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
         verdicts[k].high = quantile(sorted, (int)count, 1 - INTERVAL_TAIL);
     }
     arena_done(&arena);
-    return ok;
-}
-
-bool assess_naive_loss(const struct problem *problem, const struct fit_goal *seen,
-                       const struct fit_goal *test, const double *unknowns, double *loss,
-                       struct error *err)
-{
-    static const double no_weights[PROBLEM_MAX_OBJECTIVES];
-    const int n = problem->variable_count;
-    struct forward *forward = forward_new(problem, err);
-    double *mean = calloc((size_t)n, sizeof *mean);
-    const bool ok = (forward && mean) || FAIL_MEMORY(err);
-    for (int i = 0; ok && i < seen->count; i++)
-        dense_add(mean, 1.0 / seen->count, seen->points + (size_t)i * n, n);
-    *loss = 0;
-    for (int i = 0; ok && i < test->count; i++) {
-        const struct fit_goal row = fit_goal_row(problem, test, i);
-        const struct forward_query query = {
-            {unknowns, row.signals, no_weights}, .scales = row.scales, .anchor = mean, .pull = 1};
-        const bool feasible = forward_solve(forward, &query) == QP_OPTIMAL;
-        *loss += scaled_distance(feasible ? forward_decision(forward) : mean, row.points,
-                                 row.scales, n) /
-                 test->count;
-    }
-    free(mean);
-    forward_delete(forward);
     return ok;
 }

@@ -1,8 +1,11 @@
-/* The batch estimate: the unknowns of least loss over all observations. */
+/* The batch estimate (Zeng and Dong, Batch-IOP; Aswani, Shen and Siddiq 2018):
+ *
+ *     θ = argmin 1/N Σ l(yᵢ, uᵢ, θ). */
 #include <math.h>
 #include <stdlib.h>
 
 #include "opo/base/macros.h"
+#include "opo/inverse/estimate.h"
 #include "opo/inverse/stepper.h"
 
 /* Above this many variables in the exact search's program, splitting boxes is quicker. */
@@ -22,6 +25,11 @@ const struct iop_stage batch_stages[BATCH_STAGE_COUNT] = {
      "slack = 0 or multiplier = 0"},
     {"done", "No step lowers the loss.", "θ = argmin 1/N Σ l(yᵢ, uᵢ, θ)"},
 };
+
+struct batch_settings batch_settings_default(uint64_t seed)
+{
+    return (struct batch_settings){BATCH_RESTARTS, .rng = estimate_rng(seed, ESTIMATE_RESTARTS)};
+}
 
 size_t batch_state_size(const struct problem *problem)
 {

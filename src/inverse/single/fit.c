@@ -53,7 +53,7 @@ static bool set_up(struct fit *fit, int capacity, struct error *err)
     qp_init(&fit->step, p, 0, arena);
     qp_solver_init(&fit->stepper, p, 0, arena);
     double **vectors[] = {&fit->units, &fit->trial,    &fit->candidate,
-                          &fit->rival, &fit->previous, &fit->gradient};
+                          &fit->other, &fit->previous, &fit->gradient};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = ARENA_ARRAY(arena, double, p);
     fit->mean = ARENA_ARRAY(arena, double, n);
@@ -248,7 +248,7 @@ double fit_proximal_term(const struct fit *fit, const struct fit_goal *goal, con
     if (!goal->centre)
         return 0;
     return goal->proximal / 2 *
-           scaled_distance(unknowns, goal->centre, goal->paces, fit->problem->unknown_count);
+           scaled_distance(unknowns, goal->centre, goal->units, fit->problem->unknown_count);
 }
 
 double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unknowns,

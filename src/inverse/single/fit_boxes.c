@@ -1,4 +1,7 @@
-/* The global search for many targets and few unknowns, which splits the box of unknowns.
+/* Spatial branch and bound with a Lagrangian decomposition (Guignard and Kim 1987), for many
+ * targets and few unknowns. In a box with the centre c,
+ *
+ *     Σ lᵢ(θ) ≥ Σ min [lᵢ(θᵢ) − gᵢ'(θᵢ − c)] + min Σ gᵢ'(θ − c).
  *
  * Within a box each target may choose its own unknowns, at a price: the slope of its loss at the
  * centre. The prices cancel where the loss is stationary, so the bound is tight to second order. */
@@ -69,7 +72,7 @@ static double least_loss(struct box_search *search, int target, const struct box
                            loss);
 }
 
-static bool is_hopeless(const struct box_search *search, double bound)
+static bool is_pruned(const struct box_search *search, double bound)
 {
     return bound >= search->best.value * (1 - GAP) - 1e-14;
 }
@@ -94,12 +97,12 @@ static bool rules_out(struct box_search *search, const struct box *box)
         return false;
     }
     /* No target's least loss is above its loss at the centre. */
-    if (!is_hopeless(search, loss - 2 * fall(search, box, fit->here.slope)))
+    if (!is_pruned(search, loss - 2 * fall(search, box, fit->here.slope)))
         return false;
     double sum = 0, slopes[FIT_BOX_MAX_UNKNOWNS] = {0};
     for (int t = 0; t < search->goal->count; t++)
         sum += least_loss(search, t, box, isfinite(loss), slopes);
-    return is_hopeless(search, (sum - fall(search, box, slopes)) / search->goal->count);
+    return is_pruned(search, (sum - fall(search, box, slopes)) / search->goal->count);
 }
 
 /* True if nothing in the box beats the best. */
@@ -115,7 +118,7 @@ static bool search_box(struct box_search *search, struct box box)
             widest = k;
         }
     }
-    if (is_hopeless(search, 0))
+    if (is_pruned(search, 0))
         return true;
     if (search->best.nodes++ >= search->nodes || cancelled(search->goal->cancel))
         return false;

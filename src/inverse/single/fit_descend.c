@@ -1,5 +1,9 @@
-/* The local search. Within an active set a decision is smooth in the unknowns, and affine in those
- * of linear terms and right-hand sides, so one Gauss-Newton step is then exact. */
+/* The Gauss-Newton method in a trust region (Nocedal and Wright, chapters 4 and 10):
+ *
+ *     δθ = argmin Σ mᵢ ‖xᵢ(θ) + Jᵢ δθ − yᵢ‖²  within the region and the box.
+ *
+ * Within an active set a decision is smooth in the unknowns, and affine in those of linear terms
+ * and right-hand sides, so one step is then exact. */
 #include "fit_state.h"
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
@@ -74,7 +78,7 @@ static bool moves(const struct fit *fit, const double *unknowns)
 }
 
 struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
-                                   struct descent descent, double *unknowns)
+                                   struct gauss_newton descent, double *unknowns)
 {
     const int p = fit->problem->unknown_count;
     struct fit_result best = {
@@ -117,7 +121,7 @@ static bool jump(struct fit *fit, const struct fit_goal *goal, double *unknowns,
                  struct fit_result *best)
 {
     const int p = fit->problem->unknown_count;
-    const struct descent descent = {ITERATIONS_AFTER_JUMP, .tolerance = ENOUGH_FOR_UPDATE};
+    const struct gauss_newton descent = {ITERATIONS_AFTER_JUMP, .tolerance = ENOUGH_FOR_UPDATE};
     if (!fit->at_best && isinf(fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL)))
         return false;
     const int count = fit_find_neighbours(fit, goal, unknowns);
@@ -137,7 +141,8 @@ struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int 
                               double *unknowns)
 {
     const bool update = goal->count == 1 && goal->centre && goal->proximal > 0;
-    const struct descent descent = {iterations, .tolerance = update ? ENOUGH_FOR_UPDATE : FINE};
+    const struct gauss_newton descent = {iterations,
+                                         .tolerance = update ? ENOUGH_FOR_UPDATE : FINE};
     fit_begin(fit, goal);
     struct fit_result best = fit_gauss_newton(fit, goal, descent, unknowns);
     for (int jumps = 0; update && isfinite(best.loss) && jumps < MAX_JUMPS; jumps++)

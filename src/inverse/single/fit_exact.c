@@ -1,4 +1,8 @@
-/* The global search. Without complementarity, the optimality conditions of all targets' programs
+/* Branch and bound over complementarity (Bard and Moore 1990), on the KKT conditions
+ *
+ *     Qx + c(θ) = A'λ,  slack ≥ 0,  λ ≥ 0,  slack · λ = 0.
+ *
+ * Without complementarity, the optimality conditions of all targets' programs
  * are linear in the unknowns, the decisions and the multipliers, so the fit is one convex QP. Each
  * branch restores one pair by changing bounds: the end is reached, or its multiplier is zero.
  *
@@ -216,7 +220,7 @@ static const struct pair *worst_pair(const struct exact_search *search)
     return worst;
 }
 
-static bool is_hopeless(const struct exact_search *search, double bound)
+static bool is_pruned(const struct exact_search *search, double bound)
 {
     const double ceiling = search->goal->ceiling > 0 ? search->goal->ceiling : INFINITY;
     return bound >= MIN(search->best.value, ceiling) * (1 - GAP) - 1e-13 * fabs(search->constant);
@@ -250,7 +254,7 @@ static void branch(struct exact_search *search, const struct pair *pair, double 
     far[pair->multiplier] = pair->zero;
     explore(search, qp_resolve(&search->solver), bound);
     far[pair->multiplier] = multiplier_far;
-    if (is_hopeless(search, bound))
+    if (is_pruned(search, bound))
         return;
 
     far[pair->slack] = pair->end;
@@ -268,7 +272,7 @@ static void explore(struct exact_search *search, enum qp_status status, double p
     const double bound = status == QP_OPTIMAL
                              ? qp_objective(&search->qp, search->solver.x) + search->constant
                              : parent_bound;
-    if (is_hopeless(search, bound))
+    if (is_pruned(search, bound))
         return;
     if (status == QP_OPTIMAL && search->best.nodes < search->nodes &&
         !cancelled(search->goal->cancel)) {
@@ -348,6 +352,6 @@ bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double 
     build(search, targets, mass);
     search_from_root(search, nodes);
     *result = search->best;
-    result->global = is_hopeless(search, search->unsettled);
+    result->global = is_pruned(search, search->unsettled);
     return true;
 }

@@ -1,14 +1,18 @@
-/* Ways off the flat pieces of the loss, where a descent has no slope to follow: the vertices of a
+/* Multistart, and continuation (Allgower and Georg) on the proximal forward problem
+ *
+ *     x(θ, ρ) = argmin f(x, u, θ) + ρ/2 ‖x − z‖²,  ρ → 0.
+ *
+ * They leave the flat pieces of the loss, where a descent has no slope to follow: the vertices of a
  * linear program, and constraints that do not bind. */
 #include "fit_state.h"
 #include "opo/base/macros.h"
 #include "opo/decide/forward_state.h"
 #include "opo/solve/dense.h"
 
-enum { SAMPLE = 250, ITERATIONS_PER_RUNG = 8, ITERATIONS_PER_ATTEMPT = 30 };
+enum { SAMPLE = 250, ITERATIONS_PER_PULL = 8, ITERATIONS_PER_ATTEMPT = 30 };
 
-/* The pull falls by a factor from rung to rung, down to a share of the first. The loss of a linear
- * program has no slope of its own, and takes the finer ladder. */
+/* The pull falls by a factor from step to step, down to a share of the first. The loss of a linear
+ * program has no slope of its own, and takes the finer steps. */
 static const double FINE_RATIO = 0.5, COARSE_RATIO = 0.15, LAST_PULL = 4e-4;
 
 /* Shares of the value: gains that end a descent, and the least that makes an attempt better. */
@@ -46,8 +50,8 @@ static double first_pull(struct fit *fit, const struct fit_goal *goal, const dou
             continue;
         const struct level *level = pose_at_target(fit, goal, t, unknowns)->levels;
         for (int i = 0; i < n; i++) {
-            const double bend = dense_dot(level->qp.quadratic + i * n, level->solver.x, n);
-            const double size = fabs(bend) + fabs(level->qp.linear[i]);
+            const double qx = dense_dot(level->qp.quadratic + i * n, level->solver.x, n);
+            const double size = fabs(qx) + fabs(level->qp.linear[i]);
             squares += fit_mass(goal, t) * pow(goal->scales ? size * goal->scales[i] : size, 2);
         }
         mass += fit_mass(goal, t);
@@ -59,7 +63,7 @@ static double first_pull(struct fit *fit, const struct fit_goal *goal, const dou
 }
 
 /* With a strong pull the loss has a slope everywhere; as the pull fades it becomes the true loss.
- * Any two rungs point at a pull of zero, which is how a tie between vertices is hit exactly.
+ * Any two steps point at a pull of zero, which is how a tie between vertices is hit exactly.
  *
  * A pull towards each target gives nearly the residual of the optimality conditions, which favours
  * small costs and ties; one towards their mean has the opposite leaning. */
@@ -73,17 +77,17 @@ static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, bool 
     free_goal.centre = NULL;
     fit->anchor = to_mean ? fit->mean : NULL;
     double lowest = INFINITY;
-    dense_copy(fit->rival, unknowns, p);
-    for (int rung = 0; share * pow(ratio, rung) >= LAST_PULL; rung++) {
-        const struct descent descent = {ITERATIONS_PER_RUNG, ROUGH,
-                                        pull * share * pow(ratio, rung)};
-        dense_copy(fit->previous, fit->rival, p);
-        fit_gauss_newton(fit, rung == 0 ? &free_goal : goal, descent, fit->rival);
+    dense_copy(fit->other, unknowns, p);
+    for (int step = 0; share * pow(ratio, step) >= LAST_PULL; step++) {
+        const struct gauss_newton descent = {ITERATIONS_PER_PULL, ROUGH,
+                                             pull * share * pow(ratio, step)};
+        dense_copy(fit->previous, fit->other, p);
+        fit_gauss_newton(fit, step == 0 ? &free_goal : goal, descent, fit->other);
         for (int k = 0; k < p; k++)
             fit->previous[k] =
-                fit->rival[k] + (fit->rival[k] - fit->previous[k]) * ratio / (1 - ratio);
+                fit->other[k] + (fit->other[k] - fit->previous[k]) * ratio / (1 - ratio);
         fit_clamp(fit->problem, fit->previous);
-        const double *points[] = {fit->rival, fit->previous};
+        const double *points[] = {fit->other, fit->previous};
         for (int i = 0; i < COUNT_OF(points); i++) {
             const double value = value_at(fit, goal, points[i]);
             if (value < lowest) {
@@ -150,7 +154,8 @@ static void draw_start(struct fit *fit, const struct fit_goal *goal, struct rng 
 }
 
 /* A random search nearby, for the last few targets on the wrong vertex: they give no slope. */
-static void jostle(struct fit *fit, const struct fit_goal *goal, struct rng *rng, double *unknowns)
+static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct rng *rng,
+                          double *unknowns)
 {
     enum { TRIALS = 120 };
     const int p = fit->problem->unknown_count;
@@ -161,14 +166,14 @@ static void jostle(struct fit *fit, const struct fit_goal *goal, struct rng *rng
         for (int k = 0; k < p; k++) {
             const struct unknown *range = &fit->problem->unknowns[k];
             const bool moves = k == surely || trial % 2;
-            fit->rival[k] =
+            fit->other[k] =
                 unknowns[k] + moves * share * (range->max - range->min) * rng_normal(rng);
         }
-        fit_clamp(fit->problem, fit->rival);
-        const double value = value_at(fit, goal, fit->rival);
+        fit_clamp(fit->problem, fit->other);
+        const double value = value_at(fit, goal, fit->other);
         if (value <= lowest) {
             lowest = value;
-            dense_copy(unknowns, fit->rival, p);
+            dense_copy(unknowns, fit->other, p);
         }
     }
 }
@@ -177,7 +182,7 @@ static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *go
                                       struct rng rng, double *unknowns)
 {
     if (attempt % 4 == 3 && problem_is_linear(fit->problem))
-        jostle(fit, goal, &rng, unknowns);
+        search_nearby(fit, goal, &rng, unknowns);
     else if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
         draw_start(fit, goal, &rng, unknowns);
     static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
@@ -185,8 +190,8 @@ static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *go
     if (attempt % period == 0)
         descend_smoothed(fit, goal, turn % 2, first_shares[turn % COUNT_OF(first_shares)],
                          unknowns);
-    return fit_gauss_newton(fit, goal, (struct descent){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH},
-                            unknowns);
+    return fit_gauss_newton(
+        fit, goal, (struct gauss_newton){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH}, unknowns);
 }
 
 /* Of many targets, an attempt is tried on a sample, and on all only if it beats what the present
@@ -200,16 +205,16 @@ static void improve(struct fit *fit, const struct fit_goal *goal, int attempt, s
         sample.stride = MAX(fit_stride(goal), goal->count / MAX(SAMPLE, 10 * p));
     dense_copy(fit->candidate, unknowns, p);
     const double reached = attempt_from(fit, &sample, attempt, rng, fit->candidate).value;
-    double rival = best->value;
+    double other = best->value;
     if (fit_stride(&sample) > fit_stride(goal)) {
-        const struct descent descent = {ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH};
-        dense_copy(fit->rival, unknowns, p);
-        rival = fit_gauss_newton(fit, &sample, descent, fit->rival).value;
+        const struct gauss_newton descent = {ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH};
+        dense_copy(fit->other, unknowns, p);
+        other = fit_gauss_newton(fit, &sample, descent, fit->other).value;
     }
-    if (!(reached < rival * (1 - BETTER)) && attempt > 0)
+    if (!(reached < other * (1 - BETTER)) && attempt > 0)
         return;
     const struct fit_result result = fit_gauss_newton(
-        fit, goal, (struct descent){FIT_ITERATIONS, .tolerance = FINE}, fit->candidate);
+        fit, goal, (struct gauss_newton){FIT_ITERATIONS, .tolerance = FINE}, fit->candidate);
     if (result.value < best->value * (1 - BETTER)) {
         dense_copy(unknowns, fit->candidate, p);
         *best = result;

@@ -35,7 +35,7 @@ struct fit {
     struct loss_model here, there;
     struct qp step; /* the next step, in `units` of each unknown */
     struct qp_solver stepper;
-    double *units, *trial, *candidate, *rival, *previous, *gradient; /* (unknowns) */
+    double *units, *trial, *candidate, *other, *previous, *gradient; /* (unknowns) */
     double *neighbours;   /* (FIT_NEIGHBOURS, unknowns) */
     double *mean;         /* (variables) of the targets */
     const double *anchor; /* what a pull draws decisions to; NULL for their own targets */
@@ -57,8 +57,8 @@ static inline double fit_mass(const struct fit_goal *goal, int target)
 /* The curvature of the proximal term along an unknown. */
 static inline double fit_stiffness(const struct fit_goal *goal, int unknown)
 {
-    const double pace = goal->paces ? goal->paces[unknown] : 1;
-    return goal->centre ? goal->proximal / (pace * pace) : 0;
+    const double unit = goal->units ? goal->units[unknown] : 1;
+    return goal->centre ? goal->proximal / (unit * unit) : 0;
 }
 
 static inline int fit_stride(const struct fit_goal *goal)
@@ -80,12 +80,12 @@ double fit_step(struct fit *fit, const struct fit_goal *goal, const double *unkn
                 double radius);
 
 /* Gauss-Newton steps in a trust region, until they promise less than `tolerance` of the value. */
-struct descent {
+struct gauss_newton {
     int iterations;
     double tolerance, pull;
 };
 struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
-                                   struct descent descent, double *unknowns);
+                                   struct gauss_newton descent, double *unknowns);
 
 /* For one target, just evaluated with a model at `unknowns`: fills fit->neighbours with promising
  * points in adjacent active sets, best first, and gives their number. */

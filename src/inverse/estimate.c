@@ -1,0 +1,179 @@
+/* Hold-out validation, and the percentile bootstrap (Efron 1979). */
+#include "opo/inverse/estimate.h"
+
+#include "opo/base/macros.h"
+#include "opo/decide/forward.h"
+#include "opo/io/file.h"
+#include "opo/solve/dense.h"
+
+static int group_of(const struct observations *data, int row)
+{
+    return data->groups ? data->groups[row] : 0;
+}
+
+/* Counts each group's rows, and draws those to hold out by selection sampling. */
+static void hold_out(struct row_split *split, const struct observations *data,
+                     const struct estimate_settings *settings, int *unseen, int *wanted)
+{
+    for (int i = 0; i < data->count; i++)
+        unseen[group_of(data, i)]++;
+    for (int g = 0; g < split->group_count; g++) {
+        wanted[g] = MIN((int)ceil(settings->holdout * unseen[g] - 1e-9), unseen[g] - 1);
+        split->largest = MAX(split->largest, unseen[g]);
+    }
+    struct rng rng = estimate_rng(settings->seed, ESTIMATE_HOLDOUT);
+    for (int i = 0; i < data->count; i++) {
+        const int g = group_of(data, i);
+        split->held_out[i] = rng_below(&rng, unseen[g]--) < wanted[g];
+        wanted[g] -= split->held_out[i];
+    }
+}
+
+struct ranked_row {
+    uint64_t rank;
+    int part, index; /* the part is twice the group, and one more if held out */
+};
+
+static int compare_ranks(const void *a, const void *b)
+{
+    const struct ranked_row *first = a, *second = b;
+    if (first->part != second->part)
+        return first->part - second->part;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    return first->index - second->index;
+}
+
+bool row_split_init(struct row_split *split, const struct observations *data,
+                    const struct estimate_settings *settings, bool keep_order, struct error *err)
+{
+    const size_t n = data->variable_count, s = data->signal_count, count = data->count;
+    *split = (struct row_split){.group_count = MAX(data->group_count, 1)};
+    struct arena *arena = &split->arena;
+    split->groups = ARENA_ARRAY(arena, struct row_group, split->group_count);
+    split->places = ARENA_ARRAY(arena, int, count);
+    split->held_out = ARENA_ARRAY(arena, bool, count);
+    double *points = ARENA_ARRAY(arena, double, count *n);
+    double *signals = ARENA_ARRAY(arena, double, count *s);
+    int *lines = ARENA_ARRAY(arena, int, count);
+    int *tallies = ARENA_ARRAY(arena, int, 2 * split->group_count);
+    struct ranked_row *order = ARENA_ARRAY(arena, struct ranked_row, count);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    hold_out(split, data, settings, tallies, tallies + split->group_count);
+    for (int i = 0; i < data->count; i++) {
+        const uint64_t seed = checksum(data->signals + i * s, s * sizeof(double), 0);
+        const uint64_t rank = checksum(data->decisions + i * n, n * sizeof(double), seed);
+        order[i] = (struct ranked_row){keep_order ? 0 : rank,
+                                       2 * group_of(data, i) + split->held_out[i], i};
+    }
+    qsort(order, count, sizeof *order, compare_ranks);
+    for (size_t r = 0; r < count; r++) {
+        const int i = order[r].index, g = group_of(data, i);
+        struct row_group *group = &split->groups[g];
+        struct fit_goal *part = split->held_out[i] ? &group->test : &group->training;
+        group->name = data->groups ? data->group_names[g] : NULL;
+        if (part->count == 0)
+            *part = (struct fit_goal){.points = points + r * n,
+                                      .signals = signals + r * s,
+                                      .scales = data->scales,
+                                      .source = data->source,
+                                      .lines = lines + r};
+        split->places[i] = part->count++;
+        dense_copy(points + r * n, data->decisions + i * n, (int)n);
+        dense_copy(signals + r * s, data->signals + i * s, (int)s);
+        lines[r] = data->lines ? data->lines[i] : i + 1;
+    }
+    return true;
+}
+
+void row_split_done(struct row_split *split)
+{
+    arena_done(&split->arena);
+}
+
+/* The naive rule knows no objective: it takes the feasible decision nearest to the mean. */
+static bool find_naive_loss(struct estimate *estimate, const struct problem *problem,
+                            const struct row_group *group, struct error *err)
+{
+    static const double no_weights[PROBLEM_MAX_OBJECTIVES];
+    const int n = problem->variable_count;
+    const struct fit_goal *seen = &group->training, *test = &group->test;
+    struct forward *forward = forward_new(problem, err);
+    double *mean = calloc((size_t)n, sizeof *mean);
+    const bool ok = (forward && mean) || FAIL_MEMORY(err);
+    for (int i = 0; ok && i < seen->count; i++)
+        dense_add(mean, 1.0 / seen->count, seen->points + (size_t)i * n, n);
+    estimate->naive_loss = 0;
+    for (int i = 0; ok && i < test->count; i++) {
+        const struct fit_goal row = fit_goal_row(problem, test, i);
+        const struct forward_query query = {{estimate->unknowns, row.signals, no_weights},
+                                            .scales = row.scales,
+                                            .anchor = mean,
+                                            .pull = 1};
+        const bool feasible = forward_solve(forward, &query) == QP_OPTIMAL;
+        estimate->naive_loss += scaled_distance(feasible ? forward_decision(forward) : mean,
+                                                row.points, row.scales, n) /
+                                test->count;
+    }
+    free(mean);
+    forward_delete(forward);
+    return ok;
+}
+
+static double quantile(const double *sorted, int count, double share)
+{
+    const double place = CLAMP(share * (count + 1) - 1, 0, count - 1);
+    const int below = (int)place, above = MIN(below + 1, count - 1);
+    return sorted[below] + (place - below) * (sorted[above] - sorted[below]);
+}
+
+static bool bootstrap(struct estimate *estimate, const struct estimator *estimator,
+                      struct fit_goal rows, const struct estimate_settings *settings,
+                      struct error *err)
+{
+    const struct progress_callbacks *callbacks = &settings->callbacks;
+    const int p = estimator->problem->unknown_count;
+    const size_t count = settings->resamples;
+    struct arena arena = {0};
+    double *masses = ARENA_ARRAY(&arena, double, rows.count);
+    double *refitted = ARENA_ARRAY(&arena, double, p);
+    double *draws = ARENA_ARRAY(&arena, double, count *p);
+    bool ok = !arena.failed || FAIL_MEMORY(err);
+    rows.masses = masses;
+    for (size_t r = 0; ok && r < count; r++) {
+        if (callbacks->progress)
+            callbacks->progress(callbacks->context, (double)r / (double)count, "bootstrap");
+        struct rng rng = rng_fork(estimate_rng(settings->seed, ESTIMATE_BOOTSTRAP), r);
+        dense_zero(masses, rows.count);
+        for (int i = 0; i < rows.count; i++)
+            masses[rng_below(&rng, rows.count)]++;
+        dense_copy(refitted, estimate->unknowns, p);
+        ok = estimator->refit(estimator->context, &rows, rng, refitted, err);
+        for (int k = 0; k < p; k++)
+            draws[k * count + r] = refitted[k];
+    }
+    for (int k = 0; ok && k < p; k++) {
+        dense_sort(draws + k * count, (int)count);
+        estimate->verdicts[k].low = quantile(draws + k * count, (int)count, 0.025);
+        estimate->verdicts[k].high = quantile(draws + k * count, (int)count, 0.975);
+    }
+    arena_done(&arena);
+    return ok;
+}
+
+bool estimate_assess(struct estimate *estimate, const struct estimator *estimator,
+                     const struct row_group *group, const struct estimate_settings *settings,
+                     struct error *err)
+{
+    estimate->rows = group->training.count;
+    estimate->held_out = group->test.count;
+    if (estimate->held_out > 0) {
+        estimate->held_out_loss =
+            estimator->loss(estimator->context, &group->test, estimate->unknowns, NULL);
+        if (!find_naive_loss(estimate, estimator->problem, group, err))
+            return false;
+    }
+    return settings->resamples == 0 ||
+           bootstrap(estimate, estimator, group->training, settings, err);
+}

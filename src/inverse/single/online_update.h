@@ -1,0 +1,23 @@
+/* What Algorithm 1 leaves open: its rate, and how its update is solved. */
+#pragma once
+
+#include "fit_state.h"
+#include "opo/inverse/stepper.h"
+
+/* The vectors that follow the unknowns and the predicted decision in a state's values. */
+enum online_part { ONLINE_BEFORE, ONLINE_CURVATURES, ONLINE_UNITS, ONLINE_PART_COUNT };
+
+static inline int online_place(const struct problem *problem, enum online_part part)
+{
+    return problem->variable_count + (1 + (int)part) * problem->unknown_count;
+}
+
+/* The row, with the settings' scales and cancellation. */
+struct fit_goal online_row(const struct online_settings *settings, const struct fit_goal *row);
+
+/* After this round's loss was evaluated into fit->here: gives C, and sets each unknown's unit. */
+double online_automatic_rate(struct online_state *state, const struct fit *fit);
+
+bool online_solve_update(struct online_state *state, struct fit *fit,
+                         const struct online_settings *settings, const struct fit_goal *row,
+                         struct error *err);
