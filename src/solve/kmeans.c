@@ -1,3 +1,5 @@
+/* K-means: minimise Σᵢ minₖ ‖yᵢ − cₖ‖², by Lloyd's method (1982) from the greedy k-means++ start
+ * of Arthur and Vassilvitskii (2007). */
 #include "opo/solve/kmeans.h"
 
 #include <math.h>

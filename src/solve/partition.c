@@ -14,11 +14,11 @@ enum { SHARD_POINTS = 4096, MAX_SHARDS = 32 };
 typedef double reals __attribute__((vector_size(WIDTH * sizeof(double))));
 typedef int64_t wholes __attribute__((vector_size(WIDTH * sizeof(int64_t))));
 
-struct job {
+struct assignment_job {
     struct partition *partition;
     struct point_set points;
     const double *centres; /* NULL keeps the labels */
-    double reach;
+    double cap;
     int changed[MAX_SHARDS];
 };
 
@@ -102,7 +102,7 @@ static VECTOR_FUNCTION(find_nearest,
                        (block, centres, clusters, nearest, least))
 
     /* Returns how many labels changed. */
-    static int label_points(const struct job *job, int begin, int end)
+    static int label_points(const struct assignment_job *job, int begin, int end)
 {
     struct partition *partition = job->partition;
     int changed = 0;
@@ -124,7 +124,7 @@ static VECTOR_FUNCTION(find_nearest,
 static void run_shard(void *context, int shard, int thread)
 {
     (void)thread;
-    struct job *job = context;
+    struct assignment_job *job = context;
     const struct partition *partition = job->partition;
     const int dims = job->points.dims, shards = shard_count(job->points.count);
     const int begin = (int)((int64_t)job->points.count * shard / shards);
@@ -136,8 +136,8 @@ static void run_shard(void *context, int shard, int thread)
     double *sums = partition->shard_sums + shard * size, loss = 0;
     memset(sums, 0, size * sizeof *sums);
     for (int i = begin; i < end; i++) {
-        loss += MIN(partition->distances[i], job->reach);
-        if (partition->distances[i] > job->reach)
+        loss += MIN(partition->distances[i], job->cap);
+        if (partition->distances[i] > job->cap)
             continue;
         const double *point = point_at(job->points, i);
         double *sum = sums + (size_t)partition->labels[i] * (dims + 1);
@@ -148,7 +148,7 @@ static void run_shard(void *context, int shard, int thread)
     sums[size - 1] = loss;
 }
 
-static void run_job(struct job *job, struct pool *pool)
+static void run_job(struct assignment_job *job, struct pool *pool)
 {
     struct partition *partition = job->partition;
     const int dims = job->points.dims, shards = shard_count(job->points.count);
@@ -175,15 +175,15 @@ static void run_job(struct job *job, struct pool *pool)
 void partition_assign(struct partition *partition, struct point_set points, const double *centres,
                       struct pool *pool)
 {
-    struct job job = {partition, points, centres, INFINITY, {0}};
+    struct assignment_job job = {partition, points, centres, INFINITY, {0}};
     run_job(&job, pool);
     partition->changed = 0;
     for (int shard = 0; shard < MAX_SHARDS; shard++)
         partition->changed += job.changed[shard];
 }
 
-void partition_tally(struct partition *partition, struct point_set points, double reach,
+void partition_tally(struct partition *partition, struct point_set points, double cap,
                      struct pool *pool)
 {
-    run_job(&(struct job){partition, points, NULL, reach, {0}}, pool);
+    run_job(&(struct assignment_job){partition, points, NULL, cap, {0}}, pool);
 }

@@ -236,7 +236,7 @@ static void learns_online_with_a_signal_in_each_row(void **state)
     }
     int labels[400];
     double loss;
-    require_ok(imop_online_census(&online, &rows, labels, &loss, &err), err);
+    require_ok(imop_online_reassign(&online, &rows, labels, &loss, &err), err);
     assert_near(loss, boxed_loss(&boxed, online.state->values, 11), 1e-10);
     require(loss <= 1.05 * boxed_loss(&boxed, boxed.truth, 11));
     imop_online_done(&online);

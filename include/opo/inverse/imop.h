@@ -4,7 +4,7 @@
  * sampled weightings. It never rises from one iteration to the next. */
 #pragma once
 
-#include "opo/inverse/assess.h"
+#include "opo/inverse/estimate.h"
 #include "opo/inverse/stepper.h"
 #include "opo/solve/kmeans.h"
 
@@ -65,25 +65,24 @@ struct imop_state {
     double loss;           /* at the unknowns; infinite if some weighting has no optimum there */
     double capped_loss;    /* what is minimised: the same, unless robust */
     const double *losses;  /* the capped loss after each finished iteration */
-    double reach;          /* the cap: observations farther off (squared) are outliers */
+    double cap;            /* the cap: observations farther off (squared) are outliers */
     enum imop_proof proof; /* once done */
 
     struct population population;
-    const bool *faces;          /* per cluster: its optimum is not unique */
-    const int *labels;          /* per observation; -1 before the first clusters */
-    const double *distances;    /* per observation, squared, at the unknowns */
-    int changed, outliers;      /* by the last assignment */
-    struct point_set embedding; /* of the observations, once IMOP_EMBED has run; 2 dims or more */
+    const bool *faces;       /* per cluster: its optimum is not unique */
+    const int *labels;       /* per observation; -1 before the first clusters */
+    const double *distances; /* per observation, squared, at the unknowns */
+    int changed, outliers;   /* by the last assignment */
 };
 
 struct imop;
 
-/* 21, or one for each objective if there are more. */
-int imop_default_clusters(const struct problem *problem);
+/* Those of `opo imop` and of the inspector: 21 clusters, or one for each objective if more. */
+struct imop_settings imop_settings_default(const struct problem *problem, uint64_t seed);
 
 /* The problem, which has several objectives and no signals, and the data must outlast the stepper.
  */
-struct imop *imop_new(const struct problem *problem, const struct observations *data,
+struct imop *imop_new(const struct problem *problem, const struct fit_goal *data,
                       const struct imop_settings *settings, struct error *err);
 void imop_delete(struct imop *imop);
 const struct imop_state *imop_state(const struct imop *imop);
@@ -92,8 +91,15 @@ const struct imop_state *imop_state(const struct imop *imop);
 bool imop_advance(struct imop *imop, struct error *err);
 bool imop_finish(struct imop *imop, struct error *err);
 
+/* A whole run, whose guess is `unknowns` and whose result replaces them. */
+bool imop_fit(const struct problem *problem, const struct fit_goal *data,
+              struct imop_settings settings, double *unknowns, struct error *err);
+
 /* The loss that other unknowns would have. */
 double imop_loss_at(struct imop *imop, const double *unknowns);
 
-/* Once done: fills verdicts (unknowns), with intervals from that many replicates if above zero. */
-bool imop_assess(struct imop *imop, int replicates, struct verdict *verdicts, struct error *err);
+/* Once done, for a stepper made from group->training: fills in the estimate, whose arrays are the
+ * caller's. */
+bool imop_assess(struct imop *imop, const struct row_group *group,
+                 const struct estimate_settings *settings, struct estimate *estimate,
+                 struct error *err);

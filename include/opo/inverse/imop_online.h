@@ -4,7 +4,7 @@
 
 #include "opo/inverse/imop.h"
 
-enum { IMOP_RECENT_LOSSES = 128, IMOP_REVIEWED_ROWS = 512 };
+enum { IMOP_RECENT_LOSSES = 128, IMOP_KEPT_ROWS = 512 };
 
 struct imop_online {
     const struct problem *problem;
@@ -16,10 +16,10 @@ struct imop_online {
     struct population population; /* of the rows so far; `points` are means of their optima */
     int cluster;                  /* of the last row */
     bool outlier;                 /* likewise */
-    bool reviewed;                /* the last update also fitted the first rows together */
+    bool refitted;                /* the last update also fitted the first rows together */
     long outliers;
 
-    struct observations first_rows;
+    double *kept_decisions, *kept_signals, *kept_weights, *kept_masses; /* of the first rows */
     struct forward *forward;
     struct fit *fit;
     int8_t *sides;
@@ -47,5 +47,5 @@ bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, st
 bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err);
 
 /* Counts the population afresh, at the present unknowns. `labels` (rows) get the clusters. */
-bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
-                        double *loss, struct error *err);
+bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, int *labels,
+                          double *loss, struct error *err);

@@ -35,9 +35,9 @@ void partition_assign(struct partition *partition, struct point_set points, cons
                       struct pool *pool);
 
 /* Recomputes sizes, centroids and loss from labels and distances that the caller wrote. A point
- * farther than `reach` (squared; may be INFINITY) joins no centroid, and adds `reach` to the loss.
+ * farther than `cap` (squared; may be INFINITY) joins no centroid, and adds `cap` to the loss.
  */
-void partition_tally(struct partition *partition, struct point_set points, double reach,
+void partition_tally(struct partition *partition, struct point_set points, double cap,
                      struct pool *pool);
 
 struct kmeans_settings {

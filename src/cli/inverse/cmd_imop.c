@@ -105,7 +105,7 @@ static bool learn_from_rows(struct imop_online *online, const struct observation
             return false;
     }
     result->labels = labels;
-    return imop_online_census(online, &rows, labels, &result->loss, err);
+    return imop_online_reassign(online, &rows, labels, &result->loss, err);
 }
 
 static bool estimate_online(const struct imop_options *options, const char *stream,
@@ -118,7 +118,7 @@ static bool estimate_online(const struct imop_options *options, const char *stre
         .robust = options->robust,
         .rng = rng_from(options->estimate.seed),
     };
-    struct imop_state result = {.reach = INFINITY};
+    struct imop_state result = {.cap = INFINITY};
     bool ok = imop_online_init(&online, options->clusters, err) &&
               (stream ? learn_from_stream(&online, stream, err)
                       : learn_from_rows(&online, report->data, &result, arena, err)) &&

@@ -116,7 +116,7 @@ static void print_text(const struct imop_report *report)
         output_line("%d outliers brought no update", state->outliers);
     else if (report->robust)
         output_line("%d outliers lie farther off than %.4g; capped there, the loss is %.6g",
-                    state->outliers, sqrt(state->reach), state->capped_loss);
+                    state->outliers, sqrt(state->cap), state->capped_loss);
     if (tied_share(state) > 0)
         output_line(
             "%.0f%% of the rows have weights with tied optima, and the loss counts the nearest",
@@ -152,8 +152,8 @@ static bool row_result_of(void *context, int index, double *fitted, double *extr
     memcpy(fitted, forward_decision(writer->forward), data->variable_count * sizeof *fitted);
     extras[0] = cluster;
     memcpy(extras + 1, query.situation.weights, objectives * sizeof *extras);
-    if (isfinite(state->reach))
-        extras[1 + objectives] = state->distances[index] > state->reach;
+    if (isfinite(state->cap))
+        extras[1 + objectives] = state->distances[index] > state->cap;
     return true;
 }
 
@@ -167,7 +167,7 @@ static bool write_rows(const struct imop_report *report, struct error *err)
         snprintf(weight_names[o], sizeof weight_names[o], "weight_%s", problem->objectives[o].name);
         names[count++] = weight_names[o];
     }
-    if (isfinite(report->state->reach))
+    if (isfinite(report->state->cap))
         names[count++] = "outlier";
     struct row_writer writer = {report, forward_new(problem, err)};
     const struct row_results results = {names, count, row_result_of, &writer};

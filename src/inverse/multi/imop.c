@@ -1,22 +1,17 @@
+/* The stepper round Algorithm 2 (algorithm2.c): its memory, its state, and what follows it. */
 #include "imop_private.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "imop_search.h"
 #include "opo/base/macros.h"
 #include "opo/inverse/pareto.h"
 #include "opo/solve/dense.h"
+#include "search.h"
 
-/* Restarts see this many observations, and the cap is judged from as many. Distances to faces cost
- * far more. */
-enum { SAMPLE = 4096, LINEAR_SAMPLE = 256, FACE_TARGETS = 1024 };
-
-enum { MAX_RESTART_STAGES = 4 };
-
-/* Updates have settled when one removes less than this share of the loss. */
-static const double SETTLED = 1e-6;
+/* Restarts see this many observations. Distances to faces cost far more. */
+enum { SAMPLE = 4096, LINEAR_SAMPLE = 256, FACE_TARGETS = 1024, MAX_RESTART_STAGES = 4 };
 
 /* Restarts that remove this share of the loss show deep local minima, so others follow. */
 static const double RUGGED = 0.25;
@@ -54,88 +49,32 @@ const struct iop_stage imop_stages[IMOP_DONE] = {
                      "k(y) ← argmin ‖y − x(wₖ, θ)‖²"},
 };
 
-int imop_default_clusters(const struct problem *problem)
+struct imop_settings imop_settings_default(const struct problem *problem, uint64_t seed)
 {
-    return MAX(21, problem->objective_count);
-}
-
-bool imop_carry_on(const struct imop *imop, struct error *err)
-{
-    return !cancelled(imop->kit.cancel) || FAIL(err, "interrupted");
-}
-
-/* With normal noise in one direction this is 2.6 standard deviations, and with more it is more. */
-double imop_reach(double *distances, int count)
-{
-    dense_sort(distances, count);
-    return fmax(5 * distances[count * 3 / 4], 1e-12 * distances[count - 1]);
-}
-
-/* The cap only falls, so the capped loss never rises. Returns whether it fell by much. */
-static bool tighten_cap(struct imop *imop)
-{
-    double distances[SAMPLE];
-    const int total = imop->cloud.points.count, count = MIN(total, SAMPLE);
-    for (int i = 0; i < count; i++)
-        distances[i] = imop->current.partition.distances[(int64_t)i * total / count];
-    const double reach = imop_reach(distances, count);
-    if (reach >= 0.95 * imop->cloud.reach)
-        return false;
-    imop->cloud.reach = reach;
-    partition_tally(&imop->current.partition, imop->cloud.points, reach, imop->kit.pool);
-    imop->current.loss = imop->current.partition.loss;
-    return true;
-}
-
-static bool assign(struct imop *imop, struct error *err)
-{
-    struct imop_state *state = &imop->state;
-    const struct partition *nearest = &imop->current.partition;
-    struct partition *clusters = &imop->clusters;
-    if (!isfinite(imop->current.loss))
-        return hypothesis_explain(&imop->current, &imop->kit, err);
-    if (imop->settings.robust && tighten_cap(imop))
-        imop->settled = false;
-    state->changed = state->outliers = 0;
-    for (int i = 0; i < imop->cloud.points.count; i++) {
-        state->changed += clusters->labels[i] != nearest->labels[i];
-        state->outliers += nearest->distances[i] > imop->cloud.reach;
-        clusters->labels[i] = nearest->labels[i];
-    }
-    memcpy(clusters->sizes, nearest->sizes, clusters->clusters * sizeof *clusters->sizes);
-    memcpy(clusters->centroids, nearest->centroids,
-           (size_t)clusters->clusters * imop->cloud.points.dims * sizeof *clusters->centroids);
-    return true;
-}
-
-static bool update(struct imop *imop, struct error *err)
-{
-    (void)err;
-    imop->settled =
-        hypothesis_update(&imop->current, &imop->trial, &imop->kit, &imop->cloud) < SETTLED;
-    return true;
+    return (struct imop_settings){.clusters = MAX(21, problem->objective_count),
+                                  .restarts = IMOP_RESTARTS,
+                                  .rng = rng_from(seed)};
 }
 
 static bool restart(struct imop *imop, struct error *err)
 {
-    const struct rng rng =
-        rng_fork(imop->settings.rng, STREAM_RESTART + STREAM_COUNT * imop->restart_stages);
+    const struct rng rng = rng_fork(imop->settings.rng, STREAM_RESTART + 5 * imop->restart_stages);
     struct arena arena = {0};
     struct cloud sample = imop->cloud;
     sample.points = point_set_sample(
-        sample.points, problem_is_linear(imop->kit.problem) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
-    hypothesis_copy(&imop->trial, &imop->current, &imop->kit);
+        sample.points, problem_is_linear(imop->work.problem) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
+    candidate_copy(&imop->trial, &imop->current, &imop->work);
     const bool ok = (!arena.failed || FAIL_MEMORY(err)) &&
-                    imop_search_restarts(&imop->kit, &sample, imop->settings.restarts, rng,
+                    imop_search_restarts(&imop->work, &sample, imop->settings.restarts, rng,
                                          &imop->trial, err) &&
-                    imop_carry_on(imop, err);
+                    imop_not_cancelled(imop, err);
     arena_done(&arena);
     if (!ok)
         return false;
     imop->restart_stages++;
     const double before = imop->current.loss;
-    hypothesis_challenge(&imop->current, &imop->trial, &imop->kit, &imop->cloud);
-    imop->settled = imop->current.loss >= before * (1 - SETTLED);
+    candidate_try(&imop->current, &imop->trial, &imop->work, &imop->cloud);
+    imop->settled = imop->current.loss >= before * (1 - IMOP_SETTLED);
     imop->restarted =
         imop->current.loss >= before * (1 - RUGGED) || imop->restart_stages == MAX_RESTART_STAGES;
     return true;
@@ -149,34 +88,31 @@ static bool few_observations(const struct imop *imop)
 static bool prove(struct imop *imop, struct error *err)
 {
     const struct cloud cloud = few_observations(imop) ? imop->cloud : imop_centroids(imop);
-    struct hypothesis found;
-    bool proved, ok = hypothesis_init(&found, &imop->kit, cloud.points, err);
+    struct candidate found;
+    bool proved, ok = candidate_init(&found, &imop->work, cloud.points, err);
     if (ok)
-        hypothesis_copy(&found, &imop->current, &imop->kit);
-    ok = ok && imop_search_exact(&imop->kit, &cloud, &found, &proved, err) &&
-         imop_carry_on(imop, err);
+        candidate_copy(&found, &imop->current, &imop->work);
+    ok = ok && imop_search_exact(&imop->work, &cloud, &found, &proved, err) &&
+         imop_not_cancelled(imop, err);
     if (ok) {
         const double before = imop->current.loss;
-        hypothesis_copy(&imop->trial, &found, &imop->kit);
-        hypothesis_challenge(&imop->current, &imop->trial, &imop->kit, &imop->cloud);
-        imop->settled = few_observations(imop) || imop->current.loss >= before * (1 - SETTLED);
+        candidate_copy(&imop->trial, &found, &imop->work);
+        candidate_try(&imop->current, &imop->trial, &imop->work, &imop->cloud);
+        imop->settled = few_observations(imop) || imop->current.loss >= before * (1 - IMOP_SETTLED);
         imop->searched = imop->settled;
         if (proved && imop->searched)
             imop->state.proof = few_observations(imop) ? IMOP_BEST : IMOP_BEST_FOR_CLUSTERS;
     }
-    hypothesis_done(&found);
+    candidate_done(&found);
     return ok;
 }
 
-static enum imop_stage stage_after_assignment(const struct imop *imop)
+/* Where Algorithm 2 stops, restarts and then the exact search may find it a better start. */
+static enum imop_stage stage_after_algorithm_2(const struct imop *imop)
 {
-    const bool restarts_left = !imop->restarted && imop->settings.restarts > 0;
-    const int iteration = imop->state.iteration;
-    if (iteration == IMOP_MAX_ITERATIONS)
+    if (imop->state.iteration == IMOP_MAX_ITERATIONS)
         return IMOP_DONE;
-    if (!imop->settled && !(restarts_left && iteration >= IMOP_MAX_ITERATIONS / 2))
-        return IMOP_UPDATE;
-    if (restarts_left)
+    if (!imop->restarted)
         return IMOP_RESTART;
     return imop->settings.exact && !imop->searched ? IMOP_PROVE : IMOP_DONE;
 }
@@ -184,36 +120,36 @@ static enum imop_stage stage_after_assignment(const struct imop *imop)
 /* A face is shown by its point nearest to the cluster's centroid. */
 static void find_typical_point(struct imop *imop, int cluster)
 {
-    const struct problem *problem = imop->kit.problem;
+    const struct problem *problem = imop->work.problem;
     struct population *population = &imop->state.population;
     const int n = problem->variable_count;
     const struct forward_query query = {
         .situation = {imop->current.unknowns, NULL,
                       population->weights + cluster * problem->objective_count},
-        .target = imop->kit.decision,
-        .scales = imop->kit.scales,
+        .target = imop->work.decision,
+        .scales = imop->work.scales,
     };
-    kit_unscale(&imop->kit, imop->current.partition.centroids + cluster * n, imop->kit.decision);
-    if (forward_solve(imop->kit.forward, &query) == QP_OPTIMAL)
-        memcpy(population->points + cluster * n, forward_decision(imop->kit.forward),
+    work_unscale(&imop->work, imop->current.partition.centroids + cluster * n, imop->work.decision);
+    if (forward_solve(imop->work.forward, &query) == QP_OPTIMAL)
+        memcpy(population->points + cluster * n, forward_decision(imop->work.forward),
                n * sizeof *population->points);
 }
 
 static void refresh_state(struct imop *imop)
 {
     struct imop_state *state = &imop->state;
-    const struct hypothesis *current = &imop->current;
+    const struct candidate *current = &imop->current;
     const int n = imop->cloud.points.dims;
     state->unknowns = current->unknowns;
     state->loss = current->uncapped_loss;
     state->capped_loss = current->loss;
-    state->reach = imop->cloud.reach;
+    state->cap = imop->cloud.cap;
     state->distances = current->partition.distances;
     state->faces = current->faces;
-    for (int k = 0; k < imop->kit.clusters; k++) {
-        kit_unscale(&imop->kit, current->points + k * n, state->population.points + k * n);
-        kit_unscale(&imop->kit, imop->clusters.centroids + k * n,
-                    state->population.centroids + k * n);
+    for (int k = 0; k < imop->work.clusters; k++) {
+        work_unscale(&imop->work, current->points + k * n, state->population.points + k * n);
+        work_unscale(&imop->work, imop->clusters.centroids + k * n,
+                     state->population.centroids + k * n);
         if (current->faces[k])
             find_typical_point(imop, k);
     }
@@ -221,21 +157,21 @@ static void refresh_state(struct imop *imop)
 
 bool imop_advance(struct imop *imop, struct error *err)
 {
-    static bool (*const stages[IMOP_DONE])(struct imop *, struct error *) = {
-        imop_embed, imop_partition, imop_start, update, restart, prove, assign};
+    static bool (*const others[IMOP_DONE])(struct imop *, struct error *) = {
+        [IMOP_EMBED] = imop_embed, [IMOP_RESTART] = restart, [IMOP_PROVE] = prove};
     struct imop_state *state = &imop->state;
     const enum imop_stage stage = state->next;
     if (stage == IMOP_DONE)
         return true;
-    if (!stages[stage](imop, err))
+    if (!(others[stage] ? others[stage] : imop_algorithm_2)(imop, err))
         return false;
     state->iteration += state->iteration == 0 || (stage > IMOP_START && stage < IMOP_ASSIGN);
-    if (stage == IMOP_ASSIGN) {
+    if (stage == IMOP_ASSIGN)
         imop->losses[state->iteration - 1] = imop->current.loss;
-        state->next = stage_after_assignment(imop);
-    } else {
-        state->next = stage < IMOP_START ? stage + 1 : IMOP_ASSIGN;
-    }
+    if (others[stage])
+        state->next = stage == IMOP_EMBED ? IMOP_PARTITION : IMOP_ASSIGN;
+    else if (state->next == IMOP_DONE)
+        state->next = stage_after_algorithm_2(imop);
     refresh_state(imop);
     return true;
 }
@@ -261,28 +197,29 @@ static bool check_settings(const struct problem *problem, int observations,
     return true;
 }
 
-static bool take_memory(struct imop *imop, const struct observations *data, struct error *err)
+static bool take_memory(struct imop *imop, const struct fit_goal *data, struct error *err)
 {
-    struct imop_kit *kit = &imop->kit;
+    struct imop_workspace *work = &imop->work;
     struct population *population = &imop->state.population;
-    const int n = data->variable_count, clusters = kit->clusters;
+    const int n = work->problem->variable_count, clusters = work->clusters;
     population->clusters = clusters;
     population->weights =
-        ARENA_ARRAY(&kit->arena, double, clusters * kit->problem->objective_count);
-    population->points = ARENA_ARRAY(&kit->arena, double, clusters *n);
-    population->centroids = ARENA_ARRAY(&kit->arena, double, clusters *n);
-    imop->losses = ARENA_ARRAY(&kit->arena, double, IMOP_MAX_ITERATIONS);
-    double *scaled = data->scales ? ARENA_ARRAY(&kit->arena, double, (size_t)data->count *n) : NULL;
+        ARENA_ARRAY(&work->arena, double, clusters * work->problem->objective_count);
+    population->points = ARENA_ARRAY(&work->arena, double, clusters *n);
+    population->centroids = ARENA_ARRAY(&work->arena, double, clusters *n);
+    imop->losses = ARENA_ARRAY(&work->arena, double, IMOP_MAX_ITERATIONS);
+    double *scaled =
+        data->scales ? ARENA_ARRAY(&work->arena, double, (size_t)data->count *n) : NULL;
     for (size_t i = 0; scaled && i < (size_t)data->count; i++)
-        kit_scale(kit, data->decisions + i * n, scaled + i * n);
-    const struct point_set points = {scaled ? scaled : data->decisions, data->count, n};
-    imop->cloud = (struct cloud){points, .reach = INFINITY};
-    return kit_init(kit, err) && hypothesis_init(&imop->current, kit, points, err) &&
-           hypothesis_init(&imop->trial, kit, points, err) &&
+        work_scale(work, data->points + i * n, scaled + i * n);
+    const struct point_set points = {scaled ? scaled : data->points, data->count, n};
+    imop->cloud = (struct cloud){points, .cap = INFINITY};
+    return imop_work_init(work, err) && candidate_init(&imop->current, work, points, err) &&
+           candidate_init(&imop->trial, work, points, err) &&
            partition_init(&imop->clusters, points, clusters, err);
 }
 
-struct imop *imop_new(const struct problem *problem, const struct observations *data,
+struct imop *imop_new(const struct problem *problem, const struct fit_goal *data,
                       const struct imop_settings *settings, struct error *err)
 {
     static const enum imop_stage first_stages[] = {IMOP_PARTITION, IMOP_EMBED, IMOP_ASSIGN};
@@ -294,19 +231,20 @@ struct imop *imop_new(const struct problem *problem, const struct observations *
         return NULL;
     }
     imop->settings = *settings;
-    imop->kit = (struct imop_kit){problem,
-                                  settings->clusters,
-                                  .scales = data->scales,
-                                  .pool = settings->pool,
-                                  .cancel = settings->cancel,
-                                  .face_targets = FACE_TARGETS};
+    imop->restarted = settings->restarts == 0;
+    imop->work = (struct imop_workspace){problem,
+                                         settings->clusters,
+                                         .scales = data->scales,
+                                         .pool = settings->pool,
+                                         .cancel = settings->cancel,
+                                         .face_targets = FACE_TARGETS};
     if (!take_memory(imop, data, err)) {
         imop_delete(imop);
         return NULL;
     }
     struct imop_state *state = &imop->state;
     pareto_weights(problem->objective_count, settings->clusters, state->population.weights);
-    imop->kit.weights = state->population.weights;
+    imop->work.weights = state->population.weights;
     state->population.sizes = imop->clusters.sizes;
     state->labels = imop->clusters.labels;
     state->losses = imop->losses;
@@ -314,8 +252,8 @@ struct imop *imop_new(const struct problem *problem, const struct observations *
     problem_start(problem, imop->trial.unknowns);
     if (settings->guess)
         memcpy(imop->trial.unknowns, settings->guess, problem->unknown_count * sizeof(double));
-    hypothesis_copy(&imop->current, &imop->trial, &imop->kit);
-    hypothesis_evaluate(&imop->current, &imop->kit, &imop->cloud);
+    candidate_copy(&imop->current, &imop->trial, &imop->work);
+    candidate_evaluate(&imop->current, &imop->work, &imop->cloud);
     refresh_state(imop);
     return imop;
 }
@@ -325,9 +263,9 @@ void imop_delete(struct imop *imop)
     if (!imop)
         return;
     partition_done(&imop->clusters);
-    hypothesis_done(&imop->current);
-    hypothesis_done(&imop->trial);
-    kit_done(&imop->kit);
+    candidate_done(&imop->current);
+    candidate_done(&imop->trial);
+    imop_work_done(&imop->work);
     free(imop);
 }
 
@@ -344,10 +282,22 @@ bool imop_finish(struct imop *imop, struct error *err)
     return true;
 }
 
+bool imop_fit(const struct problem *problem, const struct fit_goal *data,
+              struct imop_settings settings, double *unknowns, struct error *err)
+{
+    settings.guess = unknowns;
+    struct imop *imop = imop_new(problem, data, &settings, err);
+    const bool ok = imop && imop_finish(imop, err);
+    if (ok)
+        dense_copy(unknowns, imop->state.unknowns, problem->unknown_count);
+    imop_delete(imop);
+    return ok;
+}
+
 double imop_loss_at(struct imop *imop, const double *unknowns)
 {
-    hypothesis_copy(&imop->trial, &imop->current, &imop->kit);
-    memcpy(imop->trial.unknowns, unknowns, imop->kit.problem->unknown_count * sizeof *unknowns);
-    hypothesis_evaluate(&imop->trial, &imop->kit, &imop->cloud);
+    candidate_copy(&imop->trial, &imop->current, &imop->work);
+    memcpy(imop->trial.unknowns, unknowns, imop->work.problem->unknown_count * sizeof *unknowns);
+    candidate_evaluate(&imop->trial, &imop->work, &imop->cloud);
     return imop->trial.uncapped_loss;
 }

@@ -1,3 +1,6 @@
+/* Algorithm 1 of Zeng and Dong with several objectives: a row takes the weighting whose optimum is
+ * nearest, and the implicit update follows. That update is local, and cannot undo a wrong match of
+ * weightings with decisions, so the first rows are kept and a few times fitted together. */
 #include "opo/inverse/imop_online.h"
 
 #include <math.h>
@@ -8,8 +11,10 @@
 #include "imop_private.h"
 #include "opo/base/macros.h"
 #include "opo/inverse/pareto.h"
+#include "opo/solve/dense.h"
 
 enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
+enum { FIRST_REFIT = 32, REFIT_RATIO = 4, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
 
 bool imop_online_init(struct imop_online *online, int clusters, struct error *err)
 {
@@ -27,22 +32,17 @@ bool imop_online_init(struct imop_online *online, int clusters, struct error *er
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
     online->trial = ARENA_ARRAY(arena, double, problem->unknown_count);
-    online->first_rows = (struct observations){
-        .count = problem->objective_count > 1 ? IMOP_REVIEWED_ROWS : 0,
-        .variable_count = n,
-        .signal_count = problem->signal_count,
-        .decisions = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS *n),
-        .signals = ARENA_ARRAY(arena, double, IMOP_REVIEWED_ROWS * problem->signal_count),
-        .scales = online->settings.scales ? ARENA_ARRAY(arena, double, n) : NULL,
-    };
+    online->kept_decisions = ARENA_ARRAY(arena, double, IMOP_KEPT_ROWS *n);
+    online->kept_signals = ARENA_ARRAY(arena, double, IMOP_KEPT_ROWS * problem->signal_count);
+    online->kept_masses = ARENA_ARRAY(arena, double, IMOP_KEPT_ROWS);
+    online->kept_weights = ARENA_ARRAY(arena, double, IMOP_KEPT_ROWS * problem->objective_count);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    if (online->settings.scales)
-        memcpy(online->first_rows.scales, online->settings.scales, n * sizeof(double));
+
     pareto_weights(problem->objective_count, clusters, online->population.weights);
     return (online->state = online_state_new(problem, err)) &&
            (online->forward = forward_new(problem, err)) &&
-           (online->fit = fit_new(problem, IMOP_REVIEWED_ROWS, NULL, err));
+           (online->fit = fit_new(problem, IMOP_KEPT_ROWS, NULL, err));
 }
 
 void imop_online_done(struct imop_online *online)
@@ -88,7 +88,7 @@ double imop_online_match(struct imop_online *online, const struct fit_goal *row,
     return least;
 }
 
-static void enrol(struct imop_online *online, const double *decision)
+static void add_to_cluster(struct imop_online *online, const double *decision)
 {
     struct population *population = &online->population;
     const int n = online->problem->variable_count, k = online->cluster;
@@ -110,7 +110,7 @@ static bool is_outlier(struct imop_online *online, double loss)
     double sorted[IMOP_RECENT_LOSSES];
     online->recent[(round - 1) % IMOP_RECENT_LOSSES] = loss;
     memcpy(sorted, online->recent, count * sizeof *sorted);
-    return count >= FEWEST_LOSSES && loss > imop_reach(sorted, count);
+    return count >= FEWEST_LOSSES && loss > imop_outlier_cap(sorted, count);
 }
 
 /* The exact update is the best over all weightings, not only the nearest. */
@@ -138,6 +138,93 @@ static bool try_other_weightings(struct imop_online *online, const struct fit_go
     return true;
 }
 
+static struct fit_goal kept_rows(const struct imop_online *online)
+{
+    return (struct fit_goal){(int)MIN(online->state->round, IMOP_KEPT_ROWS),
+                             online->kept_decisions,
+                             online->kept_masses,
+                             online->kept_signals,
+                             online->kept_weights,
+                             .scales = online->settings.scales};
+}
+
+static bool refit_by_clusters(struct imop_online *online, struct error *err)
+{
+    const struct fit_goal rows = kept_rows(online);
+    const struct imop_settings settings = {
+        .clusters = online->population.clusters,
+        .restarts = IMOP_RESTARTS / 2,
+        .robust = online->robust,
+        .rng = rng_fork(online->rng, rows.count),
+    };
+    return imop_fit(online->problem, &rows, settings, online->state->values, err);
+}
+
+/* Gives each kept row its nearest weighting, and an outlier no mass. Returns the capped loss. */
+static double match_kept_rows(struct imop_online *online, const double *unknowns)
+{
+    const struct fit_goal rows = kept_rows(online);
+    const int objectives = online->problem->objective_count;
+    double losses[IMOP_KEPT_ROWS], sorted[IMOP_KEPT_ROWS], loss = 0;
+    for (int i = 0; i < rows.count; i++) {
+        const struct fit_goal row = fit_goal_row(online->problem, &rows, i);
+        sorted[i] = losses[i] = imop_online_match(online, &row, unknowns);
+        dense_copy(online->kept_weights + i * objectives,
+                   weighted_row(online, &row, online->cluster).weights, objectives);
+    }
+    const double cap = online->robust ? imop_outlier_cap(sorted, rows.count) : INFINITY;
+    for (int i = 0; i < rows.count; i++) {
+        online->kept_masses[i] = losses[i] <= cap;
+        loss += fmin(losses[i], cap);
+    }
+    return loss;
+}
+
+/* Rows with signals have no centroids, so each is a target of its own. */
+static void refit_row_by_row(struct imop_online *online)
+{
+    const struct problem *problem = online->problem;
+    const struct fit_goal rows = kept_rows(online);
+    struct rng rng = rng_fork(online->rng, rows.count);
+    double least = INFINITY;
+    for (int start = 0; start < ROWS_TIMES_STARTS / rows.count; start++) {
+        for (int u = 0; u < problem->unknown_count; u++)
+            online->trial[u] =
+                start == 0 ? online->state->values[u]
+                           : rng_between(&rng, problem->unknowns[u].min, problem->unknowns[u].max);
+        double loss = match_kept_rows(online, online->trial), before = INFINITY;
+        for (int i = 0; i < ALTERNATIONS && loss < before * 0.99; i++) {
+            fit_descend(online->fit, &rows, 2, online->trial);
+            before = loss;
+            loss = match_kept_rows(online, online->trial);
+        }
+        if (loss < least) {
+            least = loss;
+            dense_copy(online->state->values, online->trial, problem->unknown_count);
+        }
+    }
+}
+
+static bool keep_and_refit(struct imop_online *online, const struct fit_goal *row,
+                           struct error *err)
+{
+    const int n = online->problem->variable_count, s = online->problem->signal_count;
+    const long round = online->state->round;
+    const int memory = online->settings.memory, cluster = online->cluster;
+    online->refitted = false;
+    if (round > IMOP_KEPT_ROWS || online->problem->objective_count == 1)
+        return true;
+    dense_copy(online->kept_decisions + (round - 1) * n, row->points, n);
+    if (s > 0)
+        dense_copy(online->kept_signals + (round - 1) * s, row->signals, s);
+    for (long due = FIRST_REFIT; due <= round; due *= REFIT_RATIO)
+        online->refitted = due == round && (memory <= 0 || round <= MAX(memory, FIRST_REFIT));
+    if (online->refitted && s > 0)
+        refit_row_by_row(online);
+    online->cluster = cluster;
+    return !online->refitted || s > 0 || refit_by_clusters(online, err);
+}
+
 bool imop_online_advance(struct imop_online *online, const struct fit_goal *row, struct error *err)
 {
     struct online_state *state = online->state;
@@ -147,7 +234,7 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
         online->outlier = online->robust && is_outlier(online, loss);
         online->outliers += online->outlier;
         if (isfinite(loss) && !online->outlier)
-            enrol(online, row->points);
+            add_to_cluster(online, row->points);
     }
     const struct fit_goal goal = weighted_row(online, row, online->cluster);
     memcpy(online->before, state->values, online->problem->unknown_count * sizeof(double));
@@ -158,7 +245,7 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
     if (stage != ONLINE_UPDATE)
         return true;
     return (!online->settings.exact || online->outlier || try_other_weightings(online, row, err)) &&
-           imop_online_review(online, row, err);
+           keep_and_refit(online, row, err);
 }
 
 bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err)
@@ -170,8 +257,8 @@ bool imop_online_round(struct imop_online *online, const struct fit_goal *row, s
     return true;
 }
 
-bool imop_online_census(struct imop_online *online, const struct fit_goal *rows, int *labels,
-                        double *loss, struct error *err)
+bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, int *labels,
+                          double *loss, struct error *err)
 {
     const double *unknowns = online->state->values;
     memset(online->population.sizes, 0, online->population.clusters * sizeof(int));
@@ -183,9 +270,19 @@ bool imop_online_census(struct imop_online *online, const struct fit_goal *rows,
             const struct fit_goal goal = weighted_row(online, &row, online->cluster);
             return fit_explain(online->fit, &goal, unknowns, err);
         }
-        enrol(online, row.points);
+        add_to_cluster(online, row.points);
         *loss += distance / rows->count;
         labels[i] = online->cluster;
     }
     return true;
+}
+
+bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, struct error *err)
+{
+    const double *unknowns = online->state->values;
+    const struct fit_goal kept = kept_rows(online);
+    const int rows = (int)MIN(online->state->round - online->outliers, INT32_MAX);
+    match_kept_rows(online, unknowns);
+    const double loss = fit_loss(online->fit, &kept, unknowns, NULL);
+    return assess_unknowns(online->fit, &kept, unknowns, rows, loss, verdicts, err);
 }

@@ -1,3 +1,4 @@
+/* Weights on the simplex: the lattice of Das and Dennis (1998), w = (n₁, ..., nₚ) / Σ nⱼ. */
 #include "opo/inverse/pareto.h"
 
 #include <math.h>

@@ -127,7 +127,7 @@ static const int16_t *shown_groups(struct inquiry *inquiry, const struct imop_st
     for (int i = 0; groups && i < inquiry->shown.count; i++) {
         const int row = inquiry_row(inquiry, i);
         groups[i] =
-            (int16_t)(state->distances[row] > state->reach ? GROUP_OUTLIER : state->labels[row]);
+            (int16_t)(state->distances[row] > state->cap ? GROUP_OUTLIER : state->labels[row]);
     }
     return groups;
 }

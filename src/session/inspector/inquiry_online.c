@@ -269,7 +269,7 @@ static const char *outcome_of(struct inquiry *inquiry, const struct online *run)
         return tape_text(inquiry->tape, "loss %.4g", state->loss);
     if (run->stage != ONLINE_UPDATE)
         return NULL;
-    if (run->learner.reviewed)
+    if (run->learner.refitted)
         return "the rows so far were also refitted together";
     if (run->learner.outlier)
         return "an outlier: θ stays";

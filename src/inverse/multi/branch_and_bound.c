@@ -1,6 +1,7 @@
-/* Kmeans-IMOP solved globally. A node gives weightings to the first few points, and the exact fit
- * of those alone bounds everything below it. */
-#include "imop_search.h"
+/* Kmeans-IMOP (Zeng and Dong) solved globally, by branch and bound over the assignment z. A node
+ * gives weightings to the first few points, and the exact fit of those alone bounds all below it.
+ */
+#include "search.h"
 
 #include <lapacke.h>
 #include <math.h>
@@ -13,8 +14,8 @@ enum { MAX_WORK = 1000000 };
 
 static const double GAP = 1e-7;
 
-struct tree {
-    struct imop_kit *kit;
+struct assignment_tree {
+    struct imop_workspace *work;
     const struct cloud *cloud;
     int count;        /* of points with a mass */
     int *order;       /* those points, the most telling first */
@@ -35,7 +36,7 @@ static double mass_of(const struct cloud *cloud, int point)
 }
 
 /* Points that are heavy, and far from those before them, rule out the most. */
-static void order_points(struct tree *tree)
+static void order_points(struct assignment_tree *tree)
 {
     const struct point_set points = tree->cloud->points;
     for (int i = 0; i < points.count; i++)
@@ -61,13 +62,13 @@ static void order_points(struct tree *tree)
     }
 }
 
-static void find_unique_optima(struct tree *tree, struct qp *qp)
+static void find_unique_optima(struct assignment_tree *tree, struct qp *qp)
 {
-    const struct imop_kit *kit = tree->kit;
+    const struct imop_workspace *work = tree->work;
     const int n = qp->variables;
-    for (int k = 0; k < kit->clusters; k++) {
-        const double *weights = kit->weights + k * kit->problem->objective_count;
-        problem_build_objective(kit->problem, (struct situation){tree->best, NULL, weights}, qp);
+    for (int k = 0; k < work->clusters; k++) {
+        const double *weights = work->weights + k * work->problem->objective_count;
+        problem_build_objective(work->problem, (struct situation){tree->best, NULL, weights}, qp);
         for (int j = 0; j < n; j++)
             qp->quadratic[j * n + j] *= 1 - 1e-9;
         tree->unique[k] = LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, qp->quadratic, n) == 0;
@@ -76,11 +77,11 @@ static void find_unique_optima(struct tree *tree, struct qp *qp)
 
 /* Makes targets of the points that have this weighting. If they must share one optimum, their mean
  * stands for them all, and their scatter about it is returned. */
-static double add_targets(struct tree *tree, int depth, int cluster)
+static double add_targets(struct assignment_tree *tree, int depth, int cluster)
 {
-    struct imop_kit *kit = tree->kit;
+    struct imop_workspace *work = tree->work;
     const struct point_set points = tree->cloud->points;
-    const double *weights = kit->weights + cluster * kit->problem->objective_count;
+    const double *weights = work->weights + cluster * work->problem->objective_count;
     double total = 0, scatter = 0;
     memset(tree->mean, 0, points.dims * sizeof *tree->mean);
     for (int d = 0; d < depth; d++) {
@@ -89,7 +90,7 @@ static double add_targets(struct tree *tree, int depth, int cluster)
         if (tree->choices[d] != cluster)
             continue;
         if (!tree->unique[cluster]) {
-            kit_add_target(kit, point, mass, weights);
+            work_add_target(work, point, mass, weights);
             continue;
         }
         scatter += mass * total / (mass + total) * squared_distance(point, tree->mean, points.dims);
@@ -98,32 +99,32 @@ static double add_targets(struct tree *tree, int depth, int cluster)
             tree->mean[j] += mass / total * (point[j] - tree->mean[j]);
     }
     if (total > 0)
-        kit_add_target(kit, tree->mean, total, weights);
+        work_add_target(work, tree->mean, total, weights);
     return scatter;
 }
 
 /* *promising is false if no assignment that begins with these choices can beat the best. */
-static bool bound_node(struct tree *tree, int depth, bool *promising)
+static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
 {
-    struct imop_kit *kit = tree->kit;
-    const int unknown_count = kit->problem->unknown_count;
+    struct imop_workspace *work = tree->work;
+    const int unknown_count = work->problem->unknown_count;
     double *unknowns = tree->unknowns + depth * unknown_count, scatter = 0, mass = 0;
-    kit->targets = 0;
-    for (int k = 0; k < kit->clusters; k++)
+    work->targets = 0;
+    for (int k = 0; k < work->clusters; k++)
         scatter += add_targets(tree, depth, k);
-    for (int t = 0; t < kit->targets; t++)
-        mass += kit->target_masses[t];
-    struct fit_goal goal = kit_goal(kit);
+    for (int t = 0; t < work->targets; t++)
+        mass += work->target_masses[t];
+    struct fit_goal goal = work_goal(work);
     goal.ceiling = (tree->least * (1 - GAP) - scatter) / mass;
-    goal.cancel = kit->cancel;
+    goal.cancel = work->cancel;
     tree->work++;
     *promising = goal.ceiling > 0;
     if (!*promising)
         return true;
     memcpy(unknowns, unknowns - unknown_count, unknown_count * sizeof *unknowns);
-    struct fit_result result = fit_descend(kit->fit, &goal, 3, unknowns);
+    struct fit_result result = fit_descend(work->fit, &goal, 3, unknowns);
     if (result.loss >= goal.ceiling || depth == tree->count) {
-        if (!fit_exact(kit->fit, &goal, MAX(MAX_WORK - tree->work, 1), unknowns, &result,
+        if (!fit_exact(work->fit, &goal, MAX(MAX_WORK - tree->work, 1), unknowns, &result,
                        tree->err))
             return false;
         tree->work += result.nodes;
@@ -137,10 +138,10 @@ static bool bound_node(struct tree *tree, int depth, bool *promising)
     return true;
 }
 
-static bool branch(struct tree *tree, int depth)
+static bool branch(struct assignment_tree *tree, int depth)
 {
-    for (int k = 0; depth < tree->count && k < tree->kit->clusters; k++) {
-        if (tree->work >= MAX_WORK || cancelled(tree->kit->cancel)) {
+    for (int k = 0; depth < tree->count && k < tree->work->clusters; k++) {
+        if (tree->work >= MAX_WORK || cancelled(tree->work->cancel)) {
             tree->proved = false;
             break;
         }
@@ -152,18 +153,18 @@ static bool branch(struct tree *tree, int depth)
     return true;
 }
 
-bool imop_search_exact(struct imop_kit *kit, const struct cloud *cloud, struct hypothesis *best,
-                       bool *proved, struct error *err)
+bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
+                       struct candidate *best, bool *proved, struct error *err)
 {
-    const struct problem *problem = kit->problem;
+    const struct problem *problem = work->problem;
     const int count = cloud->points.count;
     struct arena arena = {0};
-    struct tree tree = {
-        .kit = kit,
+    struct assignment_tree tree = {
+        .work = work,
         .cloud = cloud,
         .order = ARENA_ARRAY(&arena, int, count),
         .choices = ARENA_ARRAY(&arena, int, count),
-        .unique = ARENA_ARRAY(&arena, bool, kit->clusters),
+        .unique = ARENA_ARRAY(&arena, bool, work->clusters),
         .unknowns = ARENA_ARRAY(&arena, double, (count + 1) * problem->unknown_count),
         .mean = ARENA_ARRAY(&arena, double, problem->variable_count),
         .best = best->unknowns,
@@ -174,7 +175,7 @@ bool imop_search_exact(struct imop_kit *kit, const struct cloud *cloud, struct h
     qp_init(&qp, problem->variable_count, problem->constraint_count, &arena);
     bool ok = !arena.failed || FAIL_MEMORY(err);
     if (ok && problem->unknown_count > 0) {
-        hypothesis_evaluate(best, kit, cloud);
+        candidate_evaluate(best, work, cloud);
         for (int i = 0; i < count; i++)
             tree.least += mass_of(cloud, i) * best->partition.distances[i];
         memcpy(tree.unknowns, best->unknowns, problem->unknown_count * sizeof *tree.unknowns);

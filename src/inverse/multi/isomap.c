@@ -1,3 +1,5 @@
+/* Landmark Isomap (de Silva and Tenenbaum, 2003): classical scaling of the geodesic distances D in
+ * a graph of nearest neighbours. The coordinates are the leading eigenvectors of −H D² H / 2. */
 #include "opo/inverse/manifold.h"
 
 #include <lapacke.h>
@@ -8,14 +10,14 @@
 
 enum { MAX_NODES = 1024, LANDMARKS = 64, NEIGHBOURS = 10 };
 
-struct edge {
+struct neighbour_edge {
     int from, to;
     double length;
 };
 
-struct graph {
+struct neighbour_graph {
     struct point_set nodes;
-    struct edge *edges;
+    struct neighbour_edge *edges;
     int edge_count;
 };
 
@@ -59,21 +61,21 @@ bool principal_directions(struct point_set points, int count, double *directions
     return ok;
 }
 
-static double node_distance(const struct graph *graph, int from, int to)
+static double node_distance(const struct neighbour_graph *graph, int from, int to)
 {
     return squared_distance(point_at(graph->nodes, from), point_at(graph->nodes, to),
                             graph->nodes.dims);
 }
 
-static void add_edge(struct graph *graph, struct edge squared)
+static void add_edge(struct neighbour_graph *graph, struct neighbour_edge squared)
 {
     graph->edges[graph->edge_count++] =
-        (struct edge){squared.from, squared.to, sqrt(squared.length)};
+        (struct neighbour_edge){squared.from, squared.to, sqrt(squared.length)};
 }
 
-static void link_neighbours(struct graph *graph, int from)
+static void link_neighbours(struct neighbour_graph *graph, int from)
 {
-    struct edge nearest[NEIGHBOURS + 1];
+    struct neighbour_edge nearest[NEIGHBOURS + 1];
     int found = 0;
     for (int to = 0; to < graph->nodes.count; to++) {
         if (to == from)
@@ -82,7 +84,7 @@ static void link_neighbours(struct graph *graph, int from)
         int place = found;
         for (; place > 0 && nearest[place - 1].length > distance; place--)
             nearest[place] = nearest[place - 1];
-        nearest[place] = (struct edge){from, to, distance};
+        nearest[place] = (struct neighbour_edge){from, to, distance};
         found = MIN(found + 1, NEIGHBOURS);
     }
     for (int i = 0; i < found; i++)
@@ -90,18 +92,18 @@ static void link_neighbours(struct graph *graph, int from)
 }
 
 /* Prim's spanning tree bridges the gaps between clumps, so that every distance is finite. */
-static void link_spanning_tree(struct graph *graph)
+static void link_spanning_tree(struct neighbour_graph *graph)
 {
-    struct edge waiting[MAX_NODES];
+    struct neighbour_edge waiting[MAX_NODES];
     int count = graph->nodes.count - 1, joined = 0;
     for (int i = 0; i < count; i++)
-        waiting[i] = (struct edge){0, i + 1, INFINITY};
+        waiting[i] = (struct neighbour_edge){0, i + 1, INFINITY};
     while (count > 0) {
         int shortest = 0;
         for (int i = 0; i < count; i++) {
             const double distance = node_distance(graph, joined, waiting[i].to);
             if (distance < waiting[i].length)
-                waiting[i] = (struct edge){joined, waiting[i].to, distance};
+                waiting[i] = (struct neighbour_edge){joined, waiting[i].to, distance};
             if (waiting[i].length < waiting[shortest].length)
                 shortest = i;
         }
@@ -111,7 +113,7 @@ static void link_spanning_tree(struct graph *graph)
     }
 }
 
-static int landmark_node(const struct graph *graph, int landmark)
+static int landmark_node(const struct neighbour_graph *graph, int landmark)
 {
     return landmark * graph->nodes.count / MIN(graph->nodes.count, LANDMARKS);
 }
@@ -131,7 +133,7 @@ static double relax(double *restrict a, double *restrict b, double length)
 }
 
 /* Squared lengths of shortest paths, nodes × LANDMARKS: Bellman-Ford from all landmarks at once. */
-static void find_geodesics(const struct graph *graph, int landmarks, double *distances)
+static void find_geodesics(const struct neighbour_graph *graph, int landmarks, double *distances)
 {
     const int size = graph->nodes.count * LANDMARKS;
     double longest = 0, gain = 1;
@@ -144,7 +146,8 @@ static void find_geodesics(const struct graph *graph, int landmarks, double *dis
     for (int sweep = 0; gain > 0; sweep++) {
         gain = 0;
         for (int e = 0; e < graph->edge_count; e++) {
-            const struct edge edge = graph->edges[sweep % 2 ? graph->edge_count - 1 - e : e];
+            const struct neighbour_edge edge =
+                graph->edges[sweep % 2 ? graph->edge_count - 1 - e : e];
             gain += relax(distances + edge.from * LANDMARKS, distances + edge.to * LANDMARKS,
                           edge.length);
         }
@@ -154,8 +157,8 @@ static void find_geodesics(const struct graph *graph, int landmarks, double *dis
 }
 
 /* Classical scaling places the landmarks, and each node's distances to them then place it. */
-static bool scale_landmarks(const struct graph *graph, int landmarks, const double *distances,
-                            int dims, double *places, struct error *err)
+static bool scale_landmarks(const struct neighbour_graph *graph, int landmarks,
+                            const double *distances, int dims, double *places, struct error *err)
 {
     double gram[LANDMARKS * LANDMARKS], values[LANDMARKS], means[LANDMARKS] = {0}, overall = 0;
     for (int a = 0; a < landmarks; a++) {
@@ -202,9 +205,9 @@ bool isomap(struct point_set points, int dims, struct rng rng, struct pool *pool
             double *coordinates, struct error *err)
 {
     struct arena arena = {0};
-    struct graph graph = {.nodes = point_set_sample(points, MAX_NODES, rng, &arena)};
+    struct neighbour_graph graph = {.nodes = point_set_sample(points, MAX_NODES, rng, &arena)};
     const int nodes = graph.nodes.count, landmarks = MIN(nodes, LANDMARKS);
-    graph.edges = ARENA_ARRAY(&arena, struct edge, nodes * (NEIGHBOURS + 1));
+    graph.edges = ARENA_ARRAY(&arena, struct neighbour_edge, nodes * (NEIGHBOURS + 1));
     double *distances = ARENA_ARRAY(&arena, double, nodes *LANDMARKS);
     double *places = ARENA_ARRAY(&arena, double, nodes *dims);
     bool ok = !arena.failed || FAIL_MEMORY(err);

@@ -1,44 +1,29 @@
-/* The first clusters and the first estimate: line 2 of Algorithm 2, and Algorithm 3. */
+/* The first clusters and the first estimate: line 2 of Zeng and Dong's Algorithm 2. Their Algorithm
+ * 3 differs in one thing: K-means cuts an embedding of the observations in p − 1 dimensions. */
 #include "imop_private.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "imop_search.h"
 #include "opo/base/macros.h"
 #include "opo/inverse/manifold.h"
+#include "search.h"
 
 enum { LLOYD_ITERATIONS = 20 };
-
-/* The Pareto set of p objectives has p - 1 dimensions. */
-static int manifold_dims(const struct problem *problem)
-{
-    return MIN(problem->objective_count - 1, problem->variable_count);
-}
 
 bool imop_embed(struct imop *imop, struct error *err)
 {
     const struct point_set points = imop->cloud.points;
-    const int dims = MAX(2, manifold_dims(imop->kit.problem));
-    double *coordinates = ARENA_ARRAY(&imop->kit.arena, double, (size_t)points.count *dims);
+    const int dims = MIN(imop->work.problem->objective_count - 1, points.dims);
+    double *coordinates = ARENA_ARRAY(&imop->work.arena, double, (size_t)points.count *dims);
     if (!coordinates)
         return FAIL_MEMORY(err);
-    if (!isomap(points, dims, rng_fork(imop->settings.rng, STREAM_EMBED), imop->kit.pool,
+    if (!isomap(points, dims, rng_fork(imop->settings.rng, STREAM_EMBED), imop->work.pool,
                 coordinates, err))
         return false;
-    imop->state.embedding = (struct point_set){coordinates, points.count, dims};
+    imop->embedding = (struct point_set){coordinates, points.count, dims};
     return true;
-}
-
-static struct point_set leading_coordinates(struct point_set points, int dims, struct arena *arena)
-{
-    if (dims == points.dims)
-        return points;
-    double *values = ARENA_ARRAY(arena, double, (size_t)points.count *dims);
-    for (int i = 0; values && i < points.count; i++)
-        memcpy(values + (size_t)i * dims, point_at(points, i), dims * sizeof *values);
-    return (struct point_set){values, points.count, dims};
 }
 
 /* Gives each centroid its rank along the direction in which they spread most. */
@@ -62,29 +47,26 @@ static bool rank_centroids(struct point_set centroids, int *ranks, struct arena 
 
 bool imop_partition(struct imop *imop, struct error *err)
 {
-    const int clusters = imop->kit.clusters;
+    const int clusters = imop->work.clusters;
     const struct kmeans_settings settings = {
         .clusters = clusters,
         .max_iterations = LLOYD_ITERATIONS,
         .rng = rng_fork(imop->settings.rng, STREAM_KMEANS),
-        .pool = imop->kit.pool,
-        .cancel = imop->kit.cancel,
+        .pool = imop->work.pool,
+        .cancel = imop->work.cancel,
     };
     struct arena arena = {0};
     struct partition found = {0};
-    struct point_set points = imop->cloud.points;
-    if (imop->state.embedding.values)
-        points =
-            leading_coordinates(imop->state.embedding, manifold_dims(imop->kit.problem), &arena);
+    const struct point_set points = imop->embedding.values ? imop->embedding : imop->cloud.points;
     int *ranks = ARENA_ARRAY(&arena, int, clusters);
     const bool ok = (!arena.failed || FAIL_MEMORY(err)) && kmeans(&found, points, &settings, err) &&
-                    imop_carry_on(imop, err) &&
+                    imop_not_cancelled(imop, err) &&
                     rank_centroids((struct point_set){found.centroids, clusters, points.dims},
                                    ranks, &arena, err);
     if (ok) {
         for (int i = 0; i < points.count; i++)
             imop->clusters.labels[i] = ranks[found.labels[i]];
-        partition_tally(&imop->clusters, imop->cloud.points, INFINITY, imop->kit.pool);
+        partition_tally(&imop->clusters, imop->cloud.points, INFINITY, imop->work.pool);
     }
     partition_done(&found);
     arena_done(&arena);
@@ -94,35 +76,35 @@ bool imop_partition(struct imop *imop, struct error *err)
 struct cloud imop_centroids(const struct imop *imop)
 {
     return (struct cloud){
-        .points = {imop->clusters.centroids, imop->kit.clusters, imop->cloud.points.dims},
+        .points = {imop->clusters.centroids, imop->work.clusters, imop->cloud.points.dims},
         .sizes = imop->clusters.sizes,
-        .reach = INFINITY,
+        .cap = INFINITY,
     };
 }
 
 /* Also renames each cluster after the weighting that it was matched with. */
-bool imop_start(struct imop *imop, struct error *err)
+bool imop_initial_estimate(struct imop *imop, struct error *err)
 {
-    struct imop_kit *kit = &imop->kit;
+    struct imop_workspace *work = &imop->work;
     const struct cloud centroids = imop_centroids(imop);
-    struct hypothesis match;
-    bool ok = hypothesis_init(&match, kit, centroids.points, err);
+    struct candidate match;
+    bool ok = candidate_init(&match, work, centroids.points, err);
     if (ok)
-        hypothesis_copy(&match, &imop->current, kit);
+        candidate_copy(&match, &imop->current, work);
     ok = ok &&
-         imop_search_start(kit, &centroids, rng_fork(imop->settings.rng, STREAM_START), &match,
-                           err) &&
-         imop_carry_on(imop, err);
+         imop_search_restarts(work, &centroids, 0, rng_fork(imop->settings.rng, STREAM_START),
+                              &match, err) &&
+         imop_not_cancelled(imop, err);
     if (ok) {
-        hypothesis_evaluate(&match, kit, &centroids);
-        ok = isfinite(match.loss) || hypothesis_explain(&match, kit, err);
+        candidate_evaluate(&match, work, &centroids);
+        ok = isfinite(match.loss) || candidate_explain(&match, work, err);
     }
     if (ok) {
-        hypothesis_copy(&imop->trial, &match, kit);
-        hypothesis_challenge(&imop->current, &imop->trial, kit, &imop->cloud);
+        candidate_copy(&imop->trial, &match, work);
+        candidate_try(&imop->current, &imop->trial, work, &imop->cloud);
         for (int i = 0; i < imop->cloud.points.count; i++)
             imop->clusters.labels[i] = match.partition.labels[imop->clusters.labels[i]];
     }
-    hypothesis_done(&match);
+    candidate_done(&match);
     return ok;
 }
