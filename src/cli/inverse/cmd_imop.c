@@ -50,26 +50,26 @@ static bool run_stages(struct imop *imop, struct error *err)
 static bool estimate_batch(const struct imop_options *options, struct imop_report *report,
                            struct error *err)
 {
-    const struct imop_settings settings = {
-        .clusters = options->clusters,
-        .start = options->start,
-        .restarts = options->restarts,
-        .exact = options->exact,
-        .robust = options->robust,
-        .rng = rng_from(options->estimate.seed),
-        .pool = pool_new(options->estimate.threads, err),
-    };
-    struct imop *imop =
-        settings.pool ? imop_new(report->problem, report->data, &settings, err) : NULL;
-    bool ok = imop && run_stages(imop, err) &&
-              imop_assess(imop, options->estimate.bootstrap, report->verdicts, err);
+    const struct estimate_settings shared = {options->estimate.seed, .resamples = options->estimate.bootstrap};
+    struct imop_settings settings = imop_settings_default(report->problem, shared.seed);
+    struct row_split split = {0};
+    struct imop *imop = NULL;
+    settings.clusters = options->clusters;
+    settings.start = options->start;
+    settings.restarts = options->restarts;
+    settings.exact = options->exact;
+    settings.robust = options->robust;
+    bool ok = (settings.pool = pool_new(options->estimate.threads, err)) &&
+              row_split_init(&split, report->data, &shared, true, err) &&
+              (imop = imop_new(report->problem, &split.groups->training, &settings, err)) &&
+              run_stages(imop, err) && imop_assess(imop, split.groups, &shared, &report->estimate, err);
     if (ok) {
-        const struct imop_state *state = imop_state(imop);
-        report->state = state;
-        report->unproved = options->exact && state->proof == IMOP_LOCAL;
+        report->state = imop_state(imop);
+        report->unproved = options->exact && report->state->proof == IMOP_LOCAL;
         ok = imop_report(report, err);
     }
     imop_delete(imop);
+    row_split_done(&split);
     pool_delete(settings.pool);
     return ok;
 }
@@ -122,7 +122,7 @@ static bool estimate_online(const struct imop_options *options, const char *stre
     bool ok = imop_online_init(&online, options->clusters, err) &&
               (stream ? learn_from_stream(&online, stream, err)
                       : learn_from_rows(&online, report->data, &result, arena, err)) &&
-              imop_online_assess(&online, report->verdicts, err);
+              imop_online_assess(&online, report->estimate.verdicts, err);
     if (ok) {
         const struct online_state *state = online.state;
         result.unknowns = state->values;
@@ -179,10 +179,11 @@ static bool run(const struct invocation *call, struct error *err)
         if (options.clusters == 0)
             options.clusters = inputs.example && inputs.example->clusters
                                    ? inputs.example->clusters
-                                   : imop_default_clusters(inputs.problem);
+                                   : imop_settings_default(inputs.problem, 0).clusters;
         struct imop_report report = {inputs.problem, &inputs.data, &options.estimate,
                                      .robust = options.robust, .json = call->json};
-        report.verdicts = ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
+        report.estimate.unknowns = ARENA_ARRAY(&arena, double, inputs.problem->unknown_count);
+report.estimate.verdicts = ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
         ok = arena.failed     ? FAIL_MEMORY(err)
              : options.online ? estimate_online(&options, stream ? "-" : NULL, &report, &arena, err)
                               : estimate_batch(&options, &report, err);

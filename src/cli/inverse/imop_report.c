@@ -49,7 +49,7 @@ static const char *const proof_names[] = {"local", "clusters", "global"};
 static bool print_json(const struct imop_report *report, struct error *err)
 {
     const struct imop_state *state = report->state;
-    json_t *result = estimate_json(report->problem, state->unknowns, report->verdicts);
+    json_t *result = estimate_json(report->problem, state->unknowns, report->estimate.verdicts);
     json_object_set_new(result, "loss", output_number(state->loss));
     json_object_set_new(result, "losses",
                         report->online ? json_reals(&state->loss, 1)
@@ -105,7 +105,7 @@ static void print_text(const struct imop_report *report)
         "proved best",
     };
     const struct imop_state *state = report->state;
-    estimate_print(report->problem, state->unknowns, report->verdicts);
+    estimate_print(report->problem, state->unknowns, report->estimate.verdicts);
     if (report->online)
         output_line("loss %.6g after %ld rounds at the rate %.4g/√t", state->loss,
                     report->online->round, report->online->rate);

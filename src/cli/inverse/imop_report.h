@@ -11,7 +11,7 @@ struct imop_report {
     bool robust, json;
 
     const struct imop_state *state;
-    struct verdict *verdicts;
+    struct estimate estimate;
     const struct online_state *online; /* NULL after a batch run */
     bool unproved;                     /* the exact search reached its limit */
 };

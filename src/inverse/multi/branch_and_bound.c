@@ -9,8 +9,8 @@
 
 #include "opo/base/macros.h"
 
-/* A node of this search counts as one unit of work, and so does each node of its fits. */
-enum { MAX_WORK = 1000000 };
+/* Those of this search and of its fits together. */
+enum { MAX_NODES = 1000000 };
 
 static const double GAP = 1e-7;
 
@@ -25,7 +25,7 @@ struct assignment_tree {
     double *mean;
     double least; /* the best summed loss so far */
     double *best;
-    long work;
+    long nodes;
     bool proved;
     struct error *err;
 };
@@ -117,17 +117,17 @@ static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
     struct fit_goal goal = work_goal(work);
     goal.ceiling = (tree->least * (1 - GAP) - scatter) / mass;
     goal.cancel = work->cancel;
-    tree->work++;
+    tree->nodes++;
     *promising = goal.ceiling > 0;
     if (!*promising)
         return true;
     memcpy(unknowns, unknowns - unknown_count, unknown_count * sizeof *unknowns);
     struct fit_result result = fit_descend(work->fit, &goal, 3, unknowns);
     if (result.loss >= goal.ceiling || depth == tree->count) {
-        if (!fit_exact(work->fit, &goal, MAX(MAX_WORK - tree->work, 1), unknowns, &result,
+        if (!fit_exact(work->fit, &goal, MAX(MAX_NODES - tree->nodes, 1), unknowns, &result,
                        tree->err))
             return false;
-        tree->work += result.nodes;
+        tree->nodes += result.nodes;
         tree->proved &= result.global;
     }
     *promising = result.loss < goal.ceiling;
@@ -141,7 +141,7 @@ static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
 static bool branch(struct assignment_tree *tree, int depth)
 {
     for (int k = 0; depth < tree->count && k < tree->work->clusters; k++) {
-        if (tree->work >= MAX_WORK || cancelled(tree->work->cancel)) {
+        if (tree->nodes >= MAX_NODES || cancelled(tree->work->cancel)) {
             tree->proved = false;
             break;
         }

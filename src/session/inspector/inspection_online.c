@@ -1,5 +1,5 @@
 /* Algorithm 1 in the inspector, with one objective or several. */
-#include "inquiry.h"
+#include "inspection.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,21 +12,21 @@
 /* In a longer file, an iteration is several rounds, of which the last is shown. */
 enum { MAX_ITERATIONS = 1000, TRACKED_UNKNOWNS = CHART_MAX_LAYERS / 2 };
 
-/* Points (round, value) on the tape. */
+/* Points (round, value) in the recording's arena. */
 struct track {
     double *values;
     int count;
 };
 
-struct online {
+struct inspected_online {
     struct imop_online learner; /* with one objective, its one cluster has the weight 1 */
-    struct fit_goal rows;
+    
     int iteration, iterations;
     int stage; /* the last one, or -1 */
     double true_loss, error_sum;
     double *truth; /* at this round; NULL if not known */
 
-    /* On the tape, with a row for each iteration. */
+    /* On the arena, with a row for each iteration. */
     double *observed, *predicted;
     int16_t *groups;
     struct track losses, mean_losses, errors, mean_errors;
@@ -36,20 +36,20 @@ struct online {
 
 static void close_online(void *stepper)
 {
-    imop_online_done(&((struct online *)stepper)->learner);
+    imop_online_done(&((struct inspected_online *)stepper)->learner);
     free(stepper);
 }
 
-static void take_tracks(struct online *run, struct arena *tape)
+static void take_tracks(struct inspected_online *run, struct arena *arena)
 {
     const int size = 2 * (run->iterations + 1);
-    run->losses.values = ARENA_ARRAY(tape, double, size);
-    run->mean_losses.values = ARENA_ARRAY(tape, double, size);
-    run->errors.values = ARENA_ARRAY(tape, double, size);
-    run->mean_errors.values = ARENA_ARRAY(tape, double, size);
+    run->losses.values = ARENA_ARRAY(arena, double, size);
+    run->mean_losses.values = ARENA_ARRAY(arena, double, size);
+    run->errors.values = ARENA_ARRAY(arena, double, size);
+    run->mean_errors.values = ARENA_ARRAY(arena, double, size);
     for (int u = 0; u < TRACKED_UNKNOWNS; u++) {
-        run->values[u].values = ARENA_ARRAY(tape, double, size);
-        run->truths[u].values = ARENA_ARRAY(tape, double, size);
+        run->values[u].values = ARENA_ARRAY(arena, double, size);
+        run->truths[u].values = ARENA_ARRAY(arena, double, size);
     }
 }
 
@@ -64,108 +64,108 @@ static struct point_set points_of(const struct track *track)
     return (struct point_set){track->values, track->count, 2};
 }
 
-static void find_truth(struct inquiry *inquiry, struct online *run, long row)
+static void find_truth(struct inspection *inspection, struct inspected_online *run, long row)
 {
     if (run->truth)
-        example_truth(inquiry->example, inquiry->problem, (double)row / run->rows.count,
+        example_truth(inspection->example, inspection->problem, (double)row / inspection->rows.count,
                       run->truth);
 }
 
-static double estimate_error(const struct inquiry *inquiry, const struct online *run)
+static double estimate_error(const struct inspection *inspection, const struct inspected_online *run)
 {
     const double *unknowns = run->learner.state->values;
-    return sqrt(squared_distance(unknowns, run->truth, inquiry->problem->unknown_count));
+    return sqrt(squared_distance(unknowns, run->truth, inspection->problem->unknown_count));
 }
 
-static void note_estimate(struct inquiry *inquiry, struct online *run)
+static void note_estimate(struct inspection *inspection, struct inspected_online *run)
 {
     const struct online_state *state = run->learner.state;
-    for (int u = 0; u < MIN(inquiry->problem->unknown_count, TRACKED_UNKNOWNS); u++) {
+    for (int u = 0; u < MIN(inspection->problem->unknown_count, TRACKED_UNKNOWNS); u++) {
         extend(&run->values[u], state->round, state->values[u]);
         if (run->truth)
             extend(&run->truths[u], state->round, run->truth[u]);
     }
     if (run->truth) {
-        extend(&run->errors, state->round, estimate_error(inquiry, run));
+        extend(&run->errors, state->round, estimate_error(inspection, run));
         extend(&run->mean_errors, state->round, run->error_sum / (double)(state->round + 1));
     }
-    if (inquiry->problem->objective_count > 1)
-        run->estimated_set = inquiry_pareto_set(inquiry, state->values);
+    if (inspection->problem->objective_count > 1)
+        run->estimated_set = inspection_pareto_set(inspection, state->values);
 }
 
-static bool open_online(struct inquiry *inquiry, struct error *err)
+static bool open_online(struct inspection *inspection, struct error *err)
 {
-    const struct subject *subject = &inquiry->subject;
-    const int n = inquiry->shown.dims;
-    struct online *run = inquiry->stepper = calloc(1, sizeof *run);
+    const struct subject *subject = &inspection->subject;
+    const int n = inspection->shown.dims;
+    struct inspected_online *run = inspection->stepper = calloc(1, sizeof *run);
     if (!run)
         return FAIL_MEMORY(err);
     run->learner = (struct imop_online){
-        inquiry->problem,
-        {subject->rate, .memory = inquiry->example ? inquiry->example->memory : 0},
+        inspection->problem,
+        {subject->rate, .memory = inspection->example ? inspection->example->memory : 0},
         .robust = subject->robust,
-        .rng = rng_from(subject->seed)};
-    run->rows = fit_goal_of(&inquiry->data);
-    run->iterations = MIN(run->rows.count, MAX_ITERATIONS);
+        .rng = rng_from(inspection->settings.seed)};
+    
+    run->iterations = MIN(inspection->rows.count, MAX_ITERATIONS);
     run->stage = -1;
-    run->observed = ARENA_ARRAY(inquiry->tape, double, (size_t)run->iterations *n);
-    run->predicted = ARENA_ARRAY(inquiry->tape, double, (size_t)run->iterations *n);
-    run->groups = ARENA_ARRAY(inquiry->tape, int16_t, run->iterations);
-    run->truth = inquiry->truth;
-    take_tracks(run, inquiry->tape);
-    if (inquiry->tape->failed)
+    run->observed = ARENA_ARRAY(inspection->arena, double, (size_t)run->iterations *n);
+    run->predicted = ARENA_ARRAY(inspection->arena, double, (size_t)run->iterations *n);
+    run->groups = ARENA_ARRAY(inspection->arena, int16_t, run->iterations);
+    run->truth = inspection->truth;
+    take_tracks(run, inspection->arena);
+    if (inspection->arena->failed)
         return FAIL_MEMORY(err);
     if (!imop_online_init(&run->learner, MAX(subject->clusters, 1), err))
         return false;
-    if (inquiry->problem->objective_count > 1)
-        run->true_set = inquiry_pareto_set(inquiry, run->truth);
+    if (inspection->problem->objective_count > 1)
+        run->true_set = inspection_pareto_set(inspection, run->truth);
     run->true_loss = run->truth ? 0 : NAN;
-    for (int i = 0; run->truth && i < inquiry->shown.count; i++) {
+    for (int i = 0; run->truth && i < inspection->shown.count; i++) {
         const struct fit_goal row =
-            fit_goal_row(inquiry->problem, &run->rows, inquiry_row(inquiry, i));
-        find_truth(inquiry, run, inquiry_row(inquiry, i));
-        run->true_loss += imop_online_match(&run->learner, &row, run->truth) / inquiry->shown.count;
+            fit_goal_row(inspection->problem, &inspection->rows, inspection_row(inspection, i));
+        find_truth(inspection, run, inspection_row(inspection, i));
+        run->true_loss += imop_online_match(&run->learner, &row, run->truth) / inspection->shown.count;
     }
-    find_truth(inquiry, run, 0);
-    run->error_sum = run->truth ? estimate_error(inquiry, run) : 0;
-    note_estimate(inquiry, run);
+    find_truth(inspection, run, 0);
+    run->error_sum = run->truth ? estimate_error(inspection, run) : 0;
+    note_estimate(inspection, run);
     return true;
 }
 
-static bool run_stage(struct inquiry *inquiry, struct online *run, struct error *err)
+static bool run_stage(struct inspection *inspection, struct inspected_online *run, struct error *err)
 {
     const struct online_state *state = run->learner.state;
     const enum online_stage stage = state->next;
     const long index = state->round - (stage != ONLINE_RECEIVE);
-    const struct fit_goal row = fit_goal_row(inquiry->problem, &run->rows, (int)index);
+    const struct fit_goal row = fit_goal_row(inspection->problem, &inspection->rows, (int)index);
     if (!imop_online_advance(&run->learner, &row, err))
         return false;
-    find_truth(inquiry, run, index);
+    find_truth(inspection, run, index);
     if (stage == ONLINE_UPDATE && run->truth)
-        run->error_sum += estimate_error(inquiry, run);
+        run->error_sum += estimate_error(inspection, run);
     return true;
 }
 
-static bool advance(struct inquiry *inquiry, struct error *err)
+static bool advance(struct inspection *inspection, struct error *err)
 {
-    struct online *run = inquiry->stepper;
+    struct inspected_online *run = inspection->stepper;
     const struct online_state *state = run->learner.state;
-    const int n = inquiry->shown.dims, stage = (run->stage + 1) % ONLINE_STAGE_COUNT;
-    const long shown_round = (long)(run->iteration + 1) * run->rows.count / run->iterations;
+    const int n = inspection->shown.dims, stage = (run->stage + 1) % ONLINE_STAGE_COUNT;
+    const long shown_round = (long)(run->iteration + 1) * inspection->rows.count / run->iterations;
     while (stage == ONLINE_RECEIVE &&
            (state->round < shown_round - 1 || state->next != ONLINE_RECEIVE)) {
-        if (cancelled(inquiry->cancel))
+        if (cancelled(inspection->cancel))
             return FAIL(err, "interrupted");
-        if (!run_stage(inquiry, run, err))
+        if (!run_stage(inspection, run, err))
             return false;
     }
-    if (!run_stage(inquiry, run, err))
+    if (!run_stage(inspection, run, err))
         return false;
     run->stage = stage;
     run->iteration += stage == ONLINE_RECEIVE;
     const size_t place = run->iteration - 1;
     if (stage == ONLINE_RECEIVE) {
-        memcpy(run->observed + place * n, run->rows.points + (state->round - 1) * n,
+        memcpy(run->observed + place * n, inspection->rows.points + (state->round - 1) * n,
                n * sizeof(double));
     } else if (stage == ONLINE_SUFFER) {
         memcpy(run->predicted + place * n, run->learner.optimum, n * sizeof(double));
@@ -174,28 +174,28 @@ static bool advance(struct inquiry *inquiry, struct error *err)
         extend(&run->mean_losses, state->round,
                state->loss_sum / (double)(state->round - state->unsolved));
     } else {
-        note_estimate(inquiry, run);
+        note_estimate(inspection, run);
     }
     return true;
 }
 
-static struct chart *add_time_chart(struct inquiry *inquiry, struct chart chart,
+static struct chart *add_time_chart(struct inspection *inspection, struct chart chart,
                                     const char *measure, struct snapshot *snapshot)
 {
     const char *const axes[] = {"round", measure};
     chart.dims = 2;
-    chart.axis_names = arena_copy(inquiry->tape, axes, sizeof axes);
+    chart.axis_names = arena_copy(inspection->arena, axes, sizeof axes);
     chart.counts_steps = true;
     chart.last_step = 10;
     return snapshot_add_chart(snapshot, chart);
 }
 
-static void add_curves(struct inquiry *inquiry, const struct online *run, struct snapshot *snapshot)
+static void add_curves(struct inspection *inspection, const struct inspected_online *run, struct snapshot *snapshot)
 {
     struct chart *chart;
-    if (run->truth && !inquiry->example->later_truth) {
+    if (run->truth && !inspection->example->later_truth) {
         chart =
-            add_time_chart(inquiry,
+            add_time_chart(inspection,
                            (struct chart){"error", "Estimation error|Error",
                                           .caption = "The distance from the estimate to the true "
                                                      "unknowns, in each round and on average."},
@@ -206,19 +206,19 @@ static void add_curves(struct inquiry *inquiry, const struct online *run, struct
                                               .points = points_of(&run->mean_errors)});
     }
     chart =
-        add_time_chart(inquiry,
+        add_time_chart(inspection,
                        (struct chart){"unknowns", "Unknowns over time|Unknowns",
                                       .caption = "The first few unknowns, as the rounds correct "
                                                  "them. A known truth is dashed."},
                        "θ", snapshot);
-    for (int u = 0; u < MIN(inquiry->problem->unknown_count, TRACKED_UNKNOWNS); u++) {
-        chart_add_layer(chart, (struct layer){LAYER_RIVAL, inquiry->unknown_names[u],
+    for (int u = 0; u < MIN(inspection->problem->unknown_count, TRACKED_UNKNOWNS); u++) {
+        chart_add_layer(chart, (struct layer){LAYER_RIVAL, inspection->unknown_names[u],
                                               points_of(&run->values[u]), .series = u});
         chart_add_layer(chart,
                         (struct layer){LAYER_TRUTH, NULL, points_of(&run->truths[u]), .series = u});
     }
     chart =
-        add_time_chart(inquiry,
+        add_time_chart(inspection,
                        (struct chart){"loss", "Loss suffered|Loss",
                                       "The squared distance from each prediction to the decision "
                                       "then observed. Its average falls towards that of the noise.",
@@ -231,23 +231,23 @@ static void add_curves(struct inquiry *inquiry, const struct online *run, struct
     const double level[] = {0, run->true_loss};
     if (run->truth)
         chart_add_layer(chart, (struct layer){LAYER_LEVEL, "at the truth",
-                                              .points = inquiry_copy(inquiry, level, 1, 2)});
+                                              .points = inspection_copy(inspection, level, 1, 2)});
 }
 
-static void add_decisions(struct inquiry *inquiry, const struct online *run,
+static void add_decisions(struct inspection *inspection, const struct inspected_online *run,
                           struct snapshot *snapshot)
 {
-    const int n = inquiry->shown.dims, predicted = run->losses.count;
-    const bool several = inquiry->problem->objective_count > 1;
-    struct chart *chart = inquiry_decision_chart(
-        inquiry,
+    const int n = inspection->shown.dims, predicted = run->losses.count;
+    const bool several = inspection->problem->objective_count > 1;
+    struct chart *chart = inspection_decision_chart(
+        inspection,
         "Dots are the observations so far. The large dot is this round's, and the ring is "
         "what the estimate predicted for it.",
         snapshot);
     chart_add_layer(chart,
                     (struct layer){LAYER_ESTIMATE, "estimate", .points = run->estimated_set});
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_set});
-    chart_add_layer(chart, (struct layer){LAYER_EXTENT, NULL, .points = inquiry->shown});
+    chart_add_layer(chart, (struct layer){LAYER_EXTENT, NULL, .points = inspection->shown});
     chart_add_layer(chart, (struct layer){LAYER_OBSERVED,
                                           NULL,
                                           {run->observed, predicted, n},
@@ -262,35 +262,35 @@ static void add_decisions(struct inquiry *inquiry, const struct online *run,
                                               .points = {run->predicted + last, 1, n}});
 }
 
-static const char *outcome_of(struct inquiry *inquiry, const struct online *run)
+static const char *outcome_of(struct inspection *inspection, const struct inspected_online *run)
 {
     const struct online_state *state = run->learner.state;
     if (run->stage == ONLINE_SUFFER)
-        return tape_text(inquiry->tape, "loss %.4g", state->loss);
+        return tape_text(inspection->arena, "loss %.4g", state->loss);
     if (run->stage != ONLINE_UPDATE)
         return NULL;
     if (run->learner.refitted)
         return "the rows so far were also refitted together";
     if (run->learner.outlier)
         return "an outlier: θ stays";
-    return tape_text(inquiry->tape, "η = %.3g; θ moved by %.3g", state->step,
+    return tape_text(inspection->arena, "η = %.3g; θ moved by %.3g", state->step,
                      sqrt(squared_distance(state->values, run->learner.before,
-                                           inquiry->problem->unknown_count)));
+                                           inspection->problem->unknown_count)));
 }
 
-static void describe(struct inquiry *inquiry, struct snapshot *snapshot)
+static void describe(struct inspection *inspection, struct snapshot *snapshot)
 {
     static const char *const stages[] = {"receive", "suffer", "update", NULL};
-    const struct online *run = inquiry->stepper;
+    const struct inspected_online *run = inspection->stepper;
     const struct online_state *state = run->learner.state;
-    const bool several = inquiry->problem->objective_count > 1;
+    const bool several = inspection->problem->objective_count > 1;
     snapshot->method = "Algorithm 1: online learning";
     snapshot->stages = stages;
     snapshot->stage = run->stage;
     snapshot->formula = online_stages[ONLINE_UPDATE].formula;
     if (run->stage >= 0)
-        inquiry_show_stage(&online_stages[run->stage], snapshot);
-    snapshot->outcome = outcome_of(inquiry, run);
+        inspection_show_stage(&online_stages[run->stage], snapshot);
+    snapshot->outcome = outcome_of(inspection, run);
     snapshot->iteration = run->iteration;
     snapshot->ends_iteration = run->stage < 0 || run->stage == ONLINE_UPDATE;
     snapshot->finished = snapshot->ends_iteration && run->iteration == run->iterations;
@@ -299,24 +299,24 @@ static void describe(struct inquiry *inquiry, struct snapshot *snapshot)
         run->mean_losses.count ? run->mean_losses.values[2 * run->mean_losses.count - 1] : NAN;
     snapshot->true_loss = run->true_loss;
     snapshot->clusters = several ? run->learner.population.clusters : 0;
-    inquiry_show_unknowns(inquiry, state->values, run->truth, snapshot);
+    inspection_show_unknowns(inspection, state->values, run->truth, snapshot);
 
-    snapshot_add_fact(snapshot, "round t", tape_text(inquiry->tape, "%ld", state->round));
-    const double rate = state->rate > 0 ? state->rate : inquiry->subject.rate;
+    snapshot_add_fact(snapshot, "round t", tape_text(inspection->arena, "%ld", state->round));
+    const double rate = state->rate > 0 ? state->rate : inspection->subject.rate;
     snapshot_add_fact(snapshot, "rate C",
-                      rate > 0 ? tape_text(inquiry->tape, "%.3g", rate) : "auto");
+                      rate > 0 ? tape_text(inspection->arena, "%.3g", rate) : "auto");
     if (several)
         snapshot_add_fact(snapshot, "clusters K",
-                          tape_text(inquiry->tape, "%d", snapshot->clusters));
-    inquiry_show_data(inquiry, snapshot);
+                          tape_text(inspection->arena, "%d", snapshot->clusters));
+    inspection_show_data(inspection, snapshot);
 
     if (several)
-        add_decisions(inquiry, run, snapshot);
-    add_curves(inquiry, run, snapshot);
+        add_decisions(inspection, run, snapshot);
+    add_curves(inspection, run, snapshot);
     if (several)
-        inquiry_weight_chart(inquiry, &run->learner.population, snapshot);
+        inspection_weight_chart(inspection, &run->learner.population, snapshot);
     else
-        add_decisions(inquiry, run, snapshot);
+        add_decisions(inspection, run, snapshot);
 }
 
-const struct inquiry_method online_method = {open_online, close_online, advance, describe};
+const struct inspection_method online_method = {open_online, close_online, advance, describe};

@@ -1,5 +1,5 @@
 /* The parts of a snapshot that the inverse methods share. */
-#include "inquiry.h"
+#include "inspection.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,66 +9,66 @@
 
 enum { CURVE_POINTS = 65, MESH_POINTS = 17, MESH_LEVELS = 4, MESH_OBJECTIVES = 4 };
 
-struct point_set inquiry_points(struct inquiry *inquiry, int count, int dims, double **values)
+struct point_set inspection_points(struct inspection *inspection, int count, int dims, double **values)
 {
-    *values = ARENA_ARRAY(inquiry->tape, double, (size_t)count *dims);
+    *values = ARENA_ARRAY(inspection->arena, double, (size_t)count *dims);
     return (struct point_set){*values, *values ? count : 0, dims};
 }
 
-struct point_set inquiry_copy(struct inquiry *inquiry, const double *values, int count, int dims)
+struct point_set inspection_copy(struct inspection *inspection, const double *values, int count, int dims)
 {
-    const double *copy = arena_copy(inquiry->tape, values, (size_t)count * dims * sizeof *values);
+    const double *copy = arena_copy(inspection->arena, values, (size_t)count * dims * sizeof *values);
     return (struct point_set){copy, copy ? count : 0, dims};
 }
 
-const int16_t *inquiry_numbers(struct inquiry *inquiry, int count)
+const int16_t *inspection_numbers(struct inspection *inspection, int count)
 {
-    int16_t *numbers = ARENA_ARRAY(inquiry->tape, int16_t, count);
+    int16_t *numbers = ARENA_ARRAY(inspection->arena, int16_t, count);
     for (int k = 0; numbers && k < count; k++)
         numbers[k] = (int16_t)k;
     return numbers;
 }
 
-void inquiry_show_unknowns(struct inquiry *inquiry, const double *unknowns, const double *truth,
+void inspection_show_unknowns(struct inspection *inspection, const double *unknowns, const double *truth,
                            struct snapshot *snapshot)
 {
-    const struct problem *problem = inquiry->problem;
+    const struct problem *problem = inspection->problem;
     struct unknown_row *rows =
-        ARENA_ARRAY(inquiry->tape, struct unknown_row, problem->unknown_count);
+        ARENA_ARRAY(inspection->arena, struct unknown_row, problem->unknown_count);
     for (int u = 0; rows && u < problem->unknown_count; u++)
         rows[u] =
-            (struct unknown_row){inquiry->unknown_names[u], problem->unknowns[u].min,
+            (struct unknown_row){inspection->unknown_names[u], problem->unknowns[u].min,
                                  problem->unknowns[u].max, unknowns[u], truth ? truth[u] : NAN};
     snapshot->unknowns = rows;
     snapshot->unknown_count = problem->unknown_count;
     snapshot->error = truth ? sqrt(squared_distance(unknowns, truth, problem->unknown_count)) : NAN;
 }
 
-void inquiry_show_stage(const struct iop_stage *stage, struct snapshot *snapshot)
+void inspection_show_stage(const struct iop_stage *stage, struct snapshot *snapshot)
 {
     snapshot->explanation = stage->explanation;
     snapshot->formula = stage->formula;
 }
 
-void inquiry_show_data(struct inquiry *inquiry, struct snapshot *snapshot)
+void inspection_show_data(struct inspection *inspection, struct snapshot *snapshot)
 {
-    const struct subject *subject = &inquiry->subject;
-    if (inquiry->example)
-        snapshot_add_fact(snapshot, "noise", tape_text(inquiry->tape, "%.3g", subject->noise));
+    const struct subject *subject = &inspection->subject;
+    if (inspection->example)
+        snapshot_add_fact(snapshot, "noise", tape_text(inspection->arena, "%.3g", subject->noise));
     snapshot_add_fact(snapshot, "observations",
-                      tape_text(inquiry->tape, "%d", inquiry->data.count));
+                      tape_text(inspection->arena, "%d", inspection->data.count));
 }
 
-struct chart *inquiry_decision_chart(struct inquiry *inquiry, const char *caption,
+struct chart *inspection_decision_chart(struct inspection *inspection, const char *caption,
                                      struct snapshot *snapshot)
 {
     return snapshot_add_chart(snapshot,
                               (struct chart){"decisions", "Decision space|Decisions", caption,
-                                             inquiry->shown.dims, inquiry->variables,
-                                             .principal = inquiry->principal});
+                                             inspection->shown.dims, inspection->variables,
+                                             .principal = inspection->principal});
 }
 
-void inquiry_loss_chart(struct inquiry *inquiry, struct point_set losses, struct snapshot *snapshot)
+void inspection_loss_chart(struct inspection *inspection, struct point_set losses, struct snapshot *snapshot)
 {
     static const char *const axes[] = {"iteration", "loss"};
     struct chart *chart = snapshot_add_chart(
@@ -80,20 +80,20 @@ void inquiry_loss_chart(struct inquiry *inquiry, struct point_set losses, struct
     if (isfinite(snapshot->true_loss)) {
         const double level[] = {0, snapshot->true_loss};
         chart_add_layer(chart, (struct layer){LAYER_LEVEL, "at the truth",
-                                              .points = inquiry_copy(inquiry, level, 1, 2)});
+                                              .points = inspection_copy(inspection, level, 1, 2)});
     }
 }
 
-void inquiry_weight_chart(struct inquiry *inquiry, const struct population *population,
+void inspection_weight_chart(struct inspection *inspection, const struct population *population,
                           struct snapshot *snapshot)
 {
-    const bool two = inquiry->problem->objective_count == 2;
-    const char **axes = ARENA_ARRAY(inquiry->tape, const char *, 2);
+    const bool two = inspection->problem->objective_count == 2;
+    const char **axes = ARENA_ARRAY(inspection->arena, const char *, 2);
     double *bars, total = 0;
-    const struct point_set points = inquiry_points(inquiry, population->clusters, 2, &bars);
+    const struct point_set points = inspection_points(inspection, population->clusters, 2, &bars);
     if (!axes)
         return;
-    axes[0] = two ? tape_text(inquiry->tape, "weight of %s", inquiry->objectives[0]) : "weighting";
+    axes[0] = two ? tape_text(inspection->arena, "weight of %s", inspection->objectives[0]) : "weighting";
     axes[1] = "%";
     for (int k = 0; k < points.count; k++)
         total += population->sizes[k];
@@ -108,15 +108,15 @@ void inquiry_weight_chart(struct inquiry *inquiry, const struct population *popu
                                  2, axes, .counts_steps = !two});
     if (total > 0)
         chart_add_layer(chart, (struct layer){LAYER_BARS, NULL, points,
-                                              .groups = inquiry_numbers(inquiry, points.count)});
+                                              .groups = inspection_numbers(inspection, points.count)});
 }
 
 /* Shifts weight from objective b to a, while the others share `rest`. Returns the end of the line.
  */
-static double *trace_line(struct inquiry *inquiry, const double *unknowns, int a, int b,
+static double *trace_line(struct inspection *inspection, const double *unknowns, int a, int b,
                           double rest, int count, double *point)
 {
-    const int n = inquiry->problem->variable_count, objectives = inquiry->problem->objective_count;
+    const int n = inspection->problem->variable_count, objectives = inspection->problem->objective_count;
     double weights[PROBLEM_MAX_OBJECTIVES];
     for (int i = 0; i <= count; i++, point += n) {
         for (int o = 0; o < objectives; o++)
@@ -124,43 +124,43 @@ static double *trace_line(struct inquiry *inquiry, const double *unknowns, int a
         weights[a] = (1 - rest) * i / (count - 1);
         weights[b] = (1 - rest) * (count - 1 - i) / (count - 1);
         const struct forward_query query = {.situation = {unknowns, NULL, weights}};
-        const bool solved = i < count && forward_solve(inquiry->forward, &query) == QP_OPTIMAL;
+        const bool solved = i < count && forward_solve(inspection->forward, &query) == QP_OPTIMAL;
         for (int j = 0; j < n; j++)
-            point[j] = solved ? forward_decision(inquiry->forward)[j] : NAN;
+            point[j] = solved ? forward_decision(inspection->forward)[j] : NAN;
     }
     return point;
 }
 
-struct point_set inquiry_pareto_set(struct inquiry *inquiry, const double *unknowns)
+struct point_set inspection_pareto_set(struct inspection *inspection, const double *unknowns)
 {
-    const int objectives = MIN(inquiry->problem->objective_count, MESH_OBJECTIVES);
+    const int objectives = MIN(inspection->problem->objective_count, MESH_OBJECTIVES);
     const int levels = objectives == 3 ? MESH_LEVELS : 1;
     const int count = objectives == 2 ? CURVE_POINTS : MESH_POINTS;
     const int lines = levels * objectives * (objectives - 1) / 2;
-    if (!unknowns || inquiry->problem->signal_count > 0)
+    if (!unknowns || inspection->problem->signal_count > 0)
         return (struct point_set){0};
     double *point;
     const struct point_set set =
-        inquiry_points(inquiry, lines * (count + 1), inquiry->shown.dims, &point);
+        inspection_points(inspection, lines * (count + 1), inspection->shown.dims, &point);
     for (int a = 0; point && a < objectives; a++)
         for (int b = a + 1; b < objectives; b++)
             for (int level = 0; level < levels; level++)
-                point = trace_line(inquiry, unknowns, a, b, 0.9 * level / levels, count, point);
+                point = trace_line(inspection, unknowns, a, b, 0.9 * level / levels, count, point);
     return set;
 }
 
-struct point_set inquiry_outcomes(struct inquiry *inquiry, const double *unknowns,
+struct point_set inspection_outcomes(struct inspection *inspection, const double *unknowns,
                                   struct point_set decisions)
 {
     const struct situation situation = {.unknowns = unknowns};
     double *values;
-    const struct point_set outcomes = inquiry_points(inquiry, decisions.count, 2, &values);
+    const struct point_set outcomes = inspection_points(inspection, decisions.count, 2, &values);
     for (int i = 0; i < outcomes.count; i++) {
         const double *decision = point_at(decisions, i);
         for (int o = 0; o < 2; o++)
             values[2 * i + o] = isnan(*decision)
                                     ? NAN
-                                    : problem_objective(inquiry->problem, o, situation, decision);
+                                    : problem_objective(inspection->problem, o, situation, decision);
     }
     return outcomes;
 }

@@ -1,5 +1,5 @@
 /* Algorithms 2 and 3 in the inspector. */
-#include "inquiry.h"
+#include "inspection.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,26 +8,26 @@
 #include "opo/base/macros.h"
 #include "opo/inverse/manifold.h"
 
-enum { MAX_RIVALS = 6 };
+enum { MAX_COMPARED = 6 };
 
-struct clustering {
+struct inspected_clustering {
     struct imop *imop;
     struct imop_settings settings;
     int stage; /* the last one, or -1 */
     double true_loss, former_loss;
 
-    /* On the tape. */
+    /* In the recording's arena. */
     const char **stage_names;
     double *losses;
     struct point_set embedding, true_set, true_frontier;
     const int16_t *groups;
-    struct layer rivals[MAX_RIVALS]; /* the frontiers for other values of K */
-    int rival_count;
+    struct layer compared[MAX_COMPARED]; /* the frontiers for other values of K */
+    int compared_count;
 };
 
 static void close_clustering(void *stepper)
 {
-    imop_delete(((struct clustering *)stepper)->imop);
+    imop_delete(((struct inspected_clustering *)stepper)->imop);
     free(stepper);
 }
 
@@ -51,64 +51,61 @@ static int list_stages(enum imop_start start, int stage, const char **names)
     return place;
 }
 
-static bool open_clustering(struct inquiry *inquiry, struct error *err)
+static bool open_clustering(struct inspection *inspection, struct error *err)
 {
-    const struct subject *subject = &inquiry->subject;
-    struct clustering *run = inquiry->stepper = calloc(1, sizeof *run);
+    const struct subject *subject = &inspection->subject;
+    struct inspected_clustering *run = inspection->stepper = calloc(1, sizeof *run);
     if (!run)
         return FAIL_MEMORY(err);
     run->stage = -1;
-    run->settings = (struct imop_settings){subject->clusters,
-                                           subject->start,
-                                           IMOP_RESTARTS,
-                                           .robust = subject->robust,
-                                           .rng = rng_from(subject->seed),
-                                           .cancel = inquiry->cancel};
-    run->imop = imop_new(inquiry->problem, &inquiry->data, &run->settings, err);
+    run->settings = imop_settings_default(inspection->problem, inspection->settings.seed);
+    run->settings.clusters = subject->clusters;
+    run->settings.start = subject->start;
+    run->settings.robust = subject->robust;
+    run->settings.cancel = inspection->cancel;
+    run->imop = imop_new(inspection->problem, &inspection->rows, &run->settings, err);
     if (!run->imop)
         return false;
     double *places;
-    run->embedding = inquiry_points(inquiry, inquiry->shown.count, 2, &places);
-    run->stage_names = ARENA_ARRAY(inquiry->tape, const char *, IMOP_DONE);
-    run->losses = ARENA_ARRAY(inquiry->tape, double, 2 * IMOP_MAX_ITERATIONS);
-    if (inquiry->tape->failed)
+    run->embedding = inspection_points(inspection, inspection->shown.count, 2, &places);
+    run->stage_names = ARENA_ARRAY(inspection->arena, const char *, IMOP_DONE);
+    run->losses = ARENA_ARRAY(inspection->arena, double, 2 * IMOP_MAX_ITERATIONS);
+    if (inspection->arena->failed)
         return FAIL_MEMORY(err);
     list_stages(subject->start, -1, run->stage_names);
-    run->true_loss = inquiry->truth ? imop_loss_at(run->imop, inquiry->truth) : NAN;
-    run->true_set = inquiry_pareto_set(inquiry, inquiry->truth);
-    run->true_frontier = inquiry_outcomes(inquiry, inquiry->truth, run->true_set);
-    return isomap(inquiry->shown, 2, run->settings.rng, NULL, places, err);
+    run->true_loss = inspection->truth ? imop_loss_at(run->imop, inspection->truth) : NAN;
+    run->true_set = inspection_pareto_set(inspection, inspection->truth);
+    run->true_frontier = inspection_outcomes(inspection, inspection->truth, run->true_set);
+    return isomap(inspection->shown, 2, run->settings.rng, NULL, places, err);
 }
 
-static bool add_rival(struct inquiry *inquiry, int clusters, struct error *err)
+static bool fit_compared(struct inspection *inspection, int clusters, struct error *err)
 {
-    struct clustering *run = inquiry->stepper;
+    struct inspected_clustering *run = inspection->stepper;
     struct imop_settings settings = run->settings;
+    double unknowns[PROBLEM_MAX_UNKNOWNS];
     settings.clusters = clusters;
-    struct imop *imop = imop_new(inquiry->problem, &inquiry->data, &settings, err);
-    const bool ok = imop && imop_finish(imop, err);
-    if (ok) {
-        const double *unknowns = imop_state(imop)->unknowns;
-        run->rivals[run->rival_count] = (struct layer){
-            LAYER_RIVAL, tape_text(inquiry->tape, "K=%d", clusters),
-            inquiry_outcomes(inquiry, unknowns, inquiry_pareto_set(inquiry, unknowns)),
-            .series = run->rival_count};
-        run->rival_count++;
-    }
-    imop_delete(imop);
-    return ok;
+    problem_start(inspection->problem, unknowns);
+    if (!imop_fit(inspection->problem, &inspection->rows, settings, unknowns, err))
+        return false;
+    run->compared[run->compared_count] = (struct layer){
+        LAYER_RIVAL, tape_text(inspection->arena, "K=%d", clusters),
+        inspection_outcomes(inspection, unknowns, inspection_pareto_set(inspection, unknowns)),
+        .series = run->compared_count};
+    run->compared_count++;
+    return true;
 }
 
 /* The runs with other values of K go with the restarts, the one stage that may take a while. */
-static bool advance(struct inquiry *inquiry, struct error *err)
+static bool advance(struct inspection *inspection, struct error *err)
 {
-    struct clustering *run = inquiry->stepper;
+    struct inspected_clustering *run = inspection->stepper;
     const struct imop_state *state = imop_state(run->imop);
-    const int *others = inquiry->example ? inquiry->example->other_clusters : NULL;
+    const int *others = inspection->example ? inspection->example->other_clusters : NULL;
     const enum imop_stage stage = state->next;
-    while (stage == IMOP_RESTART && others && run->rival_count < MAX_RIVALS &&
-           others[run->rival_count])
-        if (!add_rival(inquiry, others[run->rival_count], err))
+    while (stage == IMOP_RESTART && others && run->compared_count < MAX_COMPARED &&
+           others[run->compared_count])
+        if (!fit_compared(inspection, others[run->compared_count], err))
             return false;
     run->former_loss = state->capped_loss;
     if (!imop_advance(run->imop, err))
@@ -121,11 +118,11 @@ static bool advance(struct inquiry *inquiry, struct error *err)
     return true;
 }
 
-static const int16_t *shown_groups(struct inquiry *inquiry, const struct imop_state *state)
+static const int16_t *shown_groups(struct inspection *inspection, const struct imop_state *state)
 {
-    int16_t *groups = ARENA_ARRAY(inquiry->tape, int16_t, inquiry->shown.count);
-    for (int i = 0; groups && i < inquiry->shown.count; i++) {
-        const int row = inquiry_row(inquiry, i);
+    int16_t *groups = ARENA_ARRAY(inspection->arena, int16_t, inspection->shown.count);
+    for (int i = 0; groups && i < inspection->shown.count; i++) {
+        const int row = inspection_row(inspection, i);
         groups[i] =
             (int16_t)(state->distances[row] > state->cap ? GROUP_OUTLIER : state->labels[row]);
     }
@@ -134,13 +131,13 @@ static const int16_t *shown_groups(struct inquiry *inquiry, const struct imop_st
 
 /* Empty clusters have none. After the start, a centroid still has K-means' number, so it takes
  * that of the nearest optimum. */
-static struct layer centroid_layer(struct inquiry *inquiry, const struct population *population,
+static struct layer centroid_layer(struct inspection *inspection, const struct population *population,
                                    bool renamed)
 {
-    const int n = inquiry->shown.dims;
+    const int n = inspection->shown.dims;
     double *values;
-    struct point_set points = inquiry_points(inquiry, population->clusters, n, &values);
-    int16_t *groups = ARENA_ARRAY(inquiry->tape, int16_t, population->clusters);
+    struct point_set points = inspection_points(inspection, population->clusters, n, &values);
+    int16_t *groups = ARENA_ARRAY(inspection->arena, int16_t, population->clusters);
     points.count = 0;
     for (int k = 0; values && groups && k < population->clusters; k++) {
         const double *centroid = population->centroids + k * n;
@@ -156,25 +153,25 @@ static struct layer centroid_layer(struct inquiry *inquiry, const struct populat
     return (struct layer){LAYER_CENTROID, "centroid", points, .groups = groups};
 }
 
-static void add_spaces(struct inquiry *inquiry, struct layer observed, struct snapshot *snapshot)
+static void add_spaces(struct inspection *inspection, struct layer observed, struct snapshot *snapshot)
 {
-    const struct clustering *run = inquiry->stepper;
+    const struct inspected_clustering *run = inspection->stepper;
     const struct imop_state *state = imop_state(run->imop);
     const int clusters = state->population.clusters;
-    const struct point_set estimate = inquiry_pareto_set(inquiry, state->unknowns);
+    const struct point_set estimate = inspection_pareto_set(inspection, state->unknowns);
     struct layer optima = {LAYER_OPTIMUM, "optimum",
-                           inquiry_copy(inquiry, state->population.points,
+                           inspection_copy(inspection, state->population.points,
                                         isfinite(state->loss) ? clusters : 0, estimate.dims),
-                           .groups = run->stage >= IMOP_START ? inquiry_numbers(inquiry, clusters)
+                           .groups = run->stage >= IMOP_START ? inspection_numbers(inspection, clusters)
                                                               : NULL};
-    struct chart *chart = inquiry_decision_chart(
-        inquiry,
+    struct chart *chart = inspection_decision_chart(
+        inspection,
         "Dots are observations, coloured by cluster, and glyphs their centroids. Rings are the "
         "optima of the K weightings; they lie on the estimated Pareto set.",
         snapshot);
     chart_add_layer(chart, (struct layer){LAYER_ESTIMATE, "estimate", .points = estimate});
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_set});
-    chart_add_layer(chart, centroid_layer(inquiry, &state->population, run->stage == IMOP_START));
+    chart_add_layer(chart, centroid_layer(inspection, &state->population, run->stage == IMOP_START));
     chart_add_layer(chart, optima);
     chart_add_layer(chart, observed);
 
@@ -184,18 +181,18 @@ static void add_spaces(struct inquiry *inquiry, struct layer observed, struct sn
                        "The frontier of the first two objectives, where one improves only "
                        "at the other's cost. Other objectives can share one Pareto set, so "
                        "the frontiers may differ.",
-                       2, .axis_names = inquiry->objectives});
-    observed.points = inquiry_outcomes(inquiry, state->unknowns, observed.points);
-    optima.points = inquiry_outcomes(inquiry, state->unknowns, optima.points);
+                       2, .axis_names = inspection->objectives});
+    observed.points = inspection_outcomes(inspection, state->unknowns, observed.points);
+    optima.points = inspection_outcomes(inspection, state->unknowns, optima.points);
     chart_add_layer(chart,
                     (struct layer){LAYER_ESTIMATE, "frontier",
-                                   .points = inquiry_outcomes(inquiry, state->unknowns, estimate)});
+                                   .points = inspection_outcomes(inspection, state->unknowns, estimate)});
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_frontier});
     chart_add_layer(chart, optima);
     chart_add_layer(chart, observed);
 }
 
-static void add_embedding(const struct clustering *run, struct layer observed,
+static void add_embedding(const struct inspected_clustering *run, struct layer observed,
                           struct snapshot *snapshot)
 {
     static const char *const axes[] = {"z1", "z2"};
@@ -209,37 +206,37 @@ static void add_embedding(const struct clustering *run, struct layer observed,
         observed);
 }
 
-static void add_rivals(struct inquiry *inquiry, struct snapshot *snapshot)
+static void add_compared_frontiers(struct inspection *inspection, struct snapshot *snapshot)
 {
-    const struct clustering *run = inquiry->stepper;
+    const struct inspected_clustering *run = inspection->stepper;
     struct chart *chart = snapshot_add_chart(
         snapshot, (struct chart){"by-k", "Frontiers for several K|By K",
                                  "The estimated frontier comes closer to the true one as more "
                                  "weightings are sampled. These runs are made with the restarts.",
-                                 2, .axis_names = inquiry->objectives});
-    for (int r = 0; r < run->rival_count; r++)
-        chart_add_layer(chart, run->rivals[r]);
+                                 2, .axis_names = inspection->objectives});
+    for (int r = 0; r < run->compared_count; r++)
+        chart_add_layer(chart, run->compared[r]);
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_frontier});
 }
 
-static const char *outcome_of(struct inquiry *inquiry, const struct imop_state *state, int changed)
+static const char *outcome_of(struct inspection *inspection, const struct imop_state *state, int changed)
 {
-    const struct clustering *run = inquiry->stepper;
+    const struct inspected_clustering *run = inspection->stepper;
     if (state->next == IMOP_DONE)
         return "finished: no update or restart lowers the loss";
     if (run->stage == IMOP_ASSIGN)
-        return tape_text(inquiry->tape, "%d of %d observations changed cluster", changed,
-                         inquiry->data.count);
+        return tape_text(inspection->arena, "%d of %d observations changed cluster", changed,
+                         inspection->data.count);
     if (run->stage < IMOP_START)
         return NULL;
     if (state->capped_loss >= run->former_loss)
         return "no lower loss was found";
-    return tape_text(inquiry->tape, "loss %.5g → %.5g", run->former_loss, state->capped_loss);
+    return tape_text(inspection->arena, "loss %.5g → %.5g", run->former_loss, state->capped_loss);
 }
 
-static void describe(struct inquiry *inquiry, struct snapshot *snapshot)
+static void describe(struct inspection *inspection, struct snapshot *snapshot)
 {
-    struct clustering *run = inquiry->stepper;
+    struct inspected_clustering *run = inspection->stepper;
     const struct imop_state *state = imop_state(run->imop);
     const bool assigned = run->stage == IMOP_ASSIGN;
     const bool first_clusters = run->settings.start == IMOP_FROM_GUESS && state->iteration == 1;
@@ -250,7 +247,7 @@ static void describe(struct inquiry *inquiry, struct snapshot *snapshot)
     snapshot->stage = list_stages(run->settings.start, run->stage, NULL);
     snapshot->formula = "min over θ of the mean of ‖y − x(w, θ)‖², each y with its best w";
     if (run->stage >= 0)
-        inquiry_show_stage(&imop_stages[run->stage], snapshot);
+        inspection_show_stage(&imop_stages[run->stage], snapshot);
     snapshot->iteration = state->iteration;
     snapshot->ends_iteration = assigned || run->stage < 0;
     snapshot->finished = state->next == IMOP_DONE;
@@ -259,31 +256,31 @@ static void describe(struct inquiry *inquiry, struct snapshot *snapshot)
     snapshot->true_loss = run->true_loss;
     snapshot->clusters = state->population.clusters;
     snapshot->changed = assigned && !first_clusters ? state->changed : 0;
-    snapshot->outcome = outcome_of(inquiry, state, snapshot->changed);
-    inquiry_show_unknowns(inquiry, state->unknowns, inquiry->truth, snapshot);
+    snapshot->outcome = outcome_of(inspection, state, snapshot->changed);
+    inspection_show_unknowns(inspection, state->unknowns, inspection->truth, snapshot);
 
-    snapshot_add_fact(snapshot, "clusters K", tape_text(inquiry->tape, "%d", snapshot->clusters));
+    snapshot_add_fact(snapshot, "clusters K", tape_text(inspection->arena, "%d", snapshot->clusters));
     snapshot_add_fact(snapshot, "start", imop_start_names[run->settings.start]);
-    inquiry_show_data(inquiry, snapshot);
+    inspection_show_data(inspection, snapshot);
     if (run->settings.robust)
-        snapshot_add_fact(snapshot, "outliers !", tape_text(inquiry->tape, "%d", state->outliers));
+        snapshot_add_fact(snapshot, "outliers !", tape_text(inspection->arena, "%d", state->outliers));
 
     const int16_t *former = run->groups;
-    run->groups = shown_groups(inquiry, state);
-    const struct layer observed = {LAYER_OBSERVED, NULL, inquiry->shown, run->groups,
+    run->groups = shown_groups(inspection, state);
+    const struct layer observed = {LAYER_OBSERVED, NULL, inspection->shown, run->groups,
                                    .former_groups = assigned ? former : NULL};
     struct population population = state->population;
     if (state->iteration == 0 || (state->iteration == 1 && !assigned))
         population.clusters = 0;
-    add_spaces(inquiry, observed, snapshot);
-    if (inquiry->example && inquiry->example->other_clusters)
-        add_rivals(inquiry, snapshot);
-    inquiry_weight_chart(inquiry, &population, snapshot);
-    inquiry_loss_chart(
-        inquiry, (struct point_set){run->losses, state->iteration - !snapshot->ends_iteration, 2},
+    add_spaces(inspection, observed, snapshot);
+    if (inspection->example && inspection->example->other_clusters)
+        add_compared_frontiers(inspection, snapshot);
+    inspection_weight_chart(inspection, &population, snapshot);
+    inspection_loss_chart(
+        inspection, (struct point_set){run->losses, state->iteration - !snapshot->ends_iteration, 2},
         snapshot);
     add_embedding(run, observed, snapshot);
 }
 
-const struct inquiry_method clustering_method = {open_clustering, close_clustering, advance,
+const struct inspection_method clustering_method = {open_clustering, close_clustering, advance,
                                                  describe};
