@@ -50,7 +50,8 @@ static bool run_stages(struct imop *imop, struct error *err)
 static bool estimate_batch(const struct imop_options *options, struct imop_report *report,
                            struct error *err)
 {
-    const struct estimate_settings shared = {options->estimate.seed, .resamples = options->estimate.bootstrap};
+    const struct estimate_settings shared = {options->estimate.seed,
+                                             .resamples = options->estimate.bootstrap};
     struct imop_settings settings = imop_settings_default(report->problem, shared.seed);
     struct row_split split = {0};
     struct imop *imop = NULL;
@@ -62,7 +63,8 @@ static bool estimate_batch(const struct imop_options *options, struct imop_repor
     bool ok = (settings.pool = pool_new(options->estimate.threads, err)) &&
               row_split_init(&split, report->data, &shared, true, err) &&
               (imop = imop_new(report->problem, &split.groups->training, &settings, err)) &&
-              run_stages(imop, err) && imop_assess(imop, split.groups, &shared, &report->estimate, err);
+              run_stages(imop, err) &&
+              imop_assess(imop, split.groups, &shared, &report->estimate, err);
     if (ok) {
         report->state = imop_state(imop);
         report->unproved = options->exact && report->state->proof == IMOP_LOCAL;
@@ -183,7 +185,8 @@ static bool run(const struct invocation *call, struct error *err)
         struct imop_report report = {inputs.problem, &inputs.data, &options.estimate,
                                      .robust = options.robust, .json = call->json};
         report.estimate.unknowns = ARENA_ARRAY(&arena, double, inputs.problem->unknown_count);
-report.estimate.verdicts = ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
+        report.estimate.verdicts =
+            ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
         ok = arena.failed     ? FAIL_MEMORY(err)
              : options.online ? estimate_online(&options, stream ? "-" : NULL, &report, &arena, err)
                               : estimate_batch(&options, &report, err);

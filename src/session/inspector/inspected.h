@@ -20,7 +20,7 @@ struct subject {
 /* The rows of `inspector set`. */
 extern const struct option_row subject_options[];
 
-/* All but the examples run on the inspector's thread. What a snapshot points to lies in `tape`,
+/* All but the examples run on the inspector's thread. What a snapshot points to lies in `arena`,
  * which outlives the stepper, and never changes; an array may grow beyond the part in use. */
 struct inspected_kind {
     /* The names of its built-in subjects, by number; NULL past the last. */
@@ -28,21 +28,21 @@ struct inspected_kind {
     /* Whether the user's files are of this kind. */
     bool (*takes)(const struct subject *subject);
 
-    void *(*open)(struct subject *subject, struct arena *tape, const atomic_bool *cancel,
+    void *(*open)(struct subject *subject, struct arena *arena, const atomic_bool *cancel,
                   struct error *err);
     void (*close)(void *stepper);
 
     /* Runs one stage. If it heeds `cancel` it fails, and can be run again. */
     bool (*advance)(void *stepper, struct error *err);
 
-    /* Fills in a zeroed snapshot. Lack of memory shows in the tape's `failed`. */
+    /* Fills in a zeroed snapshot. Lack of memory shows in the arena's `failed`. */
     void (*describe)(void *stepper, struct snapshot *snapshot);
 };
 
 extern const struct inspected_kind inspected_inverse, inspected_trips;
 
 /* Formats text that lives in the arena; "" if there is no room. */
-const char *tape_text(struct arena *tape, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void snapshot_add_fact(struct snapshot *snapshot, const char *name, const char *text);
 struct chart *snapshot_add_chart(struct snapshot *snapshot, struct chart chart);

@@ -51,7 +51,7 @@ static bool load_files(struct inspection *inspection, struct subject *subject, s
         return FAIL(err, "only an example's observations can be changed");
     if (strcmp(subject->files[0], "-") == 0 || strcmp(subject->files[1], "-") == 0)
         return FAIL(err, "the inspector reads files, not standard input");
-    const char *observations = tape_text(inspection->arena, "%s", subject->files[1]);
+    const char *observations = arena_format(inspection->arena, "%s", subject->files[1]);
     const struct problem *problem = inspection->problem = problem_load(subject->files[0], err);
     if (!problem || !observations_load(&inspection->data, problem, observations, NULL, err))
         return false;
@@ -61,11 +61,12 @@ static bool load_files(struct inspection *inspection, struct subject *subject, s
                several && problem->signal_count > 0 ? METHOD_ONLINE : METHOD_BATCH);
     if (several)
         choose_int(&subject->clusters, imop_settings_default(problem, 0).clusters);
-    inspection->name = tape_text(inspection->arena, "%s", basename(subject->files[0]));
-    inspection->story = tape_text(inspection->arena,
-                               "The decisions in %s are taken for noisy optima of %s. Which values "
-                               "of the unknowns explain them best?",
-                               basename(subject->files[1]), inspection->name);
+    inspection->name = arena_format(inspection->arena, "%s", basename(subject->files[0]));
+    inspection->story =
+        arena_format(inspection->arena,
+                     "The decisions in %s are taken for noisy optima of %s. Which values "
+                     "of the unknowns explain them best?",
+                     basename(subject->files[1]), inspection->name);
     return true;
 }
 
@@ -78,8 +79,8 @@ static bool choose_method(struct inspection *inspection, struct subject *subject
     if (several)
         choose_int(&subject->start, IMOP_FROM_KMEANS);
     inspection->method = subject->method == METHOD_ONLINE ? &online_method
-                      : several                        ? &clustering_method
-                                                       : &batch_method;
+                         : several                        ? &clustering_method
+                                                          : &batch_method;
     inspection->subject = *subject;
     /* An example's seed draws its observations, as in `opo example`. */
     inspection->settings.seed = inspection->example ? 0 : subject->seed;
@@ -90,7 +91,8 @@ static bool choose_method(struct inspection *inspection, struct subject *subject
     return true;
 }
 
-/* Snapshots outlive the problem and the data, so what they need of those goes in the recording's arena. */
+/* Snapshots outlive the problem and the data, so what they need of those goes in the recording's
+ * arena. */
 static bool copy_to_arena(struct inspection *inspection, struct error *err)
 {
     const struct problem *problem = inspection->problem;
@@ -102,17 +104,19 @@ static bool copy_to_arena(struct inspection *inspection, struct error *err)
     inspection->unknown_names = ARENA_ARRAY(arena, const char *, problem->unknown_count);
     inspection->principal = ARENA_ARRAY(arena, double, 2 * n);
     inspection->truth = ARENA_ARRAY(arena, double, problem->unknown_count);
-    inspection->shown = inspection_points(inspection, MIN(inspection->data.count, INSPECTION_SHOWN), n, &shown);
+    inspection->shown =
+        inspection_points(inspection, MIN(inspection->data.count, INSPECTION_SHOWN), n, &shown);
     if (arena->failed)
         return FAIL_MEMORY(err);
     for (int j = 0; j < n; j++)
-        inspection->variables[j] = tape_text(arena, "%s", problem->variables[j]);
+        inspection->variables[j] = arena_format(arena, "%s", problem->variables[j]);
     for (int o = 0; o < problem->objective_count; o++)
-        inspection->objectives[o] = tape_text(arena, "%s", problem->objectives[o].name);
+        inspection->objectives[o] = arena_format(arena, "%s", problem->objectives[o].name);
     for (int u = 0; u < problem->unknown_count; u++)
-        inspection->unknown_names[u] = tape_text(arena, "%s", problem->unknowns[u].name);
+        inspection->unknown_names[u] = arena_format(arena, "%s", problem->unknowns[u].name);
     for (int i = 0; i < inspection->shown.count; i++)
-        memcpy(shown + (size_t)i * n, inspection->rows.points + (size_t)inspection_row(inspection, i) * n,
+        memcpy(shown + (size_t)i * n,
+               inspection->rows.points + (size_t)inspection_row(inspection, i) * n,
                n * sizeof *shown);
     if (!inspection->example || !example_truth(inspection->example, problem, 0, inspection->truth))
         inspection->truth = NULL;
@@ -126,13 +130,13 @@ static void close_inspection(void *stepper)
         inspection->method->close(inspection->stepper);
     forward_delete(inspection->forward);
     row_split_done(&inspection->split);
-observations_done(&inspection->data);
+    observations_done(&inspection->data);
     problem_delete(inspection->problem);
     free(inspection);
 }
 
-static void *open_inspection(struct subject *subject, struct arena *arena, const atomic_bool *cancel,
-                          struct error *err)
+static void *open_inspection(struct subject *subject, struct arena *arena,
+                             const atomic_bool *cancel, struct error *err)
 {
     struct inspection *inspection = calloc(1, sizeof *inspection);
     if (!inspection) {

@@ -15,9 +15,9 @@ struct inspection {
     const struct example *example; /* NULL for files */
     struct problem *problem;
     struct observations data;
- struct estimate_settings settings;
- struct row_split split;
- struct fit_goal rows; /* of the data, in the order in which the commands fit them */
+    struct estimate_settings settings;
+    struct row_split split;
+    struct fit_goal rows; /* of the data, in the order in which the commands fit them */
     struct forward *forward;
 
     const struct inspection_method *method;
@@ -48,12 +48,14 @@ static inline int inspection_row(const struct inspection *inspection, int shown)
 }
 
 /* Room on the arena, and a copy there. The count is 0 if there is no memory. */
-struct point_set inspection_points(struct inspection *inspection, int count, int dims, double **values);
-struct point_set inspection_copy(struct inspection *inspection, const double *values, int count, int dims);
+struct point_set inspection_points(struct inspection *inspection, int count, int dims,
+                                   double **values);
+struct point_set inspection_copy(struct inspection *inspection, const double *values, int count,
+                                 int dims);
 
 /* Fills in the unknowns, and their distance from `truth` (may be NULL). */
-void inspection_show_unknowns(struct inspection *inspection, const double *unknowns, const double *truth,
-                           struct snapshot *snapshot);
+void inspection_show_unknowns(struct inspection *inspection, const double *unknowns,
+                              const double *truth, struct snapshot *snapshot);
 void inspection_show_stage(const struct iop_stage *stage, struct snapshot *snapshot);
 
 /* The number of observations and, of an example, the noise. */
@@ -61,22 +63,22 @@ void inspection_show_data(struct inspection *inspection, struct snapshot *snapsh
 
 /* Adds a chart of decision space, without layers. */
 struct chart *inspection_decision_chart(struct inspection *inspection, const char *caption,
-                                     struct snapshot *snapshot);
+                                        struct snapshot *snapshot);
 
 /* Adds a chart of `losses` (iteration, loss) beside the snapshot's true loss. */
 void inspection_loss_chart(struct inspection *inspection, struct point_set losses,
-                        struct snapshot *snapshot);
+                           struct snapshot *snapshot);
 
 /* Adds a chart of each cluster's share. */
 void inspection_weight_chart(struct inspection *inspection, const struct population *population,
-                          struct snapshot *snapshot);
+                             struct snapshot *snapshot);
 
 /* Lines across the Pareto set of these unknowns, parted by rows of NaN. */
 struct point_set inspection_pareto_set(struct inspection *inspection, const double *unknowns);
 
 /* The first two objectives at each decision. */
 struct point_set inspection_outcomes(struct inspection *inspection, const double *unknowns,
-                                  struct point_set decisions);
+                                     struct point_set decisions);
 
 /* The cluster numbers 0, 1, 2, ... */
 const int16_t *inspection_numbers(struct inspection *inspection, int count);

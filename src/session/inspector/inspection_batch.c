@@ -9,7 +9,7 @@ enum { MAX_ITERATIONS = 1000 };
 
 struct inspected_batch {
     struct fit *fit;
-    
+
     struct batch_state *state, *trial;
     int stage; /* the last one, or -1 */
     double true_loss;
@@ -35,10 +35,11 @@ static bool open_batch(struct inspection *inspection, struct error *err)
         !(run->trial = batch_state_new(inspection->problem, err)))
         return false;
     run->stage = -1;
-    
-    run->true_loss = inspection->truth ? fit_loss(run->fit, &inspection->rows, inspection->truth, NULL) : NAN;
+
+    run->true_loss =
+        inspection->truth ? fit_loss(run->fit, &inspection->rows, inspection->truth, NULL) : NAN;
     run->losses[1] = fit_loss(run->fit, &inspection->rows, run->state->unknowns, NULL);
-    
+
     return true;
 }
 
@@ -46,8 +47,8 @@ static bool advance(struct inspection *inspection, struct error *err)
 {
     struct inspected_batch *run = inspection->stepper;
     const struct batch_settings settings = batch_settings_default(inspection->settings.seed);
- struct fit_goal goal = inspection->rows;
- goal.cancel = inspection->cancel;
+    struct fit_goal goal = inspection->rows;
+    goal.cancel = inspection->cancel;
     const size_t size = batch_state_size(inspection->problem);
     memcpy(run->trial, run->state, size);
     if (!batch_advance(run->trial, run->fit, &settings, &goal, err))
@@ -61,11 +62,13 @@ static bool advance(struct inspection *inspection, struct error *err)
     return true;
 }
 
-static struct point_set fitted_decisions(struct inspection *inspection, const struct inspected_batch *run)
+static struct point_set fitted_decisions(struct inspection *inspection,
+                                         const struct inspected_batch *run)
 {
     const int n = inspection->shown.dims;
     double *values;
-    const struct point_set points = inspection_points(inspection, inspection->shown.count, n, &values);
+    const struct point_set points =
+        inspection_points(inspection, inspection->shown.count, n, &values);
     for (int i = 0; i < points.count; i++) {
         const struct fit_goal row =
             fit_goal_row(inspection->problem, &inspection->rows, inspection_row(inspection, i));
@@ -93,16 +96,17 @@ static void describe(struct inspection *inspection, struct snapshot *snapshot)
     snapshot->true_loss = run->true_loss;
     if (run->stage >= 0) {
         inspection_show_stage(&batch_stages[run->stage], snapshot);
-        snapshot->outcome = tape_text(inspection->arena, "loss %.5g → %.5g",
-                                      run->losses[2 * iteration - 1], snapshot->loss);
+        snapshot->outcome = arena_format(inspection->arena, "loss %.5g → %.5g",
+                                         run->losses[2 * iteration - 1], snapshot->loss);
     }
     inspection_show_unknowns(inspection, run->state->unknowns, inspection->truth, snapshot);
     inspection_show_data(inspection, snapshot);
 
-    struct chart *chart = inspection_decision_chart(inspection,
-                                                 "Faint dots are the observations, and bright ones "
-                                                 "the optima nearest to them under the estimate.",
-                                                 snapshot);
+    struct chart *chart =
+        inspection_decision_chart(inspection,
+                                  "Faint dots are the observations, and bright ones "
+                                  "the optima nearest to them under the estimate.",
+                                  snapshot);
     chart_add_layer(chart, (struct layer){LAYER_OBSERVED, "observed", .points = inspection->shown});
     chart_add_layer(
         chart, (struct layer){LAYER_FITTED, "fitted", .points = fitted_decisions(inspection, run)});

@@ -9,15 +9,18 @@
 
 enum { CURVE_POINTS = 65, MESH_POINTS = 17, MESH_LEVELS = 4, MESH_OBJECTIVES = 4 };
 
-struct point_set inspection_points(struct inspection *inspection, int count, int dims, double **values)
+struct point_set inspection_points(struct inspection *inspection, int count, int dims,
+                                   double **values)
 {
     *values = ARENA_ARRAY(inspection->arena, double, (size_t)count *dims);
     return (struct point_set){*values, *values ? count : 0, dims};
 }
 
-struct point_set inspection_copy(struct inspection *inspection, const double *values, int count, int dims)
+struct point_set inspection_copy(struct inspection *inspection, const double *values, int count,
+                                 int dims)
 {
-    const double *copy = arena_copy(inspection->arena, values, (size_t)count * dims * sizeof *values);
+    const double *copy =
+        arena_copy(inspection->arena, values, (size_t)count * dims * sizeof *values);
     return (struct point_set){copy, copy ? count : 0, dims};
 }
 
@@ -29,8 +32,8 @@ const int16_t *inspection_numbers(struct inspection *inspection, int count)
     return numbers;
 }
 
-void inspection_show_unknowns(struct inspection *inspection, const double *unknowns, const double *truth,
-                           struct snapshot *snapshot)
+void inspection_show_unknowns(struct inspection *inspection, const double *unknowns,
+                              const double *truth, struct snapshot *snapshot)
 {
     const struct problem *problem = inspection->problem;
     struct unknown_row *rows =
@@ -54,13 +57,14 @@ void inspection_show_data(struct inspection *inspection, struct snapshot *snapsh
 {
     const struct subject *subject = &inspection->subject;
     if (inspection->example)
-        snapshot_add_fact(snapshot, "noise", tape_text(inspection->arena, "%.3g", subject->noise));
+        snapshot_add_fact(snapshot, "noise",
+                          arena_format(inspection->arena, "%.3g", subject->noise));
     snapshot_add_fact(snapshot, "observations",
-                      tape_text(inspection->arena, "%d", inspection->data.count));
+                      arena_format(inspection->arena, "%d", inspection->data.count));
 }
 
 struct chart *inspection_decision_chart(struct inspection *inspection, const char *caption,
-                                     struct snapshot *snapshot)
+                                        struct snapshot *snapshot)
 {
     return snapshot_add_chart(snapshot,
                               (struct chart){"decisions", "Decision space|Decisions", caption,
@@ -68,7 +72,8 @@ struct chart *inspection_decision_chart(struct inspection *inspection, const cha
                                              .principal = inspection->principal});
 }
 
-void inspection_loss_chart(struct inspection *inspection, struct point_set losses, struct snapshot *snapshot)
+void inspection_loss_chart(struct inspection *inspection, struct point_set losses,
+                           struct snapshot *snapshot)
 {
     static const char *const axes[] = {"iteration", "loss"};
     struct chart *chart = snapshot_add_chart(
@@ -85,7 +90,7 @@ void inspection_loss_chart(struct inspection *inspection, struct point_set losse
 }
 
 void inspection_weight_chart(struct inspection *inspection, const struct population *population,
-                          struct snapshot *snapshot)
+                             struct snapshot *snapshot)
 {
     const bool two = inspection->problem->objective_count == 2;
     const char **axes = ARENA_ARRAY(inspection->arena, const char *, 2);
@@ -93,7 +98,8 @@ void inspection_weight_chart(struct inspection *inspection, const struct populat
     const struct point_set points = inspection_points(inspection, population->clusters, 2, &bars);
     if (!axes)
         return;
-    axes[0] = two ? tape_text(inspection->arena, "weight of %s", inspection->objectives[0]) : "weighting";
+    axes[0] = two ? arena_format(inspection->arena, "weight of %s", inspection->objectives[0])
+                  : "weighting";
     axes[1] = "%";
     for (int k = 0; k < points.count; k++)
         total += population->sizes[k];
@@ -107,8 +113,9 @@ void inspection_weight_chart(struct inspection *inspection, const struct populat
                                  "the objectives explains best.",
                                  2, axes, .counts_steps = !two});
     if (total > 0)
-        chart_add_layer(chart, (struct layer){LAYER_BARS, NULL, points,
-                                              .groups = inspection_numbers(inspection, points.count)});
+        chart_add_layer(chart,
+                        (struct layer){LAYER_BARS, NULL, points,
+                                       .groups = inspection_numbers(inspection, points.count)});
 }
 
 /* Shifts weight from objective b to a, while the others share `rest`. Returns the end of the line.
@@ -116,7 +123,8 @@ void inspection_weight_chart(struct inspection *inspection, const struct populat
 static double *trace_line(struct inspection *inspection, const double *unknowns, int a, int b,
                           double rest, int count, double *point)
 {
-    const int n = inspection->problem->variable_count, objectives = inspection->problem->objective_count;
+    const int n = inspection->problem->variable_count,
+              objectives = inspection->problem->objective_count;
     double weights[PROBLEM_MAX_OBJECTIVES];
     for (int i = 0; i <= count; i++, point += n) {
         for (int o = 0; o < objectives; o++)
@@ -150,7 +158,7 @@ struct point_set inspection_pareto_set(struct inspection *inspection, const doub
 }
 
 struct point_set inspection_outcomes(struct inspection *inspection, const double *unknowns,
-                                  struct point_set decisions)
+                                     struct point_set decisions)
 {
     const struct situation situation = {.unknowns = unknowns};
     double *values;
@@ -158,9 +166,9 @@ struct point_set inspection_outcomes(struct inspection *inspection, const double
     for (int i = 0; i < outcomes.count; i++) {
         const double *decision = point_at(decisions, i);
         for (int o = 0; o < 2; o++)
-            values[2 * i + o] = isnan(*decision)
-                                    ? NAN
-                                    : problem_objective(inspection->problem, o, situation, decision);
+            values[2 * i + o] =
+                isnan(*decision) ? NAN
+                                 : problem_objective(inspection->problem, o, situation, decision);
     }
     return outcomes;
 }

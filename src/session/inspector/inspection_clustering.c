@@ -89,7 +89,7 @@ static bool fit_compared(struct inspection *inspection, int clusters, struct err
     if (!imop_fit(inspection->problem, &inspection->rows, settings, unknowns, err))
         return false;
     run->compared[run->compared_count] = (struct layer){
-        LAYER_RIVAL, tape_text(inspection->arena, "K=%d", clusters),
+        LAYER_SERIES, arena_format(inspection->arena, "K=%d", clusters),
         inspection_outcomes(inspection, unknowns, inspection_pareto_set(inspection, unknowns)),
         .series = run->compared_count};
     run->compared_count++;
@@ -131,8 +131,8 @@ static const int16_t *shown_groups(struct inspection *inspection, const struct i
 
 /* Empty clusters have none. After the start, a centroid still has K-means' number, so it takes
  * that of the nearest optimum. */
-static struct layer centroid_layer(struct inspection *inspection, const struct population *population,
-                                   bool renamed)
+static struct layer centroid_layer(struct inspection *inspection,
+                                   const struct population *population, bool renamed)
 {
     const int n = inspection->shown.dims;
     double *values;
@@ -153,17 +153,18 @@ static struct layer centroid_layer(struct inspection *inspection, const struct p
     return (struct layer){LAYER_CENTROID, "centroid", points, .groups = groups};
 }
 
-static void add_spaces(struct inspection *inspection, struct layer observed, struct snapshot *snapshot)
+static void add_spaces(struct inspection *inspection, struct layer observed,
+                       struct snapshot *snapshot)
 {
     const struct inspected_clustering *run = inspection->stepper;
     const struct imop_state *state = imop_state(run->imop);
     const int clusters = state->population.clusters;
     const struct point_set estimate = inspection_pareto_set(inspection, state->unknowns);
-    struct layer optima = {LAYER_OPTIMUM, "optimum",
-                           inspection_copy(inspection, state->population.points,
-                                        isfinite(state->loss) ? clusters : 0, estimate.dims),
-                           .groups = run->stage >= IMOP_START ? inspection_numbers(inspection, clusters)
-                                                              : NULL};
+    struct layer optima = {
+        LAYER_OPTIMUM, "optimum",
+        inspection_copy(inspection, state->population.points, isfinite(state->loss) ? clusters : 0,
+                        estimate.dims),
+        .groups = run->stage >= IMOP_START ? inspection_numbers(inspection, clusters) : NULL};
     struct chart *chart = inspection_decision_chart(
         inspection,
         "Dots are observations, coloured by cluster, and glyphs their centroids. Rings are the "
@@ -171,7 +172,8 @@ static void add_spaces(struct inspection *inspection, struct layer observed, str
         snapshot);
     chart_add_layer(chart, (struct layer){LAYER_ESTIMATE, "estimate", .points = estimate});
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_set});
-    chart_add_layer(chart, centroid_layer(inspection, &state->population, run->stage == IMOP_START));
+    chart_add_layer(chart,
+                    centroid_layer(inspection, &state->population, run->stage == IMOP_START));
     chart_add_layer(chart, optima);
     chart_add_layer(chart, observed);
 
@@ -184,9 +186,9 @@ static void add_spaces(struct inspection *inspection, struct layer observed, str
                        2, .axis_names = inspection->objectives});
     observed.points = inspection_outcomes(inspection, state->unknowns, observed.points);
     optima.points = inspection_outcomes(inspection, state->unknowns, optima.points);
-    chart_add_layer(chart,
-                    (struct layer){LAYER_ESTIMATE, "frontier",
-                                   .points = inspection_outcomes(inspection, state->unknowns, estimate)});
+    chart_add_layer(chart, (struct layer){LAYER_ESTIMATE, "frontier",
+                                          .points = inspection_outcomes(inspection, state->unknowns,
+                                                                        estimate)});
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_frontier});
     chart_add_layer(chart, optima);
     chart_add_layer(chart, observed);
@@ -219,19 +221,21 @@ static void add_compared_frontiers(struct inspection *inspection, struct snapsho
     chart_add_layer(chart, (struct layer){LAYER_TRUTH, "truth", .points = run->true_frontier});
 }
 
-static const char *outcome_of(struct inspection *inspection, const struct imop_state *state, int changed)
+static const char *outcome_of(struct inspection *inspection, const struct imop_state *state,
+                              int changed)
 {
     const struct inspected_clustering *run = inspection->stepper;
     if (state->next == IMOP_DONE)
         return "finished: no update or restart lowers the loss";
     if (run->stage == IMOP_ASSIGN)
-        return tape_text(inspection->arena, "%d of %d observations changed cluster", changed,
-                         inspection->data.count);
+        return arena_format(inspection->arena, "%d of %d observations changed cluster", changed,
+                            inspection->data.count);
     if (run->stage < IMOP_START)
         return NULL;
     if (state->capped_loss >= run->former_loss)
         return "no lower loss was found";
-    return tape_text(inspection->arena, "loss %.5g → %.5g", run->former_loss, state->capped_loss);
+    return arena_format(inspection->arena, "loss %.5g → %.5g", run->former_loss,
+                        state->capped_loss);
 }
 
 static void describe(struct inspection *inspection, struct snapshot *snapshot)
@@ -259,11 +263,13 @@ static void describe(struct inspection *inspection, struct snapshot *snapshot)
     snapshot->outcome = outcome_of(inspection, state, snapshot->changed);
     inspection_show_unknowns(inspection, state->unknowns, inspection->truth, snapshot);
 
-    snapshot_add_fact(snapshot, "clusters K", tape_text(inspection->arena, "%d", snapshot->clusters));
+    snapshot_add_fact(snapshot, "clusters K",
+                      arena_format(inspection->arena, "%d", snapshot->clusters));
     snapshot_add_fact(snapshot, "start", imop_start_names[run->settings.start]);
     inspection_show_data(inspection, snapshot);
     if (run->settings.robust)
-        snapshot_add_fact(snapshot, "outliers !", tape_text(inspection->arena, "%d", state->outliers));
+        snapshot_add_fact(snapshot, "outliers !",
+                          arena_format(inspection->arena, "%d", state->outliers));
 
     const int16_t *former = run->groups;
     run->groups = shown_groups(inspection, state);
@@ -277,10 +283,10 @@ static void describe(struct inspection *inspection, struct snapshot *snapshot)
         add_compared_frontiers(inspection, snapshot);
     inspection_weight_chart(inspection, &population, snapshot);
     inspection_loss_chart(
-        inspection, (struct point_set){run->losses, state->iteration - !snapshot->ends_iteration, 2},
-        snapshot);
+        inspection,
+        (struct point_set){run->losses, state->iteration - !snapshot->ends_iteration, 2}, snapshot);
     add_embedding(run, observed, snapshot);
 }
 
 const struct inspection_method clustering_method = {open_clustering, close_clustering, advance,
-                                                 describe};
+                                                    describe};

@@ -20,7 +20,7 @@ struct track {
 
 struct inspected_online {
     struct imop_online learner; /* with one objective, its one cluster has the weight 1 */
-    
+
     int iteration, iterations;
     int stage; /* the last one, or -1 */
     double true_loss, error_sum;
@@ -67,11 +67,12 @@ static struct point_set points_of(const struct track *track)
 static void find_truth(struct inspection *inspection, struct inspected_online *run, long row)
 {
     if (run->truth)
-        example_truth(inspection->example, inspection->problem, (double)row / inspection->rows.count,
-                      run->truth);
+        example_truth(inspection->example, inspection->problem,
+                      (double)row / inspection->rows.count, run->truth);
 }
 
-static double estimate_error(const struct inspection *inspection, const struct inspected_online *run)
+static double estimate_error(const struct inspection *inspection,
+                             const struct inspected_online *run)
 {
     const double *unknowns = run->learner.state->values;
     return sqrt(squared_distance(unknowns, run->truth, inspection->problem->unknown_count));
@@ -105,7 +106,7 @@ static bool open_online(struct inspection *inspection, struct error *err)
         {subject->rate, .memory = inspection->example ? inspection->example->memory : 0},
         .robust = subject->robust,
         .rng = rng_from(inspection->settings.seed)};
-    
+
     run->iterations = MIN(inspection->rows.count, MAX_ITERATIONS);
     run->stage = -1;
     run->observed = ARENA_ARRAY(inspection->arena, double, (size_t)run->iterations *n);
@@ -124,7 +125,8 @@ static bool open_online(struct inspection *inspection, struct error *err)
         const struct fit_goal row =
             fit_goal_row(inspection->problem, &inspection->rows, inspection_row(inspection, i));
         find_truth(inspection, run, inspection_row(inspection, i));
-        run->true_loss += imop_online_match(&run->learner, &row, run->truth) / inspection->shown.count;
+        run->true_loss +=
+            imop_online_match(&run->learner, &row, run->truth) / inspection->shown.count;
     }
     find_truth(inspection, run, 0);
     run->error_sum = run->truth ? estimate_error(inspection, run) : 0;
@@ -132,7 +134,8 @@ static bool open_online(struct inspection *inspection, struct error *err)
     return true;
 }
 
-static bool run_stage(struct inspection *inspection, struct inspected_online *run, struct error *err)
+static bool run_stage(struct inspection *inspection, struct inspected_online *run,
+                      struct error *err)
 {
     const struct online_state *state = run->learner.state;
     const enum online_stage stage = state->next;
@@ -190,7 +193,8 @@ static struct chart *add_time_chart(struct inspection *inspection, struct chart 
     return snapshot_add_chart(snapshot, chart);
 }
 
-static void add_curves(struct inspection *inspection, const struct inspected_online *run, struct snapshot *snapshot)
+static void add_curves(struct inspection *inspection, const struct inspected_online *run,
+                       struct snapshot *snapshot)
 {
     struct chart *chart;
     if (run->truth && !inspection->example->later_truth) {
@@ -201,7 +205,7 @@ static void add_curves(struct inspection *inspection, const struct inspected_onl
                                                      "unknowns, in each round and on average."},
                            "error", snapshot);
         chart_add_layer(
-            chart, (struct layer){LAYER_RIVAL, "each round", .points = points_of(&run->errors)});
+            chart, (struct layer){LAYER_SERIES, "each round", .points = points_of(&run->errors)});
         chart_add_layer(chart, (struct layer){LAYER_ESTIMATE, "average",
                                               .points = points_of(&run->mean_errors)});
     }
@@ -212,7 +216,7 @@ static void add_curves(struct inspection *inspection, const struct inspected_onl
                                                  "them. A known truth is dashed."},
                        "θ", snapshot);
     for (int u = 0; u < MIN(inspection->problem->unknown_count, TRACKED_UNKNOWNS); u++) {
-        chart_add_layer(chart, (struct layer){LAYER_RIVAL, inspection->unknown_names[u],
+        chart_add_layer(chart, (struct layer){LAYER_SERIES, inspection->unknown_names[u],
                                               points_of(&run->values[u]), .series = u});
         chart_add_layer(chart,
                         (struct layer){LAYER_TRUTH, NULL, points_of(&run->truths[u]), .series = u});
@@ -266,16 +270,16 @@ static const char *outcome_of(struct inspection *inspection, const struct inspec
 {
     const struct online_state *state = run->learner.state;
     if (run->stage == ONLINE_SUFFER)
-        return tape_text(inspection->arena, "loss %.4g", state->loss);
+        return arena_format(inspection->arena, "loss %.4g", state->loss);
     if (run->stage != ONLINE_UPDATE)
         return NULL;
     if (run->learner.refitted)
         return "the rows so far were also refitted together";
     if (run->learner.outlier)
         return "an outlier: θ stays";
-    return tape_text(inspection->arena, "η = %.3g; θ moved by %.3g", state->step,
-                     sqrt(squared_distance(state->values, run->learner.before,
-                                           inspection->problem->unknown_count)));
+    return arena_format(inspection->arena, "η = %.3g; θ moved by %.3g", state->step,
+                        sqrt(squared_distance(state->values, run->learner.before,
+                                              inspection->problem->unknown_count)));
 }
 
 static void describe(struct inspection *inspection, struct snapshot *snapshot)
@@ -301,13 +305,13 @@ static void describe(struct inspection *inspection, struct snapshot *snapshot)
     snapshot->clusters = several ? run->learner.population.clusters : 0;
     inspection_show_unknowns(inspection, state->values, run->truth, snapshot);
 
-    snapshot_add_fact(snapshot, "round t", tape_text(inspection->arena, "%ld", state->round));
+    snapshot_add_fact(snapshot, "round t", arena_format(inspection->arena, "%ld", state->round));
     const double rate = state->rate > 0 ? state->rate : inspection->subject.rate;
     snapshot_add_fact(snapshot, "rate C",
-                      rate > 0 ? tape_text(inspection->arena, "%.3g", rate) : "auto");
+                      rate > 0 ? arena_format(inspection->arena, "%.3g", rate) : "auto");
     if (several)
         snapshot_add_fact(snapshot, "clusters K",
-                          tape_text(inspection->arena, "%d", snapshot->clusters));
+                          arena_format(inspection->arena, "%d", snapshot->clusters));
     inspection_show_data(inspection, snapshot);
 
     if (several)

@@ -1,4 +1,4 @@
-/* The inspector's worker: it records snapshots on a tape, and moves along it. */
+/* The inspector's worker: it records a snapshot of each stage, and moves among them. */
 #include "inspector_private.h"
 
 #include <math.h>
@@ -8,6 +8,24 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/worker.h"
+#include "opo/inverse/imop.h"
+
+#define AT(member) offsetof(struct subject, member)
+
+const struct option_row subject_options[] = {
+    {"clusters", OPTION_INT, AT(clusters), "K", "how many weightings", 1, .max = IMOP_MAX_CLUSTERS},
+    {"noise", OPTION_REAL, AT(noise), "S", "in an example's observations", 0, .max = 100},
+    {"observations", OPTION_INT, AT(observations), "N", "of an example", 1, .max = 1000000},
+    {"outliers", OPTION_REAL, AT(outliers), "P", "an example's share of gross errors", 0, .max = 1},
+    {"start", OPTION_CHOICE, AT(start), "START", "of the clusters", .choices = imop_start_names},
+    {"method", OPTION_CHOICE, AT(method), "METHOD", "all rows at once, or one by one",
+     .choices = (const char *const[]){"batch", "online", NULL}},
+    {"rate", OPTION_REAL, AT(rate), "C", "of online updates; 0 chooses it", 0, .max = 1e12},
+    {"robust", OPTION_FLAG, AT(robust), .help = "cap each observation's loss"},
+    {"seed", OPTION_INT, AT(seed), "N", "of an example's observations, or of the method", 0,
+     .max = INT32_MAX},
+    {0},
+};
 
 static const struct inspected_kind *const kinds[] = {&inspected_inverse, &inspected_trips, NULL};
 
@@ -21,16 +39,16 @@ static const struct subject no_subject = {
     .rate = OPTION_AUTO,
 };
 
-struct tape_entry {
+struct recorded_stage {
     struct snapshot snapshot;
-    struct tape_entry *before, *after;
+    struct recorded_stage *before, *after;
 };
 
-/* A stepper and all that it has shown. The tape is a shared block, which frames hold too. */
+/* A stepper and all that it has shown. Its memory is a shared block, which frames hold too. */
 struct recording {
     const struct inspected_kind *kind;
-    void *stepper, *tape;
-    struct tape_entry *shown, *head;
+    void *stepper, *memory;
+    struct recorded_stage *shown, *head;
 };
 
 struct inspector {
@@ -81,20 +99,20 @@ static const struct inspected_kind *kind_of(const struct subject *subject)
     return kind;
 }
 
-static void publish(struct inspector *inspector, struct worker *worker, bool working)
+static void publish(struct inspector *inspector, bool working)
 {
     struct inspector_frame *published = shared_block_new(sizeof *published);
     if (!published)
         return;
     const struct recording *recording = &inspector->recording;
-    shared_block_keep(published, recording->tape);
+    shared_block_keep(published, recording->memory);
     *published = (struct inspector_frame){
         .snapshot = recording->shown ? &recording->shown->snapshot : NULL,
         .playing = inspector->playing,
         .working = working,
         .loads = inspector->loads,
     };
-    worker_publish(worker, published);
+    worker_publish(inspector->worker, published);
 }
 
 static void halt(struct inspector *inspector)
@@ -112,8 +130,8 @@ static void announce(struct inspector *inspector, enum message_kind kind,
 
 static bool record(struct recording *recording, struct error *err)
 {
-    struct arena *arena = shared_block_arena(recording->tape);
-    struct tape_entry *entry = ARENA_ARRAY(arena, struct tape_entry, 1);
+    struct arena *arena = shared_block_arena(recording->memory);
+    struct recorded_stage *entry = ARENA_ARRAY(arena, struct recorded_stage, 1);
     if (entry)
         recording->kind->describe(recording->stepper, &entry->snapshot);
     if (!entry || arena->failed)
@@ -130,19 +148,18 @@ static void recording_done(struct recording *recording)
 {
     if (recording->stepper)
         recording->kind->close(recording->stepper);
-    shared_block_release(recording->tape);
+    shared_block_release(recording->memory);
 }
 
 /* A subject that cannot be opened leaves the old one as it was. */
-static bool load(struct inspector *inspector, struct worker *worker, struct subject *subject,
-                 struct error *err)
+static bool load(struct inspector *inspector, struct subject *subject, struct error *err)
 {
-    publish(inspector, worker, true);
-    struct recording fresh = {.kind = kind_of(subject), .tape = shared_block_new(0)};
-    if (!fresh.tape)
+    publish(inspector, true);
+    struct recording fresh = {.kind = kind_of(subject), .memory = shared_block_new(0)};
+    if (!fresh.memory)
         return FAIL_MEMORY(err);
-    fresh.stepper =
-        fresh.kind->open(subject, shared_block_arena(fresh.tape), worker_cancel_flag(worker), err);
+    fresh.stepper = fresh.kind->open(subject, shared_block_arena(fresh.memory),
+                                     worker_cancel_flag(inspector->worker), err);
     if (!fresh.stepper || !record(&fresh, err)) {
         recording_done(&fresh);
         return false;
@@ -156,13 +173,14 @@ static bool load(struct inspector *inspector, struct worker *worker, struct subj
     return true;
 }
 
-static bool open_subject(struct inspector *inspector, struct worker *worker,
-                         const struct inspector_request *request, struct error *err)
+static bool open_subject(struct inspector *inspector, const struct inspector_request *request,
+                         struct error *err)
 {
     struct subject subject = no_subject;
     if (request->type == REQUEST_FILES) {
+        subject.seed = 0; /* as in the commands */
         memcpy(subject.files, request->texts, sizeof subject.files);
-        return load(inspector, worker, &subject, err);
+        return load(inspector, &subject, err);
     }
     const char *name = request->texts[0];
     if (!*name) {
@@ -173,7 +191,7 @@ static bool open_subject(struct inspector *inspector, struct worker *worker,
         name = inspector_example((MAX(index, -1) + count) % count, NULL);
     }
     snprintf(subject.example, sizeof subject.example, "%s", name);
-    return load(inspector, worker, &subject, err);
+    return load(inspector, &subject, err);
 }
 
 /* Moves a setting by a step that can be seen: K runs 2, 3, 4, 6, 8, 11, 15, 21. */
@@ -200,8 +218,8 @@ static bool nudge(const struct option_row *row, struct subject *subject, int dir
 }
 
 /* Starts again, and returns to the same iteration so that the effect can be seen. */
-static bool change_setting(struct inspector *inspector, struct worker *worker,
-                           const struct inspector_request *request, struct error *err)
+static bool change_setting(struct inspector *inspector, const struct inspector_request *request,
+                           struct error *err)
 {
     struct subject subject = inspector->subject;
     struct option_row row;
@@ -212,7 +230,7 @@ static bool change_setting(struct inspector *inspector, struct worker *worker,
         return FAIL(err, "there is no setting '%s'", request->texts[0]);
     if (!(request->count ? nudge(&row, &subject, request->count, err)
                          : option_set(&row, &subject, request->texts[1], err)) ||
-        !load(inspector, worker, &subject, err))
+        !load(inspector, &subject, err))
         return false;
     inspector->unit = REQUEST_ITERATIONS;
     inspector->pending = iteration;
@@ -220,7 +238,7 @@ static bool change_setting(struct inspector *inspector, struct worker *worker,
     return true;
 }
 
-static void rewind_tape(struct recording *recording)
+static void rewind_recording(struct recording *recording)
 {
     while (recording->shown->before)
         recording->shown = recording->shown->before;
@@ -251,15 +269,15 @@ static void move_by(struct inspector *inspector, enum request_type unit, int cou
     inspector->pending = MAX(count, 0);
 }
 
-static bool obey(struct inspector *inspector, struct worker *worker,
-                 const struct inspector_request *request, struct error *err)
+static bool obey(struct inspector *inspector, const struct inspector_request *request,
+                 struct error *err)
 {
     if (request->type == REQUEST_EXAMPLE || request->type == REQUEST_FILES)
-        return open_subject(inspector, worker, request, err);
+        return open_subject(inspector, request, err);
     if (!inspector->recording.shown)
         return FAIL(err, "the inspector has nothing open");
     if (request->type == REQUEST_SET)
-        return change_setting(inspector, worker, request, err);
+        return change_setting(inspector, request, err);
     if (request->type == REQUEST_STAGES || request->type == REQUEST_ITERATIONS) {
         move_by(inspector, request->type, request->count);
         return true;
@@ -267,7 +285,7 @@ static bool obey(struct inspector *inspector, struct worker *worker,
     const bool play = request->type == REQUEST_PLAY && !inspector->playing;
     halt(inspector);
     if (request->type == REQUEST_GO || (play && inspector->recording.shown->snapshot.finished))
-        rewind_tape(&inspector->recording);
+        rewind_recording(&inspector->recording);
     if (request->type == REQUEST_GO) {
         move_by(inspector, REQUEST_ITERATIONS, request->count);
         inspector->replaying = true;
@@ -278,21 +296,22 @@ static bool obey(struct inspector *inspector, struct worker *worker,
 
 static void handle(struct worker *worker, void *context, const void *request)
 {
+    (void)worker;
     struct inspector *inspector = context;
     struct error err = {0};
-    if (!obey(inspector, worker, request, &err))
+    if (!obey(inspector, request, &err))
         announce(inspector, MESSAGE_FAILURE, &err);
     if (!inspector->replaying || inspector->pending == 0)
-        publish(inspector, worker, false);
+        publish(inspector, false);
 }
 
-/* Shows the next snapshot, and makes it first if the tape ends here. */
-static bool show_next(struct inspector *inspector, struct worker *worker, struct error *err)
+/* Shows the next snapshot, and makes it first if the recording ends here. */
+static bool show_next(struct inspector *inspector, struct error *err)
 {
     struct recording *recording = &inspector->recording;
     if (!recording->shown->after) {
-        if (worker_frame_due(worker))
-            publish(inspector, worker, true);
+        if (worker_frame_due(inspector->worker))
+            publish(inspector, true);
         if (!recording->kind->advance(recording->stepper, err) || !record(recording, err))
             return false;
     }
@@ -306,7 +325,7 @@ static double work(struct worker *worker, void *context)
     struct error err = {0};
     if (!inspector->playing && inspector->pending == 0)
         return WORKER_IDLE;
-    if (!inspector->recording.shown->snapshot.finished && !show_next(inspector, worker, &err)) {
+    if (!inspector->recording.shown->snapshot.finished && !show_next(inspector, &err)) {
         if (cancelled(worker_cancel_flag(worker)))
             return 0;
         announce(inspector, MESSAGE_FAILURE, &err);
@@ -326,7 +345,7 @@ static double work(struct worker *worker, void *context)
         move_by(inspector, REQUEST_STAGES, inspector->stages_after);
     const bool resting = !inspector->playing && inspector->pending == 0;
     if (resting || (inspector->playing && worker_frame_due(worker)))
-        publish(inspector, worker, false);
+        publish(inspector, false);
     return resting ? WORKER_IDLE : inspector->playing ? shown->dwell : 0;
 }
 

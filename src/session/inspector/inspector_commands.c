@@ -8,24 +8,8 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/inverse/imop.h"
+
 #include "opo/session/session.h"
-
-#define AT(member) offsetof(struct subject, member)
-
-const struct option_row subject_options[] = {
-    {"clusters", OPTION_INT, AT(clusters), "K", "how many weightings", 1, .max = IMOP_MAX_CLUSTERS},
-    {"noise", OPTION_REAL, AT(noise), "S", "in an example's observations", 0, .max = 100},
-    {"observations", OPTION_INT, AT(observations), "N", "of an example", 1, .max = 1000000},
-    {"outliers", OPTION_REAL, AT(outliers), "P", "an example's share of gross errors", 0, .max = 1},
-    {"start", OPTION_CHOICE, AT(start), "START", "of the clusters", .choices = imop_start_names},
-    {"method", OPTION_CHOICE, AT(method), "METHOD", "all rows at once, or one by one",
-     .choices = (const char *const[]){"batch", "online", NULL}},
-    {"rate", OPTION_REAL, AT(rate), "C", "of online updates; 0 chooses it", 0, .max = 1e12},
-    {"robust", OPTION_FLAG, AT(robust), .help = "cap each observation's loss"},
-    {"seed", OPTION_INT, AT(seed), "N", "of the observations and the method", 0, .max = INT32_MAX},
-    {0},
-};
 
 static bool post(const struct verb_call *call, enum request_type type, int count, struct error *err)
 {

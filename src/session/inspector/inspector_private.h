@@ -21,7 +21,7 @@ struct inspector_request {
     char texts[2][OPTION_TEXT_SIZE];
 };
 
-enum { INSPECTOR_FAR = 1000000 }; /* more iterations than any tape holds */
+enum { INSPECTOR_FAR = 1000000 }; /* more iterations than any recording holds */
 
 bool inspector_post(struct inspector *inspector, const struct inspector_request *request,
                     struct error *err);

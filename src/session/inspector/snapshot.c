@@ -4,14 +4,14 @@
 
 #include "inspected.h"
 
-const char *tape_text(struct arena *tape, const char *format, ...)
+const char *arena_format(struct arena *arena, const char *format, ...)
 {
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    const char *copy = arena_copy_text(tape, text);
+    const char *copy = arena_copy_text(arena, text);
     return copy ? copy : "";
 }
 

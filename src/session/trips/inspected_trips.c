@@ -15,7 +15,7 @@
 enum { USUAL_GROUPS = 3, TRIPS_PER_MAP = 4, WORST_LISTED = 100, UNCLUTTERED_TRIPS = 4 };
 
 struct trip_subject {
-    struct arena *tape;
+    struct arena *arena;
     const char *name;
     struct data_settings *data;
     const struct trip_evidence *evidence;
@@ -57,7 +57,7 @@ static bool simulate(struct trip_subject *self, struct subject *subject, struct 
     struct dataset *data = dataset_open(&few, 0, err);
     if (data && (self->population = population_new(data, &settings, err)))
         self->evidence =
-            trip_evidence_gather(&self->population->trips, data, OPTION_AUTO, self->tape, err);
+            trip_evidence_gather(&self->population->trips, data, OPTION_AUTO, self->arena, err);
     dataset_close(data);
     return self->evidence;
 }
@@ -66,7 +66,7 @@ static bool load(struct trip_subject *self, const struct subject *subject, struc
 {
     memcpy(self->data->folder, subject->files[0], sizeof self->data->folder);
     self->evidence =
-        trip_evidence_load(self->data, subject->files[1], OPTION_AUTO, self->tape, err);
+        trip_evidence_load(self->data, subject->files[1], OPTION_AUTO, self->arena, err);
     return self->evidence;
 }
 
@@ -102,8 +102,8 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
                    struct error *err)
 {
     const bool simulated = *subject->example;
-    self->name = arena_copy_text(self->tape, simulated ? subject->example : subject->files[1]);
-    if (!(self->data = ARENA_ARRAY(self->tape, struct data_settings, 1)))
+    self->name = arena_copy_text(self->arena, simulated ? subject->example : subject->files[1]);
+    if (!(self->data = ARENA_ARRAY(self->arena, struct data_settings, 1)))
         return FAIL_MEMORY(err);
     data_defaults(self->data);
     if (!(simulated ? simulate(self, subject, err) : load(self, subject, err)) ||
@@ -136,7 +136,7 @@ static void close_trips(void *stepper)
     free(self);
 }
 
-static void *open_trips(struct subject *subject, struct arena *tape, const atomic_bool *cancel,
+static void *open_trips(struct subject *subject, struct arena *arena, const atomic_bool *cancel,
                         struct error *err)
 {
     struct trip_subject *self = malloc(sizeof *self);
@@ -144,7 +144,7 @@ static void *open_trips(struct subject *subject, struct arena *tape, const atomi
         FAIL_MEMORY(err);
         return NULL;
     }
-    *self = (struct trip_subject){.tape = tape, .last_stage = -1};
+    *self = (struct trip_subject){.arena = arena, .last_stage = -1};
     if (set_up(self, subject, cancel, err))
         return self;
     close_trips(self);
@@ -202,13 +202,13 @@ static void find_shortest(const struct trip_subject *self, const struct trip_sna
     for (int tile = 0; tile < grid_size(grid); tile++)
         laid[tile] = entry->group < 0 ? 1 : (float)costs[evidence->terrain[trip->map][tile]];
     path_solve_each(self->solver, &ends, laid, 1, steps, &entry->shortest.length);
-    entry->shortest.tiles = arena_copy(self->tape, steps, entry->shortest.length * sizeof *steps);
+    entry->shortest.tiles = arena_copy(self->arena, steps, entry->shortest.length * sizeof *steps);
 }
 
 static void list_worst(const struct trip_subject *self, struct trip_snapshot *picture)
 {
     struct unexplained_trip *worst =
-        ARENA_ARRAY(self->tape, struct unexplained_trip, WORST_LISTED + 1);
+        ARENA_ARRAY(self->arena, struct unexplained_trip, WORST_LISTED + 1);
     struct arena scratch = {0};
     float *laid = ARENA_ARRAY(&scratch, float, grid_size(self->evidence->shape.grid));
     int *steps = ARENA_ARRAY(&scratch, int, grid_size(self->evidence->shape.grid));
@@ -232,7 +232,7 @@ static void describe_costs(const struct trip_subject *self, const struct trip_mo
 {
     const struct trip_class *legend = self->evidence->legend;
     struct unknown_row *rows =
-        ARENA_ARRAY(self->tape, struct unknown_row, model->groups * model->classes);
+        ARENA_ARRAY(self->arena, struct unknown_row, model->groups * model->classes);
     double highest = 0;
     for (int group = 0; rows && group < model->groups; group++) {
         double costs[TRIP_MAX_CLASSES], truth[TRIP_MAX_CLASSES];
@@ -243,7 +243,7 @@ static void describe_costs(const struct trip_subject *self, const struct trip_mo
                            : self->population->truth.costs[true_of[group]][legend[j].number];
         for (int j = 0; j < model->classes; j++) {
             rows[snapshot->unknown_count++] = (struct unknown_row){
-                tape_text(self->tape, "cost.%d.%s", group, legend[j].name), .value = costs[j],
+                arena_format(self->arena, "cost.%d.%s", group, legend[j].name), .value = costs[j],
                 .truth = truth[j] / trip_walked_mean(self->evidence, truth)};
             highest = fmax(highest, costs[j]);
         }
@@ -253,12 +253,12 @@ static void describe_costs(const struct trip_subject *self, const struct trip_mo
     snapshot->unknowns = rows;
 }
 
-static void describe_losses(struct arena *tape, const struct trip_state *state,
+static void describe_losses(struct arena *arena, const struct trip_state *state,
                             struct snapshot *snapshot)
 {
     static const char *const axes[] = {"iteration", ""};
     const int count = isnan(state->loss) ? 0 : state->iteration + 1;
-    double *points = ARENA_ARRAY(tape, double, 2 * count + 1);
+    double *points = ARENA_ARRAY(arena, double, 2 * count + 1);
     for (int i = 0; points && i < count; i++) {
         points[2 * i] = i;
         points[2 * i + 1] = state->losses[i];
@@ -279,10 +279,10 @@ static void describe_stage(const struct trip_subject *self, const struct trip_st
     snapshot->formula = stage < 0 ? "" : trip_stage_table[stage].formula;
     if (stage == TRIP_ASSIGN) {
         snapshot->changed = state->iteration > 1 ? state->moved : 0;
-        snapshot->outcome = tape_text(self->tape, "%d of %d travellers moved|%d moved",
+        snapshot->outcome = arena_format(self->arena, "%d of %d travellers moved|%d moved",
                                       state->moved, self->evidence->travellers, state->moved);
     } else if (stage == TRIP_WEIGH || stage == TRIP_UPDATE) {
-        snapshot->outcome = tape_text(self->tape, "%d violated paths added", state->rivals_added);
+        snapshot->outcome = arena_format(self->arena, "%d violated paths added", state->rivals_added);
     }
 }
 
@@ -290,10 +290,10 @@ static void describe(void *stepper, struct snapshot *snapshot)
 {
     const struct trip_subject *self = stepper;
     const struct trip_state *state = trip_fit_state(self->fit);
-    struct trip_snapshot *picture = ARENA_ARRAY(self->tape, struct trip_snapshot, 1);
-    float *excess = ARENA_ARRAY(self->tape, float, self->evidence->count);
-    const struct trip_state *copy = arena_copy(self->tape, state, trip_fit_state_size(self->fit));
-    if (self->tape->failed)
+    struct trip_snapshot *picture = ARENA_ARRAY(self->arena, struct trip_snapshot, 1);
+    float *excess = ARENA_ARRAY(self->arena, float, self->evidence->count);
+    const struct trip_state *copy = arena_copy(self->arena, state, trip_fit_state_size(self->fit));
+    if (self->arena->failed)
         return;
     int true_of[TRIP_MAX_GROUPS] = {0};
     *picture = (struct trip_snapshot){self->data,
@@ -326,9 +326,9 @@ static void describe(void *stepper, struct snapshot *snapshot)
     };
     describe_stage(self, state, snapshot);
     describe_costs(self, &picture->model, true_of, snapshot);
-    describe_losses(self->tape, state, snapshot);
+    describe_losses(self->arena, state, snapshot);
     snapshot_add_fact(snapshot, "trips not explained",
-                      tape_text(self->tape, "%d", picture->score.unexplained));
+                      arena_format(self->arena, "%d", picture->score.unexplained));
 }
 
 const struct inspected_kind inspected_trips = {
