@@ -105,7 +105,7 @@ static struct imop *estimate(const struct problem *problem, const struct observa
 {
     struct error err;
     const struct fit_goal rows = fit_goal_of(data);
- struct imop *imop = imop_new(problem, &rows, &settings, &err);
+    struct imop *imop = imop_new(problem, &rows, &settings, &err);
     require_ok(imop && imop_finish(imop, &err), err);
     const struct imop_state *state = imop_state(imop);
     for (int i = 1; i < state->iteration; i++)
@@ -154,10 +154,10 @@ static void sampling_error_falls_at_least_as_one_over_k(void **state)
     struct error err;
     const double limit = boxed_loss(&boxed, boxed.truth, 1281);
     const struct fit_goal rows = fit_goal_of(&boxed.data);
-double bound = INFINITY;
+    double bound = INFINITY;
     for (int steps = 5; steps <= 160; steps *= 2) {
-        struct imop *imop = imop_new(boxed.problem, &rows,
-                                     &(struct imop_settings){.clusters = steps + 1}, &err);
+        struct imop *imop =
+            imop_new(boxed.problem, &rows, &(struct imop_settings){.clusters = steps + 1}, &err);
         require_ok(imop, err);
         const double error = imop_loss_at(imop, boxed.truth) - limit;
         require(error > 0 && error * steps <= bound);

@@ -13,19 +13,3 @@ struct verdict {
  * and `loss` is the mean over those; if it is infinite, only the bounds are judged. */
 bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                      int observations, double loss, struct verdict *verdicts, struct error *err);
-
-/* Estimates again with observation i counted masses[i] times. `unknowns` comes in as the estimate
- * from all the data. */
-typedef bool refit_function(void *context, const double *masses, struct rng rng, double *unknowns,
-                            struct error *err);
-
-struct bootstrap {
-    int replicates, observations, unknown_count;
-    struct rng rng;
-    refit_function *refit;
-    void *context;
-};
-
-/* Adds percentile intervals to the verdicts. */
-bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
-                      struct verdict *verdicts, struct error *err);

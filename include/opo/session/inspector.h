@@ -1,5 +1,6 @@
 /* The inspector steps an inverse method on a worker of its own, and records a snapshot after every
- * stage, so that going back is a move along the recording. One thread, the screen's, calls all of this.
+ * stage, so that going back is a move along the recording. One thread, the screen's, calls all of
+ * this.
  */
 #pragma once
 

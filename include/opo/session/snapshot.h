@@ -10,13 +10,13 @@ enum layer_role {
     LAYER_FITTED,   /* another */
     LAYER_TRUTH,    /* a line through the points; a row of NaN breaks it */
     LAYER_ESTIMATE, /* likewise */
-    LAYER_SERIES, /* likewise, in the colour of `series` */
+    LAYER_SERIES,   /* likewise, in the colour of `series` */
     LAYER_LEVEL,    /* a dashed line at the height of its one point */
     LAYER_CENTROID, /* marks */
     LAYER_OPTIMUM,
     LAYER_EXTENT, /* not drawn: the axes make room for it */
     LAYER_BARS,   /* evenly spaced */
- LAYER_RIVAL = LAYER_SERIES,
+    LAYER_RIVAL = LAYER_SERIES,
 };
 
 /* In `groups`, besides cluster numbers. */

@@ -13,8 +13,6 @@ static const double NULL_EIGENVALUE = 1e-10, PART_OF_DIRECTION = 1e-4;
 /* Shares of an unknown's range: a probing step, and a standard error that leaves it open. */
 static const double PROBE = 1e-5, WIDE_ERROR = 0.25, ON_BOUND = 1e-9;
 
-static const double INTERVAL_TAIL = 0.025;
-
 struct assessment {
     struct fit *fit;
     const struct fit_goal *goal;
@@ -121,42 +119,6 @@ bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double 
     const bool ok = arena.failed ? FAIL_MEMORY(err) : decompose(&job, err);
     if (ok)
         judge(&job, loss / problem->variable_count / observations, verdicts);
-    arena_done(&arena);
-    return ok;
-}
-
-static double quantile(const double *sorted, int count, double share)
-{
-    const double place = CLAMP(share * (count + 1) - 1, 0, count - 1);
-    const int below = (int)place, above = MIN(below + 1, count - 1);
-    return sorted[below] + (place - below) * (sorted[above] - sorted[below]);
-}
-
-bool assess_bootstrap(const struct bootstrap *bootstrap, const double *unknowns,
-                      struct verdict *verdicts, struct error *err)
-{
-    const int p = bootstrap->unknown_count, rows = bootstrap->observations;
-    const size_t count = bootstrap->replicates;
-    struct arena arena = {0};
-    double *masses = ARENA_ARRAY(&arena, double, rows), *refitted = ARENA_ARRAY(&arena, double, p);
-    double *draws = ARENA_ARRAY(&arena, double, count *p);
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    for (size_t r = 0; ok && r < count; r++) {
-        struct rng rng = rng_fork(bootstrap->rng, r);
-        dense_zero(masses, rows);
-        for (int i = 0; i < rows; i++)
-            masses[rng_below(&rng, rows)]++;
-        dense_copy(refitted, unknowns, p);
-        ok = bootstrap->refit(bootstrap->context, masses, rng, refitted, err);
-        for (int k = 0; k < p; k++)
-            draws[k * count + r] = refitted[k];
-    }
-    for (int k = 0; ok && count > 0 && k < p; k++) {
-        double *sorted = draws + k * count;
-        dense_sort(sorted, (int)count);
-        verdicts[k].low = quantile(sorted, (int)count, INTERVAL_TAIL);
-        verdicts[k].high = quantile(sorted, (int)count, 1 - INTERVAL_TAIL);
-    }
     arena_done(&arena);
     return ok;
 }

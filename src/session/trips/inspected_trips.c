@@ -280,9 +280,10 @@ static void describe_stage(const struct trip_subject *self, const struct trip_st
     if (stage == TRIP_ASSIGN) {
         snapshot->changed = state->iteration > 1 ? state->moved : 0;
         snapshot->outcome = arena_format(self->arena, "%d of %d travellers moved|%d moved",
-                                      state->moved, self->evidence->travellers, state->moved);
+                                         state->moved, self->evidence->travellers, state->moved);
     } else if (stage == TRIP_WEIGH || stage == TRIP_UPDATE) {
-        snapshot->outcome = arena_format(self->arena, "%d violated paths added", state->rivals_added);
+        snapshot->outcome =
+            arena_format(self->arena, "%d violated paths added", state->rivals_added);
     }
 }
 
