@@ -12,7 +12,7 @@
 
 struct screen_flags {
     struct thread_flags threads;
-    struct look look;
+    struct appearance appearance;
     bool paused;
     char script[OPTION_TEXT_SIZE];
 };
@@ -23,7 +23,7 @@ static const struct option_row screen_options[] = {
     {"script", OPTION_PATH, offsetof(struct screen_flags, script), "FILE",
      .help = "run these : commands; it needs no terminal"},
     {"", OPTION_TABLE, offsetof(struct screen_flags, threads), .table = thread_options},
-    {"", OPTION_TABLE, offsetof(struct screen_flags, look), .table = look_options},
+    {"", OPTION_TABLE, offsetof(struct screen_flags, appearance), .table = appearance_options},
     {0},
 };
 
@@ -97,10 +97,10 @@ static bool run_screen(const struct invocation *call, struct session_options wan
         return false;
     if (call->json)
         return FAIL_USAGE(err, "the dashboard has no --json; opo train has");
-    struct app_options app = {.look = flags.look};
+    struct app_options app = {.appearance = flags.appearance};
     if (*flags.script && !app_has_terminal())
         app.print = print_message;
-    else if (!app_check_terminal(&flags.look, err))
+    else if (!app_check_terminal(&flags.appearance, err))
         return false;
     if (*flags.script && !(app.script = script_open(flags.script, err)))
         return false;

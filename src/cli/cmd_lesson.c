@@ -4,7 +4,7 @@
 #include "command.h"
 #include "opo/base/cancel.h"
 #include "opo/ui/app.h"
-#include "opo/ui/tour.h"
+#include "opo/ui/lesson_player.h"
 #include "output.h"
 #include "train/training_flags.h"
 
@@ -13,7 +13,7 @@ struct lesson_flags {
     int step;
     double pace, training;
     struct thread_flags threads;
-    struct look look;
+    struct appearance appearance;
 };
 
 #define AT(member) offsetof(struct lesson_flags, member)
@@ -27,7 +27,7 @@ static const struct option_row lesson_options[] = {
      .max = 1000},
     {"source", OPTION_FLAG, AT(source), .help = "print a built-in lesson's file, to adapt"},
     {"", OPTION_TABLE, AT(threads), .table = thread_options},
-    {"", OPTION_TABLE, AT(look), .table = look_options},
+    {"", OPTION_TABLE, AT(appearance), .table = appearance_options},
     {0},
 };
 
@@ -120,7 +120,7 @@ static bool give(struct job *job, struct error *err)
 {
     const struct lesson_flags *flags = &job->flags;
     const bool on_screen = app_has_terminal() && !job->json;
-    const struct tour_options options = {.look = flags->look,
+    const struct player_options options = {.appearance = flags->appearance,
                                          .threads = flags->threads.threads,
                                          .first_step = flags->step,
                                          .play = flags->play,
@@ -129,8 +129,8 @@ static bool give(struct job *job, struct error *err)
                                          .context = job};
     if (flags->step > job->lesson->step_count)
         return FAIL_USAGE(err, "the lesson has only %d steps", job->lesson->step_count);
-    return (!on_screen || app_check_terminal(&flags->look, err)) && prepare(job, err) &&
-           tour_run(job->lesson, &options, err);
+    return (!on_screen || app_check_terminal(&flags->appearance, err)) && prepare(job, err) &&
+           lesson_play(job->lesson, &options, err);
 }
 
 static bool print_source(struct job *job, struct error *err)

@@ -167,17 +167,17 @@ static uint32_t index_as_colour(const void *context, int tile)
 }
 
 /* At any size the cursor is in sight, each shown tile has its own colour, and a click finds it. */
-static void boards_show_and_find_their_tiles(void **state)
+static void tilemaps_show_and_find_their_tiles(void **state)
 {
     (void)state;
     struct rng rng = rng_from(1);
     for (int trial = 0; trial < 400; trial++) {
         const struct grid grid = {1 + rng_below(&rng, 32), 1 + rng_below(&rng, 32)};
         const struct tile cursor = grid_tile(grid, rng_below(&rng, grid_size(grid)));
-        const struct board board =
-            board_place(fresh(1 + rng_below(&rng, 90), 1 + rng_below(&rng, 40)), grid, cursor);
-        board_paint(&board, index_as_colour, NULL);
-        board_cursor(&board, (struct tile){-1, -1});
+        const struct tilemap tilemap =
+            tilemap_place(fresh(1 + rng_below(&rng, 90), 1 + rng_below(&rng, 40)), grid, cursor);
+        tilemap_paint(&tilemap, index_as_colour, NULL);
+        tilemap_cursor(&tilemap, (struct tile){-1, -1});
         bool painted[32 * 32] = {0};
         for (int i = 0; i < canvas.width * canvas.height; i++) {
             const struct cell *cell = &canvas.cells[i];
@@ -189,7 +189,7 @@ static void boards_show_and_find_their_tiles(void **state)
         int count = 0;
         for (int i = 0; i < grid_size(grid); i++)
             count += painted[i];
-        assert_int_equal(count, grid_size(board.shown));
+        assert_int_equal(count, grid_size(tilemap.shown));
         assert_true(painted[grid_index(grid, cursor)]);
     }
 }
@@ -197,12 +197,12 @@ static void boards_show_and_find_their_tiles(void **state)
 static void routes_and_paths_have_glyphs(void **state)
 {
     (void)state;
-    const struct board board = board_place(fresh(6, 2), (struct grid){2, 3}, (struct tile){0});
-    board_walk(&board, (int32_t[]){0, 1, 2, 1, 4, 3, 0}, 7, COLOUR_ROUTE);
+    const struct tilemap tilemap = tilemap_place(fresh(6, 2), (struct grid){2, 3}, (struct tile){0});
+    tilemap_walk(&tilemap, (int32_t[]){0, 1, 2, 1, 4, 3, 0}, 7, COLOUR_ROUTE);
     assert_string_equal(row_text(0), "┏━┳━╸ ");
     assert_string_equal(row_text(1), "┗━┛   ");
     fresh(6, 2);
-    board_paths(&board, (uint8_t[]){1, 1, 0, 0, 0, 1}, (uint8_t[]){1, 0, 0, 0, 1, 1});
+    tilemap_paths(&tilemap, (uint8_t[]){1, 1, 0, 0, 0, 1}, (uint8_t[]){1, 0, 0, 0, 1, 1});
     assert_string_equal(row_text(0), "●○●   ");
     assert_string_equal(row_text(1), "   ○●○");
 }
@@ -291,7 +291,7 @@ static void check_layout(int width, int height, struct grid grid)
     assert_int_equal(covered, width * height);
     if (width >= 80 && height >= 21 && grid.rows <= 18 && grid.cols <= 18)
         assert_true(grid_equal(
-            board_place(area_inset(layout.maps[0], 1, 1), grid, (struct tile){0}).shown, grid));
+            tilemap_place(area_inset(layout.maps[0], 1, 1), grid, (struct tile){0}).shown, grid));
 }
 
 static void the_dashboard_tiles_any_window(void **state)
@@ -316,7 +316,7 @@ int main(void)
         cmocka_unit_test(ramps_rise_in_256_colours),
         cmocka_unit_test(roles_can_be_read_on_their_backgrounds),
         cmocka_unit_test(signs_survive_without_colour),
-        cmocka_unit_test(boards_show_and_find_their_tiles),
+        cmocka_unit_test(tilemaps_show_and_find_their_tiles),
         cmocka_unit_test(routes_and_paths_have_glyphs),
         cmocka_unit_test(plots_put_points_at_their_ticks),
         cmocka_unit_test(plots_take_any_numbers),

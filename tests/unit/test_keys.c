@@ -1,7 +1,7 @@
 /* The tables of keys, and the manual's account of them. */
 #include <stdio.h>
 
-#include "../../src/ui/app_state.h"
+#include "../../src/ui/app/state.h"
 #include "../../src/ui/terminal/keys.h"
 #include "opo/io/file.h"
 #include "unit.h"
@@ -47,9 +47,8 @@ static void the_manual_has_every_key_command_and_view(void **state)
                  verb->operands);
         assert_non_null(strstr(page, row));
     }
-    for (const struct view *const *view = all_views; view < all_views + MAX_VIEWS; view++) {
-        snprintf(row, sizeof row, "\n%c\tview %c\t%s", (*view)->digit, (*view)->digit,
-                 (*view)->name);
+    for (const struct view *const *view = all_views; view < all_views + view_count; view++) {
+        snprintf(row, sizeof row, "\t%s: ", (*view)->name);
         if (!strstr(page, row))
             fail_msg("the manual lacks the view %s", (*view)->name);
     }
@@ -59,9 +58,9 @@ static void the_manual_has_every_key_command_and_view(void **state)
 static void no_view_hides_a_key_that_all_need(void **state)
 {
     (void)state;
-    for (const struct view *const *view = all_views; view < all_views + MAX_VIEWS; view++) {
+    for (const struct view *const *view = all_views; view < all_views + view_count; view++) {
         const struct keymap keymap = {{NULL, (*view)->actions, NULL}};
-        const char *names = "Space Tab z Esc : ? q Ctrl-L 1 2 3 4 5 6 7 8 9";
+        const char *names = "Space Tab z Esc : ? q Ctrl-L v V 1 2 3 4 5 6 7 8 9";
         for (int key; (key = keys_next(&names));)
             if (keymap_find(&keymap, key))
                 fail_msg("the view %s takes '%c'", (*view)->name, key);

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "opo/session/session.h"
-#include "opo/ui/look.h"
+#include "opo/ui/appearance.h"
 
 struct app_options {
-    struct look look;
+    struct appearance appearance;
     struct script *script;     /* NULL, or commands to run */
-    const struct guide *guide; /* NULL, or what leads the viewer, as a lesson does */
+    const struct lesson_hooks *lesson; /* NULL, or what leads the viewer, as a lesson does */
     /* NULL for the terminal. Otherwise there is no screen: this gets the messages, and the program
-     * ends with the script and the guide. */
+     * ends with the script and the lesson. */
     session_listener *print;
 };
 
@@ -17,7 +17,7 @@ struct app_options {
 bool app_has_terminal(void);
 
 /* Says why not, if the screen cannot be shown. It leaves the terminal untouched. */
-bool app_check_terminal(const struct look *look, struct error *err);
+bool app_check_terminal(const struct appearance *appearance, struct error *err);
 
 /* Returns on `quit`, Ctrl-C, SIGTERM or a closed terminal, with the terminal as it was. Those
  * signals stay caught, so that the caller can save in peace. */

@@ -71,10 +71,10 @@ static void paint_letter(const struct brush *brush, FT_Face face, uint32_t glyph
 /* All papers and pictures go on before any glyph, as a glyph may reach into the next cell. */
 enum layer { LAYER_PAPER, LAYER_GLYPH };
 
-static void paint_cell(struct brush brush, const struct cell *cell, enum figure_look look,
+static void paint_cell(struct brush brush, const struct cell *cell, enum figure_style style,
                        const struct fonts *fonts, enum layer layer)
 {
-    const bool light = look == FIGURE_PAPER;
+    const bool light = style == FIGURE_PAPER;
     const struct display display = {COLOURS_DIRECT, light ? THEME_LIGHT : THEME_DARK, false};
     const struct shown_cell shown = display_cell(&display, cell);
     const uint32_t plain_ink = light ? PAPER_INK : 0xdadada,
@@ -101,13 +101,13 @@ static void paint_cell(struct brush brush, const struct cell *cell, enum figure_
 }
 
 static void paint_cells(const struct brush *page, const struct canvas *canvas,
-                        enum figure_look look, const struct fonts *fonts, enum layer layer)
+                        enum figure_style style, const struct fonts *fonts, enum layer layer)
 {
     for (int i = 0; i < canvas->width * canvas->height; i++) {
         struct brush brush = *page;
         brush.x += i % canvas->width * page->width;
         brush.y += i / canvas->width * page->height;
-        paint_cell(brush, &canvas->cells[i], look, fonts, layer);
+        paint_cell(brush, &canvas->cells[i], style, fonts, layer);
     }
 }
 
@@ -165,11 +165,11 @@ bool figure_canvas(struct canvas *canvas, int width, int height, struct error *e
     return canvas->strokes || FAIL_MEMORY(err);
 }
 
-bool figure_write(const struct canvas *canvas, enum figure_look look, int cell_width,
+bool figure_write(const struct canvas *canvas, enum figure_style style, int cell_width,
                   const char *path, struct error *err)
 {
-    const int margin = look == FIGURE_PAPER ? cell_width : 0;
-    struct raster raster = {canvas->width * cell_width + 2 * margin,
+    const int margin = style == FIGURE_PAPER ? cell_width : 0;
+    struct bitmap raster = {canvas->width * cell_width + 2 * margin,
                             canvas->height * 2 * cell_width + 2 * margin, NULL};
     const size_t bytes = 3 * (size_t)raster.width * (size_t)raster.height;
     raster.pixels = canvas->strokes && canvas->strokes->failed ? NULL : malloc(bytes + 1);
@@ -178,9 +178,9 @@ bool figure_write(const struct canvas *canvas, enum figure_look look, int cell_w
     if (ok) {
         const struct brush page = {&raster, margin, margin, cell_width, 2 * cell_width, 0};
         memset(raster.pixels, 0xff, bytes);
-        paint_cells(&page, canvas, look, &fonts, LAYER_PAPER);
+        paint_cells(&page, canvas, style, &fonts, LAYER_PAPER);
         paint_strokes(page, canvas->strokes, &fonts);
-        paint_cells(&page, canvas, look, &fonts, LAYER_GLYPH);
+        paint_cells(&page, canvas, style, &fonts, LAYER_GLYPH);
     }
     ok = ok && picture_write(path, raster.pixels, raster.width, raster.height, err);
     FT_Done_FreeType(fonts.library);

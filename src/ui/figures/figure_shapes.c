@@ -8,12 +8,12 @@
 
 void brush_pixel(const struct brush *brush, int x, int y, double cover)
 {
-    const struct raster *raster = brush->raster;
+    const struct bitmap *bitmap = brush->bitmap;
     x += brush->x;
     y += brush->y;
-    if (x < 0 || x >= raster->width || y < 0 || y >= raster->height || cover <= 0)
+    if (x < 0 || x >= bitmap->width || y < 0 || y >= bitmap->height || cover <= 0)
         return;
-    uint8_t *pixel = &raster->pixels[((size_t)y * raster->width + x) * 3];
+    uint8_t *pixel = &bitmap->pixels[((size_t)y * bitmap->width + x) * 3];
     const uint32_t mixed =
         cover >= 1 ? brush->colour
                    : colour_mix(colour_from(pixel[0], pixel[1], pixel[2]), brush->colour, cover);

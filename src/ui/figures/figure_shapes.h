@@ -4,14 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct raster {
+struct bitmap {
     int width, height;
     uint8_t *pixels; /* (height, width, RGB) */
 };
 
 /* A colour, and the cell's rectangle from whose corner pixels are counted. */
 struct brush {
-    struct raster *raster;
+    struct bitmap *bitmap;
     int x, y, width, height;
     uint32_t colour;
 };

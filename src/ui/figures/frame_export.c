@@ -1,8 +1,7 @@
 #include "frame_export.h"
 
-#include <stdlib.h>
 
-#include "opo/base/worker.h"
+#include "opo/session/value_worker.h"
 #include "opo/io/file.h"
 #include "opo/ui/figures.h"
 #include "opo/ui/inspector_export.h"
@@ -10,7 +9,7 @@
 enum { MAX_EXPORTS = 10000 };
 
 /* It holds its shared blocks, and copies of what the next frame may overwrite. */
-struct order {
+struct export_job {
     struct prediction prediction;
     struct arena copies;
     const struct frame *frame;
@@ -19,11 +18,6 @@ struct order {
     struct inspector_display display;
     double price;
     char folder[PATH_SIZE], run[PATH_SIZE];
-};
-
-struct exporter {
-    struct session *session;
-    struct worker *worker;
 };
 
 static struct prediction prediction_of(const struct frame *frame, struct arena *copies)
@@ -58,93 +52,78 @@ static bool export_saved_weights(const char *run, const char *folder, struct err
     return ok;
 }
 
-static bool write_all(const struct order *order, struct error *err)
+static bool write_all(const struct export_job *job, struct error *err)
 {
-    const struct frame *frame = order->frame;
+    const struct frame *frame = job->frame;
     const struct train_status *status = &frame->progress.status;
 
     const struct learning_curves curves = {frame->branch->series[SERIES_REGRET],
                                            frame->branch->series[SERIES_LOSS],
                                            status->blind_regret};
-    const bool valued = order->valuation && order->valuation->curve.done > 1;
-    return export_numbers(&order->prediction, &curves, status->step, order->folder, err) &&
-           run_figures_write(&order->prediction, &curves, order->folder, err) &&
-           (!valued || value_export(&order->valuation->curve, order->price, order->folder, err)) &&
-           (!order->inspected ||
-            inspector_export(order->inspected->snapshot, &order->display, order->folder, err)) &&
-           (!*order->run || export_saved_weights(order->run, order->folder, err));
+    const bool valued = job->valuation && job->valuation->curve.done > 1;
+    return export_numbers(&job->prediction, &curves, status->step, job->folder, err) &&
+           run_figures_write(&job->prediction, &curves, job->folder, err) &&
+           (!valued || value_export(&job->valuation->curve, job->price, job->folder, err)) &&
+           (!job->inspected ||
+            inspector_export(job->inspected->snapshot, &job->display, job->folder, err)) &&
+           (!*job->run || export_saved_weights(job->run, job->folder, err));
 }
 
-static void release_order(const struct order *order)
+static void release_job(const struct export_job *job)
 {
-    struct arena copies = order->copies;
+    struct arena copies = job->copies;
     arena_done(&copies);
-    shared_block_release(order->frame);
-    shared_block_release(order->valuation);
-    shared_block_release(order->inspected);
+    shared_block_release(job->frame);
+    shared_block_release(job->valuation);
+    shared_block_release(job->inspected);
 }
 
-static void take_order(struct worker *worker, void *context, const void *request)
+static void take_job(struct worker *worker, void *context, const void *request)
 {
     (void)context;
-    const struct order *order = request;
+    const struct export_job *job = request;
     struct error err;
-    if (write_all(order, &err))
-        worker_say(worker, MESSAGE_NOTE, "exported to %s", order->folder);
+    if (write_all(job, &err))
+        worker_say(worker, MESSAGE_NOTE, "exported to %s", job->folder);
     else
         worker_say(worker, MESSAGE_FAILURE, "%s", err.message);
-    release_order(order);
+    release_job(job);
 }
 
-struct exporter *exporter_new(struct session *session, struct error *err)
+struct worker *exporter_new(struct session *session, struct error *err)
 {
-    static const struct worker_ops ops = {sizeof(struct order), take_order, NULL};
-    struct exporter *exporter = calloc(1, sizeof *exporter);
-    if (!exporter) {
-        FAIL_MEMORY(err);
-        return NULL;
-    }
-    exporter->session = session;
-    exporter->worker = worker_new(&ops, NULL, session_wakeup(session), err);
-    session_attach(session, &(struct session_part){.worker = exporter->worker});
-    if (exporter->worker)
-        return exporter;
-    free(exporter);
-    return NULL;
+    static const struct worker_ops ops = {sizeof(struct export_job), take_job, NULL};
+    struct worker *worker = worker_new(&ops, NULL, session_wakeup(session), err);
+    if (worker)
+        session_attach(session, &(struct session_part){.worker = worker});
+    return worker;
 }
 
-void exporter_delete(struct exporter *exporter)
+bool exporter_start(struct worker *exporter, struct session *session, const char *folder, double price, struct error *err)
 {
-    if (exporter)
-        worker_delete(exporter->worker);
-    free(exporter);
-}
-
-bool exporter_start(struct exporter *exporter, const char *folder,
-                    const struct valuation *valuation, double price, struct error *err)
-{
-    const struct frame *frame = session_frame(exporter->session);
+    const struct frame *frame = session_frame(session);
     if (frame->progress.activity == ACTIVITY_PREPARING)
         return FAIL(err, "there is nothing to export yet");
-    if (worker_busy(exporter->worker))
-        return session_defer(exporter->session, err);
-    struct order order = {.price = price};
-    const char *run = session_folder(exporter->session);
-    snprintf(order.run, sizeof order.run, "%s", run ? run : "");
-    snprintf(order.folder, sizeof order.folder, "%s", folder ? folder : "");
-    for (int i = 1; !folder && i <= MAX_EXPORTS && (i == 1 || file_exists(order.folder)); i++)
-        snprintf(order.folder, sizeof order.folder, "opo-export-%d", i);
-    if (!export_begin(order.folder, err))
+    if (worker_busy(exporter))
+        return session_defer(session, err);
+    struct export_job job = {.price = price};
+    const char *run = session_folder(session);
+    snprintf(job.run, sizeof job.run, "%s", run ? run : "");
+    snprintf(job.folder, sizeof job.folder, "%s", folder ? folder : "");
+    for (int i = 1; !folder && i <= MAX_EXPORTS && (i == 1 || file_exists(job.folder)); i++)
+        snprintf(job.folder, sizeof job.folder, "opo-export-%d", i);
+    if (!export_begin(job.folder, err))
         return false;
-    struct inspector *inspector = session_inspector(exporter->session);
-    order.display = *inspector_display(inspector);
+    struct inspector *inspector = session_inspector(session);
+    job.display = *inspector_display(inspector);
     const struct inspector_frame *inspected = inspector_frame(inspector);
-    order.inspected = inspected->snapshot ? shared_block_hold(inspected) : NULL;
-    order.frame = shared_block_hold(frame);
-    order.valuation = valuation ? shared_block_hold(valuation) : NULL;
-    order.prediction = prediction_of(frame, &order.copies);
-    if (!order.copies.failed && worker_post(exporter->worker, &order, WORKER_IN_TURN))
+    job.inspected = inspected->snapshot ? shared_block_hold(inspected) : NULL;
+    const struct valuation *valuation = session_valuation(session);
+    job.frame = shared_block_hold(frame);
+    job.valuation = valuation ? shared_block_hold(valuation) : NULL;
+    job.prediction = prediction_of(frame, &job.copies);
+    if (!job.copies.failed && worker_post(exporter, &job, WORKER_IN_TURN))
         return true;
-    release_order(&order);
+    release_job(&job);
     return FAIL_MEMORY(err);
 }

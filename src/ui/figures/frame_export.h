@@ -2,14 +2,10 @@
 #pragma once
 
 #include "opo/session/session.h"
-#include "opo/session/value_worker.h"
 
-struct exporter *exporter_new(struct session *session, struct error *err);
-
-/* Finishes the exports that wait. */
-void exporter_delete(struct exporter *exporter);
+/* worker_delete() finishes the exports that wait. */
+struct worker *exporter_new(struct session *session, struct error *err);
 
 /* Exports what the screen shows of training and the inspector, and the run's saved weights. A NULL
- * folder is a new one in the working directory; `valuation` may be NULL. */
-bool exporter_start(struct exporter *exporter, const char *folder,
-                    const struct valuation *valuation, double price, struct error *err);
+ * folder is a new one in the working directory. */
+bool exporter_start(struct worker *exporter, struct session *session, const char *folder, double price, struct error *err);

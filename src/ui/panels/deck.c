@@ -22,7 +22,7 @@ void deck_done(struct deck *deck)
 
 int deck_height(const struct deck *deck, int width, int count, int limit)
 {
-    return panel_board_height(deck->frame->shape->grid, width / count, MAX(limit, 0));
+    return panel_tilemap_height(deck->frame->shape->grid, width / count, MAX(limit, 0));
 }
 
 void deck_lay(struct deck *deck, struct area row, int count)
@@ -40,7 +40,7 @@ struct area deck_next(struct deck *deck)
 struct card card_open(struct deck *deck, const char *title)
 {
     struct card card = {.panel = panel_open(deck->ui->panels, deck_next(deck), "%s", title)};
-    card.board = panel_board(&card.panel, deck->frame->shape->grid, deck->frame->cursor);
+    card.tilemap = panel_tilemap(&card.panel, deck->frame->shape->grid, deck->frame->cursor);
     return card;
 }
 
@@ -48,9 +48,9 @@ struct card card_on_scale(struct deck *deck, const char *title, struct scale sca
                           const double *values)
 {
     struct card card = card_open(deck, title);
-    board_heat(&card.board, values, scale);
+    tilemap_heat(&card.tilemap, values, scale);
     draw_scale(card.panel.foot, scale);
-    const double here = values[grid_index(card.board.grid, deck->frame->cursor)];
+    const double here = values[grid_index(card.tilemap.grid, deck->frame->cursor)];
     if (!isnan(here))
         panel_note(&card.panel.head, INK_FAINT, "here %s", NUMBER(here));
     return card;
@@ -84,30 +84,30 @@ struct card card_costs(struct deck *deck, const char *title, const float *costs)
 struct card card_photos(struct deck *deck, const char *title, const uint8_t *seen)
 {
     struct card card = card_open(deck, title);
-    board_photos(&card.board, deck->frame->map.photos, deck->frame->shape->tile_size, seen);
+    tilemap_photos(&card.tilemap, deck->frame->map.photos, deck->frame->shape->tile_size, seen);
     return card;
 }
 
 struct card card_paths(struct deck *deck, const char *title, const struct outcome *outcome)
 {
     struct card card = card_photos(deck, title, NULL);
-    board_paths(&card.board, outcome->on_path, deck->frame->map.on_best_path);
+    tilemap_paths(&card.tilemap, outcome->on_path, deck->frame->map.on_best_path);
     note_path_costs(card.panel.foot, outcome->cost, deck->frame->map.best_cost);
     return card;
 }
 
 void card_finish(const struct deck *deck, struct card card)
 {
-    board_cursor(&card.board, deck->frame->cursor);
+    tilemap_cursor(&card.tilemap, deck->frame->cursor);
 }
 
-struct board thumbnail(const struct frame *frame, struct area area, uint32_t style,
+struct tilemap thumbnail(const struct frame *frame, struct area area, uint32_t style,
                        const char *label)
 {
     const struct area below = area_part(area, 1, 1, area.width - 2, area.height - 1);
-    const struct board board = board_place(below, frame->shape->grid, frame->cursor);
-    draw_text_centred(area, board.area.y - area.y - 1, style, "%s", label);
-    return board;
+    const struct tilemap tilemap = tilemap_place(below, frame->shape->grid, frame->cursor);
+    draw_text_centred(area, tilemap.area.y - area.y - 1, style, "%s", label);
+    return tilemap;
 }
 
 bool thumbnails_fit(const struct frame *frame, int height)

@@ -1,4 +1,4 @@
-/* A row of titled boards, of which the debugger's views are made. Arrays are (tiles). */
+/* A row of titled tilemaps, of which the debugger's views are made. Arrays are (tiles). */
 #pragma once
 
 #include "../views/view.h"
@@ -17,21 +17,21 @@ struct deck {
 
 struct card {
     struct panel panel;
-    struct board board;
+    struct tilemap tilemap;
 };
 
 /* False if there is no memory. */
 bool deck_init(struct deck *deck, struct ui *ui);
 void deck_done(struct deck *deck);
 
-/* The height of a row of `count` boards in this width. */
+/* The height of a row of `count` tilemaps in this width. */
 int deck_height(const struct deck *deck, int width, int count, int limit);
 
 /* The next `count` cards share this row. */
 void deck_lay(struct deck *deck, struct area row, int count);
 struct area deck_next(struct deck *deck);
 
-/* These open the next card and paint it. Add marks to the board, then call card_finish(). Titles
+/* These open the next card and paint it. Add marks to the tilemap, then call card_finish(). Titles
  * are as for panel_open(). A heatmap shows the value at the cursor. */
 struct card card_open(struct deck *deck, const char *title); /* left blank */
 struct card card_on_scale(struct deck *deck, const char *title, struct scale scale,
@@ -44,8 +44,8 @@ struct card card_photos(struct deck *deck, const char *title, const uint8_t *see
 struct card card_paths(struct deck *deck, const char *title, const struct outcome *outcome);
 void card_finish(const struct deck *deck, struct card card);
 
-/* A small board without a frame, under a label. */
-struct board thumbnail(const struct frame *frame, struct area area, uint32_t style,
+/* A small tilemap without a frame, under a label. */
+struct tilemap thumbnail(const struct frame *frame, struct area area, uint32_t style,
                        const char *label);
 
 /* Whether a panel of this height shows a row of them whole. */

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
+#include "../terminal/strokes.h"
 #include "../widgets/plot.h"
 #include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 
 enum { TRUTH_STYLE = INK_GOOD | BOLD, ESTIMATE_STYLE = INK_PLAIN | BOLD };
 
-struct drawing {
+struct chart_plot {
     const struct chart *chart;
     int axes[2];
     bool glyphs;
@@ -16,11 +17,7 @@ struct drawing {
     struct plot plot;
 };
 
-struct place {
-    double x, y;
-};
-
-static struct place place_of(const struct drawing *drawing, const struct layer *layer, int index)
+static struct place place_of(const struct chart_plot *drawing, const struct layer *layer, int index)
 {
     const double *point = point_at(layer->points, index);
     const int dims = layer->points.dims;
@@ -35,7 +32,7 @@ static struct place place_of(const struct drawing *drawing, const struct layer *
 }
 
 /* In decision space the estimate may leave the picture, so that the axes hold still. */
-static void fit_axes(struct drawing *drawing)
+static void fit_axes(struct chart_plot *drawing)
 {
     const struct chart *chart = drawing->chart;
     struct plot *plot = &drawing->plot;
@@ -92,7 +89,7 @@ static bool is_on_line(const struct plot *plot, struct place place)
 }
 
 /* A crowd would fill every dot, so a small field shows only some of it. */
-static void draw_cloud(const struct drawing *drawing, const struct layer *layer)
+static void draw_cloud(const struct chart_plot *drawing, const struct layer *layer)
 {
     const struct plot *plot = &drawing->plot;
     const int room = MAX(plot->field.width * plot->field.height * 3 / 2, 1);
@@ -114,7 +111,7 @@ static void draw_cloud(const struct drawing *drawing, const struct layer *layer)
 }
 
 /* Returns how many there are. Beyond one for every twelve cells, only some are marked. */
-static int draw_movers(const struct drawing *drawing, const struct layer *layer)
+static int draw_movers(const struct chart_plot *drawing, const struct layer *layer)
 {
     const struct plot *plot = &drawing->plot;
     int count = 0;
@@ -155,7 +152,7 @@ static uint32_t line_style(const struct layer *layer)
     return layer->role == LAYER_ESTIMATE ? ESTIMATE_STYLE : TRUTH_STYLE;
 }
 
-static void draw_curve(const struct drawing *drawing, const struct layer *layer)
+static void draw_curve(const struct chart_plot *drawing, const struct layer *layer)
 {
     struct place before = {NAN, NAN};
     double travelled = 0;
@@ -173,7 +170,7 @@ static void draw_curve(const struct drawing *drawing, const struct layer *layer)
     }
 }
 
-static void draw_marks(const struct drawing *drawing, const struct layer *layer)
+static void draw_marks(const struct chart_plot *drawing, const struct layer *layer)
 {
     const struct plot *plot = &drawing->plot;
     /* In a small field, so many rings would hide the line that they stand on. */
@@ -191,7 +188,7 @@ static void draw_marks(const struct drawing *drawing, const struct layer *layer)
 }
 
 /* A bar is a little narrower than its place, and wears its cluster's glyph. */
-static void draw_bars(const struct drawing *drawing, const struct layer *layer)
+static void draw_bars(const struct chart_plot *drawing, const struct layer *layer)
 {
     const struct plot *plot = &drawing->plot;
     const int count = layer->points.count;
@@ -208,7 +205,7 @@ static void draw_bars(const struct drawing *drawing, const struct layer *layer)
     }
 }
 
-static void add_to_legend(struct drawing *drawing, const struct layer *layer)
+static void add_to_legend(struct chart_plot *drawing, const struct layer *layer)
 {
     static const struct {
         uint32_t style;
@@ -233,7 +230,7 @@ static void add_to_legend(struct drawing *drawing, const struct layer *layer)
 }
 
 /* The truth goes under the estimate, dots around both, and marks on top. */
-static void draw_role(struct drawing *drawing, enum layer_role role)
+static void draw_role(struct chart_plot *drawing, enum layer_role role)
 {
     const struct chart *chart = drawing->chart;
     for (const struct layer *layer = chart->layers; layer < chart->layers + chart->layer_count;
@@ -266,7 +263,7 @@ void inspector_chart_draw(const struct chart *chart, const struct inspector_disp
         draw_text_centred(area, area.height / 2, INK_FAINT, "nothing yet: n steps on");
         return;
     }
-    struct drawing drawing = {
+    struct chart_plot drawing = {
         chart, {display->axes[0], display->axes[1]}, .glyphs = display->glyphs};
     chart_resolve_axes(chart, drawing.axes);
     fit_axes(&drawing);

@@ -44,7 +44,7 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
     const struct area whole = area;
     int name_width = 1;
     for (int u = 0; u < snapshot->unknown_count; u++)
-        name_width = MAX(name_width, text_width(snapshot->unknowns[u].name));
+        name_width = MAX(name_width, drawn_width(snapshot->unknowns[u].name));
     name_width = MIN(name_width, MIN(area.width - NUMBER_WIDTH, 16));
     const bool truths = snapshot->unknown_count > 0 && !isnan(snapshot->unknowns[0].truth) &&
                         area.width >= MIN(name_width, 8) + 2 * NUMBER_WIDTH;
@@ -81,7 +81,7 @@ static void draw_numbers(const struct snapshot *snapshot, struct area area)
     const int spare = area.height - snapshot->unknown_count - 2;
     const struct label loss = number_label(snapshot->loss, 3);
     draw_field(&area, "loss", INK_PLAIN | BOLD, "%s",
-               text_width(loss.text) + 5 <= area.width ? loss.text
+               drawn_width(loss.text) + 5 <= area.width ? loss.text
                                                        : number_label(snapshot->loss, 1).text);
     if (spare > 0 && isfinite(snapshot->true_loss))
         draw_field(&area, area.width >= 16 ? "at truth" : "true", INK_GOOD, "%s",
@@ -138,7 +138,7 @@ static void draw_stage_trail(const struct snapshot *snapshot, struct area head)
 {
     int width = 0;
     for (int i = 0; snapshot->stages[i]; i++)
-        width += text_width(snapshot->stages[i]) + 3;
+        width += drawn_width(snapshot->stages[i]) + 3;
     for (int i = 0, x = head.width - width; width <= head.width && snapshot->stages[i]; i++) {
         x = draw_text(head, x, 0, i == snapshot->stage ? INK_ACCENT | REVERSE : INK_FAINT, " %s ",
                       snapshot->stages[i]);

@@ -30,22 +30,22 @@ static int count_tiles(const struct map_picture *picture, const uint8_t *mask)
     return count;
 }
 
-static void draw_pi(struct panel *panel, const struct board *board,
+static void draw_pi(struct panel *panel, const struct tilemap *tilemap,
                     const struct map_picture *picture)
 {
-    const struct scale scale = scale_fit(RAMP_VIRIDIS, picture->pi, grid_size(board->grid));
-    board_heat(board, picture->pi, scale);
+    const struct scale scale = scale_fit(RAMP_VIRIDIS, picture->pi, grid_size(tilemap->grid));
+    tilemap_heat(tilemap, picture->pi, scale);
     if (scale.low == scale.high)
-        draw_text_centred(board->area, 1, COLOUR_FOG, "flat");
+        draw_text_centred(tilemap->area, 1, COLOUR_FOG, "flat");
     draw_scale(panel->foot, scale);
 }
 
-static void mark_route(struct panel *panel, const struct board *board,
+static void mark_route(struct panel *panel, const struct tilemap *tilemap,
                        const struct map_picture *picture)
 {
     const struct route *route = picture->route;
-    board_marks(board, picture->closed, COLOUR_CLOSED, U'×');
-    board_route(board, route);
+    tilemap_marks(tilemap, picture->closed, COLOUR_CLOSED, U'×');
+    tilemap_route(tilemap, route);
     if (picture->closed && count_tiles(picture, picture->closed) > 0)
         panel_note(&panel->foot, INK_FAINT, "× no-fly");
     if (picture->range < 0) {
@@ -58,11 +58,11 @@ static void mark_route(struct panel *panel, const struct board *board,
                picture->range);
 }
 
-static void draw_route(struct panel *panel, const struct board *board,
+static void draw_route(struct panel *panel, const struct tilemap *tilemap,
                        const struct map_picture *picture)
 {
-    board_coverage(board, picture->route->seen);
-    mark_route(panel, board, picture);
+    tilemap_coverage(tilemap, picture->route->seen);
+    mark_route(panel, tilemap, picture);
     panel_note(&panel->foot, INK_FAINT,
                picture->range < 0 ? "◆ chosen by π" : "B base  ━ flight|B base");
 }
@@ -75,35 +75,35 @@ static void note_seen(struct panel *panel, const struct map_picture *picture)
                seen, tiles, seen, tiles);
 }
 
-static void draw_photos(struct panel *panel, const struct board *board,
+static void draw_photos(struct panel *panel, const struct tilemap *tilemap,
                         const struct map_picture *picture)
 {
-    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
+    tilemap_photos(tilemap, picture->photos, picture->shape->tile_size, picture->seen);
     note_seen(panel, picture);
 }
 
-static void draw_flight(struct panel *panel, const struct board *board,
+static void draw_flight(struct panel *panel, const struct tilemap *tilemap,
                         const struct map_picture *picture)
 {
-    board_photos(board, picture->photos, picture->shape->tile_size, picture->seen);
-    mark_route(panel, board, picture);
+    tilemap_photos(tilemap, picture->photos, picture->shape->tile_size, picture->seen);
+    mark_route(panel, tilemap, picture);
     note_seen(panel, picture);
 }
 
 /* True and predicted costs share the true ones' scale, so that a colour means one cost. */
-static void paint_costs(struct panel *panel, const struct board *board,
+static void paint_costs(struct panel *panel, const struct tilemap *tilemap,
                         const struct map_picture *picture, const float *costs)
 {
     const struct scale scale =
-        scale_fit_floats(RAMP_HEAT, picture->true_costs, grid_size(board->grid));
-    board_heat_floats(board, costs, scale);
+        scale_fit_floats(RAMP_HEAT, picture->true_costs, grid_size(tilemap->grid));
+    tilemap_heat_floats(tilemap, costs, scale);
     draw_scale(panel->foot, scale);
 }
 
-static void draw_cost(struct panel *panel, const struct board *board,
+static void draw_cost(struct panel *panel, const struct tilemap *tilemap,
                       const struct map_picture *picture)
 {
-    paint_costs(panel, board, picture, picture->costs);
+    paint_costs(panel, tilemap, picture, picture->costs);
 }
 
 void note_path_costs(struct area border, double cost, double best_cost)
@@ -117,11 +117,11 @@ void note_path_costs(struct area border, double cost, double best_cost)
     }
 }
 
-static void draw_path(struct panel *panel, const struct board *board,
+static void draw_path(struct panel *panel, const struct tilemap *tilemap,
                       const struct map_picture *picture)
 {
-    board_photos(board, picture->photos, picture->shape->tile_size, NULL);
-    board_paths(board, picture->path, picture->best_path);
+    tilemap_photos(tilemap, picture->photos, picture->shape->tile_size, NULL);
+    tilemap_paths(tilemap, picture->path, picture->best_path);
     note_path_costs(panel->foot, picture->cost, picture->best_cost);
     const double excess = 100 * (picture->cost / picture->best_cost - 1);
     if (excess >= 0.05)
@@ -131,16 +131,16 @@ static void draw_path(struct panel *panel, const struct board *board,
         panel_note(&panel->head, INK_GOOD, "as cheap as the best|no regret|+0%%");
 }
 
-static void draw_best_path(struct panel *panel, const struct board *board,
+static void draw_best_path(struct panel *panel, const struct tilemap *tilemap,
                            const struct map_picture *picture)
 {
-    paint_costs(panel, board, picture, picture->true_costs);
-    board_paths(board, NULL, picture->best_path);
+    paint_costs(panel, tilemap, picture, picture->true_costs);
+    tilemap_paths(tilemap, NULL, picture->best_path);
 }
 
 static const struct {
     const char *title;
-    void (*draw)(struct panel *panel, const struct board *board, const struct map_picture *picture);
+    void (*draw)(struct panel *panel, const struct tilemap *tilemap, const struct map_picture *picture);
 } kinds[] = {
     [MAP_PI] = {"π: the worth of a look|π: worth", draw_pi},
     [MAP_ROUTE] = {"Route", draw_route},
@@ -159,7 +159,7 @@ void map_panel_draw(struct panels *panels, struct area area, const struct map_pi
         panel_open(panels, area, "%s", sensors ? "Route: sensors|Route" : kinds[which].title);
     if (area_empty(panel.inside))
         return;
-    const struct board board = panel_board(&panel, picture->shape->grid, picture->cursor);
-    kinds[which].draw(&panel, &board, picture);
-    board_cursor(&board, picture->cursor);
+    const struct tilemap tilemap = panel_tilemap(&panel, picture->shape->grid, picture->cursor);
+    kinds[which].draw(&panel, &tilemap, picture);
+    tilemap_cursor(&tilemap, picture->cursor);
 }

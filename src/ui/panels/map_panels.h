@@ -41,5 +41,5 @@ enum { FIGURE_1_PANELS = MAP_BEST_PATH + 1 };
 void map_panel_draw(struct panels *panels, struct area area, const struct map_picture *picture,
                     enum map_panel which);
 
-/* The legend of board_paths(), with the cost of each path if there is room. */
+/* The legend of tilemap_paths(), with the cost of each path if there is room. */
 void note_path_costs(struct area border, double cost, double best_cost);

@@ -25,9 +25,9 @@ static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks
     for (int k = 0; k < count; k++) {
         char label[LABEL_SIZE];
         snprintf(label, sizeof label, "map %d", maps[k]);
-        const struct board board =
+        const struct tilemap tilemap =
             thumbnail(frame, area_column_of(panel.inside, k, count), INK_FAINT, label);
-        board_coverage(&board, masks + (size_t)k * exhibit->deck.tiles);
+        tilemap_coverage(&tilemap, masks + (size_t)k * exhibit->deck.tiles);
     }
 }
 
@@ -131,7 +131,7 @@ static void draw_norms(const struct exhibit *exhibit, struct area area, const ch
     }
     const int shown = MIN(count, panel.inside.height);
     for (int i = 0; i < shown; i++)
-        name_width = MAX(name_width, text_width(bars[i].name));
+        name_width = MAX(name_width, drawn_width(bars[i].name));
     for (int i = 0; i < shown; i++) {
         struct area row = area_row(panel.inside, i);
         draw_text_right(area_cut_right(&row, 7), 0, INK_PLAIN, "%s",
@@ -251,7 +251,7 @@ static void draw_culprits(const struct exhibit *exhibit, const struct culprits *
                                                   {"  why", 0, false}};
     struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
                                     "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
-    const struct table table = {columns,      COUNT_OF(columns), culprits->count, -1,
+    const struct text_table table = {columns,      COUNT_OF(columns), culprits->count, -1,
                                 culprit_cell, culprits,          EXHIBIT_NO_ITEM};
     if (culprits->count > 0)
         draw_table(panel.inside, &table);
@@ -266,7 +266,7 @@ void exhibit_path(struct exhibit *exhibit)
     const struct frame *frame = deck->frame;
     const struct culprits culprits = find_culprits(frame);
     struct card card = card_costs(deck, "in: θ', predicted|in: θ'", frame->outcome.costs);
-    board_paths(&card.board, frame->outcome.on_path, NULL);
+    tilemap_paths(&card.tilemap, frame->outcome.on_path, NULL);
     card_finish(deck, card);
     card_finish(deck, card_paths(deck, "out: x, the path|out: path x", &frame->outcome));
     deal_perturbed_paths(exhibit);
@@ -274,7 +274,7 @@ void exhibit_path(struct exhibit *exhibit)
         deck->values[i] = culprits.count ? blame(frame, i) : 0;
     card = card_heat(deck, "blame for the regret|blame", RAMP_DIVERGING, deck->values);
     for (int i = 0; i < MIN(culprits.count, 3); i++)
-        board_mark(&card.board, grid_tile(frame->shape->grid, culprits.tiles[i]),
+        tilemap_mark(&card.tilemap, grid_tile(frame->shape->grid, culprits.tiles[i]),
                    COLOUR_BEST | BOLD, (uint32_t)('1' + i));
     card_finish(deck, card);
 

@@ -14,7 +14,7 @@ static void deal_pi(struct deck *deck, const char *title)
 static void deal_flight(struct deck *deck, const char *title, const struct route *route)
 {
     const struct card card = card_photos(deck, title, route->seen);
-    board_route(&card.board, route);
+    tilemap_route(&card.tilemap, route);
     card_finish(deck, card);
 }
 
@@ -39,9 +39,9 @@ void exhibit_route(struct exhibit *exhibit)
     const double *pi = frame->outcome.pi;
     deal_pi(deck, "in: π, worth of a look|in: π");
     const struct card card = card_heat(deck, "out: s, the route|out: route s", RAMP_VIRIDIS, pi);
-    board_dim(&card.board, 0.4);
-    board_marks(&card.board, frame->closed, COLOUR_CLOSED, U'×');
-    board_route(&card.board, route);
+    tilemap_dim(&card.tilemap, 0.4);
+    tilemap_marks(&card.tilemap, frame->closed, COLOUR_CLOSED, U'×');
+    tilemap_route(&card.tilemap, route);
     card_finish(deck, card);
     int count = 0;
     double total = 0;
@@ -94,11 +94,11 @@ void exhibit_counterfactual(struct exhibit *exhibit)
 static void deal_difference(struct deck *deck, const char *title, const char *legend)
 {
     struct card card = card_open(deck, title);
-    board_heat(&card.board, deck->values, (struct scale){RAMP_DIVERGING, -1.5, 1.5});
+    tilemap_heat(&card.tilemap, deck->values, (struct scale){RAMP_DIVERGING, -1.5, 1.5});
     panel_note(&card.panel.foot, INK_FAINT, "%s", legend);
     for (int i = 0; i < deck->tiles; i++)
         if (!isnan(deck->values[i]))
-            board_mark(&card.board, grid_tile(card.board.grid, i), COLOUR_BEST | BOLD,
+            tilemap_mark(&card.tilemap, grid_tile(card.tilemap.grid, i), COLOUR_BEST | BOLD,
                        U"+·−"[(int)deck->values[i] + 1]);
     card_finish(deck, card);
 }
@@ -110,8 +110,8 @@ static void deal_perturbed(struct exhibit *exhibit, const char *title, int index
     for (int i = 0; i < deck->tiles; i++)
         deck->values[i] = all ? all[index * deck->tiles + i] : NAN;
     const struct card card = card_heat(deck, title, RAMP_VIRIDIS, deck->values);
-    board_dim(&card.board, 0.3);
-    board_route(&card.board, exhibit->details->perturbed[index]);
+    tilemap_dim(&card.tilemap, 0.3);
+    tilemap_route(&card.tilemap, exhibit->details->perturbed[index]);
     card_finish(deck, card);
 }
 
@@ -123,8 +123,8 @@ static void show_blackbox(struct exhibit *exhibit)
                                            ? "in: π and its route s|in: π, s"
                                            : "π and its route, by now|π, s by now",
                                        RAMP_VIRIDIS, deck->frame->outcome.pi);
-    board_dim(&card.board, 0.3);
-    board_route(&card.board, deck->frame->outcome.route);
+    tilemap_dim(&card.tilemap, 0.3);
+    tilemap_route(&card.tilemap, deck->frame->outcome.route);
     card_finish(deck, card);
     deal_perturbed(exhibit, "π' and its route s'|π', s'", 0);
     /* The gradient remembers the route s that it came from, which the update may have replaced. */
@@ -162,12 +162,12 @@ static void draw_contest(const struct exhibit *exhibit, const double *scores, co
     const int count = MIN(routes, panel.inside.width / (frame->shape->grid.cols + 2));
     for (int k = 0; k < count; k++) {
         const struct route *route = exhibit->details->perturbed[order[k]];
-        const struct board board =
+        const struct tilemap tilemap =
             thumbnail(frame, area_column_of(panel.inside, k, count),
                       k == 0 ? INK_GOOD | BOLD : INK_PLAIN, number_label(scores[order[k]], 4).text);
-        board_coverage(&board, route->seen);
-        if (board.tile_height > 1)
-            board_route(&board, route);
+        tilemap_coverage(&tilemap, route->seen);
+        if (tilemap.tile_height > 1)
+            tilemap_route(&tilemap, route);
     }
 }
 

@@ -24,43 +24,43 @@ static const struct unexplained_trip *chosen_trip(const struct trips_frame *fram
 }
 
 /* A large map scrolls to the middle of the chosen trip, or of the map's first. */
-static struct board place_board(const struct trips_frame *frame, const struct panel *panel)
+static struct tilemap place_tilemap(const struct trips_frame *frame, const struct panel *panel)
 {
     const struct trip_evidence *evidence = frame->picture->evidence;
     const struct trip *trip = evidence->list + (chosen_trip(frame) ? chosen_trip(frame)->trip : 0);
     while (trip->map != frame->map)
         trip++;
     const struct grid grid = evidence->shape.grid;
-    return panel_board(panel, grid,
+    return panel_tilemap(panel, grid,
                        grid_tile(grid, evidence->tiles[trip->first + trip->length / 2]));
 }
 
 /* A line with the group's glyph at both ends, or on every tile where a tile is one row high. */
-static void draw_trip(const struct board *board, const struct trip_snapshot *picture, int number)
+static void draw_trip(const struct tilemap *tilemap, const struct trip_snapshot *picture, int number)
 {
     const struct trip *trip = &picture->evidence->list[number];
     const int *tiles = picture->evidence->tiles + trip->first;
     const int group = picture->state->group_of[trip->traveller];
-    if (board->tile_height != 2)
-        board_walk(board, tiles, trip->length, group_ink(group) | BOLD);
+    if (tilemap->tile_height != 2)
+        tilemap_walk(tilemap, tiles, trip->length, group_ink(group) | BOLD);
     for (int i = 0; i < trip->length; i++)
-        if (i == 0 || i == trip->length - 1 || board->tile_height >= 2)
-            board_mark(board, grid_tile(board->grid, tiles[i]), group_ink(group) | BOLD,
+        if (i == 0 || i == trip->length - 1 || tilemap->tile_height >= 2)
+            tilemap_mark(tilemap, grid_tile(tilemap->grid, tiles[i]), group_ink(group) | BOLD,
                        group_glyph(group));
     if (picture->excess[number] > TRIP_EXPLAINED)
-        board_mark(board, grid_tile(board->grid, tiles[trip->length / 2]), INK_BAD | BOLD | REVERSE,
+        tilemap_mark(tilemap, grid_tile(tilemap->grid, tiles[trip->length / 2]), INK_BAD | BOLD | REVERSE,
                    '?');
 }
 
 /* Draws the map's trips of one group or all, or else the chosen trip alone; returns their number.
  */
-static int draw_trips(const struct board *board, const struct trips_frame *frame, int group)
+static int draw_trips(const struct tilemap *tilemap, const struct trips_frame *frame, int group)
 {
     const struct trip_snapshot *picture = frame->picture;
     const struct unexplained_trip *chosen = chosen_trip(frame);
     if (chosen && (group == EVERY_GROUP || group == chosen->group)) {
-        board_walk(board, chosen->shortest.tiles, chosen->shortest.length, COLOUR_ROUTE | BOLD);
-        draw_trip(board, picture, chosen->trip);
+        tilemap_walk(tilemap, chosen->shortest.tiles, chosen->shortest.length, COLOUR_ROUTE | BOLD);
+        draw_trip(tilemap, picture, chosen->trip);
         return 1;
     }
     int count = 0;
@@ -69,7 +69,7 @@ static int draw_trips(const struct board *board, const struct trips_frame *frame
         if (trip->map == frame->map &&
             (group == EVERY_GROUP || picture->state->group_of[trip->traveller] == group) &&
             count++ < MOST_TRIPS_DRAWN)
-            draw_trip(board, picture, i);
+            draw_trip(tilemap, picture, i);
     }
     return count;
 }
@@ -110,12 +110,12 @@ void trips_map_panel(const struct trips_scene *scene, struct area area)
     const struct trip_evidence *evidence = frame->picture->evidence;
     struct panel panel =
         panel_open(scene->panels, area, "Trips on map %d|Trips %d", frame->map, frame->map);
-    const struct board board = place_board(frame, &panel);
+    const struct tilemap tilemap = place_tilemap(frame, &panel);
     struct palette palette = {.terrain = evidence->terrain[frame->map]};
     for (int j = 0; j < evidence->classes; j++)
         palette.colours[j] = dimmed(evidence->legend[j].colour);
-    board_paint(&board, palette_colour, &palette);
-    const int count = draw_trips(&board, frame, EVERY_GROUP);
+    tilemap_paint(&tilemap, palette_colour, &palette);
+    const int count = draw_trips(&tilemap, frame, EVERY_GROUP);
     if (count > MOST_TRIPS_DRAWN)
         panel_note(&panel.head, INK_FAINT, "%d of %d", MOST_TRIPS_DRAWN, count);
     panel_note(&panel.foot, INK_FAINT,
@@ -153,15 +153,15 @@ void trips_group_panel(const struct trips_scene *scene, int group, struct area a
     const struct trips_frame *frame = &scene->frame;
     const struct trip_snapshot *picture = frame->picture;
     struct panel panel = open_for_group(scene, group, area, "Group");
-    const struct board board = place_board(frame, &panel);
+    const struct tilemap tilemap = place_tilemap(frame, &panel);
     const struct scale scale = cost_scale(&picture->model);
     struct palette palette = {.terrain = picture->evidence->terrain[frame->map]};
     double costs[TRIP_MAX_CLASSES];
     trip_model_costs(&picture->model, group, costs);
     for (int j = 0; j < picture->model.classes; j++)
         palette.colours[j] = scale_colour(scale, costs[j]);
-    board_paint(&board, palette_colour, &palette);
-    draw_trips(&board, frame, group);
+    tilemap_paint(&tilemap, palette_colour, &palette);
+    draw_trips(&tilemap, frame, group);
     draw_scale(panel.foot, scale);
     const int size = picture->state->sizes[group];
     panel_note(&panel.head, INK_PLAIN, "%d travellers|%d people|%d", size, size, size);
@@ -180,7 +180,7 @@ void trips_costs_panel(const struct trips_scene *scene, int group, struct area a
     const bool truths = !isnan(rows->truth) && bars.width >= ROOM_FOR_TRUTH;
     int name_width = 0;
     for (int j = 0; j < model->classes; j++)
-        name_width = MAX(name_width, text_width(picture->evidence->legend[j].name));
+        name_width = MAX(name_width, drawn_width(picture->evidence->legend[j].name));
     const struct area swatches = area_cut_left(&bars, 2);
     const struct area names = area_cut_left(&bars, MIN(name_width, bars.width / 2));
     const struct area values = area_cut_left(&bars, NUMBER_WIDTH);
@@ -222,7 +222,7 @@ static uint32_t flight_colour(const void *context, int tile)
     const struct flight_picture *shown = context;
     const struct flight *flights = shown->frame->flights;
     if (!flights[shown->group].route->seen[tile])
-        return board_fog(shown->frame->picture->evidence->shape.grid, tile);
+        return tilemap_fog(shown->frame->picture->evidence->shape.grid, tile);
     for (int other = 0; other < shown->frame->picture->model.groups; other++)
         if (flights[other].route && !flights[other].route->seen[tile])
             return OWN;
@@ -244,9 +244,9 @@ void trips_flight_panel(const struct trips_scene *scene, int group, struct area 
         return;
     }
     const struct route *route = flight->route;
-    const struct board board = panel_board(&panel, grid, grid_tile(grid, route->walk[0]));
-    board_paint(&board, flight_colour, &(struct flight_picture){frame, group});
-    board_route(&board, route);
+    const struct tilemap tilemap = panel_tilemap(&panel, grid, grid_tile(grid, route->walk[0]));
+    tilemap_paint(&tilemap, flight_colour, &(struct flight_picture){frame, group});
+    tilemap_route(&tilemap, route);
     area_set_hit(panel.inside, HIT_ITEM, group);
     if (flight->finished)
         panel_note(&panel.foot, INK_PLAIN,
@@ -286,7 +286,7 @@ void trips_unexplained_panel(const struct trips_scene *scene, struct area area)
     if (picture->listed == 0)
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_GOOD, "none");
     else
-        draw_table(panel.inside, &(struct table){columns, COUNT_OF(columns), picture->listed,
+        draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), picture->listed,
                                                  scene->frame.unexplained, unexplained_cell,
                                                  picture, ITEM_UNEXPLAINED});
     const struct label some = count_label(picture->score.unexplained),

@@ -83,10 +83,10 @@ void value_route_draw(struct panels *panels, struct area area, const struct rang
                              : panel_open(panels, area, "Range %d", curve->points[point].range);
     if (area_empty(panel.inside) || point >= curve->done)
         return;
-    const struct board board = panel_board(&panel, curve->grid, (struct tile){-1, -1});
-    board_coverage(&board, route ? route->seen : NULL);
+    const struct tilemap tilemap = panel_tilemap(&panel, curve->grid, (struct tile){-1, -1});
+    tilemap_coverage(&tilemap, route ? route->seen : NULL);
     if (route)
-        board_route(&board, route);
+        tilemap_route(&tilemap, route);
     const struct label regret = number_label(curve->points[point].regret.value, 2);
     panel_note(&panel.foot, INK_FAINT, "regret %s|%s", regret.text, regret.text);
 }

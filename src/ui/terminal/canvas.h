@@ -19,6 +19,7 @@ enum hit_kind {
     HIT_NOTHING,
     HIT_TILE, /* a tile's index */
     HIT_KEY,  /* a key to press */
+    HIT_VIEW, /* an index into all_views */
     HIT_ITEM, /* a number for the view's `click` */
 };
 
@@ -117,7 +118,7 @@ void draw_text_centred(struct area area, int y, uint32_t style, const char *form
     PRINTF_LIKE(4, 5);
 
 /* The cells that a text takes. */
-int text_width(const char *text);
+int drawn_width(const char *text);
 
 /* From now on text is spelt in ASCII, as "pi" for π, which changes its width. */
 void text_use_ascii(bool ascii);

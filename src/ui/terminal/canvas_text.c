@@ -17,7 +17,7 @@ void text_use_ascii(bool ascii)
 }
 
 /* Gives a text's glyphs as they will be drawn. */
-struct reader {
+struct glyph_reader {
     const char *text;
     const char *spelling; /* the rest of a character that is being spelt out */
 };
@@ -28,7 +28,7 @@ static bool is_accent(uint32_t glyph)
 }
 
 /* 0 at the end. */
-static uint32_t next_glyph(struct reader *reader)
+static uint32_t next_glyph(struct glyph_reader *reader)
 {
     if (*reader->spelling)
         return (unsigned char)*reader->spelling++;
@@ -51,9 +51,9 @@ static int glyph_width(uint32_t glyph)
     return width < 0 ? 1 : width;
 }
 
-int text_width(const char *text)
+int drawn_width(const char *text)
 {
-    struct reader reader = {text, ""};
+    struct glyph_reader reader = {text, ""};
     int width = 0;
     for (uint32_t glyph; (glyph = next_glyph(&reader));)
         width += glyph_width(glyph);
@@ -63,7 +63,7 @@ int text_width(const char *text)
 /* Draws the glyphs that end at or before `limit`. */
 static int put_glyphs(struct area area, int x, int y, uint32_t style, const char *text, int limit)
 {
-    struct reader reader = {text, ""};
+    struct glyph_reader reader = {text, ""};
     for (uint32_t glyph; (glyph = next_glyph(&reader));) {
         const int width = glyph_width(glyph);
         if (x + width > limit)
@@ -85,9 +85,9 @@ static int put_glyphs(struct area area, int x, int y, uint32_t style, const char
 
 static int put_line(struct area area, int x, int y, uint32_t style, const char *text)
 {
-    if (x + text_width(text) <= area.width)
+    if (x + drawn_width(text) <= area.width)
         return put_glyphs(area, x, y, style, text, area.width);
-    x = put_glyphs(area, x, y, style, text, area.width - text_width("…"));
+    x = put_glyphs(area, x, y, style, text, area.width - drawn_width("…"));
     return put_glyphs(area, x, y, style, "…", area.width);
 }
 
@@ -102,7 +102,7 @@ int draw_text_right(struct area area, int y, uint32_t style, const char *format,
 {
     char text[LINE_SIZE];
     FORMAT_INTO(text, format);
-    const int x = MAX(area.width - text_width(text), 0);
+    const int x = MAX(area.width - drawn_width(text), 0);
     put_line(area, x, y, style, text);
     return x;
 }
@@ -111,5 +111,5 @@ void draw_text_centred(struct area area, int y, uint32_t style, const char *form
 {
     char text[LINE_SIZE];
     FORMAT_INTO(text, format);
-    put_line(area, MAX(area.width - text_width(text), 0) / 2, y, style, text);
+    put_line(area, MAX(area.width - drawn_width(text), 0) / 2, y, style, text);
 }

@@ -11,13 +11,13 @@ enum { CUBE_START = 16, GREY_START = 232, GREY_COUNT = 24 };
 static const char *const colours_names[] = {"auto", "direct", "256", "8", "none", NULL};
 static const char *const theme_names[] = {"auto", "dark", "light", NULL};
 
-const struct option_row look_options[] = {
-    {"colours", OPTION_CHOICE, offsetof(struct look, colours), "MODE", "how many colours to use",
+const struct option_row appearance_options[] = {
+    {"colours", OPTION_CHOICE, offsetof(struct appearance, colours), "MODE", "how many colours to use",
      .choices = colours_names},
-    {"theme", OPTION_CHOICE, offsetof(struct look, theme), "NAME", "the terminal's background",
+    {"theme", OPTION_CHOICE, offsetof(struct appearance, theme), "NAME", "the terminal's background",
      .choices = theme_names},
-    {"ascii", OPTION_FLAG, offsetof(struct look, ascii), .help = "draw with ASCII alone"},
-    {"no-mouse", OPTION_FLAG, offsetof(struct look, no_mouse),
+    {"ascii", OPTION_FLAG, offsetof(struct appearance, ascii), .help = "draw with ASCII alone"},
+    {"no-mouse", OPTION_FLAG, offsetof(struct appearance, no_mouse),
      .help = "leave the mouse to the terminal, for selecting text"},
     {0},
 };

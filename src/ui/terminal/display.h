@@ -2,7 +2,7 @@
 #pragma once
 
 #include "canvas.h"
-#include "opo/ui/look.h"
+#include "opo/ui/appearance.h"
 
 /* As settled for one terminal: `colours` is not COLOURS_AUTO. THEME_AUTO takes middle tones, which
  * can be read on any background. */

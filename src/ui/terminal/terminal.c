@@ -74,7 +74,7 @@ static enum colours colours_offered(void)
     return count >= 256 ? COLOURS_256 : count >= 8 ? COLOURS_8 : COLOURS_NONE;
 }
 
-bool terminal_check(const struct look *look, struct error *err)
+bool terminal_check(const struct appearance *appearance, struct error *err)
 {
     const char *name = getenv("TERM");
     int status;
@@ -89,9 +89,9 @@ bool terminal_check(const struct look *look, struct error *err)
     if (!addressable)
         return FAIL(err, "TERM is '%s', which cannot move the cursor; opo train needs no screen",
                     name);
-    if (look->colours != COLOURS_AUTO && look->colours < (int)offered)
+    if (appearance->colours != COLOURS_AUTO && appearance->colours < (int)offered)
         return FAIL(err, "TERM is '%s', which has too few colours: try TERM=xterm-%s", name,
-                    look->colours == COLOURS_DIRECT ? "direct" : "256color");
+                    appearance->colours == COLOURS_DIRECT ? "direct" : "256color");
     return true;
 }
 
@@ -105,20 +105,20 @@ static enum theme theme_offered(void)
     return background == 7 || background > 8 ? THEME_LIGHT : THEME_DARK;
 }
 
-static struct display choose_display(const struct look *look)
+static struct display choose_display(const struct appearance *appearance)
 {
     const char *no_colour = getenv("NO_COLOR");
     struct display display = {
-        .colours = look->colours,
-        .theme = look->theme == THEME_AUTO ? theme_offered() : (enum theme)look->theme,
-        .ascii = look->ascii || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
+        .colours = appearance->colours,
+        .theme = appearance->theme == THEME_AUTO ? theme_offered() : (enum theme)appearance->theme,
+        .ascii = appearance->ascii || strcmp(nl_langinfo(CODESET), "UTF-8") != 0,
     };
-    if (look->colours == COLOURS_AUTO)
+    if (appearance->colours == COLOURS_AUTO)
         display.colours = no_colour && *no_colour ? COLOURS_NONE : colours_offered();
     return display;
 }
 
-struct terminal *terminal_open(const struct look *look, struct error *err)
+struct terminal *terminal_open(const struct appearance *appearance, struct error *err)
 {
     struct terminal *terminal = calloc(1, sizeof *terminal);
     tcgetattr(STDIN_FILENO, &rescue.modes);
@@ -127,7 +127,7 @@ struct terminal *terminal_open(const struct look *look, struct error *err)
         free(terminal);
         return NULL;
     }
-    terminal->display = choose_display(look);
+    terminal->display = choose_display(appearance);
     text_use_ascii(terminal->display.ascii);
     if (terminal->display.colours != COLOURS_NONE) {
         start_color();
@@ -143,7 +143,7 @@ struct terminal *terminal_open(const struct look *look, struct error *err)
     nodelay(stdscr, TRUE);
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
-    if (!look->no_mouse) {
+    if (!appearance->no_mouse) {
         mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
         mouseinterval(0);
     }

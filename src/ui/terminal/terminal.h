@@ -14,10 +14,10 @@ struct event {
 struct terminal;
 
 /* Whether terminal_open() would find a terminal that it can draw on. */
-bool terminal_check(const struct look *look, struct error *err);
+bool terminal_check(const struct appearance *appearance, struct error *err);
 
 /* Catch SIGWINCH, SIGTSTP, SIGINT and SIGTERM first, or curses will. */
-struct terminal *terminal_open(const struct look *look, struct error *err);
+struct terminal *terminal_open(const struct appearance *appearance, struct error *err);
 void terminal_close(struct terminal *terminal);
 
 /* Follows the window, and gives its size. */

@@ -11,9 +11,9 @@ enum {
     LEAST_WIDTH_FOR_SIX = 150,
 };
 
-static struct board board_within(struct area panel, struct grid grid)
+static struct tilemap tilemap_within(struct area panel, struct grid grid)
 {
-    return board_place(area_inset(panel, 1, 1), grid, (struct tile){0});
+    return tilemap_place(area_inset(panel, 1, 1), grid, (struct tile){0});
 }
 
 /* The maps and the tile's numbers in a row, over the charts. */
@@ -25,9 +25,9 @@ static struct dashboard_layout in_one_row(struct area area, struct grid grid, in
     const int tile_room = area.width >= 100 ? LEAST_TILE_PANEL_WIDTH : 0;
     const int widest = (area.width - tile_room) / count;
     const int height =
-        MAX(panel_board_height(grid, widest, limit), MIN(limit, tile_room ? TILE_PANEL_HEIGHT : 8));
+        MAX(panel_tilemap_height(grid, widest, limit), MIN(limit, tile_room ? TILE_PANEL_HEIGHT : 8));
     struct area row = area_cut_top(&area, height);
-    const int needed = board_within(area_part(row, 0, 0, widest, height), grid).area.width + 2;
+    const int needed = tilemap_within(area_part(row, 0, 0, widest, height), grid).area.width + 2;
     if (tile_room)
         layout.tile = area_cut_right(&row, MIN(row.width - count * needed, TILE_PANEL_WIDTH));
     for (int i = 0; i < count; i++)
@@ -43,7 +43,7 @@ static struct dashboard_layout in_two_rows(struct area area, struct grid grid)
     struct dashboard_layout layout = {.map_count = FIGURE_1_PANELS};
     const struct area most =
         area_part(area, 0, 0, (area.width - LEAST_SIDE_WIDTH) / 3, area.height / 2);
-    const struct area picture = board_within(most, grid).area;
+    const struct area picture = tilemap_within(most, grid).area;
     const int width = MAX(picture.width + 2, TILE_PANEL_WIDTH);
     struct area left = area_cut_left(&area, 3 * width);
     const int spare = left.height - 2 * MAX(picture.height + 2, LEAST_CHART_HEIGHT);
@@ -60,9 +60,9 @@ static struct dashboard_layout in_two_rows(struct area area, struct grid grid)
 /* Seeing the whole grid counts most, then large tiles and more panels. */
 static double merit(const struct dashboard_layout *layout, struct grid grid)
 {
-    const struct board board = board_within(layout->maps[0], grid);
-    const double size = board.tile_height < 2 ? 0.5 : board.tile_width;
-    return 1000.0 * grid_size(board.shown) + size * layout->map_count;
+    const struct tilemap tilemap = tilemap_within(layout->maps[0], grid);
+    const double size = tilemap.tile_height < 2 ? 0.5 : tilemap.tile_width;
+    return 1000.0 * grid_size(tilemap.shown) + size * layout->map_count;
 }
 
 struct dashboard_layout dashboard_layout(struct area area, struct grid grid)
@@ -85,7 +85,7 @@ struct dashboard_layout dashboard_layout_for_grids(struct area area, struct grid
     struct dashboard_layout tall = {.map_count = 4};
     for (int i = 0; i < tall.map_count; i++)
         tall.maps[i] = area_column_of(area, i, tall.map_count);
-    const bool gains = board_within(usual.maps[0], grid).tile_height < 2 &&
-                       board_within(tall.maps[0], grid).tile_height >= 2;
+    const bool gains = tilemap_within(usual.maps[0], grid).tile_height < 2 &&
+                       tilemap_within(tall.maps[0], grid).tile_height >= 2;
     return gains ? tall : usual;
 }

@@ -1,4 +1,4 @@
-/* A screen of the program: one file, one table of operations, listed in app.c.
+/* A screen of the program: one file, one table of operations, and a row of all_views.c.
  *
  * All of it runs on the main thread. */
 #pragma once
@@ -10,8 +10,8 @@
 struct ui {
     struct session *session;
     const struct frame *frame; /* the newest, never NULL; in a verb, ask session_frame() instead */
-    struct tile cursor;        /* the frame's */
     struct panels *panels;
+    double price; /* of a move, as `price` set it; NaN for none */
 };
 
 /* A key, and the `:` command that it stands for. A table ends with {0}. */
@@ -30,9 +30,18 @@ struct view_context {
     void *state;
 };
 
-/* All but the first three and `draw` are optional. */
+static inline void *view_state(const struct verb_call *call)
+{
+    return ((const struct view_context *)call->context)->state;
+}
+
+static inline struct ui *view_ui(const struct verb_call *call)
+{
+    return ((const struct view_context *)call->context)->ui;
+}
+
+/* All but `name`, `summary` and `draw` are optional. */
 struct view {
-    char digit;
     const char *name;    /* one word, for the tabs and `:view NAME` */
     const char *summary; /* one sentence, for help and the line above the panels */
     size_t state_size;   /* `state` is this many bytes, zero at first */
@@ -45,12 +54,8 @@ struct view {
     bool (*open)(struct ui *ui, void *state, struct error *err);
     void (*close)(void *state);
 
-    /* When the view comes into sight, and goes out of it. */
-    void (*show)(struct ui *ui, void *state, bool showing);
-
-    /* For a view with a worker that rings session_wakeup(). These are called whichever view shows:
-     * `refresh` after every session_update(), and `busy` to ask if a script must wait. */
-    bool (*busy)(const void *state);
+    /* When the view comes into sight, and after every session_update() while it shows. */
+    void (*show)(struct ui *ui, void *state);
     void (*refresh)(struct ui *ui, void *state);
 
     /* Draws everything, within panels, into an area of at least 60 by 12 cells (80 by 21 on a
@@ -64,8 +69,15 @@ struct view {
     void (*click)(struct ui *ui, void *state, int item);
 };
 
+/* In the order of their tabs. The first nine have the keys 1 to 9. */
+extern const struct view *const all_views[];
+extern const int view_count;
+
+/* Sets ui->frame, after anything that may have replaced it. */
+void ui_take_frame(struct ui *ui);
+
 /* Runs a `:` command as if typed. */
 bool ui_run(struct ui *ui, struct error *err, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Shows a line in the footer until the next key. */
-void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same, and a failure goes to the footer. */
+void ui_do(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -48,7 +48,7 @@ static void draw_list(struct ui *ui, struct area area)
     const struct frame *frame = ui->frame;
     struct panel panel = panel_open(ui->panels, area, "Branches");
     const int count = panel.inside.width < 52 ? 4 : COUNT_OF(columns);
-    draw_table(panel.inside, &(struct table){columns, count, frame->branch_count,
+    draw_table(panel.inside, &(struct text_table){columns, count, frame->branch_count,
                                              (int)(frame->branch - frame->branches), branch_cell,
                                              frame, FIRST_ROW_ITEM});
     panel_note(&panel.foot, INK_FAINT, "▶ current  ◆ compared");
@@ -110,7 +110,7 @@ static void deal(struct deck *deck, enum grid_kind kind, bool compared)
     struct card card;
     if (kind == GRID_ROUTE) {
         card = card_photos(deck, title, outcome->seen);
-        board_route(&card.board, outcome->route);
+        tilemap_route(&card.tilemap, outcome->route);
         panel_note(&card.panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
     } else if (kind == GRID_PATH) {
         card = card_paths(deck, title, outcome);
@@ -181,7 +181,7 @@ static void draw(struct ui *ui, void *state, struct area area)
 
 static bool run_grids(const struct verb_call *call, struct error *err)
 {
-    struct comparison_choice *choice = ((const struct view_context *)call->context)->state;
+    struct comparison_choice *choice = view_state(call);
     if (call->count > 0)
         return verb_read_choice(call->words[0], "the grid", grid_names, &choice->first_grid, err);
     choice->first_grid = (choice->first_grid + 2) % GRID_KINDS;
@@ -197,16 +197,14 @@ static void complete_grids(const struct verb_call *call, struct completions *com
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    const struct frame *frame = session_frame(ui->session);
-    struct error ignored;
+    const struct frame *frame = ui->frame;
     if (item >= 0)
-        ui_run(ui, &ignored, "goto %d", item);
+        ui_do(ui, "goto %d", item);
     else if (item >= FIRST_ROW_ITEM && item - FIRST_ROW_ITEM < frame->branch_count)
-        ui_run(ui, &ignored, "branch %d", frame->branches[item - FIRST_ROW_ITEM].number);
+        ui_do(ui, "branch %d", frame->branches[item - FIRST_ROW_ITEM].number);
 }
 
 const struct view branches_view = {
-    .digit = '6',
     .name = "branches",
     .summary = "Change a setting, go on as a branch, and compare curves and grids.",
     .state_size = sizeof(struct comparison_choice),

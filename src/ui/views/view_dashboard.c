@@ -101,9 +101,9 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
         return;
     }
     if (area_empty(lay_out(ui, state, area).tile) || ui->panels->zoomed) {
-        const int tile = grid_index(frame->shape->grid, ui->cursor);
+        const int tile = grid_index(frame->shape->grid, frame->cursor);
         line.width = draw_text_right(line, 0, INK_FAINT, " Tile %d,%d: π %s, cost %s (true %s)",
-                                     ui->cursor.row, ui->cursor.col,
+                                     frame->cursor.row, frame->cursor.col,
                                      number_label(frame->outcome.pi[tile], 2).text,
                                      number_label(frame->outcome.costs[tile], 2).text,
                                      number_label(frame->map.costs[tile], 2).text);
@@ -119,8 +119,8 @@ static void draw_tile_panel(struct ui *ui, struct area area)
     static const char *const paths[2][2] = {{"neither", "best"}, {"chosen", "both"}};
     const struct frame *frame = ui->frame;
     const struct outcome *outcome = &frame->outcome;
-    const int tile = grid_index(frame->shape->grid, ui->cursor);
-    struct panel panel = panel_open(ui->panels, area, "Tile %d,%d", ui->cursor.row, ui->cursor.col);
+    const int tile = grid_index(frame->shape->grid, frame->cursor);
+    struct panel panel = panel_open(ui->panels, area, "Tile %d,%d", frame->cursor.row, frame->cursor.col);
     struct area rest = area_inset(panel.inside, panel.inside.width > 18, 0);
     draw_field(&rest, "π", INK_PLAIN | BOLD, "%s", number_label(outcome->pi[tile], 3).text);
     draw_field(&rest, "photo", outcome->seen[tile] ? INK_GOOD : INK_PLAIN, "%s",
@@ -156,7 +156,7 @@ static void draw(struct ui *ui, void *state, struct area area)
 
 static bool run_charts(const struct verb_call *call, struct error *err)
 {
-    struct dashboard *dashboard = ((const struct view_context *)call->context)->state;
+    struct dashboard *dashboard = view_state(call);
     return verb_read_choice(call->words[0], "the choice", charts_names, &dashboard->charts, err);
 }
 
@@ -173,7 +173,6 @@ static const struct verb verbs[] = {
 };
 
 const struct view dashboard_view = {
-    .digit = '1',
     .name = "dashboard",
     .summary = "π, the drone's route, predicted costs and the path, as they are learnt.",
     .state_size = sizeof(struct dashboard),

@@ -173,17 +173,15 @@ static void draw(struct ui *ui, void *state, struct area area)
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    struct error err;
     const struct snapshot *snapshot = inspector_frame(session_inspector(ui->session))->snapshot;
     if (item >= FIRST_EXAMPLE_ITEM)
-        ui_run(ui, &err, "inspector example %s",
+        ui_do(ui, "inspector example %s",
                inspector_example(item - FIRST_EXAMPLE_ITEM, NULL));
     else if (snapshot && item < snapshot->chart_count)
-        ui_run(ui, &err, "inspector chart %s", snapshot->charts[item].name);
+        ui_do(ui, "inspector chart %s", snapshot->charts[item].name);
 }
 
 const struct view inspector_view = {
-    .digit = '7',
     .name = "inspector",
     .summary = "Inverse optimisation, stage by stage: what objectives explain these decisions?",
     .actions = actions,

@@ -8,11 +8,6 @@
 
 enum { TABLE_WIDTH = 36, BINS = 30, SMALLEST_PLOT = 7 };
 
-/* The first ranking that shows takes the user to the worst map. */
-struct visit {
-    bool showing, introduced;
-};
-
 static double regret_at(const struct ranking *ranking, int rank)
 {
     const double excess = ranking->chosen[rank] - ranking->optimal[rank];
@@ -52,7 +47,7 @@ static void draw_ranking(struct ui *ui, struct area area, const struct ranking *
     int selected = -1;
     for (int rank = 0; rank < ranking->count && map->split == SPLIT_VAL; rank++)
         selected = ranking->maps[rank] == map->index ? rank : selected;
-    draw_table(panel.inside, &(struct table){columns, COUNT_OF(columns), ranking->count, selected,
+    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), ranking->count, selected,
                                              ranking_cell, ranking, 0});
     panel_note(&panel.foot, INK_FAINT, "regret %s at step %s", NUMBER(ranking->regret),
                count_label(ranking->step).text);
@@ -92,13 +87,13 @@ static void deal(struct deck *deck, int which)
         card = card_paths(deck, title, &frame->outcome);
     } else if (which == 1) {
         card = card_costs(deck, "Predicted cost|Predicted", frame->outcome.costs);
-        board_paths(&card.board, frame->outcome.on_path, NULL);
+        tilemap_paths(&card.tilemap, frame->outcome.on_path, NULL);
     } else if (which == 2) {
         card = card_photos(deck, "Route, and what it saw|Route", frame->outcome.seen);
-        board_route(&card.board, frame->outcome.route);
+        tilemap_route(&card.tilemap, frame->outcome.route);
     } else {
         card = card_costs(deck, "True cost", frame->map.costs);
-        board_paths(&card.board, NULL, frame->map.on_best_path);
+        tilemap_paths(&card.tilemap, NULL, frame->map.on_best_path);
     }
     card_finish(deck, card);
 }
@@ -124,34 +119,27 @@ static void draw(struct ui *ui, void *state, struct area area)
     deck_done(&deck);
 }
 
-static void show(struct ui *ui, void *state, bool showing)
-{
-    (void)ui;
-    ((struct visit *)state)->showing = showing;
-}
-
+/* The first ranking that shows takes the user to the worst map. */
 static void refresh(struct ui *ui, void *state)
 {
-    struct visit *visit = state;
+    bool *introduced = state;
     struct error ignored;
-    if (visit->showing && !visit->introduced)
-        visit->introduced = ui_run(ui, &ignored, "map worst");
+    if (!*introduced && ui->frame->details->ranking)
+        *introduced = ui_run(ui, &ignored, "map worst");
 }
 
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    const struct ranking *ranking = session_frame(ui->session)->details->ranking;
-    struct error ignored;
+    const struct ranking *ranking = ui->frame->details->ranking;
     if (ranking && item >= 0 && item < ranking->count)
-        ui_run(ui, &ignored, "map val %d", ranking->maps[item]);
+        ui_do(ui, "map val %d", ranking->maps[item]);
 }
 
 const struct view maps_view = {
-    .digit = '4',
     .name = "maps",
     .summary = "The validation maps sorted by regret, to see where the policy fails.",
-    .state_size = sizeof(struct visit),
+    .state_size = sizeof(bool),
     .actions =
         (const struct action[]){
             {"Up k", "map worse", "the map with more regret", "rank"},
@@ -160,7 +148,6 @@ const struct view maps_view = {
             {0},
         },
     .details = DETAIL_MAPS,
-    .show = show,
     .refresh = refresh,
     .draw = draw,
     .click = click,

@@ -118,12 +118,10 @@ static void draw(struct ui *ui, void *state, struct area area)
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    struct error ignored;
-    ui_run(ui, &ignored, "goto %d", item);
+    ui_do(ui, "goto %d", item);
 }
 
 const struct view pi_view = {
-    .digit = '5',
     .name = "pi",
     .summary = "How steady π is, and how far the paper's gradient ∂L/∂s can be trusted.",
     .details = DETAIL_AGREEMENT,

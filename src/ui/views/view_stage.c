@@ -40,9 +40,9 @@ static void draw_pipeline(struct area area, const struct train_progress *progres
 {
     int letters = 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
-        letters += text_width(stage_table[stage].name);
+        letters += drawn_width(stage_table[stage].name);
     const char *joint = letters + 3 * STAGE_COUNT <= area.width ? " › " : "› ";
-    const int width = letters + text_width(joint) * (STAGE_COUNT - 1);
+    const int width = letters + drawn_width(joint) * (STAGE_COUNT - 1);
     int x = MAX((area.width - width) / 2, 0);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         const bool runs = progress->stages >> stage & 1;
@@ -95,8 +95,7 @@ static void draw(struct ui *ui, void *state, struct area area)
 
 static bool run_stage(const struct verb_call *call, struct error *err)
 {
-    const struct view_context *context = call->context;
-    struct choice *choice = context->state;
+    struct choice *choice = view_state(call);
     const char *word = call->words[0];
     const int shown = shown_stage(choice, &session_frame(call->session)->progress);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
@@ -105,7 +104,7 @@ static bool run_stage(const struct verb_call *call, struct error *err)
             (strcmp(word, "prev") == 0 && shown == (stage + 1) % STAGE_COUNT)) {
             choice->picked = true;
             choice->stage = stage;
-            return ui_run(context->ui, err, "view stage");
+            return ui_run(view_ui(call), err, "view stage");
         }
     }
     return FAIL(err, "there is no stage '%s'", word);
@@ -121,15 +120,13 @@ static void complete_stages(const struct verb_call *call, struct completions *co
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    struct error ignored;
     if (item >= 0)
-        ui_run(ui, &ignored, "goto %d", item);
+        ui_do(ui, "goto %d", item);
     else if (item >= -STAGE_COUNT)
-        ui_run(ui, &ignored, "stage %s", stage_table[-1 - item].name);
+        ui_do(ui, "stage %s", stage_table[-1 - item].name);
 }
 
 const struct view stage_view = {
-    .digit = '2',
     .name = "stage",
     .summary = "Each stage of a step, with its formula, its inputs and its outputs.",
     .state_size = sizeof(struct choice),

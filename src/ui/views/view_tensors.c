@@ -113,7 +113,7 @@ static void draw_list(struct ui *ui, const struct browser *browser, struct area 
     const int chosen = chosen_index(browser, details);
     struct panel panel = panel_open(ui->panels, area, "Tensors");
     const int column_count = COUNT_OF(columns) - (panel.inside.width < 100);
-    draw_table(panel.inside, &(struct table){columns, column_count, details->tensor_count, chosen,
+    draw_table(panel.inside, &(struct text_table){columns, column_count, details->tensor_count, chosen,
                                              list_cell, &listing, 0});
     panel_note(&panel.head, INK_FAINT, "%d of %d", chosen + 1, details->tensor_count);
     panel_note(&panel.foot, INK_FAINT, ":save NAME FILE.npy writes one to a file");
@@ -190,8 +190,8 @@ static void draw_picture(struct ui *ui, const struct browser *browser, struct ar
     const struct painting painting = {
         tensor, scale_fit(summary->low < 0 ? RAMP_DIVERGING : RAMP_VIRIDIS, ends, 2)};
     const struct panel panel = panel_open(ui->panels, area, "Picture");
-    const struct board board = panel_board(&panel, matrix_of(tensor), place_in(browser, tensor));
-    board_paint(&board, value_colour, &painting);
+    const struct tilemap tilemap = panel_tilemap(&panel, matrix_of(tensor), place_in(browser, tensor));
+    tilemap_paint(&tilemap, value_colour, &painting);
     draw_scale(panel.foot, painting.scale);
 }
 
@@ -230,14 +230,14 @@ static void choose(struct browser *browser, const struct frame_details *details,
 static const char *const tensor_words[] = {"up",        "down",   "left",     "right", "page-up",
                                            "page-down", "values", "gradient", NULL};
 
-static bool move(const struct view_context *context, const struct frame_details *details, int word,
+static bool move(const struct verb_call *call, const struct frame_details *details, int word,
                  struct error *err)
 {
     static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}, {-PAGE, 0}, {PAGE, 0}};
-    struct browser *browser = context->state;
+    struct browser *browser = view_state(call);
     const struct tile by = moves[word];
     if (browser->mode == MODE_ATTENTION)
-        return word >= 4 || ui_run(context->ui, err, "cursor %s", tensor_words[word]);
+        return word >= 4 || ui_run(view_ui(call), err, "cursor %s", tensor_words[word]);
     if (browser->mode == MODE_LIST) {
         choose(browser, details, chosen_index(browser, details) + by.row + PAGE * by.col);
         return true;
@@ -251,9 +251,8 @@ static bool move(const struct view_context *context, const struct frame_details 
 static bool run_tensor(const struct verb_call *call, struct error *err)
 {
     enum { VALUES = 6, GRADIENT };
-    const struct view_context *context = call->context;
-    struct browser *browser = context->state;
-    if (!ui_run(context->ui, err, "view tensors"))
+    struct browser *browser = view_state(call);
+    if (!ui_run(view_ui(call), err, "view tensors"))
         return false;
     const struct frame_details *details =
         session_frame_with(call->session, DETAIL_TENSORS)->details;
@@ -261,7 +260,7 @@ static bool run_tensor(const struct verb_call *call, struct error *err)
     while (tensor_words[word] && strcmp(tensor_words[word], call->words[0]) != 0)
         word++;
     if (word < VALUES)
-        return move(context, details, word, err);
+        return move(call, details, word, err);
     if (word == VALUES) {
         browser->mode = browser->mode == MODE_LIST ? MODE_VALUES : MODE_LIST;
         return true;
@@ -280,8 +279,7 @@ static bool run_tensor(const struct verb_call *call, struct error *err)
 
 static bool run_attention(const struct verb_call *call, struct error *err)
 {
-    const struct view_context *context = call->context;
-    struct browser *browser = context->state;
+    struct browser *browser = view_state(call);
     struct attention_choice choice = browser->attention;
     const struct model_settings *sizes =
         session_frame_with(call->session, DETAIL_TENSORS)->details->sizes;
@@ -299,7 +297,7 @@ static bool run_attention(const struct verb_call *call, struct error *err)
     browser->attention = choice;
     browser->mode =
         call->count == 0 && browser->mode == MODE_ATTENTION ? MODE_LIST : MODE_ATTENTION;
-    return ui_run(context->ui, err, "view tensors");
+    return ui_run(view_ui(call), err, "view tensors");
 }
 
 static void complete_tensor(const struct verb_call *call, struct completions *completions)
@@ -310,7 +308,7 @@ static void complete_tensor(const struct verb_call *call, struct completions *co
 static void click(struct ui *ui, void *state, int item)
 {
     struct browser *browser = state;
-    const struct frame_details *details = session_frame(ui->session)->details;
+    const struct frame_details *details = ui->frame->details;
     if (browser->mode != MODE_ATTENTION)
         choose(browser, details, item);
     else if (details->sizes && details->sizes->heads > 0)
@@ -319,7 +317,6 @@ static void click(struct ui *ui, void *state, int item)
 }
 
 const struct view tensors_view = {
-    .digit = '3',
     .name = "tensors",
     .summary = "Every tensor, down to single values, and the transformer's attention.",
     .state_size = sizeof(struct browser),

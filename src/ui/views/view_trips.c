@@ -13,7 +13,7 @@ enum {
     LEAST_COLUMNS = 3,
     COSTS_HEIGHT = 7,
     FIT_HEIGHT = 5,
-    LEAST_BOARD_HEIGHT = 14
+    LEAST_TILEMAP_HEIGHT = 14
 };
 
 static const struct action actions[] = {
@@ -60,10 +60,10 @@ static void close_view(void *state)
     trip_session_delete(trips_of(state));
 }
 
-static void show(struct ui *ui, void *state, bool showing)
+static void show(struct ui *ui, void *state)
 {
     struct error err;
-    if (showing && !trip_session_start(trips_of(state), &err))
+    if ( !trip_session_start(trips_of(state), &err))
         session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
 }
 
@@ -111,18 +111,18 @@ static void draw(struct ui *ui, void *state, struct area area)
     const int first = CLAMP(scene.frame.group - shown / 2, 0, groups - shown);
     const int columns = MAX(shown + 1, LEAST_COLUMNS), width = area.width / columns;
     struct area words = area_cut_bottom(&area, area.height < 18 ? 0 : area.width < 110 ? 5 : 4);
-    const bool three_rows = area.height >= 2 * LEAST_BOARD_HEIGHT + COSTS_HEIGHT;
-    const int board_height = panel_board_height(picture->evidence->shape.grid, width,
+    const bool three_rows = area.height >= 2 * LEAST_TILEMAP_HEIGHT + COSTS_HEIGHT;
+    const int tilemap_height = panel_tilemap_height(picture->evidence->shape.grid, width,
                                                 (area.height - three_rows * COSTS_HEIGHT) / 2);
-    const struct area top = area_cut_top(&area, board_height);
-    const struct area middle = area_cut_top(&area, three_rows ? area.height - board_height : 0);
+    const struct area top = area_cut_top(&area, tilemap_height);
+    const struct area middle = area_cut_top(&area, three_rows ? area.height - tilemap_height : 0);
 
     trips_map_panel(&scene, area_column_of(top, 0, columns));
     for (int i = 0; i < shown; i++)
         trips_group_panel(&scene, first + i, area_column_of(top, 1 + i, columns));
     struct area list = area_column_of(area, 0, columns);
     const struct area fit = three_rows                          ? area_column_of(middle, 0, columns)
-                            : list.height >= LEAST_BOARD_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
+                            : list.height >= LEAST_TILEMAP_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
                                                                 : area_cut_left(&words, width);
     if (!area_empty(fit))
         draw_fit(&scene, fit);
@@ -143,15 +143,13 @@ static void draw(struct ui *ui, void *state, struct area area)
 static void click(struct ui *ui, void *state, int item)
 {
     (void)state;
-    struct error err;
     if (item < ITEM_UNEXPLAINED)
-        ui_run(ui, &err, "trips group %d", item);
+        ui_do(ui, "trips group %d", item);
     else
-        ui_run(ui, &err, "trips unexplained %d", item - ITEM_UNEXPLAINED);
+        ui_do(ui, "trips unexplained %d", item - ITEM_UNEXPLAINED);
 }
 
 const struct view trips_view = {
-    .digit = '9',
     .name = "trips",
     .summary = "From travellers' paths to what terrain costs them, and a flight for each group.",
     .state_size = sizeof(struct trips_state),

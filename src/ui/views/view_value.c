@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "../figures/frame_export.h"
 #include "../panels/value_panels.h"
 #include "../widgets/widgets.h"
 #include "opo/base/macros.h"
@@ -15,29 +14,8 @@ enum { TABLE_WIDTH = 48 };
 static const double usual_budget = 0.25;
 
 struct value_state {
-    struct exporter *exporter;
-    double price; /* NaN for none */
     int selected;
 };
-
-static bool open_view(struct ui *ui, void *opaque, struct error *err)
-{
-    struct value_state *state = opaque;
-    state->price = NAN;
-    state->exporter = exporter_new(ui->session, err);
-    return state->exporter != NULL;
-}
-
-static void close_view(void *opaque)
-{
-    const struct value_state *state = opaque;
-    exporter_delete(state->exporter);
-}
-
-static struct value_state *state_of(const struct verb_call *call)
-{
-    return ((const struct view_context *)call->context)->state;
-}
 
 static bool select_point(struct value_state *state, const struct valuation *valuation, int change)
 {
@@ -48,7 +26,7 @@ static bool select_point(struct value_state *state, const struct valuation *valu
 
 static bool value_verb(const struct verb_call *call, struct error *err)
 {
-    struct value_state *state = state_of(call);
+    struct value_state *state = view_state(call);
     const char *first = call->count > 0 ? call->words[0] : "";
     if (strcmp(first, "stop") == 0)
         return session_measure_value(call->session, NULL, err);
@@ -76,21 +54,8 @@ static bool price_verb(const struct verb_call *call, struct error *err)
     double price = NAN;
     if (call->count > 0 && (!text_to_real(call->words[0], &price) || price < 0))
         return FAIL(err, "the price must be a number, 0 or more, not '%s'", call->words[0]);
-    state_of(call)->price = price;
+    view_ui(call)->price = price;
     return true;
-}
-
-static bool export_verb(const struct verb_call *call, struct error *err)
-{
-    const struct value_state *state = state_of(call);
-    return exporter_start(state->exporter, call->count > 0 ? call->words[0] : NULL,
-                          session_valuation(call->session), state->price, err);
-}
-
-static void complete_folder(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_files(completions);
 }
 
 static uint32_t point_cell(const void *context, int row, int column, char *text, size_t size)
@@ -128,7 +93,7 @@ static void draw_points(struct ui *ui, struct area area, const struct valuation 
                                                   {"saved/move", 10, true}};
     const struct range_curve *curve = picture->curve;
     struct panel panel = panel_open(ui->panels, area, "Ranges");
-    draw_table(panel.inside, &(struct table){columns, COUNT_OF(columns), curve->count,
+    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), curve->count,
                                              picture->selected, point_cell, picture, 0});
     if (valuation->running)
         panel_note(&panel.head, INK_ACCENT, "training %.0f%%", 100 * valuation->fraction);
@@ -186,7 +151,7 @@ static void draw(struct ui *ui, void *opaque, struct area area)
         return;
     }
     const struct range_curve *curve = &valuation->curve;
-    const struct value_picture picture = {curve, state->price,
+    const struct value_picture picture = {curve, ui->price,
                                           MIN(state->selected, curve->count - 1)};
     const int route_width = MAX(2 * curve->grid.cols + 2, 16);
     const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
@@ -217,20 +182,15 @@ static const struct verb verbs[] = {
      "measure what more range is worth, in the background; or pick a range", 0, 2, value_verb,
      complete_value},
     {"price", "[P]", "set what a move costs, to find the best range", 0, 1, price_verb, NULL},
-    {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, export_verb,
-     complete_folder},
     {0},
 };
 
 const struct view value_view = {
-    .digit = '8',
     .name = "value",
     .summary = "What each extra move of the drone's range saves.",
     .state_size = sizeof(struct value_state),
     .actions = actions,
     .verbs = verbs,
-    .open = open_view,
-    .close = close_view,
     .draw = draw,
     .click = click,
 };

@@ -54,7 +54,7 @@ struct panel panel_open(struct panels *panels, struct area area, const char *for
     panel.foot = area_part(area, 1, MAX(area.height - 1, 1), area.width - 2, 1);
 
     const char *text = text_fitting(forms, panel.head.width - 2);
-    const struct area place = area_cut_left(&panel.head, *text ? text_width(text) + 2 : 0);
+    const struct area place = area_cut_left(&panel.head, *text ? drawn_width(text) + 2 : 0);
     area_clear(place);
     draw_text(area_inset(place, 1, 0), 0, 0, title, "%s", text);
     if (panels && panels->zoomed)
@@ -67,32 +67,32 @@ void panel_note(struct area *border, uint32_t style, const char *format, ...)
     char forms[FORMS_SIZE];
     FORMAT_INTO(forms, format);
     const char *text = text_fitting(forms, border->width - 2);
-    const int width = text_width(text) + 2;
+    const int width = drawn_width(text) + 2;
     if (*text && width <= border->width)
         draw_text(area_cut_right(border, width), 0, 0, style, " %s ", text);
 }
 
-struct board panel_board(const struct panel *panel, struct grid grid, struct tile cursor)
+struct tilemap panel_tilemap(const struct panel *panel, struct grid grid, struct tile cursor)
 {
-    const struct board board = board_place(panel->inside, grid, cursor);
-    if (area_empty(board.area))
-        return board;
+    const struct tilemap tilemap = tilemap_place(panel->inside, grid, cursor);
+    if (area_empty(tilemap.area))
+        return tilemap;
     const struct area in = panel->inside;
     const struct area sides = {in.canvas, in.x - 1, in.y, in.width + 2, in.height};
     const int right = sides.width - 1, middle = sides.height / 2;
-    if (board.first.col > 0)
+    if (tilemap.first.col > 0)
         draw_glyph(sides, 0, middle, INK_ACCENT, U'◀');
-    if (board.first.col + board.shown.cols < grid.cols)
+    if (tilemap.first.col + tilemap.shown.cols < grid.cols)
         draw_glyph(sides, right, middle, INK_ACCENT, U'▶');
-    if (board.first.row > 0)
+    if (tilemap.first.row > 0)
         draw_glyph(sides, right, 0, INK_ACCENT, U'▲');
-    if (board.first.row + board.shown.rows < grid.rows)
+    if (tilemap.first.row + tilemap.shown.rows < grid.rows)
         draw_glyph(sides, right, sides.height - 1, INK_ACCENT, U'▼');
-    return board;
+    return tilemap;
 }
 
-int panel_board_height(struct grid grid, int width, int limit)
+int panel_tilemap_height(struct grid grid, int width, int limit)
 {
     const struct area inside = {.width = MAX(width - 2, 0), .height = MAX(limit - 2, 0)};
-    return MIN(board_place(inside, grid, (struct tile){0}).area.height + 2, limit);
+    return MIN(tilemap_place(inside, grid, (struct tile){0}).area.height + 2, limit);
 }

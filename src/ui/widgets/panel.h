@@ -1,7 +1,7 @@
 /* Framed, titled parts of a view, which can take the focus and fill the screen. */
 #pragma once
 
-#include "board.h"
+#include "tilemap.h"
 
 enum { MAX_PANELS = 24, PANEL_TITLE_SIZE = 160 };
 
@@ -37,11 +37,11 @@ struct panel panel_open(struct panels *panels, struct area area, const char *for
  * *border, and is left out if nothing fits. */
 void panel_note(struct area *border, uint32_t style, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* A board inside the panel, with arrows on the border where it scrolls. */
-struct board panel_board(const struct panel *panel, struct grid grid, struct tile cursor);
+/* A tilemap inside the panel, with arrows on the border where it scrolls. */
+struct tilemap panel_tilemap(const struct panel *panel, struct grid grid, struct tile cursor);
 
-/* The height of a panel of this width that a board fills, at most `limit`. */
-int panel_board_height(struct grid grid, int width, int limit);
+/* The height of a panel of this width that a tilemap fills, at most `limit`. */
+int panel_tilemap_height(struct grid grid, int width, int limit);
 
 /* The first panel with a form of its title that starts so, in either case; -1 if there is none. */
 int panels_find(const struct panels *panels, const char *start);

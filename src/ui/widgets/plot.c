@@ -167,7 +167,7 @@ void plot_label(const struct plot *plot, double x, double y, uint32_t style, con
     const struct dot dot = locate(plot, x, y);
     if (!is_inside(plot, dot))
         return;
-    const int column = (int)(dot.x + 0.5) / 2, width = text_width(text);
+    const int column = (int)(dot.x + 0.5) / 2, width = drawn_width(text);
     const int start = column + 1 + width <= plot->field.width ? column + 1 : column - width;
     draw_text(plot->field, MAX(start, 0), (int)(dot.y + 0.5) / 4, style, "%s", text);
 }

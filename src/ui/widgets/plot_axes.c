@@ -130,7 +130,7 @@ static void stroke_y_axis(const struct axis *axis, const struct ticks *ticks, st
                     axis_thickness);
         stroke_line(field, (struct place){-0.4, y}, (struct place){0, y}, INK_FAINT,
                     axis_thickness);
-        stroke_text(field, (struct place){-0.8 - text_width(text), y - 0.5}, INK_PLAIN, text);
+        stroke_text(field, (struct place){-0.8 - drawn_width(text), y - 0.5}, INK_PLAIN, text);
     }
     stroke_line(field, (struct place){0, 0}, (struct place){0, field.height}, INK_FAINT,
                 axis_thickness);
@@ -143,7 +143,7 @@ static void stroke_x_axis(const struct axis *axis, struct area below)
         const double x = 0.25 + axis_share(axis, ticks.values[i]) * (below.width - 0.5);
         const char *text = ticks.labels[i].text;
         stroke_line(below, (struct place){x, 0}, (struct place){x, 0.2}, INK_FAINT, axis_thickness);
-        stroke_text(below, (struct place){x - text_width(text) / 2.0, 0.15}, INK_PLAIN, text);
+        stroke_text(below, (struct place){x - drawn_width(text) / 2.0, 0.15}, INK_PLAIN, text);
     }
     stroke_line(below, (struct place){0, 0}, (struct place){below.width, 0}, INK_FAINT,
                 axis_thickness);
@@ -157,7 +157,7 @@ static void draw_y_axis(const struct axis *axis, struct area *area)
     const struct ticks ticks = choose_ticks(axis, area->height / 2);
     int width = 0;
     for (int i = 0; i < ticks.count; i++)
-        width = MAX(width, text_width(ticks.labels[i].text));
+        width = MAX(width, drawn_width(ticks.labels[i].text));
     const struct area labels = area_cut_left(area, width), line = area_cut_left(area, 1);
     if (area_takes_strokes(*area)) {
         stroke_y_axis(axis, &ticks, *area);
@@ -184,17 +184,17 @@ static void draw_x_axis(const struct axis *axis, struct area row, struct area fi
     area_cut_left(&row, start);
     for (int x = 0; x < row.width; x++)
         draw_glyph(row, x, 0, INK_BORDER, U'─');
-    if (axis->name && text_width(axis->name) <= row.width / 2)
+    if (axis->name && drawn_width(axis->name) <= row.width / 2)
         row.width = draw_text_right(row, 0, INK_FAINT, " %s", axis->name);
     /* Two numbers must stand clear of the name, or the axis has no scale. */
     int most = MAX(field.width / 9, 2);
     struct ticks ticks = choose_ticks(axis, most);
     while (most < MAX_TICKS && ticks.count > 1 &&
-           axis_share(axis, ticks.values[1]) * field.width + text_width(ticks.labels[1].text) >
+           axis_share(axis, ticks.values[1]) * field.width + drawn_width(ticks.labels[1].text) >
                row.width)
         ticks = choose_ticks(axis, ++most);
     for (int i = 0, free_from = 0; i < ticks.count; i++) {
-        const int width = text_width(ticks.labels[i].text);
+        const int width = drawn_width(ticks.labels[i].text);
         const int at = (int)lround(axis_share(axis, ticks.values[i]) * (2 * field.width - 1)) / 2;
         const int x = CLAMP(at - width / 2, 0, field.width - width);
         if (x >= free_from && x + width <= row.width)
@@ -229,7 +229,7 @@ void plot_begin(struct plot *plot, struct area area)
 
 void plot_legend(struct plot *plot, uint32_t style, const char *sample, const char *name)
 {
-    const int width = text_width(sample) + text_width(name) + 3;
+    const int width = drawn_width(sample) + drawn_width(name) + 3;
     if (width > plot->legend.width)
         return;
     const struct area place = area_cut_left(&plot->legend, width);

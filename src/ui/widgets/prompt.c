@@ -188,7 +188,7 @@ static void draw_choices(const struct prompt *prompt, struct area above)
     const struct completions *choices = &prompt->choices;
     int width = 1;
     for (int i = 0; i < choices->count; i++)
-        width = MAX(width, text_width(choices->words[i]) + 2);
+        width = MAX(width, drawn_width(choices->words[i]) + 2);
     const int across = MAX((above.width - 1) / width, 1);
     const int rows = MIN((choices->count + across - 1) / across, MOST_ROWS);
     const int first = MAX(prompt->chosen, 0) / (rows * across) * rows * across;
@@ -225,7 +225,7 @@ void prompt_draw(const struct prompt *prompt, const struct session *session, str
     char before[PROMPT_SIZE];
     snprintf(before, sizeof before, "%.*s", (int)prompt->caret, prompt->text);
     /* A long line slides left to keep the caret in sight. */
-    const int start = MIN(1, line.width - 5 - text_width(before));
+    const int start = MIN(1, line.width - 5 - drawn_width(before));
     area_clear(line);
     const int caret = draw_text(line, start, 0, INK_PLAIN, "%s", before);
     draw_text(line, caret, 0, INK_PLAIN, "%s", prompt->text + prompt->caret);

@@ -3,12 +3,12 @@
 
 enum { CELL_TEXT_SIZE = 512, LEAST_FREE_WIDTH = 10, TITLE_ROW = -1 };
 
-struct fit {
+struct column_fit {
     int count;      /* of the columns that show */
     int free_width; /* of each that has no width of its own */
 };
 
-static struct fit fit_columns(const struct table *table, int width)
+static struct column_fit fit_columns(const struct text_table *table, int width)
 {
     int used = -1, free_columns = 0, count = 0;
     for (; count < table->column_count; count++) {
@@ -19,10 +19,10 @@ static struct fit fit_columns(const struct table *table, int width)
         used += needed;
         free_columns += !own;
     }
-    return (struct fit){count, LEAST_FREE_WIDTH + (width - used) / MAX(free_columns, 1)};
+    return (struct column_fit){count, LEAST_FREE_WIDTH + (width - used) / MAX(free_columns, 1)};
 }
 
-static void draw_row(struct area line, const struct table *table, struct fit fit, int row)
+static void draw_row(struct area line, const struct text_table *table, struct column_fit fit, int row)
 {
     for (int c = 0; c < fit.count; c++) {
         const struct table_column *column = &table->columns[c];
@@ -55,7 +55,7 @@ void draw_scroll_bar(struct area area, int first, int shown, int total)
     }
 }
 
-void draw_table(struct area area, const struct table *table)
+void draw_table(struct area area, const struct text_table *table)
 {
     const bool titled = table->column_count > 1 || table->columns[0].title;
     const struct area titles = area_cut_top(&area, titled);
@@ -65,7 +65,7 @@ void draw_table(struct area area, const struct table *table)
         draw_scroll_bar(area_cut_right(&area, 1), first, shown, table->row_count);
         area_cut_right(&area, 1);
     }
-    const struct fit fit = fit_columns(table, area.width);
+    const struct column_fit fit = fit_columns(table, area.width);
     draw_row(titles, table, fit, TITLE_ROW);
     for (int row = first; row < first + shown; row++) {
         const struct area line = area_row(area, row - first);

@@ -54,7 +54,7 @@ const char *text_wrap(const char *text, int width, char line[WRAPPED_LINE_SIZE])
         text_next_character(&next);
         char character[8] = "";
         memcpy(character, end, (size_t)(next - end));
-        used += text_width(character);
+        used += drawn_width(character);
         if (*end == ' ')
             space = end;
         if (used > width && end > text) {
@@ -94,7 +94,7 @@ const char *text_fitting(char *forms, int width)
         if (bar == forms || bar[-1] == ' ')
             continue;
         *bar = '\0';
-        if (text_width(forms) <= width)
+        if (drawn_width(forms) <= width)
             break;
         forms = bar + 1;
     }
@@ -128,7 +128,7 @@ void draw_scale(struct area area, struct scale scale)
         high = number_label(scale.high, digits);
     } while (scale.low != scale.high && strcmp(low.text, high.text) == 0 &&
              ++digits <= MOST_DIGITS);
-    const int numbers = text_width(low.text) + text_width(high.text);
+    const int numbers = drawn_width(low.text) + drawn_width(high.text);
     const int margin = area.width - numbers - 4 >= SHORTEST_BAR;
     const int bar = CLAMP(area.width - numbers - 2 - 2 * margin, 1, LONGEST_BAR);
     area = area_centre(area_row(area, 0), numbers + bar + 2 + 2 * margin, 1);

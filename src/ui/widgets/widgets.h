@@ -53,7 +53,7 @@ typedef uint32_t table_cell(const void *context, int row, int column, char *text
 
 /* A list is a table of one column with a NULL title. Columns that do not fit are left out from the
  * right. A click on a row gives the view the item first_item + row. */
-struct table {
+struct text_table {
     const struct table_column *columns;
     int column_count, row_count;
     int selected; /* kept in sight; -1 for none */
@@ -62,7 +62,7 @@ struct table {
     int first_item;
 };
 
-void draw_table(struct area area, const struct table *table);
+void draw_table(struct area area, const struct text_table *table);
 
 /* Down the first column, if `shown` rows from `first` are not all of `total`. */
 void draw_scroll_bar(struct area area, int first, int shown, int total);

@@ -4,7 +4,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "terminal/keys.h"
+#include "../terminal/keys.h"
 
 /* A row without help shares that of the row above. */
 const struct action common_actions[] = {
@@ -28,6 +28,8 @@ const struct action common_actions[] = {
     {"7", "view 7", NULL, NULL},
     {"8", "view 8", NULL, NULL},
     {"9", "view 9", NULL, "views"},
+    {"v", "view next", "the next view, or the one before", NULL},
+{"V", "view prev", NULL, NULL},
     {"[", "map prev", "another map", "map"},
     {"]", "map next", NULL, "map"},
     {"p", "recipe", "the other recipe: opo's default, or the paper's", "recipe"},
@@ -80,7 +82,7 @@ struct hint {
 
 static int hint_width(const struct hint *hint)
 {
-    return text_width(hint->keys) + 1 + text_width(hint->label) + HINT_GAP;
+    return drawn_width(hint->keys) + 1 + drawn_width(hint->label) + HINT_GAP;
 }
 
 static int gather_hints(const struct keymap *keymap, const struct action *table, struct hint *hints,
@@ -112,7 +114,7 @@ void keymap_draw_footer(const struct keymap *keymap, enum activity activity, str
         hints[i].label = hints[i].key == ' ' ? "train" : hints[i].label;
 
     /* Where room is short, the keys that nobody can do without get it first. */
-    const char *vital = keymap->tables[GUIDE_KEYS] ? "Enter Backspace ? q" : "Space 1 : ? q";
+    const char *vital = keymap->tables[LESSON_KEYS] ? "Enter Backspace ? q" : "Space 1 : ? q";
     int room = line.width - 1 + HINT_GAP;
     for (int pass = 0; pass < 2; pass++) {
         for (struct hint *hint = hints; hint < hints + count; hint++) {

@@ -2,28 +2,37 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "app_state.h"
-#include "figures/figure.h"
+#include "state.h"
+#include "../figures/figure.h"
+#include "opo/base/text.h"
 #include "opo/io/file.h"
+
+/* 1 for "next", -1 for "prev", and otherwise 0. */
+static int step_of(const char *word)
+{
+    return (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
+}
 
 static bool run_view(const struct verb_call *call, struct error *err)
 {
     struct app *app = call->context;
     const char *word = call->words[0];
-    for (struct open_view *open = app->views; open < app->views + app->view_count; open++) {
-        if (strcmp(word, open->view->name) == 0 || (word[0] == open->view->digit && !word[1])) {
-            app_show_view(app, open);
-            return true;
-        }
-    }
-    return FAIL(err, "there is no view '%s'", word);
+    int number = 0;
+    if (step_of(word))
+        number = 1 + ((int)(app->showing - app->views) + step_of(word) + view_count) % view_count;
+    else if (!text_to_int(word, &number))
+        for (int i = 0; i < view_count; i++)
+            number = strcmp(word, all_views[i]->name) == 0 ? i + 1 : number;
+    if (number < 1 || number > view_count)
+        return FAIL(err, "there is no view '%s'", word);
+    app_show_view(app, &app->views[number - 1]);
+    return true;
 }
 
 static void complete_view(const struct verb_call *call, struct completions *completions)
 {
-    const struct app *app = call->context;
-    for (int i = 0; i < app->view_count; i++)
-        completions_add(completions, app->views[i].view->name);
+    (void)call;
+for (int i = 0; i < view_count; i++) completions_add(completions, all_views[i]->name);
 }
 
 /* A view's panels are known only by drawing it. */
@@ -32,7 +41,7 @@ static bool find_panel(struct app *app, const char *name, int *index, struct err
     if (!app_draw(app, err))
         return false;
     const struct panels *panels = &app->panels;
-    const int step = (strcmp(name, "next") == 0) - (strcmp(name, "prev") == 0);
+    const int step = step_of(name);
     if (step && panels->count > 0)
         *index = (panels->focus + step + panels->count) % panels->count;
     else
@@ -84,7 +93,7 @@ static bool run_close(const struct verb_call *call, struct error *err)
 {
     (void)err;
     struct app *app = call->context;
-    app->sheet.title = NULL;
+    app->pager.title = NULL;
     app->panels.zoomed = false;
     return true;
 }
@@ -122,8 +131,14 @@ static bool run_screenshot(const struct verb_call *call, struct error *err)
         return FAIL(err, "%s already exists", path);
     if (!app_draw(app, err) || !figure_write(&app->canvas, FIGURE_SCREEN, CELL_WIDTH, path, err))
         return false;
-    ui_say(&app->ui, "wrote %s", path);
+    session_say(call->session, MESSAGE_NOTE, "wrote %s", path);
     return true;
+}
+
+static bool run_export(const struct verb_call *call, struct error *err)
+{
+    const struct app *app = call->context;
+    return exporter_start(app->exporter, call->session, call->count > 0 ? call->words[0] : NULL, app->ui.price, err);
 }
 
 static void complete_file(const struct verb_call *call, struct completions *completions)
@@ -133,7 +148,7 @@ static void complete_file(const struct verb_call *call, struct completions *comp
 }
 
 const struct verb app_verbs[] = {
-    {"view", "NAME|DIGIT", "show a view", 1, 1, run_view, complete_view},
+    {"view", "NAME|NUMBER|next|prev", "show a view", 1, 1, run_view, complete_view},
     {"focus", "TITLE|next|prev", "focus the panel whose title starts so", 1, VERB_MAX_WORDS,
      run_focus, complete_panel},
     {"zoom", "[TITLE|off]", "fill the screen with a panel", 0, VERB_MAX_WORDS, run_zoom,
@@ -146,5 +161,6 @@ const struct verb app_verbs[] = {
     {"repaint", "", "send the whole screen again", 0, 0, run_repaint, NULL},
     {"screenshot", "FILE.png", "write the screen as a picture", 1, 1, run_screenshot,
      complete_file},
-    {0},
+    {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, run_export, complete_file},
+{0},
 };

@@ -1,15 +1,8 @@
 /* Keys and clicks, turned into commands. */
 #include <string.h>
 
-#include "app_state.h"
-#include "terminal/keys.h"
-
-static void run(struct app *app, const char *line)
-{
-    struct error err = {0};
-    if (!ui_run(&app->ui, &err, "%s", line))
-        app_complain(app, &err);
-}
+#include "state.h"
+#include "../terminal/keys.h"
 
 static void press_action(struct app *app, int key)
 {
@@ -18,20 +11,20 @@ static void press_action(struct app *app, int key)
     if (action && action->command[strlen(action->command) - 1] == ' ')
         prompt_open(&app->prompt, action->command);
     else if (action)
-        run(app, action->command);
+        ui_do(&app->ui, "%s",  action->command);
 }
 
 static void press(struct app *app, int key)
 {
     if (app->prompt.open && key != CONTROL('L')) {
         if (prompt_press(&app->prompt, app->ui.session, key))
-            run(app, app->prompt.text);
+            ui_do(&app->ui, "%s",  app->prompt.text);
         return;
     }
-    if (app->sheet.title && key != CONTROL('L')) {
-        if (sheet_scroll(&app->sheet, key))
+    if (app->pager.title && key != CONTROL('L')) {
+        if (pager_scroll(&app->pager, key))
             return;
-        app->sheet.title = NULL;
+        app->pager.title = NULL;
         if (keys_contain("Esc Enter q ?", key))
             return;
     }
@@ -50,9 +43,9 @@ static void focus_at(struct panels *panels, int x, int y)
 static void click(struct app *app, int x, int y)
 {
     const struct cell *cell = area_cell(canvas_area(&app->canvas), x, y);
-    if (!cell || app->prompt.open || app->sheet.title) {
+    if (!cell || app->prompt.open || app->pager.title) {
         prompt_close(&app->prompt);
-        app->sheet.title = NULL;
+        app->pager.title = NULL;
         return;
     }
     const int hit = cell->hit;
@@ -60,13 +53,13 @@ static void click(struct app *app, int x, int y)
     focus_at(&app->panels, x, y);
     if (cell->hit_kind == HIT_KEY) {
         press_action(app, hit);
-    } else if (cell->hit_kind == HIT_ITEM && open->view->click) {
+    } else if (cell->hit_kind == HIT_VIEW) {
+ app_show_view(app, &app->views[hit]);
+} else if (cell->hit_kind == HIT_ITEM && open->view->click) {
         open->view->click(&app->ui, open->context.state, hit);
     } else if (cell->hit_kind == HIT_TILE) {
         const struct tile tile = grid_tile(app->ui.frame->shape->grid, hit);
-        struct error err = {0};
-        if (!ui_run(&app->ui, &err, "cursor %d,%d", tile.row, tile.col))
-            app_complain(app, &err);
+        ui_do(&app->ui, "cursor %d,%d", tile.row, tile.col);
     }
 }
 
@@ -74,7 +67,7 @@ void app_handle(struct app *app, const struct event *event)
 {
     struct error err = {0};
     ui_clear_notice(&app->ui);
-    app_take_frame(app);
+    ui_take_frame(&app->ui);
     if (event->kind != EVENT_CLICK)
         press(app, event->key);
     else if (app_draw(app, &err)) /* earlier keys may have changed what lies under the pointer */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opo/session/lesson.h"
-#include "opo/ui/look.h"
+#include "opo/ui/appearance.h"
 
 /* A step as it was shown. */
 struct slide {
@@ -13,8 +13,8 @@ struct slide {
     const char *flaw; /* NULL, or what is wrong with it at 80×24 */
 };
 
-struct tour_options {
-    struct look look;
+struct player_options {
+    struct appearance appearance;
     int threads;
     int first_step; /* from 1 */
     bool play;
@@ -26,4 +26,4 @@ struct tour_options {
 };
 
 /* The lesson must be prepared. Returns as app_run() does, or when playing has ended. */
-bool tour_run(const struct lesson *lesson, const struct tour_options *options, struct error *err);
+bool lesson_play(const struct lesson *lesson, const struct player_options *options, struct error *err);

@@ -2,12 +2,13 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "app_state.h"
+#include "state.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "terminal/signals.h"
+#include "../terminal/signals.h"
 
 /* In seconds. What a key set going is shown at once; other news at a pace that leaves the
  * processors to training. */
@@ -20,7 +21,7 @@ struct loop {
     struct app *app;
     struct script *script; /* NULL once it has ended */
     int signal_wakeup;
-    double guide_wait;
+    double lesson_wait;
     double pressed, drawn, draw_seconds;
     bool ended;
 };
@@ -30,12 +31,81 @@ bool app_has_terminal(void)
     return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 
-bool app_check_terminal(const struct look *look, struct error *err)
+bool app_check_terminal(const struct appearance *appearance, struct error *err)
 {
     if (!app_has_terminal())
         return FAIL(err, "standard %s is not a terminal; to train without one, use opo train",
                     isatty(STDIN_FILENO) ? "output" : "input");
-    return terminal_check(look, err);
+    return terminal_check(appearance, err);
+}
+
+static bool open_view(struct app *app, int index, struct error *err)
+{
+    const struct view *view = all_views[index];
+    struct open_view *open = &app->views[index];
+    open->context = (struct view_context){&app->ui, calloc(1, MAX(view->state_size, 1))};
+    if (!open->context.state)
+        return FAIL_MEMORY(err);
+    if (view->open && !view->open(&app->ui, open->context.state, err))
+        return false;
+    open->view = view;
+    if (view->verbs)
+        session_attach(app->ui.session, &(struct session_part){.verbs = view->verbs, .context = open});
+    return true;
+}
+
+/* Call app_done() afterwards, also on failure. */
+static bool app_init(struct app *app, struct session *session, const struct app_options *options,
+                     struct error *err)
+{
+    app->ui = (struct ui){.session = session, .panels = &app->panels, .price = NAN};
+    app->options = options;
+    ui_take_frame(&app->ui);
+    session_listen(session, options->print ? options->print : app_show_message, app);
+    session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
+    if (!(app->views = calloc((size_t)view_count, sizeof *app->views)))
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < view_count; i++)
+        if (!open_view(app, i, err))
+            return false;
+    app_show_view(app, app->views);
+    app->exporter = exporter_new(session, err);
+    return app->exporter;
+}
+
+static void app_done(struct app *app)
+{
+    session_listen(app->ui.session, ui_ignore_message, NULL);
+    for (int i = 0; app->views && i < view_count; i++) {
+        const struct open_view *open = &app->views[i];
+        if (open->view && open->view->close)
+            open->view->close(open->context.state);
+        free(open->context.state);
+    }
+    free(app->views);
+    worker_delete(app->exporter);
+    prompt_close(&app->prompt);
+    canvas_done(&app->canvas);
+}
+
+bool ui_use_session(struct ui *ui, struct session *session, struct error *err)
+{
+    struct app *app = (struct app *)ui;
+    const struct app_options *options = app->options;
+    struct terminal *terminal = app->terminal;
+    app_done(app);
+    memset(app, 0, sizeof *app);
+    app->terminal = terminal;
+    return app_init(app, session, options, err);
+}
+
+/* The one place where the workers' frames are latched. */
+static void take_news(struct app *app)
+{
+    session_update(app->ui.session);
+    ui_take_frame(&app->ui);
+    if (app->showing->view->refresh)
+        app->showing->view->refresh(&app->ui, app->showing->context.state);
 }
 
 static bool advance_script(struct loop *loop, struct error *err)
@@ -46,30 +116,30 @@ static bool advance_script(struct loop *loop, struct error *err)
     if (state != SCRIPT_WAITING)
         loop->script = NULL;
     if (state == SCRIPT_FAILED && app->terminal)
-        app_complain(app, err);
+        app_show_message(app, MESSAGE_FAILURE, err->message);
     return state != SCRIPT_FAILED || app->terminal;
 }
 
-static bool advance_guide(struct loop *loop, struct error *err)
+static bool advance_lesson(struct loop *loop, struct error *err)
 {
-    const struct guide *guide = loop->app->options->guide;
-    loop->guide_wait = INFINITY;
-    app_take_frame(loop->app);
-    return !guide || guide->advance(&loop->app->ui, guide->state, &loop->guide_wait, err);
+    const struct lesson_hooks *lesson = loop->app->options->lesson;
+    loop->lesson_wait = INFINITY;
+    ui_take_frame(&loop->app->ui);
+    return !lesson || lesson->advance(&loop->app->ui, lesson->state, &loop->lesson_wait, err);
 }
 
 static bool has_work(const struct loop *loop)
 {
-    const struct guide *guide = loop->app->options->guide;
+    const struct lesson_hooks *lesson = loop->app->options->lesson;
     if (loop->ended || session_quitting(loop->app->ui.session))
         return false;
-    return guide ? guide->busy(guide->state) : loop->app->terminal || loop->script;
+    return lesson ? lesson->busy(lesson->state) : loop->app->terminal || loop->script;
 }
 
 static bool held_back(const struct loop *loop)
 {
-    const struct guide *guide = loop->app->options->guide;
-    return guide && guide->unsettled(guide->state);
+    const struct lesson_hooks *lesson = loop->app->options->lesson;
+    return lesson && lesson->unsettled(lesson->state);
 }
 
 static bool show(struct loop *loop, struct error *err)
@@ -104,8 +174,8 @@ static int await_news(const struct loop *loop)
         {loop->signal_wakeup, POLLIN, 0},
         {session_wakeup(loop->app->ui.session), POLLIN, 0},
     };
-    const double rest = CLAMP(rest_left(loop), 0, loop->guide_wait);
-    const double wait = loop->guide_wait - rest;
+    const double rest = CLAMP(rest_left(loop), 0, loop->lesson_wait);
+    const double wait = loop->lesson_wait - rest;
     if (poll(watched, COUNT_OF(watched) - 1, (int)ceil(1000 * rest)) == 0)
         poll(watched, COUNT_OF(watched), isinf(wait) ? -1 : (int)ceil(1000 * fmax(wait, 0)));
     return watched[0].revents;
@@ -127,10 +197,10 @@ static void take_signals(struct loop *loop)
 static void take_input(struct loop *loop, int terminal_events)
 {
     loop->ended |= (terminal_events & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-    const struct guide *guide = loop->app->options->guide;
+    const struct lesson_hooks *lesson = loop->app->options->lesson;
     struct event event;
     while (terminal_events && has_work(loop) && terminal_read(&event)) {
-        if (!guide || guide->admits(guide->state, event.kind == EVENT_CLICK ? 0 : event.key))
+        if (!lesson || lesson->admits(lesson->state, event.kind == EVENT_CLICK ? 0 : event.key))
             app_handle(loop->app, &event);
         loop->pressed = clock_seconds();
     }
@@ -139,8 +209,8 @@ static void take_input(struct loop *loop, int terminal_events)
 static bool run_loop(struct loop *loop, struct error *err)
 {
     for (;;) {
-        app_update(loop->app);
-        if (!advance_script(loop, err) || !advance_guide(loop, err))
+        take_news(loop->app);
+        if (!advance_script(loop, err) || !advance_lesson(loop, err))
             return false;
         if (!has_work(loop))
             return true;
@@ -161,7 +231,7 @@ bool app_run(struct session *session, const struct app_options *options, struct 
     struct loop loop = {.app = app, .script = options->script, .signal_wakeup = signals_catch(err)};
     bool ok = app_init(app, session, options, err) && loop.signal_wakeup >= 0;
     if (ok && !options->print) {
-        app->terminal = terminal_open(&options->look, err);
+        app->terminal = terminal_open(&options->appearance, err);
         ok = app->terminal != NULL;
     }
     ok = ok && run_loop(&loop, err);

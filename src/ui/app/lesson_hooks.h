@@ -1,14 +1,13 @@
-/* A layer over every view that leads the viewer: a caption strip, with keys of its own. It acts
- * through `:` commands, `view`, `highlight` and `zoom` among them. */
+/* What the main loop asks of a lesson: a caption strip over every view, with keys of its own. The
+ * lesson acts through `:` commands, `view`, `highlight` and `zoom` among them. */
 #pragma once
 
-#include "views/view.h"
+#include "../views/view.h"
 
-struct guide {
+struct lesson_hooks {
     void *state;
     bool trains;                  /* if not, the view's headline stands for the status line */
     const struct action *actions; /* these come before the view's */
-    const struct verb *verbs;     /* called with a struct view_context */
 
     /* Called whenever anything has happened. It lowers *wait, which starts as INFINITY, to the
      * seconds after which it must be called anyway. A failure ends the program. */
@@ -24,12 +23,12 @@ struct guide {
     bool (*admits)(void *state, int key);
 
     /* The strip takes the place of the lines between the status line and the panels. */
-    int (*height)(struct ui *ui, void *state, int width);
-    void (*draw)(struct ui *ui, void *state, struct area strip);
+    int (*height)(const void *state, int width);
+    void (*draw)(const void *state, struct area strip);
 };
 
-/* Without a terminal, a guide's screen is the usual small one. */
-enum { GUIDE_WIDTH = 80, GUIDE_HEIGHT = 24 };
+/* Without a terminal, a lesson's screen is the usual small one. */
+enum { LESSON_WIDTH = 80, LESSON_HEIGHT = 24 };
 
 /* Opens all views afresh on another session. The caller still owns both. */
 bool ui_use_session(struct ui *ui, struct session *session, struct error *err);

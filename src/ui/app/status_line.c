@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "app_state.h"
-#include "terminal/format.h"
-#include "widgets/widgets.h"
+#include "state.h"
+#include "../terminal/format.h"
+#include "../widgets/widgets.h"
 
 enum { GAP = 2 };
 
@@ -78,7 +78,7 @@ void draw_status_line(struct area line, const struct frame *frame)
     int room = draw_activity(line, frame->progress.activity) - x;
     for (int i = 0; i < PART_COUNT; i++) {
         struct phrase *phrase = &phrases[by_need[i]];
-        const int width = text_width(phrase->text) + GAP;
+        const int width = drawn_width(phrase->text) + GAP;
         phrase->kept = *phrase->text && width <= room;
         room -= phrase->kept ? width : 0;
     }

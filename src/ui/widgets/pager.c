@@ -1,4 +1,4 @@
-#include "sheet.h"
+#include "pager.h"
 
 #include <string.h>
 
@@ -11,22 +11,22 @@
 
 enum { WIDEST = 104, TERM_WIDTH = 22, LINE_SIZE = 2048, LEAST_PAGE = 10 };
 
-void sheet_open(struct sheet *sheet, const char *title)
+void pager_open(struct pager *pager, const char *title)
 {
-    sheet->title = title;
-    sheet->text[0] = '\0';
-    sheet->scroll = 0;
-    sheet->page = LEAST_PAGE; /* for keys that come before it is drawn */
+    pager->title = title;
+    pager->text[0] = '\0';
+    pager->scroll = 0;
+    pager->page = LEAST_PAGE; /* for keys that come before it is drawn */
 }
 
-void sheet_add(struct sheet *sheet, const char *format, ...)
+void pager_add(struct pager *pager, const char *format, ...)
 {
-    char line[SHEET_SIZE];
+    char line[PAGER_SIZE];
     FORMAT_INTO(line, format);
-    text_append(sheet->text, sizeof sheet->text, "%s\n", line);
+    text_append(pager->text, sizeof pager->text, "%s\n", line);
 }
 
-bool sheet_scroll(struct sheet *sheet, int key)
+bool pager_scroll(struct pager *pager, int key)
 {
     const struct {
         const char *keys;
@@ -34,14 +34,14 @@ bool sheet_scroll(struct sheet *sheet, int key)
     } moves[] = {
         {"Up k", -1},
         {"Down j", 1},
-        {"PgUp b", -sheet->page},
-        {"PgDn Space", sheet->page},
-        {"Home g", -SHEET_SIZE},
-        {"End G", SHEET_SIZE},
+        {"PgUp b", -pager->page},
+        {"PgDn Space", pager->page},
+        {"Home g", -PAGER_SIZE},
+        {"End G", PAGER_SIZE},
     };
     for (int i = 0; i < COUNT_OF(moves); i++) {
         if (keys_contain(moves[i].keys, key)) {
-            sheet->scroll = CLAMP(sheet->scroll + moves[i].rows, 0, SHEET_SIZE);
+            pager->scroll = CLAMP(pager->scroll + moves[i].rows, 0, PAGER_SIZE);
             return true;
         }
     }
@@ -51,7 +51,7 @@ bool sheet_scroll(struct sheet *sheet, int key)
 /* Returns the y after the line, whose rows may lie outside the area. */
 static int draw_line(struct area area, int y, char *line)
 {
-    const bool heading = *line == *SHEET_HEADING;
+    const bool heading = *line == *PAGER_HEADING;
     const char *rest = line + heading;
     char *tab = strchr(line, '\t');
     const int x = tab ? TERM_WIDTH : 0;
@@ -62,7 +62,7 @@ static int draw_line(struct area area, int y, char *line)
             term = text_wrap(term, area.width, row);
             draw_text(area, 0, y, INK_ACCENT, "%s", row);
         }
-        y += text_width(line) >= TERM_WIDTH - 1;
+        y += drawn_width(line) >= TERM_WIDTH - 1;
         rest = tab + 1;
     }
     do {
@@ -85,16 +85,16 @@ static int draw_lines(const char *text, struct area area, int y)
     return y;
 }
 
-void sheet_draw(struct sheet *sheet, struct area area)
+void pager_draw(struct pager *pager, struct area area)
 {
     const int width = MIN(area.width, WIDEST), text_columns = width - 5;
-    const int rows = draw_lines(sheet->text, (struct area){.width = text_columns}, 0);
-    struct panel panel = panel_open(NULL, area_centre(area, width, rows + 2), "%s", sheet->title);
+    const int rows = draw_lines(pager->text, (struct area){.width = text_columns}, 0);
+    struct panel panel = panel_open(NULL, area_centre(area, width, rows + 2), "%s", pager->title);
     struct area inside = panel.inside;
-    sheet->page = inside.height - 1;
-    sheet->scroll = CLAMP(sheet->scroll, 0, rows - inside.height);
-    draw_scroll_bar(area_cut_right(&inside, 1), sheet->scroll, inside.height, rows);
-    draw_lines(sheet->text, area_part(inside, 1, 0, text_columns, inside.height), -sheet->scroll);
+    pager->page = inside.height - 1;
+    pager->scroll = CLAMP(pager->scroll, 0, rows - inside.height);
+    draw_scroll_bar(area_cut_right(&inside, 1), pager->scroll, inside.height, rows);
+    draw_lines(pager->text, area_part(inside, 1, 0, text_columns, inside.height), -pager->scroll);
     panel_note(&panel.foot, INK_ACCENT, "%sEsc closes",
                rows > inside.height ? "↑ ↓ Space scroll, " : "");
 }

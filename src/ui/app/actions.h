@@ -1,12 +1,12 @@
 /* The keys that work in every view, and the footer that names the chief ones. */
 #pragma once
 
-#include "views/view.h"
+#include "../views/view.h"
 
 extern const struct action common_actions[];
 
 /* The tables in force, the first to be asked first. Any may be NULL. */
-enum { GUIDE_KEYS, VIEW_KEYS, COMMON_KEYS, KEY_TABLES };
+enum { LESSON_KEYS, VIEW_KEYS, COMMON_KEYS, KEY_TABLES };
 struct keymap {
     const struct action *tables[KEY_TABLES];
 };

@@ -1,7 +1,7 @@
 /* The screen around a view: status line, tabs, footer, and what lies over it. */
-#include "app_state.h"
+#include "state.h"
 #include "opo/base/macros.h"
-#include "widgets/widgets.h"
+#include "../widgets/widgets.h"
 
 enum { UNSEEN_WIDTH = 120, UNSEEN_HEIGHT = 36, LEAST_HEIGHT_FOR_TABS = 28, MOST_NOTICE_ROWS = 4 };
 
@@ -16,27 +16,27 @@ static void draw_too_small(struct area screen)
 static void draw_tabs(const struct app *app, struct area line)
 {
     int needed = 0;
-    for (int i = 0; i < app->view_count; i++)
-        needed += text_width(app->views[i].view->name) + 4;
+    for (int i = 0; i < view_count; i++)
+        needed += drawn_width(all_views[i]->name) + 4;
     const bool all_named = needed <= line.width;
-    for (const struct open_view *open = app->views; open < app->views + app->view_count; open++) {
-        const bool showing = open == app->showing;
-        const char *name = showing || all_named ? open->view->name : "";
-        const struct area tab = area_cut_left(&line, text_width(name) + 3 + (*name != '\0'));
-        draw_text(tab, 0, 0, INK_ACCENT | BOLD, " %c ", open->view->digit);
-        draw_text(tab, 3, 0, showing ? INK_ACCENT | BOLD : INK_FAINT, "%s ", name);
+    for (int i = 0; i < view_count; i++) {
+        const bool showing = &app->views[i] == app->showing;
+        const char *name = showing || all_named ? all_views[i]->name : "";
+        const int x = draw_text(line, 0, 0, INK_ACCENT | BOLD, " %d ", i + 1);
+        const struct area tab = area_cut_left(&line, x + drawn_width(name) + (*name != '\0'));
+        draw_text(tab, x, 0, showing ? INK_ACCENT | BOLD : INK_FAINT, "%s ", name);
         area_add_flags(tab, showing ? CELL_REVERSE : 0);
-        area_set_hit(tab, HIT_KEY, open->view->digit);
+        area_set_hit(tab, HIT_VIEW, i);
     }
 }
 
 /* Takes the lines above the panels off *body. */
 static void draw_heading(struct app *app, struct area *body)
 {
-    const struct guide *guide = app->options->guide;
-    if (guide) {
-        const int height = guide->height(&app->ui, guide->state, body->width);
-        guide->draw(&app->ui, guide->state, area_cut_top(body, MIN(height, body->height / 2)));
+    const struct lesson_hooks *lesson = app->options->lesson;
+    if (lesson) {
+        const int height = lesson->height( lesson->state, body->width);
+        lesson->draw( lesson->state, area_cut_top(body, MIN(height, body->height / 2)));
         return;
     }
     const struct view *view = app->showing->view;
@@ -47,7 +47,7 @@ static void draw_heading(struct app *app, struct area *body)
     if (view->headline) {
         view->headline(&app->ui, app->showing->context.state, line, *body);
     } else {
-        const int x = tabs ? 0 : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%c ", view->digit);
+        const int x = tabs ? 0 : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%d ", (int)(app->showing - app->views) + 1);
         draw_text(line, x, 0, INK_PLAIN, "%s", view->summary);
     }
 }
@@ -79,8 +79,8 @@ static void draw_notice(const struct app *app, struct area screen)
 
 bool app_draw(struct app *app, struct error *err)
 {
-    const struct guide *guide = app->options->guide;
-    int width = guide ? GUIDE_WIDTH : UNSEEN_WIDTH, height = guide ? GUIDE_HEIGHT : UNSEEN_HEIGHT;
+    const struct lesson_hooks *lesson = app->options->lesson;
+    int width = lesson ? LESSON_WIDTH : UNSEEN_WIDTH, height = lesson ? LESSON_HEIGHT : UNSEEN_HEIGHT;
     if (app->terminal)
         terminal_measure(app->terminal, &width, &height);
     if (!canvas_reset(&app->canvas, width, height, err))
@@ -90,23 +90,28 @@ bool app_draw(struct app *app, struct error *err)
         draw_too_small(screen);
         return true;
     }
-    app_take_frame(app);
+    ui_take_frame(&app->ui);
     struct area body = screen;
     const struct keymap keymap = app_keymap(app);
     const struct area top = area_cut_top(&body, 1);
     const struct open_view *open = app->showing;
-    if (guide && !guide->trains && open != app->views && open->view->headline)
+    if (lesson && !lesson->trains && open != app->views && open->view->headline)
         open->view->headline(&app->ui, open->context.state, area_inset(top, 1, 0), body);
     else
         draw_status_line(top, app->ui.frame);
     keymap_draw_footer(&keymap, app->ui.frame->progress.activity, area_cut_bottom(&body, 1));
     draw_heading(app, &body);
     draw_view(app, body);
-    if (app->sheet.title)
-        sheet_draw(&app->sheet, area_inset(screen, 0, 1));
+    if (app->pager.title)
+        pager_draw(&app->pager, area_inset(screen, 0, 1));
     if (app->prompt.open)
         prompt_draw(&app->prompt, app->ui.session, screen);
     else
         draw_notice(app, screen);
     return true;
+}
+
+bool ui_draw(struct ui *ui, struct error *err)
+{
+    return app_draw((struct app *)ui, err);
 }

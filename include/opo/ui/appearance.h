@@ -7,9 +7,9 @@ enum colours { COLOURS_AUTO, COLOURS_DIRECT, COLOURS_256, COLOURS_8, COLOURS_NON
 enum theme { THEME_AUTO, THEME_DARK, THEME_LIGHT };
 
 /* The defaults are {0}. */
-struct look {
+struct appearance {
     int colours, theme;
     bool ascii, no_mouse;
 };
 
-extern const struct option_row look_options[];
+extern const struct option_row appearance_options[];

@@ -1,0 +1,46 @@
+#include "state.h"
+
+#include <string.h>
+
+void app_show_message(void *context, enum message_kind kind, const char *text)
+{
+    struct app *app = context;
+    if (strchr(text, '\n')) {
+        pager_open(&app->pager, "Result");
+        pager_add(&app->pager, "%s", text);
+    } else {
+        error_set(&app->notice, "%s", text);
+        app->notice_is_failure = kind == MESSAGE_FAILURE;
+    }
+}
+
+void ui_ignore_message(void *context, enum message_kind kind, const char *text)
+{
+    (void)context, (void)kind, (void)text;
+}
+
+void ui_clear_notice(struct ui *ui)
+{
+    ((struct app *)ui)->notice.message[0] = '\0';
+}
+
+struct keymap app_keymap(const struct app *app)
+{
+    const struct lesson_hooks *lesson = app->options->lesson;
+    return (struct keymap){
+        {lesson ? lesson->actions : NULL, app->showing->view->actions, common_actions}};
+}
+
+void app_show_view(struct app *app, struct open_view *view)
+{
+    if (view == app->showing)
+        return;
+    if (app->showing)
+        app->showing->focus = app->panels.focus;
+    app->showing = view;
+    app->panels = (struct panels){.focus = view->focus};
+    session_want(app->ui.session, view->view->details);
+    ui_take_frame(&app->ui);
+    if (view->view->show)
+        view->view->show(&app->ui, view->context.state);
+}

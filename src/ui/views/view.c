@@ -1,0 +1,26 @@
+#include "view.h"
+
+#include "../terminal/format.h"
+
+void ui_take_frame(struct ui *ui)
+{
+    ui->frame = session_frame(ui->session);
+}
+
+bool ui_run(struct ui *ui, struct error *err, const char *format, ...)
+{
+    char line[VERB_LINE_SIZE];
+    FORMAT_INTO(line, format);
+    const bool ok = session_execute(ui->session, line, err);
+    ui_take_frame(ui);
+    return ok;
+}
+
+void ui_do(struct ui *ui, const char *format, ...)
+{
+    char line[VERB_LINE_SIZE];
+    FORMAT_INTO(line, format);
+    struct error err = {0};
+    if (!ui_run(ui, &err, "%s", line))
+        session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
+}
