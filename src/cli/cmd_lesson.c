@@ -121,12 +121,12 @@ static bool give(struct job *job, struct error *err)
     const struct lesson_flags *flags = &job->flags;
     const bool on_screen = app_has_terminal() && !job->json;
     const struct player_options options = {.appearance = flags->appearance,
-                                         .threads = flags->threads.threads,
-                                         .first_step = flags->step,
-                                         .play = flags->play,
-                                         .pace = flags->pace,
-                                         .print = on_screen ? NULL : print_slide,
-                                         .context = job};
+                                           .threads = flags->threads.threads,
+                                           .first_step = flags->step,
+                                           .play = flags->play,
+                                           .pace = flags->pace,
+                                           .print = on_screen ? NULL : print_slide,
+                                           .context = job};
     if (flags->step > job->lesson->step_count)
         return FAIL_USAGE(err, "the lesson has only %d steps", job->lesson->step_count);
     return (!on_screen || app_check_terminal(&flags->appearance, err)) && prepare(job, err) &&

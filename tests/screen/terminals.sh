@@ -58,7 +58,7 @@ screen_resize 80 24
 wait_until screen_is "$first"
 
 # Nothing runs while it is paused, and only changed cells are sent.
-wakings() { cat "/proc/$(screen_info pane_pid)"/task/*/status | grep ctxt_switches; }
+wakings() { cat "/proc/$(<pid)"/task/*/status | grep ctxt_switches; }
 asleep() {
     local before
     before=$(wakings)
@@ -169,3 +169,19 @@ for ending in signal hangup; do
     wait_until gone "$process"
     expect_output '\b7$' opo open $ending --script script
 done
+
+# A fault on a worker's thread gives the terminal back too, and says so.
+screen_start 80 24 bash -c "ulimit -c 0; (echo \$BASHPID >pid; exec ${paused[*]}); read -r"
+screen_wait 'q quit'
+threads=("/proc/$(<pid)"/task/*)
+kill -ABRT "${threads[-1]##*/}"
+screen_wait '^opo: ended abruptly'
+modes_are 010 || fail "a fault kept the screen"
+
+# Under nohup, SIGHUP stays ignored.
+screen_start 80 24 bash -c "trap '' HUP; exec ${paused[*]}"
+screen_wait 'q quit'
+kill -HUP "$(screen_info pane_pid)"
+screen_keys v V Right
+screen_wait 'Tile 6,7'
+screen_quit

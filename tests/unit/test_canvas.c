@@ -197,7 +197,8 @@ static void tilemaps_show_and_find_their_tiles(void **state)
 static void routes_and_paths_have_glyphs(void **state)
 {
     (void)state;
-    const struct tilemap tilemap = tilemap_place(fresh(6, 2), (struct grid){2, 3}, (struct tile){0});
+    const struct tilemap tilemap =
+        tilemap_place(fresh(6, 2), (struct grid){2, 3}, (struct tile){0});
     tilemap_walk(&tilemap, (int32_t[]){0, 1, 2, 1, 4, 3, 0}, 7, COLOUR_ROUTE);
     assert_string_equal(row_text(0), "┏━┳━╸ ");
     assert_string_equal(row_text(1), "┗━┛   ");

@@ -26,4 +26,5 @@ struct player_options {
 };
 
 /* The lesson must be prepared. Returns as app_run() does, or when playing has ended. */
-bool lesson_play(const struct lesson *lesson, const struct player_options *options, struct error *err);
+bool lesson_play(const struct lesson *lesson, const struct player_options *options,
+                 struct error *err);

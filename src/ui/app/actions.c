@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "../terminal/keys.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "../terminal/keys.h"
 
 /* A row without help shares that of the row above. */
 const struct action common_actions[] = {
@@ -29,7 +29,7 @@ const struct action common_actions[] = {
     {"8", "view 8", NULL, NULL},
     {"9", "view 9", NULL, "views"},
     {"v", "view next", "the next view, or the one before", NULL},
-{"V", "view prev", NULL, NULL},
+    {"V", "view prev", NULL, NULL},
     {"[", "map prev", "another map", "map"},
     {"]", "map next", NULL, "map"},
     {"p", "recipe", "the other recipe: opo's default, or the paper's", "recipe"},

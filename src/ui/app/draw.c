@@ -1,7 +1,7 @@
 /* The screen around a view: status line, tabs, footer, and what lies over it. */
-#include "state.h"
-#include "opo/base/macros.h"
 #include "../widgets/widgets.h"
+#include "opo/base/macros.h"
+#include "state.h"
 
 enum { UNSEEN_WIDTH = 120, UNSEEN_HEIGHT = 36, LEAST_HEIGHT_FOR_TABS = 28, MOST_NOTICE_ROWS = 4 };
 
@@ -35,8 +35,8 @@ static void draw_heading(struct app *app, struct area *body)
 {
     const struct lesson_hooks *lesson = app->options->lesson;
     if (lesson) {
-        const int height = lesson->height( lesson->state, body->width);
-        lesson->draw( lesson->state, area_cut_top(body, MIN(height, body->height / 2)));
+        const int height = lesson->height(lesson->state, body->width);
+        lesson->draw(lesson->state, area_cut_top(body, MIN(height, body->height / 2)));
         return;
     }
     const struct view *view = app->showing->view;
@@ -47,7 +47,9 @@ static void draw_heading(struct app *app, struct area *body)
     if (view->headline) {
         view->headline(&app->ui, app->showing->context.state, line, *body);
     } else {
-        const int x = tabs ? 0 : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%d ", (int)(app->showing - app->views) + 1);
+        const int x = tabs ? 0
+                           : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%d ",
+                                       (int)(app->showing - app->views) + 1);
         draw_text(line, x, 0, INK_PLAIN, "%s", view->summary);
     }
 }
@@ -80,7 +82,8 @@ static void draw_notice(const struct app *app, struct area screen)
 bool app_draw(struct app *app, struct error *err)
 {
     const struct lesson_hooks *lesson = app->options->lesson;
-    int width = lesson ? LESSON_WIDTH : UNSEEN_WIDTH, height = lesson ? LESSON_HEIGHT : UNSEEN_HEIGHT;
+    int width = lesson ? LESSON_WIDTH : UNSEEN_WIDTH,
+        height = lesson ? LESSON_HEIGHT : UNSEEN_HEIGHT;
     if (app->terminal)
         terminal_measure(app->terminal, &width, &height);
     if (!canvas_reset(&app->canvas, width, height, err))

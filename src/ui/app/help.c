@@ -41,7 +41,7 @@ void app_open_help(struct app *app)
     pager_add(pager, "mouse\tpick a tile, a panel, a tab or a key in the footer");
     add_heading(pager, "Views");
     for (int i = 0; i < view_count; i++)
- pager_add(pager, "%d %s\t%s", i + 1, all_views[i]->name, all_views[i]->summary);
+        pager_add(pager, "%d %s\t%s", i + 1, all_views[i]->name, all_views[i]->summary);
     add_heading(pager, "Commands, after : or in a script");
     const struct verb *verb;
     for (int i = 0; (verb = session_verb(app->ui.session, i)); i++)

@@ -1,8 +1,8 @@
 /* Keys and clicks, turned into commands. */
 #include <string.h>
 
-#include "state.h"
 #include "../terminal/keys.h"
+#include "state.h"
 
 static void press_action(struct app *app, int key)
 {
@@ -11,14 +11,14 @@ static void press_action(struct app *app, int key)
     if (action && action->command[strlen(action->command) - 1] == ' ')
         prompt_open(&app->prompt, action->command);
     else if (action)
-        ui_do(&app->ui, "%s",  action->command);
+        ui_do(&app->ui, "%s", action->command);
 }
 
 static void press(struct app *app, int key)
 {
     if (app->prompt.open && key != CONTROL('L')) {
         if (prompt_press(&app->prompt, app->ui.session, key))
-            ui_do(&app->ui, "%s",  app->prompt.text);
+            ui_do(&app->ui, "%s", app->prompt.text);
         return;
     }
     if (app->pager.title && key != CONTROL('L')) {
@@ -54,8 +54,8 @@ static void click(struct app *app, int x, int y)
     if (cell->hit_kind == HIT_KEY) {
         press_action(app, hit);
     } else if (cell->hit_kind == HIT_VIEW) {
- app_show_view(app, &app->views[hit]);
-} else if (cell->hit_kind == HIT_ITEM && open->view->click) {
+        app_show_view(app, &app->views[hit]);
+    } else if (cell->hit_kind == HIT_ITEM && open->view->click) {
         open->view->click(&app->ui, open->context.state, hit);
     } else if (cell->hit_kind == HIT_TILE) {
         const struct tile tile = grid_tile(app->ui.frame->shape->grid, hit);

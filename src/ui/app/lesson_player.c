@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../widgets/widgets.h"
 #include "actions.h"
 #include "lesson_hooks.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 #include "opo/ui/app.h"
-#include "../widgets/widgets.h"
 
 /* The strip leaves a view the 15 rows of 80×24 that the tallest needs. */
 enum { LEAST_ROWS = 6, MOST_ROWS = 7, WIDEST_TEXT = 116 };
@@ -101,7 +101,7 @@ static bool begin_script(struct lesson_player *player, enum stage_of_step stage,
 {
     script_delete(player->script);
     player->script = script_from_text(player->lesson->source, commands->first_line,
-                                    commands->text ? commands->text : "", err);
+                                      commands->text ? commands->text : "", err);
     player->stage = stage;
     return player->script;
 }
@@ -257,8 +257,8 @@ static void draw_title(const struct lesson_player *player, struct area row)
 {
     const struct slide *slide = &player->slide;
     const int count = player->lesson->step_count;
-    const char *note = player->playing            ? "playing; P stops"
-                       : player->touched          ? "R restores this step"
+    const char *note = player->playing          ? "playing; P stops"
+                       : player->touched        ? "R restores this step"
                        : slide->number == count ? "the end; q quits"
                        : slide->number == 1     ? "Enter goes on"
                                                 : "";
@@ -290,20 +290,22 @@ static void draw(const void *state, struct area strip)
     }
 }
 
-bool lesson_play(const struct lesson *lesson, const struct player_options *options, struct error *err)
+bool lesson_play(const struct lesson *lesson, const struct player_options *options,
+                 struct error *err)
 {
     struct lesson_player player = {.lesson = lesson, .options = options, .playing = options->play};
     const struct lesson_hooks hooks = {.state = &player,
-                                .trains = lesson->preparation.text != NULL,
-                                .actions = actions,
-                                .advance = advance,
-                                .busy = busy,
-                                .unsettled = unsettled,
-                                .admits = admits,
-                                .height = height,
-                                .draw = draw};
-    const struct app_options app = {
-        .appearance = options->appearance, .lesson = &hooks, .print = options->print ? ui_ignore_message : NULL};
+                                       .trains = lesson->preparation.text != NULL,
+                                       .actions = actions,
+                                       .advance = advance,
+                                       .busy = busy,
+                                       .unsettled = unsettled,
+                                       .admits = admits,
+                                       .height = height,
+                                       .draw = draw};
+    const struct app_options app = {.appearance = options->appearance,
+                                    .lesson = &hooks,
+                                    .print = options->print ? ui_ignore_message : NULL};
     go_to(&player, options->first_step);
     player.session = lesson_session(lesson, options->threads, err);
     const bool ok = player.session && begin_script(&player, STEP_SETUP, &lesson->setup, err) &&

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "state.h"
+#include "../terminal/signals.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "../terminal/signals.h"
+#include "state.h"
 
 /* In seconds. What a key set going is shown at once; other news at a pace that leaves the
  * processors to training. */
@@ -50,7 +50,8 @@ static bool open_view(struct app *app, int index, struct error *err)
         return false;
     open->view = view;
     if (view->verbs)
-        session_attach(app->ui.session, &(struct session_part){.verbs = view->verbs, .context = open});
+        session_attach(app->ui.session,
+                       &(struct session_part){.verbs = view->verbs, .context = open});
     return true;
 }
 

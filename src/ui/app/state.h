@@ -1,15 +1,15 @@
 /* What the parts of the interactive program share. */
 #pragma once
 
-#include "actions.h"
 #include "../figures/frame_export.h"
+#include "../terminal/terminal.h"
+#include "../widgets/pager.h"
+#include "../widgets/prompt.h"
+#include "actions.h"
 #include "lesson_hooks.h"
 #include "opo/ui/app.h"
-#include "../terminal/terminal.h"
-#include "../widgets/prompt.h"
-#include "../widgets/pager.h"
 
-enum {  LEAST_WIDTH = 60, LEAST_HEIGHT = 15 };
+enum { LEAST_WIDTH = 60, LEAST_HEIGHT = 15 };
 
 struct open_view {
     struct view_context context; /* first, so that this is the context of the view's verbs */

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "state.h"
 #include "../terminal/format.h"
 #include "../widgets/widgets.h"
+#include "state.h"
 
 enum { GAP = 2 };
 

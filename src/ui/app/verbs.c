@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "state.h"
 #include "../figures/figure.h"
 #include "opo/base/text.h"
 #include "opo/io/file.h"
+#include "state.h"
 
 /* 1 for "next", -1 for "prev", and otherwise 0. */
 static int step_of(const char *word)
@@ -32,7 +32,8 @@ static bool run_view(const struct verb_call *call, struct error *err)
 static void complete_view(const struct verb_call *call, struct completions *completions)
 {
     (void)call;
-for (int i = 0; i < view_count; i++) completions_add(completions, all_views[i]->name);
+    for (int i = 0; i < view_count; i++)
+        completions_add(completions, all_views[i]->name);
 }
 
 /* A view's panels are known only by drawing it. */
@@ -138,7 +139,8 @@ static bool run_screenshot(const struct verb_call *call, struct error *err)
 static bool run_export(const struct verb_call *call, struct error *err)
 {
     const struct app *app = call->context;
-    return exporter_start(app->exporter, call->session, call->count > 0 ? call->words[0] : NULL, app->ui.price, err);
+    return exporter_start(app->exporter, call->session, call->count > 0 ? call->words[0] : NULL,
+                          app->ui.price, err);
 }
 
 static void complete_file(const struct verb_call *call, struct completions *completions)
@@ -161,6 +163,7 @@ const struct verb app_verbs[] = {
     {"repaint", "", "send the whole screen again", 0, 0, run_repaint, NULL},
     {"screenshot", "FILE.png", "write the screen as a picture", 1, 1, run_screenshot,
      complete_file},
-    {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, run_export, complete_file},
-{0},
+    {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, run_export,
+     complete_file},
+    {0},
 };

@@ -1,8 +1,7 @@
 #include "frame_export.h"
 
-
-#include "opo/session/value_worker.h"
 #include "opo/io/file.h"
+#include "opo/session/value_worker.h"
 #include "opo/ui/figures.h"
 #include "opo/ui/inspector_export.h"
 
@@ -99,7 +98,8 @@ struct worker *exporter_new(struct session *session, struct error *err)
     return worker;
 }
 
-bool exporter_start(struct worker *exporter, struct session *session, const char *folder, double price, struct error *err)
+bool exporter_start(struct worker *exporter, struct session *session, const char *folder,
+                    double price, struct error *err)
 {
     const struct frame *frame = session_frame(session);
     if (frame->progress.activity == ACTIVITY_PREPARING)

@@ -8,4 +8,5 @@ struct worker *exporter_new(struct session *session, struct error *err);
 
 /* Exports what the screen shows of training and the inspector, and the run's saved weights. A NULL
  * folder is a new one in the working directory. */
-bool exporter_start(struct worker *exporter, struct session *session, const char *folder, double price, struct error *err);
+bool exporter_start(struct worker *exporter, struct session *session, const char *folder,
+                    double price, struct error *err);

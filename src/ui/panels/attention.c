@@ -15,8 +15,10 @@ struct attention {
 /* The shares of the tiles, for a head counted through all blocks. */
 static const float *shares_of(const struct attention *attention, int number)
 {
-    model_attention(attention->frame->details->probe->pass, number / attention->heads, number % attention->heads,
-                    grid_index(attention->frame->shape->grid, attention->frame->cursor), attention->shares);
+    model_attention(attention->frame->details->probe->pass, number / attention->heads,
+                    number % attention->heads,
+                    grid_index(attention->frame->shape->grid, attention->frame->cursor),
+                    attention->shares);
     return attention->shares + 1;
 }
 
@@ -38,7 +40,8 @@ static uint32_t head_cell(const void *context, int row, int column, char *text, 
     if (column == 2)
         snprintf(text, size, "%d,%d", top / cols, top % cols);
     else
-        snprintf(text, size, "%s", percent_label(column == 1 ? on_seen : attention->shares[0]).text);
+        snprintf(text, size, "%s",
+                 percent_label(column == 1 ? on_seen : attention->shares[0]).text);
     return INK_PLAIN;
 }
 
@@ -48,12 +51,12 @@ static void draw_heads(struct deck *deck, const struct attention *attention, int
         {"b h", 4, false}, {"seen", 5, true}, {"most", 5, true}, {"class", 6, true}};
     const struct panel panel =
         panel_open(deck->ui->panels, deck_next(deck), "Blocks and heads|Heads");
-    draw_table(panel.inside,
-               &(struct text_table){columns, COUNT_OF(columns), count, chosen, head_cell, attention, 0});
+    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), count, chosen,
+                                                  head_cell, attention, 0});
 }
 
-static void draw_thumbnails(struct ui *ui, struct area area, const struct attention *attention, int count,
-                            int chosen)
+static void draw_thumbnails(struct ui *ui, struct area area, const struct attention *attention,
+                            int count, int chosen)
 {
     const struct grid grid = attention->frame->shape->grid;
     struct panel panel = panel_open(ui->panels, area, "Every head, each on its own scale");
@@ -67,16 +70,18 @@ static void draw_thumbnails(struct ui *ui, struct area area, const struct attent
         const int number = first + k;
         const float *shares = shares_of(attention, number);
         char label[LABEL_SIZE];
-        snprintf(label, sizeof label, "block %d h %d", number / attention->heads, number % attention->heads);
-        const struct tilemap tilemap =
-            thumbnail(attention->frame, cell, number == chosen ? INK_ACCENT | BOLD : INK_FAINT, label);
-        tilemap_heat_floats(&tilemap, shares, scale_fit_floats(RAMP_VIRIDIS, shares, attention->tiles));
+        snprintf(label, sizeof label, "block %d h %d", number / attention->heads,
+                 number % attention->heads);
+        const struct tilemap tilemap = thumbnail(
+            attention->frame, cell, number == chosen ? INK_ACCENT | BOLD : INK_FAINT, label);
+        tilemap_heat_floats(&tilemap, shares,
+                            scale_fit_floats(RAMP_VIRIDIS, shares, attention->tiles));
         area_set_hit(cell, HIT_ITEM, number);
     }
 }
 
 static void draw_attention(struct deck *deck, struct area area, const struct attention *attention,
-                      struct attention_choice choice)
+                           struct attention_choice choice)
 {
     const struct frame *frame = deck->frame;
     const int blocks = frame->details->sizes->blocks, heads = attention->heads;
@@ -118,7 +123,8 @@ void attention_draw(struct ui *ui, struct area area, struct attention_choice cho
     }
     struct deck deck;
     const int tiles = grid_size(ui->frame->shape->grid);
-    const struct attention attention = {ui->frame, tiles, sizes->heads, calloc(tiles + 1, sizeof(float))};
+    const struct attention attention = {ui->frame, tiles, sizes->heads,
+                                        calloc(tiles + 1, sizeof(float))};
     if (deck_init(&deck, ui) && attention.shares)
         draw_attention(&deck, area, &attention, choice);
     deck_done(&deck);

@@ -102,7 +102,7 @@ void card_finish(const struct deck *deck, struct card card)
 }
 
 struct tilemap thumbnail(const struct frame *frame, struct area area, uint32_t style,
-                       const char *label)
+                         const char *label)
 {
     const struct area below = area_part(area, 1, 1, area.width - 2, area.height - 1);
     const struct tilemap tilemap = tilemap_place(below, frame->shape->grid, frame->cursor);

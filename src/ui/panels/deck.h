@@ -46,7 +46,7 @@ void card_finish(const struct deck *deck, struct card card);
 
 /* A small tilemap without a frame, under a label. */
 struct tilemap thumbnail(const struct frame *frame, struct area area, uint32_t style,
-                       const char *label);
+                         const char *label);
 
 /* Whether a panel of this height shows a row of them whole. */
 bool thumbnails_fit(const struct frame *frame, int height);

@@ -82,7 +82,7 @@ static void draw_numbers(const struct snapshot *snapshot, struct area area)
     const struct label loss = number_label(snapshot->loss, 3);
     draw_field(&area, "loss", INK_PLAIN | BOLD, "%s",
                drawn_width(loss.text) + 5 <= area.width ? loss.text
-                                                       : number_label(snapshot->loss, 1).text);
+                                                        : number_label(snapshot->loss, 1).text);
     if (spare > 0 && isfinite(snapshot->true_loss))
         draw_field(&area, area.width >= 16 ? "at truth" : "true", INK_GOOD, "%s",
                    number_label(snapshot->true_loss, 3).text);

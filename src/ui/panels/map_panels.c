@@ -140,7 +140,8 @@ static void draw_best_path(struct panel *panel, const struct tilemap *tilemap,
 
 static const struct {
     const char *title;
-    void (*draw)(struct panel *panel, const struct tilemap *tilemap, const struct map_picture *picture);
+    void (*draw)(struct panel *panel, const struct tilemap *tilemap,
+                 const struct map_picture *picture);
 } kinds[] = {
     [MAP_PI] = {"π: the worth of a look|π: worth", draw_pi},
     [MAP_ROUTE] = {"Route", draw_route},

@@ -252,7 +252,7 @@ static void draw_culprits(const struct exhibit *exhibit, const struct culprits *
     struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
                                     "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
     const struct text_table table = {columns,      COUNT_OF(columns), culprits->count, -1,
-                                culprit_cell, culprits,          EXHIBIT_NO_ITEM};
+                                     culprit_cell, culprits,          EXHIBIT_NO_ITEM};
     if (culprits->count > 0)
         draw_table(panel.inside, &table);
     else
@@ -275,7 +275,7 @@ void exhibit_path(struct exhibit *exhibit)
     card = card_heat(deck, "blame for the regret|blame", RAMP_DIVERGING, deck->values);
     for (int i = 0; i < MIN(culprits.count, 3); i++)
         tilemap_mark(&card.tilemap, grid_tile(frame->shape->grid, culprits.tiles[i]),
-                   COLOUR_BEST | BOLD, (uint32_t)('1' + i));
+                     COLOUR_BEST | BOLD, (uint32_t)('1' + i));
     card_finish(deck, card);
 
     char culprit[EXHIBIT_TEXT_SIZE] = "";

@@ -99,7 +99,7 @@ static void deal_difference(struct deck *deck, const char *title, const char *le
     for (int i = 0; i < deck->tiles; i++)
         if (!isnan(deck->values[i]))
             tilemap_mark(&card.tilemap, grid_tile(card.tilemap.grid, i), COLOUR_BEST | BOLD,
-                       U"+·−"[(int)deck->values[i] + 1]);
+                         U"+·−"[(int)deck->values[i] + 1]);
     card_finish(deck, card);
 }
 

@@ -32,11 +32,12 @@ static struct tilemap place_tilemap(const struct trips_frame *frame, const struc
         trip++;
     const struct grid grid = evidence->shape.grid;
     return panel_tilemap(panel, grid,
-                       grid_tile(grid, evidence->tiles[trip->first + trip->length / 2]));
+                         grid_tile(grid, evidence->tiles[trip->first + trip->length / 2]));
 }
 
 /* A line with the group's glyph at both ends, or on every tile where a tile is one row high. */
-static void draw_trip(const struct tilemap *tilemap, const struct trip_snapshot *picture, int number)
+static void draw_trip(const struct tilemap *tilemap, const struct trip_snapshot *picture,
+                      int number)
 {
     const struct trip *trip = &picture->evidence->list[number];
     const int *tiles = picture->evidence->tiles + trip->first;
@@ -46,10 +47,10 @@ static void draw_trip(const struct tilemap *tilemap, const struct trip_snapshot 
     for (int i = 0; i < trip->length; i++)
         if (i == 0 || i == trip->length - 1 || tilemap->tile_height >= 2)
             tilemap_mark(tilemap, grid_tile(tilemap->grid, tiles[i]), group_ink(group) | BOLD,
-                       group_glyph(group));
+                         group_glyph(group));
     if (picture->excess[number] > TRIP_EXPLAINED)
-        tilemap_mark(tilemap, grid_tile(tilemap->grid, tiles[trip->length / 2]), INK_BAD | BOLD | REVERSE,
-                   '?');
+        tilemap_mark(tilemap, grid_tile(tilemap->grid, tiles[trip->length / 2]),
+                     INK_BAD | BOLD | REVERSE, '?');
 }
 
 /* Draws the map's trips of one group or all, or else the chosen trip alone; returns their number.
@@ -287,8 +288,8 @@ void trips_unexplained_panel(const struct trips_scene *scene, struct area area)
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_GOOD, "none");
     else
         draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), picture->listed,
-                                                 scene->frame.unexplained, unexplained_cell,
-                                                 picture, ITEM_UNEXPLAINED});
+                                                      scene->frame.unexplained, unexplained_cell,
+                                                      picture, ITEM_UNEXPLAINED});
     const struct label some = count_label(picture->score.unexplained),
                        all = count_label(picture->score.trips);
     panel_note(&panel.foot, INK_PLAIN | BOLD,

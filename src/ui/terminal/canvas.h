@@ -117,7 +117,7 @@ int draw_text_right(struct area area, int y, uint32_t style, const char *format,
 void draw_text_centred(struct area area, int y, uint32_t style, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
-/* The cells that a text takes. */
+/* printed_width() of the text as it is drawn, which may be spelt in ASCII. */
 int drawn_width(const char *text);
 
 /* From now on text is spelt in ASCII, as "pi" for π, which changes its width. */

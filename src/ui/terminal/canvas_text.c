@@ -1,7 +1,5 @@
 #include "canvas.h"
 
-#include <wchar.h>
-
 #include "ascii.h"
 #include "format.h"
 #include "opo/base/macros.h"
@@ -43,20 +41,12 @@ static uint32_t next_glyph(struct glyph_reader *reader)
     return (unsigned char)*reader->spelling++;
 }
 
-static int glyph_width(uint32_t glyph)
-{
-    if (glyph < 0x7f)
-        return 1;
-    const int width = is_accent(glyph) ? 0 : wcwidth((wchar_t)glyph);
-    return width < 0 ? 1 : width;
-}
-
 int drawn_width(const char *text)
 {
     struct glyph_reader reader = {text, ""};
     int width = 0;
     for (uint32_t glyph; (glyph = next_glyph(&reader));)
-        width += glyph_width(glyph);
+        width += character_width(glyph);
     return width;
 }
 
@@ -65,7 +55,7 @@ static int put_glyphs(struct area area, int x, int y, uint32_t style, const char
 {
     struct glyph_reader reader = {text, ""};
     for (uint32_t glyph; (glyph = next_glyph(&reader));) {
-        const int width = glyph_width(glyph);
+        const int width = character_width(glyph);
         if (x + width > limit)
             break;
         struct cell *before = area_cell(area, x - 1, y);

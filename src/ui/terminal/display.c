@@ -12,10 +12,10 @@ static const char *const colours_names[] = {"auto", "direct", "256", "8", "none"
 static const char *const theme_names[] = {"auto", "dark", "light", NULL};
 
 const struct option_row appearance_options[] = {
-    {"colours", OPTION_CHOICE, offsetof(struct appearance, colours), "MODE", "how many colours to use",
-     .choices = colours_names},
-    {"theme", OPTION_CHOICE, offsetof(struct appearance, theme), "NAME", "the terminal's background",
-     .choices = theme_names},
+    {"colours", OPTION_CHOICE, offsetof(struct appearance, colours), "MODE",
+     "how many colours to use", .choices = colours_names},
+    {"theme", OPTION_CHOICE, offsetof(struct appearance, theme), "NAME",
+     "the terminal's background", .choices = theme_names},
     {"ascii", OPTION_FLAG, offsetof(struct appearance, ascii), .help = "draw with ASCII alone"},
     {"no-mouse", OPTION_FLAG, offsetof(struct appearance, no_mouse),
      .help = "leave the mouse to the terminal, for selecting text"},

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/signals.h"
 #include "opo/base/worker.h"
 
 static atomic_uint news;
@@ -20,23 +21,13 @@ static void note_signal(int number)
     errno = saved;
 }
 
-static void catch_signal(int number)
-{
-    sigaction(number, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
-    /* A parent such as perf may have left it blocked. */
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-}
-
 int signals_catch(struct error *err)
 {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT};
     if (wakeup < 0)
         wakeup = wakeup_open(err);
     for (int i = 0; wakeup >= 0 && i < COUNT_OF(caught); i++)
-        catch_signal(caught[i]);
+        signal_catch(caught[i], note_signal, SA_RESTART);
     return wakeup;
 }
 
@@ -50,5 +41,5 @@ void signals_suspend(void)
 {
     signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
-    catch_signal(SIGTSTP);
+    signal_catch(SIGTSTP, note_signal, SA_RESTART);
 }

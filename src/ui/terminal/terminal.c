@@ -1,7 +1,6 @@
 #include "terminal.h"
 
 #include <langinfo.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,6 +14,7 @@
 
 #include "keys.h"
 #include "opo/base/macros.h"
+#include "opo/base/signals.h"
 #include "opo/base/text.h"
 
 enum {
@@ -43,13 +43,13 @@ static struct {
     char codes[256];
 } rescue;
 
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT};
-
-static void rescue_terminal(int number)
+static void rescue_terminal(void)
 {
+    static const char message[] = "opo: ended abruptly; the run keeps what was last saved\n";
     if (write(STDOUT_FILENO, rescue.codes, strlen(rescue.codes)) >= 0)
         tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
-    raise(number);
+    if (write(STDERR_FILENO, message, sizeof message - 1) < 0)
+        return;
 }
 
 static void prepare_rescue(void)
@@ -58,12 +58,7 @@ static void prepare_rescue(void)
                                  has_mouse() ? "\033[?1006;1000l" : NULL};
     for (int i = 0; i < COUNT_OF(codes); i++)
         text_append(rescue.codes, sizeof rescue.codes, "%s", codes[i] ? codes[i] : "");
-    const struct sigaction action = {.sa_handler = rescue_terminal, .sa_flags = SA_RESETHAND};
-    for (int i = 0; i < COUNT_OF(fatal_signals); i++) {
-        struct sigaction old;
-        if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i], &action, NULL);
-    }
+    fault_set_hook(rescue_terminal);
 }
 
 static enum colours colours_offered(void)
@@ -156,7 +151,7 @@ void terminal_close(struct terminal *terminal)
     if (!terminal)
         return;
     terminal_release(terminal);
-    rescue.codes[0] = '\0';
+    fault_set_hook(NULL);
     delscreen(terminal->screen);
     free(terminal);
 }

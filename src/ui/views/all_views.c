@@ -1,14 +1,14 @@
 #include "view.h"
 
-#define VIEWS(ROW) \
-    ROW(dashboard) \
-    ROW(stage) \
-    ROW(tensors) \
-    ROW(maps) \
-    ROW(pi) \
-    ROW(branches) \
-    ROW(inspector) \
-    ROW(value) \
+#define VIEWS(ROW)                                                                                 \
+    ROW(dashboard)                                                                                 \
+    ROW(stage)                                                                                     \
+    ROW(tensors)                                                                                   \
+    ROW(maps)                                                                                      \
+    ROW(pi)                                                                                        \
+    ROW(branches)                                                                                  \
+    ROW(inspector)                                                                                 \
+    ROW(value)                                                                                     \
     ROW(trips)
 
 #define DECLARATION(name) extern const struct view name##_view;

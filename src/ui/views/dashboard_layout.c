@@ -24,8 +24,8 @@ static struct dashboard_layout in_one_row(struct area area, struct grid grid, in
         MAX(MIN(area.height - LEAST_CHART_HEIGHT, area.height * 2 / 3), area.height / 2);
     const int tile_room = area.width >= 100 ? LEAST_TILE_PANEL_WIDTH : 0;
     const int widest = (area.width - tile_room) / count;
-    const int height =
-        MAX(panel_tilemap_height(grid, widest, limit), MIN(limit, tile_room ? TILE_PANEL_HEIGHT : 8));
+    const int height = MAX(panel_tilemap_height(grid, widest, limit),
+                           MIN(limit, tile_room ? TILE_PANEL_HEIGHT : 8));
     struct area row = area_cut_top(&area, height);
     const int needed = tilemap_within(area_part(row, 0, 0, widest, height), grid).area.width + 2;
     if (tile_room)

@@ -49,8 +49,8 @@ static void draw_list(struct ui *ui, struct area area)
     struct panel panel = panel_open(ui->panels, area, "Branches");
     const int count = panel.inside.width < 52 ? 4 : COUNT_OF(columns);
     draw_table(panel.inside, &(struct text_table){columns, count, frame->branch_count,
-                                             (int)(frame->branch - frame->branches), branch_cell,
-                                             frame, FIRST_ROW_ITEM});
+                                                  (int)(frame->branch - frame->branches),
+                                                  branch_cell, frame, FIRST_ROW_ITEM});
     panel_note(&panel.foot, INK_FAINT, "▶ current  ◆ compared");
 }
 

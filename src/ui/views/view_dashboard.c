@@ -120,7 +120,8 @@ static void draw_tile_panel(struct ui *ui, struct area area)
     const struct frame *frame = ui->frame;
     const struct outcome *outcome = &frame->outcome;
     const int tile = grid_index(frame->shape->grid, frame->cursor);
-    struct panel panel = panel_open(ui->panels, area, "Tile %d,%d", frame->cursor.row, frame->cursor.col);
+    struct panel panel =
+        panel_open(ui->panels, area, "Tile %d,%d", frame->cursor.row, frame->cursor.col);
     struct area rest = area_inset(panel.inside, panel.inside.width > 18, 0);
     draw_field(&rest, "π", INK_PLAIN | BOLD, "%s", number_label(outcome->pi[tile], 3).text);
     draw_field(&rest, "photo", outcome->seen[tile] ? INK_GOOD : INK_PLAIN, "%s",

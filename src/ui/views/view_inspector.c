@@ -175,8 +175,7 @@ static void click(struct ui *ui, void *state, int item)
     (void)state;
     const struct snapshot *snapshot = inspector_frame(session_inspector(ui->session))->snapshot;
     if (item >= FIRST_EXAMPLE_ITEM)
-        ui_do(ui, "inspector example %s",
-               inspector_example(item - FIRST_EXAMPLE_ITEM, NULL));
+        ui_do(ui, "inspector example %s", inspector_example(item - FIRST_EXAMPLE_ITEM, NULL));
     else if (snapshot && item < snapshot->chart_count)
         ui_do(ui, "inspector chart %s", snapshot->charts[item].name);
 }

@@ -47,8 +47,8 @@ static void draw_ranking(struct ui *ui, struct area area, const struct ranking *
     int selected = -1;
     for (int rank = 0; rank < ranking->count && map->split == SPLIT_VAL; rank++)
         selected = ranking->maps[rank] == map->index ? rank : selected;
-    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), ranking->count, selected,
-                                             ranking_cell, ranking, 0});
+    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), ranking->count,
+                                                  selected, ranking_cell, ranking, 0});
     panel_note(&panel.foot, INK_FAINT, "regret %s at step %s", NUMBER(ranking->regret),
                count_label(ranking->step).text);
 }

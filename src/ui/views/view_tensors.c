@@ -113,8 +113,8 @@ static void draw_list(struct ui *ui, const struct browser *browser, struct area 
     const int chosen = chosen_index(browser, details);
     struct panel panel = panel_open(ui->panels, area, "Tensors");
     const int column_count = COUNT_OF(columns) - (panel.inside.width < 100);
-    draw_table(panel.inside, &(struct text_table){columns, column_count, details->tensor_count, chosen,
-                                             list_cell, &listing, 0});
+    draw_table(panel.inside, &(struct text_table){columns, column_count, details->tensor_count,
+                                                  chosen, list_cell, &listing, 0});
     panel_note(&panel.head, INK_FAINT, "%d of %d", chosen + 1, details->tensor_count);
     panel_note(&panel.foot, INK_FAINT, ":save NAME FILE.npy writes one to a file");
 }
@@ -190,7 +190,8 @@ static void draw_picture(struct ui *ui, const struct browser *browser, struct ar
     const struct painting painting = {
         tensor, scale_fit(summary->low < 0 ? RAMP_DIVERGING : RAMP_VIRIDIS, ends, 2)};
     const struct panel panel = panel_open(ui->panels, area, "Picture");
-    const struct tilemap tilemap = panel_tilemap(&panel, matrix_of(tensor), place_in(browser, tensor));
+    const struct tilemap tilemap =
+        panel_tilemap(&panel, matrix_of(tensor), place_in(browser, tensor));
     tilemap_paint(&tilemap, value_colour, &painting);
     draw_scale(panel.foot, painting.scale);
 }

@@ -63,7 +63,7 @@ static void close_view(void *state)
 static void show(struct ui *ui, void *state)
 {
     struct error err;
-    if ( !trip_session_start(trips_of(state), &err))
+    if (!trip_session_start(trips_of(state), &err))
         session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
 }
 
@@ -113,7 +113,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     struct area words = area_cut_bottom(&area, area.height < 18 ? 0 : area.width < 110 ? 5 : 4);
     const bool three_rows = area.height >= 2 * LEAST_TILEMAP_HEIGHT + COSTS_HEIGHT;
     const int tilemap_height = panel_tilemap_height(picture->evidence->shape.grid, width,
-                                                (area.height - three_rows * COSTS_HEIGHT) / 2);
+                                                    (area.height - three_rows * COSTS_HEIGHT) / 2);
     const struct area top = area_cut_top(&area, tilemap_height);
     const struct area middle = area_cut_top(&area, three_rows ? area.height - tilemap_height : 0);
 
@@ -121,9 +121,9 @@ static void draw(struct ui *ui, void *state, struct area area)
     for (int i = 0; i < shown; i++)
         trips_group_panel(&scene, first + i, area_column_of(top, 1 + i, columns));
     struct area list = area_column_of(area, 0, columns);
-    const struct area fit = three_rows                          ? area_column_of(middle, 0, columns)
+    const struct area fit = three_rows ? area_column_of(middle, 0, columns)
                             : list.height >= LEAST_TILEMAP_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
-                                                                : area_cut_left(&words, width);
+                                                                  : area_cut_left(&words, width);
     if (!area_empty(fit))
         draw_fit(&scene, fit);
     trips_unexplained_panel(&scene, list);

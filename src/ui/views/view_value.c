@@ -94,7 +94,7 @@ static void draw_points(struct ui *ui, struct area area, const struct valuation 
     const struct range_curve *curve = picture->curve;
     struct panel panel = panel_open(ui->panels, area, "Ranges");
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), curve->count,
-                                             picture->selected, point_cell, picture, 0});
+                                                  picture->selected, point_cell, picture, 0});
     if (valuation->running)
         panel_note(&panel.head, INK_ACCENT, "training %.0f%%", 100 * valuation->fraction);
     else if (curve->done < curve->count)
@@ -151,8 +151,7 @@ static void draw(struct ui *ui, void *opaque, struct area area)
         return;
     }
     const struct range_curve *curve = &valuation->curve;
-    const struct value_picture picture = {curve, ui->price,
-                                          MIN(state->selected, curve->count - 1)};
+    const struct value_picture picture = {curve, ui->price, MIN(state->selected, curve->count - 1)};
     const int route_width = MAX(2 * curve->grid.cols + 2, 16);
     const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
     struct area lower = area_cut_bottom(&area, MIN(lower_height, area.height * 3 / 5));

@@ -22,7 +22,8 @@ static struct column_fit fit_columns(const struct text_table *table, int width)
     return (struct column_fit){count, LEAST_FREE_WIDTH + (width - used) / MAX(free_columns, 1)};
 }
 
-static void draw_row(struct area line, const struct text_table *table, struct column_fit fit, int row)
+static void draw_row(struct area line, const struct text_table *table, struct column_fit fit,
+                     int row)
 {
     for (int c = 0; c < fit.count; c++) {
         const struct table_column *column = &table->columns[c];

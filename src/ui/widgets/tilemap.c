@@ -1,4 +1,5 @@
-/* Placing a tilemap and painting its picture. A cell is 2 by 2 half cells, and shows two colours. */
+/* Placing a tilemap and painting its picture. A cell is 2 by 2 half cells, and shows two colours.
+ */
 #include "tilemap.h"
 
 #include "../terminal/strokes.h"
@@ -42,7 +43,7 @@ struct tilemap tilemap_place(struct area area, struct grid grid, struct tile cur
     tilemap.first.col = scroll_to(cursor.col, tilemap.shown.cols, grid.cols);
     tilemap.first.row = scroll_to(cursor.row, tilemap.shown.rows, grid.rows);
     tilemap.area = area_centre(area, (tilemap.shown.cols * tilemap.tile_width + 1) / 2,
-                             (tilemap.shown.rows * tilemap.tile_height + 1) / 2);
+                               (tilemap.shown.rows * tilemap.tile_height + 1) / 2);
     return tilemap;
 }
 
@@ -56,7 +57,8 @@ int tilemap_tile_at(const struct tilemap *tilemap, int half_x, int half_y)
 }
 
 /* The colour of a tile's half cell (x, y). */
-typedef uint32_t sampler(const struct tilemap *tilemap, const void *context, int tile, int x, int y);
+typedef uint32_t sampler(const struct tilemap *tilemap, const void *context, int tile, int x,
+                         int y);
 
 static void paint(const struct tilemap *tilemap, sampler *sample, const void *context)
 {
@@ -84,7 +86,8 @@ struct flat_tiles {
     const void *context;
 };
 
-static uint32_t sample_flat(const struct tilemap *tilemap, const void *context, int tile, int x, int y)
+static uint32_t sample_flat(const struct tilemap *tilemap, const void *context, int tile, int x,
+                            int y)
 {
     (void)tilemap, (void)x, (void)y;
     const struct flat_tiles *flat = context;
@@ -146,7 +149,8 @@ struct photos {
 };
 
 /* The mean of the photo's pixels under the half cell. */
-static uint32_t sample_photo(const struct tilemap *tilemap, const void *context, int tile, int x, int y)
+static uint32_t sample_photo(const struct tilemap *tilemap, const void *context, int tile, int x,
+                             int y)
 {
     const struct photos *photos = context;
     if (photos->seen && !photos->seen[tile])
@@ -169,12 +173,14 @@ static uint32_t sample_photo(const struct tilemap *tilemap, const void *context,
 static void stroke_photos(const struct tilemap *tilemap, const struct photos *photos)
 {
     enum { MOST_PIXELS = 1 << 18 };
-    const int size = photos->size, rows = tilemap->shown.rows * size, cols = tilemap->shown.cols * size;
-    const double width = tilemap->tile_width / 2.0 / size, height = tilemap->tile_height / 2.0 / size;
+    const int size = photos->size, rows = tilemap->shown.rows * size,
+              cols = tilemap->shown.cols * size;
+    const double width = tilemap->tile_width / 2.0 / size,
+                 height = tilemap->tile_height / 2.0 / size;
     for (int i = 0; (int64_t)rows * cols <= MOST_PIXELS && i < rows * cols; i++) {
         const int row = i / cols, col = i % cols;
         const int tile = grid_index(tilemap->grid, (struct tile){tilemap->first.row + row / size,
-                                                               tilemap->first.col + col / size});
+                                                                 tilemap->first.col + col / size});
         if (photos->seen && !photos->seen[tile])
             continue;
         const uint8_t *rgb =
@@ -186,7 +192,7 @@ static void stroke_photos(const struct tilemap *tilemap, const struct photos *ph
 }
 
 void tilemap_photos(const struct tilemap *tilemap, const uint8_t *photos, int tile_size,
-                  const uint8_t *seen)
+                    const uint8_t *seen)
 {
     const struct photos picture = {photos, seen, tile_size};
     paint(tilemap, sample_photo, &picture);

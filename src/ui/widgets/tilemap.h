@@ -40,7 +40,7 @@ void tilemap_coverage(const struct tilemap *tilemap, const uint8_t *seen);
 /* `photos` as dataset_photos() gives them. Tiles that are not `seen` lie in fog and are never read;
  * NULL sees all. */
 void tilemap_photos(const struct tilemap *tilemap, const uint8_t *photos, int tile_size,
-                  const uint8_t *seen);
+                    const uint8_t *seen);
 
 /* Darkens the picture so far, so that overlays stand out. */
 void tilemap_dim(const struct tilemap *tilemap, double share);
@@ -53,7 +53,8 @@ void tilemap_route(const struct tilemap *tilemap, const struct route *route);
 
 /* A glyph on one tile, or on each tile whose mask is set. */
 void tilemap_mark(const struct tilemap *tilemap, struct tile tile, uint32_t style, uint32_t glyph);
-void tilemap_marks(const struct tilemap *tilemap, const uint8_t *mask, uint32_t style, uint32_t glyph);
+void tilemap_marks(const struct tilemap *tilemap, const uint8_t *mask, uint32_t style,
+                   uint32_t glyph);
 
 /* The chosen path as ● and the best as ○, from masks, of which either may be NULL. On very small or
  * large tiles they are a red and a white line. */

@@ -3,9 +3,9 @@
 
 #include "../terminal/lines.h"
 #include "../terminal/strokes.h"
-#include "tilemap.h"
 #include "opo/acquire/acquire.h"
 #include "opo/base/macros.h"
+#include "tilemap.h"
 
 struct spot {
     int x, y;
@@ -15,7 +15,8 @@ struct spot {
 static struct spot tile_cell(const struct tilemap *tilemap, struct tile tile)
 {
     const int col = tile.col - tilemap->first.col, row = tile.row - tilemap->first.row;
-    const int x = (2 * col + 1) * tilemap->tile_width - 1, y = (2 * row + 1) * tilemap->tile_height - 1;
+    const int x = (2 * col + 1) * tilemap->tile_width - 1,
+              y = (2 * row + 1) * tilemap->tile_height - 1;
     return (struct spot){x < 0 ? x / 4 - 1 : x / 4, y < 0 ? y / 4 - 1 : y / 4};
 }
 
@@ -34,18 +35,19 @@ static struct place tile_centre(const struct tilemap *tilemap, struct tile tile)
 
 static bool in_sight(const struct tilemap *tilemap, struct tile tile)
 {
-    return grid_contains(tilemap->shown,
-                         (struct tile){tile.row - tilemap->first.row, tile.col - tilemap->first.col});
+    return grid_contains(tilemap->shown, (struct tile){tile.row - tilemap->first.row,
+                                                       tile.col - tilemap->first.col});
 }
 
 /* `weight` is the line's share of a tile's width. */
-static void stroke_between(const struct tilemap *tilemap, struct tile a, struct tile b, uint32_t style,
-                           double weight)
+static void stroke_between(const struct tilemap *tilemap, struct tile a, struct tile b,
+                           uint32_t style, double weight)
 {
     if (in_sight(tilemap, a) && in_sight(tilemap, b))
         stroke_add(tilemap->area,
-                   (struct stroke){STROKE_LINE, tile_centre(tilemap, a), tile_centre(tilemap, b), style,
-                                   .thickness = weight * tilemap->tile_width / 2, .outlined = true});
+                   (struct stroke){STROKE_LINE, tile_centre(tilemap, a), tile_centre(tilemap, b),
+                                   style, .thickness = weight * tilemap->tile_width / 2,
+                                   .outlined = true});
 }
 
 /* With tiles under a row high, two share a cell, and only dots can tell them apart. */
@@ -102,14 +104,15 @@ void tilemap_mark(const struct tilemap *tilemap, struct tile tile, uint32_t styl
     if (!in_sight(tilemap, tile))
         return;
     if (area_takes_strokes(tilemap->area))
-        stroke_add(tilemap->area,
-                   (struct stroke){STROKE_MARK, tile_centre(tilemap, tile), tile_centre(tilemap, tile),
-                                   style, glyph, .thickness = 1.3, .outlined = true});
+        stroke_add(tilemap->area, (struct stroke){STROKE_MARK, tile_centre(tilemap, tile),
+                                                  tile_centre(tilemap, tile), style, glyph,
+                                                  .thickness = 1.3, .outlined = true});
     else
         draw_glyph(tilemap->area, at.x, at.y, style, glyph);
 }
 
-void tilemap_marks(const struct tilemap *tilemap, const uint8_t *mask, uint32_t style, uint32_t glyph)
+void tilemap_marks(const struct tilemap *tilemap, const uint8_t *mask, uint32_t style,
+                   uint32_t glyph)
 {
     for (int i = 0; mask && i < grid_size(tilemap->grid); i++)
         if (mask[i])
@@ -123,7 +126,8 @@ void tilemap_route(const struct tilemap *tilemap, const struct route *route)
         return;
     }
     tilemap_walk(tilemap, route->walk, route->length, COLOUR_ROUTE);
-    tilemap_mark(tilemap, grid_tile(tilemap->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE, 'B');
+    tilemap_mark(tilemap, grid_tile(tilemap->grid, route->walk[0]), COLOUR_ROUTE | BOLD | REVERSE,
+                 'B');
 }
 
 /* Tiles too small for a glyph each, or so large that a line leaves them in sight. */
