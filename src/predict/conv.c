@@ -1,4 +1,4 @@
-/* The small convolutional model:
+/* A residual network (He et al. 2016) of dilated convolutions (Yu and Koltun 2016) over the tiles:
  *
  *   token    = seen · (relu(photo · W + b), 1) + (1 - seen) · (mask token, 0)
  *   stream 0 = relu(convolution(token) + position)
@@ -39,19 +39,19 @@ static bool conv_build(struct model *model, struct error *err)
     if (!conv)
         return FAIL_MEMORY(err);
     const struct weight_start zero = {0};
-    linear_init(&conv->tokenise, model, name_format("tokenise"), model->tile_inputs, mixed);
+    linear_init(&conv->tokenise, model, name_format("tokenise"), model->shape.readings, mixed);
     conv->mask_token =
         model_add_weights(model, name_format("mask_token"), (struct shape){{mixed}}, zero);
     convolution_init(&conv->convolutions[0], model, name_format("spread"), mixed + 1, width, 1);
     conv->position = model_add_weights(model, name_format("position"),
-                                       (struct shape){{model->tiles, width}}, zero);
+                                       (struct shape){{model->shape.sensors, width}}, zero);
     for (int b = 1; b <= model->sizes.blocks; b++)
         convolution_init(&conv->convolutions[b], model, name_format("block%d", b), width, width,
                          DILATIONS[(b - 1) % COUNT_OF(DILATIONS)]);
     conv->output =
         model_add_weights(model, name_format("head.weight"), (struct shape){{width}}, zero);
-    model->output_bias =
-        model_add_weights(model, name_format("head.bias"), (struct shape){{model->tiles}}, zero);
+    model->output_bias = model_add_weights(model, name_format("head.bias"),
+                                           (struct shape){{model->shape.sensors}}, zero);
     return true;
 }
 
@@ -59,7 +59,7 @@ static void conv_build_pass(struct model_pass *pass)
 {
     const struct model *model = pass->model;
     const struct conv *conv = model->layers;
-    const int tiles = model->tiles, width = model->sizes.width, mixed = model->sizes.mixed;
+    const int tiles = model->shape.sensors, width = model->sizes.width, mixed = model->sizes.mixed;
     struct conv_values *v = pass->values = ARENA_ARRAY(&pass->arena, struct conv_values, 1);
     if (!v)
         return;
@@ -93,8 +93,8 @@ static void tokens_forward(const struct model_pass *pass, const float *inputs)
     const struct conv_values *v = pass->values;
     const size_t mixed = (size_t)model->sizes.mixed;
     linear_forward(&conv->tokenise, pass->seen, inputs, v->features.values);
-    for (int i = 0; i < model->tiles; i++) {
-        const int tile = pass->tile_order[i];
+    for (int i = 0; i < model->shape.sensors; i++) {
+        const int tile = pass->sensor_order[i];
         const bool seen = i < pass->seen.count;
         float *token = v->tokens.values + tile * (mixed + 1);
         if (seen)
@@ -110,8 +110,8 @@ static void tokens_backward(const struct model_pass *pass, const float *inputs, 
     const struct conv *conv = pass->model->layers;
     const struct conv_values *v = pass->values;
     const size_t mixed = (size_t)pass->model->sizes.mixed;
-    for (int i = 0; i < pass->model->tiles; i++) {
-        const int tile = pass->tile_order[i];
+    for (int i = 0; i < pass->model->shape.sensors; i++) {
+        const int tile = pass->sensor_order[i];
         const float *token_gradient = v->tokens.gradient + tile * (mixed + 1);
         if (i < pass->seen.count)
             relu_backward(mixed, v->features.values + tile * mixed, token_gradient,
@@ -130,8 +130,8 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
     const struct conv_values *v = pass->values;
     const int mixed = model->sizes.mixed;
     linear_forward(&conv->tokenise, pass->unseen, inputs, v->features.values);
-    relu_forward((size_t)model->tiles * mixed, v->features.values, v->features.values);
-    for (int tile = 0; tile < model->tiles; tile++) {
+    relu_forward((size_t)model->shape.sensors * mixed, v->features.values, v->features.values);
+    for (int tile = 0; tile < model->shape.sensors; tile++) {
         const float *token_gradient = v->tokens.gradient + tile * (mixed + 1);
         seen_gradient[tile] += dot(mixed, token_gradient, v->features.values + tile * mixed) -
                                dot(mixed, token_gradient, model->weights + conv->mask_token) +
@@ -147,7 +147,7 @@ static void conv_forward(struct model_pass *pass, const float *inputs, bool trai
     const struct conv *conv = model->layers;
     const struct conv_values *v = pass->values;
     const int width = model->sizes.width;
-    const size_t size = (size_t)model->tiles * width;
+    const size_t size = (size_t)model->shape.sensors * width;
 
     load_new_weights(pass);
     tokens_forward(pass, inputs);
@@ -162,9 +162,9 @@ static void conv_forward(struct model_pass *pass, const float *inputs, bool trai
         add_values(size, stream, next);
         stream = next;
     }
-    kernels()->dot_rows(all_rows(model->tiles), stream, width, model->weights + conv->output,
-                        outputs);
-    add_values((size_t)model->tiles, model->weights + model->output_bias, outputs);
+    kernels()->dot_rows(all_rows(model->shape.sensors), stream, width,
+                        model->weights + conv->output, outputs);
+    add_values((size_t)model->shape.sensors, model->weights + model->output_bias, outputs);
 }
 
 static void conv_backward(struct model_pass *pass, const float *inputs,
@@ -174,11 +174,11 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
     const struct conv *conv = model->layers;
     const struct conv_values *v = pass->values;
     const int width = model->sizes.width;
-    const size_t size = (size_t)model->tiles * width;
-    const struct links tiles = all_rows(model->tiles);
+    const size_t size = (size_t)model->shape.sensors * width;
+    const struct links tiles = all_rows(model->shape.sensors);
 
     const struct signal *last = &v->streams[model->sizes.blocks];
-    add_values((size_t)model->tiles, output_gradient, gradient + model->output_bias);
+    add_values((size_t)model->shape.sensors, output_gradient, gradient + model->output_bias);
     kernels()->outer(tiles, output_gradient, 1, last->values, width, NULL, gradient + conv->output);
     kernels()->multiply(tiles, output_gradient, 1, model->weights + conv->output, width,
                         model->zeros, last->gradient);
@@ -191,7 +191,7 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
     }
     relu_backward(size, v->streams[0].values, v->streams[0].gradient, v->inner_gradient);
     add_values(size, v->inner_gradient, gradient + conv->position);
-    memset(v->tokens.gradient, 0, sizeof(float) * model->tiles * (model->sizes.mixed + 1));
+    memset(v->tokens.gradient, 0, sizeof(float) * model->shape.sensors * (model->sizes.mixed + 1));
     convolution_backward(&conv->convolutions[0], &v->convolutions[0], v->inner_gradient, gradient,
                          v->tokens.gradient);
     tokens_backward(pass, inputs, gradient);
@@ -199,7 +199,8 @@ static void conv_backward(struct model_pass *pass, const float *inputs,
         seen_backward(pass, inputs, seen_gradient);
 }
 
-const struct model_operations conv_operations = {
+const struct model_operations model_conv = {
+    .row = {"θ' = head(convolutions(I))", "the convolutional network"},
     /* With the seen flag, 47 numbers fill three vectors. */
     .defaults = {.width = 32, .blocks = 4, .mixed = 47},
     .build = conv_build,

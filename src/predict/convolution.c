@@ -40,15 +40,16 @@ static struct patches cut_patches(struct model *model, enum basis basis, int dil
 {
     const int side = basis_side(basis), margin = (side - SIDE) / 2;
     int count = 0;
-    for (int index = 0; index < model->tiles; index++)
-        count += starts_patch(grid_tile(model->grid, index), dilation);
+    for (int index = 0; index < model->shape.sensors; index++)
+        count += starts_patch(grid_tile(model->shape.grid, index), dilation);
     int *rows = arena_take(&model->arena, (size_t)count * side * side, sizeof *rows), *next = rows;
-    for (int index = 0; rows && index < model->tiles; index++) {
-        const struct tile corner = grid_tile(model->grid, index);
+    for (int index = 0; rows && index < model->shape.sensors; index++) {
+        const struct tile corner = grid_tile(model->shape.grid, index);
         for (int i = 0; i < side * side && starts_patch(corner, dilation); i++) {
             const struct tile tile = {corner.row + (i / side - margin) * dilation,
                                       corner.col + (i % side - margin) * dilation};
-            *next++ = grid_contains(model->grid, tile) ? grid_index(model->grid, tile) : -1;
+            *next++ =
+                grid_contains(model->shape.grid, tile) ? grid_index(model->shape.grid, tile) : -1;
         }
     }
     return (struct patches){basis, count, rows};
@@ -59,8 +60,8 @@ void convolution_init(struct convolution *layer, struct model *model, struct nam
 {
     const struct weight_start start = uniform_start(TAPS * inputs);
     *layer = (struct convolution){.model = model, .inputs = inputs, .outputs = outputs};
-    layer->matrices = model_add_weights(model, name_format("%s.weight", name.text),
-                                        (struct shape){{SIDE, SIDE, inputs, outputs}}, start);
+    layer->matrices = model_add_matrix(model, name_format("%s.weight", name.text),
+                                       (struct shape){{SIDE, SIDE, inputs, outputs}}, start);
     layer->bias = model_add_weights(model, name_format("%s.bias", name.text),
                                     (struct shape){{outputs}}, start);
     layer->input_patches = cut_patches(model, BASIS_INPUT, dilation);
@@ -110,7 +111,7 @@ void convolution_forward(const struct convolution *layer, const struct convoluti
     for (int p = 0; p < PLANES; p++)
         kernels()->multiply(patches, plane(values->x, p), layer->inputs, plane(values->weights, p),
                             layer->outputs, model->zeros, plane(values->y, p));
-    fill_rows(all_rows(model->tiles), layer->outputs, model->weights + layer->bias, y);
+    fill_rows(all_rows(model->shape.sensors), layer->outputs, model->weights + layer->bias, y);
     kernels()->collect(layer->output_patches, values->y, y);
 }
 
@@ -121,7 +122,7 @@ void convolution_backward(const struct convolution *layer, const struct convolut
 {
     const struct model *model = layer->model;
     const struct links patches = all_rows(layer->input_patches.count);
-    kernels()->add_rows(all_rows(model->tiles), dy, layer->outputs, gradient + layer->bias);
+    kernels()->add_rows(all_rows(model->shape.sensors), dy, layer->outputs, gradient + layer->bias);
     kernels()->expand(layer->output_patches, dy, values->y);
     for (int p = 0; p < PLANES; p++) {
         kernels()->outer(patches, plane(values->x, p), layer->inputs, plane(values->y, p),

@@ -84,8 +84,8 @@ void linear_init(struct linear *layer, struct model *model, struct name name, in
                  int outputs)
 {
     *layer = (struct linear){.model = model, .inputs = inputs, .outputs = outputs};
-    layer->matrix = model_add_weights(model, name_format("%s.weight", name.text),
-                                      (struct shape){{inputs, outputs}}, uniform_start(inputs));
+    layer->matrix = model_add_matrix(model, name_format("%s.weight", name.text),
+                                     (struct shape){{inputs, outputs}}, uniform_start(inputs));
     layer->bias = model_add_weights(model, name_format("%s.bias", name.text),
                                     (struct shape){{outputs}}, uniform_start(inputs));
     layer->transposed = arena_take(&model->arena, (size_t)inputs * outputs, sizeof(float));

@@ -1,5 +1,4 @@
-/* What the models and their layers share. A new model is one file that fills in a struct
- * model_operations, and one row in model.c. */
+/* What the models and their layers share. */
 #pragma once
 
 #include "opo/base/arena.h"
@@ -7,7 +6,7 @@
 
 #include "kernels/kernels.h"
 
-enum { MAX_BLOCKS = 32, MAX_TENSORS = 16 * (MAX_BLOCKS + 1) };
+enum { MAX_BLOCKS = 32, MAX_TENSORS = 16 * (MAX_BLOCKS + 1), MAX_PASS_FLOATS = 500000000 };
 
 /* How a tensor of weights starts: centre + uniform(-spread, spread) + deviation · normal. */
 struct weight_start {
@@ -17,8 +16,7 @@ struct weight_start {
 struct model {
     const struct model_operations *operations;
     struct model_settings sizes; /* with none left automatic */
-    struct grid grid;
-    int tiles, tile_inputs;
+    struct model_shape shape;
     void *layers;       /* the model's own */
     size_t output_bias; /* where the prior goes */
     const float *zeros; /* (the widest layer) */
@@ -35,8 +33,8 @@ struct model {
 struct model_pass {
     const struct model *model;
     void *values;              /* the model's own */
-    struct links seen, unseen; /* tiles, each linked to itself */
-    int *tile_order;           /* holds both lists */
+    struct links seen, unseen; /* sensors, each linked to itself */
+    int *sensor_order;         /* holds both lists */
     size_t float_count;        /* asked for so far */
     int activation_count;
     struct activation activations[MAX_TENSORS];
@@ -44,6 +42,7 @@ struct model_pass {
 };
 
 struct model_operations {
+    struct model_row row;
     struct model_settings defaults;
     /* Refuses sizes that cannot work, or sets `layers` and `output_bias`. */
     bool (*build)(struct model *model, struct error *err);
@@ -58,8 +57,6 @@ struct model_operations {
     void (*attention)(const struct model_pass *pass, int block, int head, int tile, float *shares);
 };
 
-extern const struct model_operations conv_operations, vit_operations;
-
 /* The name of a tensor, or of a layer that its tensors' names start with. */
 struct name {
     char text[sizeof((struct tensor_place *)0)->name];
@@ -72,9 +69,11 @@ struct shape {
     int sizes[TENSOR_MAX_RANK];
 };
 
-/* Makes room in the block of weights, and gives the offset. */
+/* These make room in the block of weights, and give the offset; the second for a hidden matrix. */
 size_t model_add_weights(struct model *model, struct name name, struct shape shape,
                          struct weight_start start);
+size_t model_add_matrix(struct model *model, struct name name, struct shape shape,
+                        struct weight_start start);
 
 /* An activation, with the gradient of the loss with respect to it. */
 struct signal {

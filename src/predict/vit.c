@@ -66,21 +66,21 @@ static void block_init(struct block *block, struct model *model, int number)
 
 static bool vit_build(struct model *model, struct error *err)
 {
-    const int width = model->sizes.width, mixed = model->sizes.mixed, tiles = model->tiles;
+    const int width = model->sizes.width, mixed = model->sizes.mixed, tiles = model->shape.sensors;
     if (width % model->sizes.heads != 0)
         return FAIL_USAGE(err, "--heads %d does not divide --width %d", model->sizes.heads, width);
     if (tiles > MAX_TILES)
         return FAIL(err,
                     "--model vit attends between all pairs of tiles and takes at most %d; "
                     "a %d×%d grid needs --model conv",
-                    MAX_TILES, model->grid.rows, model->grid.cols);
+                    MAX_TILES, model->shape.grid.rows, model->shape.grid.cols);
     struct vit *vit = model->layers = ARENA_ARRAY(&model->arena, struct vit, 1);
     if (!vit)
         return FAIL_MEMORY(err);
 
     const struct weight_start small = {.deviation = 0.02}, zero = {0};
     const struct shape token = {{width}};
-    linear_init(&vit->tokenise, model, name_format("tokenise"), model->tile_inputs, width);
+    linear_init(&vit->tokenise, model, name_format("tokenise"), model->shape.readings, width);
     vit->mask_token = model_add_weights(model, name_format("mask_token"), token, small);
     vit->class_token = model_add_weights(model, name_format("class_token"), token, small);
     vit->position = model_add_weights(model, name_format("position"),
@@ -110,7 +110,7 @@ static void vit_load(struct model *model)
 
 static void block_values_init(struct block_values *v, struct model_pass *pass, int number)
 {
-    const int tokens = pass->model->tiles + 1;
+    const int tokens = pass->model->shape.sensors + 1;
     const int width = pass->model->sizes.width, hidden = pass->model->sizes.hidden;
     norm_values_init(&v->norm1, pass, name_format("block%d.norm1", number), tokens, width);
     v->qkv = pass_add_values(pass, name_format("block%d.qkv", number), tokens, 3 * width);
@@ -125,12 +125,12 @@ static void block_values_init(struct block_values *v, struct model_pass *pass, i
 static void vit_build_pass(struct model_pass *pass)
 {
     const struct model_settings *sizes = &pass->model->sizes;
-    const int tokens = pass->model->tiles + 1, width = sizes->width;
+    const int tokens = pass->model->shape.sensors + 1, width = sizes->width;
     struct vit_values *v = pass->values = ARENA_ARRAY(&pass->arena, struct vit_values, 1);
     if (!v)
         return;
     v->tokens = tokens;
-    v->features = pass_floats(pass, pass->model->tiles, width);
+    v->features = pass_floats(pass, pass->model->shape.sensors, width);
     v->streams[0] = pass_add_signal(pass, name_format("tokens"), tokens, width);
     for (int b = 0; b < sizes->blocks; b++) {
         block_values_init(&v->blocks[b], pass, b + 1);
@@ -183,8 +183,8 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
     const struct vit *vit = model->layers;
     const struct vit_values *v = pass->values;
     const int width = model->sizes.width;
-    linear_forward(&vit->tokenise, all_rows(model->tiles), inputs, v->features);
-    for (int tile = 0; tile < model->tiles; tile++) {
+    linear_forward(&vit->tokenise, all_rows(model->shape.sensors), inputs, v->features);
+    for (int tile = 0; tile < model->shape.sensors; tile++) {
         const float *token_gradient = v->streams[0].gradient + (1 + tile) * width;
         seen_gradient[tile] += dot(width, token_gradient, v->features + tile * width) -
                                dot(width, token_gradient, model->weights + vit->mask_token);
@@ -262,8 +262,8 @@ static void head_forward(const struct model_pass *pass, float *outputs)
         v->active_list[v->active.count] = i;
         v->active.count += v->mixed.values[i] != 0;
     }
-    kernels()->outer(v->active, v->mixed.values, 1, model->weights + vit->head, model->tiles,
-                     model->weights + model->output_bias, outputs);
+    kernels()->outer(v->active, v->mixed.values, 1, model->weights + vit->head,
+                     model->shape.sensors, model->weights + model->output_bias, outputs);
 }
 
 static void head_backward(const struct model_pass *pass, const float *output_gradient,
@@ -275,12 +275,12 @@ static void head_backward(const struct model_pass *pass, const float *output_gra
     const int width = model->sizes.width;
     const struct signal *stream = &v->streams[model->sizes.blocks];
 
-    add_values((size_t)model->tiles, output_gradient, gradient + model->output_bias);
-    kernels()->multiply(v->active, v->mixed.values, 1, output_gradient, model->tiles, NULL,
+    add_values((size_t)model->shape.sensors, output_gradient, gradient + model->output_bias);
+    kernels()->multiply(v->active, v->mixed.values, 1, output_gradient, model->shape.sensors, NULL,
                         gradient + vit->head);
     memset(v->mixed.gradient, 0, (size_t)width * model->sizes.mixed * sizeof(float));
-    kernels()->dot_rows(v->active, model->weights + vit->head, model->tiles, output_gradient,
-                        v->mixed.gradient);
+    kernels()->dot_rows(v->active, model->weights + vit->head, model->shape.sensors,
+                        output_gradient, v->mixed.gradient);
     linear_backward(&vit->mix, all_rows(width), v->channels.values, v->mixed.gradient, gradient,
                     v->channels.gradient);
     transpose(v->channels.gradient, width, v->tokens, v->inner_gradient);
@@ -317,7 +317,8 @@ static void vit_attention(const struct model_pass *pass, int block, int head, in
     attention_shares(&v->attention, v->qkv, head, 1 + tile, shares);
 }
 
-const struct model_operations vit_operations = {
+const struct model_operations model_vit = {
+    .row = {"θ' = head(attention blocks(I))", "the vision transformer", .has_attention = true},
     .defaults = {.width = 32, .blocks = 3, .heads = 4, .hidden = 128, .mixed = 32},
     .build = vit_build,
     .load = vit_load,

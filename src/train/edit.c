@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "opo/io/file.h"
-#include "pi.h"
+#include "parts.h"
+#include "validate.h"
 
 static const double largest_pi = 1e100;
 
@@ -21,30 +21,32 @@ bool trainer_use_settings(struct trainer *trainer, const struct settings *settin
                           struct error *err)
 {
     struct settings resolved = *settings;
-    trainer_resolve(trainer, &resolved);
+    settings_resolve(&resolved, dataset_count(trainer->context.data, SPLIT_TRAIN));
     settings = &resolved;
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++)
-        if (!row.live && setting_differs(&row, &trainer->settings, settings))
+        if (!row.live && setting_differs(&row, &trainer->context.settings, settings))
             return FAIL_USAGE(err, "%s cannot change during a run", row.name);
-    if (!same_acquisition(&trainer->settings, settings) &&
-        !(acquire_check(&settings->acquire, err) && routing_open(trainer, &settings->acquire, err)))
+    if (!same_acquisition(&trainer->context.settings, settings) &&
+        !router_open(&trainer->router, &trainer->context, &settings->acquire, err))
         return false;
-    trainer->settings = *settings;
+    trainer->context.settings = *settings;
     return true;
 }
 
 bool trainer_configure(struct trainer *trainer, const struct settings *settings, struct error *err)
 {
-    const struct settings before = trainer->settings;
+    const struct train_context *context = &trainer->context;
+    const struct settings before = context->settings;
     const struct state *state = &trainer->state;
     if (!trainer_use_settings(trainer, settings, err))
         return false;
     trainer_save(trainer, trainer->undo);
     if (!same_routes(&before, settings)) {
         /* The routes at hand, the kept one too, answer another question. */
-        state->counters->perturbed_count = 0;
-        if (!routing_follow_pi(trainer, SEARCH_THOROUGH, err) || !validate_afresh(trainer, err)) {
+        *state->pi.perturbed_count = 0;
+        if (!router_follow(&trainer->router, context, &state->pi, true, NULL, err) ||
+            !keep_afresh(context, trainer->predictor, state, err)) {
             struct error ignored;
             trainer_use_settings(trainer, &before, &ignored);
             trainer_restore(trainer, trainer->undo);
@@ -54,8 +56,8 @@ bool trainer_configure(struct trainer *trainer, const struct settings *settings,
     if (before.pi_update != settings->pi_update && !trainer_between_steps(trainer))
         state->status->record.pi_gradient_norm = NAN;
     if (before.loss != settings->loss && state->status->phase == PHASE_PRETRAIN)
-        state->counters->stopping_score = INFINITY;
-    advance_settle(trainer, false);
+        *state->stopping.score = INFINITY;
+    state->status->stage = stage_from(context, state->status->stage);
     return true;
 }
 
@@ -70,51 +72,53 @@ static bool check_pi(const double *pi, struct grid grid, struct error *err)
 
 bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err)
 {
-    if (!check_pi(pi, trainer->grid, err))
+    if (!check_pi(pi, trainer->context.grid, err))
         return false;
     const struct state *state = &trainer->state;
-    const size_t tiles = (size_t)trainer->tiles;
-    const uint64_t route_before = checksum(state->route->seen, tiles, 0);
+    const struct train_context *context = &trainer->context;
+    double changes;
     trainer_save(trainer, trainer->undo);
-    memmove(state->pi, pi, tiles * sizeof *pi);
+    memmove(state->pi.values, pi, (size_t)context->sensors * sizeof *pi);
     /* Whoever chooses another route must not be handed the old one as the result. */
-    if (routing_follow_pi(trainer, SEARCH_THOROUGH, err) &&
-        (checksum(state->route->seen, tiles, 0) == route_before || validate_afresh(trainer, err)))
+    if (router_follow(&trainer->router, context, &state->pi, true, &changes, err) &&
+        (changes == 0 || keep_afresh(context, trainer->predictor, state, err)))
         return true;
     trainer_restore(trainer, trainer->undo);
     return false;
 }
 
-static bool search_is_shared(const struct trainer *trainer, const struct trainer *source)
+static bool search_is_shared(const struct train_context *ours, const struct train_context *theirs)
 {
-    const struct settings *ours = &trainer->settings, *theirs = &source->settings;
-    return source->state.status->phase > PHASE_SEARCH && trainer->phase_steps[PHASE_SEARCH] > 0 &&
-           trainer->phase_steps[PHASE_SEARCH] == source->phase_steps[PHASE_SEARCH] &&
-           ours->seed == theirs->seed && same_routes(ours, theirs);
+    return theirs->status->phase > PHASE_SEARCH && ours->phase_steps[PHASE_SEARCH] > 0 &&
+           ours->phase_steps[PHASE_SEARCH] == theirs->phase_steps[PHASE_SEARCH] &&
+           ours->settings.seed == theirs->settings.seed &&
+           same_routes(&ours->settings, &theirs->settings);
 }
 
 bool trainer_adopt(struct trainer *trainer, const struct trainer *source, struct error *err)
 {
     const struct state *to = &trainer->state, *from = &source->state;
-    if (trainer->policy_weights != source->policy_weights || trainer->tiles != source->tiles)
+    if (to->policy_bytes != from->policy_bytes ||
+        trainer->context.sensors != source->context.sensors)
         return FAIL(err, "the pretrained model has other sizes");
-    const size_t moments = trainer->model_weights * sizeof(float);
-    memcpy(to->weights, from->weights, trainer->policy_weights * sizeof(float));
-    memcpy(to->adam_mean, from->adam_mean, moments);
-    memcpy(to->adam_square, from->adam_square, moments);
-    to->counters->weight_updates = from->counters->weight_updates;
+    const size_t moments = trainer->descent.weight_count * sizeof(float);
+    memcpy(to->weights.values, from->weights.values, to->policy_bytes);
+    memcpy(to->weights.mean, from->weights.mean, moments);
+    memcpy(to->weights.square, from->weights.square, moments);
+    *to->weights.updates = *from->weights.updates;
     to->status->step = from->status->step;
     to->status->maps_done = from->status->maps_done;
-    predictor_load(trainer->predictor, to->weights);
+    predictor_load(trainer->predictor, to->weights.values);
     bool ok;
-    if (search_is_shared(trainer, source)) {
+    if (search_is_shared(&trainer->context, &source->context)) {
         memcpy(to->search_scores, from->search_scores,
-               (size_t)trainer->settings.search_trials * sizeof(double));
+               (size_t)trainer->context.settings.search_trials * sizeof(double));
         to->status->phase = PHASE_SEARCH;
         ok = phases_leave(trainer, err);
     } else {
         ok = phases_enter(trainer, PHASE_SEARCH, err);
     }
-    advance_settle(trainer, true);
-    return ok && validate_and_keep(trainer, err);
+    to->status->stage = stage_from(&trainer->context, 0);
+    struct evaluation result;
+    return ok && keep_if_best(&trainer->context, trainer->predictor, to, &result, err);
 }

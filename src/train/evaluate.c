@@ -1,90 +1,116 @@
-/* Regret: the true cost of chosen paths against that of the best. */
+/* Regret (Peršak and Anjos, equation 7), relative to the optimum: Σ|⟨θ, x(θ')⟩ − ⟨θ, x(θ)⟩| over
+ * Σ|⟨θ, x(θ)⟩|. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "lane.h"
 #include "opo/base/macros.h"
+#include "tasks.h"
+#include "workspace.h"
 
-/* Predicted and true costs of a shard fill the path solver's lanes once. */
-enum { SHARD_MAPS = PATH_LANES / 2 };
+/* Predicted and true costs of a shard make one batch for the solver. */
+enum { SHARD_ROWS = DECISION_BATCH / 2 };
 
-struct flight_job {
-    struct predictor *predictor;
-    const struct flights *flights;
-    struct evaluation *sums; /* one a shard */
+struct score_sums {
+    double chosen, optimal, optimal_size, squared_error, output_square;
 };
 
-static double relative_regret(double chosen, double optimal)
+struct scoring_job {
+    struct predictor *predictor;
+    const struct scoring *scoring;
+    struct score_sums *sums; /* one a shard */
+};
+
+static double relative_regret(const struct decision_problem *problem, const struct score_sums *sums)
 {
-    if (optimal > 0)
-        return MAX(chosen / optimal - 1, 0); /* rounding can put a tied path a hair ahead */
-    return chosen > 0 ? INFINITY : 0;
+    const double sense = decision_sense(problem), size = sums->optimal_size;
+    if (size > 0) /* rounding can put a tied decision a hair ahead */
+        return MAX(sense * (sums->chosen / size - sums->optimal / size), 0);
+    return sense * sums->chosen > 0 ? INFINITY : 0;
 }
 
-static void fly_shard(void *context, int shard, int thread)
+double regret_of(const struct decision_problem *problem, double objective, double best)
 {
-    const struct flight_job *job = context;
-    const struct flights *flights = job->flights;
-    const struct map_shape *shape = &job->predictor->shape;
-    struct lane *lane = &job->predictor->lanes[thread];
-    struct evaluation *sums = &job->sums[shard];
-    const int tiles = grid_size(shape->grid), first = shard * SHARD_MAPS;
-    const int count = MIN(SHARD_MAPS, flights->count - first);
-    float *predicted = lane->trial_costs, *truth = predicted + count * tiles;
-    for (int i = 0; i < count; i++) {
-        if (cancelled(flights->cancel))
-            return;
-        const int flight = first + i;
-        const struct showing showing = {
-            .seen = flights->masks + (size_t)(flight / flights->flights_per_mask) * tiles,
-            .turn = flights->turns ? flights->turns[flight] : 0};
-        lane_fetch(lane, flights->data, flights->split,
-                   flights->maps ? flights->maps[flight] : flight, showing, truth + i * tiles);
-        lane_predict(lane, showing.seen, false, predicted + i * tiles);
-        for (int tile = 0; tile < tiles; tile++) {
-            const double error = predicted[i * tiles + tile] - truth[i * tiles + tile];
-            sums->mse += isfinite(lane->outputs[tile]) ? error * error : NAN;
-            if (flights->stakes)
-                flights->errors[flight] += flights->stakes[tile] * error * error;
+    return relative_regret(problem,
+                           &(struct score_sums){objective, best, .optimal_size = fabs(best)});
+}
+
+static void score_row(const struct decision_problem *problem, const struct scoring *scoring,
+                      int index, const float *truth, const float *decision, const float *best,
+                      struct score_sums *sums)
+{
+    const double chosen = decision_value(truth, decision, problem->variables) + problem->constant;
+    const double optimal = decision_value(truth, best, problem->variables) + problem->constant;
+    sums->chosen += chosen;
+    sums->optimal += optimal;
+    sums->optimal_size += fabs(optimal);
+    if (scoring->chosen)
+        scoring->chosen[index] = chosen;
+    if (scoring->optimal)
+        scoring->optimal[index] = optimal;
+}
+
+static bool score_shard(void *context, int shard, int thread, struct error *err)
+{
+    const struct scoring_job *job = context;
+    const struct scoring *scoring = job->scoring;
+    const struct predictor *predictor = job->predictor;
+    struct workspace *workspace = &predictor->workspaces[thread];
+    struct score_sums *sums = &job->sums[shard];
+    const int costs = predictor->counts.costs, first = shard * SHARD_ROWS;
+    const int count = MIN(SHARD_ROWS, scoring->count - first);
+    float *predicted = workspace->trial_costs, *truth = predicted + count * costs;
+    for (int k = 0, index = first; k < count; k++, index++) {
+        if (cancelled(scoring->cancel))
+            return true;
+        const uint8_t *seen =
+            scoring->masks + (size_t)(index / scoring->rows_per_mask) * predictor->counts.sensors;
+        const struct augmentation augmentation = {
+            .symmetry = scoring->symmetries ? scoring->symmetries[index] : 0};
+        workspace_fetch(workspace, scoring->data, scoring->split,
+                        scoring->rows ? scoring->rows[index] : index, seen, augmentation,
+                        truth + k * costs);
+        sums->output_square += workspace_forward(workspace, seen, false);
+        workspace_costs(workspace, predicted + k * costs);
+        for (int i = 0; i < costs; i++) {
+            const double error = predicted[k * costs + i] - truth[k * costs + i];
+            sums->squared_error += error * error;
+            if (scoring->error_weights)
+                scoring->errors[index] += scoring->error_weights[i] * error * error;
         }
     }
-    if (!path_solve_batch(lane->solver, shape->start, shape->goal, predicted, 2 * count,
-                          lane->trial_paths, &lane->error)) {
-        lane->failed = true;
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        const float *costs = truth + i * tiles;
-        const double chosen = path_cost(costs, lane->trial_paths + i * tiles, tiles);
-        const double optimal = path_cost(costs, lane->trial_paths + (count + i) * tiles, tiles);
-        sums->mean_cost += chosen;
-        sums->mean_optimal_cost += optimal;
-        if (flights->chosen)
-            flights->chosen[first + i] = chosen;
-        if (flights->optimal)
-            flights->optimal[first + i] = optimal;
-    }
+    const float *decisions = workspace->trial_decisions;
+    if (!decision_solve_batch(workspace->solver, predicted, 2 * count, workspace->trial_decisions,
+                              err))
+        return false;
+    for (int k = 0; k < count; k++)
+        score_row(predictor->problem, scoring, first + k, truth + k * costs, decisions + k * costs,
+                  decisions + (count + k) * costs, sums);
+    return true;
 }
 
-bool predictor_fly(struct predictor *predictor, const struct flights *flights,
-                   struct evaluation *result, struct error *err)
+bool predictor_score(struct predictor *predictor, const struct scoring *scoring,
+                     struct evaluation *result, struct error *err)
 {
-    const int count = flights->count, shards = (count + SHARD_MAPS - 1) / SHARD_MAPS;
+    const int count = scoring->count, shards = (count + SHARD_ROWS - 1) / SHARD_ROWS;
     if (count == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[flights->split]);
-    struct flight_job job = {predictor, flights, calloc((size_t)shards, sizeof *job.sums)};
+        return FAIL(err, "the data set has no %s maps", split_names[scoring->split]);
+    struct scoring_job job = {predictor, scoring, calloc((size_t)shards, sizeof *job.sums)};
     if (!job.sums)
         return FAIL_MEMORY(err);
-    pool_run(predictor->pool, shards, fly_shard, &job);
-    *result = (struct evaluation){0};
-    for (int shard = 0; shard < shards; shard++) {
-        result->mean_cost += job.sums[shard].mean_cost / count;
-        result->mean_optimal_cost += job.sums[shard].mean_optimal_cost / count;
-        result->mse += job.sums[shard].mse / count / grid_size(predictor->shape.grid);
+    const bool ok = tasks_run(predictor->pool, shards, score_shard, &job, err);
+    struct score_sums means = {0};
+    for (const struct score_sums *sums = job.sums; sums < job.sums + shards; sums++) {
+        means.chosen += sums->chosen / count;
+        means.optimal += sums->optimal / count;
+        means.optimal_size += sums->optimal_size / count;
+        means.squared_error += sums->squared_error / count / predictor->counts.costs;
+        means.output_square += sums->output_square / count;
     }
-    result->regret = relative_regret(result->mean_cost, result->mean_optimal_cost);
     free(job.sums);
-    return lanes_succeeded(predictor, err);
+    *result = (struct evaluation){
+        relative_regret(predictor->problem, &means), means.chosen, means.optimal,
+        isfinite(means.output_square) ? means.squared_error : NAN, sqrt(means.output_square)};
+    return ok;
 }
 
 bool predictor_evaluate(struct predictor *predictor, const struct dataset *data, enum split split,
@@ -92,87 +118,60 @@ bool predictor_evaluate(struct predictor *predictor, const struct dataset *data,
                         double *optimal, struct error *err)
 {
     const int count = dataset_count(data, split);
-    struct flights flights = {data, split, count, .masks = seen, .flights_per_mask = count};
-    flights.chosen = chosen;
-    flights.optimal = optimal;
-    return predictor_fly(predictor, &flights, result, err);
+    struct scoring scoring = {data, split, count, .masks = seen, .rows_per_mask = count};
+    scoring.chosen = chosen;
+    scoring.optimal = optimal;
+    return predictor_score(predictor, &scoring, result, err);
 }
 
-/* The maps of a split, read a path solver's batch at a time. */
-struct blind_walk {
-    const struct dataset *data;
-    enum split split;
-    struct path_solver *solver;
-    float *costs;   /* (PATH_LANES, tiles) */
-    uint8_t *paths; /* the same */
-    uint8_t *fixed; /* (tiles): the one path */
-    double *sums;   /* (tiles) */
-};
-
-static bool choose_fixed_path(const struct blind_walk *walk, const float *guide, struct error *err)
+static bool score_fixed(const struct scoring *scoring, const float *mean_costs,
+                        struct decision_solver *solver, struct score_sums *sums,
+                        struct arena *scratch, struct error *err)
 {
-    const struct map_shape *shape = dataset_shape(walk->data);
-    const int tiles = grid_size(shape->grid), maps = dataset_count(walk->data, walk->split);
-    for (int map = 0; !guide && map < maps; map++) {
-        dataset_costs(walk->data, walk->split, map, walk->costs);
-        for (int tile = 0; tile < tiles; tile++)
-            walk->sums[tile] += walk->costs[tile];
+    const struct decision_problem *problem = dataset_problem(scoring->data);
+    const int costs = problem->variables, rows = scoring->count;
+    float *truth = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    float *best = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    float *fixed = ARENA_ARRAY(scratch, float, costs);
+    double *totals = ARENA_ARRAY(scratch, double, costs);
+    if (scratch->failed)
+        return FAIL_MEMORY(err);
+    for (int row = 0; !mean_costs && row < rows; row++) {
+        dataset_costs(scoring->data, scoring->split, row, truth);
+        for (int i = 0; i < costs; i++)
+            totals[i] += truth[i];
     }
-    for (int tile = 0; tile < tiles; tile++)
-        walk->costs[tile] = guide ? guide[tile] : (float)(walk->sums[tile] / maps);
-    return path_solve_batch(walk->solver, shape->start, shape->goal, walk->costs, 1, walk->fixed,
-                            err);
-}
-
-static bool walk_fixed_path(const struct blind_walk *walk, struct evaluation *result,
-                            double *chosen, double *optimal, struct error *err)
-{
-    const struct map_shape *shape = dataset_shape(walk->data);
-    const int tiles = grid_size(shape->grid), maps = dataset_count(walk->data, walk->split);
-    double chosen_sum = 0, optimal_sum = 0;
-    for (int first = 0; first < maps; first += PATH_LANES) {
-        const int count = MIN(PATH_LANES, maps - first);
-        for (int i = 0; i < count; i++)
-            dataset_costs(walk->data, walk->split, first + i, walk->costs + i * tiles);
-        if (!path_solve_batch(walk->solver, shape->start, shape->goal, walk->costs, count,
-                              walk->paths, err))
-            return false;
-        for (int i = 0; i < count; i++) {
-            const float *costs = walk->costs + i * tiles;
-            const double paid = path_cost(costs, walk->fixed, tiles);
-            const double least = path_cost(costs, walk->paths + i * tiles, tiles);
-            chosen_sum += paid;
-            optimal_sum += least;
-            if (chosen)
-                chosen[first + i] = paid;
-            if (optimal)
-                optimal[first + i] = least;
-        }
+    for (int i = 0; i < costs; i++)
+        truth[i] = mean_costs ? mean_costs[i] : (float)(totals[i] / rows);
+    bool ok = decision_solve_batch(solver, truth, 1, fixed, err);
+    for (int first = 0; ok && first < rows; first += DECISION_BATCH) {
+        const int count = MIN(DECISION_BATCH, rows - first);
+        for (int k = 0; k < count; k++)
+            dataset_costs(scoring->data, scoring->split, first + k, truth + k * costs);
+        ok = decision_solve_batch(solver, truth, count, best, err);
+        for (int k = 0; ok && k < count; k++)
+            score_row(problem, scoring, first + k, truth + k * costs, fixed, best + k * costs,
+                      sums);
     }
-    *result = (struct evaluation){relative_regret(chosen_sum, optimal_sum), chosen_sum / maps,
-                                  optimal_sum / maps, NAN};
-    return true;
+    return ok;
 }
 
 bool blind_evaluate(const struct dataset *data, enum split split, const float *mean_costs,
                     struct evaluation *result, double *chosen, double *optimal, struct error *err)
 {
-    if (dataset_count(data, split) == 0)
+    struct scoring scoring = {data, split, .count = dataset_count(data, split)};
+    scoring.chosen = chosen;
+    scoring.optimal = optimal;
+    if (scoring.count == 0)
         return FAIL(err, "the data set has no %s maps", split_names[split]);
-    const struct grid grid = dataset_shape(data)->grid;
-    const int tiles = grid_size(grid), batch_tiles = PATH_LANES * tiles;
     struct arena scratch = {0};
-    const struct blind_walk walk = {data,
-                                    split,
-                                    path_solver_new(grid, PATH_SWEEP, err),
-                                    ARENA_ARRAY(&scratch, float, batch_tiles),
-                                    ARENA_ARRAY(&scratch, uint8_t, batch_tiles),
-                                    ARENA_ARRAY(&scratch, uint8_t, tiles),
-                                    ARENA_ARRAY(&scratch, double, tiles)};
-    const bool ok = walk.solver && (!scratch.failed || FAIL_MEMORY(err)) &&
-                    choose_fixed_path(&walk, mean_costs, err) &&
-                    walk_fixed_path(&walk, result, chosen, optimal, err);
-    path_solver_delete(walk.solver);
+    struct score_sums sums = {0};
+    struct decision_solver *solver = decision_solver_new(dataset_problem(data), err);
+    const bool ok = solver && score_fixed(&scoring, mean_costs, solver, &sums, &scratch, err);
+    *result =
+        (struct evaluation){relative_regret(dataset_problem(data), &sums),
+                            sums.chosen / scoring.count, sums.optimal / scoring.count, NAN, NAN};
+    decision_solver_delete(solver);
     arena_done(&scratch);
     return ok;
 }
@@ -180,9 +179,8 @@ bool blind_evaluate(const struct dataset *data, enum split split, const float *m
 bool blind_regret(const struct dataset *data, enum split split, const float *mean_costs,
                   double *regret, struct error *err)
 {
-    struct evaluation result;
-    if (!blind_evaluate(data, split, mean_costs, &result, NULL, NULL, err))
-        return false;
+    struct evaluation result = {0};
+    const bool ok = blind_evaluate(data, split, mean_costs, &result, NULL, NULL, err);
     *regret = result.regret;
-    return true;
+    return ok;
 }

@@ -1,15 +1,25 @@
-/* Passing from one phase to the next. */
+/* Passing from one phase to the next (Peršak and Anjos, section 3.2). */
 #include <math.h>
 #include <string.h>
 
-#include "pi.h"
+#include "parts.h"
+#include "validate.h"
 
-bool search_draw(struct trainer *trainer, int64_t trial, struct error *err)
+bool phases_draw_pi(struct trainer *trainer, int64_t trial, struct error *err)
 {
-    pi_initialise(trainer, trial);
-    return routing_solve(trainer, 0, trainer->state.pi, NULL,
-                         rng_fork(trainer_rng(trainer, FOR_PI, trial), 0), trainer->state.route,
-                         err);
+    const struct train_context *context = &trainer->context;
+    const enum pi_start start = context->settings.pi_start;
+    const struct pi_state *pi = &trainer->state.pi;
+    struct rng rng = plan_rng(context, FOR_PI, trial);
+    const struct rng route_rng = rng_fork(rng, 0);
+    for (int i = 0; i < context->sensors; i++)
+        if (trainer->given_pi)
+            pi->values[i] = trainer->given_pi[i];
+        else if (start == PI_START_RANDOM || context->status->phase == PHASE_SEARCH)
+            pi->values[i] = rng_between(&rng, 0.495, 0.505);
+        else
+            pi->values[i] = start == PI_START_PATHS ? statistics_pi(&context->statistics, i) : 1;
+    return router_solve(&trainer->router, context, 0, pi->values, NULL, route_rng, pi->route, err);
 }
 
 static int trial_with_rank(const double *scores, int trials, int rank)
@@ -28,63 +38,59 @@ static int trial_with_rank(const double *scores, int trials, int rank)
 /* A run that asks for a lesser start or fresh weights gets no credit for what came before. */
 static bool start_learning(struct trainer *trainer, struct error *err)
 {
-    const struct settings *settings = &trainer->settings;
-    if (settings->weights_start == WEIGHTS_JOINT) {
-        descent_restart(trainer);
-        return keep_untrained(trainer, err);
+    const struct train_context *context = &trainer->context;
+    if (context->settings.weights_start == WEIGHTS_JOINT) {
+        descent_restart(&trainer->descent, context, &trainer->state.weights);
+        return keep_untrained(context, trainer->predictor, &trainer->state, err);
     }
-    const bool lesser = trainer->phase_steps[PHASE_SEARCH] > 0 && settings->search_rank > 1;
-    return !lesser || validate_afresh(trainer, err);
+    const bool lesser = context->phase_steps[PHASE_SEARCH] > 0 && context->settings.search_rank > 1;
+    return !lesser || keep_afresh(context, trainer->predictor, &trainer->state, err);
 }
 
 bool phases_enter(struct trainer *trainer, enum phase phase, struct error *err)
 {
     const struct state *state = &trainer->state;
     const bool was_preparing = phase <= PHASE_LEARN;
-    while (phase < PHASE_DONE && trainer->phase_steps[phase] == 0)
+    while (phase < PHASE_DONE && trainer->context.phase_steps[phase] == 0)
         phase++;
     state->status->phase = phase;
-    state->status->phase_start = state->counters->stopping_step = state->status->step;
-    state->counters->stopping_score = INFINITY;
-    state->counters->perturbed_count = 0;
+    state->status->phase_start = *state->stopping.step = state->status->step;
+    *state->stopping.score = INFINITY;
+    *state->pi.perturbed_count = 0;
     const bool on_route = phase == PHASE_LEARN || phase == PHASE_TUNE;
     return !(was_preparing && on_route) || start_learning(trainer, err);
 }
 
-static bool conclude(struct trainer *trainer, struct error *err)
-{
-    const struct state *state = &trainer->state;
-    const struct settings *settings = &trainer->settings;
-    switch (state->status->phase) {
-    case PHASE_PRETRAIN:
-        if (isfinite(state->counters->stopping_score)) {
-            memcpy(state->weights, state->stopping_weights,
-                   trainer->policy_weights * sizeof(float));
-            predictor_load(trainer->predictor, state->weights);
-        }
-        return true;
-    case PHASE_SEARCH:
-        return search_draw(
-            trainer,
-            trial_with_rank(state->search_scores, settings->search_trials, settings->search_rank),
-            err);
-    default:
-        return true;
-    }
-}
-
 bool phases_leave(struct trainer *trainer, struct error *err)
 {
-    return conclude(trainer, err) &&
-           phases_enter(trainer, (enum phase)(trainer->state.status->phase + 1), err);
+    const struct state *state = &trainer->state;
+    const struct settings *settings = &trainer->context.settings;
+    const enum phase phase = (enum phase)state->status->phase;
+    if (phase == PHASE_PRETRAIN && isfinite(*state->stopping.score)) {
+        memcpy(state->weights.values, state->stopping.weights, state->policy_bytes);
+        predictor_load(trainer->predictor, state->weights.values);
+    }
+    if (phase == PHASE_SEARCH) {
+        const int trial =
+            trial_with_rank(state->search_scores, settings->search_trials, settings->search_rank);
+        if (!phases_draw_pi(trainer, trial, err))
+            return false;
+    }
+    return phases_enter(trainer, phase + 1, err);
 }
 
 bool phases_start(struct trainer *trainer, struct error *err)
 {
-    struct train_status *status = trainer->state.status;
-    descent_restart(trainer);
-    if (!search_draw(trainer, 0, err) || !keep_untrained(trainer, err) ||
-        !blind_regret(trainer->data, SPLIT_VAL, NULL, &status->blind_regret, err))
-        return false;
-    return phases_enter(trainer, PHASE_PRETRAIN, err);
+    struct train_context *context = &trainer->context;
+    const struct settings *settings = &context->settings;
+    context->phase_steps[PHASE_PRETRAIN] = plan_steps(context, settings->pretrain_epochs);
+    context->phase_steps[PHASE_SEARCH] = trainer->given_pi ? 0 : settings->search_trials;
+    context->phase_steps[PHASE_LEARN] = plan_steps(context, settings->learn_epochs);
+    context->phase_steps[PHASE_TUNE] = plan_steps(context, settings->tune_epochs);
+    descent_restart(&trainer->descent, context, &trainer->state.weights);
+    return phases_draw_pi(trainer, 0, err) &&
+           keep_untrained(context, trainer->predictor, &trainer->state, err) &&
+           blind_regret(context->data, SPLIT_VAL, NULL, &trainer->state.status->blind_regret,
+                        err) &&
+           phases_enter(trainer, PHASE_PRETRAIN, err);
 }

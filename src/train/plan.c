@@ -1,108 +1,84 @@
-/* How long the phases are, and what falls due when. Where a function says "due", the step under
- * way is not yet counted. */
+#include "plan.h"
+
 #include <math.h>
 
 #include "opo/base/macros.h"
-#include "pi.h"
 
-static int64_t steps_for(const struct trainer *trainer, double epochs)
+struct rng plan_rng(const struct train_context *context, enum purpose purpose, int64_t key)
 {
-    return (int64_t)ceil(epochs * dataset_count(trainer->data, SPLIT_TRAIN) /
-                         trainer->settings.batch);
+    return rng_fork(rng_fork(rng_from((uint64_t)context->settings.seed), purpose), (uint64_t)key);
 }
 
-void plan_phases(struct trainer *trainer)
+int plan_symmetry(const struct train_context *context, struct rng *rng)
 {
-    const struct settings *settings = &trainer->settings;
-    trainer->phase_steps[PHASE_PRETRAIN] = steps_for(trainer, settings->pretrain_epochs);
-    trainer->phase_steps[PHASE_SEARCH] = trainer->given_pi ? 0 : settings->search_trials;
-    trainer->phase_steps[PHASE_LEARN] = steps_for(trainer, settings->learn_epochs);
-    trainer->phase_steps[PHASE_TUNE] = steps_for(trainer, settings->tune_epochs);
+    const struct symmetries *symmetries = &context->statistics.symmetries;
+    const int symmetry = symmetries->members[rng_below(rng, symmetries->count)];
+    return context->settings.symmetries == SYMMETRIES_AUTO ? symmetry : 0;
 }
 
-int trainer_steps_per_epoch(const struct trainer *trainer)
+int64_t plan_steps(const struct train_context *context, double epochs)
 {
-    return (int)steps_for(trainer, 1);
+    return (int64_t)ceil(epochs * dataset_count(context->data, SPLIT_TRAIN) /
+                         context->settings.batch);
 }
 
-int64_t trainer_planned_steps(const struct trainer *trainer)
+double plan_phase_fraction(const struct train_context *context)
 {
-    const struct train_status *status = trainer->state.status;
-    int64_t steps = status->phase_start;
-    for (int64_t phase = status->phase; phase < PHASE_DONE; phase++)
-        steps += trainer->phase_steps[phase];
-    return steps;
-}
-
-static int64_t steps_into_phase(const struct trainer *trainer)
-{
-    return trainer->state.status->step - trainer->state.status->phase_start;
-}
-
-double plan_phase_fraction(const struct trainer *trainer)
-{
-    return (double)steps_into_phase(trainer) /
-           (double)trainer->phase_steps[trainer->state.status->phase];
+    return (double)plan_steps_into_phase(context) /
+           (double)context->phase_steps[context->status->phase];
 }
 
 /* One cycle spans all phases that train the weights: a short rise, then a straight fall. */
-double plan_rate(const struct trainer *trainer)
+double plan_rate(const struct train_context *context, int64_t weight_updates)
 {
-    if (trainer->settings.schedule == SCHEDULE_CONSTANT)
-        return trainer->settings.rate;
-    double done = (double)steps_into_phase(trainer), total = 0;
+    if (context->settings.schedule == SCHEDULE_CONSTANT)
+        return context->settings.rate;
+    double done = (double)plan_steps_into_phase(context), total = 0;
     for (int phase = 0; phase < PHASE_DONE; phase++) {
-        const double steps = phase == PHASE_SEARCH ? 0 : (double)trainer->phase_steps[phase];
+        const double steps = phase == PHASE_SEARCH ? 0 : (double)context->phase_steps[phase];
         total += steps;
-        done += phase < trainer->state.status->phase ? steps : 0;
+        done += phase < context->status->phase ? steps : 0;
     }
-    const double rise = (double)(trainer->state.counters->weight_updates + 1) / MIN(total / 10, 60);
-    return trainer->settings.rate * MIN(rise, 1) * (1 - done / total);
+    const double rise = (double)(weight_updates + 1) / MIN(total / 10, 60);
+    return context->settings.rate * MIN(rise, 1) * (1 - done / total);
 }
 
-bool plan_validation_due(const struct trainer *trainer)
+const struct pi_update_row *plan_pi_update(const struct train_context *context)
 {
-    const int64_t step = trainer->state.status->step + 1;
-    if (trainer->settings.validate_every != OPTION_AUTO)
-        return step % trainer->settings.validate_every == 0;
+    const struct pi_update_row *row = pi_update_of(&context->settings);
+    return context->status->phase == PHASE_LEARN && row->moves ? row : NULL;
+}
+
+bool plan_pi_due(const struct train_context *context)
+{
+    const struct pi_update_row *row = plan_pi_update(context);
+    return row &&
+           (row->every_step || plan_steps_into_phase(context) % context->settings.pi_every == 0);
+}
+
+bool plan_validation_due(const struct train_context *context)
+{
+    const int64_t step = context->status->step + 1;
+    if (context->settings.validate_every != OPTION_AUTO)
+        return step % context->settings.validate_every == 0;
     /* Often at first, while the curve falls fast; then for about 3% of the time. */
-    const int64_t longest = 10 * (int64_t)dataset_count(trainer->data, SPLIT_VAL);
+    const int64_t longest = 10 * (int64_t)dataset_count(context->data, SPLIT_VAL);
     int64_t interval = 16;
-    while (interval * 4 <= step && interval * 2 * trainer->settings.batch <= longest)
+    while (interval * 4 <= step && interval * 2 * context->settings.batch <= longest)
         interval *= 2;
     return step % interval == 0;
 }
 
-bool plan_stopping_check_due(const struct trainer *trainer)
+bool plan_stopping_check_due(const struct train_context *context)
 {
-    return trainer->settings.patience > 0 && trainer->state.status->phase != PHASE_SEARCH &&
-           (steps_into_phase(trainer) + 1) % trainer_steps_per_epoch(trainer) == 0;
+    return context->settings.patience > 0 && context->status->phase != PHASE_SEARCH &&
+           (plan_steps_into_phase(context) + 1) % plan_steps(context, 1) == 0;
 }
 
-bool plan_phase_ends(const struct trainer *trainer)
+bool plan_phase_ends(const struct train_context *context, int64_t improved)
 {
-    const struct state *state = &trainer->state;
-    const int64_t waited = state->status->step + 1 - state->counters->stopping_step;
-    return steps_into_phase(trainer) + 1 >= trainer->phase_steps[state->status->phase] ||
-           (plan_stopping_check_due(trainer) &&
-            waited >= (int64_t)trainer->settings.patience * trainer_steps_per_epoch(trainer));
-}
-
-bool trainer_has_stage(const struct trainer *trainer, enum stage stage)
-{
-    const int64_t phase = trainer->state.status->phase;
-    const struct pi_estimator *estimator = pi_estimator(trainer);
-    switch (stage) {
-    case STAGE_ROUTE:
-        return phase != PHASE_PRETRAIN;
-    case STAGE_LOSS:
-    case STAGE_BACKWARD:
-        return phase != PHASE_SEARCH;
-    case STAGE_COUNTERFACTUAL:
-        return estimator && estimator->counterfactual && estimator->due(trainer);
-    case STAGE_PERTURB:
-        return estimator && estimator->due(trainer);
-    default:
-        return true;
-    }
+    const int64_t waited = context->status->step + 1 - improved;
+    return plan_steps_into_phase(context) + 1 >= context->phase_steps[context->status->phase] ||
+           (plan_stopping_check_due(context) &&
+            waited >= context->settings.patience * plan_steps(context, 1));
 }

@@ -2,87 +2,75 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lane.h"
+#include "workspace.h"
 
-/* What a struct probe points to, beyond the first lane. */
-struct probe_room {
-    float *costs; /* (2, tiles): predicted, then true */
-    uint8_t *paths;
-    float *seen_gradient, *weight_gradient;
-};
-
-static void tabulate_turns(struct predictor *predictor)
-{
-    const struct grid grid = predictor->shape.grid;
-    const struct grid photo = {predictor->shape.tile_size, predictor->shape.tile_size};
-    const int tiles = grid_size(grid), bytes = map_tile_bytes(&predictor->shape);
-    for (int turn = 0; turn < TURN_COUNT; turn++) {
-        for (int i = 0; i < tiles; i++)
-            predictor->tile_sources[turn * tiles + i] = turn_source(turn, grid, i);
-        for (int i = 0; i < bytes; i++)
-            predictor->byte_sources[turn * bytes + i] = 3 * turn_source(turn, photo, i / 3) + i % 3;
-    }
-}
-
-static bool set_up(struct predictor *predictor, const struct settings *settings, struct error *err)
+static bool set_up(struct predictor *predictor, const struct settings *settings,
+                   const struct map_shape *maps, struct error *err)
 {
     struct arena *arena = &predictor->arena;
-    const int tiles = grid_size(predictor->shape.grid), bytes = map_tile_bytes(&predictor->shape);
-    predictor->model = model_new(&settings->model, predictor->shape.grid, bytes, err);
+    const int tiles = grid_size(maps->grid), threads = pool_threads(predictor->pool);
+    const struct model_shape shape = {tiles, map_tile_bytes(maps), tiles, maps->grid};
+    predictor->counts = (struct data_counts){shape.sensors, shape.readings, shape.costs};
+    predictor->problem = predictor->own_problem = decision_grid_path(
+        maps->grid, maps->start, maps->goal, settings->path_method == PATH_METHOD_LP, err);
+    predictor->model = predictor->problem ? model_new(&settings->model, &shape, err) : NULL;
     if (!predictor->model)
         return false;
-    predictor->lanes = ARENA_ARRAY(arena, struct lane, pool_threads(predictor->pool));
-    predictor->tile_sources = ARENA_ARRAY(arena, int, TURN_COUNT *tiles);
-    predictor->byte_sources = ARENA_ARRAY(arena, int, TURN_COUNT *bytes);
-    struct probe_room *room = predictor->probe_room = ARENA_ARRAY(arena, struct probe_room, 1);
+    predictor->photos = photo_encoder_new(maps, arena);
+    predictor->workspaces = ARENA_ARRAY(arena, struct workspace, threads);
+    predictor->unused_gradient = ARENA_ARRAY(arena, float, model_weight_count(predictor->model));
     if (arena->failed)
         return FAIL_MEMORY(err);
-    room->costs = ARENA_ARRAY(arena, float, 2 * tiles);
-    room->paths = ARENA_ARRAY(arena, uint8_t, 2 * tiles);
-    room->seen_gradient = ARENA_ARRAY(arena, float, tiles);
-    room->weight_gradient = ARENA_ARRAY(arena, float, model_weight_count(predictor->model));
-    tabulate_turns(predictor);
-    for (int i = 0; i < pool_threads(predictor->pool); i++)
-        if (!lane_init(&predictor->lanes[i], predictor, settings->path_method, err))
+    for (int i = 0; i < threads; i++)
+        if (!workspace_init(&predictor->workspaces[i], predictor, err))
             return false;
     return true;
 }
 
-struct predictor *predictor_new(const struct settings *settings, const struct map_shape *shape,
-                                struct pool *pool, struct error *err)
+struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *shape,
+                                     struct pool *pool, struct error *err)
 {
     struct predictor *predictor = calloc(1, sizeof *predictor);
-    if (!predictor) {
-        FAIL_MEMORY(err);
-        return NULL;
-    }
-    predictor->shape = *shape;
-    predictor->pool = pool;
-    if (set_up(predictor, settings, err))
+    if (predictor)
+        predictor->pool = pool;
+    if (predictor ? set_up(predictor, settings, shape, err) : FAIL_MEMORY(err))
         return predictor;
     predictor_delete(predictor);
     return NULL;
+}
+
+struct predictor *predictor_for_data(const struct settings *settings, const struct dataset *data,
+                                     struct pool *pool, struct error *err)
+{
+    return predictor_for_maps(settings, dataset_shape(data), pool, err);
 }
 
 void predictor_delete(struct predictor *predictor)
 {
     if (!predictor)
         return;
-    for (int i = 0; predictor->lanes && i < pool_threads(predictor->pool); i++)
-        lane_done(&predictor->lanes[i]);
+    for (int i = 0; predictor->workspaces && i < pool_threads(predictor->pool); i++)
+        workspace_done(&predictor->workspaces[i]);
     model_delete(predictor->model);
+    decision_delete(predictor->own_problem);
     arena_done(&predictor->arena);
+    arena_done(&predictor->probe_arena);
     free(predictor);
 }
 
 size_t predictor_weight_count(const struct predictor *predictor)
 {
-    return model_weight_count(predictor->model) + calibration_floats(predictor->shape.grid);
+    return model_weight_count(predictor->model) + calibration_floats(predictor->counts.costs);
 }
 
 const struct model *predictor_model(const struct predictor *predictor)
 {
     return predictor->model;
+}
+
+const struct decision_problem *predictor_problem(const struct predictor *predictor)
+{
+    return predictor->problem;
 }
 
 void predictor_load(struct predictor *predictor, const float *weights)
@@ -91,51 +79,107 @@ void predictor_load(struct predictor *predictor, const float *weights)
     predictor->calibration = (const void *)(weights + model_weight_count(predictor->model));
 }
 
+static bool run_forward(struct predictor *predictor, bool training, struct row_result *result,
+                        struct arena *arena, struct error *err)
+{
+    struct workspace *workspace = predictor->workspaces;
+    const int count = predictor->counts.costs;
+    const float *truth = result->true_costs;
+    float *raw = ARENA_ARRAY(arena, float, count);
+    float *costs = ARENA_ARRAY(arena, float, 2 * count); /* predicted, then true */
+    float *decisions = ARENA_ARRAY(arena, float, 2 * count);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    workspace_encode(workspace, result->readings, training ? NULL : result->seen,
+                     (struct augmentation){0});
+    workspace_forward(workspace, result->seen, training);
+    workspace_costs(workspace, costs);
+    for (int i = 0; i < count; i++)
+        raw[i] = predictor->calibration->cost_unit * workspace->outputs[i];
+    if (truth)
+        memcpy(costs + count, truth, (size_t)count * sizeof *truth);
+    if (!decision_solve_batch(workspace->solver, costs, truth ? 2 : 1, decisions, err))
+        return false;
+    *result = (struct row_result){
+        result->readings, result->seen,          truth,         raw,        costs, decisions,
+        .objective = NAN, .best_objective = NAN, .regret = NAN, .loss = NAN};
+    if (truth) {
+        const double constant = predictor->problem->constant;
+        result->best_decision = decisions + count;
+        result->objective = decision_value(truth, decisions, count) + constant;
+        result->best_objective = decision_value(truth, decisions + count, count) + constant;
+        result->regret = regret_of(predictor->problem, result->objective, result->best_objective);
+    }
+    return true;
+}
+
+bool predictor_run(struct predictor *predictor, struct row_result *result, struct arena *arena,
+                   struct error *err)
+{
+    return run_forward(predictor, false, result, arena, err);
+}
+
+bool predictor_trace(struct predictor *predictor, const struct settings *settings, uint64_t seed,
+                     struct row_result *result, struct arena *arena, struct error *err)
+{
+    struct workspace *workspace = predictor->workspaces;
+    const int sensors = predictor->counts.sensors, costs = predictor->counts.costs;
+    const float unit = predictor->calibration->cost_unit;
+    for (int i = 0; i < costs; i++)
+        workspace->truth[i] = result->true_costs[i] / unit;
+    struct loss_case loss;
+    if (!run_forward(predictor, true, result, arena, err) ||
+        !workspace_loss(workspace, settings, rng_from(seed), &loss, err))
+        return false;
+    const size_t trial_floats = (size_t)loss.perturbed_count * costs;
+    float *perturbed = ARENA_ARRAY(arena, float, trial_floats);
+    float *cost_gradient = ARENA_ARRAY(arena, float, costs);
+    float *seen_gradient = ARENA_ARRAY(arena, float, sensors);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    model_backward(workspace->pass, workspace->inputs, result->seen, workspace->gradient,
+                   predictor->unused_gradient, seen_gradient);
+    const float loss_unit = powf(unit, (float)loss_of(settings)->degree);
+    for (int i = 0; i < costs; i++)
+        cost_gradient[i] = workspace->gradient[i] * (loss_unit / unit);
+    for (int i = 0; i < sensors; i++)
+        seen_gradient[i] *= loss_unit;
+    result->loss = loss.value;
+    result->cost_gradient = cost_gradient;
+    result->seen_gradient = seen_gradient;
+    result->perturbed_count = loss.perturbed_count;
+    result->perturbed_decisions =
+        memcpy(perturbed, trial_decision(&loss, 1), trial_floats * sizeof(float));
+    result->pass = workspace->pass;
+    return true;
+}
+
+static const float *widened(struct predictor *predictor, const uint8_t *photos)
+{
+    for (int i = 0; i < predictor->counts.sensors * predictor->counts.readings; i++)
+        predictor->workspaces->readings[i] = photos[i];
+    return predictor->workspaces->readings;
+}
+
 void predictor_costs(struct predictor *predictor, const uint8_t *photos, const uint8_t *seen,
                      float *costs)
 {
-    lane_show(predictor->lanes, photos, (struct showing){.seen = seen});
-    lane_predict(predictor->lanes, seen, false, costs);
+    workspace_encode(predictor->workspaces, widened(predictor, photos), seen,
+                     (struct augmentation){0});
+    workspace_forward(predictor->workspaces, seen, false);
+    workspace_costs(predictor->workspaces, costs);
 }
 
 bool predictor_probe(struct predictor *predictor, const struct settings *settings,
                      const uint8_t *photos, const uint8_t *seen, const float *true_costs,
                      uint64_t seed, struct probe *probe, struct error *err)
 {
-    struct lane *lane = predictor->lanes;
-    const struct probe_room *room = predictor->probe_room;
-    const struct map_shape *shape = &predictor->shape;
-    const int tiles = grid_size(shape->grid);
-    const float unit = predictor->calibration->cost_unit;
-    for (int i = 0; i < tiles; i++) {
-        room->costs[tiles + i] = true_costs[i];
-        lane->truth[i] = true_costs[i] / unit;
-        room->seen_gradient[i] = 0;
-    }
-    lane_show(lane, photos, (struct showing){.seen = seen, .all_tiles = true});
-    lane_predict(lane, seen, true, room->costs);
-    struct loss_case loss;
-    if (!path_solve_batch(lane->solver, shape->start, shape->goal, room->costs, 2, room->paths,
-                          err) ||
-        !lane_loss(lane, settings, rng_from(seed), &loss, err))
-        return false;
-    model_backward(lane->pass, lane->inputs, seen, lane->gradient, room->weight_gradient,
-                   room->seen_gradient);
-    const float loss_unit = powf(unit, (float)loss_table[settings->loss].degree);
-    for (int i = 0; i < tiles; i++) {
-        lane->gradient[i] *= loss_unit / unit;
-        room->seen_gradient[i] *= loss_unit;
-    }
-    *probe = (struct probe){.costs = room->costs,
-                            .path = room->paths,
-                            .best_path = room->paths + tiles,
-                            .cost = path_cost(true_costs, room->paths, tiles),
-                            .best_cost = path_cost(true_costs, room->paths + tiles, tiles),
-                            .loss = loss.value,
-                            .cost_gradient = lane->gradient,
-                            .seen_gradient = room->seen_gradient,
-                            .perturbed_count = loss.perturbed_count,
-                            .perturbed_paths = lane->trial_paths + tiles,
-                            .pass = lane->pass};
-    return true;
+    struct row_result r = {
+        .readings = widened(predictor, photos), .seen = seen, .true_costs = true_costs};
+    arena_done(&predictor->probe_arena);
+    const bool ok = predictor_trace(predictor, settings, seed, &r, &predictor->probe_arena, err);
+    *probe = (struct probe){
+        r.costs, r.loss, r.cost_gradient, r.seen_gradient, r.perturbed_count, r.perturbed_decisions,
+        r.pass};
+    return ok;
 }

@@ -1,79 +1,114 @@
-/* From π to a route. */
+#include "routing.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
-#include "state.h"
+#include "tasks.h"
 
-void routing_close(struct trainer *trainer)
+bool router_init(struct router *router, const struct train_context *context, struct arena *arena,
+                 struct error *err)
 {
-    for (int i = 0; trainer->routers && i < pool_threads(trainer->pool); i++) {
-        acquirer_delete(trainer->routers[i].acquirer);
-        trainer->routers[i].acquirer = NULL;
-    }
+    const struct acquire_settings *settings = &context->settings.acquire;
+    router->closed = ARENA_ARRAY(arena, uint8_t, context->sensors);
+    router->rewards = ARENA_ARRAY(arena, double, pool_threads(context->pool) * context->sensors);
+    for (int i = 0; i < 2; i++)
+        router->spare[i] = arena_take(arena, route_bytes(context->grid), 1);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    return mask_read(settings->no_fly, context->grid, router->closed, err) &&
+           router_open(router, context, settings, err);
 }
 
-bool routing_open(struct trainer *trainer, const struct acquire_settings *settings,
+void router_done(struct router *router)
+{
+    for (int i = 0; i < POOL_MAX_THREADS; i++)
+        acquirer_delete(router->acquirers[i]);
+}
+
+bool router_open(struct router *router, const struct train_context *context,
+                 const struct acquire_settings *settings, struct error *err)
+{
+    struct router fresh = {0};
+    bool ok = acquire_check(settings, err);
+    for (int i = 0; ok && i < pool_threads(context->pool); i++) {
+        fresh.acquirers[i] =
+            acquirer_new(settings, context->grid, *settings->no_fly ? router->closed : NULL, err);
+        ok = fresh.acquirers[i] != NULL;
+    }
+    router_done(ok ? router : &fresh);
+    if (ok)
+        memcpy(router->acquirers, fresh.acquirers, sizeof fresh.acquirers);
+    return ok;
+}
+
+static const double *rewards_for(const struct router *router, const struct train_context *context,
+                                 int thread, const double *pi)
+{
+    if (!context->settings.pi_rounding)
+        return pi;
+    double *rewards = router->rewards + (size_t)thread * context->sensors;
+    const int range = MAX(acquirer_range(router->acquirers[thread]), 0);
+    for (int i = 0; i < context->sensors; i++)
+        rewards[i] = MAX(round(1000 * pi[i]), 0) + range;
+    return rewards;
+}
+
+bool router_solve(struct router *router, const struct train_context *context, int thread,
+                  const double *pi, const struct route *warm, struct rng rng, struct route *route,
                   struct error *err)
 {
-    const int threads = pool_threads(trainer->pool);
-    struct acquirer *fresh[POOL_MAX_THREADS] = {0};
-    int made = 0;
-    while (made < threads &&
-           (fresh[made] = acquirer_new(settings, trainer->grid,
-                                       *settings->no_fly ? trainer->closed : NULL, err)))
-        made++;
-    if (made < threads) {
-        while (made > 0)
-            acquirer_delete(fresh[--made]);
+    const struct acquire_request request = {rewards_for(router, context, thread, pi),
+                                            context->settings.warm_routes ? warm : NULL,
+                                            rng_next(&rng), context->cancel};
+    return acquirer_solve(router->acquirers[thread], &request, route, err);
+}
+
+bool router_follow(struct router *router, const struct train_context *context,
+                   const struct pi_state *pi, bool thorough, double *changes, struct error *err)
+{
+    const struct rng rng = plan_rng(context, FOR_ROUTES, context->status->step);
+    struct route *found = router->spare[0], *other = router->spare[1];
+    if (!router_solve(router, context, 0, pi->values, pi->route, rng, found, err))
         return false;
-    }
-    routing_close(trainer);
-    for (int i = 0; i < threads; i++)
-        trainer->routers[i].acquirer = fresh[i];
-    return true;
-}
-
-static const double *rewards_for(const struct trainer *trainer, const struct router *router,
-                                 const double *pi)
-{
-    if (!trainer->settings.pi_rounding)
-        return pi;
-    const int range = MAX(acquirer_range(router->acquirer), 0);
-    for (int i = 0; i < trainer->tiles; i++)
-        router->rewards[i] = MAX(round(1000 * pi[i]), 0) + range;
-    return router->rewards;
-}
-
-bool routing_solve(struct trainer *trainer, int thread, const double *pi, const struct route *warm,
-                   struct rng rng, struct route *route, struct error *err)
-{
-    const struct router *router = &trainer->routers[thread];
-    const struct acquire_request request = {rewards_for(trainer, router, pi), warm, rng_next(&rng),
-                                            trainer->cancel};
-    return acquirer_solve(router->acquirer, &request, route, err);
-}
-
-static double reward_of(const struct trainer *trainer, const struct route *route)
-{
-    return route_reward(route, rewards_for(trainer, trainer->routers, trainer->state.pi),
-                        trainer->grid);
-}
-
-bool routing_follow_pi(struct trainer *trainer, enum search_kind kind, struct error *err)
-{
-    const struct state *state = &trainer->state;
-    const struct rng rng = trainer_rng(trainer, FOR_ROUTES, state->status->step);
-    const bool warm = trainer->settings.warm_routes;
-    struct route *found = trainer->spare_routes[0], *other = trainer->spare_routes[1];
-    if (!routing_solve(trainer, 0, state->pi, warm ? state->route : NULL, rng, found, err))
-        return false;
-    if (warm && kind == SEARCH_THOROUGH) {
-        if (!routing_solve(trainer, 0, state->pi, NULL, rng, other, err))
+    if (thorough && context->settings.warm_routes) {
+        if (!router_solve(router, context, 0, pi->values, NULL, rng, other, err))
             return false;
-        if (reward_of(trainer, other) > reward_of(trainer, found))
+        const double *rewards = rewards_for(router, context, 0, pi->values);
+        if (route_reward(other, rewards, context->grid) >
+            route_reward(found, rewards, context->grid))
             found = other;
     }
-    memcpy(state->route, found, route_bytes(trainer->grid));
+    int changed = 0;
+    for (int i = 0; i < context->sensors; i++)
+        changed += found->seen[i] != pi->route->seen[i];
+    if (changes)
+        *changes = changed;
+    memcpy(pi->route, found, route_bytes(context->grid));
     return true;
+}
+
+struct routing_job {
+    struct router *router;
+    const struct train_context *context;
+    const struct pi_state *pi;
+};
+
+static bool solve_perturbed(void *argument, int index, int thread, struct error *err)
+{
+    const struct routing_job *job = argument;
+    const struct train_context *context = job->context;
+    const struct rng rng =
+        rng_fork(plan_rng(context, FOR_ROUTES, context->status->step), (uint64_t)index);
+    return router_solve(job->router, context, thread,
+                        job->pi->perturbed + (size_t)index * context->sensors, job->pi->route, rng,
+                        job->pi->perturbed_routes[index], err);
+}
+
+bool router_solve_perturbed(struct router *router, const struct train_context *context,
+                            const struct pi_state *pi, int count, struct error *err)
+{
+    *pi->perturbed_count = count;
+    return tasks_run(context->pool, count, solve_perturbed,
+                     &(struct routing_job){router, context, pi}, err);
 }

@@ -22,7 +22,7 @@ const struct option_row settings_table[] = {
     {"acquire", OPTION_TABLE, AT(acquire), .table = acquire_options},
     {"model", OPTION_TABLE, AT(model), .table = model_options},
 
-    {"batch", OPTION_INT, AT(batch), "N", "maps in a step", 1, 4096},
+    {"batch", OPTION_INT, AT(batch), "N", "maps or rows in a step", 1, 4096},
     {"optimiser", OPTION_CHOICE, AT(optimiser), CHOICES("adam", "muon"),
      .help = "Adam for all weights, or Muon for the matrices among them"},
     {"rate", OPTION_REAL, AT(rate), "R", "the rate for the weights", 0, 1e30, .live = true},
@@ -40,7 +40,7 @@ const struct option_row settings_table[] = {
      .live = true},
     {"path-method", OPTION_CHOICE, AT(path_method), CHOICES("sweep", "lp"),
      .help = "find paths by sweeps, or as the paper's linear programme"},
-    {"turning", OPTION_CHOICE, AT(turning), CHOICES("auto", "never"), .live = true,
+    {"turning", OPTION_CHOICE, AT(symmetries), CHOICES("auto", "never"), .live = true,
      .help = "also train on mirrored and turned maps, where the data have that symmetry"},
     {"jitter", OPTION_REAL, AT(jitter), "J", "how much colour and grain vary in training", 0, 4,
      .live = true},
@@ -113,7 +113,7 @@ static const struct settings recipes[] = {
                         .schedule = SCHEDULE_CYCLE,
                         .weight_decay = 0.05,
                         .loss = LOSS_WEIGHTED,
-                        .turning = TURN_AUTO,
+                        .symmetries = SYMMETRIES_AUTO,
                         .jitter = 1,
                         .masks = MASKS_MIXED,
                         .pretrain_epochs = OPTION_AUTO,
@@ -126,7 +126,7 @@ static const struct settings recipes[] = {
                       .rate = 3e-4,
                       .schedule = SCHEDULE_CONSTANT,
                       .loss = LOSS_SQUARED,
-                      .turning = TURN_NEVER,
+                      .symmetries = SYMMETRIES_NEVER,
                       .masks = MASKS_SCATTERED,
                       .pretrain_epochs = 40,
                       .search_trials = 100,
@@ -167,14 +167,27 @@ void settings_switch_recipe(struct settings *settings, enum recipe recipe)
     settings->acquire = before.acquire;
 }
 
-void settings_resolve_epochs(struct settings *settings, int train_maps)
+void settings_scale_epochs(struct settings *settings, int train_rows, struct epoch_shares shares)
 {
-    /* A run sees a fixed number of maps, unless that means learning a small set by heart. */
-    const double epochs = MIN(300000.0 / train_maps, 200);
-    if (settings->pretrain_epochs < 0)
-        settings->pretrain_epochs = 0.02 * epochs;
-    if (settings->learn_epochs < 0)
-        settings->learn_epochs = 0.38 * epochs;
-    if (settings->tune_epochs < 0)
-        settings->tune_epochs = 0.6 * epochs;
+    /* A run sees a fixed number of rows, unless that means learning a small set by heart. */
+    const double epochs = MIN(300000.0 / train_rows, 200);
+    double *const phases[] = {&settings->pretrain_epochs, &settings->learn_epochs,
+                              &settings->tune_epochs};
+    const double automatic[] = {0.02, 0.38, 0.6},
+                 factors[] = {shares.pretrain, shares.learn, shares.tune};
+    for (int i = 0; i < COUNT_OF(phases); i++)
+        *phases[i] = (*phases[i] < 0 ? automatic[i] * epochs : *phases[i]) * factors[i];
+}
+
+void settings_resolve(struct settings *settings, int train_rows)
+{
+    settings_scale_epochs(settings, train_rows, (struct epoch_shares){1, 1, 1});
+    model_resolve(&settings->model);
+}
+
+double settings_epochs(const struct settings *settings, int train_rows)
+{
+    struct settings resolved = *settings;
+    settings_resolve(&resolved, train_rows);
+    return resolved.pretrain_epochs + resolved.learn_epochs + resolved.tune_epochs;
 }

@@ -1,124 +1,130 @@
-/* Scoring on the validation split, and keeping the best. */
-#include <math.h>
+#include "validate.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "state.h"
+#include "batch.h"
+#include "workspace.h"
 
 enum { STOPPING_MASKS = 64 };
 
-static bool validate_under(struct trainer *trainer, const uint8_t *masks, int mask_count,
-                           struct evaluation *result, struct error *err)
+/* A decision loss leaves the predictions' scale free, so it is given more room. */
+bool output_exploded(const struct train_context *context, double output_size)
 {
-    const int count = dataset_count(trainer->data, SPLIT_VAL);
-    const struct flights flights = {trainer->data,
+    const double limit = loss_of(&context->settings)->uses_decisions ? 1e4 : 100;
+    return !(output_size <= limit * context->statistics.largest_cost);
+}
+
+static bool validate_under(const struct train_context *context, struct predictor *predictor,
+                           const uint8_t *masks, int mask_count, struct evaluation *result,
+                           struct error *err)
+{
+    const int count = dataset_count(context->data, SPLIT_VAL);
+    const struct scoring scoring = {context->data,
                                     SPLIT_VAL,
                                     count,
                                     .masks = masks,
-                                    .flights_per_mask = (count + mask_count - 1) / mask_count,
-                                    .cancel = trainer->cancel};
-    return predictor_fly(trainer->predictor, &flights, result, err) && !cancelled(trainer->cancel);
+                                    .rows_per_mask = (count + mask_count - 1) / mask_count,
+                                    .cancel = context->cancel};
+    return predictor_score(predictor, &scoring, result, err) && !cancelled(context->cancel);
 }
 
-static void keep(struct trainer *trainer, double regret, int64_t step)
+bool validate(const struct train_context *context, struct predictor *predictor,
+              const struct route *route, struct evaluation *result, struct error *err)
 {
-    const struct state *state = &trainer->state;
-    memcpy(state->best_weights, state->weights, trainer->policy_weights * sizeof(float));
-    memcpy(state->best_pi, state->pi, (size_t)trainer->tiles * sizeof(double));
-    memcpy(state->best_route, state->route, route_bytes(trainer->grid));
+    return validate_under(context, predictor, route->seen, 1, result, err);
+}
+
+static void keep(const struct train_context *context, const struct state *state, double regret,
+                 int64_t step)
+{
+    memcpy(state->best_weights, state->weights.values, state->policy_bytes);
+    memcpy(state->best_pi, state->pi.values, (size_t)context->sensors * sizeof(double));
+    memcpy(state->best_route, state->pi.route, route_bytes(context->grid));
     state->status->best_val_regret = regret;
     state->status->best_step = step;
 }
 
-static bool beats_kept(const struct trainer *trainer, const struct evaluation *result)
+/* Wild predictions all meet the floor, and so can tie with the plan that sees nothing. A tie
+ * therefore goes to the newer state only if its predictions are of the size of real costs. */
+bool beats_kept(const struct train_context *context, const struct evaluation *result)
 {
-    return isfinite(result->mse) && result->regret <= trainer->state.status->best_val_regret;
+    const double gain = context->status->best_val_regret - result->regret;
+    if (output_exploded(context, result->output_size))
+        return false;
+    return gain > 1e-9 || (result->regret <= context->status->best_val_regret &&
+                           result->output_size <= 2 * context->statistics.largest_cost);
 }
 
-bool validate_and_keep(struct trainer *trainer, struct error *err)
+bool keep_if_best(const struct train_context *context, struct predictor *predictor,
+                  const struct state *state, struct evaluation *result, struct error *err)
 {
-    struct train_status *status = trainer->state.status;
-    struct evaluation result;
-    if (!validate_under(trainer, trainer->state.route->seen, 1, &result, err))
+    if (!validate(context, predictor, state->pi.route, result, err))
         return false;
-    status->record.val_regret = result.regret;
-    status->record.val_mse = result.mse;
-    if (beats_kept(trainer, &result))
-        keep(trainer, result.regret, status->step + 1);
+    state->status->record.val_regret = result->regret;
+    state->status->record.val_mse = result->mse;
+    if (beats_kept(context, result))
+        keep(context, state, result->regret, state->status->step + 1);
     return true;
 }
 
-bool validate_afresh(struct trainer *trainer, struct error *err)
+bool keep_afresh(const struct train_context *context, struct predictor *predictor,
+                 const struct state *state, struct error *err)
 {
     struct evaluation result;
-    if (!validate_under(trainer, trainer->state.route->seen, 1, &result, err))
+    if (!validate(context, predictor, state->pi.route, &result, err))
         return false;
-    keep(trainer, result.regret, trainer->state.status->step);
+    keep(context, state, result.regret, state->status->step);
     return true;
 }
 
-/* Untrained weights take the same path on every map: the plan with no drone. Keeping it first means
- * that a run never ends worse. */
-bool keep_untrained(struct trainer *trainer, struct error *err)
+/* Untrained weights take the same decision on every row. Keeping them first means that a run never
+ * ends worse than that. */
+bool keep_untrained(const struct train_context *context, struct predictor *predictor,
+                    const struct state *state, struct error *err)
 {
-    struct lane *lane = trainer->predictor->lanes;
-    memset(lane->wanted, 0, (size_t)trainer->tiles);
-    lane_predict(lane, lane->wanted, false, lane->map_costs);
+    struct workspace *workspace = predictor->workspaces;
+    memset(workspace->wanted, 0, (size_t)context->sensors);
+    workspace_forward(workspace, workspace->wanted, false);
+    workspace_costs(workspace, workspace->row_costs);
     double regret;
-    if (!blind_regret(trainer->data, SPLIT_VAL, lane->map_costs, &regret, err))
+    if (!blind_regret(context->data, SPLIT_VAL, workspace->row_costs, &regret, err))
         return false;
-    keep(trainer, regret, trainer->state.status->step);
+    keep(context, state, regret, state->status->step);
     return true;
 }
 
 /* Pretraining is judged by its own task: random masks, and the error or the regret as its loss is
  * a prediction loss or a decision loss. */
-static bool score_pretraining(struct trainer *trainer, double *score, struct error *err)
+static bool score_pretraining(const struct train_context *context, struct predictor *predictor,
+                              const struct route *route, int range, double *score,
+                              struct error *err)
 {
-    uint8_t *masks = calloc(STOPPING_MASKS, (size_t)trainer->tiles);
+    uint8_t *masks = calloc(STOPPING_MASKS, (size_t)context->sensors);
     if (!masks)
         return FAIL_MEMORY(err);
-    struct rng rng = trainer_rng(trainer, FOR_STOPPING, 0);
+    struct rng rng = plan_rng(context, FOR_STOPPING, 0);
     for (int i = 0; i < STOPPING_MASKS; i++)
-        mask_random(trainer, &rng, masks + (size_t)i * trainer->tiles);
+        mask_random(context, route, range, &rng, masks + (size_t)i * context->sensors);
     struct evaluation result = {0};
-    const bool ok = validate_under(trainer, masks, STOPPING_MASKS, &result, err);
-    *score = loss_table[trainer->settings.loss].uses_paths ? result.regret : result.mse;
+    const bool ok = validate_under(context, predictor, masks, STOPPING_MASKS, &result, err);
+    *score = loss_of(&context->settings)->uses_decisions ? result.regret : result.mse;
     free(masks);
     return ok;
 }
 
-bool validate_for_stopping(struct trainer *trainer, struct error *err)
+bool check_early_stopping(const struct train_context *context, struct predictor *predictor,
+                          const struct state *state, int range, struct error *err)
 {
-    const struct state *state = &trainer->state;
     const bool pretraining = state->status->phase == PHASE_PRETRAIN;
     double score = state->status->record.val_regret;
-    if (pretraining && !score_pretraining(trainer, &score, err))
+    if (pretraining && !score_pretraining(context, predictor, state->pi.route, range, &score, err))
         return false;
-    if (score < state->counters->stopping_score) {
-        state->counters->stopping_score = score;
-        state->counters->stopping_step = state->status->step + 1;
+    if (score < *state->stopping.score) {
+        *state->stopping.score = score;
+        *state->stopping.step = state->status->step + 1;
         if (pretraining)
-            memcpy(state->stopping_weights, state->weights,
-                   trainer->policy_weights * sizeof(float));
-    }
-    return true;
-}
-
-bool trainer_result(struct trainer *trainer, struct policy *policy, double *val_regret,
-                    struct error *err)
-{
-    const struct train_status *status = trainer->state.status;
-    *policy = trainer_best(trainer);
-    *val_regret = status->best_val_regret;
-    if (status->phase == PHASE_DONE)
-        return true;
-    struct evaluation result;
-    if (!validate_under(trainer, trainer->state.route->seen, 1, &result, err))
-        return false;
-    if (beats_kept(trainer, &result)) {
-        *policy = trainer_current(trainer);
-        *val_regret = result.regret;
+            memcpy(state->stopping.weights, state->weights.values, state->policy_bytes);
     }
     return true;
 }

@@ -53,7 +53,7 @@ static double inference_rate(const struct trainer *trainer, const struct dataset
                              struct pool *pool)
 {
     const struct map_shape *shape = dataset_shape(data);
-    struct predictor *predictor = predictor_new(trainer_settings(trainer), shape, pool, &err);
+    struct predictor *predictor = predictor_for_maps(trainer_settings(trainer), shape, pool, &err);
     need(predictor);
     predictor_load(predictor, trainer_current(trainer).weights);
     static uint8_t seen[GRID_MAX_SIDE * GRID_MAX_SIDE];

@@ -72,7 +72,11 @@ int main(int argc, char **argv)
     struct model_settings settings;
     model_defaults(&settings, MODEL_VIT);
     struct model *model =
-        argc == 2 ? model_new(&settings, (struct grid){SIDE, SIDE}, TILE_INPUTS, &err) : NULL;
+        argc == 2
+            ? model_new(&settings,
+                        &(struct model_shape){SIDE * SIDE, TILE_INPUTS, SIDE * SIDE, {SIDE, SIDE}},
+                        &err)
+            : NULL;
     struct model_pass *pass = model ? model_pass_new(model, &err) : NULL;
     struct arena arena = {0};
     const size_t count = pass ? model_weight_count(model) : 0;

@@ -1,11 +1,9 @@
 /* Each loss against its definition, with paths found by trying them all. */
 #include "unit.h"
 
-#include "../../src/train/loss.h"
+#include "../../src/train/losses/loss.h"
 
 enum { ROWS = 3, COLS = 4, TILES = ROWS * COLS, CASES = 40 };
-
-static const struct map_shape shape = {{ROWS, COLS}, 1, {0, 0}, {ROWS - 1, COLS - 1}};
 
 struct search {
     const double *costs;
@@ -66,24 +64,39 @@ static void draw(struct example *example, int seed, enum loss_kind kind)
     }
 }
 
+static double evaluate_on(const struct decision_problem *problem, struct example *example)
+{
+    static float costs[(1 + MAX_LOSS_SAMPLES) * TILES], decisions[(1 + MAX_LOSS_SAMPLES) * TILES];
+    static const float weights[TILES] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+    struct error err;
+    struct decision_solver *solver = decision_solver_new(problem, &err);
+    require_ok(solver, err);
+    struct loss_case loss = {&example->settings,
+                             problem,
+                             example->predicted,
+                             example->truth,
+                             weights,
+                             0.01F,
+                             rng_from(1),
+                             solver,
+                             costs,
+                             decisions,
+                             .gradient = example->gradient};
+    require_ok(loss_of(&example->settings)->evaluate(&loss, &err), err);
+    decision_solver_delete(solver);
+    return loss.value;
+}
+
 static double evaluate(struct example *example)
 {
-    static float trial_costs[(1 + MAX_LOSS_SAMPLES) * TILES];
-    static uint8_t trial_paths[(1 + MAX_LOSS_SAMPLES) * TILES];
     struct error err;
-    struct calibration *calibration = calloc(1, sizeof *calibration + TILES * sizeof(float));
-    struct path_solver *solver = path_solver_new(shape.grid, PATH_SWEEP, &err);
-    require(calibration && solver);
-    calibration->cost_floor = 0.01F;
-    for (int i = 0; i < TILES; i++)
-        calibration->tile_weights[i] = (float)(i + 1);
-    struct loss_case loss = {
-        &example->settings, &shape, calibration, example->predicted, example->truth,
-        rng_from(1),        solver, trial_costs, trial_paths,        .gradient = example->gradient};
-    require_ok(loss_table[example->settings.loss].evaluate(&loss, &err), err);
-    path_solver_delete(solver);
-    free(calibration);
-    return loss.value;
+    struct decision_problem *problem =
+        decision_grid_path((struct grid){ROWS, COLS}, (struct tile){0, 0},
+                           (struct tile){ROWS - 1, COLS - 1}, false, &err);
+    require_ok(problem, err);
+    const double value = evaluate_on(problem, example);
+    decision_delete(problem);
+    return value;
 }
 
 static void squared_errors_are_means_over_tiles(void **state)
@@ -187,6 +200,49 @@ static void negative_predictions_are_raised_to_the_floor(void **state)
     assert_near(evaluate(&e), 0.01 * (__builtin_popcount(best) - COLS), 1e-6);
 }
 
+/* A problem with costs of either sign: take each item that pays. */
+static void *open_items(const struct decision_problem *problem, struct arena *arena,
+                        struct error *err)
+{
+    bool *maximise = ARENA_ARRAY(arena, bool, 1);
+    *maximise = problem->maximise;
+    return maximise;
+}
+
+static bool take_items(void *maximise, const double *costs, double *decision, struct error *err)
+{
+    for (int i = 0; i < TILES; i++)
+        decision[i] = *(bool *)maximise ? costs[i] > 0 : costs[i] < 0;
+    return true;
+}
+
+static void maximising_is_minimising_the_negated_costs(void **state)
+{
+    static const struct decision_kind items = {.open = open_items, .solve = take_items};
+    struct error err;
+    struct decision_problem *problem = decision_new(&items, "items", &err);
+    require_ok(problem && decision_allocate(problem, TILES, &err), err);
+    for (int kind = 0; loss_names[kind]; kind++) {
+        struct example e[2];
+        double values[2];
+        for (int side = 0; side < 2; side++) {
+            draw(&e[side], 7, kind);
+            e[side].settings.loss_noise = 0;
+            for (int i = 0; i < TILES; i++) {
+                e[side].truth[i] = (side ? -1.0F : 1.0F) * (e[side].truth[i] - 4);
+                e[side].predicted[i] = (side ? -1.0F : 1.0F) * (e[side].predicted[i] - 8);
+            }
+            problem->maximise = side;
+            values[side] = evaluate_on(problem, &e[side]);
+        }
+        assert_true(values[0] > 0);
+        assert_near(values[1], values[0], 1e-6);
+        for (int i = 0; i < TILES; i++)
+            assert_near(e[1].gradient[i], -e[0].gradient[i], 1e-6);
+    }
+    decision_delete(problem);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +252,7 @@ int main(void)
         cmocka_unit_test(fenchel_young_gradient_is_best_minus_mean_perturbed_path),
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(negative_predictions_are_raised_to_the_floor),
+        cmocka_unit_test(maximising_is_minimising_the_negated_costs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,7 +57,9 @@ static void trial_init(struct trial *t, const struct design *design)
 {
     struct error err;
     *t = (struct trial){.rng = rng_from(11), .tiles = grid_size(design->grid)};
-    t->model = model_new(&design->settings, design->grid, design->tile_inputs, &err);
+    t->model = model_new(
+        &design->settings,
+        &(struct model_shape){t->tiles, design->tile_inputs, t->tiles, design->grid}, &err);
     require_ok(t->model, err);
     t->pass = model_pass_new(t->model, &err);
     require_ok(t->pass, err);
@@ -306,7 +308,8 @@ static void shows_attention_and_activations(void **state)
 static void check_refused(struct model_settings settings, struct grid grid, const char *reason)
 {
     struct error err;
-    struct model *model = model_new(&settings, grid, 192, &err);
+    struct model *model = model_new(
+        &settings, &(struct model_shape){grid_size(grid), 192, grid_size(grid), grid}, &err);
     assert_null(model ? model_pass_new(model, &err) : NULL);
     assert_contains(err.message, reason);
     model_delete(model);
@@ -322,7 +325,7 @@ static void refuses_impossible_sizes(void **state)
     check_refused((struct model_settings){MODEL_VIT, 512, AUTO, AUTO, AUTO, 512},
                   (struct grid){30, 30}, "weights");
     check_refused((struct model_settings){MODEL_CONV, 256, 32, AUTO, AUTO, AUTO},
-                  (struct grid){256, 256}, "GB for one map");
+                  (struct grid){256, 256}, "GB for one row");
 }
 
 static void adam_follows_its_formula(void **state)

@@ -152,21 +152,24 @@ static void predictions_depend_on_photographed_tiles_alone(void **state)
         struct rig *rig = rig_new(i ? paper : scoring, "", 1);
         run_to(rig, PHASE_DONE);
         const struct policy policy = trainer_current(rig->trainer);
-        struct predictor *predictor =
-            predictor_new(&rig->settings, dataset_shape(rig->data), NULL, &err);
+        struct predictor *predictor = predictor_for_data(&rig->settings, rig->data, NULL, &err);
         require_ok(predictor, err);
         predictor_load(predictor, policy.weights);
-        uint8_t photos[TILES][192];
-        float costs[3][TILES];
-        dataset_photos(rig->data, SPLIT_TEST, 0, NULL, *photos);
+        float photos[TILES][192];
+        const float *costs[3];
+        struct arena arena = {0};
+        dataset_readings(rig->data, SPLIT_TEST, 0, NULL, *photos);
         for (int round = 0; round < 3; round++) {
-            predictor_costs(predictor, *photos, policy.route->seen, costs[round]);
+            struct row_result result = {.readings = *photos, .seen = policy.route->seen};
+            require_ok(predictor_run(predictor, &result, &arena, &err), err);
+            costs[round] = result.costs;
             for (int tile = 0; tile < TILES; tile++)
                 if (policy.route->seen[tile] == round)
-                    memset(photos[tile], 255, sizeof photos[tile]);
+                    memset(photos[tile], 0, sizeof photos[tile]);
         }
-        assert_memory_equal(costs[0], costs[1], sizeof costs[0]);
-        assert_memory_not_equal(costs[1], costs[2], sizeof costs[0]);
+        assert_memory_equal(costs[0], costs[1], TILES * sizeof(float));
+        assert_memory_not_equal(costs[1], costs[2], TILES * sizeof(float));
+        arena_done(&arena);
         predictor_delete(predictor);
         rig_delete(rig);
     }
@@ -182,8 +185,7 @@ static void training_beats_no_drone_on_unseen_maps(void **state)
     struct policy policy;
     double val_regret, blind;
     require_ok(trainer_result(rig->trainer, &policy, &val_regret, &err), err);
-    struct predictor *predictor =
-        predictor_new(&rig->settings, dataset_shape(rig->data), NULL, &err);
+    struct predictor *predictor = predictor_for_data(&rig->settings, rig->data, NULL, &err);
     require_ok(predictor, err);
     predictor_load(predictor, policy.weights);
     struct evaluation val, test;
@@ -262,19 +264,31 @@ static void joint_training_starts_afresh_whichever_phase_follows(void **state)
     }
 }
 
-static void divergence_is_named_and_leaves_a_result(void **state)
+/* Whether the loss overflows or merely explodes, and whatever the loss. */
+static void divergence_is_named_and_leaves_a_sound_result(void **state)
 {
-    struct rig *rig = rig_new(scoring, "rate=1e25", 1);
-    enum advance outcome;
-    while ((outcome = trainer_advance(rig->trainer, NULL, &err)) == ADVANCE_OK)
-        require(status(rig)->phase != PHASE_DONE);
-    assert_int_equal(outcome, ADVANCE_DIVERGED);
-    assert_contains(err.message, "diverged at step");
-    struct policy policy;
-    double regret;
-    require_ok(trainer_result(rig->trainer, &policy, &regret, &err), err);
-    assert_true(isfinite(regret) && fabsf(policy.weights[0]) < 10);
-    rig_delete(rig);
+    static const char *const runs[] = {"rate=1e25", "rate=3", "rate=3 validate-every=1",
+                                       "rate=30 loss=spo+"};
+    for (int i = 0; i < 4; i++) {
+        struct rig *rig = rig_new("batch=8 width=16 mixed=8 pretrain-epochs=40", runs[i], 1);
+        enum advance outcome;
+        while ((outcome = trainer_advance(rig->trainer, NULL, &err)) == ADVANCE_OK)
+            require(status(rig)->phase == PHASE_PRETRAIN);
+        assert_int_equal(outcome, ADVANCE_DIVERGED);
+        assert_contains(err.message, "diverged at step");
+        struct policy policy;
+        struct evaluation val;
+        double regret;
+        require_ok(trainer_result(rig->trainer, &policy, &regret, &err), err);
+        struct predictor *predictor = predictor_for_data(&rig->settings, rig->data, NULL, &err);
+        require_ok(predictor, err);
+        predictor_load(predictor, policy.weights);
+        require(predictor_evaluate(predictor, rig->data, SPLIT_VAL, policy.route->seen, &val, NULL,
+                                   NULL, &err));
+        assert_true(val.output_size < 20 || val.regret < status(rig)->blind_regret - 1e-6);
+        predictor_delete(predictor);
+        rig_delete(rig);
+    }
 }
 
 static void edits_keep_the_route_feasible_or_change_nothing(void **state)
@@ -318,7 +332,7 @@ int main(void)
         cmocka_unit_test(pretraining_stops_early_without_gain),
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),
         cmocka_unit_test(joint_training_starts_afresh_whichever_phase_follows),
-        cmocka_unit_test(divergence_is_named_and_leaves_a_result),
+        cmocka_unit_test(divergence_is_named_and_leaves_a_sound_result),
         cmocka_unit_test(edits_keep_the_route_feasible_or_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

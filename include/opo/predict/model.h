@@ -1,4 +1,4 @@
-/* Networks that predict every tile's cost from the photos of some tiles. */
+/* Models that predict every cost from the readings of some sensors. */
 #pragma once
 
 #include <stdint.h>
@@ -6,8 +6,21 @@
 #include "opo/base/grid.h"
 #include "opo/base/option.h"
 #include "opo/base/random.h"
+#include "opo/base/rows.h"
 
-enum model_kind { MODEL_CONV, MODEL_VIT };
+/* A new model is one file that defines a struct model_operations, and one row here. */
+#define MODELS(ROW)                                                                                \
+    ROW(MODEL_CONV, "conv", model_conv)                                                            \
+    ROW(MODEL_VIT, "vit", model_vit)
+
+enum model_kind { MODELS(ROW_CONSTANT) };
+
+struct model_row {
+    const char *formula, *explanation;
+    bool has_attention;
+};
+
+const struct model_row *model_kind_of(enum model_kind kind);
 
 /* A size of OPTION_AUTO is the model's own default. */
 struct model_settings {
@@ -25,26 +38,35 @@ struct tensor_place {
     char name[40];
     size_t offset;
     int rank, shape[TENSOR_MAX_RANK];
+    bool hidden_matrix; /* a hidden layer's: the last axis is its outputs. Muon suits these. */
+};
+
+struct model_shape {
+    int sensors, readings, costs; /* `readings` are of each sensor */
+    struct grid grid;             /* if sensors and costs are its tiles; else zero */
 };
 
 /* The sizes, the layers and the weights in use. Threads share it. */
 struct model;
 
-/* One thread's activations for one map. */
+/* One thread's activations for one row. */
 struct model_pass;
 
-struct model *model_new(const struct model_settings *settings, struct grid grid, int tile_inputs,
+struct model *model_new(const struct model_settings *settings, const struct model_shape *shape,
                         struct error *err);
 void model_delete(struct model *model);
 
 /* The settings with every size filled in; 0 for those that this kind of model lacks. */
 const struct model_settings *model_sizes(const struct model *model);
 
+/* Fills in the automatic sizes that this kind of model has. */
+void model_resolve(struct model_settings *settings);
+
 /* Weights are one block of floats that the caller owns, and so are their gradients. */
 size_t model_weight_count(const struct model *model);
 const struct tensor_place *model_weight_places(const struct model *model, int *count);
 
-/* With these weights the model predicts `prior` (tiles), whatever it sees. */
+/* With these weights the model predicts `prior` (costs), whatever it sees. */
 void model_initialise(const struct model *model, struct rng rng, const float *prior,
                       float *weights);
 
@@ -55,14 +77,14 @@ void model_load(struct model *model, const float *weights);
 struct model_pass *model_pass_new(const struct model *model, struct error *err);
 void model_pass_delete(struct model_pass *pass);
 
-/* inputs (tiles, tile_inputs) and seen (tiles) give outputs (tiles). Inputs of tiles that are not
- * seen are never read. With `training`, the pass keeps what model_backward() needs; the outputs are
- * the same either way. */
+/* inputs (sensors, readings) and seen (sensors) give outputs (costs). Inputs of sensors that are
+ * not seen are never read. With `training`, the pass keeps what model_backward() needs; the outputs
+ * are the same either way. */
 void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *seen, bool training,
                    float *outputs);
 
-/* Adds the last forward pass's gradient to weight_gradient. If seen_gradient (tiles) is not NULL,
- * adds the counterfactual gradient to it, and that reads the inputs of all tiles. */
+/* Adds the last forward pass's gradient to weight_gradient. If seen_gradient (sensors) is not NULL,
+ * adds the counterfactual gradient to it, and that reads the inputs of all sensors. */
 void model_backward(struct model_pass *pass, const float *inputs, const uint8_t *seen,
                     const float *output_gradient, float *weight_gradient, float *seen_gradient);
 

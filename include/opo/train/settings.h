@@ -5,21 +5,20 @@
 #include "opo/acquire/acquire.h"
 #include "opo/data/dataset.h"
 #include "opo/predict/model.h"
+#include "opo/train/methods.h"
 
 enum recipe { RECIPE_DEFAULT, RECIPE_PAPER };
-enum loss_kind { LOSS_SQUARED, LOSS_WEIGHTED, LOSS_FENCHEL_YOUNG, LOSS_SPO_PLUS, LOSS_BLACKBOX };
-enum pi_update { PI_FIXED, PI_BLACKBOX, PI_SCORING };
 enum pi_start { PI_START_RANDOM, PI_START_FLAT, PI_START_PATHS };
 enum weights_start { WEIGHTS_FINE_TUNE, WEIGHTS_JOINT };
 enum mask_kind { MASKS_SCATTERED, MASKS_MIXED };
 enum optimiser { OPTIMISER_ADAM, OPTIMISER_MUON };
 enum schedule { SCHEDULE_CONSTANT, SCHEDULE_CYCLE };
-enum turning { TURN_AUTO, TURN_NEVER };
+enum symmetry_use { SYMMETRIES_AUTO, SYMMETRIES_NEVER };
+enum path_solving { PATH_METHOD_SWEEP, PATH_METHOD_LP };
 
 enum { MAX_LOSS_SAMPLES = 64, MAX_SCORING_MAPS = 4096 };
 
-/* Each ends with NULL. */
-extern const char *const recipe_names[], *const loss_names[], *const pi_update_names[];
+extern const char *const recipe_names[]; /* ends with NULL */
 
 struct settings {
     int recipe;
@@ -35,7 +34,7 @@ struct settings {
     int loss_samples;
     double loss_noise, loss_lambda;
     int path_method;
-    int turning;
+    int symmetries;
     double jitter;
 
     int masks;
@@ -65,5 +64,19 @@ void settings_defaults(struct settings *settings, enum recipe recipe);
 /* Takes the other recipe's defaults, and keeps the seed, the data and the acquisition problem. */
 void settings_switch_recipe(struct settings *settings, enum recipe recipe);
 
-/* Replaces epochs that are OPTION_AUTO with what a training split of this size gets. */
-void settings_resolve_epochs(struct settings *settings, int train_maps);
+struct epoch_shares {
+    double pretrain, learn, tune;
+};
+
+/* Gives automatic epochs the values for so many training rows, then multiplies each by its share.
+ */
+void settings_scale_epochs(struct settings *settings, int train_rows, struct epoch_shares shares);
+
+/* Of all phases together. */
+double settings_epochs(const struct settings *settings, int train_rows);
+
+/* Fills in automatic epochs and model sizes. A run stores the result, so that it still opens when a
+ * later release has other defaults. */
+void settings_resolve(struct settings *settings, int train_rows);
+#define settings_resolve_epochs(settings, rows)                                                    \
+    settings_scale_epochs(settings, rows, (struct epoch_shares){1, 1, 1})

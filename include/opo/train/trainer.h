@@ -4,9 +4,7 @@
  * depend on the number of threads. */
 #pragma once
 
-#include "opo/base/cancel.h"
-#include "opo/base/pool.h"
-#include "opo/train/settings.h"
+#include "opo/train/predictor.h"
 
 enum phase {
     PHASE_PRETRAIN, /* weights, under random masks */
@@ -30,12 +28,28 @@ enum stage {
     STAGE_COUNT,
 };
 
+enum advance {
+    ADVANCE_OK,
+    ADVANCE_CANCELLED, /* the state is as it was */
+    ADVANCE_DIVERGED,  /* `err` says where; the state is the last good one */
+    ADVANCE_FAILED,
+};
+
+struct trainer;
+
 struct stage_row {
     const char *name, *explanation, *formula;
     const char *inputs, *outputs; /* names of tensors, separated by spaces */
+    bool (*applies)(const struct train_context *context); /* NULL for always */
+    enum advance (*run)(struct trainer *trainer,
+                        struct error *err); /* NULL if it only marks a place */
 };
 
 extern const struct stage_row stage_table[STAGE_COUNT];
+
+/* Writes and returns the formula with these settings' model, loss, optimiser and π update. */
+const char *stage_formula(const struct settings *settings, enum stage stage, char *text,
+                          size_t size);
 
 /* As the screen shows them, and as commands and files have them. Each ends with NULL. */
 extern const char *const phase_names[], *const phase_words[];
@@ -47,7 +61,7 @@ struct step_record {
     double loss;
     double val_regret, val_mse;
     double gradient_norm, pi_gradient_norm;
-    double route_changes; /* tiles that entered or left the route */
+    double route_changes; /* sensors that entered or left the route */
     double rate, pi_rate;
 };
 
@@ -55,8 +69,8 @@ struct step_record {
 struct train_status {
     int64_t step; /* steps completed */
     int64_t phase, phase_start;
-    int64_t stage; /* the one that runs next */
-    int64_t maps_done;
+    int64_t stage;          /* the one that runs next */
+    int64_t maps_done;      /* rows trained on */
     double blind_regret;    /* on the validation split */
     double best_val_regret; /* of the kept state */
     int64_t best_step;
@@ -77,15 +91,6 @@ size_t tensor_count(const struct tensor *tensor);
 size_t tensor_bytes(const struct tensor *tensor);
 double tensor_value(const struct tensor *tensor, size_t index);
 
-enum advance {
-    ADVANCE_OK,
-    ADVANCE_CANCELLED, /* the state is as it was */
-    ADVANCE_DIVERGED,  /* `err` says where; the state is the last good one */
-    ADVANCE_FAILED,
-};
-
-struct trainer;
-
 /* Reads the files that the settings name, the data apart. `data` and `pool` (may be NULL) must
  * outlive the trainer. */
 struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
@@ -97,6 +102,7 @@ enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel,
 
 /* With automatic model sizes and epochs filled in. */
 const struct settings *trainer_settings(const struct trainer *trainer);
+const struct decision_problem *trainer_problem(const struct trainer *trainer);
 const struct train_status *trainer_status(const struct trainer *trainer);
 bool trainer_between_steps(const struct trainer *trainer);
 int trainer_steps_per_epoch(const struct trainer *trainer);
@@ -104,7 +110,7 @@ int trainer_steps_per_epoch(const struct trainer *trainer);
 /* Whether the step under way runs this stage. */
 bool trainer_has_stage(const struct trainer *trainer, enum stage stage);
 
-/* The drone's range, or -1 if there is no drone; and (tiles), 1 where it may not fly. */
+/* The drone's range, or -1 if there is no drone; and (sensors), 1 where it may not fly. */
 int trainer_range(const struct trainer *trainer);
 const uint8_t *trainer_closed(const struct trainer *trainer);
 

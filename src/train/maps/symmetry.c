@@ -1,44 +1,47 @@
-/* Turned maps are free training data only if they could have come from the same source. Each map
- * is summed up in small grids of numbers that turn with it; a turn is refused if it shifts the mean
- * of any of them. */
+/* Data augmentation by symmetry, after a paired z-test. A mirrored map is free training data only
+ * if it could have come from the same source. Each map is summed up in small grids of numbers that
+ * move with it, and a symmetry is refused if it shifts the mean of any of them. */
+#include "symmetry.h"
+
 #include <math.h>
 
+#include "../sample.h"
 #include "opo/base/macros.h"
-#include "survey.h"
 
 enum { REGION_SIDE = 6, MAX_CELLS = REGION_SIDE * REGION_SIDE };
 
 /* In standard errors: by chance one of several hundred cells passes this in one set of 1,000. */
 static const double shift_limit = 4.8;
 
-/* A summary's values, and how each turn changes them over the maps. */
-struct summary {
+/* A summary's values, and how each symmetry changes them over the maps. */
+struct map_summary {
     struct grid grid;
     double values[MAX_CELLS];
-    double shifts[TURN_COUNT][MAX_CELLS], squared_shifts[TURN_COUNT][MAX_CELLS];
+    double shifts[SYMMETRY_COUNT][MAX_CELLS], squared_shifts[SYMMETRY_COUNT][MAX_CELLS];
     double magnitude;
     int maps;
 };
 
-static void tally(struct summary *summary, int turn_count)
+static void tally(struct map_summary *summary, int candidates)
 {
     for (int cell = 0; cell < grid_size(summary->grid); cell++) {
         summary->magnitude = MAX(summary->magnitude, fabs(summary->values[cell]));
-        for (int turn = 1; turn < turn_count; turn++) {
-            const double shift =
-                summary->values[cell] - summary->values[turn_source(turn, summary->grid, cell)];
-            summary->shifts[turn][cell] += shift;
-            summary->squared_shifts[turn][cell] += shift * shift;
+        for (int symmetry = 1; symmetry < candidates; symmetry++) {
+            const double shift = summary->values[cell] -
+                                 summary->values[symmetry_source(symmetry, summary->grid, cell)];
+            summary->shifts[symmetry][cell] += shift;
+            summary->squared_shifts[symmetry][cell] += shift * shift;
         }
     }
     summary->maps++;
 }
 
-static bool is_shifted(const struct summary *summary, int turn)
+static bool is_shifted(const struct map_summary *summary, int symmetry)
 {
     for (int cell = 0; cell < grid_size(summary->grid); cell++) {
-        const double mean = summary->shifts[turn][cell] / summary->maps;
-        const double variance = summary->squared_shifts[turn][cell] / summary->maps - mean * mean;
+        const double mean = summary->shifts[symmetry][cell] / summary->maps;
+        const double variance =
+            summary->squared_shifts[symmetry][cell] / summary->maps - mean * mean;
         const double rounding = 1e-9 * summary->magnitude;
         if (fabs(mean) > shift_limit * sqrt(MAX(variance, 0) / summary->maps) + rounding)
             return true;
@@ -54,7 +57,7 @@ static void part_span(int side, int parts, int part, int *first, int *end)
 }
 
 /* Where costs are high. */
-static void sum_regions(struct summary *summary, struct grid grid, const float *values)
+static void sum_regions(struct map_summary *summary, struct grid grid, const float *values)
 {
     for (int cell = 0; cell < grid_size(summary->grid); cell++) {
         const struct tile region = grid_tile(summary->grid, cell);
@@ -71,7 +74,7 @@ static void sum_regions(struct summary *summary, struct grid grid, const float *
 
 /* Which way features run, and what lies on which side of what: a skewed measure of the change in
  * cost towards each neighbour. */
-static void sum_neighbours(struct summary *summary, struct grid grid, const float *costs)
+static void sum_neighbours(struct map_summary *summary, struct grid grid, const float *costs)
 {
     for (int cell = 0; cell < grid_size(summary->grid); cell++) {
         const int down = cell / 3 - 1, right = cell % 3 - 1;
@@ -87,51 +90,49 @@ static void sum_neighbours(struct summary *summary, struct grid grid, const floa
 }
 
 /* From which side the light falls. */
-static void average_photo(const uint8_t *photos, int tiles, int pixels, float *brightness)
+static void average_photo(const float *photos, int tiles, int pixels, float *brightness)
 {
     for (int pixel = 0; pixel < pixels; pixel++)
         brightness[pixel] = 0;
     for (int tile = 0; tile < tiles; tile++)
         for (int pixel = 0; pixel < pixels; pixel++, photos += 3)
-            brightness[pixel] += (float)(photos[0] + photos[1] + photos[2]);
+            brightness[pixel] += photos[0] + photos[1] + photos[2];
 }
 
-bool survey_symmetries(struct survey *survey, const struct dataset *data, struct error *err)
+bool symmetries_find(struct symmetries *symmetries, const struct dataset *data,
+                     struct arena *scratch, struct error *err)
 {
     const struct map_shape *shape = dataset_shape(data);
     const struct grid grid = shape->grid, photo = {shape->tile_size, shape->tile_size};
     const int tiles = grid_size(grid), maps = dataset_count(data, SPLIT_TRAIN);
-    const int turn_count = grid.rows == grid.cols ? TURN_COUNT : TURN_TRANSPOSE;
-    struct arena scratch = {0};
-    struct summary *summaries = ARENA_ARRAY(&scratch, struct summary, 3);
-    float *costs = ARENA_ARRAY(&scratch, float, tiles);
-    float *brightness = ARENA_ARRAY(&scratch, float, grid_size(photo));
-    uint8_t *photos = arena_take(&scratch, (size_t)tiles, (size_t)map_tile_bytes(shape));
-    if (scratch.failed) {
-        arena_done(&scratch);
+    const int candidates = grid.rows == grid.cols ? SYMMETRY_COUNT : TRANSPOSE;
+    struct map_summary *summaries = ARENA_ARRAY(scratch, struct map_summary, 3);
+    float *costs = ARENA_ARRAY(scratch, float, tiles);
+    float *brightness = ARENA_ARRAY(scratch, float, grid_size(photo));
+    float *photos = ARENA_ARRAY(scratch, float, (size_t)tiles *map_tile_bytes(shape));
+    if (scratch->failed)
         return FAIL_MEMORY(err);
-    }
-    struct summary *regions = summaries, *neighbours = summaries + 1, *light = summaries + 2;
+    struct map_summary *regions = summaries, *neighbours = summaries + 1, *light = summaries + 2;
     regions->grid = (struct grid){REGION_SIDE, REGION_SIDE};
     neighbours->grid = (struct grid){3, 3};
     light->grid = (struct grid){2, 2};
-    for (int i = 0, samples = MIN(maps, SURVEY_MAPS); i < samples; i++) {
-        dataset_costs(data, SPLIT_TRAIN, survey_map(i, samples, maps), costs);
+    for (int i = 0, samples = MIN(maps, COST_SAMPLES); i < samples; i++) {
+        dataset_costs(data, SPLIT_TRAIN, sampled_row(i, samples, maps), costs);
         sum_regions(regions, grid, costs);
         sum_neighbours(neighbours, grid, costs);
-        tally(regions, turn_count);
-        tally(neighbours, turn_count);
+        tally(regions, candidates);
+        tally(neighbours, candidates);
     }
-    for (int i = 0, samples = MIN(maps, SURVEY_PHOTO_MAPS); i < samples; i++) {
-        dataset_photos(data, SPLIT_TRAIN, survey_map(i, samples, maps), NULL, photos);
+    for (int i = 0, samples = MIN(maps, PHOTO_SAMPLES); i < samples; i++) {
+        dataset_readings(data, SPLIT_TRAIN, sampled_row(i, samples, maps), NULL, photos);
         average_photo(photos, tiles, grid_size(photo), brightness);
         sum_regions(light, photo, brightness);
-        tally(light, turn_count);
+        tally(light, candidates);
     }
-    survey->turn_count = 0;
-    for (int turn = 0; turn < turn_count; turn++)
-        if (!is_shifted(regions, turn) && !is_shifted(neighbours, turn) && !is_shifted(light, turn))
-            survey->turns[survey->turn_count++] = turn;
-    arena_done(&scratch);
+    symmetries->count = 0;
+    for (int symmetry = 0; symmetry < candidates; symmetry++)
+        if (!is_shifted(regions, symmetry) && !is_shifted(neighbours, symmetry) &&
+            !is_shifted(light, symmetry))
+            symmetries->members[symmetries->count++] = symmetry;
     return true;
 }

@@ -1,0 +1,31 @@
+/* What decision losses share. */
+#include <string.h>
+
+#include "loss.h"
+
+bool trials_solve(struct loss_case *loss, int count, struct error *err)
+{
+    memcpy(loss->trial_costs, loss->truth, (size_t)loss->problem->variables * sizeof(float));
+    decision_clamp(loss->problem, loss->floor, trial_costs(loss, 1), count);
+    loss->perturbed_count = count;
+    return decision_solve_batch(loss->solver, loss->trial_costs, 1 + count, loss->trial_decisions,
+                                err);
+}
+
+bool trials_suboptimality(struct loss_case *loss, int count, float slope, struct error *err)
+{
+    if (!trials_solve(loss, count, err))
+        return false;
+    const int costs = loss->problem->variables;
+    const float sense = decision_sense(loss->problem), *best = trial_decision(loss, 0);
+    memset(loss->gradient, 0, (size_t)costs * sizeof(float));
+    for (int k = 1; k <= count; k++) {
+        const float *trial = trial_costs(loss, k), *decision = trial_decision(loss, k);
+        loss->value +=
+            sense * (decision_value(trial, best, costs) - decision_value(trial, decision, costs)) /
+            count;
+        for (int i = 0; i < costs; i++)
+            loss->gradient[i] += sense * slope * (best[i] - decision[i]) / (float)count;
+    }
+    return true;
+}

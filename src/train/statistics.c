@@ -1,0 +1,97 @@
+#include "statistics.h"
+
+#include <math.h>
+
+#include "maps/photos.h"
+#include "opo/base/macros.h"
+#include "opo/decide/decision.h"
+#include "sample.h"
+
+/* Sums over the sampled rows, for one cost and its variable in the best decision. */
+struct cost_sums {
+    double cost, decision, largest_decision;
+};
+
+static void weigh_costs(const struct statistics *statistics, const struct cost_sums *sums,
+                        int costs, int samples)
+{
+    float *weights = statistics->calibration->loss_weights;
+    double total = 0;
+    for (int i = 0; i < costs; i++) {
+        /* How much of its range the variable takes: for a path, how often it is on it. */
+        const double range = sums[i].largest_decision > 0 ? sums[i].largest_decision : 1;
+        const float share = (float)(sums[i].decision / range) / (float)samples;
+        /* A variable that is always taken, or never, settles nothing. */
+        statistics->relevance[i] = powf(4 * share * (1 - share), 1.5F);
+        /* Unused ones keep a little weight, or decisions would stray into wild guesses. */
+        total += weights[i] = sqrtf(share + 0.002F);
+    }
+    for (int i = 0; i < costs; i++)
+        weights[i] *= (float)(costs / total);
+}
+
+static bool measure_costs(struct statistics *statistics, const struct dataset *data,
+                          struct decision_solver *solver, struct arena *scratch, struct error *err)
+{
+    const int8_t *signs = dataset_problem(data)->cost_signs;
+    const int costs = dataset_counts(data)->costs, rows = dataset_count(data, SPLIT_TRAIN);
+    const int samples = MIN(rows, COST_SAMPLES);
+    float *values = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    float *decisions = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    struct cost_sums *sums = ARENA_ARRAY(scratch, struct cost_sums, costs);
+    if (scratch->failed)
+        return FAIL_MEMORY(err);
+    double mean = 0, mean_square = 0, lowest = INFINITY;
+    for (int first = 0; first < samples; first += DECISION_BATCH) {
+        const int count = MIN(DECISION_BATCH, samples - first);
+        for (int k = 0; k < count; k++)
+            dataset_costs(data, SPLIT_TRAIN, sampled_row(first + k, samples, rows),
+                          values + k * costs);
+        if (!decision_solve_batch(solver, values, count, decisions, err))
+            return false;
+        for (int k = 0, at = 0; k < count; k++)
+            for (int i = 0; i < costs; i++, at++) {
+                const double cost = values[at], amount = fabsf(decisions[at]);
+                sums[i].cost += cost;
+                sums[i].decision += amount;
+                sums[i].largest_decision = MAX(sums[i].largest_decision, amount);
+                mean += cost;
+                mean_square += cost * cost;
+                lowest = signs[i] ? MIN(lowest, signs[i] * cost) : lowest;
+                statistics->largest_cost = MAX(statistics->largest_cost, fabs(cost));
+            }
+    }
+    mean /= (double)samples * costs;
+    mean_square /= (double)samples * costs;
+    const double spread = sqrt(MAX(mean_square - mean * mean, 1e-4 * mean_square));
+    const double unit = spread > 0 ? spread : 1;
+    statistics->largest_cost = MAX(statistics->largest_cost, unit);
+    statistics->calibration->cost_unit = (float)unit;
+    statistics->calibration->cost_floor = isfinite(lowest) ? (float)MAX(lowest / unit, 1e-3) : 0;
+    for (int i = 0; i < costs; i++)
+        statistics->prior[i] = (float)(sums[i].cost / samples / unit);
+    weigh_costs(statistics, sums, costs, samples);
+    return true;
+}
+
+bool statistics_take(struct statistics *statistics, const struct dataset *data, struct arena *arena,
+                     struct error *err)
+{
+    const int costs = dataset_counts(data)->costs;
+    struct calibration *calibration = arena_take(arena, calibration_floats(costs), sizeof(float));
+    *statistics = (struct statistics){.calibration = calibration,
+                                      .prior = ARENA_ARRAY(arena, float, costs),
+                                      .relevance = ARENA_ARRAY(arena, float, costs),
+                                      .symmetries = {.count = 1}};
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    struct arena scratch = {0};
+    struct decision_solver *solver = decision_solver_new(dataset_problem(data), err);
+    const bool ok =
+        solver && measure_costs(statistics, data, solver, &scratch, err) &&
+        (!dataset_shape(data) || (photos_measure(calibration, data, &scratch, err) &&
+                                  symmetries_find(&statistics->symmetries, data, &scratch, err)));
+    decision_solver_delete(solver);
+    arena_done(&scratch);
+    return ok;
+}
