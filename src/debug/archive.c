@@ -1,6 +1,7 @@
 /* Saving branches. */
 #include <string.h>
 
+#include "opo/base/macros.h"
 #include "opo/debug/timeline.h"
 #include "opo/io/json.h"
 
@@ -9,10 +10,24 @@ char *archive_branch_folder(const struct timeline *timeline, int number, char *p
     return path_join(path, timeline->folder, BRANCHES_FOLDER "/%d", number);
 }
 
+bool archive_refuse_links(const struct timeline *timeline, int number, struct error *err)
+{
+    char path[PATH_SIZE];
+    return file_refuse_link(path_join(path, timeline->folder, BRANCHES_FOLDER), err) &&
+           file_refuse_link(archive_branch_folder(timeline, number, path), err);
+}
+
+/* 0 past the end. */
+static int number_at(const json_t *list, size_t index)
+{
+    return (int)json_integer_value(json_object_get(json_array_get(list, index), "number"));
+}
+
 int archive_free_number(const struct timeline *timeline)
 {
     char path[PATH_SIZE];
-    int number = timeline->branches[timeline->branch_count - 1]->number + 1;
+    int number = 1 + MAX(timeline->branches[timeline->branch_count - 1]->number,
+                         number_at(timeline->left_out, json_array_size(timeline->left_out) - 1));
     while (*timeline->folder && file_exists(archive_branch_folder(timeline, number, path)))
         number++;
     return number;
@@ -57,8 +72,13 @@ static bool write_index(const struct timeline *timeline, struct error *err)
     char path[PATH_SIZE];
     const int tiles = grid_size(dataset_shape(timeline->data)->grid);
     json_t *list = json_array();
-    for (int i = 1; i < timeline->branch_count; i++)
-        json_array_append_new(list, branch_json(timeline->branches[i], tiles));
+    json_array_extend(list, timeline->left_out);
+    size_t at = 0;
+    for (int i = 1; i < timeline->branch_count; i++) {
+        while (at < json_array_size(list) && number_at(list, at) < timeline->branches[i]->number)
+            at++;
+        json_array_insert_new(list, at, branch_json(timeline->branches[i], tiles));
+    }
     json_t *root =
         json_pack("{ss si si so}", "format", BRANCHES_FORMAT, "version", BRANCHES_VERSION,
                   "current", timeline->branch->number, "branches", list);

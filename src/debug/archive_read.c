@@ -91,13 +91,30 @@ static bool load_checkpoint(const struct timeline *timeline, struct branch *bran
     return ok;
 }
 
+/* The index may list edits that the checkpoint does not hold, if opo was killed between the two. */
+static bool load_as_saved(const struct timeline *timeline, struct branch *branch, const char *folder,
+                          struct error *err)
+{
+    struct error later;
+    const int listed = branch->edit_count;
+    for (; branch->edit_count > branch->fork.edits - !branch->parent; branch->edit_count--) {
+        struct error *failure = branch->edit_count == listed ? err : &later;
+        const struct settings *settings = branch->edits[branch->edit_count - 1]->settings;
+        if (trainer_use_settings(branch->trainer, settings, failure) &&
+            load_checkpoint(timeline, branch, folder, failure))
+            return true;
+    }
+    branch->edit_count = listed;
+    return false;
+}
+
 static bool resume_branch(struct timeline *timeline, struct branch *branch, const char *folder,
                           struct error *err)
 {
     struct metrics metrics = {0};
     const struct train_status *status = trainer_status(branch->trainer);
     timeline->branch = branch;
-    if (!load_checkpoint(timeline, branch, folder, err) ||
+    if (!load_as_saved(timeline, branch, folder, err) ||
         !run_read_metrics(folder, status->step, &metrics.rows, &metrics.count, err))
         return false;
     learn_metrics(branch, &metrics);
@@ -172,8 +189,7 @@ static bool read_edits(struct timeline *timeline, struct branch *branch, int inh
     for (size_t i = 0; ok && i < json_array_size(edits); i++)
         ok = read_edit(timeline, branch, json_array_get(edits, i), pi, err);
     free(pi);
-    return ok && trainer_use_settings(branch->trainer,
-                                      branch->edits[branch->edit_count - 1]->settings, err);
+    return ok;
 }
 
 static bool plant_saved(struct timeline *timeline, int number, const char *folder,
@@ -189,12 +205,19 @@ static bool plant_saved(struct timeline *timeline, int number, const char *folde
     return ok;
 }
 
+static bool keep_listed(struct timeline *timeline, json_t *entry, struct error *err)
+{
+    if (!timeline->left_out)
+        timeline->left_out = json_array();
+    return json_array_append(timeline->left_out, entry) == 0 || FAIL_MEMORY(err);
+}
+
 /* One damaged branch must not lock the user out of the others. `err` says what is wrong. */
-static bool leave_out(struct timeline *timeline, int number, struct error *err)
+static bool leave_out(struct timeline *timeline, int number, json_t *entry, struct error *err)
 {
     struct branch *branch = timeline_find(timeline, number);
     error_set(&timeline->notice, "branch %d is left out: %s", number, err->message);
-    return !branch || timeline_remove(timeline, branch, err);
+    return (!branch || timeline_remove(timeline, branch, err)) && keep_listed(timeline, entry, err);
 }
 
 static bool read_branch(struct timeline *timeline, json_t *entry, struct error *err)
@@ -209,19 +232,22 @@ static bool read_branch(struct timeline *timeline, json_t *entry, struct error *
         return FAIL(err, "a branch is malformed");
     archive_branch_folder(timeline, number, folder);
     struct branch *parent = timeline_find(timeline, parent_number);
-    if (!run_exists(folder) || (parent_number && !parent))
-        return true; /* the user has removed its folder, or its parent's */
-    if (!parent && !plant_saved(timeline, number, folder, err))
-        return leave_out(timeline, number, err);
+    if (!run_exists(folder))
+        return true; /* the user has removed it */
+    if (parent_number && !parent)
+        return keep_listed(timeline, entry, err);
+    if (!archive_refuse_links(timeline, number, err) || !timeline_has_room(timeline, err) ||
+        (!parent && !plant_saved(timeline, number, folder, err)))
+        return leave_out(timeline, number, entry, err);
     struct branch *branch =
         parent ? branch_add(timeline, number, parent, parent->trainer, err) : timeline->branch;
     if (!branch)
         return false;
     if (parent && !read_edits(timeline, branch, inherited, edits, err))
-        return leave_out(timeline, number, err);
+        return leave_out(timeline, number, entry, err);
     snprintf(branch->label, sizeof branch->label, "%s", label);
     text_make_printable(branch->label);
-    return resume_branch(timeline, branch, folder, err) || leave_out(timeline, number, err);
+    return resume_branch(timeline, branch, folder, err) || leave_out(timeline, number, entry, err);
 }
 
 static bool read_index(struct timeline *timeline, const char *path, struct error *err)

@@ -25,7 +25,7 @@ static void branch_delete(struct branch *branch)
     free(branch);
 }
 
-static bool has_room(const struct timeline *timeline, struct error *err)
+bool timeline_has_room(const struct timeline *timeline, struct error *err)
 {
     return timeline->branch_count < MAX_BRANCHES ||
            FAIL(err, "there are %d branches already; make room with :branch delete N",
@@ -49,7 +49,7 @@ struct branch *branch_add(struct timeline *timeline, int number, struct branch *
     branch->policy = (struct kept_policy){
         arena_take(arena, tensor_bytes(trainer_tensor(trainer, "weights")), 1),
         ARENA_ARRAY(arena, double, grid_size(grid)), arena_take(arena, route_bytes(grid), 1)};
-    if (arena->failed ? !FAIL_MEMORY(err) : !has_room(timeline, err)) {
+    if (arena->failed ? !FAIL_MEMORY(err) : !timeline_has_room(timeline, err)) {
         branch_delete(branch);
         return NULL;
     }
@@ -125,7 +125,7 @@ bool timeline_plant(struct timeline *timeline, int number, const struct settings
                     struct error *err)
 {
     struct branch *before = timeline->branch;
-    if (!has_room(timeline, err) || (before && !timeline_park(timeline, err)))
+    if (!timeline_has_room(timeline, err) || (before && !timeline_park(timeline, err)))
         return false;
     struct trainer *trainer = trainer_new(settings, timeline->data, timeline->pool, err);
     struct branch *branch = trainer ? branch_add(timeline, number, NULL, trainer, err) : NULL;
@@ -218,5 +218,6 @@ void timeline_done(struct timeline *timeline)
     while (timeline->branch_count > 0)
         branch_delete(timeline->branches[--timeline->branch_count]);
     history_prune(timeline);
+    json_decref(timeline->left_out);
     arena_done(&timeline->arena);
 }

@@ -46,6 +46,7 @@ struct session {
     struct error last_failure;
     bool script_waits; /* and will itself report a failure, with its line */
     bool quitting;
+    struct new_files *new_files;
     bool deferring;                /* the command under way */
     char deferred[VERB_LINE_SIZE]; /* lines, each ended by a newline */
 };
@@ -55,6 +56,11 @@ bool session_post(struct session *session, struct request request, struct error 
 
 /* What training will be doing once the posted requests are done. */
 enum activity session_intent(const struct session *session);
+
+bool session_parts_busy(const struct session *session);
+
+/* Asks the evaluator for what the frame lacks, unless it has been asked. */
+void session_request_analysis(struct session *session);
 
 /* For the tables of verbs. */
 extern const struct verb run_verbs[], break_verbs[], edit_verbs[], look_verbs[], what_if_verbs[],

@@ -41,6 +41,13 @@ refused ":8: there is no value 'typo'" '[step]' '[if 2 < 1] {typo}'
 refused ':8: 1 / 0 is not finite' '[step]' ':let x = 1 / 0' 'A'
 refused ':8: a lesson cannot turn' '[step]' ':lesson again' 'A'
 refused ":8: there is no branch 5" '[prepare]' ':branch 5' '[step]' 'A'
+echo mine >mine.csv
+refused ':8: mine.csv exists, and a lesson' '[step]' ':save pi mine.csv replace' 'A'
+refused ':8: mine.csv exists, and a lesson' '[prepare]' ':save pi mine.csv replace' '[step]' 'A'
+refused ':9: mine.csv exists, and a lesson' '[step]' ':trips finish' ':trips save mine.csv' 'A'
+[[ $(<mine.csv) == mine ]] || fail "a lesson replaced a file"
+lesson '[setup]' ':save pi new.csv replace' '[step]' 'A' '[step]' '{trips.groups} groups'
+expect_output '^3 groups' opo lesson my.lesson
 echo 'opo-lesson 2' >newer
 expect_error 1 'newer:1: this is opo-lesson version 2' opo lesson newer
 expect_error 1 "no lesson or file '8'" opo lesson 8

@@ -223,6 +223,29 @@ mv before.opo killed/branches/2/checkpoint.opo
 script open killed <<<$'print state\ngoto 14\nback 2 batches\nback\nassert step == 11'
 [[ $(value state) == "$saved" ]] || fail "the branch did not open as it was saved"
 
+script open killed <<<$'set rate 0.001\nprint state'
+saved=$(value state)
+cp killed/branches/3/checkpoint.opo before.opo
+script open killed <<<'set range 6'
+mv before.opo killed/branches/3/checkpoint.opo
+script open killed <<<$'assert branch == 3\nassert range == 8\nprint state'
+[[ $(value state) == "$saved" ]] || fail "an unsaved edit of the settings lost its branch"
+
+# A branch behind a link is neither written to nor forgotten.
+mv killed/branches/2 mine
+ln -s ../../mine killed/branches/2
+before=$(ls -l --full-time mine)
+script open killed <<<$'assert branches == 1\nset rate 0.002'
+has notes 'branch 2 is left out: .* is a link'
+[[ $(ls -l --full-time mine) == "$before" ]] || fail "a branch was written through a link"
+rm killed/branches/2
+mv mine killed/branches/2
+script open killed <<<$'assert branches == 4\nbranch delete 4\nbranch delete 3'
+mkdir aside
+ln -s ../aside plain/branches
+expect_error 1 'branches is a link' opo open plain --script <(echo 'set rate 0.002')
+rmdir aside
+
 jq '.branches[0].inherited = 9' killed/branches.json >odd.json
 mv odd.json killed/branches.json
 script open killed <<<$'assert branches == 1\nback\nassert step == 9'

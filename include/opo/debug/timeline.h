@@ -4,6 +4,8 @@
  * keyframe and replaying stages and edits, which gives the same bits every time. */
 #pragma once
 
+#include <jansson.h>
+
 #include "opo/debug/curves.h"
 #include "opo/debug/progress.h"
 #include "opo/io/file.h"
@@ -102,6 +104,7 @@ struct timeline {
     bool no_milestones;     /* in the runs that are made */
     bool read_only;         /* a run is reopened without its lock or its milestones */
     struct error notice;    /* an empty message, or what reopening left out */
+    json_t *left_out;       /* NULL, or those branches as the index lists them, to stay in it */
     struct arena arena;     /* edits */
 };
 
@@ -156,6 +159,7 @@ struct position position_of_step(int64_t step);
 
 /* branches.c */
 struct branch *timeline_find(const struct timeline *timeline, int number);
+bool timeline_has_room(const struct timeline *timeline, struct error *err);
 
 /* A branch with no run and no keyframe. A NULL parent takes over `trainer`. */
 struct branch *branch_add(struct timeline *timeline, int number, struct branch *parent,
@@ -182,6 +186,9 @@ void timeline_done(struct timeline *timeline);
 enum { BRANCHES_VERSION = 1 };
 
 char *archive_branch_folder(const struct timeline *timeline, int number, char *path);
+
+/* Refuses a branch's folder that is reached through a link. */
+bool archive_refuse_links(const struct timeline *timeline, int number, struct error *err);
 int archive_free_number(const struct timeline *timeline);
 bool archive_create(struct timeline *timeline, const char *folder, struct error *err);
 bool archive_reopen(struct timeline *timeline, const char *folder, struct error *err);

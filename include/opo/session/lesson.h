@@ -44,6 +44,7 @@ struct lesson {
     struct lesson_script preparation, setup; /* `text` is NULL without such a section */
     int step_count;
     struct lesson_step steps[LESSON_MAX_STEPS];
+    struct new_files *new_files;
     double share;             /* of its training to do; commands can read it as `training` */
     char prepared[PATH_SIZE]; /* the cached run, after lesson_prepare() */
 };

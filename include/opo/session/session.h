@@ -5,6 +5,12 @@
 #include "opo/session/frame.h"
 #include "opo/session/verb.h"
 
+/* The names that a lesson has written to. Starts as {0}. */
+struct new_files {
+    struct arena arena;
+    struct new_file *first;
+};
+
 struct session_options {
     const struct settings *settings; /* NULL reopens `folder` with its own */
     const char *folder;              /* of the run; NULL for one that opo looks after */
@@ -14,6 +20,7 @@ struct session_options {
     bool no_milestones;              /* save only each branch's end */
     bool paused;
     int threads;
+    struct new_files *new_files; /* if not NULL, scripts replace no file but these */
 };
 
 struct session *session_new(const struct session_options *options, struct error *err);
@@ -55,6 +62,9 @@ const struct verb *session_verb(const struct session *session, int index);
 /* Runs one line, with or without its colon. Work for a worker is only begun: see session_busy(). */
 bool session_execute(struct session *session, const char *typed, struct error *err);
 void session_complete(struct session *session, const char *typed, struct completions *completions);
+
+/* Call it before writing to a file or folder that a command names. */
+bool session_may_write(struct session *session, const char *path, struct error *err);
 
 /* For a command that needs a frame which is still being made: its result is dropped, and its line
  * is run again once no part is busy. Returns false. */

@@ -231,6 +231,7 @@ static struct lesson *lesson_new(const char *source, const char *name, int name_
     char word[PATH_SIZE];
     snprintf(word, sizeof word, "%.*s", name_length, name);
     lesson->share = 1;
+    lesson->new_files = ARENA_ARRAY(&lesson->arena, struct new_files, 1);
     lesson->source = arena_copy_text(&lesson->arena, source);
     lesson->title = lesson->name = arena_copy_text(&lesson->arena, word);
     if (read_lesson(lesson, text, err))
@@ -287,6 +288,8 @@ struct lesson *lesson_open(const char *which, struct error *err)
 
 void lesson_delete(struct lesson *lesson)
 {
+    if (lesson && lesson->new_files)
+        arena_done(&lesson->new_files->arena);
     if (lesson)
         arena_done(&lesson->arena);
     free(lesson);

@@ -3,13 +3,11 @@
  * A folder is named LESSON/KEY, where the key covers all that shaped it. It is made under another
  * name, sealed with a checksum of its files, and renamed. */
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,26 +64,11 @@ static uint64_t cache_key(const struct settings *settings, const char *commands)
     return commands_checksum(commands, sum);
 }
 
-static FTS *open_tree(char *folder)
-{
-    return fts_open((char *const[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-}
-
-static void empty_folder(char *folder)
-{
-    FTS *tree = open_tree(folder);
-    for (const FTSENT *file; tree && (file = fts_read(tree));)
-        if (file->fts_level > FTS_ROOTLEVEL && file->fts_info != FTS_D)
-            remove(file->fts_path);
-    if (tree)
-        fts_close(tree);
-}
-
 /* The seal is an empty file, named after the contents of all the others. Returns `path`. */
 static char *seal_path(char *path, char *folder)
 {
     uint64_t sum = 0;
-    FTS *tree = open_tree(folder);
+    FTS *tree = fts_open((char *const[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     for (const FTSENT *file; tree && (file = fts_read(tree));)
         if (file->fts_info == FTS_F && file->fts_statp->st_size > 0)
             sum += file_checksum(file->fts_path, text_checksum(file->fts_name, 0));
@@ -101,7 +84,8 @@ struct session *lesson_session(const struct lesson *lesson, int threads, struct 
                                             .folder = prepared ? lesson->prepared : NULL,
                                             .unsaved = true,
                                             .paused = true,
-                                            .threads = threads};
+                                            .threads = threads,
+.new_files = lesson->new_files};
     char line[VALUE_SIZE];
     snprintf(line, sizeof line, "let training = %g", lesson->share);
     struct session *session = session_new(&options, err);
@@ -129,7 +113,8 @@ static bool train(const struct lesson *lesson, const struct settings *settings,
                                             .folder = folder,
                                             .no_milestones = true,
                                             .paused = true,
-                                            .threads = preparation->threads};
+                                            .threads = preparation->threads,
+.new_files = lesson->new_files};
     struct script *script = script_from_text(lesson->source, lesson->preparation.first_line,
                                              lesson->preparation.text, err);
     struct session *session = script ? session_new(&options, err) : NULL;
@@ -144,52 +129,36 @@ static bool train(const struct lesson *lesson, const struct settings *settings,
 
 /* `home` holds this lesson's one run. Whatever else is there is stale or unfinished. */
 static bool renew(struct lesson *lesson, const struct settings *settings,
-                  struct preparation *preparation, char *home, struct error *err)
+                  struct preparation *preparation, const char *home, struct error *err)
 {
     char draft[PATH_SIZE], seal[PATH_SIZE];
     preparation->trained = true;
-    empty_folder(home);
+    folder_remove(home);
     path_join(draft, home, "draft");
-    if (train(lesson, settings, preparation, draft, err) &&
+    if (subfolder_make(home, err) && train(lesson, settings, preparation, draft, err) &&
         file_write(seal_path(seal, draft), "", 0, FILE_QUICK, err) &&
         (rename(draft, lesson->prepared) == 0 ||
          FAIL(err, "cannot write %s: %s", lesson->prepared, strerror(errno))))
         return true;
-    empty_folder(home);
+    folder_remove(home);
     return false;
 }
 
-static bool find_home(const struct lesson *lesson, char *home, struct error *err)
+/* Waits while another opo prepares the same lesson. Gives a descriptor to close, or -1. */
+static int lock_home(const struct lesson *lesson, char *home, const atomic_bool *interrupt, struct error *err)
 {
     char lessons[PATH_SIZE], path[PATH_MAX];
-    if (!folder_of_user(lessons, "XDG_CACHE_HOME", ".cache", "lessons"))
-        return FAIL(err, "set HOME or XDG_CACHE_HOME, to say where lessons are prepared");
+    if (!folder_of_user(lessons, "XDG_CACHE_HOME", ".cache", "lessons")) {
+        error_set(err, "set HOME or XDG_CACHE_HOME, to say where lessons are prepared");
+        return -1;
+    }
     if (lesson->number)
         path_join(home, lessons, "%s", lesson->name);
     else
         path_join(home, lessons, "file-%016" PRIx64,
                   text_checksum(realpath(lesson->name, path) ? path : lesson->name, 0));
-    return true;
-}
-
-/* Returns a descriptor to close, or -1. It waits while another opo prepares the same lesson. */
-static int lock_home(const char *home, const atomic_bool *interrupt, struct error *err)
-{
-    enum { RETRY_MICROSECONDS = 100000 };
-    if (!folder_make(home, err))
-        return -1;
-    const int lock = open(home, O_RDONLY | O_CLOEXEC);
-    if (lock < 0)
-        error_set(err, "cannot open %s: %s", home, strerror(errno));
-    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        if (cancelled(interrupt)) {
-            error_set(err, "interrupted");
-            close(lock);
-            return -1;
-        }
-        usleep(RETRY_MICROSECONDS);
-    }
-    return lock;
+    path_join(path, lessons, "%s.lock", strrchr(home, '/') + 1);
+    return folder_make(lessons, err) ? file_lock(path, true, interrupt, err) : -1;
 }
 
 bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, struct error *err)
@@ -204,7 +173,7 @@ bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, stru
     if (!lesson->preparation.text)
         return true;
     const int lock =
-        find_home(lesson, home, err) ? lock_home(home, preparation->interrupt, err) : -1;
+        lock_home(lesson, home, preparation->interrupt, err);
     if (lock < 0)
         return false;
     path_join(lesson->prepared, home, "%016" PRIx64,
