@@ -92,8 +92,8 @@ static bool load_checkpoint(const struct timeline *timeline, struct branch *bran
 }
 
 /* The index may list edits that the checkpoint does not hold, if opo was killed between the two. */
-static bool load_as_saved(const struct timeline *timeline, struct branch *branch, const char *folder,
-                          struct error *err)
+static bool load_as_saved(const struct timeline *timeline, struct branch *branch,
+                          const char *folder, struct error *err)
 {
     struct error later;
     const int listed = branch->edit_count;

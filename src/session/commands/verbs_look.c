@@ -143,7 +143,7 @@ static bool run_save_tensor(const struct verb_call *call, struct error *err)
     if (call->count < 3 && file_exists(path))
         return FAIL(err, "%s exists; add the word replace to overwrite it", path);
     if (!session_may_write(call->session, path, err) ||
-!(csv ? write_csv : write_npy)(&listed->tensor, FOLLOWED(path), err))
+        !(csv ? write_csv : write_npy)(&listed->tensor, FOLLOWED(path), err))
         return false;
     session_say(call->session, MESSAGE_NOTE, "saved %s as %s", call->words[0], path);
     return true;

@@ -85,7 +85,7 @@ struct session *lesson_session(const struct lesson *lesson, int threads, struct 
                                             .unsaved = true,
                                             .paused = true,
                                             .threads = threads,
-.new_files = lesson->new_files};
+                                            .new_files = lesson->new_files};
     char line[VALUE_SIZE];
     snprintf(line, sizeof line, "let training = %g", lesson->share);
     struct session *session = session_new(&options, err);
@@ -114,7 +114,7 @@ static bool train(const struct lesson *lesson, const struct settings *settings,
                                             .no_milestones = true,
                                             .paused = true,
                                             .threads = preparation->threads,
-.new_files = lesson->new_files};
+                                            .new_files = lesson->new_files};
     struct script *script = script_from_text(lesson->source, lesson->preparation.first_line,
                                              lesson->preparation.text, err);
     struct session *session = script ? session_new(&options, err) : NULL;
@@ -145,7 +145,8 @@ static bool renew(struct lesson *lesson, const struct settings *settings,
 }
 
 /* Waits while another opo prepares the same lesson. Gives a descriptor to close, or -1. */
-static int lock_home(const struct lesson *lesson, char *home, const atomic_bool *interrupt, struct error *err)
+static int lock_home(const struct lesson *lesson, char *home, const atomic_bool *interrupt,
+                     struct error *err)
 {
     char lessons[PATH_SIZE], path[PATH_MAX];
     if (!folder_of_user(lessons, "XDG_CACHE_HOME", ".cache", "lessons")) {
@@ -172,8 +173,7 @@ bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, stru
     preparation->trained = false;
     if (!lesson->preparation.text)
         return true;
-    const int lock =
-        lock_home(lesson, home, preparation->interrupt, err);
+    const int lock = lock_home(lesson, home, preparation->interrupt, err);
     if (lock < 0)
         return false;
     path_join(lesson->prepared, home, "%016" PRIx64,

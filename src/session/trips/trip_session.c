@@ -241,7 +241,8 @@ static bool run_save(const struct verb_call *call, struct error *err)
 {
     struct trips_frame frame;
     if (!take_assigned_frame(call->context, &frame, err) ||
-        !session_may_write(call->session, call->words[0], err) || !trip_check_destination(call->words[0], err))
+        !session_may_write(call->session, call->words[0], err) ||
+        !trip_check_destination(call->words[0], err))
         return false;
     json_t *root = trip_state_to_json(frame.picture->state, frame.picture->evidence);
     const bool saved = json_file_save(FOLLOWED(call->words[0]), root, FILE_QUICK, err);
