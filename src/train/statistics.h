@@ -2,8 +2,6 @@
 #pragma once
 
 #include "maps/symmetry.h"
-#include "opo/base/arena.h"
-#include "opo/data/dataset.h"
 
 /* It follows the model's weights in a policy, so that a policy predicts without its data. */
 struct calibration {
