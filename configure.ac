@@ -12,7 +12,7 @@ AC_PROG_RANLIB
 AC_SUBST([ARFLAGS], [cr])
 
 PKG_CHECK_MODULES([DEPS],
-    [ncursesw openblas lapacke libpng freetype2 fontconfig jansson libarchive libxxhash])
+    [ncursesw openblas lapacke libpng freetype2 fontconfig jansson libarchive libxxhash zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
     [AC_MSG_WARN([cmocka is missing: opo will build, its tests will not])])
 AC_SEARCH_LIBS([glp_create_prob], [glpk], [], [AC_MSG_ERROR([GLPK is missing])])

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "acquire_method.h"
+#include "opo/base/macros.h"
 
 #define AT(field) offsetof(struct acquire_settings, field)
 
@@ -21,8 +22,18 @@ const struct option_row acquire_options[] = {
     {0},
 };
 
-static const struct acquire_method *const methods[] = {&sensors_method, &constraints_method,
-                                                       &drone_method, NULL};
+extern const struct acquire_method sensors_method, constraints_method, drone_method;
+
+static const struct acquire_method *const methods[] = {&sensors_method, &constraints_method, NULL};
+
+/* The first from `from` on that the settings ask for; if none is, the end of the table. */
+static const struct acquire_method *const *next_chosen(const struct acquire_method *const *from,
+                                                       const struct acquire_settings *settings)
+{
+    while (*from && !(*from)->is_chosen(settings))
+        from++;
+    return from;
+}
 
 void acquire_defaults(struct acquire_settings *settings)
 {
@@ -32,62 +43,63 @@ void acquire_defaults(struct acquire_settings *settings)
 
 bool acquire_has_drone(const struct acquire_settings *settings)
 {
-    return settings->sensors <= 0 && !settings->constraints[0];
+    return !*next_chosen(methods, settings);
 }
 
 bool acquire_check(const struct acquire_settings *settings, struct error *err)
 {
-    if (acquire_has_drone(settings))
+    const struct acquire_method *const *chosen = next_chosen(methods, settings);
+    if (!*chosen)
         return true;
-    if (settings->sensors > 0 && settings->constraints[0])
-        return FAIL_USAGE(err, "--sensors and --constraints exclude each other");
-    const char *other = settings->sensors > 0 ? "--sensors" : "--constraints";
+    const char *option = (*chosen)->option;
+    const struct acquire_method *other = *next_chosen(chosen + 1, settings);
+    if (other)
+        return FAIL_USAGE(err, "--%s and --%s exclude each other", option, other->option);
     if (settings->range != OPTION_AUTO)
-        return FAIL_USAGE(err, "%s takes no --range, as it has no drone", other);
+        return FAIL_USAGE(err, "--%s takes no --range, as it has no drone", option);
     if (!tile_equal(settings->base, (struct tile){0, 0}))
-        return FAIL_USAGE(err, "%s takes no --base, as it has no drone", other);
+        return FAIL_USAGE(err, "--%s takes no --base, as it has no drone", option);
     return true;
 }
 
-size_t route_bytes(struct grid grid)
+size_t route_size(int sensors)
 {
-    const size_t unit = _Alignof(struct route);
-    return (sizeof(struct route) + grid_size(grid) + unit - 1) / unit * unit;
+    return roundup(sizeof(struct route) + sensors, _Alignof(struct route));
 }
 
-void route_set_tiles(struct route *route, struct grid grid, const int32_t *tiles, int count)
+void route_set(struct route *route, int sensors, const int32_t *seen, int count)
 {
-    memset(route, 0, route_bytes(grid));
+    memset(route, 0, route_size(sensors));
     for (int i = 0; i < count; i++)
-        route->seen[tiles[i]] = 1;
+        route->seen[seen[i]] = 1;
 }
 
-double route_reward(const struct route *route, const double *rewards, struct grid grid)
+double route_total(const struct route *route, const double *rewards, int sensors)
 {
     double sum = 0;
-    for (int tile = 0; tile < grid_size(grid); tile++)
-        if (route->seen[tile])
-            sum += rewards[tile];
+    for (int i = 0; i < sensors; i++)
+        if (route->seen[i])
+            sum += rewards[i];
     return sum;
 }
 
 static bool set_up(struct acquirer *acquirer, const struct acquire_settings *settings,
-                   const uint8_t *closed, struct error *err)
+                   const struct candidates *candidates, struct error *err)
 {
-    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, grid_size(acquirer->grid));
+    acquirer->layout = candidates->layout;
+    acquirer->noun = acquirer->layout.kind == DRAWING_GRID ? "tiles" : "sensors";
+    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, acquirer->layout.count);
     if (!acquirer->closed)
         return FAIL_MEMORY(err);
-    if (closed)
-        memcpy(acquirer->closed, closed, grid_size(acquirer->grid));
-    acquirer->method = &drone_method;
-    for (const struct acquire_method *const *method = methods; *method; method++)
-        if ((*method)->is_chosen(settings))
-            acquirer->method = *method;
+    if (candidates->closed)
+        memcpy(acquirer->closed, candidates->closed, acquirer->layout.count);
+    const struct acquire_method *chosen = *next_chosen(methods, settings);
+    acquirer->method = chosen ? chosen : &drone_method;
     return acquire_check(settings, err) && acquirer->method->setup(acquirer, settings, err);
 }
 
-struct acquirer *acquirer_new(const struct acquire_settings *settings, struct grid grid,
-                              const uint8_t *closed, struct error *err)
+struct acquirer *acquirer_open(const struct acquire_settings *settings,
+                               const struct candidates *candidates, struct error *err)
 {
     struct arena arena = {0};
     struct acquirer *acquirer = ARENA_ARRAY(&arena, struct acquirer, 1);
@@ -95,8 +107,8 @@ struct acquirer *acquirer_new(const struct acquire_settings *settings, struct gr
         (void)FAIL_MEMORY(err);
         return NULL;
     }
-    *acquirer = (struct acquirer){arena, .grid = grid, .range = -1, .effort = settings->effort};
-    if (set_up(acquirer, settings, closed, err))
+    *acquirer = (struct acquirer){arena, .range = -1, .effort = settings->effort};
+    if (set_up(acquirer, settings, candidates, err))
         return acquirer;
     acquirer_delete(acquirer);
     return NULL;
@@ -104,8 +116,11 @@ struct acquirer *acquirer_new(const struct acquire_settings *settings, struct gr
 
 void acquirer_delete(struct acquirer *acquirer)
 {
-    if (acquirer)
-        arena_done(&acquirer->arena);
+    if (!acquirer)
+        return;
+    if (acquirer->state && acquirer->method->close)
+        acquirer->method->close(acquirer->state);
+    arena_done(&acquirer->arena);
 }
 
 int acquirer_range(const struct acquirer *acquirer)
@@ -113,16 +128,14 @@ int acquirer_range(const struct acquirer *acquirer)
     return acquirer->range;
 }
 
-static bool check_rewards(struct grid grid, const double *rewards, struct error *err)
+/* Puts a sensor's name before the message, and is false. */
+static bool blame(const struct acquirer *acquirer, int sensor, struct error *err)
 {
-    for (int index = 0; index < grid_size(grid); index++) {
-        if (isfinite(rewards[index]))
-            continue;
-        const struct tile tile = grid_tile(grid, index);
-        return FAIL(err, "tile %d,%d has the reward %g; a reward must be finite", tile.row,
-                    tile.col, rewards[index]);
-    }
-    return true;
+    const struct error what = *err;
+    if (acquirer->layout.kind != DRAWING_GRID)
+        return FAIL(err, "sensor '%s' %s", acquirer->layout.names[sensor], what.message);
+    const struct tile tile = grid_tile(acquirer->layout.grid, sensor);
+    return FAIL(err, "tile %d,%d %s", tile.row, tile.col, what.message);
 }
 
 bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *request,
@@ -130,10 +143,15 @@ bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *req
                     struct error *err)
 {
     *proof = (struct acquire_proof){.bound = INFINITY};
-    if (!check_rewards(acquirer->grid, request->rewards, err) ||
-        !acquirer->method->solve(acquirer, request, seconds, route, proof, err))
+    for (int i = 0; i < acquirer->layout.count; i++) {
+        if (!isfinite(request->rewards[i])) {
+            error_set(err, "has the reward %g; a reward must be finite", request->rewards[i]);
+            return blame(acquirer, i, err);
+        }
+    }
+    if (!acquirer->method->solve(acquirer, request, seconds, route, proof, err))
         return false;
-    const double reward = route_reward(route, request->rewards, acquirer->grid);
+    const double reward = route_total(route, request->rewards, acquirer->layout.count);
     proof->bound = proof->optimal ? reward : fmax(reward, proof->bound);
     return true;
 }
@@ -148,12 +166,14 @@ bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *req
 bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
                     struct error *err)
 {
+    const bool grid = acquirer->layout.kind == DRAWING_GRID;
     for (int i = 0; i < count; i++) {
-        if (tiles[i] < 0 || tiles[i] >= grid_size(acquirer->grid))
-            return FAIL(err, "the route leaves the grid");
-        const struct tile tile = grid_tile(acquirer->grid, tiles[i]);
-        if (acquirer->closed[tiles[i]])
-            return FAIL(err, "tile %d,%d is a no-fly tile", tile.row, tile.col);
+        if (tiles[i] < 0 || tiles[i] >= acquirer->layout.count)
+            return FAIL(err, grid ? "the route leaves the grid" : "there is no such sensor");
+        if (acquirer->closed[tiles[i]]) {
+            error_set(err, grid ? "is a no-fly tile" : "cannot be observed");
+            return blame(acquirer, tiles[i], err);
+        }
     }
     return acquirer->method->adopt(acquirer, tiles, count, route, err);
 }

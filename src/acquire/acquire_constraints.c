@@ -1,128 +1,154 @@
-/* Any mixed-integer constraints on the tiles, by GLPK's branch and bound. */
+/* Any mixed-integer constraints on the sensors, from an LP file, by GLPK's branch and bound. */
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "acquire_method.h"
 #include "opo/base/clock.h"
-#include "opo/solve/constraints.h"
+#include "opo/solve/milp.h"
 
 /* The usual search stops after this many subproblems, once it has an answer. */
 enum { COLD_NODES = 2000, WARM_NODES = 200 };
 /* Whether the constraints can be met at all must be clear after this many. */
 enum { FEASIBILITY_NODES = 200000 };
 
-/* GLPK's tolerances suit objective terms of up to about this size. */
-static const double objective_size = 1e3;
-
 struct limits {
-    struct constraints constraints;
-    uint8_t *feasible; /* (tiles), some answer, for a search that is cut short */
-    uint8_t *found;    /* (tiles) */
+    struct milp milp;
+    struct milp_variable *fixed; /* (variables), for a trial of one set of sensors */
+    double *costs, *x;           /* (variables) */
+    int *variable_of;            /* (sensors) */
+    uint8_t *feasible;           /* (sensors), some answer, for a search that is cut short */
+    uint8_t *found;              /* (sensors) */
 };
 
-struct search {
-    const struct acquirer *acquirer;
-    const double *rewards; /* NULL asks only for a feasible answer */
-    const uint8_t *fixed;  /* NULL, or the one set of tiles to try */
-    const atomic_bool *cancel;
-    double deadline; /* 0 for none */
-    double enough_nodes, most_nodes;
-
-    double largest_reward;
-    double bound;
-    int status; /* GLP_OPT or GLP_FEAS with `found` set, GLP_NOFEAS, or GLP_UNDEF */
-};
-
-static bool has_answer(const struct search *search)
+/* s_2, s3_4, s(3,4) and S_1_2_ are slips rather than auxiliary variables; s1 is not. */
+static bool resembles_tile_name(const char *name)
 {
-    return search->status == GLP_OPT || search->status == GLP_FEAS;
+    int end = 0;
+    if (tolower((unsigned char)name[0]) == 's')
+        sscanf(name + 1 + strspn(name + 1, "0123456789"), "%*[_([.,]%*[0-9]%n", &end);
+    return end > 0;
 }
 
-static void watch(glp_tree *tree, void *context)
+static bool match_tiles(struct limits *limits, struct grid grid, struct error *err)
 {
-    struct search *search = context;
-    int nodes;
-    glp_ios_tree_size(tree, NULL, NULL, &nodes);
-    const int best = glp_ios_best_node(tree);
-    if (best)
-        search->bound = fmin(search->bound, glp_ios_node_bound(tree, best));
-    const bool answered = glp_mip_status(glp_ios_get_prob(tree)) == GLP_FEAS;
-    /* The search for a proof goes on from the usual one, so it never ends with less. */
-    const bool searched = nodes > (answered ? search->enough_nodes : search->most_nodes);
-    if (cancelled(search->cancel) ||
-        (searched && (search->deadline == 0 || clock_seconds() > search->deadline)))
-        glp_ios_terminate(tree);
-}
-
-/* False if the fixed tiles break a bound. */
-static bool pose(glp_prob *lp, struct search *search, const int *column_of)
-{
-    const int tiles = grid_size(search->acquirer->grid);
-    for (int tile = 0; search->rewards && tile < tiles; tile++)
-        search->largest_reward = fmax(search->largest_reward, fabs(search->rewards[tile]));
-    glp_set_obj_dir(lp, GLP_MAX);
-    for (int tile = 0; search->rewards && search->largest_reward > 0 && tile < tiles; tile++)
-        glp_set_obj_coef(lp, column_of[tile],
-                         search->rewards[tile] / search->largest_reward * objective_size);
-    for (int tile = 0; search->fixed && tile < tiles; tile++) {
-        const int column = column_of[tile], value = search->fixed[tile];
-        if (value < glp_get_col_lb(lp, column) || value > glp_get_col_ub(lp, column))
-            return false;
-        glp_set_col_bnds(lp, column, GLP_FX, value, value);
+    bool any = false;
+    for (int j = 0; j < limits->milp.variable_count; j++) {
+        const char *name = limits->milp.variables[j].name;
+        char row[10], col[10];
+        int end = 0;
+        if (!resembles_tile_name(name))
+            continue;
+        if (sscanf(name + 1, "_%9[0-9]_%9[0-9]%n", row, col, &end) != 2 || name[1 + end])
+            return FAIL(err, "unknown variable %s: a tile is named s_ROW_COL", name);
+        const struct tile tile = {(int)strtol(row, NULL, 10), (int)strtol(col, NULL, 10)};
+        if (!grid_contains(grid, tile))
+            return FAIL(err, "unknown variable %s: the %d×%d grid has s_0_0 to s_%d_%d", name,
+                        grid.rows, grid.cols, grid.rows - 1, grid.cols - 1);
+        int *variable = &limits->variable_of[grid_index(grid, tile)];
+        if (*variable >= 0)
+            return FAIL(err, "%s and %s name the same tile", limits->milp.variables[*variable].name,
+                        name);
+        *variable = j;
+        any = true;
     }
-    return true;
+    return any || FAIL(err, "no constraint has a variable s_ROW_COL, so none limits a tile");
 }
 
-static bool search_job(void *context, struct error *err)
+/* The sensor's own name, or else with _ for each character that the format cannot hold. */
+static int find_sensor(const struct milp *milp, const char *name)
 {
-    struct search *search = context;
-    const struct limits *limits = search->acquirer->state;
-    const int *column_of = limits->constraints.column_of;
-    glp_prob *lp = constraints_build(&limits->constraints);
-    search->status = GLP_NOFEAS;
-    if (!pose(lp, search, column_of))
-        return true;
+    char spelt[OPTION_TEXT_SIZE];
+    snprintf(spelt, sizeof spelt, "%s%s", strchr("0123456789.", *name) ? "_" : "", name);
+    for (char *at = spelt; (at = strpbrk(at, " +-*^<>=:\\"));)
+        *at = '_';
+    const int variable = milp_find(milp, name);
+    return variable >= 0 ? variable : milp_find(milp, spelt);
+}
 
-    glp_smcp simplex;
-    glp_init_smcp(&simplex);
-    simplex.msg_lev = GLP_MSG_OFF;
-    simplex.meth = GLP_DUALP;
-    simplex.r_test = GLP_RT_FLIP;
-    glp_scale_prob(lp, GLP_SF_AUTO);
-    const int outcome = glp_simplex(lp, &simplex);
-    if (outcome == GLP_EBOUND || glp_get_status(lp) == GLP_NOFEAS)
-        return true;
-    if (outcome != 0 || glp_get_status(lp) != GLP_OPT)
-        return FAIL(err, "GLPK cannot solve these constraints: %s", lp_said());
-    search->bound = glp_get_obj_val(lp);
+/* Any other variable is taken for a slip, unless the file declares it and a constraint uses it. */
+static bool match_names(struct acquirer *acquirer, struct error *err)
+{
+    struct limits *limits = acquirer->state;
+    const struct milp *milp = &limits->milp;
+    bool *known = ARENA_ARRAY(&acquirer->arena, bool, milp->variable_count);
+    bool any = false;
+    if (!known)
+        return FAIL_MEMORY(err);
+    for (int t = 0; t < milp->term_count; t++) {
+        const struct milp_variable *x = &milp->variables[milp->terms[t].variable];
+        known[milp->terms[t].variable] = !x->binary && (x->bounded || x->integer);
+    }
+    for (int i = 0; i < acquirer->layout.count; i++)
+        if ((limits->variable_of[i] = find_sensor(milp, acquirer->layout.names[i])) >= 0)
+            any = known[limits->variable_of[i]] = true;
+    for (int j = 0; j < milp->variable_count; j++)
+        if (!known[j])
+            return FAIL(err, "there is no sensor '%s'; a variable of the file's own is declared "
+                             "under Bounds or General", milp->variables[j].name);
+    return any || FAIL(err, "no constraint names a sensor");
+}
 
-    glp_iocp branching;
-    glp_init_iocp(&branching);
-    branching.msg_lev = GLP_MSG_OFF;
-    branching.tol_obj = 1e-10;
-    branching.tol_int = 1e-9;    /* or a large coefficient would let a tile in for nothing */
-    branching.clq_cuts = GLP_ON; /* for rules that keep tiles apart */
-    branching.cb_func = watch;
-    branching.cb_info = search;
-    glp_intopt(lp, &branching);
-    search->status = glp_mip_status(lp);
-    for (int tile = 0; has_answer(search) && tile < grid_size(search->acquirer->grid); tile++)
-        limits->found[tile] = glp_mip_col_val(lp, column_of[tile]) > 0.5;
+/* Sensors that the file does not name are free. */
+static bool pose(struct acquirer *acquirer, struct error *err)
+{
+    struct limits *limits = acquirer->state;
+    struct milp *milp = &limits->milp;
+    memset(limits->variable_of, -1, acquirer->layout.count * sizeof(int));
+    if (!(acquirer->layout.kind == DRAWING_GRID ? match_tiles(limits, acquirer->layout.grid, err)
+                                                : match_names(acquirer, err)))
+        return false;
+    for (int i = 0; i < acquirer->layout.count; i++) {
+        int *variable = &limits->variable_of[i];
+        if (*variable < 0 && (*variable = milp_add_variable(milp, NULL)) < 0)
+            break;
+        milp->variables[*variable].binary = true;
+        milp->variables[*variable].upper = fmin(milp->variables[*variable].upper, !acquirer->closed[i]);
+    }
+    limits->fixed = ARENA_ARRAY(&milp->arena, struct milp_variable, milp->variable_count);
+    limits->costs = ARENA_ARRAY(&milp->arena, double, milp->variable_count);
+    limits->x = ARENA_ARRAY(&milp->arena, double, milp->variable_count);
+    return milp_finish(milp, err);
+}
+
+/* With `fixed`, tries that set alone. Any answer goes to limits->found. */
+static bool search_for(const struct acquirer *acquirer, const uint8_t *fixed,
+                       struct milp_search *search, struct error *err)
+{
+    const struct limits *limits = acquirer->state;
+    struct milp milp = limits->milp;
+    if (fixed) {
+        milp.variables =
+            memcpy(limits->fixed, milp.variables, milp.variable_count * sizeof *limits->fixed);
+        for (int i = 0; i < acquirer->layout.count; i++) {
+            struct milp_variable *x = &milp.variables[limits->variable_of[i]];
+            x->lower = fmax(x->lower, fixed[i]);
+            x->upper = fmin(x->upper, fixed[i]);
+        }
+    }
+    search->x = limits->x;
+    if (!milp_search(&milp, search, err))
+        return false;
+    for (int i = 0; search->found && i < acquirer->layout.count; i++)
+        limits->found[i] = limits->x[limits->variable_of[i]] > 0.5;
     return true;
 }
 
 static bool find_feasible(const struct acquirer *acquirer, const uint8_t *fixed, struct error *err)
 {
-    struct search search = {acquirer, .fixed = fixed, .most_nodes = FEASIBILITY_NODES};
-    if (!lp_run(search_job, &search, err))
+    struct milp_search search = {.enough_nodes = 1, .most_nodes = FEASIBILITY_NODES};
+    if (!search_for(acquirer, fixed, &search, err))
         return false;
-    if (has_answer(&search))
+    if (search.found)
         return true;
-    if (search.status != GLP_NOFEAS)
-        return FAIL(err, "the constraints may be infeasible: no tiles met them in %d subproblems",
-                    FEASIBILITY_NODES);
-    return FAIL(err, fixed ? "these tiles break the constraints"
-                           : "the constraints are infeasible: no choice of tiles meets them all");
+    if (search.status != QP_INFEASIBLE)
+        return FAIL(err, "the constraints may be infeasible: no %s met them in %d subproblems",
+                    acquirer->noun, FEASIBILITY_NODES);
+    return FAIL(err,
+                fixed ? "these %s break the constraints"
+                      : "the constraints are infeasible: no choice of %s meets them all",
+                acquirer->noun);
 }
 
 static bool is_chosen(const struct acquire_settings *settings)
@@ -133,19 +159,20 @@ static bool is_chosen(const struct acquire_settings *settings)
 static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
                   struct error *err)
 {
-    const int tiles = grid_size(acquirer->grid);
-    struct limits *limits = ARENA_ARRAY(&acquirer->arena, struct limits, 1);
+    const int sensors = acquirer->layout.count;
+    struct limits *limits = acquirer->state = ARENA_ARRAY(&acquirer->arena, struct limits, 1);
     if (!limits)
         return FAIL_MEMORY(err);
-    acquirer->state = limits;
-    limits->feasible = ARENA_ARRAY(&acquirer->arena, uint8_t, tiles);
-    limits->found = ARENA_ARRAY(&acquirer->arena, uint8_t, tiles);
-    if (!constraints_read(&limits->constraints, settings->constraints, acquirer->grid,
-                          acquirer->closed, &acquirer->arena, err))
+    limits->variable_of = ARENA_ARRAY(&acquirer->arena, int, sensors);
+    limits->feasible = ARENA_ARRAY(&acquirer->arena, uint8_t, sensors);
+    limits->found = ARENA_ARRAY(&acquirer->arena, uint8_t, sensors);
+    if (acquirer->arena.failed)
+        return FAIL_MEMORY(err);
+    if (!milp_read(&limits->milp, settings->constraints, false, err))
         return false;
-    if (!find_feasible(acquirer, NULL, err))
+    if (!pose(acquirer, err) || !find_feasible(acquirer, NULL, err))
         return FAIL_AT(err, "%s", settings->constraints);
-    memcpy(limits->feasible, limits->found, tiles);
+    memcpy(limits->feasible, limits->found, sensors);
     return true;
 }
 
@@ -155,45 +182,46 @@ static bool prefer_warm(const struct acquirer *acquirer, const struct acquire_re
 {
     const struct limits *limits = acquirer->state;
     double lead = 0;
-    for (int tile = 0; tile < grid_size(acquirer->grid); tile++)
-        lead += (request->warm->seen[tile] - limits->found[tile]) * request->rewards[tile];
-    struct search search = {acquirer, .fixed = request->warm->seen, .most_nodes = WARM_NODES};
-    return lead <= 0 || lp_run(search_job, &search, err);
+    for (int i = 0; i < acquirer->layout.count; i++)
+        lead += (request->warm->seen[i] - limits->found[i]) * request->rewards[i];
+    struct milp_search search = {.enough_nodes = 1, .most_nodes = WARM_NODES};
+    return lead <= 0 || search_for(acquirer, request->warm->seen, &search, err);
 }
 
 static bool solve(struct acquirer *acquirer, const struct acquire_request *request, double seconds,
                   struct route *route, struct acquire_proof *proof, struct error *err)
 {
     const struct limits *limits = acquirer->state;
-    const int usual_nodes = request->warm ? WARM_NODES : COLD_NODES;
-    struct search search = {
-        .acquirer = acquirer,
-        .rewards = request->rewards,
-        .cancel = request->cancel,
-        .deadline = seconds > 0 ? clock_seconds() + seconds : 0,
-        .enough_nodes = usual_nodes * acquirer->effort,
+    const int sensors = acquirer->layout.count;
+    for (int i = 0; i < sensors; i++)
+        limits->costs[limits->variable_of[i]] = -request->rewards[i];
+    struct milp_search search = {
+        .costs = limits->costs,
+        .enough_nodes = (request->warm ? WARM_NODES : COLD_NODES) * acquirer->effort,
         .most_nodes = FEASIBILITY_NODES,
-        .bound = INFINITY,
+        .deadline = seconds > 0 ? clock_seconds() + seconds : 0,
+        .cancel = request->cancel,
     };
-    if (!lp_run(search_job, &search, err))
+    memcpy(limits->found, limits->feasible, sensors);
+    if (!search_for(acquirer, NULL, &search, err) ||
+        (search.status != QP_OPTIMAL && request->warm && !prefer_warm(acquirer, request, err)))
         return false;
-    const int tiles = grid_size(acquirer->grid);
-    if (!has_answer(&search))
-        memcpy(limits->found, limits->feasible, tiles);
-    if (search.status != GLP_OPT && request->warm && !prefer_warm(acquirer, request, err))
-        return false;
-    route_set_tiles(route, acquirer->grid, NULL, 0);
-    memcpy(route->seen, limits->found, tiles);
-    proof->optimal = search.status == GLP_OPT;
-    proof->bound = search.bound / objective_size * search.largest_reward;
+    route_set(route, sensors, NULL, 0);
+    memcpy(route->seen, limits->found, sensors);
+    *proof = (struct acquire_proof){search.status == QP_OPTIMAL, -search.bound};
     return true;
 }
 
 static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
                   struct error *err)
 {
-    route_set_tiles(route, acquirer->grid, tiles, count);
+    route_set(route, acquirer->layout.count, tiles, count);
     return find_feasible(acquirer, route->seen, err);
 }
 
-const struct acquire_method constraints_method = {is_chosen, setup, solve, adopt};
+static void close_limits(void *state)
+{
+    milp_done(&((struct limits *)state)->milp);
+}
+
+const struct acquire_method constraints_method = {"constraints", is_chosen, setup, solve, adopt, close_limits};

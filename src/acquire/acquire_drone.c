@@ -18,13 +18,13 @@ struct drone {
 static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
                   struct error *err)
 {
-    const struct grid grid = acquirer->grid;
+    const struct grid grid = acquirer->layout.grid;
     const struct tile base = settings->base;
     if (!grid_contains(grid, base))
         return FAIL(err, "the base %d,%d is outside the %d×%d grid", base.row, base.col, grid.rows,
                     grid.cols);
     if (acquirer->closed[grid_index(grid, base)])
-        return FAIL(err, "the base %d,%d is a no-fly tile", base.row, base.col);
+        return FAIL(err, "the base %d,%d is a no-fly tile, or has no data", base.row, base.col);
     acquirer->range =
         MIN(ROUTE_MAX_RANGE, settings->range < 0 ? grid_size(grid) / 4 : settings->range);
 
@@ -69,7 +69,7 @@ static bool walk_from_tiles(const struct acquirer *acquirer, const int32_t *tile
 static void walk_to_route(const struct closed_walk *walk, const struct airspace *space,
                           struct route *route)
 {
-    route_set_tiles(route, space->grid, NULL, 0);
+    route_set(route, grid_size(space->grid), NULL, 0);
     route->length = walk->moves + 1;
     for (int i = 0; i < route->length; i++) {
         route->walk[i] = airspace_tile(space, walk->cells[i]);
@@ -138,4 +138,4 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
     return true;
 }
 
-const struct acquire_method drone_method = {acquire_has_drone, setup, solve, adopt};
+const struct acquire_method drone_method = {.setup = setup, .solve = solve, .adopt = adopt};

@@ -1,4 +1,4 @@
-/* One kind of limit on what can be photographed. A new kind is a file and a row in acquire.c. */
+/* One kind of limit on what can be observed. A new kind is a file and a row in acquire.c. */
 #pragma once
 
 #include "opo/acquire/acquire.h"
@@ -7,8 +7,9 @@
 struct acquirer {
     struct arena arena; /* holds this struct and `state` */
     const struct acquire_method *method;
-    struct grid grid;
-    uint8_t *closed; /* (tiles) */
+    struct drawing layout;
+    const char *noun; /* what the sensors are called */
+    uint8_t *closed;  /* (sensors) */
     int range;
     double effort;
     void *state; /* the method's own */
@@ -16,6 +17,7 @@ struct acquirer {
 
 /* `route` may be request->warm. */
 struct acquire_method {
+    const char *option; /* that chooses it; the drone, which has none, is what remains */
     bool (*is_chosen)(const struct acquire_settings *settings);
     bool (*setup)(struct acquirer *acquirer, const struct acquire_settings *settings,
                   struct error *err);
@@ -25,12 +27,12 @@ struct acquire_method {
     bool (*solve)(struct acquirer *acquirer, const struct acquire_request *request, double seconds,
                   struct route *route, struct acquire_proof *proof, struct error *err);
 
-    /* The tiles are open and on the grid. */
+    /* The sensors exist and are open. */
     bool (*adopt)(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
                   struct error *err);
+
+    void (*close)(void *state); /* optional: frees what is not in the arena */
 };
 
-extern const struct acquire_method drone_method, sensors_method, constraints_method;
-
-/* Makes `route` the given tiles, with no walk. */
-void route_set_tiles(struct route *route, struct grid grid, const int32_t *tiles, int count);
+/* Makes `route` the given sensors, with no walk. */
+void route_set(struct route *route, int sensors, const int32_t *seen, int count);

@@ -1,11 +1,11 @@
-/* Any K tiles: the best are the K with the greatest rewards. */
+/* Any K sensors: the best are the K with the greatest rewards. */
 #include <stdlib.h>
 
 #include "acquire_method.h"
 
 struct sensors {
     int count, open_count;
-    int32_t *open; /* the tiles that may have a sensor */
+    int32_t *open; /* those that can be had */
 };
 
 static bool is_chosen(const struct acquire_settings *settings)
@@ -17,17 +17,17 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
                   struct error *err)
 {
     struct sensors *sensors = ARENA_ARRAY(&acquirer->arena, struct sensors, 1);
-    int32_t *open = ARENA_ARRAY(&acquirer->arena, int32_t, grid_size(acquirer->grid));
+    int32_t *open = ARENA_ARRAY(&acquirer->arena, int32_t, acquirer->layout.count);
     if (acquirer->arena.failed)
         return FAIL_MEMORY(err);
     *sensors = (struct sensors){.count = settings->sensors, .open = open};
-    for (int tile = 0; tile < grid_size(acquirer->grid); tile++)
-        if (!acquirer->closed[tile])
-            open[sensors->open_count++] = tile;
+    for (int i = 0; i < acquirer->layout.count; i++)
+        if (!acquirer->closed[i])
+            open[sensors->open_count++] = i;
     acquirer->state = sensors;
     return sensors->count <= sensors->open_count ||
-           FAIL(err, "--sensors %d is more than the %d open tiles of the %d×%d grid",
-                sensors->count, sensors->open_count, acquirer->grid.rows, acquirer->grid.cols);
+           FAIL(err, "--sensors %d is more than the %d open %s", sensors->count,
+                sensors->open_count, acquirer->noun);
 }
 
 static int by_falling_reward(const void *left, const void *right, void *context)
@@ -44,7 +44,7 @@ static bool solve(struct acquirer *acquirer, const struct acquire_request *reque
     struct sensors *sensors = acquirer->state;
     const double *rewards = request->rewards;
     qsort_r(sensors->open, sensors->open_count, sizeof *sensors->open, by_falling_reward, &rewards);
-    route_set_tiles(route, acquirer->grid, sensors->open, sensors->count);
+    route_set(route, acquirer->layout.count, sensors->open, sensors->count);
     proof->optimal = true;
     return true;
 }
@@ -53,12 +53,12 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
                   struct error *err)
 {
     const struct sensors *sensors = acquirer->state;
-    route_set_tiles(route, acquirer->grid, tiles, count);
+    route_set(route, acquirer->layout.count, tiles, count);
     int used = 0;
-    for (int tile = 0; tile < grid_size(acquirer->grid); tile++)
-        used += route->seen[tile];
+    for (int i = 0; i < acquirer->layout.count; i++)
+        used += route->seen[i];
     return used <= sensors->count ||
-           FAIL(err, "%d tiles are more than the %d sensors", used, sensors->count);
+           FAIL(err, "%d %s are more than the %d sensors allowed", used, acquirer->noun, sensors->count);
 }
 
-const struct acquire_method sensors_method = {is_chosen, setup, solve, adopt};
+const struct acquire_method sensors_method = {"sensors", is_chosen, setup, solve, adopt};

@@ -57,8 +57,3 @@ bool lp_run(lp_job *job, void *context, struct error *err)
     glp_free_env();
     return ok;
 }
-
-const char *lp_said(void)
-{
-    return guard.lines[1];
-}

@@ -42,9 +42,9 @@ limits '\ENCODING=ISO-8859-1' 'Subject To:' ' c[0,1]: s_0_3 + s_2_3 <= 1 \ eithe
 expect_json '.reward == 60' under_limits
 
 limits 'Subject To' ' s_0_0 <= 1' 'End' ' s_0_3 <= 0'
-expect_error 1 'line 4 has a constraint, but is not between' under_limits
+expect_error 1 'limits.lp:4: a constraint that is not between' under_limits
 limits 'Maximize' ' s_0_3 <= 0' 'Subject To' ' s_0_0 <= 1' 'End'
-expect_error 1 'line 2 has a constraint' under_limits
+expect_error 1 'limits.lp:2: a constraint' under_limits
 limits 'Subject To' ' s_0_3 <= s_2_1' 'End'
 expect_error 1 'limits.lp:2: .*one number on the right' under_limits
 for slip in 's[0,3]' 's__0_3' 's0_3'; do
@@ -65,6 +65,20 @@ limits 'Maximize' ' 0' 'Subject To' ' s_0_0 <= 1' ' s_0_1 * 2 <= 1' 'End'
 expect_error 1 'limits.lp:5: ' under_limits
 limits 'Subject To' ' s_0_0 + s_0_1 <= 1'
 expect_error 1 'cut off' under_limits
+
+# Huge bounds, line ends of every kind, and sections that cannot be honoured.
+for bound in -1e30 -1e18 -inf; do
+    limits 'Subject To' ' s_0_3 + s_2_3 + s_1_1 - y = 0' ' y <= 2' 'Bounds' " y >= $bound" 'End'
+    expect_json '.reward == 63 and .optimal' under_limits
+done
+printf 'Subject To\r s_0_3 + s_2_3 <= 1\rEnd\r' >limits.lp
+expect_json '.reward == 60' under_limits
+for section in Semis Semi-Continuous SOS 'General Constraints'; do
+    limits 'Subject To' ' s_0_3 - y <= 0' 'Binaries' ' s_0_3' "$section" ' y' 'End'
+    expect_error 1 "limits.lp:5: a $section section is not supported" under_limits
+done
+limits 'Subject To' ' on: y = 1 -> s_0_3 <= 0' 'End'
+expect_error 1 'limits.lp:2: indicator constraints are not supported' under_limits
 
 awk 'BEGIN { for (r = 0; r < 20; r++) for (c = 0; c < 20; c++)
     printf "%d%s", (r * 37 + c * c * 11 + r * c) % 23 - 11, c < 19 ? "," : "\n" }' >hard.csv

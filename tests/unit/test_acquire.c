@@ -341,6 +341,42 @@ static void sensors_and_constraints_match_every_subset(void **state)
     unlink(path);
 }
 
+/* Chooses among four named sensors under these constraints, and gives the set as bits, or -1. */
+static int choose_by_name(struct acquire_settings settings, const char *constraints)
+{
+    static const char *const names[] = {"north", "x[1,2]", "77 east", "end"};
+    const struct candidates sensors = {{DRAWING_LIST, 4, names}};
+    char path[] = P_tmpdir "/opo-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    require(file && fprintf(file, "Subject To\n%s\nEnd\n", constraints) > 0 && fclose(file) == 0);
+    snprintf(settings.constraints, OPTION_TEXT_SIZE, "%s", *constraints ? path : "");
+    struct acquirer *acquirer = acquirer_open(&settings, &sensors, &err);
+    unlink(path);
+    if (!acquirer)
+        return -1;
+    struct route *route = malloc(route_size(4));
+    const struct acquire_request request = {(double[]){4, 3, 2, 1.5}};
+    require_ok(route && acquirer_solve(acquirer, &request, route, &err), err);
+    const int set = route->seen[0] | route->seen[1] << 1 | route->seen[2] << 2 | route->seen[3] << 3;
+    free(route);
+    acquirer_delete(acquirer);
+    return set;
+}
+
+static void sensors_need_no_grid(void **state)
+{
+    (void)state;
+    struct acquire_settings any;
+    acquire_defaults(&any);
+    assert_int_equal(choose_by_name(any, "3 north + 2 x[1,2] + _77_east +\n end <= 4"), 14);
+    assert_int_equal(choose_by_name(any, "north + end - y <= 0\nBounds\n y <= 1"), 7);
+    assert_int_equal(choose_by_name(any, "north + south <= 1"), -1);
+    assert_contains(err.message, "there is no sensor 'south'");
+    assert_int_equal(choose_by_name(any, "north + south <= 1\nBinary\n north south"), -1);
+    any.sensors = 2;
+    assert_int_equal(choose_by_name(any, ""), 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -354,6 +390,7 @@ int main(void)
         cmocka_unit_test(a_long_route_on_a_large_map_finds_a_far_field),
         cmocka_unit_test(a_drawn_walk_is_checked_and_led_home),
         cmocka_unit_test(sensors_and_constraints_match_every_subset),
+        cmocka_unit_test(sensors_need_no_grid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

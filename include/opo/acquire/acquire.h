@@ -1,20 +1,21 @@
-/* Which tiles to photograph: the feasible set with the greatest sum of rewards. */
+/* What to observe: of the sets of sensors that a limit allows, the one with the greatest sum of
+ * rewards. On a grid, a sensor is a tile to photograph. */
 #pragma once
 
 #include <stdint.h>
 
 #include "opo/base/cancel.h"
-#include "opo/base/grid.h"
+#include "opo/base/drawing.h"
 #include "opo/base/option.h"
 
 enum { ROUTE_MAX_RANGE = 4096 };
 
-/* The limit on what can be photographed: a drone, unless sensors or constraints is set. */
+/* The limit on what can be observed: a drone, unless another is set. */
 struct acquire_settings {
     int range; /* OPTION_AUTO: a quarter of the tiles */
     struct tile base;
     char no_fly[OPTION_TEXT_SIZE];
-    int sensors; /* exactly this many tiles, if above 0 */
+    int sensors; /* exactly this many, if above 0 */
     char constraints[OPTION_TEXT_SIZE];
     double effort; /* 1 is the usual amount of search */
 };
@@ -27,18 +28,18 @@ bool acquire_has_drone(const struct acquire_settings *settings);
 /* Refuses settings that exclude each other, as a usage error. */
 bool acquire_check(const struct acquire_settings *settings, struct error *err);
 
-/* A solution, as plain data that can be copied. Its size is route_bytes(grid), and unused bytes
+/* A solution, as plain data that can be copied. Its size is route_size(), and unused bytes
  * are zero. */
 struct route {
     int32_t length;                    /* tiles in `walk`; 0 if there is no drone */
     int32_t walk[ROUTE_MAX_RANGE + 1]; /* tile indices, base first and last */
-    uint8_t seen[];                    /* (tiles), 1 where photographed */
+    uint8_t seen[];                    /* (sensors), 1 where observed */
 };
 
-size_t route_bytes(struct grid grid);
+size_t route_size(int sensors);
 
 struct acquire_request {
-    const double *rewards;    /* (tiles), finite, of any sign */
+    const double *rewards;    /* (sensors), finite, of any sign */
     const struct route *warm; /* NULL, or a route to start from; ignored if it is not feasible */
     uint64_t seed;
     const atomic_bool *cancel; /* a cancelled search gives some feasible answer */
@@ -49,12 +50,17 @@ struct acquire_proof {
     double bound; /* no answer has a greater reward */
 };
 
+/* The sensors to choose from. */
+struct candidates {
+    struct drawing layout; /* their count, and a grid or else names, which outlast the acquirer */
+    const uint8_t *closed; /* NULL, or (sensors): 1 where one cannot be had */
+};
+
 /* For one thread at a time. An answer depends on the settings and the request alone. */
 struct acquirer;
 
-/* `closed` is NULL or (tiles), 1 where the settings' no-fly file says so. */
-struct acquirer *acquirer_new(const struct acquire_settings *settings, struct grid grid,
-                              const uint8_t *closed, struct error *err);
+struct acquirer *acquirer_open(const struct acquire_settings *settings,
+                               const struct candidates *candidates, struct error *err);
 void acquirer_delete(struct acquirer *acquirer);
 
 bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *request,
@@ -71,9 +77,30 @@ int acquirer_range(const struct acquirer *acquirer);
 
 /* Turns a drawn walk of `count` tile indices into a route, or says which limit it breaks. The walk
  * starts at the base; if it ends elsewhere, the shortest way home is added. With no drone, the
- * tiles are those to photograph, in any order. */
+ * tiles are the sensors to observe, in any order. */
 bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, struct route *route,
                     struct error *err);
 
-/* The sum of the rewards of the photographed tiles. */
-double route_reward(const struct route *route, const double *rewards, struct grid grid);
+/* The sum of the rewards of the observed sensors. */
+double route_total(const struct route *route, const double *rewards, int sensors);
+
+/* The same three for the tiles of a grid. */
+
+static inline struct acquirer *acquirer_new(const struct acquire_settings *settings,
+                                            struct grid grid, const uint8_t *closed,
+                                            struct error *err)
+{
+    const struct candidates tiles = {{DRAWING_GRID, grid_size(grid), .grid = grid}, closed};
+    return acquirer_open(settings, &tiles, err);
+}
+
+static inline size_t route_bytes(struct grid grid)
+{
+    return route_size(grid_size(grid));
+}
+
+static inline double route_reward(const struct route *route, const double *rewards,
+                                  struct grid grid)
+{
+    return route_total(route, rewards, grid_size(grid));
+}

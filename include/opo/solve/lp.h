@@ -12,6 +12,3 @@ typedef bool lp_job(void *context, struct error *err);
  * once and becomes `err`, so a job takes its memory beforehand or from glp_alloc(). All that GLPK
  * holds is freed when the outermost job ends: no problem outlives it, and none need be deleted. */
 bool lp_run(lp_job *job, void *context, struct error *err);
-
-/* Within a job: the last line that GLPK would have printed. */
-const char *lp_said(void);

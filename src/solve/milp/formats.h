@@ -1,0 +1,11 @@
+/* The readers of each format. They take the whole text, with \n for line ends. */
+#pragma once
+
+#include "opo/solve/milp.h"
+
+/* Larger coefficients would overflow when multiplied and summed. */
+#define MILP_LARGEST 1e50
+
+/* On failure, *line is the place, or 0 for the whole file. */
+bool lp_format_read(struct milp *milp, const char *text, bool with_objective, int *line,
+                    struct error *err);
