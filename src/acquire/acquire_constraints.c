@@ -85,8 +85,10 @@ static bool match_names(struct acquirer *acquirer, struct error *err)
             any = known[limits->variable_of[i]] = true;
     for (int j = 0; j < milp->variable_count; j++)
         if (!known[j])
-            return FAIL(err, "there is no sensor '%s'; a variable of the file's own is declared "
-                             "under Bounds or General", milp->variables[j].name);
+            return FAIL(err,
+                        "there is no sensor '%s'; a variable of the file's own is declared "
+                        "under Bounds or General",
+                        milp->variables[j].name);
     return any || FAIL(err, "no constraint names a sensor");
 }
 
@@ -104,7 +106,8 @@ static bool pose(struct acquirer *acquirer, struct error *err)
         if (*variable < 0 && (*variable = milp_add_variable(milp, NULL)) < 0)
             break;
         milp->variables[*variable].binary = true;
-        milp->variables[*variable].upper = fmin(milp->variables[*variable].upper, !acquirer->closed[i]);
+        milp->variables[*variable].upper =
+            fmin(milp->variables[*variable].upper, !acquirer->closed[i]);
     }
     limits->fixed = ARENA_ARRAY(&milp->arena, struct milp_variable, milp->variable_count);
     limits->costs = ARENA_ARRAY(&milp->arena, double, milp->variable_count);
@@ -224,4 +227,5 @@ static void close_limits(void *state)
     milp_done(&((struct limits *)state)->milp);
 }
 
-const struct acquire_method constraints_method = {"constraints", is_chosen, setup, solve, adopt, close_limits};
+const struct acquire_method constraints_method = {"constraints", is_chosen, setup,
+                                                  solve,         adopt,     close_limits};

@@ -57,8 +57,8 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
     int used = 0;
     for (int i = 0; i < acquirer->layout.count; i++)
         used += route->seen[i];
-    return used <= sensors->count ||
-           FAIL(err, "%d %s are more than the %d sensors allowed", used, acquirer->noun, sensors->count);
+    return used <= sensors->count || FAIL(err, "%d %s are more than the %d sensors allowed", used,
+                                          acquirer->noun, sensors->count);
 }
 
 const struct acquire_method sensors_method = {"sensors", is_chosen, setup, solve, adopt};

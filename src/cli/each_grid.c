@@ -9,17 +9,17 @@
 
 enum { RULER_STEP = 5 };
 
-struct outcome {
+struct grid_outcome {
     bool started, solved;
     struct error error;
 };
 
-struct batch {
+struct grid_batch {
     const struct grid_job *job;
     int first;
     double *values; /* (threads, tiles) */
     char *answers;
-    struct outcome *outcomes;
+    struct grid_outcome *outcomes;
 };
 
 bool with_grid_stack(const struct invocation *call, stack_user *use, struct error *err)
@@ -35,16 +35,16 @@ bool with_grid_stack(const struct invocation *call, stack_user *use, struct erro
     return ok;
 }
 
-static void *answer_at(const struct batch *batch, int shard)
+static void *answer_at(const struct grid_batch *batch, int shard)
 {
     return batch->answers + shard * roundup(batch->job->answer_bytes, sizeof(max_align_t));
 }
 
 static void solve_one(void *context, int shard, int thread)
 {
-    const struct batch *batch = context;
+    const struct grid_batch *batch = context;
     const struct grid_job *job = batch->job;
-    struct outcome *outcome = &batch->outcomes[shard];
+    struct grid_outcome *outcome = &batch->outcomes[shard];
     outcome->started = !cancelled(job->cancel);
     if (!outcome->started)
         return;
@@ -54,20 +54,21 @@ static void solve_one(void *context, int shard, int thread)
         job->solve(job->context, thread, values, answer_at(batch, shard), &outcome->error);
 }
 
-static bool print_one(const struct batch *batch, int shard, struct error *err)
+static bool print_one(const struct grid_batch *batch, int shard, struct error *err)
 {
     const struct grid_job *job = batch->job;
     const void *answer = answer_at(batch, shard);
     if (!batch->outcomes[shard].solved) {
         *err = batch->outcomes[shard].error;
-        return false;
+        return job->stack->count > 1 ? FAIL_AT(err, "grid %d", batch->first + shard) : false;
     }
     if (job->json)
         return output_json(job->to_json(job->context, answer), err);
     char label[32] = "";
     if (job->stack->count > 1)
         snprintf(label, sizeof label, "grid %d: ", batch->first + shard);
-    job->print(job->context, label, answer);
+    grid_stack_get(job->stack, batch->first + shard, batch->values);
+    job->print(job->context, label, batch->values, answer);
     return true;
 }
 
@@ -75,11 +76,11 @@ bool each_grid(const struct grid_job *job, struct pool *pool, struct error *err)
 {
     const int count = job->stack->count, size = MIN(count, job->run_length * pool_threads(pool));
     struct arena arena = {0};
-    struct batch batch = {
+    struct grid_batch batch = {
         .job = job,
         .values = ARENA_ARRAY(&arena, double, pool_threads(pool) * grid_size(job->stack->grid)),
         .answers = arena_take(&arena, size, job->answer_bytes + sizeof(max_align_t)),
-        .outcomes = ARENA_ARRAY(&arena, struct outcome, size),
+        .outcomes = ARENA_ARRAY(&arena, struct grid_outcome, size),
     };
     struct progress progress = {0};
     bool ok = !arena.failed || FAIL_MEMORY(err);

@@ -16,12 +16,12 @@ struct grid_job {
     const atomic_bool *cancel; /* stops the job after the grids that have been started */
     bool json;
 
-    /* On any thread. `values` is (tiles). */
-    bool (*solve)(void *context, int thread, const double *values, void *answer, struct error *err);
+    /* On any thread. `values` is (tiles), a copy that it may change. */
+    bool (*solve)(void *context, int thread, double *values, void *answer, struct error *err);
     json_t *(*to_json)(void *context, const void *answer);
 
     /* `label` names the grid, if there are several. */
-    void (*print)(void *context, const char *label, const void *answer);
+    void (*print)(void *context, const char *label, const double *values, const void *answer);
 };
 
 /* Opens the file that the operand names, and for a stack of several grids starts the threads. */

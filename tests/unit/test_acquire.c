@@ -357,7 +357,8 @@ static int choose_by_name(struct acquire_settings settings, const char *constrai
     struct route *route = malloc(route_size(4));
     const struct acquire_request request = {(double[]){4, 3, 2, 1.5}};
     require_ok(route && acquirer_solve(acquirer, &request, route, &err), err);
-    const int set = route->seen[0] | route->seen[1] << 1 | route->seen[2] << 2 | route->seen[3] << 3;
+    const int set =
+        route->seen[0] | route->seen[1] << 1 | route->seen[2] << 2 | route->seen[3] << 3;
     free(route);
     acquirer_delete(acquirer);
     return set;

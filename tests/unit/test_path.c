@@ -106,7 +106,7 @@ static void doubles_keep_differences_that_floats_lose(void **state)
 static void bad_costs_and_ends_are_refused_by_place(void **state)
 {
     (void)state;
-    const float bad[] = {-1, NAN, INFINITY};
+    const float bad[] = {-1, NAN, -INFINITY};
     const struct tile start = {0, 0}, goal = {1, 2};
     uint8_t on_path[6];
     struct path_solver *solver = path_solver_new((struct grid){2, 3}, PATH_SWEEP, &err);

@@ -1,5 +1,5 @@
 /* Shortest paths. A move goes to any of 8 neighbours; a path costs the sum of its tiles, both
- * ends included. Costs must be finite and not negative. */
+ * ends included. No cost may be negative or NaN; an infinite one is a barrier. */
 #pragma once
 
 #include <stdint.h>

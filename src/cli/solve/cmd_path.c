@@ -24,7 +24,7 @@ static const struct option_row path_options[] = {
     {0},
 };
 
-struct answer {
+struct path_answer {
     double cost;
     int length;
     int steps[]; /* (tiles) */
@@ -37,11 +37,19 @@ struct paths {
     const char **glyphs; /* (tiles) */
 };
 
-static bool solve(void *context, int thread, const double *costs, void *result, struct error *err)
+/* A tile with no data is a barrier. */
+static void close_gaps(double *costs, struct grid grid)
+{
+    for (int tile = 0; tile < grid_size(grid); tile++)
+        costs[tile] = isnan(costs[tile]) ? INFINITY : costs[tile];
+}
+
+static bool solve(void *context, int thread, double *costs, void *result, struct error *err)
 {
     struct paths *paths = context;
-    struct answer *answer = result;
+    struct path_answer *answer = result;
     struct path_solver **solver = &paths->solvers[thread];
+    close_gaps(costs, paths->grid);
     if (!*solver)
         *solver = path_solver_new(paths->grid, paths->flags.lp ? PATH_LP : PATH_SWEEP, err);
     if (!*solver || !path_solve_precise(*solver, paths->flags.start, paths->flags.goal, costs,
@@ -56,25 +64,25 @@ static bool solve(void *context, int thread, const double *costs, void *result, 
 static json_t *to_json(void *context, const void *result)
 {
     const struct paths *paths = context;
-    const struct answer *answer = result;
+    const struct path_answer *answer = result;
     json_t *steps = json_array();
     for (int i = 0; i < answer->length; i++)
         json_array_append_new(steps, tile_json(paths->grid, answer->steps[i]));
     return json_pack("{sf so}", "cost", answer->cost, "path", steps);
 }
 
-static void print(void *context, const char *label, const void *result)
+static void print(void *context, const char *label, const double *costs, const void *result)
 {
     static const char *const arrows[3][3] = {
         {"↖ ", "↑ ", "↗ "}, {"← ", "G ", "→ "}, {"↙ ", "↓ ", "↘ "}};
     const struct paths *paths = context;
-    const struct answer *answer = result;
+    const struct path_answer *answer = result;
     output_line("%scost %.12g, %d tile%s", label, answer->cost, answer->length,
                 answer->length == 1 ? "" : "s");
     if (!paths->flags.draw)
         return;
     for (int tile = 0; tile < grid_size(paths->grid); tile++)
-        paths->glyphs[tile] = "· ";
+        paths->glyphs[tile] = isfinite(costs[tile]) ? "· " : "# ";
     for (int i = 0; i < answer->length; i++) {
         const struct tile from = grid_tile(paths->grid, answer->steps[i]);
         const struct tile to =
@@ -89,6 +97,7 @@ static bool check_stack(const struct grid_stack *stack, double *costs, struct er
 {
     for (int index = 0; index < stack->count; index++) {
         grid_stack_get(stack, index, costs);
+        close_gaps(costs, stack->grid);
         if (!path_check_costs(stack->grid, costs, err))
             return stack->stacked ? FAIL_AT(err, "grid %d", index) : false;
     }
@@ -112,7 +121,7 @@ static bool solve_stack(const struct invocation *call, const struct grid_stack *
     const struct grid_job job = {
         .stack = stack,
         .context = &paths,
-        .answer_bytes = sizeof(struct answer) + grid_size(grid) * sizeof(int),
+        .answer_bytes = sizeof(struct path_answer) + grid_size(grid) * sizeof(int),
         .run_length = 1 + (1 << 16) / MAX(64, grid_size(grid)),
         .json = call->json,
         .solve = solve,

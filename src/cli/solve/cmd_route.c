@@ -33,7 +33,7 @@ static const struct option_row route_options[] = {
 };
 
 /* A struct route follows it. */
-struct answer {
+struct route_answer {
     double reward;
     struct acquire_proof proof;
 };
@@ -48,20 +48,42 @@ struct routes {
     const char **glyphs; /* (tiles) */
 };
 
-static const struct route *route_of(const struct answer *answer)
+static const struct route *route_of(const struct route_answer *answer)
 {
     return (const struct route *)(answer + 1);
 }
 
-static bool solve(void *context, int thread, const double *rewards, void *result, struct error *err)
+/* A tile with no data, or an infinite value, is closed on this grid alone. Gives the thread's usual
+ * acquirer if there is none. */
+static struct acquirer *acquirer_for(const struct routes *routes, int thread, double *rewards,
+                                     struct error *err)
+{
+    uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE];
+    bool barriers = false;
+    for (int tile = 0; tile < grid_size(routes->grid); tile++) {
+        const bool barrier = !isfinite(rewards[tile]);
+        closed[tile] = routes->closed[tile] || barrier;
+        rewards[tile] = barrier ? 0 : rewards[tile];
+        barriers |= barrier;
+    }
+    return barriers ? acquirer_new(&routes->flags.acquire, routes->grid, closed, err)
+                    : routes->acquirers[thread];
+}
+
+static bool solve(void *context, int thread, double *rewards, void *result, struct error *err)
 {
     const struct routes *routes = context;
     const struct route_flags *flags = &routes->flags;
-    struct answer *answer = result;
+    struct route_answer *answer = result;
     struct route *route = (struct route *)(answer + 1);
     const struct acquire_request request = {rewards, NULL, flags->seed, routes->cancel};
-    if (!acquirer_prove(routes->acquirers[thread], &request, flags->exact ? flags->time_limit : 0,
-                        route, &answer->proof, err))
+    struct acquirer *acquirer = acquirer_for(routes, thread, rewards, err);
+    const bool ok =
+        acquirer && acquirer_prove(acquirer, &request, flags->exact ? flags->time_limit : 0, route,
+                                   &answer->proof, err);
+    if (acquirer != routes->acquirers[thread])
+        acquirer_delete(acquirer);
+    if (!ok)
         return false;
     answer->reward = route_reward(route, rewards, routes->grid);
     return isfinite(answer->reward) || FAIL(err, "the rewards are too large to add up");
@@ -70,7 +92,7 @@ static bool solve(void *context, int thread, const double *rewards, void *result
 static json_t *to_json(void *context, const void *result)
 {
     const struct routes *routes = context;
-    const struct answer *answer = result;
+    const struct route_answer *answer = result;
     const struct route *route = route_of(answer);
     json_t *tiles = json_array();
     for (int i = 0; i < route->length; i++)
@@ -90,7 +112,7 @@ static enum side side_towards(struct grid grid, int from, int to)
     return to == from + grid.cols ? DOWN : to == from - grid.cols ? UP : to > from ? RIGHT : LEFT;
 }
 
-static void draw(const struct routes *routes, const struct route *route)
+static void draw(const struct routes *routes, const double *rewards, const struct route *route)
 {
     static const char *const lines[] = {"o ", "o─", "o ", "┌─", "o ", "──", "┐ ", "┬─",
                                         "o ", "└─", "│ ", "├─", "┘ ", "┴─", "┤ ", "┼─"};
@@ -102,18 +124,18 @@ static void draw(const struct routes *routes, const struct route *route)
         routes->links[to] |= side_towards(grid, to, from);
     }
     for (int tile = 0; tile < grid_size(grid); tile++)
-        routes->glyphs[tile] = route->seen[tile]      ? lines[routes->links[tile]]
-                               : routes->closed[tile] ? "# "
-                                                      : "· ";
+        routes->glyphs[tile] = route->seen[tile] ? lines[routes->links[tile]]
+                               : routes->closed[tile] || !isfinite(rewards[tile]) ? "# "
+                                                                                  : "· ";
     if (route->length > 0)
         routes->glyphs[route->walk[0]] = routes->links[route->walk[0]] & RIGHT ? "B─" : "B ";
     print_map(grid, routes->glyphs);
 }
 
-static void print(void *context, const char *label, const void *result)
+static void print(void *context, const char *label, const double *rewards, const void *result)
 {
     const struct routes *routes = context;
-    const struct answer *answer = result;
+    const struct route_answer *answer = result;
     const struct route *route = route_of(answer);
     int seen = 0;
     for (int tile = 0; tile < grid_size(routes->grid); tile++)
@@ -130,7 +152,7 @@ static void print(void *context, const char *label, const void *result)
         text_append(line, sizeof line, " (at most %.12g)", answer->proof.bound);
     output_line("%s%s", label, line);
     if (routes->flags.draw)
-        draw(routes, route);
+        draw(routes, rewards, route);
 }
 
 static bool read_flags(const struct invocation *call, struct route_flags *flags, struct error *err)
@@ -174,7 +196,7 @@ static bool solve_stack(const struct invocation *call, const struct grid_stack *
     const struct grid_job job = {
         .stack = stack,
         .context = &routes,
-        .answer_bytes = sizeof(struct answer) + route_bytes(stack->grid),
+        .answer_bytes = sizeof(struct route_answer) + route_bytes(stack->grid),
         .run_length = CLAMP(4096 / tiles, 2, 32),
         .cancel = routes.cancel,
         .json = call->json,

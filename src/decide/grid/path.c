@@ -59,11 +59,11 @@ static bool check_ends(struct grid grid, struct tile start, struct tile goal, st
 bool path_check_costs(struct grid grid, const double *costs, struct error *err)
 {
     for (int index = 0; index < grid_size(grid); index++) {
-        if (costs[index] >= 0 && isfinite(costs[index]))
+        if (costs[index] >= 0)
             continue;
         const struct tile tile = grid_tile(grid, index);
-        return FAIL(err, "tile %d,%d costs %g; a cost must be finite and not negative", tile.row,
-                    tile.col, costs[index]);
+        return FAIL(err, "tile %d,%d costs %g; a cost must not be negative", tile.row, tile.col,
+                    costs[index]);
     }
     return true;
 }
@@ -73,10 +73,18 @@ bool path_solve_precise(struct path_solver *solver, struct tile start, struct ti
 {
     if (!check_ends(solver->grid, start, goal, err) || !path_check_costs(solver->grid, costs, err))
         return false;
-    if (solver->method == PATH_LP)
-        return path_lp_solve(solver->grid, costs, start, goal, steps, length, err);
+    const bool open_start = isfinite(costs[grid_index(solver->grid, start)]);
+    if (!open_start || isinf(costs[grid_index(solver->grid, goal)])) {
+        const struct tile end = open_start ? goal : start;
+        return FAIL(err, "the %s %d,%d is a barrier", open_start ? "goal" : "start", end.row,
+                    end.col);
+    }
     *length = dijkstra_solve(&solver->dijkstra, costs, start, goal, steps);
-    return true;
+    if (*length == 0)
+        return FAIL(err, "barriers leave no path from %d,%d to %d,%d", start.row, start.col,
+                    goal.row, goal.col);
+    return solver->method != PATH_LP ||
+           path_lp_solve(solver->grid, costs, start, goal, steps, length, err);
 }
 
 ALWAYS_INLINE void find_bad_cost_body(const float *costs, int count, bool *found)
@@ -90,7 +98,7 @@ ALWAYS_INLINE void find_bad_cost_body(const float *costs, int count, bool *found
 static VECTOR_FUNCTION(find_bad_cost, (const float *costs, int count, bool *found),
                        (costs, count, found))
 
-    /* Sweeps up to PATH_LANES maps, unless the method is another or a cost is to be refused. */
+    /* Sweeps up to PATH_LANES maps, unless the method is another, or a cost is a barrier or bad. */
     static bool try_sweeps(struct path_solver *solver, const float *costs, int count,
                            struct tile goal)
 {

@@ -1,5 +1,7 @@
 /* Dijkstra's method from the goal. Costs sit on tiles, so the first offer that a tile gets is its
  * best, and it enters the heap once. */
+#include <math.h>
+
 #include "path_methods.h"
 
 enum { UNREACHED = -1 };
@@ -56,12 +58,14 @@ int dijkstra_solve(struct dijkstra *search, const double *costs, struct tile sta
     int size = 0, arrivals = 0;
     heap_push(search->heap, &size, (struct dijkstra_entry){0, last, arrivals++});
     while (search->next[first] == UNREACHED) {
+        if (size == 0)
+            return 0;
         const struct dijkstra_entry nearest = heap_pop(search->heap, &size);
         const struct tile from = grid_tile(grid, nearest.tile);
         for (int move = 0; move < PATH_MOVE_COUNT; move++) {
             const struct tile to = path_move(from, move);
             const int tile = grid_index(grid, to);
-            if (!grid_contains(grid, to) || search->next[tile] != UNREACHED)
+            if (!grid_contains(grid, to) || search->next[tile] != UNREACHED || isinf(costs[tile]))
                 continue;
             search->next[tile] = nearest.tile;
             heap_push(search->heap, &size,

@@ -12,12 +12,12 @@ struct flow_job {
     int *steps, *length;
 };
 
-struct arc {
+struct flow_arc {
     int from, to;
 };
 
 /* Row 1 + tile balances that tile's flow; arcs[column] is the arc of each column. */
-static void build_flow(glp_prob *lp, const struct flow_job *job, struct arc *arcs)
+static void build_flow(glp_prob *lp, const struct flow_job *job, struct flow_arc *arcs)
 {
     const struct grid grid = job->grid;
     double largest = 0;
@@ -25,15 +25,15 @@ static void build_flow(glp_prob *lp, const struct flow_job *job, struct arc *arc
     for (int tile = 0; tile < grid_size(grid); tile++) {
         const double supply = (tile == job->start) - (tile == job->goal);
         glp_set_row_bnds(lp, 1 + tile, GLP_FX, supply, supply);
-        largest = fmax(largest, job->costs[tile]);
+        largest = fmax(largest, isinf(job->costs[tile]) ? 0 : job->costs[tile]);
     }
     for (int from = 0; from < grid_size(grid); from++) {
         for (int move = 0; move < PATH_MOVE_COUNT; move++) {
             const struct tile target = path_move(grid_tile(grid, from), move);
-            if (!grid_contains(grid, target))
+            if (!grid_contains(grid, target) || isinf(job->costs[grid_index(grid, target)]))
                 continue;
             const int to = grid_index(grid, target), column = glp_add_cols(lp, 1);
-            arcs[column] = (struct arc){from, to};
+            arcs[column] = (struct flow_arc){from, to};
             glp_set_col_bnds(lp, column, GLP_LO, 0, 0);
             /* GLPK's tolerances suit costs of up to about a thousand. */
             glp_set_obj_coef(lp, column, largest > 0 ? job->costs[to] / largest * 1e3 : 0);
@@ -46,7 +46,7 @@ static bool solve_flow(void *context, struct error *err)
 {
     const struct flow_job *job = context;
     const int tiles = grid_size(job->grid);
-    struct arc *arcs = glp_alloc(1 + PATH_MOVE_COUNT * tiles, sizeof *arcs);
+    struct flow_arc *arcs = glp_alloc(1 + PATH_MOVE_COUNT * tiles, sizeof *arcs);
     int *next = glp_alloc(tiles, sizeof *next);
     glp_prob *lp = glp_create_prob();
     build_flow(lp, job, arcs);

@@ -28,6 +28,8 @@ struct dijkstra {
 };
 
 void dijkstra_init(struct dijkstra *search, struct grid grid, struct arena *arena);
+
+/* The length of the path, or 0 if barriers leave none. */
 int dijkstra_solve(struct dijkstra *search, const double *costs, struct tile start,
                    struct tile goal, int *steps);
 

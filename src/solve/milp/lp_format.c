@@ -154,7 +154,7 @@ static bool limit(struct lp_parser *parser, int comparison, bool reversed, doubl
         *lower = value;
     if (comparison != (reversed ? '<' : '>'))
         *upper = value;
-    if (*lower < MILP_NO_BOUND && *upper > -MILP_NO_BOUND)
+    if (*lower<MILP_NO_BOUND && * upper> - MILP_NO_BOUND)
         return true;
     parser->token.line = parser->last_line;
     return FAIL(parser->err, "infeasible: nothing reaches %g", value);

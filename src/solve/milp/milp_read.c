@@ -24,7 +24,8 @@ static bool unpack(gzFile file, FILE *copy, struct error *err)
     int code;
     gzerror(file, &code);
     return code == Z_OK ||
-           FAIL(err, "%s", code == Z_ERRNO ? strerror(errno) : "the gzip data is cut off or damaged");
+           FAIL(err, "%s",
+                code == Z_ERRNO ? strerror(errno) : "the gzip data is cut off or damaged");
 }
 
 /* Drops a byte-order mark, and makes each line end \n. */

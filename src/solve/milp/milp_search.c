@@ -86,7 +86,8 @@ static bool take_point(const struct glpk_job *job, double (*value_of)(glp_prob *
     for (int r = 0; r < milp->row_count; r++) {
         const struct milp_row *row = &milp->rows[r];
         double sum = 0, slack = ROUNDING * reach / glp_get_rii(job->lp, 1 + r);
-        for (const struct milp_term *t = milp->terms + row->first; t < milp->terms + row->end; t++) {
+        for (const struct milp_term *t = milp->terms + row->first; t < milp->terms + row->end;
+             t++) {
             sum += t->value * x[t->variable];
             slack += TOLERANCE * fabs(t->value * x[t->variable]);
         }
