@@ -120,9 +120,8 @@ static bool run_dashboard(const struct invocation *call, struct error *err)
         return false;
     if (flags.resume && !*flags.out)
         return FAIL_USAGE(err, "--resume needs --out RUN");
-    if (flags.resume && run_exists(flags.out)
-            ? !settings_from_run(call, flags.out, &settings, err)
-            : !settings_from_flags(call, RECIPE_DEFAULT, &settings, err))
+    if (flags.resume && run_exists(flags.out) ? !settings_from_run(call, flags.out, &settings, err)
+                                              : !settings_from_flags(call, &settings, err))
         return false;
     return run_screen(call,
                       (struct session_options){.settings = &settings,
@@ -133,10 +132,12 @@ static bool run_dashboard(const struct invocation *call, struct error *err)
 
 static bool run_open(const struct invocation *call, struct error *err)
 {
-    return run_screen(call,
-                      (struct session_options){.folder = call->operands[0],
-                                               .data = invocation_value(call, "data")},
-                      err);
+    char folder[PATH_SIZE];
+    return run_locate(folder, call->operands[0], err) &&
+           run_screen(
+               call,
+               (struct session_options){.folder = folder, .data = invocation_value(call, "data")},
+               err);
 }
 
 const struct command dashboard_command = {

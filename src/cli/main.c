@@ -42,18 +42,20 @@ static void print_help(const struct command *command)
 static const struct command *find_command(int argc, char **argv, int *words)
 {
     const char *first = argc > 1 && argv[1][0] != '-' ? argv[1] : "";
+    const struct command *found = NULL;
     *words = 0;
     for (const struct command *const *c = commands; *c; c++) {
         if (!first_word_is((*c)->name, first))
             continue;
         const char *second = strchr((*c)->name, ' ');
         *words = *first != '\0';
-        if (!second || (argc > 2 && strcmp(second + 1, argv[2]) == 0)) {
-            *words += second != NULL;
+        found = second ? found : *c;
+        if (second && argc > 2 && strcmp(second + 1, argv[2]) == 0) {
+            ++*words;
             return *c;
         }
     }
-    return NULL;
+    return found;
 }
 
 /* A wrong --threads is for the command to refuse. */

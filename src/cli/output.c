@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -39,6 +40,18 @@ bool output_json(json_t *value, struct error *err)
 json_t *output_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *output_text(const char *text)
+{
+    json_t *string = json_string(text);
+    char *mended = string ? NULL : strdup(text);
+    if (mended) {
+        text_make_printable(mended);
+        string = json_string(mended);
+    }
+    free(mended);
+    return string;
 }
 
 PRINTF_LIKE(3, 0)
@@ -105,4 +118,20 @@ void progress_clear(void)
     if (bar_on_screen)
         fputs("\r\033[K", stderr);
     bar_on_screen = false;
+}
+
+static void show_progress(void *context, double fraction, const char *activity)
+{
+    progress_show(context, fraction, "%s", activity);
+}
+
+static void show_note(void *context, const char *text)
+{
+    (void)context;
+    output_note("%s", text);
+}
+
+struct progress_callbacks terminal_progress(struct progress *progress)
+{
+    return (struct progress_callbacks){catch_interrupts(), show_progress, show_note, progress};
 }

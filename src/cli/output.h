@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "opo/base/error.h"
+#include "opo/base/progress.h"
 #include "process.h"
 
 /* Standard output, for results that are streamed. No terminal acts on what is written here. */
@@ -15,6 +16,9 @@ bool output_json(json_t *value, struct error *err);
 
 /* A number, or null where JSON has no form for it. */
 json_t *output_number(double value);
+
+/* A string, with '?' for what is not UTF-8, as in some files' names. */
+json_t *output_text(const char *text);
 
 /* One line of a readable result. Control characters are replaced, so users' text is safe here. */
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -29,3 +33,6 @@ struct progress {
 void progress_show(struct progress *progress, double fraction, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void progress_clear(void);
+
+/* Shows that bar, and notes, and cancels on a signal. */
+struct progress_callbacks terminal_progress(struct progress *progress);

@@ -163,7 +163,7 @@ static bool write_layers(const struct model *model, const float *weights, const 
     char path[PATH_SIZE];
     int count;
     const struct tensor_place *places = model_weight_places(model, &count);
-    if (!folder_make(path_join(path, folder, LAYERS_FOLDER), err) ||
+    if (!subfolder_make(path_join(path, folder, LAYERS_FOLDER), err) ||
         !check_layers(path, places, count, err))
         return false;
     for (const struct tensor_place *place = places; place < places + count; place++) {

@@ -37,25 +37,21 @@ int job_runner_lock(const struct job_runner *runner, const char *name, struct er
     return file_lock(path, true, runner->callbacks->cancel, err);
 }
 
-static double job_work(const struct job *job, const struct dataset *data)
+static double job_work(const struct study_job *job, const struct dataset *data)
 {
-    const int maps = dataset_count(data, SPLIT_TRAIN);
-    struct settings settings = job->settings;
-    settings_resolve_epochs(&settings, maps);
-    return (settings.learn_epochs + settings.tune_epochs) * maps + dataset_count(data, SPLIT_VAL);
+    return (job->settings.learn_epochs + job->settings.tune_epochs) *
+               dataset_count(data, SPLIT_TRAIN) +
+           dataset_count(data, SPLIT_VAL);
 }
 
-/* Predicting a map is about a third of the work of learning from it. */
-static double job_pretraining_work(const struct job *job, const struct dataset *data)
+/* Predicting a row is about a third of the work of learning from it. */
+static double job_pretraining_work(const struct study_job *job, const struct dataset *data)
 {
-    const int maps = dataset_count(data, SPLIT_TRAIN);
-    struct settings settings = job->pretraining;
-    settings_resolve_epochs(&settings, maps);
-    return settings.pretrain_epochs * maps +
-           (double)settings.search_trials * dataset_count(data, SPLIT_VAL) / 3;
+    return job->pretraining.pretrain_epochs * dataset_count(data, SPLIT_TRAIN) +
+           (double)job->pretraining.search_trials * dataset_count(data, SPLIT_VAL) / 3;
 }
 
-static bool is_pretrained(const struct job_runner *runner, const struct job *job)
+static bool is_pretrained(const struct job_runner *runner, const struct study_job *job)
 {
     if (!runner->folder)
         return false;
@@ -68,7 +64,7 @@ static bool is_pretrained(const struct job_runner *runner, const struct job *job
     return done;
 }
 
-void job_runner_expect(struct job_runner *runner, const struct job *job, bool pretraining)
+void job_runner_expect(struct job_runner *runner, const struct study_job *job, bool pretraining)
 {
     runner->work_total += job_work(job, runner->data);
     if (pretraining && !is_pretrained(runner, job))
@@ -154,7 +150,7 @@ static bool has_result(enum advance outcome)
     return outcome == ADVANCE_OK || outcome == ADVANCE_DIVERGED;
 }
 
-static bool pretrain(struct job_runner *runner, const struct job *job, struct error *err)
+static bool pretrain(struct job_runner *runner, const struct study_job *job, struct error *err)
 {
     if (runner->pretrained && strcmp(runner->pretrained_name, job->pretraining_name) == 0)
         return true;
@@ -174,8 +170,8 @@ static bool pretrain(struct job_runner *runner, const struct job *job, struct er
     return ok;
 }
 
-bool job_runner_train(struct job_runner *runner, const struct job *job, struct trained *trained,
-                      struct error *err)
+bool job_runner_train(struct job_runner *runner, const struct study_job *job,
+                      struct trained *trained, struct error *err)
 {
     *trained = (struct trained){0};
     if (!job_runner_open_data(runner, &job->settings.data, err))
@@ -194,8 +190,7 @@ bool job_runner_train(struct job_runner *runner, const struct job *job, struct t
     if (!has_result(outcome) ||
         !trainer_result(trained->trainer, &trained->policy, &val_regret, err))
         return false;
-    trained->predictor =
-        predictor_new(&job->settings, dataset_shape(runner->data), runner->pool, err);
+    trained->predictor = predictor_for_data(&job->settings, runner->data, runner->pool, err);
     if (trained->predictor)
         predictor_load(trained->predictor, trained->policy.weights);
     return trained->predictor != NULL;

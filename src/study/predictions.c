@@ -1,78 +1,71 @@
 #include "opo/study/predictions.h"
 
-#include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/data/photos.h"
-#include "opo/decide/path.h"
 #include "opo/io/npy.h"
+#include "opo/study/results_folder.h"
 
 enum { COSTS, PATHS, SEEN, PI, FILE_COUNT };
 
-/* Maps are predicted a round at a time, so memory does not grow with their number. */
-enum { SHARDS_PER_THREAD = 8 };
+/* Maps are predicted a batch at a time, so memory does not grow with their number. */
+enum { MAPS_PER_THREAD = 128 };
 
-static const char *const file_names[] = {"costs.npy", "paths.npy", "seen.npy", "pi.npy"};
+static const char *const file_names[] = {"costs.npy", "paths.npy", "seen.npy", "pi.npy", NULL};
 
-struct hand {
+struct predicting_thread {
     struct predictor *predictor;
-    struct path_solver *solver;
-    uint8_t *photos;
-    bool failed;
+    float *readings;
+    struct arena results;
     struct error error;
 };
 
-struct round {
+struct map_batch {
     const struct saved_run *saved;
     const struct map_file *maps;
-    struct hand *hands; /* one a thread */
-    int first, count, room;
-    float *costs; /* (room, tiles) */
-    uint8_t *paths;
+    struct predicting_thread *threads;
+    int first;
+    struct row_result *rows;
 };
 
-static void predict_shard(void *context, int shard, int thread)
+static void predict_map(void *context, int index, int thread)
 {
-    const struct round *round = context;
-    const struct map_shape *shape = &round->saved->shape;
-    struct hand *hand = &round->hands[thread];
-    const size_t tiles = (size_t)grid_size(shape->grid);
-    const int first = shard * PATH_LANES, count = MIN(PATH_LANES, round->count - first);
-    for (int i = first; i < first + count; i++) {
-        map_file_photos(round->maps, round->first + i, hand->photos);
-        predictor_costs(hand->predictor, hand->photos, round->saved->policy.route->seen,
-                        round->costs + i * tiles);
-    }
-    if (!path_solve_batch(hand->solver, shape->start, shape->goal, round->costs + first * tiles,
-                          count, round->paths + first * tiles, &hand->error))
-        hand->failed = true;
+    const struct map_batch *batch = context;
+    struct predicting_thread *own = &batch->threads[thread];
+    map_file_readings(batch->maps, batch->first + index, own->readings);
+    batch->rows[index] = (struct row_result){own->readings, batch->saved->policy.route->seen};
+    predictor_run(own->predictor, &batch->rows[index], &own->results, &own->error);
 }
 
-static bool stream_rounds(struct round *round, struct pool *pool, FILE *costs, FILE *paths,
-                          struct error *err)
+static bool stream_maps(struct map_batch *batch, struct pool *pool, FILE *costs, FILE *paths,
+                        struct error *err)
 {
-    const struct grid grid = round->saved->shape.grid;
-    const int total = map_file_count(round->maps);
+    const struct grid grid = batch->saved->shape.grid;
+    const int total = map_file_count(batch->maps), threads = pool_threads(pool);
     const size_t shape[] = {(size_t)total, (size_t)grid.rows, (size_t)grid.cols};
     npy_write_header(costs, NPY_F32, 3, shape);
     npy_write_header(paths, NPY_U8, 3, shape);
-    for (round->first = 0; round->first < total; round->first += round->count) {
-        round->count = MIN(round->room, total - round->first);
-        pool_run(pool, (round->count + PATH_LANES - 1) / PATH_LANES, predict_shard, round);
-        for (int i = 0; i < pool_threads(pool); i++)
-            if (round->hands[i].failed)
-                return FAIL(err, "%s", round->hands[i].error.message);
-        const size_t values = (size_t)round->count * (size_t)grid_size(grid);
-        fwrite(round->costs, sizeof *round->costs, values, costs);
-        fwrite(round->paths, sizeof *round->paths, values, paths);
+    for (int count; (count = MIN(threads * MAPS_PER_THREAD, total - batch->first)) > 0;) {
+        pool_run(pool, count, predict_map, batch);
+        for (int i = 0; i < threads; i++)
+            if (*batch->threads[i].error.message)
+                return FAIL(err, "%s", batch->threads[i].error.message);
+        for (const struct row_result *row = batch->rows; row < batch->rows + count; row++) {
+            fwrite(row->costs, sizeof *row->costs, (size_t)grid_size(grid), costs);
+            for (int tile = 0; tile < grid_size(grid); tile++)
+                putc_unlocked(row->decision[tile] > 0.5F, paths);
+        }
+        for (int i = 0; i < threads; i++)
+            arena_done(&batch->threads[i].results);
+        batch->first += count;
     }
-    return true;
+    return file_maps_intact(err);
 }
 
-static bool write_files(struct round *round, struct pool *pool, const char *folder,
+static bool write_files(struct map_batch *batch, struct pool *pool, const char *folder,
                         struct error *err)
 {
-    const struct policy *policy = &round->saved->policy;
-    const struct grid grid = round->saved->shape.grid;
+    const struct policy *policy = &batch->saved->policy;
+    const struct grid grid = batch->saved->shape.grid;
     const size_t shape[] = {(size_t)grid.rows, (size_t)grid.cols};
     char paths[FILE_COUNT][PATH_SIZE];
     for (int i = 0; i < FILE_COUNT; i++)
@@ -80,7 +73,7 @@ static bool write_files(struct round *round, struct pool *pool, const char *fold
     struct file_writer costs = {0}, on_path = {0};
     const bool ok = folder_make(folder, err) && file_writer_open(&costs, paths[COSTS], err) &&
                     file_writer_open(&on_path, paths[PATHS], err) &&
-                    stream_rounds(round, pool, costs.stream, on_path.stream, err) &&
+                    stream_maps(batch, pool, costs.stream, on_path.stream, err) &&
                     file_writer_commit(&costs, FILE_QUICK, err) &&
                     file_writer_commit(&on_path, FILE_QUICK, err) &&
                     npy_write(paths[SEEN], NPY_U8, 2, shape, policy->route->seen, err) &&
@@ -90,40 +83,15 @@ static bool write_files(struct round *round, struct pool *pool, const char *fold
     return ok;
 }
 
-/* All four files together are an earlier prediction; fewer are somebody else's. */
-static bool check_folder(const char *folder, const char *maps_path, struct error *err)
+static bool prepare(struct map_batch *batch, int threads, struct arena *arena, struct error *err)
 {
-    char path[PATH_SIZE];
-    int present = 0, last = 0;
-    for (int i = 0; i < FILE_COUNT; i++) {
-        if (!file_exists(path_join(path, folder, "%s", file_names[i])))
-            continue;
-        if (file_same(path, maps_path))
-            return FAIL(err, "the result would overwrite %s: choose another --out", maps_path);
-        present++;
-        last = i;
-    }
-    return present == 0 || present == FILE_COUNT ||
-           FAIL(err, "%s is no part of an earlier prediction: choose another --out",
-                path_join(path, folder, "%s", file_names[last]));
-}
-
-static bool prepare(struct round *round, int threads, struct arena *arena, struct error *err)
-{
-    const struct saved_run *saved = round->saved;
-    const size_t tiles = (size_t)grid_size(saved->shape.grid);
-    round->room = threads * SHARDS_PER_THREAD * PATH_LANES;
-    round->costs = ARENA_ARRAY(arena, float, round->room *tiles);
-    round->paths = ARENA_ARRAY(arena, uint8_t, round->room * tiles);
-    round->hands = ARENA_ARRAY(arena, struct hand, threads);
+    const struct map_shape *shape = &batch->saved->shape;
+    batch->rows = ARENA_ARRAY(arena, struct row_result, threads * MAPS_PER_THREAD);
+    batch->threads = ARENA_ARRAY(arena, struct predicting_thread, threads);
     for (int i = 0; i < threads && !arena->failed; i++) {
-        struct hand *hand = &round->hands[i];
-        hand->photos = arena_take(arena, tiles, (size_t)map_tile_bytes(&saved->shape));
-        hand->predictor = saved_run_predictor(saved, NULL, err);
-        if (!hand->predictor)
-            return false;
-        hand->solver = path_solver_new(saved->shape.grid, saved->settings.path_method, err);
-        if (!hand->solver)
+        batch->threads[i].readings =
+            ARENA_ARRAY(arena, float, (size_t)grid_size(shape->grid) * map_tile_bytes(shape));
+        if (!(batch->threads[i].predictor = saved_run_predictor(batch->saved, NULL, err)))
             return false;
     }
     return !arena->failed || FAIL_MEMORY(err);
@@ -137,13 +105,14 @@ bool predictions_write(const struct saved_run *saved, const char *maps_path, con
         return false;
     *count = map_file_count(maps);
     struct arena arena = {0};
-    struct round round = {.saved = saved, .maps = maps};
-    const bool ok = check_folder(folder, maps_path, err) &&
-                    prepare(&round, pool_threads(pool), &arena, err) &&
-                    write_files(&round, pool, folder, err);
-    for (int i = 0; round.hands && i < pool_threads(pool); i++) {
-        predictor_delete(round.hands[i].predictor);
-        path_solver_delete(round.hands[i].solver);
+    struct map_batch batch = {.saved = saved, .maps = maps};
+    const bool ok = results_check(folder, file_names, err) &&
+                    prepare(&batch, pool_threads(pool), &arena, err) &&
+                    write_files(&batch, pool, folder, err) &&
+                    results_record(folder, file_names, err);
+    for (int i = 0; batch.threads && i < pool_threads(pool); i++) {
+        predictor_delete(batch.threads[i].predictor);
+        arena_done(&batch.threads[i].results);
     }
     arena_done(&arena);
     map_file_close(maps);

@@ -7,7 +7,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/io/file.h"
+#include "opo/train/settings_file.h"
 
 #define PAPER "recipe=paper"
 #define BOTH_LOSSES "loss=squared,fenchel-young"
@@ -30,10 +30,15 @@ const struct sweep_preset sweep_presets[] = {
 
 const char *const baseline_names[] = {"random route", "widest coverage", "full sight"};
 
+static bool is_median(const char *name, const char *value)
+{
+    return value && strcmp(name, "search-rank") == 0 && strcmp(value, "median") == 0;
+}
+
 /* A value in its usual spelling, so that equal values compare equal. */
 static json_t *usual_value(const char *name, const char *value, struct error *err)
 {
-    if (strcmp(name, "search-rank") == 0 && strcmp(value, "median") == 0)
+    if (is_median(name, value))
         return json_string(value);
     struct settings scratch = {0};
     struct option_row row;
@@ -212,31 +217,32 @@ static bool is_given(const struct sweep *sweep, const char *name)
     return sweep_job_value(sweep, 0, name) != NULL;
 }
 
-/* The recipe's defaults, then what is given; the budget scales the lengths that are not. */
+struct grid_point {
+    const struct sweep *sweep;
+    int index;
+};
+
+static const char *point_text(const void *source, const char *name)
+{
+    const struct grid_point *point = source;
+    const char *value = sweep_job_value(point->sweep, point->index, name);
+    return is_median(name, value) ? NULL : value;
+}
+
+/* The budget scales the lengths that are not given. */
 static bool grid_settings(const struct sweep *sweep, int index, struct settings *settings,
                           struct error *err)
 {
-    const char *recipe = sweep_job_value(sweep, index, "recipe");
-    settings_defaults(settings, RECIPE_DEFAULT);
-    if (recipe && !option_set_named(settings_table, settings, "recipe", recipe, err))
+    if (!settings_from_text(settings, point_text, &(struct grid_point){sweep, index}, err))
         return false;
-    settings_defaults(settings, settings->recipe);
     const int trials = sweep->preset ? PAPER_TRIALS : settings->search_trials;
-    if (trials > 0)
+    if (trials > 0 && !is_given(sweep, "search-trials"))
         settings->search_trials = MAX((int)ceil(trials * sweep->budget), FEWEST_TRIALS);
-    bool median = false;
     struct option_row row;
-    for (int i = 0; option_at(settings_table, i, &row); i++) {
-        const char *value = sweep_job_value(sweep, index, row.name);
-        if (value && strcmp(row.name, "search-rank") == 0 && strcmp(value, "median") == 0)
-            median = true;
-        else if (value && !option_set(&row, settings, value, err))
-            return false;
-    }
-    for (int i = 0; option_at(terrain_options, i, &row); i++)
+    for (int i = 0; option_at(data_options, i, &row); i++)
         if (is_given(sweep, row.name) && !data_check_given(&settings->data, row.name, err))
             return false;
-    if (median)
+    if (is_median("search-rank", sweep_job_value(sweep, index, "search-rank")))
         settings->search_rank = MAX((settings->search_trials + 1) / 2, 1);
     if (settings->search_rank > MAX(settings->search_trials, 1))
         return FAIL_USAGE(err, "search-rank %d needs at least that many search-trials, not %d",
@@ -244,12 +250,12 @@ static bool grid_settings(const struct sweep *sweep, int index, struct settings 
     return acquire_check(&settings->acquire, err);
 }
 
-static void apply_budget(const struct sweep *sweep, struct settings *settings, int train_maps)
+static void apply_budget(const struct sweep *sweep, struct settings *settings, int train_rows)
 {
-    settings_resolve_epochs(settings, train_maps);
-    settings->pretrain_epochs *= is_given(sweep, "pretrain-epochs") ? 1 : sweep->budget;
-    settings->learn_epochs *= is_given(sweep, "learn-epochs") ? 1 : sweep->budget;
-    settings->tune_epochs *= is_given(sweep, "tune-epochs") ? 1 : sweep->budget;
+    const struct epoch_shares shares = {is_given(sweep, "pretrain-epochs") ? 1 : sweep->budget,
+                                        is_given(sweep, "learn-epochs") ? 1 : sweep->budget,
+                                        is_given(sweep, "tune-epochs") ? 1 : sweep->budget};
+    settings_scale_epochs(settings, train_rows, shares);
 }
 
 bool sweep_complete(struct sweep *sweep, struct error *err)
@@ -306,8 +312,8 @@ static void make_baseline(struct settings *settings, enum baseline baseline, str
     }
 }
 
-bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner, struct job *job,
-               struct error *err)
+bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner,
+               struct study_job *job, struct error *err)
 {
     const int baseline = index - sweep_grid_size(sweep), point = baseline >= 0 ? 0 : index;
     if (!grid_settings(sweep, point, &job->settings, err) ||

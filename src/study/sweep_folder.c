@@ -47,15 +47,12 @@ static bool check_names(json_t *object, bool lists, struct error *err)
 {
     const char *name;
     const json_t *value;
-    struct option_row row;
     json_object_foreach(object, name, value)
     {
-        if (!option_find(settings_table, name, &row))
-            return FAIL(err, "this opo has no setting '%s'; a newer one may have written it", name);
         if (lists ? !is_list_of_text(value) : !json_is_string(value))
             return FAIL(err, "the setting '%s' is written wrongly", name);
     }
-    return true;
+    return settings_check_names(object, err);
 }
 
 static bool take_sweep(struct sweep *sweep, json_t *root, struct error *err)
@@ -131,7 +128,7 @@ bool sweep_match(const struct sweep *stored, const struct sweep *given, struct e
 static bool take_fingerprint(struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
     sweep->fingerprint = 0;
-    struct job job;
+    struct study_job job;
     for (int index = 0; index < sweep_grid_size(sweep); index++) {
         if (!sweep_job(sweep, index, runner, &job, err) || !settings_pack(&job.settings, NULL, err))
             return false;
@@ -156,7 +153,7 @@ static bool check_job(const struct settings *settings, const struct map_shape *s
     if (!mask_read(settings->acquire.no_fly, shape->grid, closed, err))
         return false;
     struct acquirer *acquirer = acquirer_new(&settings->acquire, shape->grid, closed, err);
-    struct predictor *predictor = acquirer ? predictor_new(settings, shape, NULL, err) : NULL;
+    struct predictor *predictor = acquirer ? predictor_for_maps(settings, shape, NULL, err) : NULL;
     const bool ok = predictor != NULL;
     predictor_delete(predictor);
     acquirer_delete(acquirer);
@@ -166,7 +163,7 @@ static bool check_job(const struct settings *settings, const struct map_shape *s
 /* An impossible job must not come to light hours in, when the folder takes no other sweep. */
 static bool check_jobs(const struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
-    struct job job;
+    struct study_job job;
     for (int index = 0; index < sweep_grid_size(sweep); index++)
         if (!sweep_job(sweep, index, runner, &job, err) ||
             (job.leader == index && !check_job(&job.settings, dataset_shape(runner->data), err)))
@@ -222,7 +219,7 @@ static json_t *measures_to_json(const struct evaluation *evaluation)
 }
 
 /* How each random route did is in the metrics of the pretraining that tried them. */
-static bool add_search(json_t *root, const struct job_runner *runner, const struct job *job,
+static bool add_search(json_t *root, const struct job_runner *runner, const struct study_job *job,
                        double optimal_cost, struct error *err)
 {
     char folder[PATH_SIZE];
@@ -246,7 +243,8 @@ static bool add_search(json_t *root, const struct job_runner *runner, const stru
 }
 
 static bool write_result(const struct sweep *sweep, int index, const struct job_runner *runner,
-                         const struct job *job, const struct trained *trained, struct error *err)
+                         const struct study_job *job, const struct trained *trained,
+                         struct error *err)
 {
     const struct dataset *data = runner->data;
     const uint8_t *seen = trained->policy.route->seen;
@@ -314,7 +312,7 @@ static bool plan_work(const struct sweep *sweep, struct job_runner *runner, stru
                       struct error *err)
 {
     bool counted[SWEEP_MAX_JOBS] = {0};
-    struct job job;
+    struct study_job job;
     for (int index = jobs.first; index < jobs.end; index++) {
         if (is_finished(runner, index))
             continue;
@@ -332,7 +330,7 @@ bool sweep_run(const struct sweep *sweep, struct job_runner *runner, struct job_
     *trained_count = 0;
     if (!plan_work(sweep, runner, jobs, err))
         return false;
-    struct job job;
+    struct study_job job;
     for (int index = jobs.first; index < jobs.end; index++) {
         if (is_finished(runner, index))
             continue;

@@ -61,13 +61,12 @@ static void add_usual_ranges(struct value_request *request, struct grid grid)
 /* Pretraining is a whole run of its own, so that its rate has fallen when the others take over. Its
  * range is fixed, so that no range's result depends on which others are asked for. */
 static void plan_job(const struct value_request *request, int range, const struct dataset *data,
-                     struct job *job)
+                     struct study_job *job)
 {
     struct settings *settings = &job->settings, *pretraining = &job->pretraining;
     *settings = request->settings;
-    settings_resolve_epochs(settings, dataset_count(data, SPLIT_TRAIN));
-    const double epochs = request->budget * (settings->pretrain_epochs + settings->learn_epochs +
-                                             settings->tune_epochs);
+    const double epochs =
+        request->budget * settings_epochs(settings, dataset_count(data, SPLIT_TRAIN));
     settings->search_trials = (int)ceil(settings->search_trials * request->budget * learning_share);
     settings->search_rank = 1;
     *pretraining = *settings;
@@ -179,7 +178,7 @@ bool value_measure(const struct value_request *request, struct job_runner *runne
     if (plan.range_count == 0)
         add_usual_ranges(&plan, curve->grid);
     curve->count = plan.range_count + 1;
-    struct job job;
+    struct study_job job;
     for (int i = 0; i < plan.range_count; i++) {
         curve->points[i + 1].range = plan.ranges[i];
         plan_job(&plan, plan.ranges[i], data, &job);

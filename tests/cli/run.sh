@@ -98,8 +98,9 @@ opo predict whole test-only/test_maps.npy --out two --threads 2 >/dev/null
 diff -r one two || fail "predictions depend on the threads"
 for file in costs paths; do grep -aq '(16, 6, 6)' one/$file.npy || fail "$file.npy"; done
 for file in seen pi; do grep -aq '(6, 6)' one/$file.npy || fail "$file.npy"; done
-rm two/pi.npy
-expect_error 1 'no part of an earlier prediction' opo predict whole test-only/test_maps.npy --out two
+opo predict whole test-only/test_maps.npy --out two >/dev/null
+echo mine >>two/pi.npy
+expect_error 1 'two/pi.npy is not as opo wrote it' opo predict whole test-only/test_maps.npy --out two
 opo data generate --size 4 --maps 8 --held-out 2 --out tiny >/dev/null
 expect_error 1 '4×4 tiles .* needs 6×6' opo eval whole --data tiny
 

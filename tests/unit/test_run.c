@@ -142,7 +142,7 @@ static void milestones_are_few_and_even(void **state)
     run_close(run);
 }
 
-static void automatic_runs_are_pruned_unless_in_use(void **state)
+static void only_runs_that_never_stepped_are_dropped(void **state)
 {
     struct fixture *f = *state;
     struct run *oldest = run_create(NULL, f->trainer, f->data, &err);
@@ -151,12 +151,20 @@ static void automatic_runs_are_pruned_unless_in_use(void **state)
     for (int i = 0; i < 14; i++) {
         struct run *run = run_create(NULL, f->trainer, f->data, &err);
         require_ok(run, err);
-        require_ok(folder_make(path_join(path, run_folder(run), BRANCHES_FOLDER "/2"), &err), err);
+        if (i == 0)
+            require_ok(folder_make(path_join(path, run_folder(run), BRANCHES_FOLDER "/2"), &err),
+                       err);
+        run_close(run);
+    }
+    for (int i = 0; i < 12; i++) {
+        struct run *run = run_create(NULL, f->trainer, f->data, &err);
+        require_ok(run, err);
+        train_to(run, f->trainer, 1);
         run_close(run);
     }
     glob_t runs;
     require(glob(path_join(path, f->home, "opo/runs/*"), 0, NULL, &runs) == 0);
-    assert_in_range(runs.gl_pathc, 10, 11);
+    assert_int_equal(runs.gl_pathc, 1 + 1 + 12); /* in use, branched, and trained */
     globfree(&runs);
     assert_true(run_exists(run_folder(oldest)));
     assert_null(run_resume(run_folder(oldest), f->trainer, f->data, &err));
@@ -192,7 +200,7 @@ int main(void)
         TEST(a_branch_replaces_the_rows_and_settings),
         TEST(a_save_between_any_stages_restores_every_bit),
         TEST(milestones_are_few_and_even),
-        TEST(automatic_runs_are_pruned_unless_in_use),
+        TEST(only_runs_that_never_stepped_are_dropped),
         TEST(a_newer_checkpoint_is_refused_and_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

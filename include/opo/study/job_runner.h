@@ -6,9 +6,9 @@
 
 enum { JOB_NAME_SIZE = 64 };
 
-struct job {
+struct study_job {
     char name[JOB_NAME_SIZE], pretraining_name[JOB_NAME_SIZE]; /* of their run folders */
-    struct settings settings, pretraining;
+    struct settings settings, pretraining;                     /* with no automatic epochs */
     int leader; /* the number of the first job with this pretraining, from 0 */
 };
 
@@ -36,7 +36,7 @@ int job_runner_lock(const struct job_runner *runner, const char *name, struct er
 
 /* Adds a job whose data are open to the work that progress is measured against; and with
  * `pretraining` that too, unless it is done. */
-void job_runner_expect(struct job_runner *runner, const struct job *job, bool pretraining);
+void job_runner_expect(struct job_runner *runner, const struct study_job *job, bool pretraining);
 
 /* A job's result. Call trained_done() afterwards, also on failure. */
 struct trained {
@@ -48,6 +48,6 @@ struct trained {
 
 /* Trains the job, and before it its pretraining, from wherever they stand. It waits while another
  * process does that pretraining. A cancellation saves, and is a failure. */
-bool job_runner_train(struct job_runner *runner, const struct job *job, struct trained *trained,
-                      struct error *err);
+bool job_runner_train(struct job_runner *runner, const struct study_job *job,
+                      struct trained *trained, struct error *err);
 void trained_done(struct trained *trained);

@@ -54,8 +54,8 @@ const char *sweep_job_value(const struct sweep *sweep, int index, const char *ax
 void sweep_job_label(const struct sweep *sweep, int index, char *text, size_t size);
 
 /* Also opens the job's data in the runner. */
-bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner, struct job *job,
-               struct error *err);
+bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner,
+               struct study_job *job, struct error *err);
 
 bool sweep_exists(const char *folder);
 

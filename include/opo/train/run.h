@@ -4,6 +4,7 @@
  * Reading takes no lock and writes nothing, so it works beside training and on read-only media. */
 #pragma once
 
+#include "opo/io/file.h"
 #include "opo/train/predictor.h"
 #include "opo/train/trainer.h"
 
@@ -20,12 +21,15 @@ struct metric_row {
 
 bool run_exists(const char *folder);
 
+/* folder (PATH_SIZE) = the run at this path, or else the one that opo gave this name. */
+bool run_locate(char *folder, const char *name, struct error *err);
+
 /* Writing */
 
 struct run;
 
 /* Starts a run from the trainer's state, and refuses a folder that holds one. With a NULL folder it
- * makes one under XDG_STATE_HOME, and prunes the oldest of those that are not in use. */
+ * makes one under XDG_STATE_HOME. */
 struct run *run_create(const char *folder, const struct trainer *trainer,
                        const struct dataset *data, struct error *err);
 
@@ -90,10 +94,12 @@ bool run_restore_milestone(const struct run *run, int index, struct trainer *tra
 
 /* A run as of its newest sound checkpoint. */
 struct saved_run {
+    char folder[PATH_SIZE];
     struct settings settings; /* in force; files other than the data are the run's own copies */
     struct map_shape shape;
-    uint64_t data_identity;
+    uint64_t data_identity, test_identity; /* the second is 0 if it is not known */
     int64_t step, phase;
+    int64_t result_step;
     struct policy policy; /* the result; NULL members if the run died before its first save */
     size_t weight_count;
     double val_regret, blind_regret; /* on the validation split */
@@ -123,6 +129,10 @@ bool run_data_exist(const struct data_settings *settings, struct error *err);
 struct dataset *saved_run_open_data(const struct saved_run *saved,
                                     const struct data_settings *settings, enum split split,
                                     struct error *err);
+
+/* Whether this split is known to differ from what it was when the run began. */
+bool saved_run_split_changed(const struct saved_run *saved, const struct dataset *data,
+                             enum split split);
 
 /* The rows up to `last_step`, in order, to be freed. */
 bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row **rows,

@@ -5,16 +5,26 @@
 
 #include "opo/train/settings.h"
 
-#define COPY_PREFIX "input-"
-
 /* Makes the settings independent of the working directory and of the user's files, the data set
  * apart: that gets its absolute path, and the others name copies of themselves in `folder`. A
  * copy's name follows from its content. With a NULL folder the names change and nothing is
  * written, which makes settings comparable. */
 bool settings_pack(struct settings *settings, const char *folder, struct error *err);
 
+bool settings_is_copy(const char *name);
+
 /* For packed settings. */
 json_t *settings_to_json(const struct settings *settings, struct error *err);
+
+/* The text of a setting, or NULL if it is not given. */
+typedef const char *setting_lookup(const void *source, const char *name);
+
+/* The defaults that the given recipe and data call for, and then all that is given. */
+bool settings_from_text(struct settings *settings, setting_lookup *lookup, const void *source,
+                        struct error *err);
+
+/* Refuses an object with a member that names no setting. */
+bool settings_check_names(json_t *object, struct error *err);
 
 /* An unknown name is refused, and an absent one takes the recipe's default. The settings stay
  * packed. */

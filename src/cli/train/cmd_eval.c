@@ -1,3 +1,6 @@
+#include <inttypes.h>
+#include <string.h>
+
 #include "../output.h"
 #include "training_flags.h"
 
@@ -16,9 +19,10 @@ static const struct option_row eval_options[] = {
 };
 
 static bool evaluate(const struct invocation *call, const struct saved_run *saved,
-                     struct predictor *predictor, const struct dataset *data, enum split split,
-                     struct error *err)
+                     struct predictor *predictor, const struct dataset *data,
+                     const struct eval_flags *flags, struct error *err)
 {
+    const enum split split = flags->split;
     struct evaluation result;
     double blind;
     if (!predictor_evaluate(predictor, data, split, saved->policy.route->seen, &result, NULL, NULL,
@@ -26,15 +30,23 @@ static bool evaluate(const struct invocation *call, const struct saved_run *save
         !blind_regret(data, split, NULL, &blind, err))
         return false;
     const int maps = dataset_count(data, split);
+    const char *own = saved->settings.data.folder, *given = flags->data.folder;
+    const bool changed = (strcmp(own, given) == 0 || file_same(own, given)) &&
+                         saved_run_split_changed(saved, data, split);
+    if (changed)
+        output_note("the %s has changed since the run began",
+                    split == SPLIT_TEST ? "test split" : "training or validation split");
     if (call->json)
         return output_json(
-            json_pack("{so so so so so ss si}", "regret", output_number(result.regret),
+            json_pack("{so so so so so ss si sI sb}", "regret", output_number(result.regret),
                       "blind_regret", output_number(blind), "mean_cost",
                       output_number(result.mean_cost), "mean_optimal_cost",
                       output_number(result.mean_optimal_cost), "mse", output_number(result.mse),
-                      "split", split_names[split], "maps", maps),
+                      "split", split_names[split], "maps", maps, "step",
+                      (json_int_t)saved->result_step, "data_changed", changed),
             err);
-    output_line("%d %s map%s", maps, split_names[split], maps == 1 ? "" : "s");
+    output_line("%d %s map%s, with the result from step %" PRId64 " of %" PRId64, maps,
+                split_names[split], maps == 1 ? "" : "s", saved->result_step, saved->step);
     output_line("regret             %.4f", result.regret);
     output_line("with no drone      %.4f", blind);
     output_line("mean path cost     %.5g", result.mean_cost);
@@ -55,7 +67,7 @@ static bool evaluate_run(const struct invocation *call, const struct saved_run *
     struct pool *pool = pool_from_flags(call, err);
     struct dataset *data = pool ? saved_run_open_data(saved, &flags.data, flags.split, err) : NULL;
     struct predictor *predictor = data ? saved_run_predictor(saved, pool, err) : NULL;
-    const bool ok = predictor && evaluate(call, saved, predictor, data, flags.split, err);
+    const bool ok = predictor && evaluate(call, saved, predictor, data, &flags, err);
     predictor_delete(predictor);
     dataset_close(data);
     pool_delete(pool);

@@ -24,7 +24,7 @@ static const struct option_row export_options[] = {
     {0},
 };
 
-static bool write_run(const struct saved_run *saved, const char *run, const struct dataset *data,
+static bool write_run(const struct saved_run *saved, const struct dataset *data,
                       const struct export_flags *flags, struct error *err)
 {
     struct arena arena = {0};
@@ -32,8 +32,8 @@ static bool write_run(const struct saved_run *saved, const char *run, const stru
     struct learning_curves curves;
     const bool ok =
         prediction_from_run(&prediction, saved, data, flags->split, flags->map, &arena, err) &&
-        curves_from_run(&curves, saved, run, &arena, err) && export_begin(flags->out, err) &&
-        export_weights(saved, flags->out, err) &&
+        curves_from_run(&curves, saved, saved->folder, &arena, err) &&
+        export_begin(flags->out, err) && export_weights(saved, flags->out, err) &&
         export_numbers(&prediction, &curves, saved->step, flags->out, err) &&
         run_figures_write(&prediction, &curves, flags->out, err);
     arena_done(&arena);
@@ -65,7 +65,7 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
     ok = ok && invocation_apply(call, export_options, flags, err);
     struct dataset *data = ok ? saved_run_open_data(&saved, &flags->data, flags->split, err) : NULL;
     ok = ok && (data || (!chooses_map(call) && leave_out_figure_1(flags->out, err)));
-    ok = ok && write_run(&saved, call->operands[0], data, flags, err);
+    ok = ok && write_run(&saved, data, flags, err);
     dataset_close(data);
     saved_run_done(&saved);
     return ok;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../progress.h"
+#include "../output.h"
 #include "../shell_word.h"
 #include "opo/base/text.h"
 #include "opo/io/file.h"

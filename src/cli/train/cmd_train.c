@@ -90,7 +90,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     struct train_flags flags = {.steps = -1};
     struct settings settings;
     if (!invocation_apply(call, train_options, &flags, err) ||
-        !settings_from_flags(call, RECIPE_DEFAULT, &settings, err))
+        !settings_from_flags(call, &settings, err))
         return false;
     if (!*flags.out)
         return FAIL_USAGE(err, "train needs --out RUN");

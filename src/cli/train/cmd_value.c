@@ -1,9 +1,10 @@
 #include <math.h>
 
 #include "../each_grid.h"
-#include "../progress.h"
+#include "../output.h"
 #include "../sheet.h"
 #include "opo/io/file.h"
+#include "opo/study/results_folder.h"
 #include "opo/study/value.h"
 #include "opo/ui/figures.h"
 #include "training_flags.h"
@@ -111,15 +112,15 @@ static bool print_result(const struct range_curve *curve, const struct value_fla
     return true;
 }
 
+static const char *const result_files[] = {VALUE_TABLE_FILE, VALUE_FIGURE_FILE, NULL};
+
 /* Files of these names are opo's own only beside its runs. */
 static bool claim_folder(const char *out, struct error *err)
 {
     char path[PATH_SIZE];
-    if (!run_exists(path_join(path, out, VALUE_PRETRAINING)) &&
-        (file_exists(path_join(path, out, VALUE_TABLE_FILE)) ||
-         file_exists(path_join(path, out, VALUE_FIGURE_FILE))))
-        return FAIL(err, "%s would be overwritten: choose another --out", path);
-    return folder_make(out, err);
+    return (run_exists(path_join(path, out, VALUE_PRETRAINING)) ||
+            results_check(out, result_files, err)) &&
+           folder_make(out, err);
 }
 
 static bool measure(const struct invocation *call, const struct value_flags *flags,
@@ -155,7 +156,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (invocation_value(call, "range"))
         return FAIL_USAGE(err, "value compares ranges: give --ranges H,H in place of --range");
     if (!invocation_apply(call, value_options, &flags, err) ||
-        !settings_from_flags(call, RECIPE_DEFAULT, &request.settings, err))
+        !settings_from_flags(call, &request.settings, err))
         return false;
     if (ranges && !value_parse_ranges(&request, ranges, err))
         return FAIL_AT(err, "--ranges");

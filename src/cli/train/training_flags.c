@@ -1,6 +1,7 @@
 #include "training_flags.h"
 
 #include "../output.h"
+#include "opo/train/settings_file.h"
 
 const struct option_row thread_options[] = {
     {"threads", OPTION_INT, offsetof(struct thread_flags, threads), "N",
@@ -18,15 +19,17 @@ bool check_data_flags(const struct invocation *call, const struct data_settings 
     return true;
 }
 
-bool settings_from_flags(const struct invocation *call, enum recipe recipe,
-                         struct settings *settings, struct error *err)
+static const char *flag_text(const void *call, const char *name)
 {
-    settings_defaults(settings, recipe);
-    if (!invocation_apply(call, settings_table, settings, err))
-        return false;
-    settings_defaults(settings, settings->recipe);
-    return invocation_apply(call, settings_table, settings, err) &&
-           check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err);
+    return invocation_value(call, name);
+}
+
+bool settings_from_flags(const struct invocation *call, struct settings *settings,
+                         struct error *err)
+{
+    if (!settings_from_text(settings, flag_text, call, err))
+        return FAIL_USAGE(err, "--%s", err->message);
+    return check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err);
 }
 
 bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,
@@ -47,9 +50,11 @@ struct pool *pool_from_flags(const struct invocation *call, struct error *err)
                                                                : NULL;
 }
 
-bool read_run(struct saved_run *saved, const char *folder, struct error *err)
+bool read_run(struct saved_run *saved, const char *name, struct error *err)
 {
-    if (!saved_run_read(saved, folder, err))
+    char folder[PATH_SIZE];
+    *saved = (struct saved_run){0};
+    if (!run_locate(folder, name, err) || !saved_run_read(saved, folder, err))
         return false;
     if (*saved->notice.message)
         output_note("%s", saved->notice.message);

@@ -15,9 +15,9 @@ extern const struct option_row thread_options[];
 bool check_data_flags(const struct invocation *call, const struct data_settings *settings,
                       struct error *err);
 
-/* The defaults of --recipe, or else of `recipe`, and then the other flags. */
-bool settings_from_flags(const struct invocation *call, enum recipe recipe,
-                         struct settings *settings, struct error *err);
+/* The defaults of --recipe, and then the other flags. */
+bool settings_from_flags(const struct invocation *call, struct settings *settings,
+                         struct error *err);
 
 /* The run's own settings, and then the flags; run_resume() refuses any that really differ. */
 bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,
@@ -26,5 +26,5 @@ bool settings_from_run(const struct invocation *call, const char *folder, struct
 /* The threads that --threads asks for. */
 struct pool *pool_from_flags(const struct invocation *call, struct error *err);
 
-/* saved_run_read(), telling the user if it had to take the previous checkpoint. */
-bool read_run(struct saved_run *saved, const char *folder, struct error *err);
+/* run_locate() and saved_run_read(), telling the user if it had to take the previous checkpoint. */
+bool read_run(struct saved_run *saved, const char *name, struct error *err);

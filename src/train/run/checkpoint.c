@@ -1,7 +1,6 @@
 #include "checkpoint.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,7 +61,8 @@ bool checkpoint_encode(struct checkpoint_image *image, json_t *facts, const stru
 
 static bool write_durably(const char *path, const struct checkpoint_image *image)
 {
-    FILE *file = fopen(path, "wbe");
+    unlink(path); /* it may be a link */
+    FILE *file = fopen(path, "wbxe");
     if (!file)
         return false;
     const bool written = fwrite(image->bytes, image->size, 1, file) == 1 && fflush(file) == 0 &&
@@ -83,11 +83,7 @@ bool checkpoint_store(const struct checkpoint_image *image, const char *folder, 
         unlink(unfinished);
         return false;
     }
-    const int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory >= 0) {
-        fsync(directory);
-        close(directory);
-    }
+    file_sync_folder(newest);
     return true;
 }
 

@@ -19,6 +19,7 @@ static const struct {
                 {COLUMN(gradient_norm)}, {COLUMN(pi_gradient_norm)}, {COLUMN(route_changes)},
                 {COLUMN(rate)},          {COLUMN(pi_rate)}};
 
+/* The file is made anew, so that appending to it changes no other link to the old one. */
 bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
 {
     char path[PATH_SIZE];
@@ -27,12 +28,15 @@ bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
         return errno == ENOENT || FAIL(err, "cannot read %s: %s", path, strerror(errno));
     char *line = NULL;
     size_t room = 0;
-    off_t kept = 0;
-    for (ssize_t length; (length = getline(&line, &room, file)) > 0; kept += length)
-        if (line[length - 1] != '\n' || !*line || strtoll(line, NULL, 10) > last_step)
+    struct file_writer kept;
+    bool ok = file_writer_open(&kept, path, err);
+    for (ssize_t length; ok && (length = getline(&line, &room, file)) > 0; fputs(line, kept.stream))
+        if (line[length - 1] != '\n' || strlen(line) != (size_t)length ||
+            strtoll(line, NULL, 10) > last_step)
             break;
-    const bool ok = (!ferror(file) && truncate(path, kept) == 0) ||
-                    FAIL(err, "cannot write %s: %s", path, strerror(errno));
+    ok = ok && (!ferror(file) || FAIL(err, "cannot read %s: %s", path, strerror(errno))) &&
+         file_writer_commit(&kept, FILE_DURABLE, err);
+    file_writer_abandon(&kept);
     free(line);
     fclose(file);
     return ok;
@@ -74,12 +78,12 @@ bool metrics_append(const char *folder, const struct metric_row *rows, size_t co
     return ok || FAIL(err, "cannot write %s: %s", path, strerror(errno));
 }
 
-struct columns {
+struct metric_columns {
     int keys[2]; /* step and phase */
     int measures[COUNT_OF(measures)];
 };
 
-static bool read_measures(struct csv_reader *csv, const struct columns *columns,
+static bool read_measures(struct csv_reader *csv, const struct metric_columns *columns,
                           struct metric_row *row, struct error *err)
 {
     const char *phase = csv_text(csv, columns->keys[1]);
@@ -96,8 +100,8 @@ static bool read_measures(struct csv_reader *csv, const struct columns *columns,
 }
 
 /* Another process may be appending, so nothing past `last_step` is trusted. */
-static bool read_rows(struct csv_reader *csv, const struct columns *columns, int64_t last_step,
-                      FILE *rows, struct error *err)
+static bool read_rows(struct csv_reader *csv, const struct metric_columns *columns,
+                      int64_t last_step, FILE *rows, struct error *err)
 {
     for (int64_t step = 0; step < last_step;) {
         const enum csv_status status = csv_next(csv, err);
@@ -125,7 +129,7 @@ bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row *
     char path[PATH_SIZE];
     if (last_step <= 0 || !file_exists(path_join(path, folder, METRICS_FILE)))
         return true;
-    struct columns columns;
+    struct metric_columns columns;
     struct csv_reader *csv =
         csv_open(path, (const char *const[]){"step", "phase"}, 2, columns.keys, err);
     if (!csv)

@@ -17,7 +17,7 @@
 static const double save_interval = 1.0;
 
 /* One save, which a thread of its own carries to the disk. */
-struct save {
+struct pending_save {
     const char *folder;
     struct checkpoint_image image;
     struct metric_row *rows;
@@ -35,6 +35,7 @@ struct run {
     const struct dataset *data;
     struct settings given, packed; /* as the trainer had them last, and as they are stored */
     json_t *description;
+    uint64_t test_identity;
     struct error notice;
 
     struct metric_row *rows; /* not yet known to be on disk */
@@ -46,7 +47,7 @@ struct run {
     int64_t saved_step;
     double saved_at;
     pthread_t writer;
-    struct save save;
+    struct pending_save save;
 
     int lock;
     bool needs_cut; /* other rows may follow those that are right */
@@ -57,7 +58,7 @@ struct run {
  * another branch at or before the checkpoint's step. */
 static void *write_save(void *context)
 {
-    struct save *save = context;
+    struct pending_save *save = context;
     struct error *err = &save->error;
     milestones_add(save->milestones, save->folder, save->milestone_step, save->image.size);
     milestones_cut(save->milestones, save->folder,
@@ -72,11 +73,11 @@ static void *write_save(void *context)
     return NULL;
 }
 
-static void release_save(struct save *save)
+static void release_save(struct pending_save *save)
 {
     free(save->image.bytes);
     free(save->rows);
-    *save = (struct save){0};
+    *save = (struct pending_save){0};
 }
 
 /* After a failure the rows are kept, so that a later save can make up for it. */
@@ -86,7 +87,7 @@ bool run_await(struct run *run, struct error *err)
         return true;
     pthread_join(run->writer, NULL);
     run->saving = false;
-    struct save *save = &run->save;
+    struct pending_save *save = &run->save;
     const bool ok = save->ok;
     run->needs_cut = !ok;
     run->saved_step = ok ? save->step : 0;
@@ -134,7 +135,7 @@ bool run_record(struct run *run, const struct metric_row *row, struct error *err
 static bool describe(struct run *run, struct error *err)
 {
     json_t *description = run_describe(&run->packed, run->data, err);
-    if (!description || !run_write_description(run->folder, description, err)) {
+    if (!description || !run_write_description(run->folder, description, run->test_identity, err)) {
         json_decref(description);
         return false;
     }
@@ -170,16 +171,16 @@ static bool follow_settings(struct run *run, const struct settings *settings, st
 static bool fill_save(struct run *run, const struct trainer *trainer, bool result_is_current,
                       double val_regret, struct error *err)
 {
-    struct save *save = &run->save;
+    struct pending_save *save = &run->save;
     const int64_t step = trainer_status(trainer)->step;
     const bool keeps = !run->no_milestones && run->saved_step < step;
-    *save = (struct save){.folder = run->folder,
-                          .step = step,
-                          .milestones = &run->milestones,
-                          .milestone_step = keeps ? run->saved_step : 0,
-                          .rows = calloc(run->row_count + 1, sizeof *run->rows),
-                          .row_count = run->row_count,
-                          .cut_step = run->needs_cut ? run->written_step : -1};
+    *save = (struct pending_save){.folder = run->folder,
+                                  .step = step,
+                                  .milestones = &run->milestones,
+                                  .milestone_step = keeps ? run->saved_step : 0,
+                                  .rows = calloc(run->row_count + 1, sizeof *run->rows),
+                                  .row_count = run->row_count,
+                                  .cut_step = run->needs_cut ? run->written_step : -1};
     json_t *facts = json_pack("{sb so?}", "result_is_current", result_is_current, "val_regret",
                               json_real(val_regret));
     const bool ok = save->rows && json_object_update(facts, run->description) == 0
@@ -195,7 +196,8 @@ static bool start_save(struct run *run, const struct trainer *trainer, bool resu
                        double val_regret, struct error *err)
 {
     run->saved_at = clock_seconds();
-    if (!run_await(run, err) || !drop_rows_after(run, trainer_status(trainer)->step, err) ||
+    if (!run_await(run, err) || !file_maps_intact(err) ||
+        !drop_rows_after(run, trainer_status(trainer)->step, err) ||
         !follow_settings(run, trainer_settings(trainer), err))
         return false;
     run->saving = fill_save(run, trainer, result_is_current, val_regret, err) &&
@@ -295,6 +297,8 @@ struct run *run_create(const char *folder, const struct trainer *trainer,
                        const struct dataset *data, struct error *err)
 {
     struct run *run = run_new(trainer, data, err);
+    if (run && dataset_count(data, SPLIT_TEST) > 0)
+        run->test_identity = dataset_add_split(data, SPLIT_TEST, 0);
     if (run && claim(run, folder, err) && settings_pack(&run->packed, run->folder, err) &&
         describe(run, err) && run_save(run, trainer, err))
         return run;
@@ -325,6 +329,7 @@ static bool take_over(struct run *run, struct saved_run *saved, struct trainer *
         !saved_run_restore(saved, trainer, err))
         return FAIL_AT(err, "cannot resume %s", run->folder);
     run->notice = saved->notice;
+    run->test_identity = saved->test_identity;
     char damaged[PATH_SIZE];
     if (saved->is_previous) /* or the next save would move it over the sound one */
         unlink(path_join(damaged, run->folder, CHECKPOINT_FILE));

@@ -1,26 +1,19 @@
 #include "run_folder.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "checkpoint.h"
 #include "metrics.h"
 #include "milestones.h"
 #include "opo/base/macros.h"
-#include "opo/io/file.h"
 #include "opo/train/settings_file.h"
 
 #define LOCK_FILE ".lock"
-
-enum { KEPT_RUNS = 10, KEPT_BYTES = 512 << 20 };
 
 static const char *const run_files[] = {SETTINGS_FILE,
                                         METRICS_FILE,
@@ -39,20 +32,14 @@ bool run_exists(const char *folder)
            file_exists(path_join(path, folder, PREVIOUS_CHECKPOINT_FILE));
 }
 
-/* On a file that is open for writing, flock() also holds across NFS. */
-int run_folder_lock(const char *folder, struct error *err)
+bool run_locate(char *folder, const char *name, struct error *err)
 {
-    char path[PATH_SIZE];
-    const int lock = open(path_join(path, folder, LOCK_FILE), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        return lock;
-    if (errno == EWOULDBLOCK)
-        error_set(err, "%s is in use by another opo", folder);
-    else
-        error_set(err, "cannot write to %s: %s", folder, strerror(errno));
-    if (lock >= 0)
-        close(lock);
-    return -1;
+    char home[PATH_SIZE];
+    if (!strchr(name, '/') && *name && !file_exists(name) && runs_home(home, err) &&
+        run_exists(path_join(folder, home, "%s", name)))
+        return true;
+    return (*name && run_exists(path_join(folder, "", "%s", name))) ||
+           FAIL(err, file_exists(name) ? "%s holds no run" : "%s: no such run", name);
 }
 
 bool run_folder_is_free(const char *folder, struct error *err)
@@ -72,28 +59,22 @@ static int is_own_file(const struct dirent *entry)
     for (int i = 0; i < COUNT_OF(run_files); i++)
         if (strcmp(entry->d_name, run_files[i]) == 0)
             return true;
-    return strcmp(entry->d_name, LOCK_FILE) == 0 ||
-           strncmp(entry->d_name, COPY_PREFIX, strlen(COPY_PREFIX)) == 0;
+    return strcmp(entry->d_name, LOCK_FILE) == 0 || settings_is_copy(entry->d_name);
 }
 
-struct usage {
-    char folder[PATH_SIZE];
-    double last_used;
-    off_t bytes;
-};
-
-/* Visits a folder after its contents. */
-static void visit_own_files(struct usage *run, void (*visit)(const FTSENT *file, struct usage *run))
+/* Visits a folder after its contents, and follows no link. */
+static void visit_own_files(const char *folder, void (*visit)(const FTSENT *file, void *context),
+                            void *context)
 {
     struct dirent **entries = NULL;
-    const int count = scandir(run->folder, &entries, is_own_file, NULL);
+    const int count = scandir(folder, &entries, is_own_file, NULL);
     for (int i = 0; i < count; i++) {
         char path[PATH_SIZE];
-        char *const roots[] = {path_join(path, run->folder, "%s", entries[i]->d_name), NULL};
+        char *const roots[] = {path_join(path, folder, "%s", entries[i]->d_name), NULL};
         FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
         for (const FTSENT *file; tree && (file = fts_read(tree));)
-            if (file->fts_info == FTS_F || file->fts_info == FTS_DP)
-                visit(file, run);
+            if (file->fts_info != FTS_D && file->fts_info != FTS_NS)
+                visit(file, context);
         if (tree)
             fts_close(tree);
         free(entries[i]);
@@ -101,85 +82,69 @@ static void visit_own_files(struct usage *run, void (*visit)(const FTSENT *file,
     free(entries);
 }
 
-static void measure_file(const FTSENT *file, struct usage *run)
+static void refuse_link(const FTSENT *file, void *err)
 {
+    file_refuse_link(file->fts_path, err);
+}
+
+static int take_lock(const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    return file_lock(path_join(path, folder, LOCK_FILE), false, NULL, err);
+}
+
+/* Whatever writes or removes a file of the run holds this lock, and so meets no link. */
+int run_folder_lock(const char *folder, struct error *err)
+{
+    struct error link = {0};
+    visit_own_files(folder, refuse_link, &link);
+    if (!*link.message)
+        return take_lock(folder, err);
+    *err = link;
+    return -1;
+}
+
+static void measure_file(const FTSENT *file, void *context)
+{
+    struct run_entry *run = context;
     const struct timespec changed = file->fts_statp->st_mtim;
+    run->branches += file->fts_level > 0 && strcmp(file->fts_name, SETTINGS_FILE) == 0;
+    if (file->fts_info != FTS_F)
+        return;
     run->bytes += file->fts_statp->st_size;
     run->last_used = MAX(run->last_used, (double)changed.tv_sec + 1e-9 * (double)changed.tv_nsec);
 }
 
-static void remove_file(const FTSENT *file, struct usage *run)
+void run_folder_measure(struct run_entry *run)
 {
-    (void)run;
+    run->branches = 1;
+    visit_own_files(run->folder, measure_file, run);
+}
+
+static void remove_file(const FTSENT *file, void *unused)
+{
+    (void)unused;
     remove(file->fts_path);
 }
 
-/* Files that the user put there stay, and so then does the folder. */
-static void remove_unless_in_use(struct usage *run)
+void run_folder_remove(const char *folder)
 {
-    struct error in_use;
-    const int lock = run_folder_lock(run->folder, &in_use);
+    visit_own_files(folder, remove_file, NULL);
+    rmdir(folder);
+}
+
+/* A file called settings.json makes no run: any program may have one. */
+bool run_remove(const char *folder, struct error *err)
+{
+    char path[PATH_SIZE];
+    struct saved_run saved = {0};
+    const bool is_run = file_exists(path_join(path, folder, CHECKPOINT_FILE)) ||
+                        saved_run_read(&saved, folder, err);
+    saved_run_done(&saved);
+    const int lock = is_run ? take_lock(folder, err) : -1;
     if (lock < 0)
-        return;
-    visit_own_files(run, remove_file);
-    rmdir(run->folder);
+        return false;
+    run_folder_remove(folder);
     close(lock);
-}
-
-static int is_automatic_name(const struct dirent *entry)
-{
-    struct tm date;
-    const char *rest = strptime(entry->d_name, "%Y%m%d-%H%M%S-", &date);
-    return rest && strlen(rest) == strlen("XXXXXX");
-}
-
-static int latest_first(const void *a, const void *b)
-{
-    const struct usage *first = a, *second = b;
-    return (first->last_used < second->last_used) - (first->last_used > second->last_used);
-}
-
-/* The run used last is kept whatever its size: the user was just told how to reopen it. */
-static void prune(const char *parent)
-{
-    struct dirent **entries = NULL;
-    const int count = scandir(parent, &entries, is_automatic_name, NULL);
-    struct usage *runs = count > 0 ? calloc((size_t)count, sizeof *runs) : NULL;
-    for (int i = 0; i < count; i++) {
-        if (runs) {
-            path_join(runs[i].folder, parent, "%s", entries[i]->d_name);
-            visit_own_files(&runs[i], measure_file);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    if (!runs)
-        return;
-    qsort(runs, (size_t)count, sizeof *runs, latest_first);
-    off_t total = runs[0].bytes;
-    for (int i = 1; i < count && runs[i].last_used > 0; i++) {
-        total += runs[i].bytes;
-        if (i + 1 >= KEPT_RUNS || total > KEPT_BYTES)
-            remove_unless_in_use(&runs[i]);
-    }
-    free(runs);
-}
-
-int run_folder_automatic(char *folder, struct error *err)
-{
-    char parent[PATH_SIZE], stamp[32];
-    if (!folder_of_user(parent, "XDG_STATE_HOME", ".local/state", "runs")) {
-        error_set(err, "HOME is not set, so the run needs --out");
-        return -1;
-    }
-    if (!folder_make(parent, err))
-        return -1;
-    prune(parent);
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-    if (!mkdtemp(path_join(folder, parent, "%s-XXXXXX", stamp))) {
-        error_set(err, "cannot make a folder in %s: %s", parent, strerror(errno));
-        return -1;
-    }
-    return run_folder_lock(folder, err);
+    return !run_exists(folder) || FAIL(err, "cannot remove %s", folder);
 }

@@ -28,15 +28,24 @@ json_t *run_describe(const struct settings *packed, const struct dataset *data, 
                   "settings", settings, "data", "identity", identity, "rows", shape->grid.rows,
                   "cols", shape->grid.cols, "tile_size", shape->tile_size, "start",
                   shape->start.row, shape->start.col, "goal", shape->goal.row, shape->goal.col);
+    if (shape->white)
+        json_object_set_new(json_object_get(description, "data"), "white",
+                            json_integer(shape->white));
     if (!description)
         FAIL_MEMORY(err);
     return description;
 }
 
-bool run_write_description(const char *folder, const json_t *description, struct error *err)
+bool run_write_description(const char *folder, json_t *description, uint64_t test_identity,
+                           struct error *err)
 {
     char path[PATH_SIZE];
-    return json_file_save(path_join(path, folder, SETTINGS_FILE), description, FILE_DURABLE, err);
+    json_t *root = json_copy(description);
+    if (test_identity)
+        json_object_set_new(root, "test_identity", json_sprintf("%016" PRIx64, test_identity));
+    const bool ok = json_file_save(path_join(path, folder, SETTINGS_FILE), root, FILE_DURABLE, err);
+    json_decref(root);
+    return ok;
 }
 
 static bool take_description(struct saved_run *saved, json_t *root, struct error *err)
@@ -51,7 +60,10 @@ static bool take_description(struct saved_run *saved, json_t *root, struct error
         !grid_contains(shape->grid, shape->start) || !grid_contains(shape->grid, shape->goal) ||
         shape->tile_size < 1 || shape->tile_size > MAX_TILE_SIZE)
         return FAIL(err, "the data set is described wrongly");
+    shape->white = (int)json_integer_value(json_object_get(json_object_get(root, "data"), "white"));
     saved->data_identity = strtoull(identity, NULL, 16);
+    identity = json_string_value(json_object_get(root, "test_identity"));
+    saved->test_identity = identity ? strtoull(identity, NULL, 16) : 0;
     return settings_from_json(&saved->settings, json_object_get(root, "settings"), err);
 }
 
@@ -101,15 +113,18 @@ static bool take_result(struct saved_run *saved, struct error *err)
     const struct tensor *weights = find(saved, prefix, "weights", TENSOR_F32, 0);
     const struct tensor *pi = find(saved, prefix, "pi", TENSOR_F64, tiles);
     const struct tensor *step = find(saved, "status.", "step", TENSOR_I64, 1);
+    const struct tensor *result_step =
+        *prefix ? find(saved, "status.", "best_step", TENSOR_I64, 1) : step;
     const struct tensor *phase = find(saved, "status.", "phase", TENSOR_I64, 1);
     const struct tensor *blind = find(saved, "status.", "blind_regret", TENSOR_F64, 1);
     const struct route *route = assemble_route(saved, prefix);
-    if (!weights || !pi || !step || !phase || !blind || !route ||
+    if (!weights || !pi || !step || !result_step || !phase || !blind || !route ||
         *(const uint64_t *)phase->values > PHASE_DONE)
         return FAIL(err, "its tensors do not fit its settings");
     saved->policy = (struct policy){weights->values, pi->values, route};
     saved->weight_count = tensor_count(weights);
     saved->step = *(const int64_t *)step->values;
+    saved->result_step = *(const int64_t *)result_step->values;
     saved->phase = *(const int64_t *)phase->values;
     saved->blind_regret = tensor_value(blind, 0);
     saved->val_regret = json_is_number(regret) ? json_number_value(regret) : INFINITY;
@@ -144,6 +159,7 @@ static bool check_settings_file(struct saved_run *saved, const char *folder, str
         return true;
     if (!take_settings_file(&written, root, path, err))
         return false;
+    saved->test_identity = written.test_identity;
     /* Data that have moved are noted there at once, but in a checkpoint only once it trains. */
     if (*saved->settings.data.folder && *written.settings.data.folder &&
         written.data_identity == saved->data_identity)
@@ -157,6 +173,7 @@ static bool check_settings_file(struct saved_run *saved, const char *folder, str
 bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct error *err)
 {
     *saved = (struct saved_run){0};
+    snprintf(saved->folder, PATH_SIZE, "%s", folder);
     if (!run_exists(folder))
         return FAIL(err, file_exists(folder) ? "%s holds no run" : "%s: no such run", folder);
     saved->checkpoint = calloc(1, sizeof *saved->checkpoint);
@@ -214,7 +231,7 @@ struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool
         error_set(err, "the run has no checkpoint yet");
         return NULL;
     }
-    struct predictor *predictor = predictor_new(&saved->settings, &saved->shape, pool, err);
+    struct predictor *predictor = predictor_for_maps(&saved->settings, &saved->shape, pool, err);
     if (predictor && predictor_weight_count(predictor) != saved->weight_count) {
         error_set(err, "the checkpoint's weights do not fit its settings");
         predictor_delete(predictor);
@@ -257,4 +274,13 @@ struct dataset *saved_run_open_data(const struct saved_run *saved,
     wanted.start = ours->start;
     wanted.goal = ours->goal;
     return dataset_open(&wanted, 1U << split, err);
+}
+
+bool saved_run_split_changed(const struct saved_run *saved, const struct dataset *data,
+                             enum split split)
+{
+    if (split == SPLIT_TEST)
+        return saved->test_identity && saved->test_identity != dataset_add_split(data, split, 0);
+    return !*saved->settings.data.costs && dataset_count(data, SPLIT_TRAIN) > 0 &&
+           saved->data_identity != dataset_identity(data);
 }

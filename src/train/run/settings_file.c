@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,15 @@
 #include "opo/base/text.h"
 #include "opo/io/file.h"
 
+#define COPY_PREFIX "input-"
+#define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+
 enum { MAX_COPY_BYTES = 256 << 20, MAX_EXTENSION = 8 };
+
+bool settings_is_copy(const char *name)
+{
+    return fnmatch(COPY_PREFIX "*-" HEX4 HEX4 HEX4 HEX4 "*", name, FNM_PATHNAME) == 0;
+}
 
 static bool is_data_folder(const struct option_row *row)
 {
@@ -104,33 +113,51 @@ json_t *settings_to_json(const struct settings *settings, struct error *err)
     return object;
 }
 
-static bool take_setting(struct settings *settings, const char *name, const json_t *value,
-                         struct error *err)
+bool settings_from_text(struct settings *settings, setting_lookup *lookup, const void *source,
+                        struct error *err)
+{
+    settings_defaults(settings, RECIPE_DEFAULT);
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass > 0)
+            settings_switch_recipe(settings, settings->recipe);
+        struct option_row row;
+        for (int i = 0; option_at(settings_table, i, &row); i++) {
+            const char *text = lookup(source, row.name);
+            if (text && !option_set(&row, settings, text, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool settings_check_names(json_t *object, struct error *err)
 {
     struct option_row row;
-    if (!option_find(settings_table, name, &row))
-        return FAIL(err, "this opo has no setting '%s'; a newer one may have written it", name);
-    if (!json_is_string(value))
-        return FAIL(err, "the setting '%s' must be in quotes", name);
-    if (!option_set(&row, settings, json_string_value(value), err))
-        return FAIL(err, "%s", err->message);
-    const char *path = copied_path(&row, settings);
-    return !path || (strncmp(path, COPY_PREFIX, strlen(COPY_PREFIX)) == 0 && !strchr(path, '/')) ||
-           FAIL(err, "the setting '%s' names no copy within the folder", name);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (!option_find(settings_table, json_object_iter_key(at), &row))
+            return FAIL(err, "this opo has no setting '%s'; a newer one may have written it",
+                        json_object_iter_key(at));
+    return json_is_object(object) || FAIL(err, "the settings are missing");
+}
+
+static const char *stored_text(const void *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
 }
 
 bool settings_from_json(struct settings *settings, json_t *object, struct error *err)
 {
-    if (!json_is_object(object))
-        return FAIL(err, "the settings are missing");
-    settings_defaults(settings, RECIPE_DEFAULT);
-    const json_t *recipe = json_object_get(object, "recipe");
-    if (recipe && !take_setting(settings, "recipe", recipe, err))
-        return false;
-    settings_defaults(settings, settings->recipe);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (!take_setting(settings, json_object_iter_key(at), json_object_iter_value(at), err))
-            return false;
+    if (!settings_check_names(object, err) ||
+        !settings_from_text(settings, stored_text, object, err))
+        return FAIL(err, "%s", err->message); /* which is no fault of the command line */
+    struct option_row row;
+    for (int i = 0; option_at(settings_table, i, &row); i++) {
+        const char *path = copied_path(&row, settings);
+        if (json_object_get(object, row.name) && !stored_text(object, row.name))
+            return FAIL(err, "the setting '%s' must be in quotes", row.name);
+        if (path && !settings_is_copy(path))
+            return FAIL(err, "the setting '%s' names no copy within the folder", row.name);
+    }
     return true;
 }
 
