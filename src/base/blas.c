@@ -12,7 +12,7 @@
 void *blas_memory_alloc(int position);
 void blas_memory_free(void *buffer);
 
-enum { BUFFER_BYTES = 129 << 20, MAX_BUFFERS = 48 };
+enum { BUFFER_BYTES = 129 << 20, MAX_BUFFERS = 48, STACK_BYTES = 2 << 20 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int buffers, admitted;
@@ -49,6 +49,11 @@ bool blas_start(struct error *err)
     if (memory_limit() == RLIM_INFINITY)
         return true;
     mallopt(M_ARENA_MAX, 1); /* each further one would take 64 MB of the limit */
+    pthread_attr_t thread;
+    pthread_attr_init(&thread);
+    pthread_attr_setstacksize(&thread, STACK_BYTES);
+    pthread_setattr_default_np(&thread);
+    pthread_attr_destroy(&thread);
     map_buffers(1);
     return buffers > 0 || FAIL(err, "out of memory: the limit of %.0f MB (see ulimit) is too low",
                                (double)memory_limit() / (1 << 20));
