@@ -6,26 +6,38 @@
 #include "csv_number.h"
 #include "csv_rows.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 
 enum { MISSING = -1, REPEATED = -2 };
 
 struct csv_reader {
     struct csv_rows rows;
-    struct csv_row header;
-    bool has_header;
-    char decimal_mark; /* 0 until a number has shown it */
+    struct csv_row header, row; /* without a header, the first is the last title */
+    bool has_header, held;      /* `held`: csv_next() has yet to give the current row */
+    char decimal_mark;          /* 0 until a number has shown it */
+    char titles[CSV_TITLES_SIZE];
 };
 
-static bool same_name(const char *a, const char *b)
+/* The next letter or digit in lower case, '_' for a gap between digits, or 0 at the end. */
+static int next_letter(const char **text, int last)
 {
-    for (;; a++, b++) {
-        a += strspn(a, " \n");
-        b += strspn(b, " \n");
-        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
-            return false;
-        if (!*a)
-            return true;
-    }
+    const char *start = *text;
+    while (**text && isascii(**text) && !isalnum(**text))
+        ++*text;
+    const unsigned char letter = (unsigned char)**text;
+    if (*text > start && isdigit(last) && isdigit(letter))
+        return '_';
+    *text += letter != 0;
+    return isascii(letter) ? tolower(letter) : letter;
+}
+
+bool csv_same_name(const char *a, const char *b)
+{
+    int last = 0;
+    for (int letter; (letter = next_letter(&a, last)) == next_letter(&b, last); last = letter)
+        if (!letter)
+            return last != 0;
+    return false;
 }
 
 /* An exact match wins, so that x and X can both be columns. */
@@ -34,10 +46,9 @@ static int find_column(const struct csv_row *header, const char *name)
     int exact = MISSING, loose = MISSING;
     for (int column = 0; column < header->filled; column++) {
         const char *cell = csv_row_cell(header, column);
-        if (!same_name(cell, name))
-            continue;
-        int *match = strcmp(cell, name) ? &loose : &exact;
-        *match = *match == MISSING ? column : REPEATED;
+        int *match = !strcmp(cell, name) ? &exact : csv_same_name(cell, name) ? &loose : NULL;
+        if (match)
+            *match = *match == MISSING ? column : REPEATED;
     }
     return exact != MISSING ? exact : loose;
 }
@@ -59,11 +70,14 @@ static int find_columns(const struct csv_row *row, const char *const *names, int
     return found;
 }
 
-/* What spreadsheets and statistics programs write where a number is missing. */
-static bool is_missing_number(const char *cell)
+bool csv_is_missing(const char *text)
 {
-    return !strcmp(cell, "NA") || !strcmp(cell, "N/A") ||
-           (*cell == '#' && isupper((unsigned char)cell[1]) && !strchr(cell, ' '));
+    static const char *const words[] = {"", "NA", "N/A", "NaN", "null", "-", "?"};
+    for (int i = 0; i < COUNT_OF(words); i++)
+        if (!strcasecmp(text, words[i]))
+            return true;
+    return *text == '#' && isupper((unsigned char)text[1]) && strpbrk(text, "/!?") &&
+           !strchr(text, ' ');
 }
 
 /* Numbers count for a row being data, and other text against. */
@@ -74,7 +88,7 @@ static int count_numbers(const struct csv_row *row, int *others)
     *others = 0;
     for (int column = 0; column < row->filled; column++) {
         const char *cell = csv_row_cell(row, column);
-        if (written_number_parse(cell, &number) || is_missing_number(cell))
+        if (written_number_parse(cell, &number) || (*cell && csv_is_missing(cell)))
             numbers++;
         else if (*cell)
             ++*others;
@@ -82,151 +96,155 @@ static int count_numbers(const struct csv_row *row, int *others)
     return numbers;
 }
 
-/* Reads the row with each separator, and at last with the one that fits best: the one that finds
- * the most names or, without `names`, only numbers; among equals, the one with the most cells. */
-static enum csv_status read_best_way(struct csv_rows *rows, const char *const *names, int count,
-                                     int *columns, struct error *err)
+/* What to look for at the top of a file. Without a header there are no names. */
+struct search {
+    const char *const *names;
+    int count, *columns;
+    int needed;         /* how many of the names */
+    int found;          /* ... the current row has */
+    int numbers, words; /* its cells of each kind */
+};
+
+static bool split_and_count(struct csv_reader *reader, char separator, struct search *search,
+                            struct error *err)
 {
-    char best = ';'; /* a single column may hold decimal commas */
-    long best_fit = LONG_MIN;
-    for (const char *separator = names ? ";,\t|" : ";,\t| "; *separator; separator++) {
-        csv_rows_rewind(rows, *separator);
-        const enum csv_status status = csv_rows_next(rows, err);
-        if (status != CSV_ROW)
-            return status;
-        int others = 0;
-        const int found = names ? find_columns(&rows->row, names, count, columns)
-                                : count_numbers(&rows->row, &others);
-        if (*separator == ' ' && others && found <= others)
+    if (!csv_rows_split(&reader->rows, separator, &reader->row, err))
+        return false;
+    search->found = find_columns(&reader->row, search->names, search->count, search->columns);
+    search->numbers = count_numbers(&reader->row, &search->words);
+    return true;
+}
+
+/* Splits the row at the separator that finds the most names, or else only numbers, or else the
+ * most cells. Semicolons come first, as a single column may hold decimal commas. */
+static bool split_best(struct csv_reader *reader, struct search *search, struct error *err)
+{
+    char best = ';';
+    long best_fit = -1;
+    for (const char *separator = ";,\t| "; *separator; separator++) {
+        if (!split_and_count(reader, *separator, search, err))
+            return false;
+        if (*separator == ' ' && search->numbers <= search->words)
             continue;
-        const long rank = names ? found : found && !others ? CSV_MAX_ROW_BYTES : found;
-        const long fit = rank * CSV_MAX_ROW_BYTES + rows->row.count;
+        const long rank = 2 * search->found + (search->numbers && !search->words);
+        const long fit = rank * CSV_MAX_ROW_BYTES + reader->row.count;
         if (fit > best_fit) {
             best_fit = fit;
             best = *separator;
         }
     }
-    csv_rows_rewind(rows, best);
-    return csv_rows_next(rows, err);
+    return split_and_count(reader, best, search, err);
 }
 
-static bool keep_header(struct csv_reader *reader, const char *const *names, int count,
-                        const int *columns, struct error *err)
+static void keep_as_header(struct csv_reader *reader)
 {
-    for (int i = 0; i < count; i++)
-        if (columns[i] == REPEATED) {
-            error_set(err, "the header has more than one column '%s'", names[i]);
-            return csv_locate(reader, err);
-        }
-    reader->header = reader->rows.row;
-    reader->has_header = true;
-    return csv_row_init(&reader->rows.row) || FAIL_MEMORY(err);
+    const struct csv_row spare = reader->header;
+    reader->header = reader->row;
+    reader->row = spare;
 }
 
-static bool find_header(struct csv_reader *reader, const char *const *names, int count,
-                        int *columns, struct error *err)
+static bool fail_without_header(const struct csv_reader *reader, struct error *err)
+{
+    if (reader->row.separator == ' ' && reader->header.filled)
+        error_set(err, "cells are parted by spaces; save the file with commas or tabs");
+    else
+        error_set(err, "the file has no header; add a first row that names the columns");
+    return csv_locate(reader, err);
+}
+
+static bool accept_names(struct csv_reader *reader, const struct search *search, struct error *err)
+{
+    for (int i = 0; i < search->count; i++)
+        if (search->columns[i] == REPEATED)
+            return FAIL(err, "the header has more than one column '%s'", search->names[i]) ||
+                   csv_locate(reader, err);
+    keep_as_header(reader);
+    return true;
+}
+
+/* Without names, the header is the row of words above the first row of numbers. */
+static bool accept_last_title(struct csv_reader *reader, struct error *err)
+{
+    if (!reader->header.filled || (reader->header.count == 1 && reader->row.filled > 1))
+        return fail_without_header(reader, err);
+    reader->held = true;
+    return true;
+}
+
+/* Passes over titles to the header, or to the first row of numbers. A row with as many numbers as
+ * words is data with a fault, which must not pass for a title. */
+static bool find_top(struct csv_reader *reader, struct search *search, struct error *err)
 {
     struct csv_rows *rows = &reader->rows;
-    int most_found = -1, others;
+    int most_found = -1;
     struct error nearest;
-    error_set(&nearest, "%s: the file is empty", rows->name);
-    for (int tried = 0; tried <= CSV_MAX_TITLE_ROWS; tried++) {
-        const enum csv_status status = read_best_way(rows, names, count, columns, err);
-        if (status == CSV_FAILED)
-            return false;
-        if (status == CSV_END || (most_found > 0 && count_numbers(&rows->row, &others) > others))
+    error_set(&nearest, "%s: %s", rows->name,
+              search->count ? "the file is empty" : "found no row of numbers");
+    for (int titles = 0; titles <= CSV_MAX_TITLE_ROWS; titles++) {
+        const enum csv_status status = csv_rows_next(rows, err);
+        if (status == CSV_END)
             break;
-        const int found = find_columns(&rows->row, names, count, columns);
-        if (rows->row.filled && found == count)
-            return keep_header(reader, names, count, columns, err);
-        for (int i = 0; rows->row.filled && found > most_found && i < count; i++)
-            if (columns[i] == MISSING) {
-                most_found = found;
-                error_set(&nearest, "the header has no column '%s'", names[i]);
+        if (status == CSV_FAILED || !split_best(reader, search, err))
+            return false;
+        if (search->count && search->found >= search->needed)
+            return accept_names(reader, search, err);
+        const bool is_data = reader->has_header ? search->numbers > (search->words > 0)
+                                                : search->numbers >= MAX(search->words, 1);
+        if (is_data && !reader->has_header)
+            return reader->held = true;
+        if (is_data && !search->count)
+            return accept_last_title(reader, err);
+        if (is_data && search->numbers > search->words && !search->found) {
+            if (most_found < 0 || (most_found == 0 && reader->row.separator == ' '))
+                fail_without_header(reader, &nearest);
+            if (most_found > 0 || reader->row.filled > 1)
+                break;
+        }
+        if (!reader->row.filled)
+            continue;
+        for (int i = 0; i < search->count && search->found > most_found; i++)
+            if (search->columns[i] == MISSING) {
+                most_found = search->found;
+                error_set(&nearest, "the header has no column '%s'", search->names[i]);
                 csv_locate(reader, &nearest);
             }
-        csv_rows_skip_line(rows);
+        text_append(reader->titles, CSV_TITLES_SIZE, "%.*s\n", (int)(rows->end - rows->start),
+                    rows->buffer + rows->start);
+        keep_as_header(reader);
     }
     *err = nearest;
     return false;
 }
 
-/* For unknown columns: the header is the last row of words above the first row of numbers. */
-static bool find_any_header(struct csv_reader *reader, struct error *err)
-{
-    static const char *const no_names[] = {NULL};
-    struct csv_rows *rows = &reader->rows;
-    enum csv_status status = CSV_ROW;
-    for (int tried = 0; tried <= CSV_MAX_TITLE_ROWS && status == CSV_ROW; tried++) {
-        int others;
-        status = csv_rows_next(rows, err);
-        const int numbers = count_numbers(&rows->row, &others);
-        csv_rows_rewind(rows, rows->separator);
-        if (status == CSV_ROW && reader->has_header && numbers > (others > 0))
-            return true;
-        const char separator = rows->separator;
-        if (status == CSV_ROW)
-            status = read_best_way(rows, no_names, 0, NULL, err);
-        if (status == CSV_ROW && !rows->row.filled) {
-            csv_rows_rewind(rows, separator);
-            csv_rows_skip_line(rows);
-        } else if (status == CSV_ROW) {
-            csv_row_done(&reader->header);
-            if (!keep_header(reader, no_names, 0, NULL, err))
-                return false;
-        }
-    }
-    return status != CSV_FAILED &&
-           FAIL(err, "%s: found no header above rows of numbers", rows->name);
-}
-
-/* A row with as many numbers as words is data with a fault, which must not pass for a title. */
-static bool find_numbers(struct csv_rows *rows, struct error *err)
-{
-    for (int tried = 0; tried <= CSV_MAX_TITLE_ROWS; tried++) {
-        const enum csv_status status = read_best_way(rows, NULL, 0, NULL, err);
-        if (status == CSV_FAILED)
-            return false;
-        if (status == CSV_END)
-            break;
-        int others;
-        const int numbers = count_numbers(&rows->row, &others);
-        if (numbers && numbers >= others) {
-            csv_rows_rewind(rows, rows->separator);
-            return true;
-        }
-        csv_rows_skip_line(rows);
-    }
-    return FAIL(err, "%s: found no row of numbers", rows->name);
-}
-
-static struct csv_reader *reader_new(const char *path, struct error *err)
+static struct csv_reader *reader_open(const char *path, struct search *search, bool has_header,
+                                      struct error *err)
 {
     struct csv_reader *reader = calloc(1, sizeof *reader);
-    if (reader ? csv_rows_init(&reader->rows, path, err) : FAIL_MEMORY(err))
-        return reader;
-    csv_close(reader);
-    return NULL;
+    if (!reader) {
+        error_set(err, "out of memory");
+        return NULL;
+    }
+    reader->has_header = has_header;
+    if (!csv_rows_init(&reader->rows, path, err) ||
+        !((csv_row_init(&reader->header) && csv_row_init(&reader->row)) || FAIL_MEMORY(err)) ||
+        !find_top(reader, search, err)) {
+        csv_close(reader);
+        return NULL;
+    }
+    snprintf(reader->rows.separators, sizeof reader->rows.separators, "%c",
+             has_header ? reader->header.separator : reader->row.separator);
+    return reader;
 }
 
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
                             struct error *err)
 {
-    struct csv_reader *reader = reader_new(path, err);
-    if (reader &&
-        (count ? find_header(reader, names, count, columns, err) : find_any_header(reader, err)))
-        return reader;
-    csv_close(reader);
-    return NULL;
+    return reader_open(path, &(struct search){names, count, columns, .needed = count}, true, err);
 }
 
 struct csv_reader *csv_open_numbers(const char *path, struct error *err)
 {
-    struct csv_reader *reader = reader_new(path, err);
-    if (reader && find_numbers(&reader->rows, err))
-        return reader;
-    csv_close(reader);
-    return NULL;
+    return reader_open(path, &(struct search){0}, false, err);
 }
 
 void csv_close(struct csv_reader *reader)
@@ -235,6 +253,7 @@ void csv_close(struct csv_reader *reader)
         return;
     csv_rows_done(&reader->rows);
     csv_row_done(&reader->header);
+    csv_row_done(&reader->row);
     free(reader);
 }
 
@@ -254,34 +273,54 @@ int csv_column(const struct csv_reader *reader, const char *name)
     return MAX(column, MISSING);
 }
 
+bool csv_is_index(const struct csv_reader *reader, int column)
+{
+    static const char *const names[] = {"rownames", "row.names", "index", "level_0", "...1"};
+    const char *name = csv_column_name(reader, column);
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (column == 0 && !strcmp(name, names[i]))
+            return true;
+    return !*name || !strncmp(name, "Unnamed: ", strlen("Unnamed: "));
+}
+
+const char *csv_titles(const struct csv_reader *reader)
+{
+    return reader->titles;
+}
+
 enum csv_status csv_next(struct csv_reader *reader, struct error *err)
 {
-    const struct csv_row *row = &reader->rows.row;
-    enum csv_status status;
-    do
-        status = csv_rows_next(&reader->rows, err);
-    while (status == CSV_ROW && !row->filled);
-    if (status != CSV_ROW || !reader->has_header || row->filled <= reader->header.count)
-        return status;
-    error_set(err, "%d cells, but the header has %d%s", row->filled, reader->header.count,
-              reader->rows.separator == ',' ? "; a cell with a comma needs quotes" : "");
+    const struct csv_row *row = &reader->row;
+    do {
+        const enum csv_status status = reader->held ? CSV_ROW : csv_rows_next(&reader->rows, err);
+        reader->held = false;
+        if (status != CSV_ROW)
+            return status;
+        if (!csv_rows_split(&reader->rows, *reader->rows.separators, &reader->row, err))
+            return CSV_FAILED;
+    } while (!row->filled);
+    if (!reader->has_header || row->filled <= reader->header.count)
+        return CSV_ROW;
+    error_set(err, "%d cells, but the header has %d; %sa column of row names needs a heading",
+              row->filled, reader->header.count,
+              row->separator == ',' ? "a cell with a comma needs quotes, and " : "");
     csv_locate(reader, err);
     return CSV_FAILED;
 }
 
 long csv_line(const struct csv_reader *reader)
 {
-    return reader->rows.row.line;
+    return reader->rows.line;
 }
 
 int csv_cells(const struct csv_reader *reader)
 {
-    return reader->rows.row.filled;
+    return reader->row.filled;
 }
 
 const char *csv_text(const struct csv_reader *reader, int column)
 {
-    return csv_row_cell(&reader->rows.row, column);
+    return csv_row_cell(&reader->row, column);
 }
 
 bool csv_locate(const struct csv_reader *reader, struct error *err)
@@ -308,12 +347,12 @@ static char decimal_mark(const struct csv_reader *reader)
     bool quoted = false;
     if (reader->decimal_mark)
         return reader->decimal_mark;
-    for (size_t at = rows->row_start.offset; at < rows->buffered; at++) {
+    for (size_t at = rows->start; at < rows->buffered; at++) {
         const char c = rows->buffer[at];
         struct written_number number;
         if (c == '"') {
             quoted = !quoted;
-        } else if (quoted || (c != rows->separator && c != '\n' && c != '\r')) {
+        } else if (quoted || (c != *rows->separators && c != '\n' && c != '\r')) {
             if (c != ' ' && length < sizeof cell - 1)
                 cell[length++] = c;
         } else {
@@ -323,7 +362,7 @@ static char decimal_mark(const struct csv_reader *reader)
                 return number.mark;
         }
     }
-    return rows->separator == ';' && MAX(reader->header.count, rows->row.count) > 1 ? ',' : '.';
+    return *rows->separators == ';' && MAX(reader->header.count, reader->row.count) > 1 ? ',' : '.';
 }
 
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err)
@@ -346,6 +385,17 @@ bool csv_real(struct csv_reader *reader, int column, double *value, struct error
     return locate_cell(reader, column, err);
 }
 
+bool csv_reading(struct csv_reader *reader, int column, double *value, struct error *err)
+{
+    const char *text = csv_text(reader, column);
+    struct written_number number = {.value = NAN};
+    if (isdigit((unsigned char)*text) ||
+        !(csv_is_missing(text) || (written_number_parse(text, &number) && !isfinite(number.value))))
+        return csv_real(reader, column, value, err);
+    *value = number.value;
+    return true;
+}
+
 bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err)
 {
     double number;
@@ -365,6 +415,6 @@ struct csv_writer csv_writer_like(FILE *stream, const struct csv_reader *reader)
     const bool comma = decimal_mark(reader) == ',';
     const bool has_separator = reader->header.count > 1 || comma;
     return (struct csv_writer){.stream = stream,
-                               .separator = has_separator ? reader->rows.separator : ',',
+                               .separator = has_separator ? *reader->rows.separators : ',',
                                .decimal_comma = comma};
 }

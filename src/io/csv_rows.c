@@ -24,14 +24,14 @@ void csv_row_done(struct csv_row *row)
 bool csv_rows_init(struct csv_rows *rows, const char *path, struct error *err)
 {
     const bool standard = !strcmp(path, "-");
-    *rows = (struct csv_rows){.row_start.line = 1, .place.line = 1, .separator = ','};
+    *rows = (struct csv_rows){.next_line = 1, .separators = ";,\t|"};
     snprintf(rows->name, sizeof rows->name, "%s", standard ? "standard input" : path);
-    csv_init(&rows->parser, CSV_REPALL_NL);
+    csv_init(&rows->parser, 0);
     rows->descriptor = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (rows->descriptor < 0)
         return FAIL(err, "%s: %s", rows->name, strerror(errno));
-    rows->buffer = malloc(BUFFER_SIZE);
-    return (rows->buffer && csv_row_init(&rows->row)) || FAIL_MEMORY(err);
+    rows->buffer = calloc(BUFFER_SIZE + 1, 1);
+    return rows->buffer || FAIL_MEMORY(err);
 }
 
 void csv_rows_done(struct csv_rows *rows)
@@ -39,146 +39,120 @@ void csv_rows_done(struct csv_rows *rows)
     if (rows->descriptor >= 0)
         close(rows->descriptor);
     csv_free(&rows->parser);
-    csv_row_done(&rows->row);
     free(rows->buffer);
 }
 
 /* Takes what is there without waiting for more, so that a pipe's rows are not held back. */
 static bool read_more(struct csv_rows *rows, struct error *err)
 {
-    const size_t finished = rows->row_start.offset;
-    rows->buffered -= finished;
-    rows->place.offset -= finished;
-    rows->row_start.offset = 0;
-    memmove(rows->buffer, rows->buffer + finished, finished ? rows->buffered : 0);
+    rows->buffered -= rows->next;
+    memmove(rows->buffer, rows->buffer + rows->next, rows->buffered);
+    rows->next = 0;
     if (rows->buffered > CSV_MAX_ROW_BYTES)
         return FAIL(err, "%s:%ld: the row is longer than 1 MB; is a closing quote missing?",
-                    rows->name, rows->row_start.line);
+                    rows->name, rows->next_line);
     char *fresh = rows->buffer + rows->buffered;
     const ssize_t got = read(rows->descriptor, fresh, READ_SIZE);
     if (got < 0)
         return FAIL(err, "%s: %s", rows->name, strerror(errno));
     if (memchr(fresh, '\0', (size_t)got))
-        return FAIL(err, "%s: not a text file in UTF-8; save it as CSV in UTF-8", rows->name);
+        return FAIL(err, "%s: not CSV or other text in UTF-8", rows->name);
     rows->buffered += (size_t)got;
+    rows->buffer[rows->buffered] = '\0';
     rows->input_ended = got == 0;
     return true;
 }
 
-/* Gives the next line without its ending, if all of it is in the buffer. */
-static bool take_line(struct csv_rows *rows, const char **line, size_t *length)
+/* The first line end outside quotes, or else the end of the text. Counts the lines. */
+static const char *find_row_end(const char *start, const char *separators, long *lines,
+                                bool *quoted)
 {
-    struct csv_place *place = &rows->place;
-    if (place->after_return && place->offset < rows->buffered) {
-        place->offset += rows->buffer[place->offset] == '\n';
-        place->after_return = false;
+    const char *at = start;
+    for (; *(at += strcspn(at, "\"\r\n")) == '"' || (*at && *quoted); at++) {
+        const char *before = at;
+        while (before > start && before[-1] == ' ')
+            before--;
+        if (*at != '"')
+            *lines += *at == '\n' || at[1] != '\n';
+        else if (!*quoted)
+            *quoted = before == start || strchr(separators, before[-1]);
+        else if (at[1] == '"')
+            at++;
+        else
+            *quoted = false;
     }
-    const char *start = rows->buffer + place->offset, *limit = rows->buffer + rows->buffered;
-    const char *end = start;
-    while (end < limit && *end != '\n' && *end != '\r')
-        end++;
-    if (end == limit && (!rows->input_ended || start == limit))
-        return false;
-    place->offset += (size_t)(end - start) + (end < limit);
-    place->after_return = end < limit && *end == '\r';
-    if (place->line++ == 1 && end - start >= 3 && !memcmp(start, "\xef\xbb\xbf", 3))
-        start += 3;
-    *line = start;
-    *length = (size_t)(end - start);
-    return true;
-}
-
-/* The length of a space, a tab or a no-break space at `text`; else 0. */
-static size_t space_at(const char *text, size_t size)
-{
-    if (size >= 1 && (*text == ' ' || *text == '\t'))
-        return 1;
-    return size >= 2 && text[0] == '\xc2' && text[1] == '\xa0' ? 2 : 0;
-}
-
-static void on_cell(void *bytes, size_t size, void *context)
-{
-    struct csv_rows *rows = context;
-    struct csv_row *row = &rows->row;
-    const char *text = size ? bytes : "";
-    for (size_t space; (space = space_at(text, size)); size -= space)
-        text += space;
-    while (size &&
-           (space_at(text + size - 1, 1) || (size > 1 && space_at(text + size - 2, 2) == 2)))
-        size -= space_at(text + size - 1, 1) ? 1 : 2;
-    if (!size && rows->separator == ' ')
-        return;
-    row->starts[row->count++] = row->used;
-    memcpy(row->text + row->used, text, size);
-    row->used += (int)size;
-    row->text[row->used++] = '\0';
-    if (size)
-        row->filled = row->count;
-}
-
-static void on_row_end(int ending, void *context)
-{
-    (void)ending;
-    ((struct csv_rows *)context)->row_ended = true;
-}
-
-static bool parse(struct csv_rows *rows, const char *text, size_t length)
-{
-    return csv_parse(&rows->parser, text, length, on_cell, on_row_end, rows) == length;
-}
-
-/* Split at semicolons, "1",5,6 leaves libcsv within a quote, though every quote has its pair. */
-static void end_row_if_paired(struct csv_rows *rows, const char *line, size_t length, bool *paired)
-{
-    for (size_t at = 0; at < length; at++)
-        *paired ^= line[at] == '"';
-    if (*paired)
-        csv_fini(&rows->parser, on_cell, on_row_end, rows);
+    return at;
 }
 
 enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err)
 {
-    struct csv_row *row = &rows->row;
-    rows->row_start = rows->place;
-    rows->row_ended = false;
-    row->used = row->count = row->filled = 0;
-    row->line = rows->place.line;
-    for (bool paired = true; !rows->row_ended;) {
-        const char *line;
-        size_t length;
-        if (take_line(rows, &line, &length)) {
-            if (!parse(rows, line, length) || !parse(rows, "\n", 1)) {
-                error_set(err, "%s:%ld: out of memory", rows->name, row->line);
-                return CSV_FAILED;
-            }
-            if (!rows->row_ended)
-                end_row_if_paired(rows, line, length, &paired);
-        } else if (!rows->input_ended) {
-            if (!read_more(rows, err))
-                return CSV_FAILED;
-        } else if (rows->place.line == row->line) {
-            return CSV_END;
-        } else {
-            error_set(err, "%s:%ld: a quote is never closed", rows->name, row->line);
-            return CSV_FAILED;
+    do {
+        if (rows->after_return && rows->next < rows->buffered) {
+            rows->next += rows->buffer[rows->next] == '\n';
+            rows->after_return = false;
         }
+        if (rows->next_line == 1 && !strncmp(rows->buffer + rows->next, "\ufeff", 3))
+            rows->next += 3;
+        long lines = 1;
+        bool quoted = false;
+        const char *end =
+            find_row_end(rows->buffer + rows->next, rows->separators, &lines, &quoted);
+        if (!*end && !rows->input_ended)
+            continue;
+        if (rows->next == rows->buffered)
+            return CSV_END;
+        rows->line = rows->next_line;
+        rows->next_line += lines;
+        rows->start = rows->next;
+        rows->end = (size_t)(end - rows->buffer);
+        rows->next = rows->end + (*end != '\0');
+        rows->after_return = *end == '\r';
+        if (!quoted)
+            return CSV_ROW;
+        error_set(err, "%s:%ld: a quote is never closed", rows->name, rows->line);
+        break;
+    } while (read_more(rows, err));
+    return CSV_FAILED;
+}
+
+/* The length of a space, a tab or a no-break space that starts, or ends, at `at`; else 0. */
+static size_t space_at(const char *at, size_t room, bool ends)
+{
+    if (room >= 1 && (*at == ' ' || *at == '\t'))
+        return 1;
+    return room >= 2 && !memcmp(at - ends, "\u00a0", 2) ? 2 : 0;
+}
+
+static inline void add_cell(void *bytes, size_t size, void *context)
+{
+    struct csv_row *row = context;
+    const char *text = size ? bytes : "";
+    for (size_t space; (space = space_at(text, size, false)); size -= space)
+        text += space;
+    for (size_t space; size && (space = space_at(text + size - 1, size, true));)
+        size -= space;
+    if (!size && row->separator == ' ')
+        return;
+    row->starts[row->count++] = row->used;
+    *(char *)mempcpy(row->text + row->used, text, size) = '\0';
+    row->used += (int)size + 1;
+    if (size)
+        row->filled = row->count;
+}
+
+bool csv_rows_split(struct csv_rows *rows, char separator, struct csv_row *row, struct error *err)
+{
+    char *text = rows->buffer + rows->start, *end = rows->buffer + rows->end;
+    const size_t length = rows->end - rows->start;
+    *row = (struct csv_row){row->text, row->starts, .separator = separator};
+    if (!memchr(text, '"', length)) { /* libcsv would take several times as long */
+        for (char *next; (next = memchr(text, separator, (size_t)(end - text))); text = next + 1)
+            add_cell(text, (size_t)(next - text), row);
+        add_cell(text, (size_t)(end - text), row);
+        return true;
     }
-    return CSV_ROW;
-}
-
-void csv_rows_rewind(struct csv_rows *rows, char separator)
-{
-    csv_fini(&rows->parser, NULL, NULL, NULL);
     csv_set_delim(&rows->parser, (unsigned char)separator);
-    rows->separator = separator;
-    rows->place = rows->row_start;
-}
-
-void csv_rows_skip_line(struct csv_rows *rows)
-{
-    const char *line;
-    size_t length;
-    csv_rows_rewind(rows, rows->separator);
-    take_line(rows, &line, &length);
-    rows->row_start = rows->place;
+    const bool whole = csv_parse(&rows->parser, text, length, add_cell, NULL, row) == length;
+    csv_fini(&rows->parser, add_cell, NULL, row);
+    return whole || FAIL_MEMORY(err);
 }

@@ -1,4 +1,4 @@
-/* The bytes of a CSV file, cut into rows of cells by libcsv. */
+/* The bytes of a CSV file, cut into rows and then into cells. */
 #pragma once
 
 #include <csv.h>
@@ -11,44 +11,31 @@ struct csv_row {
     int *starts; /* of the cells, in text */
     int used, count;
     int filled; /* cells up to the last that is not empty */
-    long line;
-};
-
-struct csv_place {
-    size_t offset;
-    long line;
-    bool after_return; /* so a line feed here ends no line */
+    char separator;
 };
 
 struct csv_rows {
     char name[PATH_SIZE];
     int descriptor;
-    char *buffer; /* holds the input from row_start on */
-    size_t buffered;
-    struct csv_place row_start, place;
-    bool input_ended, row_ended;
-    char separator;
+    char *buffer;                      /* ended by a zero byte */
+    size_t start, end, next, buffered; /* the first two are the current row's */
+    long line, next_line;
+    bool after_return, input_ended;
+    char separators[5]; /* those that the file may have: a quote opens only after one */
     struct csv_parser parser;
-    struct csv_row row;
 };
 
-/* Call csv_rows_done() also after a failure. */
+/* Call the _done() functions also after a failure. */
 bool csv_rows_init(struct csv_rows *rows, const char *path, struct error *err);
 void csv_rows_done(struct csv_rows *rows);
+bool csv_row_init(struct csv_row *row);
+void csv_row_done(struct csv_row *row);
 
-/* Reads a row, which may be empty. */
+/* Moves to the next row, which may be empty. It may then be split any number of times. */
 enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err);
-
-/* Goes back to the start of the row just read, to read it with another separator. */
-void csv_rows_rewind(struct csv_rows *rows, char separator);
-
-/* Goes to the line after the first of the row just read. */
-void csv_rows_skip_line(struct csv_rows *rows);
+bool csv_rows_split(struct csv_rows *rows, char separator, struct csv_row *row, struct error *err);
 
 static inline const char *csv_row_cell(const struct csv_row *row, int column)
 {
     return column >= 0 && column < row->count ? row->text + row->starts[column] : "";
 }
-
-bool csv_row_init(struct csv_row *row);
-void csv_row_done(struct csv_row *row);

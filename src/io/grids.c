@@ -2,122 +2,156 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "opo/base/macros.h"
 #include "opo/io/csv.h"
 
 enum { MAX_GRIDS = 1 << 30 };
 
-struct table {
+struct sheet {
+    struct csv_reader *csv;
     double *values;
-    int rows, cols, capacity;
-    int first_column; /* a table need not start in a sheet's first column */
-    bool titled;      /* something stands above it */
+    int rows, cols, capacity, max_side;
+    int first_column; /* a grid need not start in a sheet's first column */
+    bool labelled;    /* the first column is an index */
+    bool counts_rows; /* so far, the grid's first column runs 0, 1, 2... or 1, 2, 3... */
+    bool counts_columns, has_decimals;
 };
 
-static bool table_add_row(struct table *table, struct csv_reader *reader, int max_side,
-                          struct error *err)
+/* Whether the cell is this number, written as an index is. */
+static bool is_count(const struct csv_reader *csv, int column, int number)
 {
-    int first = 0;
-    while (!*csv_text(reader, first))
-        first++;
-    if (table->rows == 0) {
-        table->first_column = first;
-        table->titled = csv_line(reader) > 1;
-        table->cols = csv_cells(reader) - first;
-    }
-    const int cols = csv_cells(reader) - MIN(first, table->first_column);
-    if (cols != table->cols || first < table->first_column) {
-        error_set(err, "%d cells, but the first row has %d%s", cols, table->cols,
-                  first < table->first_column ? "; are there empty cells, or row labels?" : "");
-        return csv_locate(reader, err);
-    }
-    if (table->rows == max_side || cols > max_side) {
-        error_set(err, "more than the limit of %d rows or columns", max_side);
-        return csv_locate(reader, err);
-    }
-    if (table->rows == table->capacity) {
-        table->capacity = 2 * table->capacity + 16;
+    char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    return !strcmp(csv_text(csv, column), text);
+}
+
+static bool numbers_columns(const struct csv_reader *csv, int first)
+{
+    for (int column = first; column < csv_cells(csv); column++)
+        if (!is_count(csv, column, column - first))
+            return false;
+    return csv_cells(csv) > first + 1;
+}
+
+/* pandas and R leave the corner above an index empty. Moves to the grid's first row. */
+static enum csv_status find_first_row(struct sheet *sheet, struct error *err)
+{
+    struct csv_reader *csv = sheet->csv;
+    enum csv_status status = csv_next(csv, err);
+    const bool numbered = status == CSV_ROW && !*csv_text(csv, 0) && numbers_columns(csv, 1);
+    if (numbered && (status = csv_next(csv, err)) != CSV_ROW)
+        return status;
+    sheet->labelled =
+        *csv_text(csv, 0) && (numbered || (csv_columns(csv) == csv_cells(csv) &&
+                                           csv_columns(csv) > 1 && csv_is_index(csv, 0)));
+    sheet->first_column = sheet->labelled;
+    while (!sheet->labelled && sheet->first_column < csv_cells(csv) &&
+           !*csv_text(csv, sheet->first_column))
+        sheet->first_column++;
+    sheet->cols = csv_cells(csv) - sheet->first_column;
+    sheet->counts_columns =
+        !sheet->labelled && (numbered || numbers_columns(csv, sheet->first_column));
+    sheet->counts_rows = !sheet->labelled;
+    return status;
+}
+
+static bool add_row(struct sheet *sheet, struct error *err)
+{
+    struct csv_reader *csv = sheet->csv;
+    const int first = sheet->first_column, cols = csv_cells(csv) - first;
+    if (cols != sheet->cols || cols < 1 || (first && !sheet->labelled && *csv_text(csv, first - 1)))
+        return FAIL(err, "%d cells, but the first row has %d%s", cols + (cols == sheet->cols),
+                    sheet->cols, first ? "; are there empty cells, or row labels?" : "") ||
+               csv_locate(csv, err);
+    if (sheet->rows == sheet->max_side || cols > sheet->max_side)
+        return FAIL(err, "more than the limit of %d rows or columns", sheet->max_side) ||
+               csv_locate(csv, err);
+    if (sheet->rows == sheet->capacity) {
+        sheet->capacity = 2 * sheet->capacity + 16;
         double *larger =
-            reallocarray(table->values, (size_t)table->capacity * cols, sizeof *larger);
+            reallocarray(sheet->values, (size_t)sheet->capacity * cols, sizeof *larger);
         if (!larger)
             return FAIL_MEMORY(err);
-        table->values = larger;
+        sheet->values = larger;
     }
-    double *row = table->values + (size_t)table->rows++ * cols;
-    for (int col = 0; col < cols; col++)
-        if (!csv_real(reader, table->first_column + col, &row[col], err))
+    double *row = sheet->values + (size_t)sheet->rows * cols;
+    for (int col = 0; col < cols; col++) {
+        const char *text = csv_text(csv, first + col);
+        if (!(*text ? csv_reading : csv_real)(csv, first + col, &row[col], err))
             return false;
+        sheet->has_decimals = sheet->has_decimals || strpbrk(text, ".,");
+    }
+    sheet->counts_rows =
+        sheet->counts_rows && is_count(csv, first, sheet->rows + (*sheet->values == 1));
+    sheet->rows++;
     return true;
 }
 
-/* pandas writes 0,1,2,... above a grid, unless told not to. */
-static bool starts_with_column_numbers(const struct table *table)
+/* Without the empty corner, a header or an index cannot be told from values. */
+static bool check_no_labels(const struct sheet *sheet, struct error *err)
 {
-    if (table->cols < 4 || table->rows < 2 || table->rows == table->cols)
-        return false;
-    for (int col = 0; col < table->cols; col++)
-        if (table->values[col] != col)
-            return false;
-    return table->values[table->cols] != table->cols;
+    const double *values = sheet->values;
+    const bool likely = *values == 0 || *csv_titles(sheet->csv) || sheet->cols == sheet->rows + 1;
+    if (sheet->counts_columns && sheet->rows > 1 && values[sheet->cols] != sheet->cols)
+        return FAIL(err,
+                    "the first row may be a header that numbers the columns, as pandas writes; "
+                    "remove it or, if it holds values, write its 0 as 0.0");
+    if (sheet->counts_rows && sheet->cols > 1 && likely &&
+        sheet->rows > 2 - (sheet->has_decimals && sheet->cols > 2))
+        return FAIL(err,
+                    "the first column may number the rows, as an index does; remove it or, if "
+                    "it holds values, write its %g as %.1f",
+                    *values, *values);
+    return true;
 }
 
-/* R writes 1,2,3,... beside a grid, and pandas 0,1,2,..., with or without a header. */
-static bool starts_with_row_numbers(const struct table *table)
+/* A value from the top of an Esri ASCII raster. */
+static double esri_value(const struct sheet *sheet, const char *key, double otherwise)
 {
-    if (table->rows < 3 || table->cols < 2 ||
-        !(table->titled || (table->rows > 3 && table->cols == table->rows + 1)))
-        return false;
-    const double first = table->values[0];
-    for (int row = 0; row < table->rows; row++)
-        if (table->values[(size_t)row * table->cols] != first + row)
-            return false;
-    return first == 0 || first == 1;
+    const char *line = strcasestr(csv_titles(sheet->csv), key);
+    return line ? strtod(line + strlen(key) + strspn(line + strlen(key), " \t,;"), NULL)
+                : otherwise;
 }
 
-static bool check_no_labels(const struct table *table, struct error *err)
+static bool check_sheet(const struct sheet *sheet, const struct grid *known, struct error *err)
 {
-    if (starts_with_column_numbers(table))
-        return FAIL(err, "the first row, 0 to %d, may number the columns; remove it, or use .npy",
-                    table->cols - 1);
-    return !starts_with_row_numbers(table) ||
-           FAIL(err, "the first column may number the rows; remove it, or use .npy");
+    const double rows = esri_value(sheet, "nrows", 0), cols = esri_value(sheet, "ncols", 0);
+    if (!sheet->rows)
+        return FAIL(err, "found no numbers below the header");
+    if (rows && cols)
+        return (rows == sheet->rows && cols == sheet->cols) ||
+               FAIL(err, "%d×%d cells, but nrows and ncols say %g×%g", sheet->rows, sheet->cols,
+                    rows, cols);
+    return (known && grid_equal(*known, (struct grid){sheet->rows, sheet->cols})) ||
+           check_no_labels(sheet, err);
 }
 
-bool table_read(struct npy *array, const char *path, int max_side, struct error *err)
+static bool read_sheet(struct npy *array, const char *path, int max_side, const struct grid *known,
+                       double *no_data, struct error *err)
 {
-    struct table table = {0};
-    struct csv_reader *reader = csv_open_numbers(path, err);
-    enum csv_status status;
+    struct sheet sheet = {.csv = csv_open_numbers(path, err), .max_side = max_side};
     *array = (struct npy){0};
-    if (!reader)
-        return false;
-    do
-        status = csv_next(reader, err);
-    while (status == CSV_ROW && table_add_row(&table, reader, max_side, err));
-    csv_close(reader);
-    if (status != CSV_END || !(check_no_labels(&table, err) || FAIL_AT(err, "%s", path))) {
-        free(table.values);
-        return false;
-    }
-    npy_adopt(array, table.values, NPY_F64, 2, (size_t[]){table.rows, table.cols});
-    return true;
+    if (!sheet.csv)
+        return file_exists(path) &&
+               FAIL(err, "%s; a grid is read from .csv, .asc, .npy or .npz", err->message);
+    enum csv_status status = find_first_row(&sheet, err);
+    while (status == CSV_ROW && add_row(&sheet, err))
+        status = csv_next(sheet.csv, err);
+    const bool good =
+        status == CSV_END && (check_sheet(&sheet, known, err) || FAIL_AT(err, "%s", path));
+    *no_data = esri_value(&sheet, "nodata_value", esri_value(&sheet, "ncols", 0) ? -9999 : NAN);
+    csv_close(sheet.csv);
+    npy_adopt(array, sheet.values, NPY_F64, 2, (size_t[]){sheet.rows, sheet.cols});
+    if (!good)
+        npy_done(array);
+    return good;
 }
 
-static bool check_finite(const struct grid_stack *stack, struct error *err)
+bool grid_text_read(struct npy *array, const char *path, int max_side, double *no_data,
+                    struct error *err)
 {
-    double row[GRID_MAX_SIDE];
-    const size_t rows = (size_t)stack->grid.rows, cols = (size_t)stack->grid.cols;
-    for (size_t at = 0; at < (size_t)stack->count * rows; at++) {
-        npy_read(&stack->array, at * cols, cols, row);
-        for (size_t col = 0; col < cols; col++)
-            if (!isfinite(row[col])) {
-                error_set(err, "tile %zu,%zu is %s", at % rows, col,
-                          isnan(row[col]) ? "NaN" : "infinite");
-                return stack->stacked ? FAIL_AT(err, "grid %zu", at / rows) : false;
-            }
-    }
-    return true;
+    return read_sheet(array, path, max_side, NULL, no_data, err);
 }
 
 static bool take_shape(struct grid_stack *stack, struct error *err)
@@ -138,16 +172,27 @@ static bool take_shape(struct grid_stack *stack, struct error *err)
     return true;
 }
 
-bool grid_stack_open(struct grid_stack *stack, const char *path, struct error *err)
+static bool open_stack(struct grid_stack *stack, const char *path, const struct grid *known,
+                       struct error *err)
 {
+    double no_data = NAN;
     *stack = (struct grid_stack){0};
     if (npy_is_path(path) ? !npy_open(&stack->array, path, err)
-                          : !table_read(&stack->array, path, GRID_MAX_SIDE, err))
+                          : !read_sheet(&stack->array, path, GRID_MAX_SIDE, known, &no_data, err))
         return false;
-    if (take_shape(stack, err) && check_finite(stack, err))
+    double *values = stack->array.file.owned;
+    for (size_t i = 0; !isnan(no_data) && i < stack->array.count; i++)
+        if (values[i] == no_data)
+            values[i] = NAN;
+    if (take_shape(stack, err))
         return true;
     grid_stack_done(stack);
     return FAIL_AT(err, "%s", path);
+}
+
+bool grid_stack_open(struct grid_stack *stack, const char *path, struct error *err)
+{
+    return open_stack(stack, path, NULL, err);
 }
 
 void grid_stack_done(struct grid_stack *stack)
@@ -161,19 +206,27 @@ void grid_stack_get(const struct grid_stack *stack, int index, double *values)
     npy_read(&stack->array, (size_t)index * tiles, tiles, values);
 }
 
-bool grid_read(const char *path, struct grid grid, double *values, struct error *err)
+bool grid_read_filled(const char *path, struct grid grid, double no_data, double *values,
+                      struct error *err)
 {
     struct grid_stack stack;
-    if (!grid_stack_open(&stack, path, err))
+    if (!open_stack(&stack, path, &grid, err))
         return false;
-    const bool fits = stack.count == 1 && grid_equal(stack.grid, grid);
-    if (fits)
+    bool good =
+        (stack.count == 1 || FAIL(err, "holds %d grids, not one", stack.count)) &&
+        (grid_equal(stack.grid, grid) || FAIL(err, "the grid is %d×%d, not %d×%d", stack.grid.rows,
+                                              stack.grid.cols, grid.rows, grid.cols));
+    if (good)
         grid_stack_get(&stack, 0, values);
-    else if (stack.count > 1)
-        error_set(err, "%s: holds %d grids, not one", path, stack.count);
-    else
-        error_set(err, "%s: the grid is %d×%d, not %d×%d", path, stack.grid.rows, stack.grid.cols,
-                  grid.rows, grid.cols);
     grid_stack_done(&stack);
-    return fits;
+    for (int tile = 0; good && tile < grid_size(grid); tile++)
+        if (!isfinite(values[tile]) && !isfinite(values[tile] = no_data))
+            good =
+                FAIL(err, "tile %d,%d is not a finite number", tile / grid.cols, tile % grid.cols);
+    return good || FAIL_AT(err, "%s", path);
+}
+
+bool grid_read(const char *path, struct grid grid, double *values, struct error *err)
+{
+    return grid_read_filled(path, grid, NAN, values, err);
 }

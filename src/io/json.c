@@ -31,7 +31,11 @@ json_t *json_text_load(const char *text, size_t size, const char *name, struct e
     json_error_t problem;
     json_t *root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
     if (!root && memchr(text, '\0', size)) {
-        error_set(err, "%s: not UTF-8 text; save it as UTF-8", name);
+        error_set(err, "%s: not text: opo reads JSON in UTF-8", name);
+    } else if (!root && (strstr(problem.text, "'Infinity'") || strstr(problem.text, "'NaN'") ||
+                         strstr(problem.text, "token near '-'"))) {
+        error_set(err, "%s:%d:%d: JSON has no Infinity or NaN; write null for no bound", name,
+                  problem.line, problem.column);
     } else if (!root) {
         error_set(err, "%s:%d:%d: %s", name, problem.line, problem.column, problem.text);
     } else if (too_deep(root, 0)) {

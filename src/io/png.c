@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opo/io/file.h"
-
 enum { DEFLATE_MAX_RATIO = 1032 };
 
 struct decoder {
@@ -14,7 +12,7 @@ struct decoder {
     png_structp png;
     png_infop info;
     uint8_t *pixels;
-    int width, height, pixel_bytes;
+    size_t width, height, pixel_bytes;
 };
 
 static void on_error(png_structp png, const char *message)
@@ -43,6 +41,8 @@ static void on_read(png_structp png, png_bytep bytes, size_t size)
 static void decode_rows(struct decoder *decoder, bool stored_values)
 {
     png_structp png = decoder->png;
+    if (png_sig_cmp(decoder->file.bytes, 0, decoder->file.size))
+        png_error(png, "opo reads pictures as PNG, and this is none");
     png_set_read_fn(png, decoder, on_read);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, decoder->info);
@@ -57,7 +57,8 @@ static void decode_rows(struct decoder *decoder, bool stored_values)
         png_set_packing(png);
     } else {
         png_set_expand(png);
-        png_set_scale_16(png);
+        if (stored_values)
+            png_set_scale_16(png);
         png_set_gray_to_rgb(png);
     }
     png_set_strip_alpha(png);
@@ -65,10 +66,10 @@ static void decode_rows(struct decoder *decoder, bool stored_values)
     png_read_update_info(png, decoder->info);
 
     const size_t row_bytes = png_get_rowbytes(png, decoder->info);
-    decoder->width = (int)width;
-    decoder->height = (int)height;
-    decoder->pixel_bytes = (int)(row_bytes / width);
-    decoder->pixels = calloc(height * width, stored_values ? sizeof(uint32_t) : 3);
+    decoder->width = width;
+    decoder->height = height;
+    decoder->pixel_bytes = row_bytes / width;
+    decoder->pixels = calloc(height * width, stored_values ? sizeof(uint32_t) : row_bytes / width);
     if (!decoder->pixels)
         png_error(png, "no memory for the picture");
     for (int pass = 0; pass < passes; pass++)
@@ -101,34 +102,33 @@ static bool decode(struct decoder *decoder, const char *path, bool stored_values
     return FAIL_AT(err, "%s", path);
 }
 
-uint8_t *picture_read(const char *path, int *width, int *height, struct error *err)
+bool picture_read(struct npy *array, const char *path, struct error *err)
 {
     struct decoder decoder;
     if (!decode(&decoder, path, false, err))
-        return NULL;
-    *width = decoder.width;
-    *height = decoder.height;
-    return decoder.pixels;
+        return false;
+    npy_adopt(array, decoder.pixels, decoder.pixel_bytes == 3 ? NPY_U8 : NPY_U16, 3,
+              (size_t[]){decoder.height, decoder.width, 3});
+    array->swapped = array->type == NPY_U16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    return true;
 }
 
-uint32_t *picture_read_values(const char *path, int *width, int *height, bool *colours,
-                              struct error *err)
+bool picture_read_values(struct npy *array, const char *path, bool *colours, struct error *err)
 {
     struct decoder decoder;
     if (!decode(&decoder, path, true, err))
-        return NULL;
-    *width = decoder.width;
-    *height = decoder.height;
+        return false;
     *colours = decoder.pixel_bytes == 3;
     /* Widened in place, from the end. */
     uint32_t *values = (void *)decoder.pixels;
-    for (size_t pixel = (size_t)*width * (size_t)*height; pixel-- > 0;) {
+    for (size_t pixel = decoder.width * decoder.height; pixel-- > 0;) {
         uint32_t value = 0;
-        for (int byte = 0; byte < decoder.pixel_bytes; byte++)
-            value = value << 8 | decoder.pixels[pixel * (size_t)decoder.pixel_bytes + (size_t)byte];
+        for (size_t byte = 0; byte < decoder.pixel_bytes; byte++)
+            value = value << 8 | decoder.pixels[pixel * decoder.pixel_bytes + byte];
         values[pixel] = value;
     }
-    return values;
+    npy_adopt(array, values, NPY_U32, 2, (size_t[]){decoder.height, decoder.width});
+    return true;
 }
 
 bool picture_write(const char *path, const uint8_t *rgb, int width, int height, struct error *err)

@@ -53,8 +53,18 @@ expect_error 1 'has no 18x18 maps, only .*6x6' opo data import maps.tar.gz --siz
 head -c 20000 maps.tar.gz >short.tar.gz
 expect_error 1 'short.tar.gz: .*cut off' opo data import short.tar.gz --out c
 [[ ! -e c ]] || fail "a failed import left its folder"
+printf '\0\0\0\0' | dd of=maps.tar.gz bs=1 seek=$(($(wc -c <maps.tar.gz) - 8)) conv=notrunc status=none
+expect_error 1 'maps.tar.gz: .*incorrect data check' opo data import maps.tar.gz --out c
+expect_error 1 'opo imports a tar or zip' opo data import a/dataset.json --out c
 expect_json '.train.maps == 20 and .goal == [2, 8]' opo data import a --out copy
 diff -r a copy
+
+# What a killed writer left does not open, and is replaced.
+opo data generate --out killed --maps 2 >/dev/null
+touch killed/UNFINISHED
+expect_error 1 'has not finished' opo data info killed
+opo data import a --out killed >/dev/null
+diff -r a killed
 
 # Pictures with cost grids
 mkdir pictures
@@ -73,6 +83,13 @@ expect_json '.train.maps == 2 and .val.maps == 2' opo data import sorted --out k
 for source in sorted a maps.tar.gz; do
     expect_error 2 'has splits of its own' opo data import $source --test-share 0.3 --out c
 done
+touch pictures/notes.txt
+opo data import pictures --out noted 2>&1 >/dev/null | grep -q 'not read: notes.txt' || fail "no note"
+touch pictures/5.jpg pictures/5.csv
+expect_error 1 'pictures/5.jpg: opo reads pictures as PNG' opo data import pictures --out c
+rm pictures/5.*
+printf '1,inf,3\n4,NA,6\n' >pictures/3.csv
+expect_error 1 'pictures/3.csv: barriers leave no path' opo data import pictures --out c
 printf '1,2,3\n4,-5,6\n' >pictures/3.csv
 expect_error 1 'pictures/3.csv: tile 1,1: the cost -5 is negative' opo data import pictures --out c
 rm pictures/3.csv
@@ -94,6 +111,10 @@ opo data generate --out band --maps 1 --size 20 >/dev/null
 printf '%s\n' class,cost 0,1 1,1 2,1 3,1 4,1 >flat.csv
 expect_json '.train.maps + .val.maps + .test.maps == 25' \
     opo data import band/train_terrain.npy --legend flat.csv --size 4 --out banded
+{ printf '%s\n' 'ncols 83' 'nrows 61' 'NODATA_value 20' && tr , ' ' <raster.csv | sed '3~3s/20/10/g'; } >raster.asc
+printf 'class,cost\n0,inf\n10,1\n' >walls.csv
+expect_json '.train.classes[2].name == "no data" and .train.most_cost > .train.mean_optimal_cost' \
+    opo data import raster.asc --legend walls.csv --size 3 --out walled 2>/dev/null
 expect_error 2 'needs --legend' opo data import raster.csv --out c
 expect_error 1 'too few whole maps' opo data import raster.csv --legend legend.csv --size 50 --out c
 sed -i '$d' legend.csv

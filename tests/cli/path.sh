@@ -27,10 +27,10 @@ expect_error 2 'ROW,COL' opo path missing.csv --start top
 
 # Row numbers, as R and pandas write them, are no costs.
 printf '%s\n' '"","V1","V2"' '"1",5,6' '"2",7,8' '"3",9,9' >numbered.csv
-expect_error 1 'numbered.csv: the first column may number the rows' opo path numbered.csv
+expect_json '.cost == 21' opo path numbered.csv
 printf '%s,5,5,5,5\n' 0 1 2 3 >numbered.csv
 expect_error 1 'may number the rows' opo path numbered.csv
-printf '%s,5,5,5\n' 0 1 2 3 >square.csv
+printf '%s,5,5,5\n' 0.0 1 2 3 >square.csv
 expect_json '.cost == 15' opo path square.csv
 
 # Quotes in a title or round some cells, which no other separator can make sense of.

@@ -49,7 +49,8 @@ static void faults_are_named_with_their_line(void **state)
     static const char *const cases[][2] = {
         {"", "t.csv: the file is empty"},
         {"Title\nx1,cost\n1,2\n", "t.csv:2: the header has no column 'price'"},
-        {"1,2\n3,4\n", "t.csv:1: the header has no column 'x1'"},
+        {"1,2\n3,4\n", "t.csv:1: the file has no header"},
+        {"\"x1\" \"price\"\n\"1\" 2 3\n", "t.csv:2: cells are parted by spaces"},
         {"x1,price,price\n", "more than one column 'price'"},
         {"x1,price\r\n\r\n1,abc\r\n", "t.csv:3: column 'price': 'abc' is not a finite number"},
         {"x1,price,n\n1,2,\"a\nb\"\n1,nan\n", "t.csv:4: column 'price': 'nan'"},
@@ -65,6 +66,14 @@ static void faults_are_named_with_their_line(void **state)
     (void)state;
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_fails(read_pairs(cases[i][0], (double[8]){0}) >= 0, err, cases[i][1]);
+}
+
+static void names_match_as_people_write_them(void **state)
+{
+    (void)state;
+    assert_true(csv_same_name("Price Tea", "price_tea") && csv_same_name("x[1, 2]", "X_1_2"));
+    assert_false(csv_same_name("x_1_12", "x_11_2") || csv_same_name("", "") ||
+                 csv_same_name("é", "e"));
 }
 
 static void names_may_differ_by_case_alone(void **state)
@@ -172,6 +181,9 @@ static void grids_read_in_every_dialect(void **state)
         "# costs in 2 rows\n 1.0e+00  2.5e+00  3\n 4  5  6\n",
         "Costs\na\tb\tc\n1\t2,5\t3\n4\t5\t6",
         ",,,\n,1,2.5,3\n,4,5,6\n",
+        ",0,1,2\n0,1,2.5,3\n1,4,5,6\n",
+        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1,2.5,3\n\"2\",4,5,6\n",
+        "ncols 3\nnrows 2\nxllcorner 0\ncellsize 30\nNODATA_value -1\n1 2.5 3\n4 5 6\n",
     };
     (void)state;
     for (int i = 0; i < COUNT_OF(files); i++) {
@@ -186,12 +198,14 @@ static void a_faulty_grid_never_loses_a_row(void **state)
 {
     static const char *const cases[][2] = {
         {"1,x,3\n4,5,6\n7,8,9\n", "g.csv:1: column 2: 'x'"},
-        {"nan,nan,nan\n4,5,6\n7,8,9\n", "g.csv:1: column 1"},
-        {"#N/A,#N/A,3\n4,5,6\n7,8,9\n", "g.csv:1: column 1"},
+        {"nan,nan,nan\n4,5,6\n", "tile 0,0 is not a finite number"},
+        {"#N/A,#N/A,3\n4,5,6\n", "tile 0,0 is not a finite number"},
+        {"ncols 3\nnrows 2\nNODATA_value 0\n1 2 3\n4 0 6\n", "tile 1,1 is not"},
+        {"ncols 2\nnrows 3\n1 2 3\n4 5 6\n", "but nrows and ncols say 3×2"},
         {"1 x 3\n4 5 6\n7 8 9\n", "g.csv:1: column 2: 'x'"},
         {"1,2,3\n4,5\n", "g.csv:2: 2 cells, but the first row has 3"},
-        {",0,1\n0,5,6\n1,7,8\n", "or row labels"},
-        {"0,1,2,3\n5,5,5,5\n", "may number the columns"},
+        {"0,1,2\n5,5,5\n5,5,5\n", "may be a header"},
+        {"0,1.5,2,3\n1,4,5,6\n", "may number the rows"},
         {"1,2\n3,4\n", "the grid is 2×2, not 2×3"},
         {"only words\n", "no row of numbers"},
     };
@@ -207,6 +221,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_dialect_gives_the_same_numbers),
         cmocka_unit_test(faults_are_named_with_their_line),
+        cmocka_unit_test(names_match_as_people_write_them),
         cmocka_unit_test(names_may_differ_by_case_alone),
         cmocka_unit_test(numbers_read_as_strtod_reads_them),
         cmocka_unit_test(a_pipe_gives_each_row_when_it_ends),

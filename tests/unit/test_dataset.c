@@ -146,7 +146,7 @@ static void an_interrupted_save_leaves_nothing(void **state)
 {
     static const atomic_bool stop = true;
     struct dataset *data = generate(3, TERRAIN_OPEN);
-    const struct destination to = {.folder = "stopped", .cancel = &stop};
+    const struct destination to = {.folder = "stopped", .watch.cancel = &stop};
     (void)state;
     assert_fails(dataset_save(data, NULL, OPTION_AUTO, &to, &err), err, "interrupted");
     assert_false(file_exists("stopped"));
@@ -275,6 +275,24 @@ static void the_scale_is_the_sets_and_readings_are_not_rounded(void **state)
     dataset_close(data);
 }
 
+static void a_barrier_costs_more_than_any_best_path(void **state)
+{
+    float costs[SMALL_TILES];
+    (void)state;
+    write_small_set();
+    for (int i = 0; i < 2; i++) {
+        write_costs(i ? NAN : INFINITY);
+        struct dataset *data = open_folder(".", 0);
+        require_ok(data, err);
+        dataset_costs(data, SPLIT_TRAIN, 2, costs);
+        assert_near(costs[4], 2 * (24 + 25 + 29), 0);
+        dataset_close(data);
+    }
+    const float walled[MAPS * SMALL_TILES] = {1, [7] = INFINITY, [10] = NAN};
+    npy_write("train_vertex_weights.npy", NPY_F32, 3, (size_t[]){MAPS, 2, 3}, walled, &err);
+    assert_fails(open_folder(".", 0), err, "map 1: barriers leave no path from 0,0 to 1,2");
+}
+
 static void parts_join_in_order(void **state)
 {
     float values[PIXELS];
@@ -303,8 +321,6 @@ static void bad_sets_are_refused_by_name(void **state)
     write_small_set();
     assert_fails(open_folder(".", 1 << SPLIT_TEST), err, "./test_maps.npy is missing");
     assert_fails(open_folder("nowhere", 0), err, "nowhere: No such file");
-    write_costs(NAN);
-    assert_fails(open_folder(".", 0), err, "train_vertex_weights.npy: grid 2: tile 1,1 is NaN");
     write_costs(-2);
     assert_fails(open_folder(".", 0), err, "map 2, tile 1,1: the cost -2 is negative");
     npy_write("train_vertex_weights.npy", NPY_F32, 3, costs_shape, zeros, &err);
@@ -370,6 +386,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_save_leaves_nothing),
         cmocka_unit_test(pictures_read_in_every_layout),
         cmocka_unit_test(the_scale_is_the_sets_and_readings_are_not_rounded),
+        cmocka_unit_test(a_barrier_costs_more_than_any_best_path),
         cmocka_unit_test(parts_join_in_order),
         cmocka_unit_test(bad_sets_are_refused_by_name),
         cmocka_unit_test(only_photographed_tiles_need_hold_anything),

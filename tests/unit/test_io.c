@@ -221,23 +221,27 @@ static void every_kind_of_picture_reads(void **state)
         {PNG_COLOR_TYPE_RGBA, 8, {[4] = 1, 2, 3, 0}, {1, 2, 3}, 0x010203},
         {PNG_COLOR_TYPE_RGBA, 16, {[8] = 1, 1, 2, 2, 3, 3, 9, 9}, {1, 2, 3}, 0x010203},
     };
-    int width, height;
+    struct npy rgb, values;
     bool colours;
     (void)state;
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
         sample_png("p.png", cases[i / 2].type, cases[i / 2].depth, i % 2, cases[i / 2].row);
-        uint8_t *rgb = picture_read("p.png", &width, &height, &err);
-        uint32_t *values = picture_read_values("p.png", &width, &height, &colours, &err);
-        require_ok(rgb && values && width == 2 && height == 1, err);
-        assert_memory_equal(rgb + 3, cases[i / 2].rgb, 3);
-        assert_int_equal(values[1], cases[i / 2].value);
+        double pixel[3], value;
+        require_ok(picture_read(&rgb, "p.png", &err) && rgb.count == 6 &&
+                       picture_read_values(&values, "p.png", &colours, &err),
+                   err);
+        npy_read(&rgb, 3, 3, pixel);
+        npy_read(&values, 1, 1, &value);
+        for (int channel = 0; channel < 3; channel++)
+            assert_near(pixel[channel],
+                        cases[i / 2].rgb[channel] * (cases[i / 2].depth == 16 ? 257 : 1), 0);
+        assert_near(value, cases[i / 2].value, 0);
         assert_int_equal(colours, cases[i / 2].value == 0x010203);
-        free(rgb);
-        free(values);
+        npy_done(&rgb);
+        npy_done(&values);
     }
     require(truncate("p.png", 60) == 0);
-    assert_fails(picture_read("p.png", &width, &height, &err), err,
-                 "p.png: the picture is cut off");
+    assert_fails(picture_read(&rgb, "p.png", &err), err, "p.png: the picture is cut off");
 }
 
 int main(void)

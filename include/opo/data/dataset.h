@@ -92,6 +92,9 @@ const struct map_shape *dataset_shape(const struct dataset *data);
 /* False only in a set opened with DATASET_FOR_TRIPS. */
 bool dataset_has_costs(const struct dataset *data, enum split split);
 
+/* What stands for an infinite or missing cost; infinite if the split has none. */
+double dataset_barrier_cost(const struct dataset *data, enum split split);
+
 /* The readings as bytes: exact if the set is 8-bit, and otherwise rounded, for drawing. */
 void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
                     uint8_t *photos);

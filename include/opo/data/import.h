@@ -1,17 +1,18 @@
 /* Making data sets on disk, in the Warcraft layout. The folder must be new or empty, and is left
- * so after a failure. */
+ * so after a failure. What a killed writer left is marked: it does not open, and may be replaced.
+ */
 #pragma once
 
-#include "opo/base/cancel.h"
+#include "opo/base/progress.h"
 #include "opo/data/trips.h"
 
-/* Where to write, and who watches. Only `folder` is needed. */
 struct destination {
     const char *folder;
-    void (*progress)(void *context, double fraction);
-    void *context;
-    const atomic_bool *cancel;
+    struct progress_callbacks watch; /* its notes tell what was left out */
 };
+
+/* Notes the files in a set's folder that are no part of it. */
+void dataset_note_strays(const char *folder, const struct progress_callbacks *watch);
 
 /* With a `population`, also writes its TRIPS.csv and truth.json and, unless `true_group` is
  * OPTION_AUTO, that group's costs as the true ones. */

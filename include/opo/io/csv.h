@@ -8,19 +8,24 @@
 
 #include "opo/base/error.h"
 
-enum { CSV_MAX_ROW_BYTES = 1 << 20, CSV_MAX_TITLE_ROWS = 100 };
+enum { CSV_MAX_ROW_BYTES = 1 << 20, CSV_MAX_TITLE_ROWS = 100, CSV_TITLES_SIZE = 1024 };
 
 struct csv_reader;
 
 enum csv_status { CSV_ROW, CSV_END, CSV_FAILED };
 
-/* The header is the first row that has all of `names`, whatever their letter case and spaces;
- * columns (count) receives where they are. Without names it is the last row above the numbers.
- * The path "-" is standard input. */
+/* Names match whatever their letter case, spaces and punctuation: "Price Tea" is price_tea. A gap
+ * between digits counts, so x_1_12 is not x_11_2. */
+bool csv_same_name(const char *a, const char *b);
+
+/* The header is the first row that has all of `names`, where an exact match wins; columns (count)
+ * receives their places. Without names it is the last row above the numbers. The path "-" is
+ * standard input. */
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
                             struct error *err);
 
-/* For a table without a header: starts at the first row of numbers. */
+/* For a table without a header: starts at the first row of numbers. The last row of words
+ * above it serves as the header. */
 struct csv_reader *csv_open_numbers(const char *path, struct error *err);
 void csv_close(struct csv_reader *reader);
 
@@ -28,6 +33,12 @@ void csv_close(struct csv_reader *reader);
 int csv_columns(const struct csv_reader *reader);
 const char *csv_column_name(const struct csv_reader *reader, int column);
 int csv_column(const struct csv_reader *reader, const char *name);
+
+/* Whether the column is one that pandas or R adds to number the rows. */
+bool csv_is_index(const struct csv_reader *reader, int column);
+
+/* The first lines that were passed over at the top. */
+const char *csv_titles(const struct csv_reader *reader);
 
 /* Moves to the next row that is not empty. A row with more cells than the header fails. */
 enum csv_status csv_next(struct csv_reader *reader, struct error *err);
@@ -41,6 +52,12 @@ const char *csv_text(const struct csv_reader *reader, int column);
 /* A finite number. Errors read FILE:LINE: column 'NAME': ... */
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err);
 bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err);
+
+/* Whether a cell is empty or says that it is, as NA, NaN and #N/A do. */
+bool csv_is_missing(const char *text);
+
+/* As csv_real(), but a missing number gives NaN, and an infinite one is taken. */
+bool csv_reading(struct csv_reader *reader, int column, double *value, struct error *err);
 
 /* Puts "FILE:LINE: " before the message, and is false. */
 bool csv_locate(const struct csv_reader *reader, struct error *err);

@@ -1,4 +1,4 @@
-/* A grid of numbers, or a stack of them, from .csv, .npy or .npz. */
+/* A grid of numbers, or a stack of them, from .csv, Esri .asc, .npy or .npz. */
 #pragma once
 
 #include "opo/base/grid.h"
@@ -11,15 +11,19 @@ struct grid_stack {
     struct npy array;
 };
 
-/* Every value is finite. A side longer than GRID_MAX_SIDE is refused. */
+/* A cell without data is NaN, and a value may be infinite. A side longer than GRID_MAX_SIDE is
+ * refused. */
 bool grid_stack_open(struct grid_stack *stack, const char *path, struct error *err);
 void grid_stack_done(struct grid_stack *stack);
 
 /* values (tiles). Any number of threads may read. */
 void grid_stack_get(const struct grid_stack *stack, int index, double *values);
 
-/* For a file that must hold one grid of a known size. */
+/* For one grid of a known size. The first refuses what is not finite; the second puts `no_data`. */
 bool grid_read(const char *path, struct grid grid, double *values, struct error *err);
+bool grid_read_filled(const char *path, struct grid grid, double no_data, double *values,
+                      struct error *err);
 
-/* A CSV table of numbers as a two-axis array, with up to `max_side` rows and columns. */
-bool table_read(struct npy *array, const char *path, int max_side, struct error *err);
+/* A text file's grid as a two-axis array, and the value that marks its cells without data. */
+bool grid_text_read(struct npy *array, const char *path, int max_side, double *no_data,
+                    struct error *err);

@@ -15,7 +15,7 @@ static bool save_sheet(const struct dataset *data, const char *path, struct erro
     enum split split = SPLIT_TRAIN;
     while (!dataset_count(data, split))
         split++;
-    return split_save_picture(data, split, path, err);
+    return split_save_picture(data, split, FOLLOWED(path), err);
 }
 
 static bool run(const struct invocation *call, struct error *err)
@@ -37,6 +37,8 @@ static bool run(const struct invocation *call, struct error *err)
     const char *name = settings.folder[0] ? settings.folder : "generated terrain";
     const bool done = data && (!sheet || save_sheet(data, sheet, err)) &&
                       data_describe(data, name, call->json, err);
+    if (done)
+        dataset_note_strays(settings.folder, &data_notes);
     dataset_close(data);
     return done;
 }

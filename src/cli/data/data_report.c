@@ -11,10 +11,18 @@ const struct option_row data_out_options[] = {
     {0},
 };
 
-static void show_progress(void *progress, double fraction)
+static void show_progress(void *progress, double fraction, const char *activity)
 {
-    progress_show(progress, fraction, "writing maps");
+    progress_show(progress, fraction, "%s", activity);
 }
+
+static void show_note(void *context, const char *text)
+{
+    (void)context;
+    output_note("%s", text);
+}
+
+const struct progress_callbacks data_notes = {.note = show_note};
 
 bool data_destination(struct destination *to, const struct invocation *call,
                       struct progress *progress, struct error *err)
@@ -22,7 +30,7 @@ bool data_destination(struct destination *to, const struct invocation *call,
     const char *folder = invocation_value(call, "out");
     if (!folder || !*folder)
         return FAIL_USAGE(err, "name a folder for the data set with --out DIR");
-    *to = (struct destination){folder, show_progress, progress, catch_interrupts()};
+    *to = (struct destination){folder, {catch_interrupts(), show_progress, show_note, progress}};
     return true;
 }
 
@@ -116,6 +124,10 @@ bool data_describe(const struct dataset *data, const char *name, bool json, stru
     output_line("split     maps  least cost     mean     most   best path    correlation at 1-3");
     for (enum split split = 0; split < SPLIT_COUNT; split++)
         print_split(data, split, &summaries[split]);
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        if (isfinite(dataset_barrier_cost(data, split)))
+            output_line("A barrier in the %s split counts as a cost of %.4g.", split_names[split],
+                        dataset_barrier_cost(data, split));
     for (enum split split = 0; split < SPLIT_COUNT; split++)
         if (dataset_has_terrain(data, split)) {
             print_classes(data, &summaries[split]);

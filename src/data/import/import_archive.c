@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "../maps/map_set.h"
 #include "importers.h"
@@ -18,22 +19,32 @@ struct extraction {
     const char *source;
     const struct destination *to;
     struct archive *archive;
+    gzFile gzip;
+    bool seekable; /* a pipe cannot be opened twice, so it goes through zlib anyway */
     double archive_bytes;
     char wanted[SIZE_NAME_SIZE]; /* the folder, such as 12x12 */
     char others[256];            /* the other such folders, each after a space */
     int extracted;
-    uint8_t block[BLOCK_SIZE];
+    struct skipped_files skipped;
+    uint8_t block[BLOCK_SIZE], inflated[BLOCK_SIZE];
 };
 
 static bool fail_damaged(const struct extraction *job, struct error *err)
 {
-    const char *reason = archive_error_string(job->archive);
-    return FAIL(err, "damaged, cut off or no archive: %s", reason ? reason : "no reason is given");
+    int problem = Z_OK;
+    const char *zlib = job->gzip ? gzerror(job->gzip, &problem) : NULL; /* "FILE: reason" */
+    const char *reason = problem != Z_OK ? strrchr(zlib, ':') : NULL;
+    reason = reason ? reason + 2 : archive_error_string(job->archive);
+    if (!archive_file_count(job->archive) && !job->gzip)
+        return FAIL(err, "opo imports a tar or zip archive, a folder, or a raster in .png, .csv, "
+                         ".asc, .npy or .npz; this is none, or is damaged");
+    return FAIL(err, "damaged or cut off: %s", reason ? reason : "no reason is given");
 }
 
 static bool report(const struct extraction *job, struct error *err)
 {
-    const double consumed = (double)archive_filter_bytes(job->archive, -1);
+    const double consumed =
+        (double)(job->gzip ? gzoffset(job->gzip) : archive_filter_bytes(job->archive, -1));
     return destination_report(job->to, MIN(consumed / job->archive_bytes, 1), err);
 }
 
@@ -91,12 +102,15 @@ static bool is_wanted(struct extraction *job, const char *member, const char *na
         start--;
     char folder[SIZE_NAME_SIZE], word[SIZE_NAME_SIZE + 1];
     snprintf(folder, sizeof folder, "%.*s", (int)MAX(name - start - 1, 0), start);
-    if (!is_set_array_name(name) && strcmp(name, "dataset.json") != 0)
-        return false;
-    if (fnmatch("+([0-9])x+([0-9])", folder, FNM_EXTMATCH) != 0 || !strcmp(folder, job->wanted))
-        return true;
+    const bool readable = (is_set_array_name(name) && path_has_extension(name, ".npy")) ||
+                          !strcmp(name, "dataset.json");
+    if (fnmatch("+([0-9])x+([0-9])", folder, FNM_EXTMATCH) != 0 || !strcmp(folder, job->wanted)) {
+        if (!readable && *name != '.')
+            skipped_add(&job->skipped, member);
+        return readable;
+    }
     snprintf(word, sizeof word, " %s", folder);
-    if (!strstr(job->others, word))
+    if (readable && !strstr(job->others, word))
         text_append(job->others, sizeof job->others, "%s", word);
     return false;
 }
@@ -110,8 +124,11 @@ static bool extract_members(struct extraction *job, struct error *err)
         const char *member = archive_entry_pathname(entry);
         if (!report(job, err))
             return false;
-        if (!member || archive_entry_filetype(entry) != AE_IFREG)
+        if (!member || archive_entry_filetype(entry) != AE_IFREG) {
+            if (archive_entry_filetype(entry) != AE_IFDIR)
+                skipped_add(&job->skipped, member ? member : "?");
             continue;
+        }
         const char *name = basename(member);
         if (is_wanted(job, member, name) &&
             !extract_member(job, name, archive_entry_size(entry), err))
@@ -120,21 +137,38 @@ static bool extract_members(struct extraction *job, struct error *err)
     return status == ARCHIVE_EOF || fail_damaged(job, err);
 }
 
+/* zlib unpacks gzip, as libarchive does not check its CRC. */
+static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
+{
+    struct extraction *job = context;
+    const int got = gzread(job->gzip, job->inflated, BLOCK_SIZE);
+    int problem;
+    (void)archive;
+    gzerror(job->gzip, &problem);
+    *block = job->inflated;
+    return problem == Z_OK ? got : ARCHIVE_FATAL;
+}
+
 static bool extract(struct extraction *job, struct error *err)
 {
     if (!(job->archive = archive_read_new()))
         return FAIL_MEMORY(err);
-    archive_read_support_filter_gzip(job->archive);
     archive_read_support_filter_bzip2(job->archive);
     archive_read_support_filter_xz(job->archive);
     archive_read_support_filter_zstd(job->archive);
     archive_read_support_format_tar(job->archive);
     archive_read_support_format_zip(job->archive);
-    const bool good =
-        archive_read_open_filename(job->archive, job->source, BLOCK_SIZE) == ARCHIVE_OK
-            ? extract_members(job, err)
-            : fail_damaged(job, err);
+    /* This reads on past the end of the tar, to the checksum. */
+    archive_read_set_format_option(job->archive, "tar", "read_concatenated_archives", "1");
+    gzFile file = gzopen(job->source, "rbe");
+    job->gzip = file && (!job->seekable || !gzdirect(file)) ? file : NULL;
+    job->skipped = (struct skipped_files){0};
+    const int opened = job->gzip
+                           ? archive_read_open(job->archive, job, NULL, read_gzip, NULL)
+                           : archive_read_open_filename(job->archive, job->source, BLOCK_SIZE);
+    const bool good = opened == ARCHIVE_OK ? extract_members(job, err) : fail_damaged(job, err);
     archive_read_free(job->archive);
+    gzclose(file);
     return good;
 }
 
@@ -159,7 +193,7 @@ static bool finish(const struct import_settings *settings, const char *folder, s
 {
     struct data_settings written = settings->data;
     snprintf(written.folder, sizeof written.folder, "%s", folder);
-    struct dataset *data = dataset_open(&written, DATASET_FOR_TRIPS, err);
+    struct dataset *data = dataset_open(&written, DATASET_FOR_TRIPS | DATASET_UNFINISHED, err);
     const int rows = data ? data->shape->grid.rows : 0;
     const bool good = data &&
                       (written.size == OPTION_AUTO || written.size == rows ||
@@ -174,9 +208,11 @@ bool import_archive(const char *source, const struct import_settings *settings,
 {
     struct stat status;
     struct extraction job = {.source = source, .to = to, .archive_bytes = 1};
-    if (stat(source, &status) == 0)
+    job.seekable = stat(source, &status) == 0 && S_ISREG(status.st_mode);
+    if (job.seekable)
         job.archive_bytes += (double)status.st_size;
-    return (extract_one_size(&job, settings->data.size, err) &&
-            finish(settings, to->folder, err)) ||
-           FAIL_AT(err, "%s", source);
+    if (!extract_one_size(&job, settings->data.size, err) || !finish(settings, to->folder, err))
+        return FAIL_AT(err, "%s", source);
+    skipped_note(&job.skipped, source, &to->watch);
+    return true;
 }

@@ -19,7 +19,3 @@ uint8_t *deal_splits(int count, const char *things, const struct import_settings
 /* For a source with splits of its own: refuses the settings of that dealing. */
 bool check_no_dealing(const char *source, const struct import_settings *settings,
                       struct error *err);
-
-/* Starts sources.csv, which tells where each map came from, with the columns split and map. */
-bool sources_begin(struct file_writer *file, const char *more_columns, const struct destination *to,
-                   struct error *err);

@@ -44,11 +44,11 @@ static bool read_cost(struct legend_entry *entry, struct csv_reader *csv, int co
 {
     double cost = 0;
     entry->skip = !strcasecmp(csv_text(csv, column), "skip");
-    if (!entry->skip && !csv_real(csv, column, &cost, err))
+    if (!entry->skip && !(*csv_text(csv, column) ? csv_reading : csv_real)(csv, column, &cost, err))
         return false;
-    if (cost < 0 || cost > MAX_COST)
-        return FAIL(err, "the cost %g is not from 0 to 1e12", cost) || csv_locate(csv, err);
-    entry->cost = (float)cost;
+    if (cost < 0 || (cost > MAX_COST && isfinite(cost)))
+        return FAIL(err, "the cost %g is not from 0 to 1e12, or inf", cost) || csv_locate(csv, err);
+    entry->cost = isnan(cost) ? INFINITY : (float)cost;
     return true;
 }
 
@@ -97,26 +97,35 @@ bool legend_read(struct legend *legend, const char *path, struct error *err)
     if (status != CSV_END)
         return false;
     for (int i = 0; i < legend->count; i++)
-        if (legend->entries[i].cost > 0)
+        if (legend->entries[i].cost > 0 && isfinite(legend->entries[i].cost))
             return true;
     return FAIL(err, "%s: no class has a cost above zero", path);
 }
 
-static bool open_values(struct npy *array, bool *colours, const char *path, struct error *err)
+static bool open_values(struct npy *array, bool *colours, double *no_data, const char *path,
+                        struct error *err)
 {
-    int width, height;
     if (npy_is_path(path))
         return npy_open(array, path, err);
-    if (!path_has_extension(path, ".png"))
-        return table_read(array, path, CSV_MAX_SIDE, err);
-    uint32_t *values = picture_read_values(path, &width, &height, colours, err);
-    if (values)
-        npy_adopt(array, values, NPY_U32, 2, (size_t[]){height, width});
-    return values != NULL;
+    if (path_has_extension(path, ".png"))
+        return picture_read_values(array, path, colours, err);
+    return grid_text_read(array, path, CSV_MAX_SIDE, no_data, err) ||
+           (strstr(err->message, "a grid is read") &&
+            FAIL(err, "%s, and a raster also from .png", err->message));
+}
+
+/* Cells without data are barriers, unless the legend says otherwise. */
+static int find_class(struct legend *legend, double value, double no_data)
+{
+    const int entry = find_entry(legend, value);
+    if (entry >= 0 || !(isnan(value) || value == no_data) || legend->count == CLASS_MAX)
+        return entry;
+    legend->entries[legend->count] = (struct legend_entry){value, INFINITY, .name = "no data"};
+    return legend->count++;
 }
 
 static bool classify_cells(struct raster *raster, const struct npy *array, bool colours,
-                           const struct legend *legend, struct error *err)
+                           double no_data, struct legend *legend, struct error *err)
 {
     double values[BLOCK];
     int entry = 0;
@@ -124,7 +133,8 @@ static bool classify_cells(struct raster *raster, const struct npy *array, bool 
         if (cell % BLOCK == 0)
             npy_read(array, cell, MIN(BLOCK, array->count - cell), values);
         const double value = values[cell % BLOCK];
-        if (value != legend->entries[entry].value && (entry = find_entry(legend, value)) < 0) {
+        if (value != legend->entries[entry].value &&
+            (entry = find_class(legend, value, no_data)) < 0) {
             if (colours)
                 error_set(err, "the legend has no class #%06x", (unsigned)value);
             else
@@ -136,14 +146,14 @@ static bool classify_cells(struct raster *raster, const struct npy *array, bool 
     return true;
 }
 
-bool raster_read(struct raster *raster, const char *path, const struct legend *legend,
-                 struct error *err)
+bool raster_read(struct raster *raster, const char *path, struct legend *legend, struct error *err)
 {
     struct npy array;
     char shape[NPY_SHAPE_TEXT_SIZE];
     bool colours = false, good;
+    double no_data = NAN;
     *raster = (struct raster){0};
-    if (!open_values(&array, &colours, path, err))
+    if (!open_values(&array, &colours, &no_data, path, err))
         return false;
     const bool one_band = array.dims == 3 && array.shape[0] == 1; /* as rasterio reads a file */
     const size_t *sides = array.shape + one_band;
@@ -152,7 +162,7 @@ bool raster_read(struct raster *raster, const char *path, const struct legend *l
                     npy_shape_text(&array, shape));
     } else {
         *raster = (struct raster){(int)sides[0], (int)sides[1], malloc(array.count)};
-        good = raster->classes ? classify_cells(raster, &array, colours, legend, err)
+        good = raster->classes ? classify_cells(raster, &array, colours, no_data, legend, err)
                                : FAIL_MEMORY(err);
     }
     npy_done(&array);

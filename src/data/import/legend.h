@@ -21,6 +21,5 @@ struct raster {
     uint8_t *classes; /* rows of the legend; free() it */
 };
 
-/* From .png, .npy, .npz or .csv. */
-bool raster_read(struct raster *raster, const char *path, const struct legend *legend,
-                 struct error *err);
+/* From .png, .npy, .npz, .csv or .asc. The legend may gain a class for cells without data. */
+bool raster_read(struct raster *raster, const char *path, struct legend *legend, struct error *err);

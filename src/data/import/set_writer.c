@@ -1,16 +1,9 @@
 #include "set_writer.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <string.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
-#include "opo/base/macros.h"
-#include "opo/decide/path.h"
-#include "opo/io/npy.h"
+#include "../maps/barriers.h"
 
-/* In the order of committing: with the pictures last, a split is whole or has no maps. */
 enum kind { KIND_COSTS, KIND_PATHS, KIND_TERRAIN, KIND_MAPS, KIND_COUNT };
 static const char *const kind_names[] = {"vertex_weights", "shortest_paths", "terrain", "maps"};
 
@@ -27,60 +20,22 @@ struct set_writer {
     struct file_writer files[KIND_COUNT];
 };
 
-bool is_set_array_name(const char *name)
+void record_put_pixels(const struct map_record *record, const struct map_shape *shape, size_t at,
+                       const struct npy *picture, size_t first, size_t count)
 {
-    static const char pattern[] = "@(train|val|test)_@(maps|vertex_weights|shortest_paths|terrain)"
-                                  "?(_part[0-9]?([0-9])).npy";
-    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+    if (!shape->white)
+        memcpy((uint8_t *)record->picture + at, picture->data + first, count);
+    for (size_t i = 0; shape->white && i < count; i++) {
+        double value;
+        npy_read(picture, first + i, 1, &value);
+        ((float *)record->picture)[at + i] =
+            (float)(value / (picture->type == NPY_U8 ? 255 : 65535));
+    }
 }
 
-bool destination_prepare(const struct destination *to, bool *created, struct error *err)
+static size_t tile_bytes(const struct map_shape *shape)
 {
-    *created = !file_exists(to->folder);
-    if (!*created && !folder_is_empty(to->folder))
-        return FAIL(err, "%s: exists and is not an empty folder; name a new one", to->folder);
-    return folder_make(to->folder, err);
-}
-
-void destination_undo(const struct destination *to, bool created)
-{
-    static const char others[] = "@(dataset.json|sources.csv|TRIPS.csv|truth.json)";
-    DIR *folder = opendir(to->folder);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_set_array_name(entry->d_name) || !fnmatch(others, entry->d_name, FNM_EXTMATCH))
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    if (created)
-        rmdir(to->folder);
-}
-
-bool destination_report(const struct destination *to, double fraction, struct error *err)
-{
-    if (to->progress)
-        to->progress(to->context, fraction);
-    return !cancelled(to->cancel) || FAIL(err, "interrupted; nothing was kept");
-}
-
-bool destination_has_room(const struct destination *to, double bytes, struct error *err)
-{
-    struct statvfs disk;
-    if (statvfs(to->folder, &disk) != 0 || !disk.f_blocks)
-        return true;
-    const double room = (double)disk.f_bavail * (double)disk.f_frsize;
-    return bytes <= room || FAIL(err, "%s: %.0f MB are needed, and the disk has %.0f MB free",
-                                 to->folder, bytes / 1e6, room / 1e6);
-}
-
-void photos_join(const struct map_shape *shape, const uint8_t *photos, uint8_t *picture,
-                 size_t stride)
-{
-    const size_t side = (size_t)shape->tile_size;
-    for (size_t row = 0; row < (size_t)shape->grid.rows; row++)
-        for (size_t col = 0; col < (size_t)shape->grid.cols; col++)
-            for (size_t y = 0; y < side; y++, photos += 3 * side)
-                memcpy(picture + (row * side + y) * stride + col * 3 * side, photos, 3 * side);
+    return (size_t)map_tile_bytes(shape) * (shape->white ? sizeof(float) : 1);
 }
 
 static bool begin_split(struct set_writer *writer, enum split split, struct error *err)
@@ -98,7 +53,9 @@ static bool begin_split(struct set_writer *writer, enum split split, struct erro
             return false;
         if (kind == KIND_MAPS)
             setvbuf(writer->files[kind].stream, writer->buffer, _IOFBF, WRITE_BUFFER_SIZE);
-        npy_write_header(writer->files[kind].stream, kind == KIND_COSTS ? NPY_F32 : NPY_U8,
+        npy_write_header(writer->files[kind].stream,
+                         kind == KIND_COSTS || (kind == KIND_MAPS && shape->white) ? NPY_F32
+                                                                                   : NPY_U8,
                          kind == KIND_MAPS ? 4 : 3, sizes);
     }
     return true;
@@ -110,12 +67,15 @@ static bool write_map(struct set_writer *writer, enum split split, int map, stru
     const struct map_shape *shape = &source->shape;
     const struct map_record *record = &writer->record;
     const size_t tiles = (size_t)grid_size(shape->grid);
-    if (!source->make(source->context, split, map, record, err) ||
-        !path_solve_batch(writer->solver, shape->start, shape->goal, record->costs, 1,
-                          writer->on_path, err))
+    double cost;
+    if (!source->make(source->context, split, map, record, err))
         return false;
-    fwrite(record->picture, (size_t)map_tile_bytes(shape), tiles, writer->files[KIND_MAPS].stream);
+    fwrite(record->picture, tile_bytes(shape), tiles, writer->files[KIND_MAPS].stream);
     fwrite(record->costs, sizeof *record->costs, tiles, writer->files[KIND_COSTS].stream);
+    if (!path_round_barriers(writer->solver, shape, record->costs, writer->on_path, &cost, err))
+        return false;
+    if (!check_path_exists(shape, cost, err))
+        return source->file ? FAIL_AT(err, "%s", source->file) : false;
     fwrite(writer->on_path, 1, tiles, writer->files[KIND_PATHS].stream);
     if (source->has_terrain[split])
         fwrite(record->classes, 1, tiles, writer->files[KIND_TERRAIN].stream);
@@ -138,7 +98,7 @@ static bool write_split(struct set_writer *writer, enum split split, struct erro
 bool set_write(const struct map_source *source, const struct destination *to, struct error *err)
 {
     const struct map_shape *shape = &source->shape;
-    const size_t tiles = (size_t)grid_size(shape->grid), bytes = (size_t)map_tile_bytes(shape);
+    const size_t tiles = (size_t)grid_size(shape->grid), bytes = tile_bytes(shape);
     struct set_writer writer = {.source = source, .to = to};
     for (int split = 0; split < SPLIT_COUNT; split++)
         writer.total += source->counts[split];
@@ -155,8 +115,7 @@ bool set_write(const struct map_source *source, const struct destination *to, st
     writer.solver = path_solver_new(shape->grid, PATH_SWEEP, err);
     bool good = writer.solver && (!arena.failed || FAIL_MEMORY(err)) &&
                 manifest_save(&source->manifest, shape, to->folder, err);
-    /* With training last, a set that a crash cut short cannot be trained on. */
-    for (int split = SPLIT_COUNT - 1; good && split >= 0; split--)
+    for (int split = 0; good && split < SPLIT_COUNT; split++)
         good = !source->counts[split] || write_split(&writer, (enum split)split, err);
     path_solver_delete(writer.solver);
     arena_done(&arena);

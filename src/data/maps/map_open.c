@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,11 +39,14 @@ static bool open_generated(struct map_set *set, const struct data_settings *sett
     return set->art != NULL;
 }
 
-static bool check_source(const char *source, struct error *err)
+static bool check_source(const char *source, unsigned needed, struct error *err)
 {
     char inner[PATH_SIZE];
     if (!file_exists(source))
         return FAIL(err, "%s: %s", source, strerror(errno));
+    if (file_exists(path_join(inner, source, UNFINISHED_MARK)) && !(needed & DATASET_UNFINISHED))
+        return FAIL(err, "%s: the command that writes this set has not finished; run it again",
+                    source);
     if (file_is_folder(path_join(inner, source, "12x12")) &&
         !file_exists(path_join(inner, source, "train_maps.npy")))
         return FAIL(err, "%s: holds a data set for each size; name one, such as its 12x12", source);
@@ -142,7 +146,7 @@ static bool open_files(struct map_set *set, const struct data_settings *settings
     set->photo_checksums = calloc(SPLIT_COUNT, sizeof *set->photo_checksums);
     if (!set->photo_checksums)
         return FAIL_MEMORY(err);
-    if (!check_source(settings->folder, err) ||
+    if (!check_source(settings->folder, needed, err) ||
         !manifest_load(&set->manifest, settings->folder, err))
         return false;
     for (int split = 0; split < SPLIT_COUNT; split++)
@@ -153,6 +157,18 @@ static bool open_files(struct map_set *set, const struct data_settings *settings
     for (int split = 0; split < SPLIT_COUNT; split++)
         if (set->files[split].parts && !split_files_check(&set->files[split], &set->shape, err))
             return false;
+    return true;
+}
+
+/* Held-out maps never change what a barrier costs in training. */
+static bool price_barriers(struct map_set *set, struct error *err)
+{
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        const double training = set->files[SPLIT_TRAIN].barrier_cost;
+        if (!split_files_price_barriers(&set->files[split], &set->shape,
+                                        isfinite(training) ? training : 0, err))
+            return false;
+    }
     return true;
 }
 
@@ -206,7 +222,7 @@ struct dataset *dataset_open_with_costs(const struct data_settings *settings,
         manifest_place_ends(&set->manifest, settings->start, settings->goal, &set->shape, err) &&
         (set->base.problem =
              decision_grid_path(set->shape.grid, set->shape.start, set->shape.goal, false, err)) &&
-        (!set->inferred || apply_inferred(set, settings, err))) {
+        (set->inferred ? apply_inferred(set, settings, err) : price_barriers(set, err))) {
         const int tiles = grid_size(set->shape.grid);
         set->base.counts = (struct data_counts){tiles, map_tile_bytes(&set->shape), tiles};
         return &set->base;

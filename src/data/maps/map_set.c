@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "map_set.h"
@@ -24,8 +25,16 @@ int dataset_terrain_count(const struct dataset *data)
     const struct map_set *set = map_set_of(data);
     int count = set->manifest.class_count;
     for (int split = 0; split < SPLIT_COUNT; split++)
-        count = MAX(count, set->files[split].terrain_count);
+        if (set->files[split].terrain.parts)
+            count = MAX(count, (int)set->files[split].terrain.tally.most + 1);
     return count;
+}
+
+double dataset_barrier_cost(const struct dataset *data, enum split split)
+{
+    const struct map_set *set = map_set_of(data);
+    const struct split_files *files = set->splits[split].files;
+    return files && !set->inferred ? files->barrier_cost : INFINITY;
 }
 
 const char *dataset_terrain_name(const struct dataset *data, int terrain)
@@ -79,7 +88,7 @@ bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error
     if (!path[0])
         return true;
     double *values = malloc((size_t)grid_size(grid) * sizeof *values);
-    bool valid = values ? grid_read(path, grid, values, err) : FAIL_MEMORY(err);
+    bool valid = values ? grid_read_filled(path, grid, 1, values, err) : FAIL_MEMORY(err);
     for (int tile = 0; valid && tile < grid_size(grid); tile++) {
         closed[tile] = values[tile] == 1;
         if (values[tile] != 0 && values[tile] != 1)

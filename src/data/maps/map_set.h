@@ -7,6 +7,9 @@
 #include "manifest.h"
 #include "split_files.h"
 
+/* A bit for `needed`, for the writer of a set. */
+enum { DATASET_UNFINISHED = 2 * DATASET_FOR_TRIPS };
+
 /* A stretch of maps, in files or in the generator. */
 struct split_view {
     int first;

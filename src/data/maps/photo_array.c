@@ -29,7 +29,7 @@ static int channel_axis(const struct npy *array)
 static bool photo_array_init(struct photo_array *photos, const struct npy *array, struct error *err)
 {
     char text[NPY_SHAPE_TEXT_SIZE];
-    *photos = (struct photo_array){.array = *array, .scale = 1};
+    *photos = (struct photo_array){.array = *array};
     npy_shape_text(array, text);
     if (array->dims < 2 || array->dims > 4 || (array->dims == 4 && channel_axis(array) == NO_AXIS))
         return FAIL(err, "the shape %s is not that of pictures, such as (maps, height, width, 3)",
@@ -58,25 +58,18 @@ static bool photo_array_init(struct photo_array *photos, const struct npy *array
     return true;
 }
 
-static bool read_picture(struct npy *array, const char *path, struct error *err)
-{
-    int width, height;
-    uint8_t *rgb = picture_read(path, &width, &height, err);
-    if (!rgb)
-        return false;
-    npy_adopt(array, rgb, NPY_U8, 3, (size_t[]){height, width, 3});
-    return true;
-}
-
 bool photo_array_open(struct photo_array *photos, const char *path, struct error *err)
 {
     struct npy array;
     *photos = (struct photo_array){0};
     const bool png = path_has_extension(path, ".png");
-    if (png ? !read_picture(&array, path, err) : !npy_open(&array, path, err))
+    if (png ? !picture_read(&array, path, err) : !npy_open(&array, path, err))
         return !png && !npy_is_path(path) &&
                FAIL(err, "%s; photos come as .png, .npy or .npz", err->message);
-    return photo_array_init(photos, &array, err) || FAIL_AT(err, "%s", path);
+    if (!photo_array_init(photos, &array, err))
+        return FAIL_AT(err, "%s", path);
+    photos->scale = array.type == NPY_U8 ? 1 : png ? 255.0 / 65535 : 0;
+    return true;
 }
 
 void photo_array_done(struct photo_array *photos)
@@ -172,7 +165,7 @@ bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
         return FAIL(err, "the pictures are %d×%d pixels, but %d×%d tiles of %d pixels need %d×%d",
                     photos->height, photos->width, grid.rows, grid.cols, shape->tile_size,
                     grid.rows * shape->tile_size, grid.cols * shape->tile_size);
-    if (array->type == NPY_U8)
+    if (photos->scale)
         return true;
     const bool has_alpha = array->count / photos->count / photos->height / photos->width == 4;
     bool scanned = !seen && !has_alpha;
@@ -184,7 +177,7 @@ bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
 bool photo_array_set_white(struct photo_array *photos, int white, struct error *err)
 {
     const double most = photos->tally.most;
-    if (photos->array.type == NPY_U8)
+    if (photos->scale)
         return true;
     photos->scale = 255.0 / white;
     if (most > farthest_stray * white ||
@@ -263,4 +256,15 @@ void photo_array_get(const struct photo_array *photos, const struct map_shape *s
         else
             round_tile(photos, corner, side, photo);
     }
+}
+
+void photos_join(const struct map_shape *shape, size_t pixel_bytes, const void *photos,
+                 void *picture, size_t stride)
+{
+    const size_t side = (size_t)shape->tile_size, bytes = side * pixel_bytes;
+    const char *from = photos;
+    for (size_t row = 0; row < (size_t)shape->grid.rows; row++)
+        for (size_t col = 0; col < (size_t)shape->grid.cols; col++)
+            for (size_t y = 0; y < side; y++, from += bytes)
+                memcpy((char *)picture + (row * side + y) * stride + col * bytes, from, bytes);
 }

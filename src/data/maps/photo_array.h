@@ -24,7 +24,7 @@ struct photo_array {
     int count, height, width;
     size_t map_stride, row_stride, pixel_stride, channel_stride; /* the last is 0 for grey */
     struct pixel_tally tally;
-    double scale; /* to 0-255 */
+    double scale; /* to 0-255; 0 until known, as it is for 8 bits and PNG */
 };
 
 /* From .npy, .npz or .png. Messages name the file. */
@@ -40,7 +40,7 @@ bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, i
 bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
                       const uint8_t *seen, struct error *err);
 
-/* After a scan. Refuses pixels that are plainly on another scale. 8-bit ones keep their own. */
+/* After a scan. Refuses pixels that are plainly on another scale. */
 bool photo_array_set_white(struct photo_array *photos, int white, struct error *err);
 
 /* As dataset_readings() and dataset_photos(). */
@@ -48,6 +48,10 @@ void photo_array_readings(const struct photo_array *photos, const struct map_sha
                           const uint8_t *wanted, float *readings);
 void photo_array_get(const struct photo_array *photos, const struct map_shape *shape, int map,
                      struct tile_run run, uint8_t *tiles);
+
+/* Lays the photos of a map's tiles out as one picture, whose rows are `stride` bytes apart. */
+void photos_join(const struct map_shape *shape, size_t pixel_bytes, const void *photos,
+                 void *picture, size_t stride);
 
 static inline void widen_bytes(const uint8_t *restrict bytes, int count, float *restrict readings)
 {

@@ -1,9 +1,13 @@
 #include "split_files.h"
 
+#include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "barriers.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 #include "opo/data/classes.h"
 
 enum { BLOCK = 1024 };
@@ -41,11 +45,19 @@ static bool check_room(int parts, int count, const char *path, struct error *err
     return true;
 }
 
-/* A gap in the numbering would drop maps without a word. */
+/* A gap in the numbering, or a second copy, would drop maps without a word. */
 static bool check_no_gap(const char *source, enum split split, const char *kind, int parts,
                          struct error *err)
 {
-    char later[PATH_SIZE];
+    char later[PATH_SIZE], whole[PATH_SIZE], name[64];
+    snprintf(name, sizeof name, "%s_%s", split_names[split], kind);
+    const bool has_whole = find_array(source, name, whole);
+    text_append(name, sizeof name, "_part0");
+    if (has_whole &&
+        (find_array(source, name, later) ||
+         (file_exists(path_join(later, source, "%s_%s.npz", split_names[split], kind)) &&
+          strcmp(later, whole) != 0)))
+        return FAIL(err, "%s: %s is there too; keep one of them", later, whole);
     for (int part = parts + 1; part < MAX_PARTS; part++)
         if (find_part(source, split, kind, part, later))
             return FAIL(err, "%s: part %d before it is missing", later, parts);
@@ -79,48 +91,40 @@ static bool fail_at_tile(const struct grid_stack *stack, size_t element, struct 
     return FAIL_AT(err, "tile %d,%d", tile.row, tile.col);
 }
 
-bool costs_check(const struct grid_stack *stack, double *sum, struct error *err)
-{
-    double values[BLOCK], total = 0;
-    for (size_t first = 0; first < stack->array.count; first += BLOCK) {
-        const size_t count = MIN(BLOCK, stack->array.count - first);
-        npy_read(&stack->array, first, count, values);
-        for (size_t i = 0; i < count; i++) {
-            total += values[i];
-            if (values[i] >= 0 && values[i] <= MAX_COST)
-                continue;
-            error_set(err, "the cost %g is %s", values[i],
-                      values[i] < 0 ? "negative" : "past the limit of 1e12");
-            return fail_at_tile(stack, first + i, err);
-        }
-    }
-    *sum += total;
-    return true;
-}
-
-static bool classes_check(const struct grid_stack *stack, double *highest, struct error *err)
+bool grids_check(const struct grid_stack *stack, enum grid_content content,
+                 struct grid_tally *tally, struct error *err)
 {
     double values[BLOCK];
     for (size_t first = 0; first < stack->array.count; first += BLOCK) {
         const size_t count = MIN(BLOCK, stack->array.count - first);
         npy_read(&stack->array, first, count, values);
         for (size_t i = 0; i < count; i++) {
-            *highest = MAX(*highest, values[i]);
-            if (values[i] >= 0 && values[i] < CLASS_MAX && values[i] == (int)values[i])
+            const double value = values[i];
+            if (content == GRID_COSTS ? value >= 0 && value <= MAX_COST
+                                      : value >= 0 && value < CLASS_MAX && value == (int)value) {
+                tally->most = MAX(tally->most, value);
                 continue;
-            error_set(err, "the class %g is not a whole number from 0 to %d", values[i],
-                      CLASS_MAX - 1);
+            }
+            if (content == GRID_COSTS && (isnan(value) || value == INFINITY)) {
+                tally->has_barriers = true;
+                continue;
+            }
+            if (content == GRID_COSTS)
+                error_set(err, "the cost %g is %s", value,
+                          value < 0 ? "negative" : "past the limit of 1e12; a barrier is inf");
+            else
+                error_set(err, "the class %g is not a whole number from 0 to %d", value,
+                          CLASS_MAX - 1);
             return fail_at_tile(stack, first + i, err);
         }
     }
     return true;
 }
 
-typedef bool grid_check(const struct grid_stack *stack, double *summary, struct error *err);
-
 static bool open_grids(struct grid_parts *grids, const char *source, enum split split,
-                       const char *kind, grid_check *check, double *summary, struct error *err)
+                       enum grid_content content, struct error *err)
 {
+    const char *kind = content == GRID_COSTS ? "vertex_weights" : "terrain";
     char path[PATH_SIZE];
     find_part(source, split, kind, 0, grids->path);
     while (find_part(source, split, kind, grids->parts, path)) {
@@ -131,7 +135,7 @@ static bool open_grids(struct grid_parts *grids, const char *source, enum split 
             return false;
         if (!grid_equal(part->grid, grids->part->grid))
             return FAIL(err, "%s: its grids differ in size from the first part's", path);
-        if (!check(part, summary, err))
+        if (!grids_check(part, content, &grids->tally, err))
             return FAIL_AT(err, "%s", path);
         grids->count += part->count;
     }
@@ -141,16 +145,12 @@ static bool open_grids(struct grid_parts *grids, const char *source, enum split 
 bool split_files_init(struct split_files *files, const char *source, enum split split,
                       struct error *err)
 {
-    double cost_sum = 0, highest_class = -1;
-    *files = (struct split_files){0};
-    if (!open_photos(files, source, split, err) ||
-        !open_grids(&files->costs, source, split, "vertex_weights", costs_check, &cost_sum, err) ||
-        !open_grids(&files->terrain, source, split, "terrain", classes_check, &highest_class, err))
-        return false;
-    if (files->costs.parts && cost_sum == 0)
-        return FAIL(err, "%s: every cost is zero, so regret has no meaning", files->costs.path);
-    files->terrain_count = (int)highest_class + 1;
-    return true;
+    *files = (struct split_files){.barrier_cost = INFINITY};
+    return open_photos(files, source, split, err) &&
+           open_grids(&files->costs, source, split, GRID_COSTS, err) &&
+           open_grids(&files->terrain, source, split, GRID_CLASSES, err) &&
+           (!files->costs.parts || files->costs.tally.most > 0 ||
+            FAIL(err, "%s: every cost is zero, so regret has no meaning", files->costs.path));
 }
 
 void split_files_done(struct split_files *files)
@@ -230,7 +230,7 @@ void split_files_costs(const struct split_files *files, int map, float *costs)
     double values[BLOCK];
     for (int first = 0; first < grid_size(files->costs.part->grid); first += BLOCK)
         for (int i = read_block(&files->costs, map, first, values); i-- > 0;)
-            costs[first + i] = (float)values[i];
+            costs[first + i] = isfinite(values[i]) ? (float)values[i] : files->barrier_cost;
 }
 
 void split_files_terrain(const struct split_files *files, int map, uint8_t *classes)
@@ -239,4 +239,41 @@ void split_files_terrain(const struct split_files *files, int map, uint8_t *clas
     for (int first = 0; first < grid_size(files->terrain.part->grid); first += BLOCK)
         for (int i = read_block(&files->terrain, map, first, values); i-- > 0;)
             classes[first + i] = (uint8_t)values[i];
+}
+
+bool split_files_price_barriers(struct split_files *files, const struct map_shape *shape,
+                                double least, struct error *err)
+{
+    if (!files->costs.tally.has_barriers)
+        return true;
+    struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
+    float *costs = malloc((size_t)grid_size(shape->grid) * (sizeof *costs + 1));
+    bool good = solver && (costs || FAIL_MEMORY(err));
+    least = MAX(least, 2 * files->costs.tally.most);
+    for (int map = 0; good && map < files->count; map++) {
+        double cost = 0;
+        split_files_costs(files, map, costs);
+        good = path_round_barriers(solver, shape, costs,
+                                   (uint8_t *)(costs + grid_size(shape->grid)), &cost, err) &&
+               (check_path_exists(shape, cost, err) ||
+                FAIL_AT(err, "%s: map %d", files->costs.path, map));
+        least = MAX(least, 2 * cost);
+    }
+    files->barrier_cost = (float)least;
+    path_solver_delete(solver);
+    free(costs);
+    return good;
+}
+
+bool is_set_array_name(const char *name)
+{
+    static const char pattern[] = "@(train|val|test)_@(maps|vertex_weights|shortest_paths|terrain)"
+                                  "?(_part[0-9]?([0-9])).np[yz]";
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+bool is_set_file_name(const char *name)
+{
+    static const char others[] = "@(dataset.json|sources.csv|TRIPS.csv|truth.json|.opo-*.tmp)";
+    return is_set_array_name(name) || fnmatch(others, name, FNM_EXTMATCH) == 0;
 }

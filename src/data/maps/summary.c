@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../import/set_writer.h"
 #include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/decide/path.h"
 #include "opo/io/png.h"
+#include "photo_array.h"
 
 enum { SHEET_WIDTH = 1000, SHEET_HEIGHT = 600, SHEET_GAP = 4 };
 
@@ -143,7 +143,7 @@ bool split_save_picture(const struct dataset *data, enum split split, const char
     for (int map = 0; !arena.failed && map < across * down; map++) {
         const size_t corner = (size_t)(map / across * pitch_y) * width + map % across * pitch_x;
         dataset_photos(data, split, map, NULL, photos);
-        photos_join(shape, photos, sheet + 3 * corner, 3 * (size_t)width);
+        photos_join(shape, 3, photos, sheet + 3 * corner, 3 * (size_t)width);
     }
     const bool saved =
         arena.failed ? FAIL_MEMORY(err) : picture_write(path, sheet, width, height, err);
