@@ -70,14 +70,21 @@ static int find_columns(const struct csv_row *row, const char *const *names, int
     return found;
 }
 
+static bool says_no_data(const char *text)
+{
+    return !strcasecmp(text, "NA") || !strcasecmp(text + (*text == '#'), "N/A");
+}
+
+static bool is_spreadsheet_error(const char *text)
+{
+    return *text == '#' && isupper((unsigned char)text[1]) && strpbrk(text, "!?") &&
+           !strchr(text, ' ');
+}
+
 bool csv_is_missing(const char *text)
 {
-    static const char *const words[] = {"", "NA", "N/A", "NaN", "null", "-", "?"};
-    for (int i = 0; i < COUNT_OF(words); i++)
-        if (!strcasecmp(text, words[i]))
-            return true;
-    return *text == '#' && isupper((unsigned char)text[1]) && strpbrk(text, "/!?") &&
-           !strchr(text, ' ');
+    return !*text || says_no_data(text) || is_spreadsheet_error(text) || !strcasecmp(text, "NaN") ||
+           !strcasecmp(text, "null") || (!text[1] && strchr("-?.", *text));
 }
 
 /* Numbers count for a row being data, and other text against. */
@@ -88,7 +95,7 @@ static int count_numbers(const struct csv_row *row, int *others)
     *others = 0;
     for (int column = 0; column < row->filled; column++) {
         const char *cell = csv_row_cell(row, column);
-        if (written_number_parse(cell, &number) || (*cell && csv_is_missing(cell)))
+        if (written_number_parse(cell, &number) || says_no_data(cell) || is_spreadsheet_error(cell))
             numbers++;
         else if (*cell)
             ++*others;
@@ -390,7 +397,7 @@ bool csv_reading(struct csv_reader *reader, int column, double *value, struct er
     const char *text = csv_text(reader, column);
     struct written_number number = {.value = NAN};
     if (isdigit((unsigned char)*text) ||
-        !(csv_is_missing(text) || (written_number_parse(text, &number) && !isfinite(number.value))))
+        !(says_no_data(text) || (written_number_parse(text, &number) && !isfinite(number.value))))
         return csv_real(reader, column, value, err);
     *value = number.value;
     return true;

@@ -78,7 +78,7 @@ static bool add_row(struct sheet *sheet, struct error *err)
     double *row = sheet->values + (size_t)sheet->rows * cols;
     for (int col = 0; col < cols; col++) {
         const char *text = csv_text(csv, first + col);
-        if (!(*text ? csv_reading : csv_real)(csv, first + col, &row[col], err))
+        if (!csv_reading(csv, first + col, &row[col], err))
             return false;
         sheet->has_decimals = sheet->has_decimals || strpbrk(text, ".,");
     }
@@ -93,7 +93,10 @@ static bool check_no_labels(const struct sheet *sheet, struct error *err)
 {
     const double *values = sheet->values;
     const bool likely = *values == 0 || *csv_titles(sheet->csv) || sheet->cols == sheet->rows + 1;
-    if (sheet->counts_columns && sheet->rows > 1 && values[sheet->cols] != sheet->cols)
+    bool counts_on = sheet->rows > 1; /* as a grid that numbers its tiles does */
+    for (int i = 0; counts_on && i < sheet->rows * sheet->cols; i++)
+        counts_on = values[i] == i;
+    if (sheet->counts_columns && sheet->rows > 1 && !counts_on)
         return FAIL(err,
                     "the first row may be a header that numbers the columns, as pandas writes; "
                     "remove it or, if it holds values, write its 0 as 0.0");

@@ -225,7 +225,8 @@ static void every_kind_of_picture_reads(void **state)
     bool colours;
     (void)state;
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
-        sample_png("p.png", cases[i / 2].type, cases[i / 2].depth, i % 2, cases[i / 2].row);
+        const int kind = i / 2;
+        sample_png("p.png", cases[kind].type, cases[kind].depth, i % 2, cases[kind].row);
         double pixel[3], value;
         require_ok(picture_read(&rgb, "p.png", &err) && rgb.count == 6 &&
                        picture_read_values(&values, "p.png", &colours, &err),
@@ -234,9 +235,9 @@ static void every_kind_of_picture_reads(void **state)
         npy_read(&values, 1, 1, &value);
         for (int channel = 0; channel < 3; channel++)
             assert_near(pixel[channel],
-                        cases[i / 2].rgb[channel] * (cases[i / 2].depth == 16 ? 257 : 1), 0);
-        assert_near(value, cases[i / 2].value, 0);
-        assert_int_equal(colours, cases[i / 2].value == 0x010203);
+                        cases[kind].rgb[channel] * (cases[kind].depth == 16 ? 257 : 1), 0);
+        assert_near(value, cases[kind].value, 0);
+        assert_int_equal(colours, cases[kind].value == 0x010203);
         npy_done(&rgb);
         npy_done(&values);
     }

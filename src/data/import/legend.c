@@ -44,7 +44,7 @@ static bool read_cost(struct legend_entry *entry, struct csv_reader *csv, int co
 {
     double cost = 0;
     entry->skip = !strcasecmp(csv_text(csv, column), "skip");
-    if (!entry->skip && !(*csv_text(csv, column) ? csv_reading : csv_real)(csv, column, &cost, err))
+    if (!entry->skip && !csv_reading(csv, column, &cost, err))
         return false;
     if (cost < 0 || (cost > MAX_COST && isfinite(cost)))
         return FAIL(err, "the cost %g is not from 0 to 1e12, or inf", cost) || csv_locate(csv, err);
