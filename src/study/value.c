@@ -84,7 +84,7 @@ static void plan_job(const struct value_request *request, int range, const struc
 
 /* The ratio of the sums of (a − b) and of `base`, or with no base the mean of (a − b). The interval
  * is the normal one of the delta method. */
-static struct estimate estimate_ratio(const double *a, const double *b, const double *base,
+static struct interval estimate_ratio(const double *a, const double *b, const double *base,
                                       int count)
 {
     double difference = 0, total = 0, squares = 0;
@@ -99,7 +99,7 @@ static struct estimate estimate_ratio(const double *a, const double *b, const do
     }
     const double margin =
         count > 1 ? normal_quantile * sqrt(squares * count / (count - 1)) / total : NAN;
-    return (struct estimate){ratio, ratio - margin, ratio + margin};
+    return (struct interval){ratio, ratio - margin, ratio + margin};
 }
 
 /* Each test map's true path cost: the best, and under the newest two points. */
@@ -107,31 +107,31 @@ struct map_costs {
     double *optimal, *chosen, *before;
 };
 
-static void add_point(struct range_curve *curve, struct map_costs *costs)
+static void add_point(struct value_curve *curve, struct map_costs *costs)
 {
-    struct range_point *point = &curve->points[curve->done];
-    point->mean_cost = mean_of(costs->chosen, curve->maps);
-    point->regret = estimate_ratio(costs->chosen, costs->optimal, costs->optimal, curve->maps);
+    struct value_point *point = &curve->points[curve->done];
+    point->mean_cost = mean_of(costs->chosen, curve->rows);
+    point->regret = estimate_ratio(costs->chosen, costs->optimal, costs->optimal, curve->rows);
     if (point->regret.low < 0)
         point->regret.low = 0;
-    point->saving = (struct estimate){NAN, NAN, NAN};
+    point->saving = (struct interval){NAN, NAN, NAN};
     if (curve->done > 0) {
-        const struct estimate saved =
-            estimate_ratio(costs->before, costs->chosen, NULL, curve->maps);
+        const struct interval saved =
+            estimate_ratio(costs->before, costs->chosen, NULL, curve->rows);
         const double moves = point->range - point[-1].range;
         point->saving =
-            (struct estimate){saved.value / moves, saved.low / moves, saved.high / moves};
+            (struct interval){saved.value / moves, saved.low / moves, saved.high / moves};
     }
     *costs = (struct map_costs){costs->optimal, costs->before, costs->chosen};
     curve->done++;
 }
 
-static bool measure_blind(const struct dataset *data, struct range_curve *curve,
+static bool measure_blind(const struct dataset *data, struct value_curve *curve,
                           struct map_costs *costs, struct arena *scratch, struct error *err)
 {
-    *costs = (struct map_costs){ARENA_ARRAY(scratch, double, curve->maps),
-                                ARENA_ARRAY(scratch, double, curve->maps),
-                                ARENA_ARRAY(scratch, double, curve->maps)};
+    *costs = (struct map_costs){ARENA_ARRAY(scratch, double, curve->rows),
+                                ARENA_ARRAY(scratch, double, curve->rows),
+                                ARENA_ARRAY(scratch, double, curve->rows)};
     if (scratch->failed)
         return FAIL_MEMORY(err);
     struct evaluation val, test;
@@ -145,7 +145,7 @@ static bool measure_blind(const struct dataset *data, struct range_curve *curve,
 }
 
 static bool measure_trained(const struct dataset *data, const struct trained *trained,
-                            struct range_curve *curve, struct map_costs *costs, struct arena *arena,
+                            struct value_curve *curve, struct map_costs *costs, struct arena *arena,
                             struct error *err)
 {
     const struct route *route = trained->policy.route;
@@ -165,22 +165,22 @@ static bool measure_trained(const struct dataset *data, const struct trained *tr
 }
 
 bool value_measure(const struct value_request *request, struct job_runner *runner,
-                   struct range_curve *curve, struct arena *arena, struct error *err)
+                   struct value_curve *curve, struct arena *arena, struct error *err)
 {
-    *curve = (struct range_curve){0};
+    *curve = (struct value_curve){.unit = "move"};
     if (!job_runner_open_data(runner, &request->settings.data, err))
         return false;
     const struct dataset *data = runner->data;
 
     struct value_request plan = *request;
     curve->grid = dataset_shape(data)->grid;
-    curve->maps = dataset_count(data, SPLIT_TEST);
+    curve->rows = dataset_count(data, SPLIT_TEST);
     if (plan.range_count == 0)
         add_usual_ranges(&plan, curve->grid);
     curve->count = plan.range_count + 1;
     struct study_job job;
     for (int i = 0; i < plan.range_count; i++) {
-        curve->points[i + 1].range = plan.ranges[i];
+        curve->points[i + 1].amount = curve->points[i + 1].range = plan.ranges[i];
         plan_job(&plan, plan.ranges[i], data, &job);
         job_runner_expect(runner, &job, i == 0);
     }
@@ -199,9 +199,9 @@ bool value_measure(const struct value_request *request, struct job_runner *runne
     return ok;
 }
 
-int value_best_point(const struct range_curve *curve, double price)
+int value_best_point(const struct value_curve *curve, double price)
 {
-    const struct range_point *points = curve->points;
+    const struct value_point *points = curve->points;
     int best = 0;
     for (int i = 1; i < curve->done; i++)
         if (points[i].val_mean_cost + price * points[i].range <
@@ -210,13 +210,13 @@ int value_best_point(const struct range_curve *curve, double price)
     return best;
 }
 
-void value_print_csv(const struct range_curve *curve, FILE *stream)
+void value_print_csv(const struct value_curve *curve, FILE *stream)
 {
     fputs("range,regret,regret_low,regret_high,mean_cost,val_mean_cost,saving,saving_low,saving_"
           "high\n",
           stream);
     struct csv_writer csv = {.stream = stream};
-    for (const struct range_point *p = curve->points; p < curve->points + curve->done; p++) {
+    for (const struct value_point *p = curve->points; p < curve->points + curve->done; p++) {
         const double cells[] = {p->range,        p->regret.value, p->regret.low,
                                 p->regret.high,  p->mean_cost,    p->val_mean_cost,
                                 p->saving.value, p->saving.low,   p->saving.high};

@@ -5,7 +5,7 @@
 #include "opo/study/value.h"
 
 struct valuation {
-    struct range_curve curve; /* as far as it is measured */
+    struct value_curve curve; /* as far as it is measured */
     enum recipe recipe;
     double budget, fraction;
     bool running;

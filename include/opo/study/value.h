@@ -4,33 +4,47 @@
 #include <stdio.h>
 
 #include "opo/base/arena.h"
+#include "opo/study/interval.h"
 #include "opo/study/job_runner.h"
 
 #define VALUE_PRETRAINING "pretraining" /* its run folder; the others are range-H */
 
 enum { VALUE_MAX_RANGES = 32 };
 
-/* With its 95% confidence interval over the test maps. */
-struct estimate {
-    double value, low, high;
-};
-
-struct range_point {
-    int range;
-    const struct route *route; /* NULL for no drone */
-    struct estimate regret;
-    struct estimate saving; /* path cost saved per move since the point before; NaN at first */
+struct value_point {
+    double amount;             /* the range, or the money spent */
+    int range;                 /* of a drone */
+    const struct route *route; /* NULL at the first point */
+    struct interval regret;
+    struct interval saving; /* objective gained per unit since the point before; NaN at first */
     double mean_cost, val_mean_cost;
 };
 
-/* The first point is range 0: no drone. */
-struct range_curve {
+/* In units of the objective, per test row. */
+struct sensor_worth {
+    int sensor;
+    const char *name;
+    double price;
+    struct interval lost;  /* without it, beside the others */
+    struct interval alone; /* gained with it alone */
+};
+
+/* At the first point nothing is bought. */
+struct value_curve {
+    const struct drawing *sensors; /* NULL for maps, which have a grid */
     struct grid grid;
-    int maps; /* in the test split */
+    const char *unit; /* of an amount */
+    bool maximise;
+    int rows; /* in the test split */
     double mean_optimal_cost;
     int count, done; /* points planned, and of those the ones measured */
-    struct range_point points[VALUE_MAX_RANGES + 1];
+    struct value_point points[VALUE_MAX_RANGES + 1];
+    int valued; /* the point whose sensors follow, the most needed first */
+    int worth_count;
+    struct sensor_worth *worth;
 };
+
+#define range_curve value_curve
 
 struct value_request {
     struct settings settings; /* of a run, whose length is the unit of `budget` */
@@ -48,10 +62,10 @@ bool value_check(const struct value_request *request, struct error *err);
 /* Fills in the curve point by point, so the runner's callbacks may read it as it grows. Routes are
  * taken from `arena`. */
 bool value_measure(const struct value_request *request, struct job_runner *runner,
-                   struct range_curve *curve, struct arena *arena, struct error *err);
+                   struct value_curve *curve, struct arena *arena, struct error *err);
 
 /* The measured point with the lowest validation cost plus price × range. */
-int value_best_point(const struct range_curve *curve, double price);
+int value_best_point(const struct value_curve *curve, double price);
 
 /* The measured points, a row each. */
-void value_print_csv(const struct range_curve *curve, FILE *stream);
+void value_print_csv(const struct value_curve *curve, FILE *stream);

@@ -20,9 +20,9 @@ bool spread_figure_write(const struct report *report, enum score measure, const 
 
 /* Draws regret against range, the saving per move and each range's route, and writes their numbers.
  * `price` is NaN for none. */
-bool value_export(const struct range_curve *curve, double price, const char *folder,
+bool value_export(const struct value_curve *curve, double price, const char *folder,
                   struct error *err);
 
 /* The first of those plots, and the routes, as lines of plain text. */
-bool value_figure_print(const struct range_curve *curve, double price, FILE *stream,
+bool value_figure_print(const struct value_curve *curve, double price, FILE *stream,
                         struct error *err);

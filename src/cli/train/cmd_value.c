@@ -30,12 +30,12 @@ static const struct option_row value_options[] = {
     {0},
 };
 
-static json_t *estimate_interval(struct estimate estimate)
+static json_t *estimate_interval(struct interval estimate)
 {
     return json_pack("[oo]", output_number(estimate.low), output_number(estimate.high));
 }
 
-static json_t *point_to_json(const struct range_point *point, struct grid grid)
+static json_t *point_to_json(const struct value_point *point, struct grid grid)
 {
     json_t *walk = json_array();
     for (int i = 0; point->route && i < point->route->length; i++)
@@ -48,7 +48,7 @@ static json_t *point_to_json(const struct range_point *point, struct grid grid)
                      estimate_interval(point->saving), "walk", walk);
 }
 
-static json_t *curve_to_json(const struct range_curve *curve, double price)
+static json_t *curve_to_json(const struct value_curve *curve, double price)
 {
     json_t *points = json_array();
     for (int i = 0; i < curve->done; i++)
@@ -56,18 +56,18 @@ static json_t *curve_to_json(const struct range_curve *curve, double price)
     json_t *best = isnan(price) ? json_null()
                                 : json_integer(curve->points[value_best_point(curve, price)].range);
     return json_pack("{so so si so so}", "ranges", points, "mean_optimal_cost",
-                     output_number(curve->mean_optimal_cost), "maps", curve->maps, "price",
+                     output_number(curve->mean_optimal_cost), "maps", curve->rows, "price",
                      output_number(price), "best_range", best);
 }
 
-static void put_estimate(struct sheet *sheet, struct estimate estimate)
+static void put_estimate(struct sheet *sheet, struct interval estimate)
 {
     sheet_number(sheet, estimate.value, 4);
     sheet_number(sheet, estimate.low, 4);
     sheet_number(sheet, estimate.high, 4);
 }
 
-static bool print_table(const struct range_curve *curve, const struct value_flags *flags,
+static bool print_table(const struct value_curve *curve, const struct value_flags *flags,
                         struct error *err)
 {
     static const char *const titles[] = {"range",     "regret",     "low", "high",
@@ -83,7 +83,7 @@ static bool print_table(const struct range_curve *curve, const struct value_flag
         sheet_text(&sheet, titles[i]);
     if (!isnan(flags->price))
         sheet_text(&sheet, "with price");
-    for (const struct range_point *p = curve->points; p < curve->points + curve->done; p++) {
+    for (const struct value_point *p = curve->points; p < curve->points + curve->done; p++) {
         sheet_row(&sheet);
         sheet_number(&sheet, p->range, 0);
         put_estimate(&sheet, p->regret);
@@ -95,7 +95,7 @@ static bool print_table(const struct range_curve *curve, const struct value_flag
     return sheet_print(&sheet, flags->format, stdout, err);
 }
 
-static bool print_result(const struct range_curve *curve, const struct value_flags *flags,
+static bool print_result(const struct value_curve *curve, const struct value_flags *flags,
                          struct error *err)
 {
     if ((flags->format == SHEET_TEXT && !value_figure_print(curve, flags->price, stdout, err)) ||
@@ -105,7 +105,7 @@ static bool print_result(const struct range_curve *curve, const struct value_fla
         return true;
     output_line("%s", "");
     output_line("Low and high bound 95%% intervals over %d test maps. Range 0 is no drone.",
-                curve->maps);
+                curve->rows);
     if (!isnan(flags->price))
         output_line("At %g a move the best range is %d, as chosen on the validation split.",
                     flags->price, curve->points[value_best_point(curve, flags->price)].range);
@@ -131,7 +131,7 @@ static bool measure(const struct invocation *call, const struct value_flags *fla
     const char *out = *flags->out ? flags->out : NULL;
     struct job_runner runner = {pool_from_flags(call, err), &callbacks, .folder = out};
     struct arena arena = {0};
-    struct range_curve curve;
+    struct value_curve curve;
     bool ok = runner.pool && job_runner_open_data(&runner, &request->settings.data, err) &&
               (!out || claim_folder(out, err)) &&
               value_measure(request, &runner, &curve, &arena, err);

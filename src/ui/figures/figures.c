@@ -60,7 +60,7 @@ struct route_rows {
     int width, height, across, rows;
 };
 
-static struct route_rows route_rows(const struct range_curve *curve, int page_width)
+static struct route_rows route_rows(const struct value_curve *curve, int page_width)
 {
     struct route_rows rows = {.width = MAX(2 * curve->grid.cols + 2, 16),
                               .height = curve->grid.rows + 2};
@@ -69,7 +69,7 @@ static struct route_rows route_rows(const struct range_curve *curve, int page_wi
     return rows;
 }
 
-static void draw_routes(struct area area, const struct range_curve *curve, struct route_rows rows)
+static void draw_routes(struct area area, const struct value_curve *curve, struct route_rows rows)
 {
     for (int i = 0; i + 1 < curve->done; i++)
         value_route_draw(NULL,
@@ -78,7 +78,7 @@ static void draw_routes(struct area area, const struct range_curve *curve, struc
                          curve, i + 1);
 }
 
-static bool write_value_figure(const struct range_curve *curve, double price, const char *path,
+static bool write_value_figure(const struct value_curve *curve, double price, const char *path,
                                struct error *err)
 {
     const struct value_picture picture = {curve, price, -1};
@@ -98,7 +98,7 @@ static bool write_value_figure(const struct range_curve *curve, double price, co
     return ok;
 }
 
-bool value_export(const struct range_curve *curve, double price, const char *folder,
+bool value_export(const struct value_curve *curve, double price, const char *folder,
                   struct error *err)
 {
     char path[PATH_SIZE];
@@ -131,7 +131,7 @@ static void print_canvas(const struct canvas *canvas, FILE *stream)
     }
 }
 
-bool value_figure_print(const struct range_curve *curve, double price, FILE *stream,
+bool value_figure_print(const struct value_curve *curve, double price, FILE *stream,
                         struct error *err)
 {
     const struct route_rows rows = route_rows(curve, TEXT_WIDTH);

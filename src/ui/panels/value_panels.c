@@ -6,7 +6,7 @@
 #include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 
-static struct plot range_plot(const struct panel *panel, const struct range_curve *curve,
+static struct plot range_plot(const struct panel *panel, const struct value_curve *curve,
                               const char *measure)
 {
     struct plot plot = {.x = {.name = "range, in moves", .whole = true},
@@ -20,9 +20,9 @@ static struct plot range_plot(const struct panel *panel, const struct range_curv
 
 void value_regret_draw(struct panels *panels, struct area area, const struct value_picture *picture)
 {
-    const struct range_curve *curve = picture->curve;
+    const struct value_curve *curve = picture->curve;
     const struct panel panel = panel_open(panels, area, "Test regret against range|Regret");
-    const struct range_point *points = curve->points;
+    const struct value_point *points = curve->points;
     struct plot plot = range_plot(&panel, curve, NULL);
     for (int i = 0; i < curve->done; i++)
         axis_include(&plot.y, fmax(points[i].regret.high, points[i].regret.value));
@@ -31,7 +31,7 @@ void value_regret_draw(struct panels *panels, struct area area, const struct val
     if (best >= 0)
         plot_moment(&plot, points[best].range, INK_GOOD);
     for (int i = 1; i < curve->done; i++) {
-        const struct range_point *a = &points[i - 1], *b = &points[i];
+        const struct value_point *a = &points[i - 1], *b = &points[i];
         plot_segment(&plot, a->range, a->regret.low, b->range, b->regret.low, INK_FAINT);
         plot_segment(&plot, a->range, a->regret.high, b->range, b->regret.high, INK_FAINT);
     }
@@ -50,10 +50,10 @@ void value_regret_draw(struct panels *panels, struct area area, const struct val
 
 void value_saving_draw(struct panels *panels, struct area area, const struct value_picture *picture)
 {
-    const struct range_curve *curve = picture->curve;
+    const struct value_curve *curve = picture->curve;
     const struct panel panel =
         panel_open(panels, area, "Path cost saved per extra move|Saving per move|Saving");
-    const struct range_point *points = curve->points;
+    const struct value_point *points = curve->points;
     struct plot plot = range_plot(&panel, curve, NULL);
     axis_include(&plot.y, picture->price);
     for (int i = 1; i < curve->done; i++) {
@@ -63,7 +63,7 @@ void value_saving_draw(struct panels *panels, struct area area, const struct val
     plot_begin(&plot, panel.inside);
     plot_level(&plot, picture->price, INK_GOOD);
     for (int i = 1; i < curve->done; i++) {
-        const struct estimate *saving = &points[i].saving;
+        const struct interval *saving = &points[i].saving;
         const double from = points[i - 1].range, to = points[i].range, middle = (from + to) / 2;
         plot_segment(&plot, middle, saving->low, middle, saving->high, INK_FAINT);
         plot_segment(&plot, from, saving->value, to, saving->value, series_ink(1));
@@ -74,7 +74,7 @@ void value_saving_draw(struct panels *panels, struct area area, const struct val
         plot_legend(&plot, INK_GOOD, "╌", "price");
 }
 
-void value_route_draw(struct panels *panels, struct area area, const struct range_curve *curve,
+void value_route_draw(struct panels *panels, struct area area, const struct value_curve *curve,
                       int point)
 {
     const struct route *route = curve->points[point].route;

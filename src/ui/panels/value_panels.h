@@ -5,7 +5,7 @@
 #include "opo/study/value.h"
 
 struct value_picture {
-    const struct range_curve *curve;
+    const struct value_curve *curve;
     double price; /* of a move; NaN for none */
     int selected; /* a point, or -1 */
 };
@@ -15,5 +15,5 @@ void value_regret_draw(struct panels *panels, struct area area,
                        const struct value_picture *picture);
 void value_saving_draw(struct panels *panels, struct area area,
                        const struct value_picture *picture);
-void value_route_draw(struct panels *panels, struct area area, const struct range_curve *curve,
+void value_route_draw(struct panels *panels, struct area area, const struct value_curve *curve,
                       int point);

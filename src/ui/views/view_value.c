@@ -61,7 +61,7 @@ static bool price_verb(const struct verb_call *call, struct error *err)
 static uint32_t point_cell(const void *context, int row, int column, char *text, size_t size)
 {
     const struct value_picture *picture = context;
-    const struct range_point *point = &picture->curve->points[row];
+    const struct value_point *point = &picture->curve->points[row];
     const bool measured = row < picture->curve->done;
     if (column == 0)
         snprintf(text, size, "%d", point->range);
@@ -91,7 +91,7 @@ static void draw_points(struct ui *ui, struct area area, const struct valuation 
                                                   {"95% interval", 12, true},
                                                   {"cost", 6, true},
                                                   {"saved/move", 10, true}};
-    const struct range_curve *curve = picture->curve;
+    const struct value_curve *curve = picture->curve;
     struct panel panel = panel_open(ui->panels, area, "Ranges");
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), curve->count,
                                                   picture->selected, point_cell, picture, 0});
@@ -135,7 +135,7 @@ static void draw_invitation(struct ui *ui, struct area area, const struct valuat
 static void draw_routes(struct ui *ui, struct area area, const struct value_picture *picture,
                         int width)
 {
-    const struct range_curve *curve = picture->curve;
+    const struct value_curve *curve = picture->curve;
     const int shown = CLAMP(area.width / width, 1, curve->count);
     const int first = CLAMP(picture->selected - (shown - 1) / 2, 0, curve->count - shown);
     for (int i = 0; i < shown; i++)
@@ -150,7 +150,7 @@ static void draw(struct ui *ui, void *opaque, struct area area)
         draw_invitation(ui, area, valuation);
         return;
     }
-    const struct range_curve *curve = &valuation->curve;
+    const struct value_curve *curve = &valuation->curve;
     const struct value_picture picture = {curve, ui->price, MIN(state->selected, curve->count - 1)};
     const int route_width = MAX(2 * curve->grid.cols + 2, 16);
     const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
