@@ -19,7 +19,7 @@ expect_json '.path[1] == [2,1]' opo path close.csv --start 1,0 --goal 1,2
 printf '%s\n' 1,1 -2,1 >negative.csv
 expect_error 1 'negative.csv: tile 1,0 costs -2' opo path negative.csv
 printf '%s\n' 1,1 1,nan >nan.csv
-expect_error 1 'nan.csv' opo path nan.csv
+expect_error 1 'the goal 1,1 is a barrier' opo path nan.csv
 printf '%s\n' 1e308,1e308 >huge.csv
 expect_error 1 'too large' opo path huge.csv
 expect_error 1 'goal 3,0 is outside the 3×4 grid' opo path costs.csv --goal 3,0
