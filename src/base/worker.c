@@ -18,7 +18,7 @@ static const double frame_seconds = 0.05;
 struct shared_block {
     atomic_int holders;
     struct arena arena;
-    const void *kept;
+    const void *kept[2];
     alignas(max_align_t) char contents[];
 };
 
@@ -112,18 +112,19 @@ const void *shared_block_hold(const void *block)
 
 void shared_block_release(const void *block)
 {
-    while (block && atomic_fetch_sub(&shared_block_of(block)->holders, 1) == 1) {
-        struct shared_block *unheld = shared_block_of(block);
-        block = unheld->kept;
-        arena_done(&unheld->arena);
-        free(unheld);
-    }
+    struct shared_block *header = block ? shared_block_of(block) : NULL;
+    if (!header || atomic_fetch_sub(&header->holders, 1) > 1)
+        return;
+    shared_block_release(header->kept[0]);
+    shared_block_release(header->kept[1]);
+    arena_done(&header->arena);
+    free(header);
 }
 
 void shared_block_keep(void *block, const void *other)
 {
-    shared_block_release(shared_block_of(block)->kept);
-    shared_block_of(block)->kept = shared_block_hold(other);
+    const void **kept = shared_block_of(block)->kept;
+    kept[kept[0] != NULL] = shared_block_hold(other);
 }
 
 void *arena_copy(struct arena *arena, const void *source, size_t bytes)

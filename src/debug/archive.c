@@ -46,10 +46,10 @@ static json_t *changed_settings(const struct settings *before, const struct sett
     return changes;
 }
 
-static json_t *edit_json(const struct edit *edit, const struct edit *previous, int tiles)
+static json_t *edit_json(const struct edit *edit, const struct edit *previous, int sensors)
 {
     json_t *change = edit->pi ? json_array() : changed_settings(previous->settings, edit->settings);
-    for (int i = 0; edit->pi && i < tiles; i++)
+    for (int i = 0; edit->pi && i < sensors; i++)
         json_array_append_new(change, json_real(edit->pi[i]));
     return json_pack("{sI ss ss so}", "step", (json_int_t)(edit->key / STAGE_COUNT), "stage",
                      stage_table[edit->key % STAGE_COUNT].name, "next",
@@ -57,11 +57,11 @@ static json_t *edit_json(const struct edit *edit, const struct edit *previous, i
                      change);
 }
 
-static json_t *branch_json(const struct branch *branch, int tiles)
+static json_t *branch_json(const struct branch *branch, int sensors)
 {
     json_t *edits = json_array();
     for (int i = branch->fork.edits; i < branch->edit_count; i++)
-        json_array_append_new(edits, edit_json(branch->edits[i], branch->edits[i - 1], tiles));
+        json_array_append_new(edits, edit_json(branch->edits[i], branch->edits[i - 1], sensors));
     return json_pack("{si si ss si so}", "number", branch->number, "parent",
                      branch->parent ? branch->parent->number : 0, "label", branch->label,
                      "inherited", branch->fork.edits - 1, "edits", edits);
@@ -70,14 +70,14 @@ static json_t *branch_json(const struct branch *branch, int tiles)
 static bool write_index(const struct timeline *timeline, struct error *err)
 {
     char path[PATH_SIZE];
-    const int tiles = grid_size(dataset_shape(timeline->data)->grid);
+    const int sensors = timeline_sensors(timeline);
     json_t *list = json_array();
     json_array_extend(list, timeline->left_out);
     size_t at = 0;
     for (int i = 1; i < timeline->branch_count; i++) {
         while (at < json_array_size(list) && number_at(list, at) < timeline->branches[i]->number)
             at++;
-        json_array_insert_new(list, at, branch_json(timeline->branches[i], tiles));
+        json_array_insert_new(list, at, branch_json(timeline->branches[i], sensors));
     }
     json_t *root =
         json_pack("{ss si si so}", "format", BRANCHES_FORMAT, "version", BRANCHES_VERSION,

@@ -26,7 +26,7 @@ static void learn_metrics(struct branch *branch, const struct metrics *metrics)
 /* An edit of π may have been listed, and not yet saved, when opo was killed. */
 static bool lacks_edit(const struct timeline *timeline, const struct edit *edit, int64_t key)
 {
-    const size_t bytes = (size_t)grid_size(dataset_shape(timeline->data)->grid) * sizeof(double);
+    const size_t bytes = (size_t)timeline_sensors(timeline) * sizeof(double);
     return edit->pi && edit->key == key &&
            memcmp(edit->pi, trainer_current(timeline->branch->trainer).pi, bytes) != 0;
 }
@@ -155,21 +155,21 @@ static bool read_settings(json_t *changes, struct settings *settings, struct err
 static bool read_edit(struct timeline *timeline, struct branch *branch, json_t *entry, double *pi,
                       struct error *err)
 {
-    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    const size_t sensors = (size_t)timeline_sensors(timeline);
     const struct edit *previous = branch->edits[branch->edit_count - 1];
     json_int_t step;
     const char *stage, *next;
     json_t *values = NULL, *changes = NULL;
     if (json_unpack(entry, "{sI ss ss s?o s?o}", "step", &step, "stage", &stage, "next", &next,
                     "pi", &values, "settings", &changes) != 0 ||
-        (values && json_array_size(values) != tiles))
+        (values && json_array_size(values) != sensors))
         return FAIL(err, "an edit of branch %d is malformed", branch->number);
     struct settings settings = *previous->settings;
     const struct edit edit = {key_of(step, stage), key_of(step, next), &settings,
                               values ? pi : NULL};
     if (edit.key < previous->key_after || edit.key_after < edit.key)
         return FAIL(err, "the edits of branch %d are out of order", branch->number);
-    for (size_t i = 0; values && i < tiles; i++)
+    for (size_t i = 0; values && i < sensors; i++)
         pi[i] = json_number_value(json_array_get(values, i));
     return read_settings(changes, &settings, err) && branch_append(timeline, branch, edit, err);
 }
@@ -183,7 +183,7 @@ static bool read_edits(struct timeline *timeline, struct branch *branch, int inh
         json_unpack(edits, "[{sI ss}]", "step", &step, "stage", &stage) != 0 ||
         key_of(step, stage) < 0)
         return FAIL(err, "branch %d does not say where it leaves its parent", branch->number);
-    double *pi = calloc((size_t)grid_size(dataset_shape(timeline->data)->grid), sizeof *pi);
+    double *pi = calloc((size_t)timeline_sensors(timeline), sizeof *pi);
     bool ok = (pi || FAIL_MEMORY(err)) &&
               branch_inherit(branch, (struct position){key_of(step, stage), inherited + 1}, err);
     for (size_t i = 0; ok && i < json_array_size(edits); i++)

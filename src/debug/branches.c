@@ -35,7 +35,7 @@ bool timeline_has_room(const struct timeline *timeline, struct error *err)
 struct branch *branch_add(struct timeline *timeline, int number, struct branch *parent,
                           struct trainer *trainer, struct error *err)
 {
-    const struct grid grid = dataset_shape(timeline->data)->grid;
+    const int sensors = timeline_sensors(timeline);
     struct branch *branch = calloc(1, sizeof *branch);
     if (!branch) {
         FAIL_MEMORY(err);
@@ -48,7 +48,7 @@ struct branch *branch_add(struct timeline *timeline, int number, struct branch *
         branch->phase_starts[phase] = -1;
     branch->policy = (struct kept_policy){
         arena_take(arena, tensor_bytes(trainer_tensor(trainer, "weights")), 1),
-        ARENA_ARRAY(arena, double, grid_size(grid)), arena_take(arena, route_bytes(grid), 1)};
+        ARENA_ARRAY(arena, double, sensors), arena_take(arena, route_size(sensors), 1)};
     if (arena->failed ? !FAIL_MEMORY(err) : !timeline_has_room(timeline, err)) {
         branch_delete(branch);
         return NULL;
@@ -72,9 +72,9 @@ bool branch_append(struct timeline *timeline, struct branch *branch, struct edit
                    struct error *err)
 {
     struct arena *arena = &timeline->arena;
-    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    const size_t sensors = (size_t)timeline_sensors(timeline);
     if (edit.pi) {
-        edit.pi = arena_copy(arena, edit.pi, tiles * sizeof(double));
+        edit.pi = arena_copy(arena, edit.pi, sensors * sizeof(double));
         edit.settings = branch->edits[branch->edit_count - 1]->settings;
     } else {
         edit.settings = arena_copy(arena, edit.settings, sizeof *edit.settings);

@@ -158,7 +158,7 @@ bool timeline_park(struct timeline *timeline, struct error *err)
 {
     struct branch *branch = timeline->branch;
     const struct policy policy = trainer_current(branch->trainer);
-    const struct grid grid = dataset_shape(timeline->data)->grid;
+    const int sensors = timeline_sensors(timeline);
     if (!history_keep(timeline, err))
         return false;
     branch->parked = timeline->position;
@@ -167,8 +167,8 @@ bool timeline_park(struct timeline *timeline, struct error *err)
     branch->visit = ++timeline->visits;
     memcpy(branch->policy.weights, policy.weights,
            tensor_bytes(trainer_tensor(branch->trainer, "weights")));
-    memcpy(branch->policy.pi, policy.pi, (size_t)grid_size(grid) * sizeof(double));
-    memcpy(branch->policy.route, policy.route, route_bytes(grid));
+    memcpy(branch->policy.pi, policy.pi, (size_t)sensors * sizeof(double));
+    memcpy(branch->policy.route, policy.route, route_size(sensors));
     return true;
 }
 

@@ -131,9 +131,9 @@ static struct moment moment_of(const struct driver *driver)
 {
     const struct timeline *timeline = &driver->timeline;
     const struct trainer *trainer = timeline->branch->trainer;
-    const size_t tiles = (size_t)grid_size(dataset_shape(timeline->data)->grid);
+    const size_t sensors = (size_t)timeline_sensors(timeline);
     return (struct moment){timeline_progress(timeline),
-                           checksum(trainer_current(trainer).route->seen, tiles, 0), trainer};
+                           checksum(trainer_current(trainer).route->seen, sensors, 0), trainer};
 }
 
 static bool breaks(struct driver *driver, const struct moment *before)

@@ -70,7 +70,7 @@ static bool change_pi(struct timeline *timeline, const struct request *request, 
 {
     if (request->block)
         return timeline_edit(timeline, NULL, request->block, "π replaced", err);
-    const size_t bytes = (size_t)grid_size(dataset_shape(timeline->data)->grid) * sizeof(double);
+    const size_t bytes = (size_t)timeline_sensors(timeline) * sizeof(double);
     double *pi = malloc(bytes);
     if (!pi)
         return FAIL_MEMORY(err);

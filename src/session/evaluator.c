@@ -7,31 +7,30 @@
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 
-enum { AGREEMENT_TILES = 144 };
+enum { AGREEMENT_SENSORS = 144 };
 
 /* While training runs, the evaluator rests this many times as long as it worked. */
 static const double rest_factor = 9;
 
-struct scored_map {
-    int map;
-    double chosen, optimal;
+struct scored_row {
+    int row;
+    double chosen, optimal, regret;
 };
 
 static int worst_first(const void *first, const void *second)
 {
-    const struct scored_map *a = first, *b = second;
-    const double difference = b->chosen * a->optimal - a->chosen * b->optimal;
-    return difference < 0 ? -1 : difference > 0 ? 1 : a->map - b->map;
+    const struct scored_row *a = first, *b = second;
+    return a->regret > b->regret ? -1 : a->regret < b->regret ? 1 : a->row - b->row;
 }
 
-static bool rank_maps(const struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
+static bool rank_rows(const struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
                       struct ranking *ranking, struct arena *arena, struct error *err)
 {
     const int count = dataset_count(evaluator->data, SPLIT_VAL);
     int *maps = ARENA_ARRAY(arena, int, count);
     double *chosen = ARENA_ARRAY(arena, double, count),
            *optimal = ARENA_ARRAY(arena, double, count);
-    struct scored_map *scored = ARENA_ARRAY(arena, struct scored_map, count);
+    struct scored_row *scored = ARENA_ARRAY(arena, struct scored_row, count);
     struct evaluation result;
     if (arena->failed)
         return FAIL_MEMORY(err);
@@ -39,10 +38,10 @@ static bool rank_maps(const struct evaluator *evaluator, const struct trainer_sn
                             snapshot->current.policy.route->seen, &result, chosen, optimal, err))
         return false;
     for (int i = 0; i < count; i++)
-        scored[i] = (struct scored_map){i, chosen[i], optimal[i]};
+        scored[i] = (struct scored_row){i, chosen[i], optimal[i], regret_of(dataset_problem(evaluator->data), chosen[i], optimal[i])};
     qsort(scored, (size_t)count, sizeof *scored, worst_first);
     for (int i = 0; i < count; i++) {
-        maps[i] = scored[i].map;
+        maps[i] = scored[i].row;
         chosen[i] = scored[i].chosen;
         optimal[i] = scored[i].optimal;
     }
@@ -51,10 +50,10 @@ static bool rank_maps(const struct evaluator *evaluator, const struct trainer_sn
     return true;
 }
 
-static void correlate(struct agreement *agreement, int tiles)
+static void correlate(struct agreement *agreement, int sensors)
 {
     double n = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0, alike = 0;
-    for (int i = 0; i < tiles; i++) {
+    for (int i = 0; i < sensors; i++) {
         const double promised = agreement->promised[i], real = agreement->real[i];
         if (isnan(real))
             continue;
@@ -71,39 +70,35 @@ static void correlate(struct agreement *agreement, int tiles)
     agreement->same_sign = spread > 0 ? alike / n : NAN;
 }
 
-struct trial {
-    const struct settings *settings;
-    int tiles;
-    uint8_t *photos, *seen;
-    float *costs;
-    double *promised, *real; /* means over the maps */
-    int maps;
-};
-
-static bool try_flips(const struct evaluator *evaluator, const struct trial *trial, int map,
-                      struct error *err)
+/* Adds one row's share to the means. */
+static bool try_flips(const struct evaluator *evaluator, const struct policy_snapshot *policy,
+                      int index, int rows, double *promised, double *real, struct error *err)
 {
+    const struct data_counts counts = *dataset_counts(evaluator->data);
     struct predictor *predictor = evaluator->cache.predictor;
-    struct probe probe;
-    dataset_photos(evaluator->data, SPLIT_VAL, map, NULL, trial->photos);
-    dataset_costs(evaluator->data, SPLIT_VAL, map, trial->costs);
-    if (!predictor_probe(predictor, trial->settings, trial->photos, trial->seen, trial->costs,
-                         (uint64_t)map, &probe, err))
-        return false;
-    const double loss = probe.loss;
-    for (int i = 0; i < trial->tiles; i++)
-        trial->promised[i] += (trial->seen[i] ? -1.0 : 1.0) * probe.seen_gradient[i] / trial->maps;
-    for (int i = 0; i < trial->tiles && !cancelled(worker_cancel_flag(evaluator->worker)); i++) {
-        if (isnan(trial->real[i]))
-            continue;
-        trial->seen[i] ^= 1;
-        if (!predictor_probe(predictor, trial->settings, trial->photos, trial->seen, trial->costs,
-                             (uint64_t)map, &probe, err))
-            return false;
-        trial->seen[i] ^= 1;
-        trial->real[i] += (probe.loss - loss) / trial->maps;
+    struct arena arena = {0}, scratch = {0};
+    float *readings = ARENA_ARRAY(&arena, float, (size_t)counts.sensors * counts.readings);
+    float *costs = ARENA_ARRAY(&arena, float, counts.costs);
+    uint8_t *seen = arena_copy(&arena, policy->policy.route->seen, (size_t)counts.sensors);
+    struct row_result row = {.readings = readings, .seen = seen, .true_costs = costs}, flipped = row;
+    bool ok = !arena.failed || FAIL_MEMORY(err);
+    if (ok) {
+        dataset_readings(evaluator->data, SPLIT_VAL, index, NULL, readings);
+        dataset_costs(evaluator->data, SPLIT_VAL, index, costs);
+        ok = predictor_trace(predictor, &policy->settings, (uint64_t)index, &row, &arena, err);
     }
-    return true;
+    for (int i = 0; ok && i < counts.sensors && !cancelled(worker_cancel_flag(evaluator->worker)); i++) {
+        if (isnan(real[i]))
+            continue;
+        promised[i] += (seen[i] ? -1.0 : 1.0) * row.seen_gradient[i] / rows;
+        seen[i] ^= 1;
+        ok = predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &scratch, err);
+        seen[i] ^= 1;
+        real[i] += (flipped.loss - row.loss) / rows;
+        arena_done(&scratch);
+    }
+    arena_done(&arena);
+    return ok;
 }
 
 static struct series extend_trend(struct evaluator *evaluator,
@@ -133,32 +128,21 @@ static struct series extend_trend(struct evaluator *evaluator,
 static bool measure_agreement(struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
                               struct agreement *agreement, struct arena *arena, struct error *err)
 {
-    const struct map_shape *shape = dataset_shape(evaluator->data);
-    const struct policy_snapshot *policy = &snapshot->current;
-    const int tiles = grid_size(shape->grid);
-    const int maps = policy->settings.model.kind == MODEL_VIT ? 4 : 16;
-    const struct trial trial = {&policy->settings,
-                                tiles,
-                                arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape)),
-                                arena_copy(arena, policy->policy.route->seen, (size_t)tiles),
-                                ARENA_ARRAY(arena, float, tiles),
-                                ARENA_ARRAY(arena, double, tiles),
-                                ARENA_ARRAY(arena, double, tiles),
-                                MIN(maps, dataset_count(evaluator->data, SPLIT_VAL))};
+    const int sensors = dataset_counts(evaluator->data)->sensors;
+    const bool slow = model_kind_of(snapshot->current.settings.model.kind)->has_attention;
+    const int rows = MIN(slow ? 4 : 16, dataset_count(evaluator->data, SPLIT_VAL));
+    double *promised = ARENA_ARRAY(arena, double, sensors), *real = ARENA_ARRAY(arena, double, sensors);
     if (arena->failed)
         return FAIL_MEMORY(err);
     struct rng rng = rng_from(0);
-    for (int i = 0; i < tiles; i++)
-        if (rng_below(&rng, tiles) >= AGREEMENT_TILES)
-            trial.promised[i] = trial.real[i] = NAN;
-    for (int map = 0; map < trial.maps; map++)
-        if (!try_flips(evaluator, &trial, map, err))
+    for (int i = 0; i < sensors; i++)
+        if (rng_below(&rng, sensors) >= AGREEMENT_SENSORS)
+            promised[i] = real[i] = NAN;
+    for (int row = 0; row < rows; row++)
+        if (!try_flips(evaluator, &snapshot->current, row, rows, promised, real, err))
             return false;
-    *agreement = (struct agreement){.step = snapshot->progress.status.step,
-                                    .maps = trial.maps,
-                                    .promised = trial.promised,
-                                    .real = trial.real};
-    correlate(agreement, tiles);
+    *agreement = (struct agreement){snapshot->progress.status.step, rows, promised, .real = real};
+    correlate(agreement, sensors);
     if (!cancelled(worker_cancel_flag(evaluator->worker)))
         agreement->trend = extend_trend(evaluator, snapshot, agreement->correlation, arena);
     return !arena->failed || FAIL_MEMORY(err);
@@ -172,9 +156,9 @@ static bool analyse(struct evaluator *evaluator, const struct analysis_request *
     struct arena *arena = shared_block_arena(analysis);
     struct evaluation what_if = {.regret = NAN};
     const bool ok = predictor_cache_load(&evaluator->cache, &snapshot->current,
-                                         dataset_shape(evaluator->data), err) &&
+                                         evaluator->data, err) &&
                     (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
-                     rank_maps(evaluator, snapshot, &analysis->ranking, arena, err)) &&
+                     rank_rows(evaluator, snapshot, &analysis->ranking, arena, err)) &&
                     (!request->seen ||
                      predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
                                         request->seen, &what_if, NULL, NULL, err)) &&

@@ -1,10 +1,10 @@
 #include "predictor_cache.h"
 
 bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy,
-                          const struct map_shape *shape, struct error *err)
+                          const struct dataset *data, struct error *err)
 {
     if (cache->model_id != policy->model_id) {
-        struct predictor *predictor = predictor_new(&policy->settings, shape, NULL, err);
+        struct predictor *predictor = predictor_for_data(&policy->settings, data, NULL, err);
         if (!predictor)
             return false;
         predictor_cache_done(cache);

@@ -11,5 +11,5 @@ struct predictor_cache {
 
 /* The policy must last while the predictor is used. */
 bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy,
-                          const struct map_shape *shape, struct error *err);
+                          const struct dataset *data, struct error *err);
 void predictor_cache_done(struct predictor_cache *cache);

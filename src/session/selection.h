@@ -1,5 +1,5 @@
 /* What the user has chosen to look at, and the frame that shows it. All of this runs on the
- * screen's thread, at the cost of one map's prediction, so it never waits for training. */
+ * screen's thread, at the cost of one row's prediction, so it never waits for training. */
 #pragma once
 
 #include "evaluator.h"
@@ -12,31 +12,29 @@ struct paint {
     int map, tile;
 };
 
-enum override { AS_FLOWN, REVEALED, HIDDEN };
+enum override { AS_CHOSEN, REVEALED, HIDDEN };
 
-/* Arrays are (tiles) unless noted. */
+/* Arrays are (sensors) unless noted. */
 struct selection {
     const struct dataset *data;
     const struct map_shape *shape;
-    int tiles;
-    struct tile cursor;
+    struct data_counts counts;
+    int cursor;
 
     enum split split;
-    int map;
-    uint8_t *photos; /* (tiles, tile bytes) */
-    float *costs;
+    int row;
+    float *readings, *costs; /* as the data set gives them, but for paint */
     uint8_t *painted;
     struct paint paints[MAX_PAINTS]; /* cheapest first */
     int paint_count;
 
     uint8_t *overrides; /* of enum override */
     bool drawing;
-    int32_t *strokes; /* (ROUTE_MAX_RANGE + 1): the drawn walk, without the way home */
+    int32_t strokes[ROUTE_MAX_RANGE + 1]; /* the drawn walk, without the way home */
     int stroke_count;
     struct route *drawn;
-    int64_t changes; /* to which tiles are seen */
+    int64_t changes; /* to which sensors are seen */
 
-    struct path_solver *solver;
     struct predictor_cache cache, compared_cache;
     struct arena arena;
 };
@@ -45,19 +43,23 @@ bool selection_init(struct selection *selection, const struct dataset *data, str
 void selection_done(struct selection *selection);
 
 /* Loses the repainting. */
-void selection_show_map(struct selection *selection, enum split split, int map);
+void selection_show_row(struct selection *selection, enum split split, int row);
 
-/* Whether a drawn route, or a revealed or hidden tile, is in force. */
-bool selection_changes_tiles(const struct selection *selection);
+/* With no regrets. */
+struct what_if selection_what_if(const struct selection *selection);
 
-/* seen (tiles): the drawn route or else `learnt`, with tiles revealed and hidden. */
+/* Whether a drawn route, or a revealed or hidden sensor, is in force; and the end of those. */
+bool selection_changes_seen(const struct selection *selection);
+void selection_reset_seen(struct selection *selection);
+
+/* seen (sensors): the drawn route or else `learnt`, with sensors revealed and hidden. */
 void selection_seen(const struct selection *selection, const struct route *learnt, uint8_t *seen);
 
-/* A block that holds the snapshot, and points into the selection and `analysis` (may be NULL). */
-struct frame *selection_frame(struct selection *selection, const struct trainer_snapshot *snapshot,
-                              const struct analysis *analysis, unsigned wanted, struct error *err);
+/* frame.c: a shared block. `wanted` is of enum detail, and `analysis` may be NULL. */
+struct frame *frame_new(struct selection *selection, const struct trainer_snapshot *snapshot,
+                        const struct analysis *analysis, unsigned wanted, struct error *err);
 
-/* tensor_list.c: lists the tensors. With a model, the layers' and the probe's too. */
-void list_tensors(struct frame_details *details, const struct frame *frame,
+/* tensor_list.c: lists the tensors. With a model, the layers' and the traced row's too. */
+void list_tensors(struct frame_details *details, const struct prediction *prediction,
                   const struct trainer_snapshot *snapshot, const struct model *model,
                   struct arena *arena);

@@ -56,7 +56,7 @@ static bool set_up(struct session *session, const struct session_options *option
         return false;
     attach_own_parts(session);
     session->snapshot = shared_block_hold(worker_frame(driver->worker));
-    session->frame = selection_frame(&session->selection, session->snapshot, NULL, 0, err);
+    session->frame = frame_new(&session->selection, session->snapshot, NULL, 0, err);
     return session->frame && session_add_breakpoint(session, "nan", err) &&
            session_post(session,
                         (struct request){.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME},
@@ -100,7 +100,6 @@ void session_delete(struct session *session)
     worker_delete(session->value_worker);
     shared_block_release(session->frame);
     shared_block_release(session->snapshot);
-    shared_block_release(session->framed_analysis);
     selection_done(&session->selection);
     timeline_done(&session->driver.timeline);
     pool_delete(session->pool);
@@ -156,7 +155,7 @@ void session_update(struct session *session)
             latch(session, session->parts[i].worker);
     if (session->selection.stroke_count &&
         session->selection.drawn->length - 1 > session->snapshot->progress.range)
-        what_if_reset_tiles(&session->selection); /* the range has shrunk under the drawn route */
+        selection_reset_seen(&session->selection); /* the range has shrunk under the drawn route */
     if (*session->deferred && !session_parts_busy(session))
         run_deferred(session);
     session_request_analysis(session);

@@ -115,7 +115,7 @@ static struct analysis_key wanted_analysis(const struct session *session)
     const struct trainer_snapshot *snapshot = session->snapshot;
     unsigned details =
         (session->details | session->pinned_details) & (DETAIL_MAPS | DETAIL_AGREEMENT);
-    if (selection_changes_tiles(selection))
+    if (selection_changes_seen(selection))
         details |= DETAIL_REGRETS;
     return (struct analysis_key){details, selection->changes, snapshot->name};
 }
@@ -142,8 +142,8 @@ void session_request_analysis(struct session *session)
     if (!key.details || asked || requests_pending(session) ||
         (answers(session, session->asked, key) && worker_busy(worker)))
         return;
-    const bool altered = selection_changes_tiles(&session->selection);
-    uint8_t *seen = altered ? shared_block_new((size_t)session->selection.tiles) : NULL;
+    const bool altered = selection_changes_seen(&session->selection);
+    uint8_t *seen = altered ? shared_block_new((size_t)session->selection.counts.sensors) : NULL;
     if (seen)
         selection_seen(&session->selection, session->snapshot->current.policy.route, seen);
     const struct analysis_request request = {key, shared_block_hold(session->snapshot), seen};
@@ -197,9 +197,9 @@ const struct frame *session_frame_with(struct session *session, unsigned details
         return session->frame;
     struct error err;
     const struct analysis *analysis =
-        session->evaluator.worker ? worker_frame(session->evaluator.worker) : NULL;
+        worker_frame(session->evaluator.worker);
     struct frame *frame =
-        selection_frame(&session->selection, session->snapshot, analysis, details, &err);
+        frame_new(&session->selection, session->snapshot, analysis, details, &err);
     session->stale = false;
     session->framed_details = details;
     if (!frame) {
@@ -207,8 +207,6 @@ const struct frame *session_frame_with(struct session *session, unsigned details
         return session->frame;
     }
     shared_block_release(session->frame);
-    shared_block_release(session->framed_analysis);
-    session->framed_analysis = shared_block_hold(analysis);
     return session->frame = frame;
 }
 

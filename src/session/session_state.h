@@ -27,7 +27,6 @@ struct session {
     int breakpoints_made;
 
     struct evaluator evaluator;
-    const struct analysis *framed_analysis; /* the one that the frame points into */
     struct analysis_key asked;
     unsigned details, pinned_details; /* for the view, and by `analyse` */
 
@@ -68,16 +67,14 @@ extern const struct verb run_verbs[], break_verbs[], edit_verbs[], look_verbs[],
 
 bool session_add_breakpoint(struct session *session, const char *text, struct error *err);
 
-/* verb.c */
-bool verb_read_tile(const struct session *session, const char *word, struct tile *tile,
-                    struct error *err);
+/* verb.c: a NULL word is the sensor under the cursor. */
+bool verb_read_sensor(const struct session *session, const char *word, int *sensor, struct error *err);
 
 /* verbs_break.c */
 void complete_conditions(const struct verb_call *call, struct completions *completions);
 
 /* verbs_what_if.c: moves the cursor, and the drawn route's end with it. */
-bool what_if_move_cursor(struct session *session, struct tile to, struct error *err);
-void what_if_reset_tiles(struct selection *selection);
+bool what_if_move_cursor(struct session *session, int to, struct error *err);
 
 /* values.c */
 void complete_values(const struct verb_call *call, struct completions *completions);

@@ -7,7 +7,7 @@
 #include "opo/base/text.h"
 #include "selection.h"
 
-enum { MAP_TENSORS = 8 };
+enum { ROW_TENSORS = 9 };
 
 struct tensor_list {
     struct frame_details *details;
@@ -58,7 +58,7 @@ static const void *state_values(const struct trainer_snapshot *snapshot, const c
 
 /* Leaves out the unused ends of arrays, and what is only bookkeeping. */
 static void add_state(const struct tensor_list *out, const struct trainer_snapshot *snapshot,
-                      int tiles)
+                      int sensors)
 {
     for (int i = 0; i < snapshot->tensor_count; i++) {
         struct tensor tensor = snapshot->tensors[i];
@@ -69,10 +69,10 @@ static void add_state(const struct tensor_list *out, const struct trainer_snapsh
         if (starts_with(tensor.name, "perturbed."))
             tensor.shape[0] = MAX(snapshot->perturbed_count, 1);
         if (strcmp(tensor.name, "perturbed.routes") == 0) {
-            uint8_t *seen = arena_take(out->arena, MAX_PERTURBED_ROUTES, (size_t)tiles);
+            uint8_t *seen = arena_take(out->arena, MAX_PERTURBED_ROUTES, (size_t)sensors);
             for (int k = 0; seen && k < snapshot->perturbed_count; k++)
-                memcpy(seen + (size_t)k * tiles, snapshot->perturbed[k]->seen, (size_t)tiles);
-            tensor.shape[1] = tiles;
+                memcpy(seen + (size_t)k * sensors, snapshot->perturbed[k]->seen, (size_t)sensors);
+            tensor.shape[1] = sensors;
             values = seen;
         }
         if (tensor.rank > 0 && strcmp(tensor.name, "best.route.walk") != 0)
@@ -92,52 +92,49 @@ static void add_layers(const struct tensor_list *out, const struct trainer_snaps
     }
 }
 
-static void add_map(const struct tensor_list *out, const struct frame *frame)
+/* As a grid if it is drawn as one. */
+static struct tensor shaped_like(const struct drawing *drawing, const char *name, enum tensor_type type)
 {
-    const struct probe *probe = out->details->probe;
-    const struct grid grid = frame->shape->grid;
-    const int side = frame->shape->tile_size;
-    const struct {
-        const char *name;
-        enum tensor_type type;
-        const void *values;
-        const float *gradient;
-    } grids[MAP_TENSORS - 1] = {
-        {"seen", TENSOR_U8, frame->outcome.seen, probe->seen_gradient},
-        {"costs", TENSOR_F32, frame->map.costs, NULL},
-        {"predicted", TENSOR_F32, probe->costs, probe->cost_gradient},
-        {"predicted.gradient", TENSOR_F32, probe->cost_gradient, NULL},
-        {"seen.gradient", TENSOR_F32, probe->seen_gradient, NULL},
-        {"path", TENSOR_U8, frame->outcome.on_path, NULL},
-        {"best", TENSOR_U8, frame->map.on_best_path, NULL},
-    };
-    add(out, "map.",
-        (struct tensor){"photos", TENSOR_U8, 4, {grid_size(grid), side, side, 3}, NULL},
-        frame->map.photos, NULL);
-    for (int i = 0; i < COUNT_OF(grids); i++)
-        add(out, "map.",
-            (struct tensor){grids[i].name, grids[i].type, 2, {grid.rows, grid.cols}, NULL},
-            grids[i].values, grids[i].gradient);
+    if (drawing->kind == DRAWING_GRID)
+        return (struct tensor){name, type, 2, {drawing->grid.rows, drawing->grid.cols}, NULL};
+    return (struct tensor){name, type, 1, {drawing->count}, NULL};
 }
 
-void list_tensors(struct frame_details *details, const struct frame *frame,
+static void add_row(const struct tensor_list *out, const struct prediction *prediction)
+{
+    const struct row_result *row = &prediction->row;
+    const struct drawing *sensors = prediction->sensors, *costs = &prediction->problem->drawing;
+    const int side = prediction->shape->tile_size;
+    add(out, "map.", (struct tensor){"photos", TENSOR_U8, 4, {sensors->count, side, side, 3}, NULL},
+        prediction->photos, NULL);
+    add(out, "map.", shaped_like(sensors, "seen", TENSOR_U8), row->seen, row->seen_gradient);
+    add(out, "map.", shaped_like(costs, "costs", TENSOR_F32), row->true_costs, NULL);
+    add(out, "map.", shaped_like(costs, "predicted", TENSOR_F32), row->costs, row->cost_gradient);
+    add(out, "map.", shaped_like(costs, "predicted.raw", TENSOR_F32), row->raw_costs, NULL);
+    add(out, "map.", shaped_like(costs, "predicted.gradient", TENSOR_F32), row->cost_gradient, NULL);
+    add(out, "map.", shaped_like(sensors, "seen.gradient", TENSOR_F32), row->seen_gradient, NULL);
+    add(out, "map.", shaped_like(costs, "path", TENSOR_F32), row->decision, NULL);
+    add(out, "map.", shaped_like(costs, "best", TENSOR_F32), row->best_decision, NULL);
+}
+
+void list_tensors(struct frame_details *details, const struct prediction *prediction,
                   const struct trainer_snapshot *snapshot, const struct model *model,
                   struct arena *arena)
 {
     int layers = 0, count = 0;
     const struct tensor_place *places = model ? model_weight_places(model, &layers) : NULL;
     const struct activation *passed =
-        model ? model_activations(details->probe->pass, &count) : NULL;
-    const int most = snapshot->tensor_count + layers + MAP_TENSORS + count;
+        model ? model_activations(prediction->row.pass, &count) : NULL;
+    const int most = snapshot->tensor_count + layers + ROW_TENSORS + count;
     const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most), arena};
     details->tensors = out.list;
     if (!out.list)
         return;
-    add_state(&out, snapshot, grid_size(frame->shape->grid));
+    add_state(&out, snapshot, prediction->sensors->count);
     if (!model)
         return;
     add_layers(&out, snapshot, places, layers);
-    add_map(&out, frame);
+    add_row(&out, prediction);
     for (int i = 0; i < count; i++)
         add(&out, "pass.",
             (struct tensor){

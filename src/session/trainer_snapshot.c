@@ -34,19 +34,19 @@ static void tell_stages(struct train_progress *progress, const struct timeline *
     progress->stages &= ~for_pi;
     if (!isnan(progress->status.record.pi_gradient_norm))
         progress->stages |=
-            trainer_settings(trainer)->pi_update == PI_BLACKBOX ? for_pi : 1U << STAGE_PERTURB;
+            pi_update_of(trainer_settings(trainer))->counterfactual ? for_pi : 1U << STAGE_PERTURB;
 }
 
 static void copy_policy(struct policy_snapshot *copy, const struct branch *branch, int edits,
-                        struct policy policy, struct grid grid, struct arena *arena)
+                        struct policy policy, int sensors, struct arena *arena)
 {
     const size_t weight_bytes = tensor_bytes(trainer_tensor(branch->trainer, "weights"));
     copy->settings = *branch->edits[edits - 1]->settings;
     copy->model_id = branch->edits[0];
     copy->policy = (struct policy){
         arena_copy(arena, policy.weights, weight_bytes),
-        arena_copy(arena, policy.pi, (size_t)grid_size(grid) * sizeof(double)),
-        arena_copy(arena, policy.route, route_bytes(grid)),
+        arena_copy(arena, policy.pi, (size_t)sensors * sizeof(double)),
+        arena_copy(arena, policy.route, route_size(sensors)),
     };
 }
 
@@ -103,7 +103,7 @@ static void tell_branches(struct trainer_snapshot *snapshot, const struct timeli
         copy_policy(
             &snapshot->compared_policy, compared, compared->parked.edits,
             (struct policy){compared->policy.weights, compared->policy.pi, compared->policy.route},
-            dataset_shape(timeline->data)->grid, arena);
+            timeline_sensors(timeline), arena);
 }
 
 struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
@@ -115,19 +115,19 @@ struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
     struct arena *arena = shared_block_arena(snapshot);
     const struct branch *branch = timeline->branch;
     const struct trainer *trainer = branch->trainer;
-    const struct grid grid = dataset_shape(timeline->data)->grid;
+    const int sensors = timeline_sensors(timeline);
     const struct position here = timeline->position;
 
     snapshot->name = (struct state_name){branch->edits[here.edits - 1], here.key};
     snapshot->progress = timeline_progress(timeline);
     tell_stages(&snapshot->progress, timeline);
-    copy_policy(&snapshot->current, branch, here.edits, trainer_current(trainer), grid, arena);
-    snapshot->closed = arena_copy(arena, trainer_closed(trainer), (size_t)grid_size(grid));
+    copy_policy(&snapshot->current, branch, here.edits, trainer_current(trainer), sensors, arena);
+    snapshot->closed = arena_copy(arena, trainer_closed(trainer), (size_t)sensors);
     copy_tensors(snapshot, trainer, all_tensors, arena);
     snapshot->perturbed_count = trainer_perturbed_count(trainer);
     for (int i = 0; i < snapshot->perturbed_count; i++)
         snapshot->perturbed[i] =
-            arena_copy(arena, trainer_perturbed_route(trainer, i), route_bytes(grid));
+            arena_copy(arena, trainer_perturbed_route(trainer, i), route_size(sensors));
     tell_branches(snapshot, timeline, compared, arena);
     if (!arena->failed)
         return snapshot;

@@ -175,7 +175,7 @@ static void interruptions_change_nothing(void **state)
         require_ok(session_execute(session, lines[rng_below(&rng, COUNT_OF(lines))], &err), err);
         session_want(session, (unsigned)rng_below(&rng, 2 * DETAIL_BRANCHES));
         session_update(session);
-        assert_non_null(session_frame(session)->outcome.costs);
+        assert_non_null(session_frame(session)->prediction.row.costs);
     }
     run(session, "pause\ncontinue");
     assert_at(session, &truth, truth.count - 1);
@@ -199,9 +199,9 @@ static void slow_numbers_agree_with_what_if_on_each_map(void **state)
         run(session, "reset\nmap %d", maps[rank]);
         assert_true(number(session, "map.regret") <= previous + 1e-6);
         previous = number(session, "map.regret");
-        change -= session_frame_with(session, DETAIL_PROBE)->details->probe->loss / COUNT_OF(maps);
+        change -= session_frame_with(session, DETAIL_PROBE)->prediction.row.loss / COUNT_OF(maps);
         run(session, "flip %d,%d", tile / SIDE, tile % SIDE);
-        change += session_frame_with(session, DETAIL_PROBE)->details->probe->loss / COUNT_OF(maps);
+        change += session_frame_with(session, DETAIL_PROBE)->prediction.row.loss / COUNT_OF(maps);
         chosen += number(session, "map.cost");
         optimal += number(session, "map.optimum");
     }

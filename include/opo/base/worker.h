@@ -13,7 +13,7 @@ struct arena *shared_block_arena(void *block);
 const void *shared_block_hold(const void *block);
 void shared_block_release(const void *block); /* may be NULL */
 
-/* Makes a block hold one other (or NULL) that it points into. */
+/* Makes a block hold another (or NULL) that it points into; two at most. */
 void shared_block_keep(void *block, const void *other);
 
 /* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */

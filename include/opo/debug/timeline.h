@@ -108,6 +108,11 @@ struct timeline {
     struct arena arena;     /* edits */
 };
 
+static inline int timeline_sensors(const struct timeline *timeline)
+{
+    return dataset_counts(timeline->data)->sensors;
+}
+
 /* history.c */
 bool history_keep(struct timeline *timeline, struct error *err);
 

@@ -9,21 +9,21 @@ struct listed_tensor {
     const float *gradient; /* NULL, or of the same shape */
 };
 
-/* The validation maps, worst first. */
+/* The validation rows, worst first. */
 struct ranking {
     int64_t step;
     int count;
     const int *maps;
-    const double *chosen, *optimal; /* true path costs, in that order */
+    const double *chosen, *optimal; /* true objective values, in that order */
     double regret;
 };
 
-/* What revealing or hiding single tiles really does to the loss, and what the counterfactual
+/* What revealing or hiding single sensors really does to the loss, and what the counterfactual
  * gradient says it would. */
 struct agreement {
     int64_t step;
     int maps;
-    const double *promised, *real; /* (tiles); NaN for tiles that were not tried */
+    const double *promised, *real; /* (sensors); NaN for those that were not tried */
     double correlation, same_sign;
     struct series trend; /* of the correlation, over the steps at which it was looked at */
 };
@@ -33,22 +33,23 @@ struct frame_details {
     int perturbed_count;
     const struct route *const *perturbed;
 
-    const struct probe *probe;          /* DETAIL_PROBE or DETAIL_TENSORS: of the shown map */
-    const struct model_settings *sizes; /* the same */
+    const struct probe *probe; /* superseded by prediction.row */
+    const struct model_settings *sizes; /* DETAIL_PROBE or DETAIL_TENSORS */
 
-    /* DETAIL_PROBE: the share of perturbed paths that cross each tile. They are the loss's own, or
+    /* DETAIL_PROBE: the share of perturbed decisions that take each variable. They are the loss's own, or
      * if it has none, those that the Fenchel-Young loss would solve for. */
     const double *path_shares;
     int path_count;
 
-    /* The state's; with DETAIL_TENSORS also each layer's weights and the shown map's activations.
+    /* The state's; with DETAIL_TENSORS also each layer's weights and the shown row's activations.
      */
     const struct listed_tensor *tensors;
     int tensor_count;
 
     const struct ranking *ranking;     /* DETAIL_MAPS */
     const struct agreement *agreement; /* DETAIL_AGREEMENT */
-    const struct outcome *compared;    /* DETAIL_BRANCHES: on the shown map */
+    const struct prediction *other; /* DETAIL_BRANCHES: the compared branch's, of the shown row */
+    const struct outcome *compared; /* superseded by `other` */
 };
 
 const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name);

@@ -1,10 +1,9 @@
-/* All that the screen shows of training. Arrays are (tiles) unless noted, and NaN marks a number
- * that has not been measured. */
+/* All that the screen shows of training: a shared block. NaN marks what has not been measured. */
 #pragma once
 
 #include "opo/debug/curves.h"
 #include "opo/debug/progress.h"
-#include "opo/train/predictor.h"
+#include "opo/study/prediction.h"
 
 /* One line of history: a recipe, and the edits made to it. */
 struct branch_summary {
@@ -16,31 +15,19 @@ struct branch_summary {
     struct series series[SERIES_KINDS]; /* to last_step */
 };
 
-struct walk {
-    int length;
-    const int *tiles; /* indices, in order */
-};
-
-/* What one policy makes of the shown map. */
+/* Superseded by struct prediction. */
 struct outcome {
     const double *pi;
     const struct route *route;
-    const uint8_t *seen; /* the route's tiles, after what-if */
-    const float *costs;  /* predicted */
-    struct walk path;
-    const uint8_t *on_path;
-    double cost;   /* of that path, under the true costs */
-    double regret; /* cost / best_cost - 1 */
+    const uint8_t *seen, *on_path;
+    const float *costs;
+    double cost, regret;
 };
-
-/* The map on the screen, after repainting. */
 struct shown_map {
     enum split split;
     int index, count;
-    const uint8_t *photos; /* of all tiles, as dataset_photos() gives them */
-    const float *costs;    /* true */
-    struct walk best_path;
-    const uint8_t *on_best_path;
+    const uint8_t *photos, *on_best_path;
+    const float *costs;
     double best_cost;
 };
 
@@ -48,15 +35,15 @@ struct shown_map {
 struct what_if {
     bool active;
     bool drawing; /* moving the cursor extends the drawn route */
-    bool drawn;   /* the outcome's route is drawn by hand */
+    bool drawn;   /* the prediction's route is drawn by hand */
     int moves;    /* drawn so far, without the way home */
     int revealed, hidden, painted;
-    double regret, learnt_regret; /* on the validation split, with these tiles and the route's */
+    double regret, learnt_regret; /* on the validation split, with these sensors and the route's */
 };
 
 /* Costly parts of a frame, made only for the view that asks. */
 enum detail {
-    DETAIL_PROBE = 1 << 0,
+    DETAIL_PROBE = 1 << 0, /* this and the next give the row by predictor_trace() */
     DETAIL_TENSORS = 1 << 1,
     DETAIL_MAPS = 1 << 2,
     DETAIL_AGREEMENT = 1 << 3,
@@ -65,17 +52,22 @@ enum detail {
 
 struct frame {
     const struct settings *settings;
-    const struct map_shape *shape;
-    const uint8_t *closed; /* no-fly tiles */
     struct train_progress progress;
-    struct tile cursor;
-    struct shown_map map;
-    struct outcome outcome;
+    struct prediction prediction; /* after what-if */
+    int rows;                     /* of its split */
+    int selected;                 /* the sensor under the cursor */
     struct what_if what_if;
 
     const struct branch_summary *branches, *branch; /* all, and the one being trained */
     int branch_count;
     const struct branch_summary *compared; /* the one it is compared with, or NULL */
 
-    const struct frame_details *details; /* the details: see details.h */
+    const struct frame_details *details; /* see details.h */
+
+    /* Superseded by `prediction` and `selected`. */
+    const struct map_shape *shape;
+    const uint8_t *closed;
+    struct tile cursor;
+    struct shown_map map;
+    struct outcome outcome;
 };

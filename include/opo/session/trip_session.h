@@ -6,6 +6,11 @@
 #include "opo/session/inspector.h"
 #include "opo/session/session.h"
 
+struct walk {
+    int length;
+    const int *tiles; /* indices, in order */
+};
+
 struct unexplained_trip {
     int trip, group; /* the group is -1 before the first assignment */
     struct walk shortest;

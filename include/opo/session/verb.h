@@ -11,7 +11,7 @@ struct verb_call {
     struct session *session;
     void *context; /* of the verb's part */
     int count;
-    const char *const *words; /* after the verb; double quotes keep spaces in a word */
+    const char *const *words; /* after the verb; for `run`, they end with NULL */
     const char *rest;         /* the same, as typed */
 };
 

@@ -3,23 +3,8 @@
 
 #include "opo/base/arena.h"
 #include "opo/base/series.h"
+#include "opo/study/prediction.h"
 #include "opo/train/run.h"
-
-/* A policy, and what it makes of one map. Arrays are (tiles). */
-struct prediction {
-    const struct map_shape *shape;
-    const double *pi;
-    const struct route *route;
-    const uint8_t *seen, *closed;
-    int range; /* -1 if there is no drone */
-
-    enum split split;
-    int map;
-    const uint8_t *photos; /* NULL if there is no map; then the rest is unset */
-    const float *costs, *true_costs;
-    const uint8_t *path, *best_path;
-    double cost, best_cost; /* of those paths, under the true costs */
-};
 
 /* `data` may be NULL. The arrays lie in `saved` and `arena`. */
 bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,

@@ -15,22 +15,21 @@ struct named_value {
 
 enum { MAX_NAMED = 48 };
 
-static int count_set(const uint8_t *mask, int tiles)
+static int count_set(const uint8_t *mask, int size)
 {
     int count = 0;
-    for (int i = 0; i < tiles; i++)
+    for (int i = 0; i < size; i++)
         count += mask[i];
     return count;
 }
 
-/* The root mean square, over the shown map's tiles. */
-static double prediction_error(const struct frame *frame, const struct outcome *outcome)
+/* The root mean square, over the row's costs. */
+static double prediction_error(const struct prediction *prediction)
 {
-    const int tiles = grid_size(frame->shape->grid);
     double sum = 0;
-    for (int i = 0; i < tiles; i++)
-        sum += pow(outcome->costs[i] - frame->map.costs[i], 2);
-    return sqrt(sum / tiles);
+    for (int i = 0; i < prediction->problem->variables; i++)
+        sum += pow(prediction->row.costs[i] - prediction->row.true_costs[i], 2);
+    return sqrt(sum / prediction->problem->variables);
 }
 
 /* The mean over a curve's points, or NaN. */
@@ -54,9 +53,10 @@ static struct series since_fork(const struct branch_summary *branch, enum series
 static int name_values(const struct frame *frame, struct named_value *values)
 {
     const struct train_progress *progress = &frame->progress;
-    const struct outcome *outcome = &frame->outcome, *compared = frame->details->compared;
+    const struct prediction *shown = &frame->prediction, *other = frame->details->other;
     const struct agreement *agreement = frame->details->agreement;
-    const int here = grid_index(frame->shape->grid, frame->cursor);
+    const int here = frame->selected;
+    const struct tile tile = grid_tile(shown->shape->grid, here);
     const struct named_value all[] = {
         {"stage", 0, progress->last_stage < 0 ? "none" : stage_table[progress->last_stage].name},
         {"phase", 0, phase_words[progress->status.phase]},
@@ -70,26 +70,26 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"history", (double)progress->history_bytes, NULL},
         {"branch", frame->branch->number, NULL},
         {"branches", frame->branch_count, NULL},
-        {"route.moves", MAX(outcome->route->length - 1, 0), NULL},
-        {"route.tiles", count_set(outcome->seen, grid_size(frame->shape->grid)), NULL},
-        {"map", frame->map.index, NULL},
-        {"map.cost", outcome->cost, NULL},
-        {"map.optimum", frame->map.best_cost, NULL},
-        {"map.regret", outcome->regret, NULL},
-        {"map.error", prediction_error(frame, outcome), NULL},
-        {"tile.row", frame->cursor.row, NULL},
-        {"tile.col", frame->cursor.col, NULL},
-        {"tile.pi", outcome->pi[here], NULL},
-        {"tile.seen", outcome->seen[here], NULL},
-        {"tile.predicted", outcome->costs[here], NULL},
-        {"tile.cost", frame->map.costs[here], NULL},
+        {"route.moves", MAX(shown->route->length - 1, 0), NULL},
+        {"route.tiles", count_set(shown->row.seen, shown->sensors->count), NULL},
+        {"map", shown->index, NULL},
+        {"map.cost", shown->row.objective, NULL},
+        {"map.optimum", shown->row.best_objective, NULL},
+        {"map.regret", shown->row.regret, NULL},
+        {"map.error", prediction_error(shown), NULL},
+        {"tile.row", tile.row, NULL},
+        {"tile.col", tile.col, NULL},
+        {"tile.pi", shown->pi[here], NULL},
+        {"tile.seen", shown->row.seen[here], NULL},
+        {"tile.predicted", shown->row.costs[here], NULL},
+        {"tile.cost", shown->row.true_costs[here], NULL},
         {"drawn.regret", frame->what_if.regret, NULL},
         {"learnt.regret", frame->what_if.learnt_regret, NULL},
         {"rival", frame->compared ? (double)frame->compared->number : NAN, NULL},
         {"rival.regret", frame->compared ? frame->compared->regret : NAN, NULL},
-        {"rival.map.cost", compared ? compared->cost : NAN, NULL},
-        {"rival.map.regret", compared ? compared->regret : NAN, NULL},
-        {"rival.map.error", compared ? prediction_error(frame, compared) : NAN, NULL},
+        {"rival.map.cost", other ? other->row.objective : NAN, NULL},
+        {"rival.map.regret", other ? other->row.regret : NAN, NULL},
+        {"rival.map.error", other ? prediction_error(other) : NAN, NULL},
         {"agreement", agreement ? agreement->correlation : NAN, NULL},
         {"agreement.sign", agreement ? agreement->same_sign : NAN, NULL},
     };

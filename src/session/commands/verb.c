@@ -9,7 +9,7 @@ static const char blanks[] = " \t";
 
 struct line {
     char text[VERB_LINE_SIZE]; /* the words, each ended by a zero */
-    const char *words[VERB_MAX_WORDS + 1];
+    const char *words[VERB_MAX_WORDS + 2];
     int starts[VERB_MAX_WORDS + 1]; /* in the line as typed */
     int count;
     bool quoting; /* it ends inside quotes */
@@ -86,6 +86,7 @@ bool session_execute(struct session *session, const char *typed, struct error *e
         return false;
     if (line.count == 0)
         return true;
+    line.words[line.count] = NULL;
     char rest[VERB_LINE_SIZE];
     snprintf(rest, sizeof rest, "%s", line.count > 1 ? typed + line.starts[1] : "");
     for (size_t end = strlen(rest); end > 0 && strchr(blanks, rest[end - 1]); end--)
@@ -176,14 +177,20 @@ bool verb_read_choice(const char *word, const char *what, const char *const *cho
     return option_set(&row, choice, word, err);
 }
 
-bool verb_read_tile(const struct session *session, const char *word, struct tile *tile,
-                    struct error *err)
+bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
+                      struct error *err)
 {
+    *sensor = session->selection.cursor;
+    if (!word)
+        return true;
     const struct option_row row = {.name = "a tile", .type = OPTION_TILE};
     const struct grid grid = session->selection.shape->grid;
-    return option_set(&row, tile, word, err) &&
-           (grid_contains(grid, *tile) ||
-            FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols));
+    struct tile tile;
+    if (!option_set(&row, &tile, word, err))
+        return false;
+    *sensor = grid_index(grid, tile);
+    return grid_contains(grid, tile) ||
+           FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols);
 }
 
 /* Also makes `inner` the call without its first word. */

@@ -90,9 +90,9 @@ static bool run_set(const struct verb_call *call, struct error *err)
 static bool replace_pi(struct session *session, const char *path, struct error *err)
 {
     const struct selection *selection = &session->selection;
-    if (!path && !selection_changes_tiles(selection))
+    if (!path && !selection_changes_seen(selection))
         return FAIL(err, "nothing is drawn: try :draw");
-    double *pi = shared_block_new((size_t)selection->tiles * sizeof *pi);
+    double *pi = shared_block_new((size_t)selection->counts.sensors * sizeof *pi);
     if (!pi)
         return FAIL_MEMORY(err);
     if (path && !grid_read(path, selection->shape->grid, pi, err)) {
@@ -100,10 +100,10 @@ static bool replace_pi(struct session *session, const char *path, struct error *
         return false;
     }
     if (!path) {
-        const uint8_t *seen = session_frame(session)->outcome.seen;
-        for (int i = 0; i < selection->tiles; i++)
+        const uint8_t *seen = session_frame(session)->prediction.row.seen;
+        for (int i = 0; i < selection->counts.sensors; i++)
             pi[i] = seen[i];
-        what_if_reset_tiles(&session->selection);
+        selection_reset_seen(&session->selection);
     }
     return session_post(session, (struct request){.kind = REQUEST_PI, .block = pi}, err);
 }
@@ -112,9 +112,9 @@ static bool replace_pi(struct session *session, const char *path, struct error *
 static double nudge_size(const struct session *session)
 {
     const double *pi = session->snapshot->current.policy.pi;
-    const int here = grid_index(session->selection.shape->grid, session->selection.cursor);
+    const int here = session->selection.cursor;
     double low = 0, high = 0;
-    for (int i = 0; i < session->selection.tiles; i++) {
+    for (int i = 0; i < session->selection.counts.sensors; i++) {
         low = i == here ? low : MIN(low, pi[i]);
         high = i == here ? high : MAX(high, pi[i]);
     }
@@ -130,12 +130,12 @@ static bool run_pi(const struct verb_call *call, struct error *err)
                                 : FAIL(err, "usage: pi load FILE");
     if (strcmp(word, "drawn") == 0)
         return replace_pi(session, NULL, err);
-    struct tile tile = session->selection.cursor;
-    if (call->count == 2 && !verb_read_tile(session, call->words[1], &tile, err))
+    int sensor;
+    if (!verb_read_sensor(session, call->words[1], &sensor, err))
         return false;
     const int direction = (strcmp(word, "up") == 0) - (strcmp(word, "down") == 0);
     struct request request = {.kind = REQUEST_PI,
-                              .count = grid_index(session->selection.shape->grid, tile),
+                              .count = sensor,
                               .number = direction * nudge_size(session),
                               .relative = direction != 0};
     if (!direction && !text_to_real(word, &request.number))

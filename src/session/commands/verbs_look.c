@@ -15,16 +15,17 @@ static bool run_cursor(const struct verb_call *call, struct error *err)
     static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
     struct session *session = call->session;
     const struct grid grid = session->selection.shape->grid;
-    struct tile to = session->selection.cursor;
+    struct tile to = grid_tile(grid, session->selection.cursor);
     for (int i = 0; directions[i]; i++) {
         if (strcmp(call->words[0], directions[i]) != 0)
             continue;
         to.row = CLAMP(to.row + moves[i].row, 0, grid.rows - 1);
         to.col = CLAMP(to.col + moves[i].col, 0, grid.cols - 1);
-        return what_if_move_cursor(session, to, err);
+        return what_if_move_cursor(session, grid_index(grid, to), err);
     }
-    return verb_read_tile(session, call->words[0], &to, err) &&
-           what_if_move_cursor(session, to, err);
+    int sensor;
+    return verb_read_sensor(session, call->words[0], &sensor, err) &&
+           what_if_move_cursor(session, sensor, err);
 }
 
 static bool show_ranked(struct session *session, const char *word, struct error *err)
@@ -35,11 +36,11 @@ static bool show_ranked(struct session *session, const char *word, struct error 
         return FAIL(err, "the maps are not ranked yet: open the maps view, or :analyse maps");
     int rank = 0;
     if (strcmp(word, "worst") != 0 && selection->split == SPLIT_VAL) {
-        while (ranking->maps[rank] != selection->map)
+        while (ranking->maps[rank] != selection->row)
             rank++;
         rank += strcmp(word, "better") == 0 ? 1 : -1;
     }
-    selection_show_map(selection, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
+    selection_show_row(selection, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
     return true;
 }
 
@@ -58,10 +59,10 @@ static bool run_map(const struct verb_call *call, struct error *err)
     if (strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0)
         return show_ranked(call->session, word, err);
     if (direction)
-        map = (selection->map + direction + count) % count;
+        map = (selection->row + direction + count) % count;
     else if (!verb_read_int(word, "the map", 0, count - 1, &map, err))
         return false;
-    selection_show_map(selection, (enum split)split, map);
+    selection_show_row(selection, (enum split)split, map);
     return true;
 }
 

@@ -14,7 +14,7 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
 {
     struct selection *selection = &session->selection;
     const struct trainer_snapshot *snapshot = session->snapshot;
-    const size_t bytes = route_bytes(selection->shape->grid);
+    const size_t bytes = route_size(selection->counts.sensors);
     struct route *route = malloc(bytes);
     if (!route)
         return FAIL_MEMORY(err);
@@ -24,7 +24,7 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
     if (ok) {
         memcpy(selection->drawn, route, bytes);
         selection->stroke_count = count;
-        selection->cursor = grid_tile(selection->shape->grid, selection->strokes[count - 1]);
+        selection->cursor = selection->strokes[count - 1];
         selection->changes++;
     }
     acquirer_delete(acquirer);
@@ -33,9 +33,10 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
 }
 
 /* Along the column first, then the row. Returns the new count. */
-static int add_strokes(struct selection *selection, int count, struct tile to)
+static int add_strokes(struct selection *selection, int count, int tile)
 {
     const struct grid grid = selection->shape->grid;
+    const struct tile to = grid_tile(grid, tile);
     struct tile at = grid_tile(grid, selection->strokes[count - 1]);
     while (!tile_equal(at, to) && count <= ROUTE_MAX_RANGE) {
         if (at.row != to.row)
@@ -47,7 +48,7 @@ static int add_strokes(struct selection *selection, int count, struct tile to)
     return count;
 }
 
-bool what_if_move_cursor(struct session *session, struct tile to, struct error *err)
+bool what_if_move_cursor(struct session *session, int to, struct error *err)
 {
     struct selection *selection = &session->selection;
     const int count = selection->stroke_count;
@@ -56,7 +57,7 @@ bool what_if_move_cursor(struct session *session, struct tile to, struct error *
         return true;
     }
     const bool retreats =
-        count > 1 && selection->strokes[count - 2] == grid_index(selection->shape->grid, to);
+        count > 1 && selection->strokes[count - 2] == to;
     return adopt_strokes(session, retreats ? count - 1 : add_strokes(selection, count, to), err);
 }
 
@@ -68,8 +69,8 @@ static bool draw_through(const struct verb_call *call, struct error *err)
     int count = 1;
     bool ok = true;
     for (int i = 0; ok && i < call->count; i++) {
-        struct tile stop;
-        if ((ok = verb_read_tile(call->session, call->words[i], &stop, err)))
+        int stop;
+        if ((ok = verb_read_sensor(call->session, call->words[i], &stop, err)))
             count = add_strokes(selection, count, stop);
     }
     if (ok && adopt_strokes(call->session, count, err))
@@ -95,16 +96,7 @@ static bool run_draw(const struct verb_call *call, struct error *err)
     return true;
 }
 
-static bool read_place(const struct verb_call *call, int word, int *index, struct error *err)
-{
-    struct tile tile = call->session->selection.cursor;
-    if (word < call->count && !verb_read_tile(call->session, call->words[word], &tile, err))
-        return false;
-    *index = grid_index(call->session->selection.shape->grid, tile);
-    return true;
-}
-
-/* AS_FLOWN stands for the opposite of what shows now. */
+/* AS_CHOSEN stands for the opposite of what shows now. */
 static bool override_tiles(const struct verb_call *call, enum override wanted, struct error *err)
 {
     struct selection *selection = &call->session->selection;
@@ -112,20 +104,20 @@ static bool override_tiles(const struct verb_call *call, enum override wanted, s
         selection->stroke_count ? selection->drawn : call->session->snapshot->current.policy.route;
     const bool all = call->count == 1 && strcmp(call->words[0], "all") == 0;
     selection->changes++;
-    for (int i = 0; i < (all ? selection->tiles : MAX(call->count, 1)); i++) {
+    for (int i = 0; i < (all ? selection->counts.sensors : MAX(call->count, 1)); i++) {
         int tile = i;
-        if (!all && !read_place(call, i, &tile, err))
+        if (!all && !verb_read_sensor(call->session, call->words[i], &tile, err))
             return false;
         uint8_t *override = &selection->overrides[tile];
         const enum override opposite = route->seen[tile] ? HIDDEN : REVEALED;
-        *override = wanted != AS_FLOWN ? wanted : *override == opposite ? AS_FLOWN : opposite;
+        *override = wanted != AS_CHOSEN ? wanted : *override == opposite ? AS_CHOSEN : opposite;
     }
     return true;
 }
 
 static bool run_flip(const struct verb_call *call, struct error *err)
 {
-    return override_tiles(call, AS_FLOWN, err);
+    return override_tiles(call, AS_CHOSEN, err);
 }
 
 static bool run_reveal(const struct verb_call *call, struct error *err)
@@ -151,12 +143,12 @@ static bool mix_paints(struct selection *selection, struct error *err)
 {
     const int maps = MIN(PALETTE_MAPS, dataset_count(selection->data, SPLIT_VAL));
     struct arena arena = {0};
-    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->tiles);
-    float *costs = ARENA_ARRAY(&arena, float, selection->tiles);
+    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->counts.sensors);
+    float *costs = ARENA_ARRAY(&arena, float, selection->counts.sensors);
     int count = 0, distinct = 0;
     for (int map = 0; map < maps && !arena.failed; map++) {
         dataset_costs(selection->data, SPLIT_VAL, map, costs);
-        for (int tile = 0; tile < selection->tiles; tile++)
+        for (int tile = 0; tile < selection->counts.sensors; tile++)
             tiles[count++] = (struct paint){costs[tile], map, tile};
     }
     if (count > 0)
@@ -184,43 +176,35 @@ static int nearest_paint(const struct selection *selection, double cost)
 static bool run_paint(const struct verb_call *call, struct error *err)
 {
     struct selection *selection = &call->session->selection;
-    const size_t bytes = (size_t)map_tile_bytes(selection->shape);
+    const size_t width = (size_t)selection->counts.readings, bytes = width * sizeof(float);
     double cost = 0;
     int tile;
     if (call->count > 0 && !text_to_real(call->words[0], &cost))
         return FAIL(err, "the cost must be a number, not '%s'", call->words[0]);
-    if (!read_place(call, 1, &tile, err) ||
+    if (!verb_read_sensor(call->session, call->count ? call->words[1] : NULL, &tile, err) ||
         (!selection->paint_count && !mix_paints(selection, err)))
         return false;
     const int following =
         (nearest_paint(selection, selection->costs[tile]) + 1) % selection->paint_count;
     const struct paint paint =
         selection->paints[call->count ? nearest_paint(selection, cost) : following];
-    uint8_t *photos = calloc((size_t)selection->tiles, bytes);
+    float *photos = calloc((size_t)selection->counts.sensors, bytes);
     if (!photos)
         return FAIL_MEMORY(err);
-    dataset_photos(selection->data, SPLIT_VAL, paint.map, NULL, photos);
-    memcpy(selection->photos + tile * bytes, photos + paint.tile * bytes, bytes);
+    dataset_readings(selection->data, SPLIT_VAL, paint.map, NULL, photos);
+    memcpy(selection->readings + tile * width, photos + paint.tile * width, bytes);
     free(photos);
     selection->costs[tile] = paint.cost;
     selection->painted[tile] = 1;
     return true;
 }
 
-void what_if_reset_tiles(struct selection *selection)
-{
-    memset(selection->overrides, AS_FLOWN, (size_t)selection->tiles);
-    selection->drawing = false;
-    selection->stroke_count = 0;
-    selection->changes++;
-}
-
 static bool run_reset(const struct verb_call *call, struct error *err)
 {
     (void)err;
     struct selection *selection = &call->session->selection;
-    what_if_reset_tiles(selection);
-    selection_show_map(selection, selection->split, selection->map);
+    selection_reset_seen(selection);
+    selection_show_row(selection, selection->split, selection->row);
     return true;
 }
 

@@ -65,11 +65,9 @@ static bool begin_training(struct flight_trainer *flights, const struct flight_o
                                             1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err);
     if (!flights->data || (!flights->pool && !(flights->pool = pool_new(0, err))))
         return false;
-    settings_resolve_epochs(&settings, dataset_count(flights->data, SPLIT_TRAIN));
-    settings.pretrain_epochs *= order->budget;
-    settings.learn_epochs *= order->budget;
-    settings.tune_epochs *= order->budget;
-    flights->route_size = route_bytes(dataset_shape(flights->data)->grid);
+    settings_scale_epochs(&settings, dataset_count(flights->data, SPLIT_TRAIN),
+                          (struct epoch_shares){order->budget, order->budget, order->budget});
+    flights->route_size = route_size(dataset_counts(flights->data)->sensors);
     if (!(flights->trainer = trainer_new(&settings, flights->data, flights->pool, err)))
         return false;
     return (flights->routes[order->group] = calloc(1, flights->route_size)) || FAIL_MEMORY(err);
