@@ -46,6 +46,10 @@ static bool set_up(struct session *session, const struct session_options *option
         !(session->data = dataset_open(&settings.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err)) ||
         !(session->pool = pool_new(options->threads, err)))
         return false;
+    const double share = options->epoch_share;
+    if (share > 0)
+        settings_scale_epochs(&settings, dataset_count(session->data, SPLIT_TRAIN),
+                              (struct epoch_shares){share, share, share});
     driver->timeline.data = session->data;
     driver->timeline.pool = session->pool;
     if (!driver_open(driver, options, &settings, err) ||

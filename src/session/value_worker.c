@@ -26,7 +26,7 @@ static void publish(const struct value_job *job)
     struct range_curve *curve = &frame->curve;
     for (int i = 1; i < curve->done; i++)
         curve->points[i].route =
-            arena_copy(shared_block_arena(frame), curve->points[i].route, route_bytes(curve->grid));
+            arena_copy(shared_block_arena(frame), curve->points[i].route, route_size(grid_size(curve->grid)));
     worker_publish(job->worker, frame);
 }
 

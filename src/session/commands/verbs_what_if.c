@@ -18,8 +18,8 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
     struct route *route = malloc(bytes);
     if (!route)
         return FAIL_MEMORY(err);
-    struct acquirer *acquirer = acquirer_new(&snapshot->current.settings.acquire,
-                                             selection->shape->grid, snapshot->closed, err);
+    const struct candidates tiles = {*session->frame->prediction.sensors, .closed = snapshot->closed};
+    struct acquirer *acquirer = acquirer_open(&snapshot->current.settings.acquire, &tiles, err);
     const bool ok = acquirer && acquirer_adopt(acquirer, selection->strokes, count, route, err);
     if (ok) {
         memcpy(selection->drawn, route, bytes);

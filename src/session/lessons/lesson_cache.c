@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "opo/base/cancel.h"
-#include "opo/base/macros.h"
 #include "opo/session/lesson.h"
 
 static uint64_t text_checksum(const char *text, uint64_t seed)
@@ -50,18 +49,18 @@ static uint64_t commands_checksum(const char *text, uint64_t sum)
 }
 
 /* A data set is left out: the run itself knows its data. */
-static uint64_t cache_key(const struct settings *settings, const char *commands)
+static uint64_t cache_key(const struct lesson *lesson)
 {
     uint64_t sum = file_checksum("/proc/self/exe", text_checksum(PACKAGE_STRING, 0));
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++) {
         char value[OPTION_TEXT_SIZE];
-        option_format(&row, settings, value, sizeof value);
+        option_format(&row, &lesson->settings, value, sizeof value);
         sum = text_checksum(value, sum);
         if (row.type == OPTION_PATH)
             sum = file_checksum(value, sum);
     }
-    return commands_checksum(commands, sum);
+    return commands_checksum(lesson->preparation.text, checksum(&lesson->share, sizeof lesson->share, sum));
 }
 
 /* The seal is an empty file, named after the contents of all the others. Returns `path`. */
@@ -106,10 +105,11 @@ static bool is_usable(struct lesson *lesson, int threads)
     return session;
 }
 
-static bool train(const struct lesson *lesson, const struct settings *settings,
+static bool train(const struct lesson *lesson,
                   const struct preparation *preparation, const char *folder, struct error *err)
 {
-    const struct session_options options = {.settings = settings,
+    const struct session_options options = {.settings = &lesson->settings,
+.epoch_share = lesson->share,
                                             .folder = folder,
                                             .no_milestones = true,
                                             .paused = true,
@@ -128,14 +128,14 @@ static bool train(const struct lesson *lesson, const struct settings *settings,
 }
 
 /* `home` holds this lesson's one run. Whatever else is there is stale or unfinished. */
-static bool renew(struct lesson *lesson, const struct settings *settings,
+static bool renew(struct lesson *lesson,
                   struct preparation *preparation, const char *home, struct error *err)
 {
     char draft[PATH_SIZE], seal[PATH_SIZE];
     preparation->trained = true;
     folder_remove(home);
     path_join(draft, home, "draft");
-    if (subfolder_make(home, err) && train(lesson, settings, preparation, draft, err) &&
+    if (subfolder_make(home, err) && train(lesson, preparation, draft, err) &&
         file_write(seal_path(seal, draft), "", 0, FILE_QUICK, err) &&
         (rename(draft, lesson->prepared) == 0 ||
          FAIL(err, "cannot write %s: %s", lesson->prepared, strerror(errno))))
@@ -165,11 +165,6 @@ static int lock_home(const struct lesson *lesson, char *home, const atomic_bool 
 bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, struct error *err)
 {
     char home[PATH_SIZE];
-    struct settings settings = lesson->settings;
-    double *const epochs[] = {&settings.pretrain_epochs, &settings.learn_epochs,
-                              &settings.tune_epochs};
-    for (int i = 0; i < COUNT_OF(epochs); i++)
-        *epochs[i] *= *epochs[i] > 0 ? lesson->share : 1;
     preparation->trained = false;
     if (!lesson->preparation.text)
         return true;
@@ -177,9 +172,9 @@ bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, stru
     if (lock < 0)
         return false;
     path_join(lesson->prepared, home, "%016" PRIx64,
-              cache_key(&settings, lesson->preparation.text));
+              cache_key(lesson));
     const bool ok =
-        is_usable(lesson, preparation->threads) || renew(lesson, &settings, preparation, home, err);
+        is_usable(lesson, preparation->threads) || renew(lesson, preparation, home, err);
     close(lock);
     return ok;
 }
