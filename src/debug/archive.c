@@ -10,13 +10,6 @@ char *archive_branch_folder(const struct timeline *timeline, int number, char *p
     return path_join(path, timeline->folder, BRANCHES_FOLDER "/%d", number);
 }
 
-bool archive_refuse_links(const struct timeline *timeline, int number, struct error *err)
-{
-    char path[PATH_SIZE];
-    return file_refuse_link(path_join(path, timeline->folder, BRANCHES_FOLDER), err) &&
-           file_refuse_link(archive_branch_folder(timeline, number, path), err);
-}
-
 /* 0 past the end. */
 static int number_at(const json_t *list, size_t index)
 {

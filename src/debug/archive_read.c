@@ -236,7 +236,7 @@ static bool read_branch(struct timeline *timeline, json_t *entry, struct error *
         return true; /* the user has removed it */
     if (parent_number && !parent)
         return keep_listed(timeline, entry, err);
-    if (!archive_refuse_links(timeline, number, err) || !timeline_has_room(timeline, err) ||
+    if (!timeline_has_room(timeline, err) ||
         (!parent && !plant_saved(timeline, number, folder, err)))
         return leave_out(timeline, number, entry, err);
     struct branch *branch =

@@ -137,9 +137,6 @@ bool driver_edit(struct driver *driver, const struct request *request, struct er
 {
     struct timeline *timeline = &driver->timeline;
     const int left = timeline->branch->number, branches = timeline->branch_count;
-    if (request->kind < REQUEST_BRANCH && *timeline->folder &&
-        !archive_refuse_links(timeline, archive_free_number(timeline), err))
-        return false;
     if (!archive_save(timeline, err) || !apply(driver, request, err))
         return false;
     const struct branch *branch = timeline->branch;

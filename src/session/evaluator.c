@@ -38,7 +38,9 @@ static bool rank_rows(const struct evaluator *evaluator, const struct trainer_sn
                             snapshot->current.policy.route->seen, &result, chosen, optimal, err))
         return false;
     for (int i = 0; i < count; i++)
-        scored[i] = (struct scored_row){i, chosen[i], optimal[i], regret_of(dataset_problem(evaluator->data), chosen[i], optimal[i])};
+        scored[i] =
+            (struct scored_row){i, chosen[i], optimal[i],
+                                regret_of(dataset_problem(evaluator->data), chosen[i], optimal[i])};
     qsort(scored, (size_t)count, sizeof *scored, worst_first);
     for (int i = 0; i < count; i++) {
         maps[i] = scored[i].row;
@@ -77,22 +79,25 @@ static bool try_flips(const struct evaluator *evaluator, const struct policy_sna
     const struct data_counts counts = *dataset_counts(evaluator->data);
     struct predictor *predictor = evaluator->cache.predictor;
     struct arena arena = {0}, scratch = {0};
-    float *readings = ARENA_ARRAY(&arena, float, (size_t)counts.sensors * counts.readings);
+    float *readings = ARENA_ARRAY(&arena, float, (size_t)counts.sensors *counts.readings);
     float *costs = ARENA_ARRAY(&arena, float, counts.costs);
     uint8_t *seen = arena_copy(&arena, policy->policy.route->seen, (size_t)counts.sensors);
-    struct row_result row = {.readings = readings, .seen = seen, .true_costs = costs}, flipped = row;
+    struct row_result row = {.readings = readings, .seen = seen, .true_costs = costs},
+                      flipped = row;
     bool ok = !arena.failed || FAIL_MEMORY(err);
     if (ok) {
         dataset_readings(evaluator->data, SPLIT_VAL, index, NULL, readings);
         dataset_costs(evaluator->data, SPLIT_VAL, index, costs);
         ok = predictor_trace(predictor, &policy->settings, (uint64_t)index, &row, &arena, err);
     }
-    for (int i = 0; ok && i < counts.sensors && !cancelled(worker_cancel_flag(evaluator->worker)); i++) {
+    for (int i = 0; ok && i < counts.sensors && !cancelled(worker_cancel_flag(evaluator->worker));
+         i++) {
         if (isnan(real[i]))
             continue;
         promised[i] += (seen[i] ? -1.0 : 1.0) * row.seen_gradient[i] / rows;
         seen[i] ^= 1;
-        ok = predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &scratch, err);
+        ok =
+            predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &scratch, err);
         seen[i] ^= 1;
         real[i] += (flipped.loss - row.loss) / rows;
         arena_done(&scratch);
@@ -131,7 +136,8 @@ static bool measure_agreement(struct evaluator *evaluator, const struct trainer_
     const int sensors = dataset_counts(evaluator->data)->sensors;
     const bool slow = model_kind_of(snapshot->current.settings.model.kind)->has_attention;
     const int rows = MIN(slow ? 4 : 16, dataset_count(evaluator->data, SPLIT_VAL));
-    double *promised = ARENA_ARRAY(arena, double, sensors), *real = ARENA_ARRAY(arena, double, sensors);
+    double *promised = ARENA_ARRAY(arena, double, sensors),
+           *real = ARENA_ARRAY(arena, double, sensors);
     if (arena->failed)
         return FAIL_MEMORY(err);
     struct rng rng = rng_from(0);
@@ -155,15 +161,15 @@ static bool analyse(struct evaluator *evaluator, const struct analysis_request *
     const unsigned details = request->key.details;
     struct arena *arena = shared_block_arena(analysis);
     struct evaluation what_if = {.regret = NAN};
-    const bool ok = predictor_cache_load(&evaluator->cache, &snapshot->current,
-                                         evaluator->data, err) &&
-                    (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
-                     rank_rows(evaluator, snapshot, &analysis->ranking, arena, err)) &&
-                    (!request->seen ||
-                     predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL,
-                                        request->seen, &what_if, NULL, NULL, err)) &&
-                    (!(details & DETAIL_AGREEMENT) ||
-                     measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
+    const bool ok =
+        predictor_cache_load(&evaluator->cache, &snapshot->current, evaluator->data, err) &&
+        (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
+         rank_rows(evaluator, snapshot, &analysis->ranking, arena, err)) &&
+        (!request->seen ||
+         predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL, request->seen,
+                            &what_if, NULL, NULL, err)) &&
+        (!(details & DETAIL_AGREEMENT) ||
+         measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
     analysis->what_if_regret = request->seen ? what_if.regret : analysis->ranking.regret;
     return ok;
 }

@@ -96,7 +96,10 @@ static const uint8_t *mask_of(const float *decision, int count, struct arena *ar
 
 static struct outcome outcome_of(const struct prediction *p, struct arena *arena)
 {
-    return (struct outcome){p->pi, p->route, p->row.seen, mask_of(p->row.decision, p->problem->variables, arena), p->row.costs, p->row.objective, p->row.regret};
+    return (struct outcome){p->pi,        p->route,
+                            p->row.seen,  mask_of(p->row.decision, p->problem->variables, arena),
+                            p->row.costs, p->row.objective,
+                            p->row.regret};
 }
 
 static void add_superseded(struct frame *frame, struct frame_details *details, struct arena *arena)
@@ -106,9 +109,21 @@ static void add_superseded(struct frame *frame, struct frame_details *details, s
     frame->shape = p->shape;
     frame->closed = p->closed;
     frame->cursor = grid_tile(p->shape->grid, frame->selected);
-    frame->map = (struct shown_map){p->split, p->index, frame->rows, p->photos, mask_of(r->best_decision, p->problem->variables, arena), r->true_costs, r->best_objective};
+    frame->map = (struct shown_map){p->split,
+                                    p->index,
+                                    frame->rows,
+                                    p->photos,
+                                    mask_of(r->best_decision, p->problem->variables, arena),
+                                    r->true_costs,
+                                    r->best_objective};
     frame->outcome = outcome_of(p, arena);
-    const struct probe probe = {r->costs, r->loss, r->cost_gradient, r->seen_gradient, r->perturbed_count, r->perturbed_decisions, r->pass};
+    const struct probe probe = {r->costs,
+                                r->loss,
+                                r->cost_gradient,
+                                r->seen_gradient,
+                                r->perturbed_count,
+                                r->perturbed_decisions,
+                                r->pass};
     details->probe = arena_copy(arena, &probe, sizeof probe);
     if (details->other) {
         const struct outcome other = outcome_of(details->other, arena);
@@ -142,7 +157,8 @@ static bool compose(struct selection *selection, struct frame *frame,
     struct predictor *predictor = selection->cache.predictor;
     struct row_result *row = &frame->prediction.row;
     const bool traced = wanted & (DETAIL_PROBE | DETAIL_TENSORS);
-    if (!(traced ? predictor_trace(predictor, frame->settings, (uint64_t)selection->row, row, arena, err)
+    if (!(traced ? predictor_trace(predictor, frame->settings, (uint64_t)selection->row, row, arena,
+                                   err)
                  : predictor_run(predictor, row, arena, err)) ||
         ((wanted & DETAIL_PROBE) && !add_shares(predictor, frame, details, err)) ||
         ((wanted & DETAIL_BRANCHES) && snapshot->compared &&

@@ -11,7 +11,7 @@ bool selection_init(struct selection *selection, const struct dataset *data, str
     if (shape)
         selection->cursor = shape->grid.rows / 2 * shape->grid.cols + shape->grid.cols / 2;
     struct arena *arena = &selection->arena;
-    selection->readings = ARENA_ARRAY(arena, float, (size_t)counts.sensors * counts.readings);
+    selection->readings = ARENA_ARRAY(arena, float, (size_t)counts.sensors *counts.readings);
     selection->costs = ARENA_ARRAY(arena, float, counts.costs);
     selection->painted = ARENA_ARRAY(arena, uint8_t, counts.sensors);
     selection->overrides = ARENA_ARRAY(arena, uint8_t, counts.sensors);

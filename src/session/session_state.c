@@ -196,8 +196,7 @@ const struct frame *session_frame_with(struct session *session, unsigned details
     if (!session->stale && !(details & ~session->framed_details))
         return session->frame;
     struct error err;
-    const struct analysis *analysis =
-        worker_frame(session->evaluator.worker);
+    const struct analysis *analysis = worker_frame(session->evaluator.worker);
     struct frame *frame =
         frame_new(&session->selection, session->snapshot, analysis, details, &err);
     session->stale = false;

@@ -68,7 +68,8 @@ extern const struct verb run_verbs[], break_verbs[], edit_verbs[], look_verbs[],
 bool session_add_breakpoint(struct session *session, const char *text, struct error *err);
 
 /* verb.c: a NULL word is the sensor under the cursor. */
-bool verb_read_sensor(const struct session *session, const char *word, int *sensor, struct error *err);
+bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
+                      struct error *err);
 
 /* verbs_break.c */
 void complete_conditions(const struct verb_call *call, struct completions *completions);

@@ -93,7 +93,8 @@ static void add_layers(const struct tensor_list *out, const struct trainer_snaps
 }
 
 /* As a grid if it is drawn as one. */
-static struct tensor shaped_like(const struct drawing *drawing, const char *name, enum tensor_type type)
+static struct tensor shaped_like(const struct drawing *drawing, const char *name,
+                                 enum tensor_type type)
 {
     if (drawing->kind == DRAWING_GRID)
         return (struct tensor){name, type, 2, {drawing->grid.rows, drawing->grid.cols}, NULL};
@@ -111,7 +112,8 @@ static void add_row(const struct tensor_list *out, const struct prediction *pred
     add(out, "map.", shaped_like(costs, "costs", TENSOR_F32), row->true_costs, NULL);
     add(out, "map.", shaped_like(costs, "predicted", TENSOR_F32), row->costs, row->cost_gradient);
     add(out, "map.", shaped_like(costs, "predicted.raw", TENSOR_F32), row->raw_costs, NULL);
-    add(out, "map.", shaped_like(costs, "predicted.gradient", TENSOR_F32), row->cost_gradient, NULL);
+    add(out, "map.", shaped_like(costs, "predicted.gradient", TENSOR_F32), row->cost_gradient,
+        NULL);
     add(out, "map.", shaped_like(sensors, "seen.gradient", TENSOR_F32), row->seen_gradient, NULL);
     add(out, "map.", shaped_like(costs, "path", TENSOR_F32), row->decision, NULL);
     add(out, "map.", shaped_like(costs, "best", TENSOR_F32), row->best_decision, NULL);

@@ -25,8 +25,8 @@ static void publish(const struct value_job *job)
     *frame = job->valuation;
     struct range_curve *curve = &frame->curve;
     for (int i = 1; i < curve->done; i++)
-        curve->points[i].route =
-            arena_copy(shared_block_arena(frame), curve->points[i].route, route_size(grid_size(curve->grid)));
+        curve->points[i].route = arena_copy(shared_block_arena(frame), curve->points[i].route,
+                                            route_size(grid_size(curve->grid)));
     worker_publish(job->worker, frame);
 }
 

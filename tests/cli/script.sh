@@ -231,20 +231,16 @@ mv before.opo killed/branches/3/checkpoint.opo
 script open killed <<<$'assert branch == 3\nassert range == 8\nprint state'
 [[ $(value state) == "$saved" ]] || fail "an unsaved edit of the settings lost its branch"
 
-# A branch behind a link is neither written to nor forgotten.
+# A branch behind a link is not written to, and one that cannot be read is not forgotten.
 mv killed/branches/2 mine
 ln -s ../../mine killed/branches/2
-before=$(ls -l --full-time mine)
-script open killed <<<$'assert branches == 1\nset rate 0.002'
-has notes 'branch 2 is left out: .* is a link'
-[[ $(ls -l --full-time mine) == "$before" ]] || fail "a branch was written through a link"
+expect_error 1 'branches/2 is a link' opo open killed --script <(echo 'set rate 0.002')
 rm killed/branches/2
-mv mine killed/branches/2
+cp -r mine killed/branches/2
+truncate -s 9 killed/branches/2/*.opo
+script open killed <<<$'assert branches == 1\nset rate 0.002'
+cp mine/*.opo killed/branches/2
 script open killed <<<$'assert branches == 4\nbranch delete 4\nbranch delete 3'
-mkdir aside
-ln -s ../aside plain/branches
-expect_error 1 'branches is a link' opo open plain --script <(echo 'set rate 0.002')
-rmdir aside
 
 jq '.branches[0].inherited = 9' killed/branches.json >odd.json
 mv odd.json killed/branches.json

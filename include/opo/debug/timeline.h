@@ -191,9 +191,6 @@ void timeline_done(struct timeline *timeline);
 enum { BRANCHES_VERSION = 1 };
 
 char *archive_branch_folder(const struct timeline *timeline, int number, char *path);
-
-/* Refuses a branch's folder that is reached through a link. */
-bool archive_refuse_links(const struct timeline *timeline, int number, struct error *err);
 int archive_free_number(const struct timeline *timeline);
 bool archive_create(struct timeline *timeline, const char *folder, struct error *err);
 bool archive_reopen(struct timeline *timeline, const char *folder, struct error *err);

@@ -33,11 +33,11 @@ struct frame_details {
     int perturbed_count;
     const struct route *const *perturbed;
 
-    const struct probe *probe; /* superseded by prediction.row */
+    const struct probe *probe;          /* superseded by prediction.row */
     const struct model_settings *sizes; /* DETAIL_PROBE or DETAIL_TENSORS */
 
-    /* DETAIL_PROBE: the share of perturbed decisions that take each variable. They are the loss's own, or
-     * if it has none, those that the Fenchel-Young loss would solve for. */
+    /* DETAIL_PROBE: the share of perturbed decisions that take each variable. They are the loss's
+     * own, or if it has none, those that the Fenchel-Young loss would solve for. */
     const double *path_shares;
     int path_count;
 

@@ -20,7 +20,7 @@ struct session_options {
     bool no_milestones;              /* save only each branch's end */
     bool paused;
     int threads;
-    double epoch_share; /* of the settings' epochs to train; 0 leaves them alone */
+    double epoch_share;          /* of the settings' epochs to train; 0 leaves them alone */
     struct new_files *new_files; /* if not NULL, scripts replace no file but these */
 };
 

@@ -18,7 +18,8 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
     struct route *route = malloc(bytes);
     if (!route)
         return FAIL_MEMORY(err);
-    const struct candidates tiles = {*session->frame->prediction.sensors, .closed = snapshot->closed};
+    const struct candidates tiles = {*session->frame->prediction.sensors,
+                                     .closed = snapshot->closed};
     struct acquirer *acquirer = acquirer_open(&snapshot->current.settings.acquire, &tiles, err);
     const bool ok = acquirer && acquirer_adopt(acquirer, selection->strokes, count, route, err);
     if (ok) {
@@ -56,8 +57,7 @@ bool what_if_move_cursor(struct session *session, int to, struct error *err)
         selection->cursor = to;
         return true;
     }
-    const bool retreats =
-        count > 1 && selection->strokes[count - 2] == to;
+    const bool retreats = count > 1 && selection->strokes[count - 2] == to;
     return adopt_strokes(session, retreats ? count - 1 : add_strokes(selection, count, to), err);
 }
 
@@ -143,7 +143,8 @@ static bool mix_paints(struct selection *selection, struct error *err)
 {
     const int maps = MIN(PALETTE_MAPS, dataset_count(selection->data, SPLIT_VAL));
     struct arena arena = {0};
-    struct paint *tiles = ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->counts.sensors);
+    struct paint *tiles =
+        ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->counts.sensors);
     float *costs = ARENA_ARRAY(&arena, float, selection->counts.sensors);
     int count = 0, distinct = 0;
     for (int map = 0; map < maps && !arena.failed; map++) {

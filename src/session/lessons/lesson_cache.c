@@ -60,7 +60,8 @@ static uint64_t cache_key(const struct lesson *lesson)
         if (row.type == OPTION_PATH)
             sum = file_checksum(value, sum);
     }
-    return commands_checksum(lesson->preparation.text, checksum(&lesson->share, sizeof lesson->share, sum));
+    return commands_checksum(lesson->preparation.text,
+                             checksum(&lesson->share, sizeof lesson->share, sum));
 }
 
 /* The seal is an empty file, named after the contents of all the others. Returns `path`. */
@@ -105,11 +106,11 @@ static bool is_usable(struct lesson *lesson, int threads)
     return session;
 }
 
-static bool train(const struct lesson *lesson,
-                  const struct preparation *preparation, const char *folder, struct error *err)
+static bool train(const struct lesson *lesson, const struct preparation *preparation,
+                  const char *folder, struct error *err)
 {
     const struct session_options options = {.settings = &lesson->settings,
-.epoch_share = lesson->share,
+                                            .epoch_share = lesson->share,
                                             .folder = folder,
                                             .no_milestones = true,
                                             .paused = true,
@@ -128,8 +129,8 @@ static bool train(const struct lesson *lesson,
 }
 
 /* `home` holds this lesson's one run. Whatever else is there is stale or unfinished. */
-static bool renew(struct lesson *lesson,
-                  struct preparation *preparation, const char *home, struct error *err)
+static bool renew(struct lesson *lesson, struct preparation *preparation, const char *home,
+                  struct error *err)
 {
     char draft[PATH_SIZE], seal[PATH_SIZE];
     preparation->trained = true;
@@ -171,8 +172,7 @@ bool lesson_prepare(struct lesson *lesson, struct preparation *preparation, stru
     const int lock = lock_home(lesson, home, preparation->interrupt, err);
     if (lock < 0)
         return false;
-    path_join(lesson->prepared, home, "%016" PRIx64,
-              cache_key(lesson));
+    path_join(lesson->prepared, home, "%016" PRIx64, cache_key(lesson));
     const bool ok =
         is_usable(lesson, preparation->threads) || renew(lesson, preparation, home, err);
     close(lock);
