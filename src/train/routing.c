@@ -13,7 +13,7 @@ bool router_init(struct router *router, const struct train_context *context, str
     router->closed = ARENA_ARRAY(arena, uint8_t, context->sensors);
     router->rewards = ARENA_ARRAY(arena, double, pool_threads(context->pool) * context->sensors);
     for (int i = 0; i < 2; i++)
-        router->spare[i] = arena_take(arena, route_bytes(context->grid), 1);
+        router->spare[i] = arena_take(arena, route_size(context->sensors), 1);
     if (arena->failed)
         return FAIL_MEMORY(err);
     return mask_read(settings->no_fly, context->grid, router->closed, err) &&
@@ -29,11 +29,12 @@ void router_done(struct router *router)
 bool router_open(struct router *router, const struct train_context *context,
                  const struct acquire_settings *settings, struct error *err)
 {
+    const struct candidates candidates = {{DRAWING_GRID, context->sensors, .grid = context->grid},
+                                          *settings->no_fly ? router->closed : NULL};
     struct router fresh = {0};
     bool ok = acquire_check(settings, err);
     for (int i = 0; ok && i < pool_threads(context->pool); i++) {
-        fresh.acquirers[i] =
-            acquirer_new(settings, context->grid, *settings->no_fly ? router->closed : NULL, err);
+        fresh.acquirers[i] = acquirer_open(settings, &candidates, err);
         ok = fresh.acquirers[i] != NULL;
     }
     router_done(ok ? router : &fresh);
@@ -75,8 +76,8 @@ bool router_follow(struct router *router, const struct train_context *context,
         if (!router_solve(router, context, 0, pi->values, NULL, rng, other, err))
             return false;
         const double *rewards = rewards_for(router, context, 0, pi->values);
-        if (route_reward(other, rewards, context->grid) >
-            route_reward(found, rewards, context->grid))
+        if (route_total(other, rewards, context->sensors) >
+            route_total(found, rewards, context->sensors))
             found = other;
     }
     int changed = 0;
@@ -84,7 +85,7 @@ bool router_follow(struct router *router, const struct train_context *context,
         changed += found->seen[i] != pi->route->seen[i];
     if (changes)
         *changes = changed;
-    memcpy(pi->route, found, route_bytes(context->grid));
+    memcpy(pi->route, found, route_size(context->sensors));
     return true;
 }
 

@@ -78,7 +78,7 @@ static struct tensor by_sensor(const char *name, enum tensor_type type, int coun
 static struct route *add_route(struct state *state, const struct train_context *context,
                                const char *length, const char *walk, const char *seen)
 {
-    struct route *route = reserve(state, route_bytes(context->grid));
+    struct route *route = reserve(state, route_size(context->sensors));
     name_part(state, by_sensor(seen, TENSOR_U8, 0, context), route, offsetof(struct route, seen));
     name_part(state, vector(walk, TENSOR_I32, ROUTE_MAX_RANGE + 1), route,
               offsetof(struct route, walk));
@@ -98,7 +98,7 @@ static void add_pi(struct state *s, const struct train_context *context)
     pi->perturbed =
         add_tensor(s, by_sensor("perturbed.pi", TENSOR_F64, MAX_PERTURBED_ROUTES, context));
     pi->scores = add_tensor(s, vector("perturbed.scores", TENSOR_F64, MAX_PERTURBED_ROUTES));
-    const size_t stride = (route_bytes(context->grid) + 3) / 4 * 4;
+    const size_t stride = (route_size(context->sensors) + 3) / 4 * 4;
     char *routes = add_tensor(
         s, (struct tensor){
                "perturbed.routes", TENSOR_U8, 2, {MAX_PERTURBED_ROUTES, (int)stride}, NULL});

@@ -40,7 +40,7 @@ static void keep(const struct train_context *context, const struct state *state,
 {
     memcpy(state->best_weights, state->weights.values, state->policy_bytes);
     memcpy(state->best_pi, state->pi.values, (size_t)context->sensors * sizeof(double));
-    memcpy(state->best_route, state->pi.route, route_bytes(context->grid));
+    memcpy(state->best_route, state->pi.route, route_size(context->sensors));
     state->status->best_val_regret = regret;
     state->status->best_step = step;
 }

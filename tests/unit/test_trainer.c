@@ -133,9 +133,9 @@ static void the_route_is_the_best_for_the_learnt_pi(void **state)
     struct rig *rig = rig_new(scoring, "effort=1 pretrain-epochs=10 learn-epochs=2 pi-maps=32", 1);
     run_to(rig, PHASE_DONE);
     const struct policy policy = trainer_current(rig->trainer);
-    struct acquirer *acquirer =
-        acquirer_new(&rig->settings.acquire, dataset_shape(rig->data)->grid, NULL, &err);
-    struct route *route = malloc(route_bytes(dataset_shape(rig->data)->grid));
+    const struct candidates tiles = {.layout = dataset_problem(rig->data)->drawing};
+    struct acquirer *acquirer = acquirer_open(&rig->settings.acquire, &tiles, &err);
+    struct route *route = malloc(route_size(TILES));
     require(acquirer && route);
     const struct acquire_request request = {.rewards = policy.pi, .seed = 77};
     require_ok(acquirer_solve(acquirer, &request, route, &err), err);
