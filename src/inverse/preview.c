@@ -1,7 +1,7 @@
 #include "preview.h"
 
 #include <math.h>
-#include <strings.h>
+#include <string.h>
 
 #include "opo/inverse/observations.h"
 
@@ -39,7 +39,8 @@ static bool read_preview(struct preview *preview, struct csv_reader *csv, struct
     for (int c = 0; !arena->failed && c < preview->column_count; c++)
         preview->columns[c] = (struct preview_column){
             arena_copy_text(arena, csv_column_name(csv, c)),
-            ARENA_ARRAY(arena, double, PREVIEW_MAX_ROWS), .min = INFINITY, .max = -INFINITY};
+            ARENA_ARRAY(arena, double, PREVIEW_MAX_ROWS), .index = csv_is_index(csv, c),
+            .min = INFINITY, .max = -INFINITY};
     enum csv_status status = CSV_END;
     while (!arena->failed && preview->rows < PREVIEW_MAX_ROWS &&
            (status = csv_next(csv, err)) == CSV_ROW)
@@ -65,15 +66,14 @@ bool preview_load(struct preview *preview, const char *path, struct arena *arena
 const struct preview_column *preview_find(const struct preview *preview, const char *name,
                                           struct error *err)
 {
-    for (int c = 0; c < preview->column_count; c++) {
-        const struct preview_column *column = &preview->columns[c];
-        if (strcasecmp(column->name, name) != 0)
-            continue;
-        if (!column->why)
-            return column;
-        error_set(err, "%s", column->why);
-        return NULL;
-    }
-    error_set(err, "%s: the header has no column '%s'", preview->path, name);
-    return NULL;
+    const struct preview_column *found = NULL;
+    for (const struct preview_column *c = preview->columns;
+         c < preview->columns + preview->column_count; c++)
+        if (found ? strcmp(c->name, name) == 0 : csv_same_name(c->name, name))
+            found = c;
+    if (!found)
+        error_set(err, "%s: the header has no column '%s'", preview->path, name);
+    else if (found->why)
+        error_set(err, "%s", found->why);
+    return found && !found->why ? found : NULL;
 }

@@ -11,6 +11,7 @@ struct preview_column {
     double *values;  /* (rows) */
     const char *why; /* it is not all numbers; NULL if it is */
     bool broken;     /* though it starts with one */
+    bool index;      /* pandas or R added it */
     double min, max, mean;
 };
 
@@ -24,6 +25,6 @@ struct preview {
 bool preview_load(struct preview *preview, const char *path, struct arena *arena,
                   struct error *err);
 
-/* A column of numbers, whatever the letter case of its name. */
+/* A column of numbers, by csv_column()'s rule for names. */
 const struct preview_column *preview_find(const struct preview *preview, const char *name,
                                           struct error *err);

@@ -7,6 +7,7 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/decide/problem.h"
+#include "opo/io/csv.h"
 #include "opo/solve/dense.h"
 #include "preview.h"
 
@@ -29,27 +30,19 @@ struct draft {
     struct error *err;
 };
 
-static bool is_one_of(const char *name, const char *const *words)
-{
-    while (*words && strcasecmp(name, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 static bool is_budget(const char *name)
 {
-    return is_one_of(name, (const char *const[]){"budget", "income", "wealth", NULL});
+    return csv_same_name(name, "budget") || csv_same_name(name, "income") ||
+           csv_same_name(name, "wealth");
 }
 
-static bool is_label(const char *name)
+static bool is_label(const struct preview_column *column)
 {
-    static const char labels[] =
-        " id row rownames row.names index subject person customer household "
-        "investor group round trial period time date day week month year ";
+    static const char labels[] = " id row index subject person customer household investor group "
+                                 "round trial period time date day week month year ";
     char word[NAME_SIZE];
-    snprintf(word, sizeof word, " %s ", name);
-    /* pandas reads an index without a name back as "Unnamed: 0". */
-    return !*name || strcasestr(labels, word) || strncmp(name, "Unnamed: ", 9) == 0;
+    snprintf(word, sizeof word, " %s ", column->name);
+    return column->index || strcasestr(labels, word);
 }
 
 /* Whether `name` is `stem` with one of the affixes before or after it. A separator or a digit must
@@ -98,7 +91,7 @@ static const struct preview_column *price_of(const struct preview *preview, cons
     find_stem(good, amount_affixes, wanted);
     for (int c = 0; c < preview->column_count; c++)
         if (find_stem(preview->columns[c].name, price_affixes, stem) &&
-            (strcasecmp(stem, wanted) == 0 || strcasecmp(stem, good) == 0))
+            (csv_same_name(stem, wanted) || csv_same_name(stem, good)))
             return &preview->columns[c];
     return NULL;
 }
@@ -115,7 +108,7 @@ static bool select_variables(struct draft *draft)
         char stem[NAME_SIZE];
         const bool good = !find_stem(c->name, price_affixes, stem) &&
                           (find_stem(c->name, amount_affixes, stem) || price_of(preview, c->name));
-        if (priced ? !good : is_label(c->name) || is_budget(c->name) || (c->why && !c->broken))
+        if (priced ? !good : is_label(c) || is_budget(c->name) || (c->why && !c->broken))
             continue;
         if (c->why)
             return FAIL(draft->err, "%s", c->why);
@@ -231,9 +224,9 @@ static void add_utility(struct draft *draft)
         json_object_set_new(linear, good->name,
                             i ? add_unknown(draft, "value", good->name, 0, 100, 1)
                               : json_integer(1));
-        json_t *bend =
+        json_t *curvature =
             add_unknown(draft, "curvature", good->name, -200 / most, -1e-3 / most, -1 / most);
-        json_object_set_new(quadratic, good->name, json_pack("{so}", good->name, bend));
+        json_object_set_new(quadratic, good->name, json_pack("{so}", good->name, curvature));
     }
     json_array_append_new(draft->objectives,
                           json_pack("{ss ss so so}", "name", "utility", "sense", "max", "linear",

@@ -117,6 +117,12 @@ expect_json '.constraints[0] | .equals == 3 and .linear == {tea: "price_tea", ca
 { printf 'Shop log\nMade;2024\n\n'; tr ,. ';,' <clean.csv; } >titled.csv
 opo problem new titled.csv | cmp - new.json
 expect_json '.loss < 1e-10' opo iop new.json clean.csv
+expect_json '.loss < 1e-10' opo iop new.json <(sed '1s/price_tea/Price Tea/' clean.csv)
+for index in rownames 'Unnamed: 0' ''; do
+    expect_json '.variables == ["a", "b"]' \
+        opo problem new <(printf '%s,a,b\n1,3,4\n2,5,1\n' "$index") --template linear
+done
+expect_error 1 'no header' opo problem new <(tail -n +2 edge.csv) --template linear
 expect_error 1 'new.json exists' opo problem new clean.csv --out new.json
 expect_error 1 'name them with --variables' opo problem new edge.csv
 expect_error 1 "no price column matches 'x2'" opo problem new <(printf 'x1,x2,p1\n1,2,3\n')
