@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opo/base/macros.h"
 #include "opo/io/csv.h"
 #include "opo/io/json.h"
 #include "opo/io/npy.h"
@@ -38,18 +37,19 @@ bool export_begin(const char *folder, struct error *err)
     return ok;
 }
 
-static bool write_grid(const char *folder, struct tensor tensor, const void *values,
-                       struct error *err)
+static bool write_grid(const char *folder, const char *name, enum tensor_type type,
+                       const void *values, struct grid grid, struct error *err)
 {
     char path[PATH_SIZE];
     struct file_writer file;
-    if (!file_writer_open(&file, path_join(path, folder, "%s.csv", tensor.name), err))
+    if (!file_writer_open(&file, path_join(path, folder, "%s.csv", name), err))
         return false;
+    struct tensor tensor = {.type = type};
     memcpy(&tensor.values, &values, sizeof values); /* to be read, so const is no loss */
     struct csv_writer csv = {.stream = file.stream};
-    for (size_t i = 0; i < tensor_count(&tensor); i++) {
-        csv_put_real(&csv, tensor_value(&tensor, i));
-        if ((i + 1) % (size_t)tensor.shape[1] == 0)
+    for (int tile = 0; tile < grid_size(grid); tile++) {
+        csv_put_real(&csv, tensor_value(&tensor, (size_t)tile));
+        if ((tile + 1) % grid.cols == 0)
             csv_end_row(&csv);
     }
     return file_writer_commit(&file, FILE_QUICK, err);
@@ -57,24 +57,15 @@ static bool write_grid(const char *folder, struct tensor tensor, const void *val
 
 static bool write_grids(const struct prediction *prediction, const char *folder, struct error *err)
 {
-    const struct {
-        const char *name;
-        enum tensor_type type;
-        const void *values;
-    } grids[] = {{"pi", TENSOR_F64, prediction->pi},
-                 {"seen", TENSOR_U8, prediction->seen},
-                 {"predicted-costs", TENSOR_F32, prediction->costs},
-                 {"true-costs", TENSOR_F32, prediction->true_costs},
-                 {"path", TENSOR_U8, prediction->path},
-                 {"best-path", TENSOR_U8, prediction->best_path}};
+    const struct row_result *row = &prediction->row;
     const struct grid grid = prediction->shape->grid;
-    for (int i = 0; i < COUNT_OF(grids); i++) {
-        const struct tensor tensor = {
-            grids[i].name, grids[i].type, 2, {grid.rows, grid.cols}, NULL};
-        if (grids[i].values && !write_grid(folder, tensor, grids[i].values, err))
-            return false;
-    }
-    return true;
+    return write_grid(folder, "pi", TENSOR_F64, prediction->pi, grid, err) &&
+           write_grid(folder, "seen", TENSOR_U8, row->seen, grid, err) &&
+           (!row->true_costs ||
+            (write_grid(folder, "predicted-costs", TENSOR_F32, row->costs, grid, err) &&
+             write_grid(folder, "true-costs", TENSOR_F32, row->true_costs, grid, err) &&
+             write_grid(folder, "path", TENSOR_F32, row->decision, grid, err) &&
+             write_grid(folder, "best-path", TENSOR_F32, row->best_decision, grid, err)));
 }
 
 /* Without a drone the tiles have no order of their own, and are listed row by row. */
@@ -128,11 +119,11 @@ bool export_numbers(const struct prediction *prediction, const struct learning_c
         return false;
     json_t *facts = json_pack("{sI so?}", "step", (json_int_t)step, "val_blind_regret",
                               json_real(curves->blind_regret));
-    if (prediction->photos)
+    if (prediction->row.true_costs)
         json_object_update_new(
             facts, json_pack("{ss si so? so?}", "split", split_names[prediction->split], "map",
-                             prediction->map, "cost", json_real(prediction->cost), "optimal_cost",
-                             json_real(prediction->best_cost)));
+                             prediction->index, "cost", json_real(prediction->row.objective),
+                             "optimal_cost", json_real(prediction->row.best_objective)));
     return write_summary(folder, facts, err);
 }
 

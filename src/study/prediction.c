@@ -2,19 +2,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "opo/decide/path.h"
 #include "opo/study/export.h"
 
-static bool take_limits(struct prediction *prediction, const struct saved_run *saved,
+static bool take_limits(struct prediction *prediction, const struct acquire_settings *settings,
                         struct arena *arena, struct error *err)
 {
-    const struct acquire_settings *settings = &saved->settings.acquire;
-    uint8_t *closed = ARENA_ARRAY(arena, uint8_t, grid_size(saved->shape.grid));
+    uint8_t *closed = ARENA_ARRAY(arena, uint8_t, prediction->sensors->count);
     if (!closed)
         return FAIL_MEMORY(err);
-    if (!mask_read(settings->no_fly, saved->shape.grid, closed, err))
+    if (!mask_read(settings->no_fly, prediction->shape->grid, closed, err))
         return false;
-    struct acquirer *acquirer = acquirer_new(settings, saved->shape.grid, closed, err);
+    struct acquirer *acquirer =
+        acquirer_open(settings, &(struct candidates){*prediction->sensors, closed}, err);
     if (!acquirer)
         return false;
     prediction->closed = closed;
@@ -23,49 +22,60 @@ static bool take_limits(struct prediction *prediction, const struct saved_run *s
     return true;
 }
 
-static bool take_map(struct prediction *prediction, const struct saved_run *saved,
-                     const struct dataset *data, struct arena *arena, struct error *err)
+bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,
+                         const struct predictor *predictor, struct arena *arena, struct error *err)
 {
-    const struct map_shape *shape = &saved->shape;
-    const int tiles = grid_size(shape->grid), maps = dataset_count(data, prediction->split);
-    if (prediction->map >= maps)
-        return FAIL(err, "there is no map %d: the %s split has %d, counted from 0", prediction->map,
-                    split_names[prediction->split], maps);
-    uint8_t *photos = arena_take(arena, (size_t)tiles, (size_t)map_tile_bytes(shape));
-    float *costs = ARENA_ARRAY(arena, float, 2 * tiles); /* predicted, then true */
-    uint8_t *paths = ARENA_ARRAY(arena, uint8_t, 2 * tiles);
-    if (arena->failed)
-        return FAIL_MEMORY(err);
-    struct predictor *predictor = saved_run_predictor(saved, NULL, err);
-    if (!predictor)
-        return false;
-    dataset_photos(data, prediction->split, prediction->map, NULL, photos);
-    dataset_costs(data, prediction->split, prediction->map, costs + tiles);
-    predictor_costs(predictor, photos, prediction->seen, costs);
-    predictor_delete(predictor);
-    struct path_solver *solver = path_solver_new(shape->grid, saved->settings.path_method, err);
-    const bool ok =
-        solver && path_solve_batch(solver, shape->start, shape->goal, costs, 2, paths, err);
-    path_solver_delete(solver);
-    prediction->photos = photos;
-    prediction->costs = costs;
-    prediction->true_costs = costs + tiles;
-    prediction->path = paths;
-    prediction->best_path = paths + tiles;
-    prediction->cost = path_cost(prediction->true_costs, prediction->path, tiles);
-    prediction->best_cost = path_cost(prediction->true_costs, prediction->best_path, tiles);
-    return ok;
+    const struct decision_problem *problem = predictor_problem(predictor);
+    *prediction = (struct prediction){.shape = &saved->shape,
+                                      .pi = saved->policy.pi,
+                                      .route = saved->policy.route,
+                                      .problem = problem,
+                                      .sensors = &problem->drawing,
+                                      .row.seen = saved->policy.route->seen};
+    prediction->seen = prediction->row.seen;
+    return take_limits(prediction, &saved->settings.acquire, arena, err);
 }
 
-bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,
-                         const struct dataset *data, enum split split, int map, struct arena *arena,
-                         struct error *err)
+bool prediction_add_row(struct prediction *prediction, struct predictor *predictor,
+                        const struct dataset *data, enum split split, int index,
+                        struct arena *arena, struct error *err)
 {
-    const struct policy *policy = &saved->policy;
-    *prediction = (struct prediction){&saved->shape,       policy->pi,     policy->route,
-                                      policy->route->seen, .split = split, .map = map};
-    return take_limits(prediction, saved, arena, err) &&
-           (!data || take_map(prediction, saved, data, arena, err));
+    const struct data_counts *counts = dataset_counts(data);
+    const size_t size = (size_t)counts->sensors * counts->readings;
+    if (index >= dataset_count(data, split))
+        return FAIL(err, "there is no %s %d: the %s split has %d, counted from 0",
+                    prediction->shape ? "map" : "row", index, split_names[split],
+                    dataset_count(data, split));
+    float *readings = ARENA_ARRAY(arena, float, size),
+          *costs = ARENA_ARRAY(arena, float, counts->costs);
+    uint8_t *photos = prediction->shape ? ARENA_ARRAY(arena, uint8_t, size) : NULL;
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    dataset_readings(data, split, index, NULL, readings);
+    dataset_costs(data, split, index, costs);
+    if (photos)
+        dataset_photos(data, split, index, NULL, photos);
+    prediction->split = split;
+    prediction->index = index;
+    prediction->photos = photos;
+    prediction->row.readings = readings;
+    prediction->row.true_costs = costs;
+    if (!predictor_run(predictor, &prediction->row, arena, err))
+        return false;
+    const struct row_result *row = &prediction->row; /* the superseded fields */
+    uint8_t *paths = ARENA_ARRAY(arena, uint8_t, 2 * counts->costs);
+    for (int i = 0; paths && i < counts->costs; i++) {
+        paths[i] = row->decision[i] != 0;
+        paths[counts->costs + i] = row->best_decision[i] != 0;
+    }
+    prediction->map = index;
+    prediction->costs = row->costs;
+    prediction->true_costs = costs;
+    prediction->path = paths;
+    prediction->best_path = paths ? paths + counts->costs : NULL;
+    prediction->cost = row->objective;
+    prediction->best_cost = row->best_objective;
+    return paths || FAIL_MEMORY(err);
 }
 
 static struct series measured(const struct metric_row *rows, size_t count, bool loss,
@@ -82,11 +92,11 @@ static struct series measured(const struct metric_row *rows, size_t count, bool 
 }
 
 bool curves_from_run(struct learning_curves *curves, const struct saved_run *saved,
-                     const char *folder, struct arena *arena, struct error *err)
+                     struct arena *arena, struct error *err)
 {
     struct metric_row *rows;
     size_t count;
-    if (!run_read_metrics(folder, saved->step, &rows, &count, err))
+    if (!run_read_metrics(saved->folder, saved->step, &rows, &count, err))
         return false;
     *curves = (struct learning_curves){measured(rows, count, false, arena),
                                        measured(rows, count, true, arena), saved->blind_regret};

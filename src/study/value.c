@@ -155,10 +155,11 @@ static bool measure_trained(const struct dataset *data, const struct trained *tr
         !predictor_evaluate(trained->predictor, data, SPLIT_TEST, route->seen, &test, costs->chosen,
                             NULL, err))
         return false;
-    struct route *copy = arena_take(arena, route_bytes(curve->grid), 1);
+    struct route *copy = arena_take(arena, route_size(dataset_counts(data)->sensors), 1);
     if (!copy)
         return FAIL_MEMORY(err);
-    curve->points[curve->done].route = memcpy(copy, route, route_bytes(curve->grid));
+    curve->points[curve->done].route =
+        memcpy(copy, route, route_size(dataset_counts(data)->sensors));
     curve->points[curve->done].val_mean_cost = val.mean_cost;
     add_point(curve, costs);
     return true;

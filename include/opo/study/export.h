@@ -6,10 +6,12 @@
 #include "opo/study/prediction.h"
 #include "opo/train/run.h"
 
-/* `data` may be NULL. The arrays lie in `saved` and `arena`. */
+/* The run's result, with no row. Its arrays lie in `saved`, the predictor and the arena. */
 bool prediction_from_run(struct prediction *prediction, const struct saved_run *saved,
-                         const struct dataset *data, enum split split, int map, struct arena *arena,
-                         struct error *err);
+                         const struct predictor *predictor, struct arena *arena, struct error *err);
+bool prediction_add_row(struct prediction *prediction, struct predictor *predictor,
+                        const struct dataset *data, enum split split, int index,
+                        struct arena *arena, struct error *err);
 
 struct learning_curves {
     struct series regret, loss;
@@ -17,7 +19,7 @@ struct learning_curves {
 };
 
 bool curves_from_run(struct learning_curves *curves, const struct saved_run *saved,
-                     const char *folder, struct arena *arena, struct error *err);
+                     struct arena *arena, struct error *err);
 
 /* Makes the folder. It may be empty or hold an earlier export, whose files are then replaced. */
 bool export_begin(const char *folder, struct error *err);

@@ -30,12 +30,15 @@ static bool write_run(const struct saved_run *saved, const struct dataset *data,
     struct arena arena = {0};
     struct prediction prediction;
     struct learning_curves curves;
-    const bool ok =
-        prediction_from_run(&prediction, saved, data, flags->split, flags->map, &arena, err) &&
-        curves_from_run(&curves, saved, saved->folder, &arena, err) &&
-        export_begin(flags->out, err) && export_weights(saved, flags->out, err) &&
-        export_numbers(&prediction, &curves, saved->step, flags->out, err) &&
-        run_figures_write(&prediction, &curves, flags->out, err);
+    struct predictor *predictor = saved_run_predictor(saved, NULL, err);
+    const bool ok = predictor && prediction_from_run(&prediction, saved, predictor, &arena, err) &&
+                    (!data || prediction_add_row(&prediction, predictor, data, flags->split,
+                                                 flags->map, &arena, err)) &&
+                    curves_from_run(&curves, saved, &arena, err) && export_begin(flags->out, err) &&
+                    export_weights(saved, flags->out, err) &&
+                    export_numbers(&prediction, &curves, saved->step, flags->out, err) &&
+                    run_figures_write(&prediction, &curves, flags->out, err);
+    predictor_delete(predictor);
     arena_done(&arena);
     return ok;
 }
