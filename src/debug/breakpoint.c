@@ -75,7 +75,7 @@ bool comparison_parse(struct comparison *comparison, const char *text, struct er
 
 bool relation_holds(enum relation relation, double left, double right)
 {
-    const bool below = left<right, above = left> right, same = left == right;
+    const bool below = (left < right), above = (left > right), same = left == right;
     const bool results[] = {below, below || same, above, above || same, same, below || above};
     return results[relation];
 }

@@ -220,6 +220,5 @@ bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int
 void evaluator_done(struct evaluator *evaluator)
 {
     worker_delete(evaluator->worker);
-    evaluator->worker = NULL;
-    predictor_cache_done(&evaluator->cache);
+    predictor_delete(evaluator->cache.predictor);
 }

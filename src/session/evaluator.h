@@ -1,9 +1,9 @@
-/* A worker for what takes many maps to find out, so that neither training nor the screen waits. */
+/* A worker for what takes many rows to find out, so that neither training nor the screen waits. */
 #pragma once
 
 #include "opo/base/worker.h"
 #include "opo/session/details.h"
-#include "predictor_cache.h"
+#include "trainer_snapshot.h"
 
 /* Beside DETAIL_MAPS and DETAIL_AGREEMENT: the validation regret of the route, and of what-if. */
 enum { DETAIL_REGRETS = 1 << 15 };

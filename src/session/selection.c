@@ -24,8 +24,8 @@ bool selection_init(struct selection *selection, const struct dataset *data, str
 
 void selection_done(struct selection *selection)
 {
-    predictor_cache_done(&selection->cache);
-    predictor_cache_done(&selection->compared_cache);
+    predictor_delete(selection->cache.predictor);
+    predictor_delete(selection->compared_cache.predictor);
     arena_done(&selection->arena);
 }
 

@@ -82,16 +82,10 @@ struct session *session_new(const struct session_options *options, struct error 
     return NULL;
 }
 
-static void stop_workers(struct session *session)
+bool session_finish(struct session *session, struct error *err)
 {
     worker_delete(session->driver.worker);
     session->driver.worker = NULL;
-    evaluator_done(&session->evaluator);
-}
-
-bool session_finish(struct session *session, struct error *err)
-{
-    stop_workers(session);
     return !*session->driver.timeline.folder || archive_finish(&session->driver.timeline, err);
 }
 
@@ -99,7 +93,8 @@ void session_delete(struct session *session)
 {
     if (!session)
         return;
-    stop_workers(session);
+    worker_delete(session->driver.worker);
+    evaluator_done(&session->evaluator);
     inspector_delete(session->inspector);
     worker_delete(session->value_worker);
     shared_block_release(session->frame);

@@ -43,11 +43,6 @@ static void add(const struct tensor_list *out, const char *group, struct tensor 
         out->list[out->details->tensor_count++] = (struct listed_tensor){tensor, gradient};
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const void *state_values(const struct trainer_snapshot *snapshot, const char *name)
 {
     for (int i = 0; i < snapshot->tensor_count; i++)
@@ -66,7 +61,7 @@ static void add_state(const struct tensor_list *out, const struct trainer_snapsh
         const bool is_pi = strcmp(tensor.name, "pi") == 0;
         if (strcmp(tensor.name, "route.walk") == 0)
             tensor.shape[0] = snapshot->current.policy.route->length;
-        if (starts_with(tensor.name, "perturbed."))
+        if (strstr(tensor.name, "perturbed.") == tensor.name)
             tensor.shape[0] = MAX(snapshot->perturbed_count, 1);
         if (strcmp(tensor.name, "perturbed.routes") == 0) {
             uint8_t *seen = arena_take(out->arena, MAX_PERTURBED_ROUTES, (size_t)sensors);

@@ -1,4 +1,4 @@
-/* What the training worker publishes: a block that shares nothing with the trainer. */
+/* What the training worker publishes: a shared block that does not point into the trainer. */
 #pragma once
 
 #include "opo/session/session.h"
@@ -20,6 +20,16 @@ struct policy_snapshot {
     struct policy policy;
     const void *model_id; /* the same for policies that one predictor can load */
 };
+
+/* A predictor that follows whichever policy is looked at. Starts as {0}. */
+struct predictor_cache {
+    const void *model_id;
+    struct predictor *predictor; /* to be deleted */
+};
+
+/* The policy must last while the predictor is used. */
+bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy,
+                          const struct dataset *data, struct error *err);
 
 struct trainer_snapshot {
     struct state_name name;

@@ -226,6 +226,7 @@ static void lines_are_completed(void **state)
 {
     (void)state;
     struct session *session = start(RECIPE_DEFAULT);
+    assert_completes(session, "back 3 ep", 7, "epoch");
     assert_completes(session, "unt", 0, "until");
     assert_completes(session, "break reg", 6, "regret");
     assert_completes(session, "break stage  cou", 13, "counterfactual");

@@ -21,6 +21,9 @@ bool verb_read_int(const char *word, const char *what, int low, int high, int *v
 bool verb_read_choice(const char *word, const char *what, const char *const *choices, int *choice,
                       struct error *err);
 
+/* 1 for "next", -1 for "prev" or "previous", and else 0. */
+int verb_direction(const char *word);
+
 /* The words that could stand at the end of a line. Start from {0}; arena_done() frees it. */
 struct completions {
     struct arena arena;
@@ -39,12 +42,13 @@ void completions_add_tensors(struct completions *completions, struct session *se
 /* A table ends with {0}. */
 struct verb {
     const char *name;
-    const char *operands; /* for help, as in "[N] [stage|batch]" */
+    const char *operands; /* as in "[N] [stage|batch]": for help, and to complete */
     const char *help;
     int min_words, max_words;
     /* Runs on the screen's thread, so it hands long work to a worker. */
     bool (*run)(const struct verb_call *call, struct error *err);
-    /* May be NULL. `call` has the words before the one that is being typed. */
+    /* NULL offers the small words of `operands`. `call` has the words before the one being typed.
+     */
     void (*complete)(const struct verb_call *call, struct completions *completions);
 };
 

@@ -1,4 +1,5 @@
 /* Reading, running and completing a `:` line. */
+#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 
@@ -138,6 +139,20 @@ void completions_add_files(struct completions *completions)
     globfree(&found);
 }
 
+static void complete_verb(const struct verb *verb, const struct verb_call *call,
+                          struct completions *completions)
+{
+    char operands[VALUE_SIZE], *rest = operands;
+    snprintf(operands, sizeof operands, "%s", verb->operands);
+    if (call->count >= verb->max_words)
+        return;
+    if (verb->complete)
+        verb->complete(call, completions);
+    for (const char *word; !verb->complete && (word = strsep(&rest, " []|."));)
+        if (islower((unsigned char)*word))
+            completions_add(completions, word);
+}
+
 void session_complete(struct session *session, const char *typed, struct completions *completions)
 {
     struct line line;
@@ -159,8 +174,8 @@ void session_complete(struct session *session, const char *typed, struct complet
     if (line.count == 0)
         for (int i = 0; (verb = session_verb(session, i)); i++)
             completions_add(completions, verb->name);
-    else if ((verb = find_verb(session, line.words[0], &call.context, &ignored)) && verb->complete)
-        verb->complete(&call, completions);
+    else if ((verb = find_verb(session, line.words[0], &call.context, &ignored)))
+        complete_verb(verb, &call, completions);
 }
 
 bool verb_read_int(const char *word, const char *what, int low, int high, int *value,
@@ -175,6 +190,12 @@ bool verb_read_choice(const char *word, const char *what, const char *const *cho
 {
     const struct option_row row = {.name = what, .type = OPTION_CHOICE, .choices = choices};
     return option_set(&row, choice, word, err);
+}
+
+int verb_direction(const char *word)
+{
+    return (strcmp(word, "next") == 0) -
+           (strcmp(word, "prev") == 0 || strcmp(word, "previous") == 0);
 }
 
 bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
@@ -229,8 +250,8 @@ void verb_complete_action(const struct verb *actions, const struct verb_call *ca
 {
     struct verb_call inner;
     const struct verb *action = call->count > 0 ? find_action(actions, call, &inner) : NULL;
-    if (action && action->complete && inner.count < action->max_words)
-        action->complete(&inner, completions);
+    if (action)
+        complete_verb(action, &inner, completions);
     for (action = actions; call->count == 0 && action->name; action++)
         completions_add(completions, action->name);
 }

@@ -164,7 +164,7 @@ static bool post_branch(struct session *session, enum request_kind kind, const c
                         struct error *err)
 {
     const struct trainer_snapshot *snapshot = session->snapshot;
-    const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
+    const int direction = verb_direction(word);
     const int count = snapshot->branch_count;
     int number;
     if (direction && count == 1)
@@ -223,12 +223,6 @@ static void complete_pi(const struct verb_call *call, struct completions *comple
         completions_add_files(completions);
 }
 
-static void complete_recipes(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, recipe_names);
-}
-
 static void complete_branches(const struct verb_call *call, struct completions *completions)
 {
     const struct trainer_snapshot *snapshot = call->session->snapshot;
@@ -245,8 +239,7 @@ const struct verb edit_verbs[] = {
      VERB_MAX_WORDS, run_set, complete_settings},
     {"pi", "up|down|VALUE [ROW,COL] | drawn | load FILE",
      "edit π at a tile, or replace it; the route follows", 1, 2, run_pi, complete_pi},
-    {"recipe", "[default|paper]", "switch recipe, keeping both runs", 0, 1, run_recipe,
-     complete_recipes},
+    {"recipe", "[default|paper]", "switch recipe, keeping both runs", 0, 1, run_recipe, NULL},
     {"branch", "[N|next|prev|delete N]", "list the branches, or go to one", 0, 2, run_branch,
      complete_branches},
     {"compare", "N|next|prev", "choose the branch to compare with", 1, 1, run_compare,

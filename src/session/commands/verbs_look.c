@@ -7,7 +7,6 @@
 #include "opo/io/npy.h"
 
 static const char *const directions[] = {"up", "down", "left", "right", NULL};
-static const char *const map_words[] = {"next", "prev", "worst", "worse", "better", NULL};
 static const char *const analyses[] = {"maps", "gradient", "off", NULL};
 
 static bool run_cursor(const struct verb_call *call, struct error *err)
@@ -53,7 +52,7 @@ static bool run_map(const struct verb_call *call, struct error *err)
         !verb_read_choice(call->words[0], "the split", split_names, &split, err))
         return false;
     const int count = dataset_count(selection->data, (enum split)split);
-    const int direction = (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
+    const int direction = verb_direction(word);
     if (count == 0)
         return FAIL(err, "the data set has no %s maps", split_names[split]);
     if (strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0)
@@ -150,25 +149,6 @@ static bool run_save_tensor(const struct verb_call *call, struct error *err)
     return true;
 }
 
-static void complete_directions(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, directions);
-}
-
-static void complete_maps(const struct verb_call *call, struct completions *completions)
-{
-    completions_add_all(completions, map_words);
-    if (call->count == 0)
-        completions_add_all(completions, split_names);
-}
-
-static void complete_analyses(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, analyses);
-}
-
 static void complete_saving(const struct verb_call *call, struct completions *completions)
 {
     if (call->count == 0)
@@ -178,12 +158,11 @@ static void complete_saving(const struct verb_call *call, struct completions *co
 }
 
 const struct verb look_verbs[] = {
-    {"cursor", "up|down|left|right|ROW,COL", "move the tile cursor", 1, 1, run_cursor,
-     complete_directions},
+    {"cursor", "up|down|left|right|ROW,COL", "move the tile cursor", 1, 1, run_cursor, NULL},
     {"map", "[train|val|test] N|next|prev|worst|worse|better", "show another map", 1, 2, run_map,
-     complete_maps},
+     NULL},
     {"analyse", "maps|gradient|off", "keep a view's slow numbers up to date, for scripts", 1, 1,
-     run_analyse, complete_analyses},
+     run_analyse, NULL},
     {"tensors", "[PART]", "list the tensors, or those whose name has PART", 0, 1, run_tensors,
      complete_saving},
     {"save", "TENSOR FILE [replace]", "write a tensor as .npy or .csv", 2, 3, run_save_tensor,

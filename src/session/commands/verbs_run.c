@@ -61,35 +61,25 @@ static bool run_slow(const struct verb_call *call, struct error *err)
 }
 
 /* A unit may be plural, as in "3 batches". */
-static bool read_unit(const char *word, enum unit *unit, struct error *err)
+static bool read_unit(const char *word, int *unit, struct error *err)
 {
-    char singular[NAME_SIZE];
-    int choice = UNIT_STAGE;
-    snprintf(singular, sizeof singular, "%s", word);
-    for (int i = 0; unit_names[i]; i++) {
-        const size_t length = strlen(unit_names[i]);
-        if (strncmp(word, unit_names[i], length) == 0 &&
-            strcmp(word + length, i == UNIT_BATCH ? "es" : "s") == 0)
-            singular[length] = '\0';
-    }
-    const bool ok = verb_read_choice(singular, "the unit", unit_names, &choice, err);
-    *unit = (enum unit)choice;
-    return ok;
+    static const char *const plurals[] = {"stages", "batches", "epochs", "phases", NULL};
+    struct error ignored;
+    return verb_read_choice(word, "", plurals, unit, &ignored) ||
+           verb_read_choice(word, "the unit", unit_names, unit, err);
 }
 
 static bool move_by(const struct verb_call *call, enum request_kind kind, struct error *err)
 {
-    struct request request = {.kind = kind, .unit = UNIT_STAGE};
-    int count = 1;
+    int count = 1, unit = UNIT_STAGE;
     for (int i = 0; i < call->count; i++) {
         const char *word = call->words[i];
         if (strchr("+-.0123456789", *word)
                 ? !verb_read_int(word, "the count", 1, INT_MAX, &count, err)
-                : !read_unit(word, &request.unit, err))
+                : !read_unit(word, &unit, err))
             return false;
     }
-    request.count = count;
-    return session_post(call->session, request, err);
+    return session_post(call->session, (struct request){kind, count, .unit = (enum unit)unit}, err);
 }
 
 static bool run_step(const struct verb_call *call, struct error *err)
@@ -113,18 +103,6 @@ static bool run_goto(const struct verb_call *call, struct error *err)
     return session_post(call->session, (struct request){.kind = REQUEST_GOTO, .count = step}, err);
 }
 
-static void complete_units(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, unit_names);
-}
-
-static void complete_places(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, (const char *const[]){"best", "last", NULL});
-}
-
 const struct verb run_verbs[] = {
     {"pause", "", "stop training, and any step or jump under way", 0, 0, run_pause, NULL},
     {"resume", "", "set training going; a script does not wait", 0, 0, run_resume_training, NULL},
@@ -134,9 +112,9 @@ const struct verb run_verbs[] = {
      run_until, complete_conditions},
     {"slow", "[SECONDS|off]", "slow motion, a stage at a time", 0, 1, run_slow, NULL},
     {"step", "[N] [stage|batch|epoch|phase]", "go on, by one stage unless told", 0, 2, run_step,
-     complete_units},
+     NULL},
     {"back", "[N] [stage|batch|epoch|phase]", "go back, exactly; also undoes an edit", 0, 2,
-     run_back, complete_units},
-    {"goto", "STEP|best|last", "jump to a step, past or future", 1, 1, run_goto, complete_places},
+     run_back, NULL},
+    {"goto", "STEP|best|last", "jump to a step, past or future", 1, 1, run_goto, NULL},
     {0},
 };

@@ -133,18 +133,12 @@ static bool run_set(const struct verb_call *call, struct error *err)
                    err);
 }
 
-static int direction_of(const char *word)
-{
-    return (strcmp(word, "next") == 0) -
-           (strcmp(word, "previous") == 0 || strcmp(word, "prev") == 0);
-}
-
 /* Reads a number below `count`, or moves *index round by one. */
 static bool read_index(const char *word, const char *what, int count, int *index, struct error *err)
 {
-    if (!direction_of(word))
+    if (!verb_direction(word))
         return verb_read_int(word, what, 0, count - 1, index, err);
-    *index = (MAX(*index + direction_of(word), -1) + count) % count;
+    *index = (MAX(*index + verb_direction(word), -1) + count) % count;
     return true;
 }
 
@@ -166,7 +160,7 @@ static bool run_map(const struct verb_call *call, struct error *err)
     do {
         if (!read_index(call->words[0], "the map", evidence->maps, &frame.map, err))
             return false;
-    } while (direction_of(call->words[0]) && !evidence->terrain[frame.map]);
+    } while (verb_direction(call->words[0]) && !evidence->terrain[frame.map]);
     if (!evidence->terrain[frame.map])
         return FAIL(err, "no trip crosses map %d", frame.map);
     trips->map = frame.map;
