@@ -1,5 +1,7 @@
-/* Programs, and what can be read off a solved one. */
+/* Programs, solving them until a verdict passes its check, and what can be read off the answer. */
 #include "opo/solve/qp.h"
+
+#include <lapacke.h>
 
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
@@ -10,6 +12,18 @@ static const double TIE_TOLERANCE = 1e-8;
 
 /* How far below zero, relative to the diagonal, rounded data may put an eigenvalue. */
 static const double CONVEX_TOLERANCE = 1e-7;
+
+/* Natural units further apart than this make ties of small multipliers, unless they are in use. */
+static const double WIDE_UNITS = 1e4;
+
+/* Most programs pass at once in their own units, and never pay for finding others. */
+static const struct {
+    bool scaled, fresh;     /* in natural units; from no active set */
+    double feasible, error; /* the tolerances of the iterations and of the check */
+} attempts[] = {
+    {false, false, 1e-11, QP_EXACT}, {true, false, 1e-11, QP_EXACT}, {true, false, 1e-14, QP_EXACT},
+    {true, false, 1e-14, 1e-6},      {true, true, 1e-11, 1e-6},      {false, true, 1e-11, 1e-6},
+};
 
 void qp_init(struct qp *qp, int variables, int rows, struct arena *arena)
 {
@@ -77,9 +91,9 @@ void qp_solver_init(struct qp_solver *solver, int variables, int rows, struct ar
         return;
     double **per_variable[] = {&work->lengths,    &work->gradient, &work->slopes, &work->rates,
                                &work->magnitudes, &work->duals,    &work->step,   &work->column,
-                               &work->product,    &work->mix};
+                               &work->product,    &work->mix, &work->weights, &work->natural, &work->terms};
     for (int i = 0; i < COUNT_OF(per_variable); i++)
-        *per_variable[i] = ARENA_ARRAY(arena, double, variables);
+        *per_variable[i] = ARENA_ARRAY(arena, double, variables + 1);
     work->sides = solver->sides;
     work->directions = ARENA_ARRAY(arena, double, variables *variables);
     work->roles = ARENA_ARRAY(arena, int, variables);
@@ -99,6 +113,73 @@ void qp_guess(struct qp_solver *solver, const struct qp *qp, const double *point
         else if (value >= qp->upper[i])
             solver->sides[i] = QP_AT_UPPER;
     }
+}
+
+static void restart(struct qp_solver *solver, bool scaled, bool fresh)
+{
+    struct qp_work *work = solver->work;
+    if (fresh)
+        memset(solver->sides, QP_INACTIVE, (size_t)work->n + (size_t)work->qp->rows);
+    if (fresh || scaled != work->scaled)
+        dense_zero(solver->x, work->n);
+    if (scaled)
+        qp_natural_units(work);
+    work->scaled = scaled;
+    basis_rebuild(work);
+}
+
+static enum qp_status solve_and_check(struct qp_solver *solver)
+{
+    struct qp_work *work = solver->work;
+    for (int i = 0; i < work->n + work->qp->rows; i++) {
+        solver->culprit = i;
+        if (work->qp->lower[i] > work->qp->upper[i])
+            return QP_INFEASIBLE;
+    }
+    for (int k = 0; k < COUNT_OF(attempts); k++) {
+        if (k > 0)
+            restart(solver, attempts[k].scaled, attempts[k].fresh);
+        work->feasible = attempts[k].feasible;
+        const enum qp_status status = qp_iterate(solver);
+        if ((!work->natural_known && qp_verdict_error(solver, status, NULL) <= attempts[k].error) ||
+            qp_verdict_error(solver, status, qp_natural_units(work)) <= attempts[k].error)
+            return status;
+    }
+    return QP_STALLED;
+}
+
+enum qp_status qp_solve(struct qp_solver *solver, const struct qp *qp)
+{
+    struct qp_work *work = solver->work;
+    work->qp = qp;
+    work->n = qp->variables;
+    work->scaled = work->natural_known = false;
+    basis_rebuild(work);
+    dense_zero(solver->x, qp->variables);
+    return solve_and_check(solver);
+}
+
+enum qp_status qp_resolve(struct qp_solver *solver)
+{
+    struct qp_work *work = solver->work;
+    if (work->updates > 10 * work->n + 20) /* rounding has built up */
+        basis_rebuild(work);
+    for (int j = 0; j < work->n; j++) {
+        const int role = work->roles[j];
+        if (role >= 0 && isinf(qp_end(work->qp, role, solver->sides[role])))
+            basis_release(work, j);
+    }
+    return solve_and_check(solver);
+}
+
+double qp_least_eigenvalue(struct qp_solver *solver, const struct qp *qp)
+{
+    const int n = qp->variables;
+    struct qp_work *work = solver->work;
+    dense_copy(work->directions, qp->quadratic, n * n);
+    return LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'U', n, work->directions, n, work->product) == 0
+               ? work->product[0]
+               : NAN;
 }
 
 /* By a Cholesky factorisation, with the diagonal raised by the tolerance. */
@@ -144,16 +225,42 @@ const double *qp_edge(const struct qp_solver *solver, int constraint)
     return basis_column(solver->work, direction);
 }
 
+static bool is_tie(const struct qp_solver *solver, int direction)
+{
+    const struct qp_work *work = solver->work;
+    const int role = work->roles[direction];
+    return role >= 0 && !qp_is_equation(work->qp, role) &&
+           fabs(solver->multipliers[role]) <= TIE_TOLERANCE * basis_slope_size(work, direction);
+}
+
+/* Solves again in natural units if a tie may be an effect of the program's own. */
+static void confirm_ties(struct qp_solver *solver)
+{
+    struct qp_work *work = solver->work;
+    bool doubtful = false;
+    for (int j = 0; !work->scaled && j < work->n; j++)
+        doubtful |= work->slopes[j] != 0 && is_tie(solver, j);
+    if (!doubtful)
+        return;
+    const double *units = qp_natural_units(work), largest = dense_largest(units, work->n);
+    for (int j = 0; j < work->n; j++) {
+        if (units[j] * WIDE_UNITS < largest) {
+            restart(solver, true, false);
+            solve_and_check(solver);
+            return;
+        }
+    }
+}
+
 /* Drops the inequalities that cost nothing to leave. True if a flat direction then exists. */
 static bool release_ties(struct qp_solver *solver)
 {
     struct qp_work *work = solver->work;
+    confirm_ties(solver);
     bool flat = false;
     for (int j = 0; j < work->n; j++) {
-        const int role = work->roles[j];
-        if (role >= 0 && !qp_is_equation(work->qp, role) &&
-            fabs(solver->multipliers[role]) <= TIE_TOLERANCE * basis_slope_size(work, j)) {
-            solver->multipliers[role] = 0;
+        if (is_tie(solver, j)) {
+            solver->multipliers[work->roles[j]] = 0;
             basis_release(work, j);
         }
         flat |= work->roles[j] == ROLE_FLAT;

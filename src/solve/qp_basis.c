@@ -17,10 +17,10 @@ const double *basis_lengths(struct qp_work *work)
         return lengths;
     dense_zero(lengths, n);
     for (int i = 0; i < n; i++) {
-        const double *row = work->directions + i * n;
+        const double *row = work->directions + i * n, weight = work->weights[i];
 #pragma omp simd
         for (int j = 0; j < n; j++)
-            lengths[j] += row[j] * row[j];
+            lengths[j] += (weight * row[j]) * (weight * row[j]);
     }
 #pragma omp simd
     for (int j = 0; j < n; j++)
@@ -148,7 +148,7 @@ void basis_release(struct qp_work *work, int direction)
             continue;
         dense_add(work->product, entry, quadratic + i * n, n);
         diagonal += fabs(quadratic[i * n + i]) * entry * entry;
-        length += entry * entry;
+        length += entry * entry * work->weights[i] * work->weights[i];
     }
     basis_project(work, work->product, work->mix);
     const double curvature = work->mix[direction];
@@ -191,14 +191,16 @@ void basis_rebuild(struct qp_work *work)
     work->stiffness = 0;
     work->concave = false;
     for (int i = 0; i < n; i++) {
-        work->directions[i * n + i] = work->lengths[i] = work->norms[i] = 1;
+        const double unit = work->norms[i] = work->scaled ? work->natural[i] : 1;
+        work->directions[i * n + i] = 1;
+        work->lengths[i] = work->weights[i] = work->scaled ? 1 / unit : 1;
         work->sides[i] = (int8_t)wanted_side(qp, i, work->sides[i]);
         work->roles[i] = work->sides[i] ? i : ROLE_FLAT;
-        work->stiffness = MAX(work->stiffness, fabs(qp->quadratic[i * n + i]));
+        work->stiffness = MAX(work->stiffness, fabs(qp->quadratic[i * n + i]) * unit * unit);
     }
     work->lengths_known = true;
     for (int r = 0; r < qp->rows; r++)
-        work->norms[n + r] = sqrt(dense_dot(qp->matrix + r * n, qp->matrix + r * n, n));
+        work->norms[n + r] = dense_length(qp->matrix + r * n, work->norms, n);
     add_rows(work, true);
     add_rows(work, false);
     for (int j = 0; j < n; j++)

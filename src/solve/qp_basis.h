@@ -3,7 +3,10 @@
  * An active direction raises one active constraint by one and leaves the others. The rest leave
  * all of them, and are either flat (Qd = 0) or curved (d'Qd = 1, and conjugate to every other
  * direction). Together they invert the KKT matrix, so that a Newton step, the multipliers and
- * the sensitivities are each one product, and a change of active set is one rank-one update. */
+ * the sensitivities are each one product, and a change of active set is one rank-one update.
+ *
+ * The program is never rescaled. Instead every length and tolerance is measured in a unit for each
+ * variable, which comes to the same. */
 #pragma once
 
 #include "opo/solve/qp.h"
@@ -21,20 +24,33 @@ struct qp_work {
     bool lengths_known;
     bool concave;     /* negative curvature has been met */
     int updates;      /* since the last rebuild */
-    double *norms;    /* (constraints): of the normals */
+    double *norms;    /* (constraints): of the normals, so the first n are the units */
+    double *weights;  /* (n): one over the units */
     double stiffness; /* the largest diagonal entry of Q */
+    double *natural;  /* (n), see qp_natural_units() */
+    bool natural_known;
+    bool scaled;       /* the units are the natural ones, not all 1 */
+    double feasible;   /* the tolerance for constraints */
+    double slope_size; /* the largest of the magnitudes */
 
     double *gradient, *slopes;             /* (n): at x, along the axes and along the directions */
     double *magnitudes;                    /* (n): of the terms behind the gradient */
     double *rates;                         /* (n): of one constraint along the directions */
     double *duals;                         /* (n): shifted multipliers, while x is infeasible */
     double *step, *column, *product, *mix; /* (n) */
+    double *terms;                         /* (n): the sizes behind `product` */
     double *values, *speeds;               /* (constraints): at x, and along `step` */
     bool *excused;                         /* (constraints): redundant, and off by rounding */
 };
 
 /* Below this, relative to both lengths, a constraint counts as constant along a direction. */
 #define QP_PIVOT_TOLERANCE 1e-9
+
+/* Rounding in the largest entry of a vector spills into the others by about this share. */
+#define QP_SPILL 1e-3
+
+/* A relative error that no verdict is refused for. */
+#define QP_EXACT 1e-9
 
 static inline bool qp_is_equation(const struct qp *qp, int constraint)
 {
@@ -74,3 +90,12 @@ void basis_release(struct qp_work *work, int direction);
 
 /* The size of the terms that sum to a direction's slope, which bounds its rounding error. */
 double basis_slope_size(const struct qp_work *work, int direction);
+
+/* From the factorisation and x to a verdict, which is not yet checked. */
+enum qp_status qp_iterate(struct qp_solver *solver);
+
+/* (n): found once for each program. It spoils work->product. */
+const double *qp_natural_units(struct qp_work *work);
+
+/* The relative error in the proof of what the iterations just found. `units` may be NULL. */
+double qp_verdict_error(struct qp_solver *solver, enum qp_status status, const double *units);

@@ -1,25 +1,18 @@
-/* The iterations of the QP solver. From the optimum of the guessed active set, dual steps reach a
- * feasible point, for a cost that is shifted so that the guess is dual feasible. Primal steps then
- * reach the optimum of the true cost. */
-#include <cblas.h>
-
+/* The iterations of the QP solver. From the optimum of the guessed active set, dual steps (Goldfarb
+ * and Idnani 1983) reach a feasible point, for a cost that is shifted so that the guess is dual
+ * feasible. Primal active-set steps then reach the optimum of the true cost. */
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
 #include "opo/solve/dense.h"
 #include "qp_basis.h"
 
-/* All relative. An answer is refactorised and refined above GOOD_RESIDUAL, and refused above
- * WORST_RESIDUAL. */
-static const double FEASIBLE = 1e-11, EXCUSABLE = 1e-8, OPTIMAL = 1e-11;
-static const double GOOD_RESIDUAL = 1e-9, WORST_RESIDUAL = 1e-6;
+/* All relative. */
+static const double EXCUSABLE = 1e-8, OPTIMAL = 1e-11;
 /* A slope below this proves no unboundedness: it may be rounding in the direction. */
 static const double DOUBTFUL = 1e-7;
 static const double DUAL_SHIFT = 1e-7;
 
-/* Rounding in the largest entry of a vector spills into the others by about this share. */
-static const double SPILL = 1e-3;
-
-enum { ATTEMPTS = 4, STEPS_PER_CONSTRAINT = 50 };
+enum { STEPS_PER_CONSTRAINT = 50 };
 
 static int constraint_count(const struct qp_work *work)
 {
@@ -47,12 +40,14 @@ static void find_slopes(struct qp_solver *solver)
     dense_copy(work->gradient, qp->linear, n);
     if (work->stiffness > 0)
         dense_add_rows(work->gradient, solver->x, qp->quadratic, n, n);
-    for (int i = 0; i < n; i++)
+    double largest = 0;
+    for (int i = 0; i < n; i++) {
         work->magnitudes[i] = fabs(qp->linear[i]) + fabs(qp->quadratic[i * n + i] * solver->x[i]) +
                               fabs(work->gradient[i]);
-    const double spill = SPILL * dense_largest(work->magnitudes, n);
-    for (int i = 0; i < n; i++)
-        work->magnitudes[i] += spill;
+        largest = MAX(largest, work->magnitudes[i] * work->norms[i]);
+    }
+    dense_add(work->magnitudes, QP_SPILL * largest, work->weights, n);
+    work->slope_size = largest + QP_SPILL * largest;
     basis_project(work, work->gradient, work->slopes);
 }
 
@@ -98,7 +93,10 @@ static void settle(struct qp_solver *solver)
 /* The length against which a distance from a constraint is judged. */
 static double reach(const struct qp_solver *solver)
 {
-    return MAX(dense_largest(solver->x, solver->work->n), SPILL);
+    double largest = QP_SPILL;
+    for (int i = 0; i < solver->work->n; i++)
+        largest = MAX(largest, fabs(solver->x[i]) * solver->work->weights[i]);
+    return largest;
 }
 
 /* The inactive constraint that x is furthest outside, or -1. */
@@ -107,7 +105,7 @@ static int most_violated(struct qp_solver *solver)
     struct qp_work *work = solver->work;
     find_activities(work, solver->x, work->values);
     int worst = -1;
-    double furthest = FEASIBLE * reach(solver);
+    double furthest = work->feasible * reach(solver);
     for (int i = 0; i < constraint_count(work); i++) {
         const double value = work->values[i];
         const double gap = MAX(work->qp->lower[i] - value, value - work->qp->upper[i]);
@@ -122,11 +120,10 @@ static int most_violated(struct qp_solver *solver)
 }
 
 /* A small multiplier, uneven so that dual steps do not tie. */
-static double dual_shift(struct qp_work *work, int direction)
+static double dual_shift(const struct qp_work *work, int direction)
 {
     struct rng rng = {(uint64_t)direction};
-    const double size = dense_largest(work->magnitudes, work->n);
-    return DUAL_SHIFT * (size > 0 ? size : 1) * rng_between(&rng, 1, 2) /
+    return DUAL_SHIFT * (work->slope_size > 0 ? work->slope_size : 1) * rng_between(&rng, 1, 2) /
            work->norms[work->roles[direction]];
 }
 
@@ -144,7 +141,7 @@ static int dual_blocker(struct qp_work *work, int constraint, int side, double *
 {
     const double *lengths = basis_lengths(work);
     const double least = QP_PIVOT_TOLERANCE * work->norms[constraint];
-    const double slack = DUAL_SHIFT / 100 * dense_largest(work->magnitudes, work->n);
+    const double slack = DUAL_SHIFT / 100 * work->slope_size;
     double limit = INFINITY, steepest = least;
     for (int j = 0; j < work->n; j++) {
         const double speed = dual_speed(work, j, side);
@@ -191,7 +188,7 @@ static bool enforce(struct qp_solver *solver, int constraint)
         double blocked;
         const int blocker = dual_blocker(work, constraint, side, &blocked);
         const double rate = curved_way(work, constraint, side);
-        if (blocker < 0 && rate == 0) {
+        if (blocker < 0 && !(rate > 0 && gap / rate < INFINITY)) {
             work->excused[constraint] = gap <= EXCUSABLE * work->norms[constraint] * reach(solver);
             return work->excused[constraint];
         }
@@ -279,8 +276,8 @@ static int primal_blocker(struct qp_solver *solver, double *length)
     struct qp_work *work = solver->work;
     find_activities(work, solver->x, work->values);
     find_activities(work, work->step, work->speeds);
-    const double least = QP_PIVOT_TOLERANCE * sqrt(dense_dot(work->step, work->step, work->n));
-    const double slack = FEASIBLE * reach(solver) / 2;
+    const double least = QP_PIVOT_TOLERANCE * dense_length(work->step, work->weights, work->n);
+    const double slack = work->feasible * reach(solver) / 2;
     double limit = *length, steepest = least;
     for (int i = 0; i < constraint_count(work); i++) {
         const double speed = fabs(work->speeds[i]);
@@ -316,6 +313,16 @@ static double leave(struct qp_work *work, int direction)
     return curved ? 1 : INFINITY;
 }
 
+static int fastest_variable(const struct qp_work *work)
+{
+    int fastest = 0;
+    for (int i = 1; i < work->n; i++)
+        if (fabs(work->step[i]) * work->weights[i] >
+            fabs(work->step[fastest]) * work->weights[fastest])
+            fastest = i;
+    return fastest;
+}
+
 /* `stationary` says that x is already the optimum of the active set. */
 static enum qp_status reach_optimal(struct qp_solver *solver, bool stationary)
 {
@@ -334,7 +341,7 @@ static enum qp_status reach_optimal(struct qp_solver *solver, bool stationary)
         }
         const int blocker = primal_blocker(solver, &length);
         if (isinf(length) && tolerance == DOUBTFUL) {
-            solver->culprit = (int)cblas_idamax(work->n, work->step, 1);
+            solver->culprit = fastest_variable(work);
             return QP_UNBOUNDED;
         }
         if (isinf(length)) {
@@ -355,39 +362,7 @@ static enum qp_status reach_optimal(struct qp_solver *solver, bool stationary)
     return QP_STALLED;
 }
 
-/* Fills in the multipliers, and checks them and x against the program itself. */
-static double kkt_residual(struct qp_solver *solver)
-{
-    struct qp_work *work = solver->work;
-    const struct qp *qp = work->qp;
-    const int n = work->n;
-    double size = dense_largest(work->magnitudes, n), outside = 0;
-    dense_zero(solver->multipliers, constraint_count(work));
-    for (int j = 0; j < n; j++) {
-        const int role = work->roles[j];
-        if (role >= 0) {
-            solver->multipliers[role] = work->slopes[j];
-            size = MAX(size, fabs(work->slopes[j]) * work->norms[role]);
-        }
-    }
-    for (int i = 0; i < n; i++)
-        work->product[i] = solver->multipliers[i] - work->gradient[i];
-    dense_add_rows(work->product, solver->multipliers + n, qp->matrix, qp->rows, n);
-    find_activities(work, solver->x, work->values);
-    for (int i = 0; i < constraint_count(work); i++) {
-        const double value = work->values[i];
-        const double gap = solver->sides[i] ? fabs(value - qp_end(qp, i, solver->sides[i]))
-                                            : MAX(qp->lower[i] - value, value - qp->upper[i]);
-        if (gap > outside * work->norms[i] && !work->excused[i])
-            outside = gap / work->norms[i];
-    }
-    if (!isfinite(dense_dot(solver->x, work->gradient, n)))
-        return INFINITY;
-    size = MAX(size, SPILL * work->stiffness * reach(solver));
-    return MAX(outside / reach(solver), size > 0 ? dense_largest(work->product, n) / size : 0);
-}
-
-static enum qp_status iterate(struct qp_solver *solver)
+enum qp_status qp_iterate(struct qp_solver *solver)
 {
     struct qp_work *work = solver->work;
     settle(solver);
@@ -395,53 +370,9 @@ static enum qp_status iterate(struct qp_solver *solver)
     enum qp_status status = reach_feasible(solver);
     if (status == QP_OPTIMAL)
         status = reach_optimal(solver, updates == work->updates);
-    if (status == QP_OPTIMAL)
-        solver->residual = kkt_residual(solver);
+    dense_zero(solver->multipliers, constraint_count(work));
+    for (int j = 0; status == QP_OPTIMAL && j < work->n; j++)
+        if (work->roles[j] >= 0)
+            solver->multipliers[work->roles[j]] = work->slopes[j];
     return work->concave ? QP_NONCONVEX : status;
-}
-
-static bool is_worn(const struct qp_work *work)
-{
-    return work->updates > 10 * work->n + 20;
-}
-
-static enum qp_status solve_and_check(struct qp_solver *solver)
-{
-    struct qp_work *work = solver->work;
-    for (int i = 0; i < constraint_count(work); i++) {
-        solver->culprit = i;
-        if (work->qp->lower[i] > work->qp->upper[i])
-            return QP_INFEASIBLE;
-    }
-    for (int attempt = 1;; attempt++) {
-        const enum qp_status status = iterate(solver);
-        const double tolerated = attempt < ATTEMPTS ? GOOD_RESIDUAL : WORST_RESIDUAL;
-        if (status == QP_OPTIMAL ? solver->residual <= tolerated : !is_worn(work))
-            return status;
-        if (attempt == ATTEMPTS)
-            return status == QP_OPTIMAL ? QP_STALLED : status;
-        basis_rebuild(work);
-    }
-}
-
-enum qp_status qp_solve(struct qp_solver *solver, const struct qp *qp)
-{
-    solver->work->qp = qp;
-    solver->work->n = qp->variables;
-    basis_rebuild(solver->work);
-    dense_zero(solver->x, qp->variables);
-    return solve_and_check(solver);
-}
-
-enum qp_status qp_resolve(struct qp_solver *solver)
-{
-    struct qp_work *work = solver->work;
-    if (is_worn(work))
-        basis_rebuild(work);
-    for (int j = 0; j < work->n; j++) {
-        const int role = work->roles[j];
-        if (role >= 0 && isinf(qp_end(work->qp, role, solver->sides[role])))
-            basis_release(work, j);
-    }
-    return solve_and_check(solver);
 }

@@ -260,34 +260,66 @@ static void definite_programs_match_brute_force(void **state)
     }
 }
 
-/* Variables and rows are restated in units up to 1e3 times larger or smaller. */
-static void units_do_not_change_the_optimum(void **state)
+/* Restates each variable, and with `rows` each row and the objective, in a unit of 1e-6 to 1e6. */
+static void restate(struct bench *bench, bool rows, double *units)
+{
+    struct qp *qp = &bench->qp;
+    const int n = qp->variables, m = qp->rows;
+    for (int i = 0; i <= n + m; i++)
+        units[i] = i < n || rows ? pow(10, rng_between(&bench->rng, -6, 6)) : 1;
+    for (int i = 0; i < n + m; i++) {
+        qp->lower[i] /= units[i];
+        qp->upper[i] /= units[i];
+    }
+    for (int j = 0; j < n; j++) {
+        qp->linear[j] *= units[j] / units[n + m];
+        for (int i = 0; i < n; i++)
+            qp->quadratic[i * n + j] *= units[i] * units[j] / units[n + m];
+        for (int r = 0; r < m; r++)
+            qp->matrix[r * n + j] *= units[j] / units[n + r];
+    }
+}
+
+/* The truth is certified in the first units, where the answer must be feasible and as good. */
+static void units_change_no_verdict(void **state)
 {
     struct bench *bench = *state;
-    struct qp *qp = &bench->qp;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        const int n = 1 + trial % 12, m = rng_below(&bench->rng, 12);
-        random_program(bench, n, m, rng_below(&bench->rng, n + 1), false);
-        if (qp_solve(&bench->solver, qp) != QP_OPTIMAL)
-            continue;
+    struct qp *qp = &bench->qp, *face = &bench->face, plain;
+    qp_init(&plain, MOST, MOST, &bench->arena);
+    int stalled = 0;
+    for (int trial = 0; trial < 2 * TRIALS; trial++) {
+        const int n = 1 + trial % MOST, m = 1 + rng_below(&bench->rng, MOST);
+        const int rank = rng_below(&bench->rng, 2) * rng_below(&bench->rng, n + 1);
+        const struct rng before = bench->rng;
+        random_program(bench, n, m, rank, trial % 5 == 0);
+        const enum qp_status truth = qp_solve(&bench->solver, qp);
+        assert_right(bench, truth);
         const double value = qp_objective(qp, bench->solver.x);
-        double units[2 * MOST] = {0};
-        for (int i = 0; i < n + m; i++) {
-            units[i] = pow(10, rng_between(&bench->rng, -3, 3));
-            qp->lower[i] /= units[i];
-            qp->upper[i] /= units[i];
-        }
-        for (int j = 0; j < n; j++) {
-            qp->linear[j] *= units[j];
-            for (int i = 0; i < n; i++)
-                qp->quadratic[i * n + j] *= units[i] * units[j];
-            for (int r = 0; r < m; r++)
-                qp->matrix[r * n + j] *= units[j] / units[n + r];
-        }
+        const bool ties = truth == QP_OPTIMAL && qp_optimal_face(&bench->solver, face);
+        const struct qp first = *qp;
+        *qp = plain;
+        plain = first;
+        bench->rng = before;
+        random_program(bench, n, m, rank, trial % 5 == 0);
+        double units[2 * MOST + 1], x[MOST];
+        restate(bench, trial % 7 < 2, units);
         qp_guess(&bench->solver, qp, NULL);
-        assert_int_equal(qp_solve(&bench->solver, qp), QP_OPTIMAL);
-        assert_near(qp_objective(qp, bench->solver.x), value, 1e-6 * (1 + fabs(value)));
+        const enum qp_status status = qp_solve(&bench->solver, qp);
+        stalled += status == QP_STALLED;
+        if (status != QP_STALLED)
+            assert_int_equal(status, truth);
+        if (status != QP_OPTIMAL)
+            continue;
+        for (int i = 0; i < n; i++)
+            x[i] = bench->solver.x[i] * units[i];
+        assert_true(is_feasible(&plain, x));
+        assert_near(qp_objective(&plain, x), value, 1e-7 * (1 + fabs(value)));
+        if (ties || !qp_optimal_face(&bench->solver, face))
+            continue;
+        for (int i = 0; i < n; i++) /* a false tie would free a constraint that the optimum needs */
+            assert_true(face->lower[i] == face->upper[i] || fabs(bench->solver.multipliers[i]) < 1e-7 * units[i] / units[n + m]);
     }
+    assert_in_range(stalled, 0, TRIALS / 500);
 }
 
 /* Every point of the face is optimal, and the face holds the optimum of another start. */
@@ -342,7 +374,7 @@ int main(void)
         cmocka_unit_test(linear_programs_match_glpk),
         cmocka_unit_test(semidefinite_programs_are_certified_also_after_changes),
         cmocka_unit_test(definite_programs_match_brute_force),
-        cmocka_unit_test(units_do_not_change_the_optimum),
+        cmocka_unit_test(units_change_no_verdict),
         cmocka_unit_test(the_face_is_the_set_of_optima),
         cmocka_unit_test(negative_curvature_is_found),
     };

@@ -52,6 +52,16 @@ static inline double dense_largest(const double *values, int n)
     return largest;
 }
 
+/* Of the vector with each entry times its weight. */
+static inline double dense_length(const double *values, const double *weights, int n)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += (values[i] * weights[i]) * (values[i] * weights[i]);
+    return sqrt(sum);
+}
+
 static inline int dense_compare(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;

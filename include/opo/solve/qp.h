@@ -36,7 +36,6 @@ struct qp_solver {
     double *x;
     double *multipliers; /* (variables + rows): Qx + c is their sum of the constraints' normals */
     int8_t *sides;       /* (variables + rows): the active set, as a guess and then as the answer */
-    double residual;     /* the largest relative error in the optimality conditions */
     int culprit;         /* a constraint that the others rule out, or a variable without limit */
     struct qp_work *work;
 };
@@ -45,7 +44,8 @@ struct qp_solver {
 void qp_solver_init(struct qp_solver *solver, int variables, int rows, struct arena *arena);
 
 /* The answer depends on the program and on `sides` alone; any guess is safe, and a good one is
- * fast. The program must outlast the calls below. Q is trusted to be convex wherever the solver
+ * fast. Each verdict is checked in the program's own units, and QP_STALLED says that none passed.
+ * The program must outlast the calls below. Q is trusted to be convex wherever the solver
  * meets no negative curvature: qp_is_convex() is the full test. */
 enum qp_status qp_solve(struct qp_solver *solver, const struct qp *qp);
 
@@ -55,8 +55,9 @@ enum qp_status qp_resolve(struct qp_solver *solver);
 /* Guesses that the bounds which `point` reaches or passes are active; NULL is the origin. */
 void qp_guess(struct qp_solver *solver, const struct qp *qp, const double *point);
 
-/* Spoils the last factorisation. */
+/* Both spoil the last factorisation. */
 bool qp_is_convex(struct qp_solver *solver, const struct qp *qp);
+double qp_least_eigenvalue(struct qp_solver *solver, const struct qp *qp);
 
 /* After an optimal solve. */
 
