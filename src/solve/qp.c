@@ -89,9 +89,10 @@ void qp_solver_init(struct qp_solver *solver, int variables, int rows, struct ar
     };
     if (!work)
         return;
-    double **per_variable[] = {&work->lengths,    &work->gradient, &work->slopes, &work->rates,
-                               &work->magnitudes, &work->duals,    &work->step,   &work->column,
-                               &work->product,    &work->mix, &work->weights, &work->natural, &work->terms};
+    double **per_variable[] = {&work->lengths,    &work->gradient, &work->slopes,  &work->rates,
+                               &work->magnitudes, &work->duals,    &work->step,    &work->column,
+                               &work->product,    &work->mix,      &work->weights, &work->natural,
+                               &work->terms};
     for (int i = 0; i < COUNT_OF(per_variable); i++)
         *per_variable[i] = ARENA_ARRAY(arena, double, variables + 1);
     work->sides = solver->sides;

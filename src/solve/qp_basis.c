@@ -74,14 +74,25 @@ static void pivot(struct qp_work *work, int direction, const double *rates, doub
     work->updates++;
 }
 
+static double one_length(const struct qp_work *work, int direction)
+{
+    double sum = 0;
+    for (int i = 0; i < work->n; i++) {
+        const double entry = work->weights[i] * work->directions[i * work->n + direction];
+        sum += entry * entry;
+    }
+    return sqrt(sum);
+}
+
 int basis_steepest(struct qp_work *work, int constraint, int role)
 {
-    int best = -1;
+    int best = -1, singly = work->lengths_known ? 0 : 1 + work->n / 3; /* often few are needed */
     double steepest = QP_PIVOT_TOLERANCE * work->norms[constraint];
     for (int j = 0; j < work->n; j++) {
         if (work->roles[j] != role || work->rates[j] == 0)
             continue;
-        const double steepness = fabs(work->rates[j]) / basis_lengths(work)[j];
+        const double length = singly-- > 0 ? one_length(work, j) : basis_lengths(work)[j];
+        const double steepness = fabs(work->rates[j]) / length;
         if (steepness > steepest) {
             steepest = steepness;
             best = j;

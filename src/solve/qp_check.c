@@ -58,7 +58,8 @@ static double outside(const struct qp_work *work, const double *x, bool ray, con
 }
 
 /* How far work->product, whose terms' sizes are work->terms, is from the active normals times
- * `factors`. One of the wrong sign for its side counts as zero. Gives the ends' sum and its size. */
+ * `factors`. One of the wrong sign for its side counts as zero. Gives the ends' sum and its size.
+ */
 static double unmatched(struct qp_work *work, const double *factors, double sign,
                         const double *units, double ends[2])
 {
@@ -101,9 +102,9 @@ static double optimum_error(struct qp_solver *solver, const double *units)
     dense_copy(work->product, work->gradient, n);
     /* Qx counts for its rounding alone, or any point far enough along a ray would pass. */
     for (int k = 0; k < n; k++)
-        work->terms[k] = fabs(qp->linear[k]) +
-                         SHARE * fabs(qp->quadratic[k * n + k]) *
-                             (fabs(solver->x[k]) + (units ? QP_SPILL * units[k] : 0));
+        work->terms[k] =
+            fabs(qp->linear[k]) + SHARE * fabs(qp->quadratic[k * n + k]) *
+                                      (fabs(solver->x[k]) + (units ? QP_SPILL * units[k] : 0));
     if (!isfinite(dense_dot(solver->x, work->gradient, n)))
         return INFINITY;
     return fmax(unmatched(work, work->slopes, 1, units, (double[2]){0}),

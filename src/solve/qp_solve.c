@@ -76,7 +76,8 @@ static void snap_to_bounds(struct qp_solver *solver)
 static void settle(struct qp_solver *solver)
 {
     struct qp_work *work = solver->work;
-    find_slopes(solver);
+    if (work->stiffness > 0) /* or no direction is curved */
+        find_slopes(solver);
     for (int j = 0; j < work->n; j++) {
         const int role = work->roles[j];
         if (role >= 0)

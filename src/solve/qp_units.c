@@ -13,7 +13,7 @@ enum { MAX_PASSES = 50 };
 
 /* Ends count for less than coefficients: many are loose, and say little of a variable's size. */
 static const double END_WEIGHT = 0.25;
-static const double SETTLED = 0.1;
+static const double SETTLED = 0.3;
 
 /* Weighted means in the making, one for each variable and the last for the ends. */
 struct unit_sums {

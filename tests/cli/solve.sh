@@ -39,7 +39,8 @@ refuses '.constraints[0].max = -1' 'infeasible'
 [[ $(opo solve bad.json --set taste=2 --set price=1 --json 2>&- | jq -r .status) == infeasible ]]
 refuses 'del(.constraints[0].max, .objectives[0].quadratic) | .constraints[0].min = 0' 'unbounded'
 refuses '.objectives[0].quadratic.tea.tea = 1' 'objectives\[0\].quadratic: non-convex'
-refuses '.objectives[0].quadratic = [[0, 1], [1, 0]]' 'non-convex'
+refuses '.objectives[0].quadratic = [[0, 1], [1, 0]]' 'non-convex.*eigenvalue 1$'
+refuses '.objectives[0].quadratic = [[-1, -1.001], [-1.001, -1]]' 'eigenvalue 0.001$'
 refuses '.objectives[0].quadratic.tea.cake = 1' 'quadratic: not symmetric'
 refuses '.objectives[0].linear.coffee = 1' "linear: 'coffee' is not a variable"
 refuses '.objectives[0].linear.cake = "tast"' "is 'tast' at objectives\[0\].linear.cake misspelt"
@@ -53,3 +54,21 @@ refuses '.unknowns.taste.start = 10' 'start 10 is outside'
 refuses '.variables[1] = "tea"' 'already the name of a variable'
 refuses 'del(.objectives)' 'objectives: missing'
 refuses '.version = 2 | .novelty = 1' 'version 2'
+
+# Grams beside kilotonnes.
+echo '{"variables": ["grams", "kt"], "lower": 0, "upper": [7e9, null],
+       "objectives": [{"sense": "max", "linear": [3e-9, 1]}],
+       "constraints": [{"linear": [1e-9, 1], "max": 4}]}' >units.json
+expect_json "$near"'(.objective | near(12)) and .x.kt == 0' opo solve units.json
+
+# vv' for v = (1, 2, -3)/7, saved with six digits, with four decimals, and in single precision.
+for matrix in '[[0.0204082, 0.0408163, -0.0612245], [0.0408163, 0.0816327, -0.122449],
+                [-0.0612245, -0.122449, 0.183673]]' \
+    '[[0.0204, 0.0408, -0.0612], [0.0408, 0.0816, -0.1224], [-0.0612, -0.1224, 0.1836]]' \
+    '[[0.020408164709806442, 0.040816329419612885, -0.06122449412941933],
+      [0.040816325694322586, 0.08163265883922577, -0.12244898825883865],
+      [-0.06122449412941933, -0.12244898825883865, 0.18367347121238708]]'; do
+    echo '{"variables": ["a", "b", "c"], "lower": 0, "upper": [0, 1, 1], "objectives":
+           [{"quadratic": '"$matrix"'}], "constraints": [{"linear": [1, 1, 1], "equals": 1}]}' >cov.json
+    expect_json '(.x.b - 0.6 | fabs) < 1e-3 and (.objective | fabs) < 1e-5' opo solve cov.json
+done

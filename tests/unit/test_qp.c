@@ -301,7 +301,7 @@ static void units_change_no_verdict(void **state)
         plain = first;
         bench->rng = before;
         random_program(bench, n, m, rank, trial % 5 == 0);
-        double units[2 * MOST + 1], x[MOST];
+        double units[2 * MOST + 1] = {0}, x[MOST];
         restate(bench, trial % 7 < 2, units);
         qp_guess(&bench->solver, qp, NULL);
         const enum qp_status status = qp_solve(&bench->solver, qp);
@@ -317,7 +317,8 @@ static void units_change_no_verdict(void **state)
         if (ties || !qp_optimal_face(&bench->solver, face))
             continue;
         for (int i = 0; i < n; i++) /* a false tie would free a constraint that the optimum needs */
-            assert_true(face->lower[i] == face->upper[i] || fabs(bench->solver.multipliers[i]) < 1e-7 * units[i] / units[n + m]);
+            assert_true(face->lower[i] == face->upper[i] ||
+                        fabs(bench->solver.multipliers[i]) < 1e-7 * units[i] / units[n + m]);
     }
     assert_in_range(stalled, 0, TRIALS / 500);
 }

@@ -35,6 +35,7 @@ struct objective {
     bool maximise;
     double *quadratic; /* NULL for none */
     double *linear;
+    double ridge; /* the share by which Q's diagonal was raised, to undo the file's rounding */
 };
 
 enum slot_kind { SLOT_QUADRATIC, SLOT_LINEAR, SLOT_COEFFICIENT, SLOT_LOWER, SLOT_UPPER };

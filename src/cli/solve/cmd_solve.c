@@ -32,7 +32,7 @@ static const struct option_row solve_options[] = {
     {0},
 };
 
-struct job {
+struct solve_job {
     const struct solve_options *options;
     const struct problem *problem;
     bool json;
@@ -44,7 +44,7 @@ struct job {
     struct arena arena;
 };
 
-static bool set_value(struct job *job, const char *text, struct error *err)
+static bool set_value(struct solve_job *job, const char *text, struct error *err)
 {
     const char *equals = strrchr(text, '=');
     double value;
@@ -64,7 +64,7 @@ static bool set_value(struct job *job, const char *text, struct error *err)
     return true;
 }
 
-static bool choose_values(struct job *job, const struct example *example,
+static bool choose_values(struct solve_job *job, const struct example *example,
                           const struct invocation *call, struct error *err)
 {
     const struct problem *problem = job->problem;
@@ -88,7 +88,7 @@ static bool choose_values(struct job *job, const struct example *example,
     return true;
 }
 
-static bool choose_weights(struct job *job, struct error *err)
+static bool choose_weights(struct solve_job *job, struct error *err)
 {
     const int count = job->problem->objective_count;
     for (int k = 0; k < count; k++)
@@ -112,7 +112,7 @@ static bool choose_weights(struct job *job, struct error *err)
     return sum > 0 || FAIL_USAGE(err, "--weights cannot all be zero");
 }
 
-static bool solve(struct job *job, struct error *err)
+static bool solve(struct solve_job *job, struct error *err)
 {
     const enum qp_status status = forward_solve(job->forward, &job->query);
     job->query.fresh = false;
@@ -128,7 +128,7 @@ static bool solve(struct job *job, struct error *err)
 }
 
 /* The weighted sum: as maximised if all objectives are, and otherwise as minimised. */
-static double weighted_objective(const struct job *job)
+static double weighted_objective(const struct solve_job *job)
 {
     double sum = 0;
     bool maximised = true;
@@ -139,7 +139,7 @@ static double weighted_objective(const struct job *job)
     return (maximised ? -sum : sum) + 0.0;
 }
 
-static bool print_json(const struct job *job, struct error *err)
+static bool print_json(const struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
     const int count = problem->objective_count;
@@ -152,7 +152,7 @@ static bool print_json(const struct job *job, struct error *err)
                        err);
 }
 
-static bool solve_once(struct job *job, struct error *err)
+static bool solve_once(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
     if (!solve(job, err))
@@ -172,12 +172,12 @@ static bool solve_once(struct job *job, struct error *err)
 }
 
 /* Where the table goes: the file, else standard output unless that takes JSON, else nowhere. */
-static FILE *table_stream(const struct job *job)
+static FILE *table_stream(const struct solve_job *job)
 {
-    return job->file.stream ? job->file.stream : job->json ? NULL : stdout;
+    return job->file.stream ? job->file.stream : job->json ? NULL : output_stream();
 }
 
-static bool trace(struct job *job, struct error *err)
+static bool trace(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
     const int count = problem->objective_count, points = job->options->trace;
@@ -209,7 +209,8 @@ static bool trace(struct job *job, struct error *err)
     return true;
 }
 
-static bool forecast_rows(struct job *job, struct observation_reader *reader, struct error *err)
+static bool forecast_rows(struct solve_job *job, struct observation_reader *reader,
+                          struct error *err)
 {
     const struct problem *problem = job->problem;
     struct csv_writer table = csv_writer_like(table_stream(job), reader->csv);
@@ -232,12 +233,12 @@ static bool forecast_rows(struct job *job, struct observation_reader *reader, st
             csv_end_row(&table);
         }
         if (live)
-            fflush(stdout);
+            fflush(output_stream());
     }
     return status == CSV_END;
 }
 
-static bool forecast(struct job *job, struct error *err)
+static bool forecast(struct solve_job *job, struct error *err)
 {
     struct observation_reader reader;
     if (job->problem->signal_count == 0)
@@ -249,7 +250,7 @@ static bool forecast(struct job *job, struct error *err)
     return ok;
 }
 
-static bool prepare(struct job *job, struct error *err)
+static bool prepare(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
     struct arena *arena = &job->arena;
@@ -271,12 +272,12 @@ static bool prepare(struct job *job, struct error *err)
     return job->forward != NULL;
 }
 
-static bool answer(struct job *job, struct error *err)
+static bool answer(struct solve_job *job, struct error *err)
 {
     const struct solve_options *options = job->options;
     if (!options->trace && !*options->signals)
         return solve_once(job, err);
-    if (*options->out && !file_writer_open(&job->file, options->out, err))
+    if (*options->out && !file_writer_open(&job->file, FOLLOWED(options->out), err))
         return false;
     return (options->trace ? trace(job, err) : forecast(job, err)) &&
            (!*options->out || file_writer_commit(&job->file, FILE_DURABLE, err));
@@ -295,7 +296,7 @@ static bool run(const struct invocation *call, struct error *err)
         return false;
     const struct example *example;
     struct problem *problem = inverse_problem_load(call->operands[0], &example, err);
-    struct job job = {&options, problem, .json = call->json};
+    struct solve_job job = {&options, problem, .json = call->json};
     const bool ok = problem && prepare(&job, err) && choose_weights(&job, err) &&
                     choose_values(&job, example, call, err) && answer(&job, err);
     file_writer_abandon(&job.file);

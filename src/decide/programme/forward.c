@@ -284,9 +284,15 @@ static bool explain_concave(struct forward *forward, struct error *err)
     if (k < 0)
         return FAIL(err, "objectives: non-convex: their weighted sum curves downwards");
     const struct objective *objective = &forward->problem->objectives[k];
-    return FAIL(err, "objectives[%d].quadratic: non-convex: to %s '%s' it must be %s semidefinite",
+    struct level *level = &forward->levels[0];
+    objective_is_convex(forward, k, forward->query.situation);
+    const double least = qp_least_eigenvalue(&level->solver, &level->qp);
+    return FAIL(err,
+                "objectives[%d].quadratic: non-convex: to %s '%s' it must be %s semidefinite, "
+                "but it has the eigenvalue %.3g",
                 k, objective->maximise ? "maximise" : "minimise", objective->name,
-                objective->maximise ? "negative" : "positive");
+                objective->maximise ? "negative" : "positive",
+                objective->maximise ? -least : least);
 }
 
 bool forward_explain(struct forward *forward, enum qp_status status, struct error *err)

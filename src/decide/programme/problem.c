@@ -100,8 +100,10 @@ double problem_objective(const struct problem *problem, int objective, struct si
     const int n = problem->variable_count;
     const struct objective *terms = &problem->objectives[objective];
     double sum = dense_dot(terms->linear, x, n);
-    for (int i = 0; terms->quadratic && i < n; i++)
-        sum += x[i] * dense_dot(terms->quadratic + i * n, x, n) / 2;
+    for (int i = 0; terms->quadratic && i < n; i++) {
+        const double raised = terms->quadratic[i * n + i] * terms->ridge / (1 + terms->ridge);
+        sum += x[i] * (dense_dot(terms->quadratic + i * n, x, n) - raised * x[i]) / 2;
+    }
     return sum +
            named_terms(problem->unknown_slots, problem->unknown_slot_count, objective,
                        situation.unknowns, x) +

@@ -4,12 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opo/solve/milp.h"
+
 enum { NO_SYMBOL = -1 };
-
-/* Other solvers' files write "no bound" as a number from here up. */
-static const double NO_BOUND = 1e20;
-
-static const double SYMMETRY_TOLERANCE = 1e-9;
 
 size_t reader_enter_key(struct reader *reader, const char *key)
 {
@@ -119,7 +116,7 @@ bool reader_entry(struct reader *reader, const json_t *value, struct slot slot, 
 {
     const bool bound = slot.kind == SLOT_LOWER || slot.kind == SLOT_UPPER;
     const double outwards = slot.kind == SLOT_LOWER ? -1 : 1;
-    if (bound && (json_is_null(value) || outwards * json_number_value(value) >= NO_BOUND))
+    if (bound && (json_is_null(value) || outwards * json_number_value(value) >= MILP_NO_BOUND))
         return true;
     *entry = 0;
     if (json_is_string(value))
@@ -185,7 +182,7 @@ static bool read_matrix_row(struct reader *reader, json_t *value, int variable, 
 }
 
 /* The matrix was just read, and its slots start at `first`. */
-static bool check_symmetry(struct reader *reader, double *matrix, int first)
+static bool check_symmetry(struct reader *reader, const double *matrix, int first)
 {
     const int n = reader->problem->variable_count;
     int *symbols = calloc((size_t)n * n, sizeof *symbols);
@@ -193,21 +190,17 @@ static bool check_symmetry(struct reader *reader, double *matrix, int first)
         return FAIL_MEMORY(reader->err);
     for (int s = first; s < reader->slot_count; s++)
         symbols[reader->slots[s].row * n + reader->slots[s].column] = reader->slots[s].symbol + 1;
-    bool ok = true;
-    for (int i = 0; ok && i < n; i++) {
-        for (int j = 0; ok && j < i; j++) {
-            const double below = matrix[i * n + j], above = matrix[j * n + i];
-            const char *row = reader->problem->variables[i], *col = reader->problem->variables[j];
-            if (symbols[i * n + j] != symbols[j * n + i] ||
-                fabs(below - above) > SYMMETRY_TOLERANCE * fabs(below))
-                ok =
-                    FAIL(reader->err, "not symmetric: the entries for %s, %s and for %s, %s differ",
-                         col, row, row, col);
-            matrix[j * n + i] = below;
-        }
+    int row, col;
+    bool ok = rounding_is_symmetric(matrix, n, &row, &col);
+    for (int s = first; ok && s < reader->slot_count; s++) {
+        row = reader->slots[s].row;
+        col = reader->slots[s].column;
+        ok = symbols[row * n + col] == symbols[col * n + row];
     }
     free(symbols);
-    return ok;
+    const char **names = reader->problem->variables;
+    return ok || FAIL(reader->err, "not symmetric: the entries for %s, %s and for %s, %s differ",
+                      names[col], names[row], names[row], names[col]);
 }
 
 bool reader_vector(struct reader *reader, json_t *value, struct slot slot, double *entries)

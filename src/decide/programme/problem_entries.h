@@ -34,3 +34,10 @@ bool reader_entry(struct reader *reader, const json_t *value, struct slot slot, 
 bool reader_vector(struct reader *reader, json_t *value, struct slot slot, double *entries);
 bool reader_matrix(struct reader *reader, json_t *value, struct slot slot, double *entries);
 bool reader_bounds(struct reader *reader, json_t *value, struct slot slot, double *entries);
+
+/* Up to the rounding of its entries; if not, gives a place below the diagonal where it fails. */
+bool rounding_is_symmetric(const double *matrix, int n, int *row, int *column);
+
+/* Makes the objective's matrix symmetric. If it is `whole`, with no names in it, and convex but for
+ * rounding, gives it the ridge that makes it convex. */
+bool rounding_settle(struct objective *objective, int n, bool whole, struct error *err);

@@ -128,9 +128,12 @@ static bool read_quadratic(struct reader *reader, json_t *value, int index)
     if (!reader_matrix(reader, value, slot, matrix))
         return false;
     /* A matrix of zeros is none, so that the searches for linear programs apply. */
-    if (reader->slot_count > slots || dense_largest(matrix, n * n) > 0)
-        problem->objectives[index].quadratic = matrix;
-    return reader_leave(reader, outer);
+    if (reader->slot_count == slots && dense_largest(matrix, n * n) == 0)
+        return reader_leave(reader, outer);
+    problem->objectives[index].quadratic = matrix;
+    return rounding_settle(&problem->objectives[index], n, reader->slot_count == slots,
+                           reader->err) &&
+           reader_leave(reader, outer);
 }
 
 static bool read_linear(struct reader *reader, json_t *value, struct slot slot, double *entries)
