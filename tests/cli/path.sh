@@ -20,6 +20,12 @@ printf '%s\n' 1,1 -2,1 >negative.csv
 expect_error 1 'negative.csv: tile 1,0 costs -2' opo path negative.csv
 printf '%s\n' 1,1 1,nan >nan.csv
 expect_error 1 'the goal 1,1 is a barrier' opo path nan.csv
+printf '%s\n' 1,inf,1 2,nan,1 4,3,9 >wall.csv
+expect_json '.cost == 8 and .path[2] == [2,1]' opo path wall.csv --goal 0,2
+expect_json '.cost == 8' opo path wall.csv --goal 0,2 --lp
+expect_output '0 ↓ # G' opo path wall.csv --goal 0,2
+printf '%s\n' 1,inf,1 >wall.csv
+expect_error 1 'barriers leave no path from 0,0 to 0,2' opo path wall.csv
 printf '%s\n' 1e308,1e308 >huge.csv
 expect_error 1 'too large' opo path huge.csv
 expect_error 1 'goal 3,0 is outside the 3×4 grid' opo path costs.csv --goal 3,0

@@ -16,6 +16,9 @@ printf '%s\n' 0,0,1,0 0,0,0,0 0,0,0,0 >closed.csv
 expect_json '.reward == 60 and all(.walk[]; . != [0,2])' route --range 10 --no-fly closed.csv
 expect_error 1 'base 0,2 is a no-fly tile' route --no-fly closed.csv --base 0,2
 expect_error 1 'base 3,0 is outside' route --base 3,0
+printf '%s\n' 1,2,nan,50 3,4,0,0 0,-9,inf,7 >gaps.csv
+expect_json '.reward == 60 and all(.walk[]; . != [0,2])' opo route gaps.csv --range 10
+expect_error 1 'more than the 10 open tiles' opo route gaps.csv --sensors 11
 echo 0,1 >small.csv
 expect_error 1 'small.csv' route --no-fly small.csv
 
