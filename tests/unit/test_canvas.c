@@ -203,7 +203,7 @@ static void routes_and_paths_have_glyphs(void **state)
     assert_string_equal(row_text(0), "┏━┳━╸ ");
     assert_string_equal(row_text(1), "┗━┛   ");
     fresh(6, 2);
-    tilemap_paths(&tilemap, (uint8_t[]){1, 1, 0, 0, 0, 1}, (uint8_t[]){1, 0, 0, 0, 1, 1});
+    tilemap_decisions(&tilemap, (float[]){1, 1, 0, 0, 0, 1}, (float[]){1, 0, 0, 0, 1, 1}, true);
     assert_string_equal(row_text(0), "●○●   ");
     assert_string_equal(row_text(1), "   ○●○");
 }
@@ -213,8 +213,8 @@ static void plots_put_points_at_their_ticks(void **state)
     (void)state;
     struct plot plot = {0};
     const double corners[] = {0, 10};
-    axis_include_all(&plot.x, corners, 2, 1);
-    axis_include_all(&plot.y, corners, 2, 1);
+    axis_include_all(&plot.x, corners, 2);
+    axis_include_all(&plot.y, corners, 2);
     plot_begin(&plot, fresh(24, 6));
     plot_point(&plot, 5, 5, INK_PLAIN, '*');
     plot_point(&plot, 10, 10, INK_PLAIN, '+');
@@ -239,12 +239,12 @@ static void plots_take_any_numbers(void **state)
         for (int i = 0; i < COUNT_OF(values); i++)
             values[i] = odd[rng_below(&rng, COUNT_OF(odd))];
         struct plot plot = {.x.whole = trial & 1, .y = {"name", .logarithmic = trial & 2}};
-        axis_include_all(&plot.x, values, 2, 1);
-        axis_include_all(&plot.y, values + 1, 2, 1);
+        axis_include_all(&plot.x, values, 2);
+        axis_include_all(&plot.y, values + 1, 2);
         const struct area area =
             area_inset(fresh(2 + rng_below(&rng, 30), 2 + rng_below(&rng, 12)), 1, 1);
         plot_begin(&plot, area);
-        plot_line(&plot, (struct points){values, values + 1, 3, 1}, INK_PLAIN);
+        plot_line(&plot, (struct series){3, values, values + 1}, INK_PLAIN);
         plot_bar(&plot, values[0], values[1], values[2], INK_PLAIN);
         plot_set_hits(&plot);
         draw_histogram(area, "x", values, 4, values[0], values[3], INK_PLAIN);

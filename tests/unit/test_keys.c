@@ -43,7 +43,8 @@ static void the_manual_has_every_key_command_and_view(void **state)
     expect_rows(page, common_actions);
     expect_rows(page, all_views[0]->actions);
     for (const struct verb *verb = app_verbs; verb->name; verb++) {
-        snprintf(row, sizeof row, "\n%s%s%s\t", verb->name, *verb->operands ? " " : "",
+        /* One with no operands is in the table of keys. */
+        snprintf(row, sizeof row, *verb->operands ? "\n%s %s\t" : "\t%s%s\t", verb->name,
                  verb->operands);
         assert_non_null(strstr(page, row));
     }

@@ -58,8 +58,7 @@ static void click(struct app *app, int x, int y)
     } else if (cell->hit_kind == HIT_ITEM && open->view->click) {
         open->view->click(&app->ui, open->context.state, hit);
     } else if (cell->hit_kind == HIT_TILE) {
-        const struct tile tile = grid_tile(app->ui.frame->shape->grid, hit);
-        ui_do(&app->ui, "cursor %d,%d", tile.row, tile.col);
+        ui_do(&app->ui, "cursor %s", item_label(&app->ui.picture.sensors, hit).text);
     }
 }
 

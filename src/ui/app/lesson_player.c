@@ -106,15 +106,21 @@ static bool begin_script(struct lesson_player *player, enum stage_of_step stage,
     return player->script;
 }
 
+static struct session *open_session(struct lesson_player *player, struct error *err)
+{
+    struct session *session = lesson_session(player->lesson, player->options->threads, err);
+    if (session)
+        session_attach(session, &(struct session_part){.verbs = verbs, .context = player});
+    return session;
+}
+
 static bool begin_step(struct ui *ui, struct lesson_player *player, struct error *err)
 {
-    struct session *before = player->session;
-    struct session *session = lesson_session(player->lesson, player->options->threads, err);
+    struct session *before = player->session, *session = open_session(player, err);
     if (!session)
         return false;
     player->session = session;
     const bool ok = ui_use_session(ui, session, err);
-    session_attach(session, &(struct session_part){.verbs = verbs, .context = player});
     session_delete(before);
     return ok && begin_script(player, STEP_SETUP, &player->lesson->setup, err);
 }
@@ -307,7 +313,7 @@ bool lesson_play(const struct lesson *lesson, const struct player_options *optio
                                     .lesson = &hooks,
                                     .print = options->print ? ui_ignore_message : NULL};
     go_to(&player, options->first_step);
-    player.session = lesson_session(lesson, options->threads, err);
+    player.session = open_session(&player, err);
     const bool ok = player.session && begin_script(&player, STEP_SETUP, &lesson->setup, err) &&
                     app_run(player.session, &app, err);
     script_delete(player.script);

@@ -64,7 +64,11 @@ static bool app_init(struct app *app, struct session *session, const struct app_
     ui_take_frame(&app->ui);
     session_listen(session, options->print ? options->print : app_show_message, app);
     session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
-    if (!(app->views = calloc((size_t)view_count, sizeof *app->views)))
+    const struct loop_picture *picture = &app->ui.picture;
+    app->ui.scratch =
+        calloc(MAX(picture->sensors.drawing.count, picture->costs.drawing.count), sizeof(double));
+    app->views = calloc(view_count, sizeof *app->views);
+    if (!app->ui.scratch || !app->views)
         return FAIL_MEMORY(err);
     for (int i = 0; i < view_count; i++)
         if (!open_view(app, i, err))
@@ -84,6 +88,7 @@ static void app_done(struct app *app)
         free(open->context.state);
     }
     free(app->views);
+    free(app->ui.scratch);
     worker_delete(app->exporter);
     prompt_close(&app->prompt);
     canvas_done(&app->canvas);

@@ -158,11 +158,11 @@ static void paint_strokes(struct brush brush, const struct strokes *strokes,
 
 bool figure_canvas(struct canvas *canvas, int width, int height, struct error *err)
 {
+    *canvas = (struct canvas){.strokes = calloc(1, sizeof *canvas->strokes)};
+    if (canvas->strokes && canvas_reset(canvas, width, height, err))
+        return true;
     canvas_done(canvas);
-    if (!canvas_reset(canvas, width, height, err))
-        return false;
-    canvas->strokes = calloc(1, sizeof *canvas->strokes);
-    return canvas->strokes || FAIL_MEMORY(err);
+    return FAIL_MEMORY(err);
 }
 
 bool figure_write(const struct canvas *canvas, enum figure_style style, int cell_width,
@@ -185,5 +185,12 @@ bool figure_write(const struct canvas *canvas, enum figure_style style, int cell
     ok = ok && picture_write(path, raster.pixels, raster.width, raster.height, err);
     FT_Done_FreeType(fonts.library);
     free(raster.pixels);
+    return ok;
+}
+
+bool figure_finish(struct canvas *canvas, int cell_width, const char *path, struct error *err)
+{
+    const bool ok = figure_write(canvas, FIGURE_PAPER, cell_width, path, err);
+    canvas_done(canvas);
     return ok;
 }

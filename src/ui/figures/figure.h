@@ -15,3 +15,6 @@ bool figure_canvas(struct canvas *canvas, int width, int height, struct error *e
  * atomically, and replaces one of that name. */
 bool figure_write(const struct canvas *canvas, enum figure_style style, int cell_width,
                   const char *path, struct error *err);
+
+/* Writes a figure_canvas() on paper, and frees it. */
+bool figure_finish(struct canvas *canvas, int cell_width, const char *path, struct error *err);

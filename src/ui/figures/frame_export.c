@@ -7,10 +7,8 @@
 
 enum { MAX_EXPORTS = 10000 };
 
-/* It holds its shared blocks, and copies of what the next frame may overwrite. */
+/* It holds its shared blocks. */
 struct export_job {
-    struct prediction prediction;
-    struct arena copies;
     const struct frame *frame;
     const struct valuation *valuation;
     const struct inspector_frame *inspected; /* NULL if it has no snapshot yet */
@@ -18,29 +16,6 @@ struct export_job {
     double price;
     char folder[PATH_SIZE], run[PATH_SIZE];
 };
-
-static struct prediction prediction_of(const struct frame *frame, struct arena *copies)
-{
-    const size_t tiles = (size_t)grid_size(frame->shape->grid);
-    const struct outcome *outcome = &frame->outcome;
-    const struct shown_map *map = &frame->map;
-    return (struct prediction){
-        .shape = frame->shape,
-        .pi = outcome->pi,
-        .route = arena_copy(copies, outcome->route, route_bytes(frame->shape->grid)),
-        .seen = outcome->seen,
-        .closed = frame->closed,
-        .range = frame->progress.range,
-        .split = map->split,
-        .map = map->index,
-        .photos = arena_copy(copies, map->photos, tiles * map_tile_bytes(frame->shape)),
-        .costs = outcome->costs,
-        .true_costs = arena_copy(copies, map->costs, tiles * sizeof *map->costs),
-        .path = outcome->on_path,
-        .best_path = map->on_best_path,
-        .cost = outcome->cost,
-        .best_cost = map->best_cost};
-}
 
 static bool export_saved_weights(const char *run, const char *folder, struct error *err)
 {
@@ -60,8 +35,8 @@ static bool write_all(const struct export_job *job, struct error *err)
                                            frame->branch->series[SERIES_LOSS],
                                            status->blind_regret};
     const bool valued = job->valuation && job->valuation->curve.done > 1;
-    return export_numbers(&job->prediction, &curves, status->step, job->folder, err) &&
-           run_figures_write(&job->prediction, &curves, job->folder, err) &&
+    return export_numbers(&frame->prediction, &curves, status->step, job->folder, err) &&
+           run_figures_write(&frame->prediction, &curves, job->folder, err) &&
            (!valued || value_export(&job->valuation->curve, job->price, job->folder, err)) &&
            (!job->inspected ||
             inspector_export(job->inspected->snapshot, &job->display, job->folder, err)) &&
@@ -70,8 +45,6 @@ static bool write_all(const struct export_job *job, struct error *err)
 
 static void release_job(const struct export_job *job)
 {
-    struct arena copies = job->copies;
-    arena_done(&copies);
     shared_block_release(job->frame);
     shared_block_release(job->valuation);
     shared_block_release(job->inspected);
@@ -112,7 +85,7 @@ bool exporter_start(struct worker *exporter, struct session *session, const char
     snprintf(job.folder, sizeof job.folder, "%s", folder ? folder : "");
     for (int i = 1; !folder && i <= MAX_EXPORTS && (i == 1 || file_exists(job.folder)); i++)
         snprintf(job.folder, sizeof job.folder, "opo-export-%d", i);
-    if (!export_begin(job.folder, err))
+    if (!session_may_write(session, job.folder, err) || !export_begin(job.folder, err))
         return false;
     struct inspector *inspector = session_inspector(session);
     job.display = *inspector_display(inspector);
@@ -121,8 +94,7 @@ bool exporter_start(struct worker *exporter, struct session *session, const char
     const struct valuation *valuation = session_valuation(session);
     job.frame = shared_block_hold(frame);
     job.valuation = valuation ? shared_block_hold(valuation) : NULL;
-    job.prediction = prediction_of(frame, &job.copies);
-    if (!job.copies.failed && worker_post(exporter, &job, WORKER_IN_TURN))
+    if (worker_post(exporter, &job, WORKER_IN_TURN))
         return true;
     release_job(&job);
     return FAIL_MEMORY(err);

@@ -14,15 +14,11 @@ static bool write_picture(const struct snapshot *snapshot, const struct chart *c
                           struct error *err)
 {
     struct canvas canvas = {0};
-    bool ok = figure_canvas(&canvas, FIGURE_WIDTH, FIGURE_HEIGHT, err);
-    if (ok) {
-        struct panel panel = inspector_chart_panel(NULL, chart, display, canvas_area(&canvas));
-        panel_note(&panel.head, INK_FAINT, "%s, iteration %d", snapshot->subject,
-                   snapshot->iteration);
-        ok = figure_write(&canvas, FIGURE_PAPER, CELL_WIDTH, path, err);
-    }
-    canvas_done(&canvas);
-    return ok;
+    if (!figure_canvas(&canvas, FIGURE_WIDTH, FIGURE_HEIGHT, err))
+        return false;
+    struct panel panel = inspector_chart_panel(NULL, chart, display, canvas_area(&canvas));
+    panel_note(&panel.head, INK_FAINT, "%s, iteration %d", snapshot->subject, snapshot->iteration);
+    return figure_finish(&canvas, CELL_WIDTH, path, err);
 }
 
 static void put_layer(struct csv_writer *csv, const struct layer *layer)

@@ -1,5 +1,5 @@
 /* A run's figures: the paper's Figure 1, and the learning curves. */
-#include "../panels/map_panels.h"
+#include "../panels/loop_panels.h"
 #include "../widgets/plot.h"
 #include "figure.h"
 #include "opo/base/macros.h"
@@ -12,10 +12,10 @@ static const char *const panel_files[FIGURE_1_PANELS] = {"a-pi",    "b-route", "
                                                          "d-costs", "e-path",  "f-best-path"};
 
 /* `count` panels from `first` on, three to a row. */
-static bool write_panels(const struct map_picture *picture, int first, int count, const char *path,
+static bool write_panels(const struct loop_picture *picture, int first, int count, const char *path,
                          struct error *err)
 {
-    const struct grid grid = picture->shape->grid;
+    const struct grid grid = picture->sensors.drawing.grid;
     const int tile = MAX(PANEL_WIDTH / MAX(grid.rows, grid.cols) / 2 * 2, 2);
     const int width = MAX(tile * grid.cols, PANEL_WIDTH * 2 / 3) + 2;
     const int height = tile * grid.rows / 2 + 2, across = MIN(count, 3);
@@ -23,33 +23,18 @@ static bool write_panels(const struct map_picture *picture, int first, int count
     if (!figure_canvas(&canvas, across * width, count / across * height, err))
         return false;
     for (int i = 0; i < count; i++)
-        map_panel_draw(
+        loop_panel_draw(
             NULL,
             area_part(canvas_area(&canvas), i % across * width, i / across * height, width, height),
             picture, first + i);
     const int cell_pixels = CLAMP(PANEL_PIXELS / width, 4, 16);
-    const bool ok = figure_write(&canvas, FIGURE_PAPER, cell_pixels, path, err);
-    canvas_done(&canvas);
-    return ok;
+    return figure_finish(&canvas, cell_pixels, path, err);
 }
 
 static bool write_figure_1(const struct prediction *prediction, const char *folder,
                            struct error *err)
 {
-    const struct map_picture picture = {.shape = prediction->shape,
-                                        .cursor = {-1, -1},
-                                        .pi = prediction->pi,
-                                        .route = prediction->route,
-                                        .range = prediction->range,
-                                        .seen = prediction->seen,
-                                        .closed = prediction->closed,
-                                        .photos = prediction->photos,
-                                        .costs = prediction->costs,
-                                        .true_costs = prediction->true_costs,
-                                        .path = prediction->path,
-                                        .best_path = prediction->best_path,
-                                        .cost = prediction->cost,
-                                        .best_cost = prediction->best_cost};
+    const struct loop_picture picture = loop_picture_of(prediction, -1);
     char path[PATH_SIZE];
     for (int i = 0; i < FIGURE_1_PANELS; i++)
         if (!write_panels(&picture, i, 1, path_join(path, folder, "figure1%s.png", panel_files[i]),
@@ -67,9 +52,9 @@ static struct plot draw_curve(struct area area, const char *title, const struct 
     axis_include(&plot.x, last_step);
     axis_include(&plot.y, 0);
     axis_include(&plot.y, level);
-    axis_include_all(&plot.y, curve->values, curve->count, 1);
+    axis_include_all(&plot.y, curve->values, curve->count);
     plot_begin(&plot, panel.inside);
-    plot_line(&plot, (struct points){curve->steps, curve->values, curve->count, 1}, style);
+    plot_line(&plot, *curve, style);
     return plot;
 }
 
@@ -93,9 +78,7 @@ static bool write_curves(const struct learning_curves *curves, const char *path,
     plot_legend(&regret, INK_FAINT, "╌", "no drone");
     draw_curve(area_column_of(area, 1, 2), "Training loss", &curves->loss, last_step, 0,
                series_ink(1));
-    const bool ok = figure_write(&canvas, FIGURE_PAPER, 16, path, err);
-    canvas_done(&canvas);
-    return ok;
+    return figure_finish(&canvas, 16, path, err);
 }
 
 bool run_figures_write(const struct prediction *prediction, const struct learning_curves *curves,
@@ -103,5 +86,5 @@ bool run_figures_write(const struct prediction *prediction, const struct learnin
 {
     char path[PATH_SIZE];
     return write_curves(curves, path_join(path, folder, "curves.png"), err) &&
-           (!prediction->photos || write_figure_1(prediction, folder, err));
+           (!prediction->row.true_costs || write_figure_1(prediction, folder, err));
 }

@@ -3,11 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "deck.h"
 #include "opo/base/macros.h"
+#include "opo/session/details.h"
+#include "panel_row.h"
 
 struct attention {
-    const struct frame *frame;
+    struct ui *ui;
     int tiles, heads;
     float *shares; /* (1 + tiles), the class token's first */
 };
@@ -15,10 +16,8 @@ struct attention {
 /* The shares of the tiles, for a head counted through all blocks. */
 static const float *shares_of(const struct attention *attention, int number)
 {
-    model_attention(attention->frame->details->probe->pass, number / attention->heads,
-                    number % attention->heads,
-                    grid_index(attention->frame->shape->grid, attention->frame->cursor),
-                    attention->shares);
+    model_attention(attention->ui->frame->prediction.row.pass, number / attention->heads,
+                    number % attention->heads, attention->ui->frame->selected, attention->shares);
     return attention->shares + 1;
 }
 
@@ -30,85 +29,76 @@ static uint32_t head_cell(const void *context, int row, int column, char *text, 
         return INK_PLAIN;
     }
     const float *shares = shares_of(attention, row);
-    const int cols = attention->frame->shape->grid.cols;
     double on_seen = 0;
     int top = 0;
     for (int i = 0; i < attention->tiles; i++) {
-        on_seen += attention->frame->outcome.seen[i] ? shares[i] : 0;
+        on_seen += attention->ui->frame->prediction.row.seen[i] ? shares[i] : 0;
         top = shares[i] > shares[top] ? i : top;
     }
     if (column == 2)
-        snprintf(text, size, "%d,%d", top / cols, top % cols);
+        snprintf(text, size, "%s", item_label(&attention->ui->picture.sensors, top).text);
     else
         snprintf(text, size, "%s",
                  percent_label(column == 1 ? on_seen : attention->shares[0]).text);
     return INK_PLAIN;
 }
 
-static void draw_heads(struct deck *deck, const struct attention *attention, int count, int chosen)
-{
-    static const struct table_column columns[] = {
-        {"b h", 4, false}, {"seen", 5, true}, {"most", 5, true}, {"class", 6, true}};
-    const struct panel panel =
-        panel_open(deck->ui->panels, deck_next(deck), "Blocks and heads|Heads");
-    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), count, chosen,
-                                                  head_cell, attention, 0});
-}
-
 static void draw_thumbnails(struct ui *ui, struct area area, const struct attention *attention,
                             int count, int chosen)
 {
-    const struct grid grid = attention->frame->shape->grid;
+    const struct grid least = thumbnail_size(&ui->picture.sensors);
     struct panel panel = panel_open(ui->panels, area, "Every head, each on its own scale");
-    const int across = CLAMP(panel.inside.width / (grid.cols + 2), 1, count);
+    const int across = CLAMP(panel.inside.width / least.cols, 1, count);
     const int columns = across < attention->heads ? across : across - across % attention->heads;
-    const int rows = CLAMP(panel.inside.height / (grid.rows / 2 + 1), 1, (count - 1) / columns + 1);
+    const int rows = CLAMP(panel.inside.height / least.rows, 1, (count - 1) / columns + 1);
     const int first = chosen - chosen % (rows * columns);
     for (int k = 0; k < rows * columns && first + k < count; k++) {
         const struct area cell =
             area_column_of(area_row_of(panel.inside, k / columns, rows), k % columns, columns);
         const int number = first + k;
-        const float *shares = shares_of(attention, number);
         char label[LABEL_SIZE];
         snprintf(label, sizeof label, "block %d h %d", number / attention->heads,
                  number % attention->heads);
-        const struct tilemap tilemap = thumbnail(
-            attention->frame, cell, number == chosen ? INK_ACCENT | BOLD : INK_FAINT, label);
-        tilemap_heat_floats(&tilemap, shares,
-                            scale_fit_floats(RAMP_VIRIDIS, shares, attention->tiles));
+        diagram_thumbnail(cell, &ui->picture.sensors,
+                          (struct diagram){.floats = shares_of(attention, number)},
+                          number == chosen ? INK_ACCENT | BOLD : INK_FAINT, label);
         area_set_hit(cell, HIT_ITEM, number);
     }
 }
 
-static void draw_attention(struct deck *deck, struct area area, const struct attention *attention,
+static void draw_attention(struct ui *ui, struct area area, const struct attention *attention,
                            struct attention_choice choice)
 {
-    const struct frame *frame = deck->frame;
+    static const struct text_column columns[] = {
+        {"b h", 4, false}, {"seen", 5, true}, {"most", 5, true}, {"class", 6, true}};
+    const struct frame *frame = ui->frame;
     const int blocks = frame->details->sizes->blocks, heads = attention->heads;
     const int block = choice.block % blocks, chosen = block * heads + choice.head % heads;
     char title[PANEL_TITLE_SIZE];
     struct area words = area_inset(area, 1, 0);
     draw_paragraph(&words, INK_FAINT,
-                   "Attention from tile %d,%d: the share of its new token that each tile gives. "
+                   "Attention from tile %s: the share of its new token that each tile gives. "
                    "“seen” is the share from photographed tiles, “most” the tile that gives most.",
-                   frame->cursor.row, frame->cursor.col);
+                   item_label(&ui->picture.sensors, frame->selected).text);
     area_cut_top(&area, words.y - area.y);
-    const int height = deck_height(deck, area.width, 4, area.height);
-    const bool roomy = thumbnails_fit(frame, area.height - height);
-    deck_lay(deck, area_cut_top(&area, roomy ? height : area.height), 4);
-    card_finish(deck, card_photos(deck, "What the network sees|Photos", frame->outcome.seen));
+    const int height = row_height(ui, area.width, 4, area.height);
+    const bool roomy = thumbnails_fit(ui, area.height - height);
+    struct panel_row row = {ui, area_cut_top(&area, roomy ? height : area.height), .count = 4};
+    row_readings(&row, "What the network sees|Photos", frame->prediction.row.seen, NULL);
     snprintf(title, sizeof title, "Block %d, head %d", block, chosen % heads);
-    card_finish(deck, card_heat_floats(deck, title, RAMP_VIRIDIS, shares_of(attention, chosen)));
+    row_sensors(&row, title, (struct diagram){.floats = shares_of(attention, chosen)});
     for (int head = 0; head < heads; head++) {
         const float *shares = shares_of(attention, block * heads + head);
         for (int i = 0; i < attention->tiles; i++)
-            deck->values[i] = (head ? deck->values[i] : 0) + (double)shares[i] / heads;
+            ui->scratch[i] = (head ? ui->scratch[i] : 0) + (double)shares[i] / heads;
     }
     snprintf(title, sizeof title, "Block %d, all heads|Block %d, mean", block, block);
-    card_finish(deck, card_heat(deck, title, RAMP_VIRIDIS, deck->values));
-    draw_heads(deck, attention, blocks * heads, chosen);
+    row_sensors(&row, title, (struct diagram){.values = ui->scratch});
+    draw_table(panel_open(ui->panels, row_next(&row), "Blocks and heads|Heads").inside,
+               &(struct text_table){columns, COUNT_OF(columns), blocks * heads, chosen, head_cell,
+                                    attention, 0});
     if (roomy)
-        draw_thumbnails(deck->ui, area, attention, blocks * heads, chosen);
+        draw_thumbnails(ui, area, attention, blocks * heads, chosen);
 }
 
 void attention_draw(struct ui *ui, struct area area, struct attention_choice choice)
@@ -117,16 +107,14 @@ void attention_draw(struct ui *ui, struct area area, struct attention_choice cho
     if (sizes->heads < 1 || sizes->blocks < 1) {
         struct area inside = area_inset(panel_open(ui->panels, area, "Attention").inside, 1, 0);
         draw_paragraph(&inside, INK_PLAIN,
-                       "This recipe's network is convolutional, and has no attention. Press p for "
-                       "the paper's vision transformer, or a to go back to the tensors.");
+                       "The model is %s, which has no attention. Press p for "
+                       "the paper's recipe, or a to go back to the tensors.",
+                       model_kind_of(sizes->kind)->explanation);
         return;
     }
-    struct deck deck;
-    const int tiles = grid_size(ui->frame->shape->grid);
-    const struct attention attention = {ui->frame, tiles, sizes->heads,
-                                        calloc(tiles + 1, sizeof(float))};
-    if (deck_init(&deck, ui) && attention.shares)
-        draw_attention(&deck, area, &attention, choice);
-    deck_done(&deck);
+    const int tiles = ui->picture.sensors.drawing.count;
+    const struct attention attention = {ui, tiles, sizes->heads, calloc(tiles + 1, sizeof(float))};
+    if (attention.shares)
+        draw_attention(ui, area, &attention, choice);
     free(attention.shares);
 }

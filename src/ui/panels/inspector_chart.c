@@ -147,7 +147,7 @@ static void draw_dashes(const struct plot *plot, struct place from, struct place
 
 static uint32_t line_style(const struct layer *layer)
 {
-    if (layer->role == LAYER_RIVAL)
+    if (layer->role == LAYER_SERIES)
         return series_ink(layer->series) | BOLD;
     return layer->role == LAYER_ESTIMATE ? ESTIMATE_STYLE : TRUTH_STYLE;
 }
@@ -215,7 +215,7 @@ static void add_to_legend(struct chart_plot *drawing, const struct layer *layer)
         [LAYER_FITTED] = {INK_ACCENT, "∴"},
         [LAYER_TRUTH] = {TRUTH_STYLE, "╌"},
         [LAYER_ESTIMATE] = {ESTIMATE_STYLE, "─"},
-        [LAYER_RIVAL] = {0, "─"},
+        [LAYER_SERIES] = {0, "─"},
         [LAYER_LEVEL] = {TRUTH_STYLE, "╌"},
         [LAYER_CENTROID] = {INK_ACCENT, "●"},
         [LAYER_OPTIMUM] = {INK_ACCENT, "○"},
@@ -225,7 +225,7 @@ static void add_to_legend(struct chart_plot *drawing, const struct layer *layer)
         (layer->role == LAYER_OPTIMUM && layer->points.count > drawing->plot.field.height))
         return;
     plot_legend(&drawing->plot,
-                layer->role == LAYER_RIVAL ? line_style(layer) : looks[layer->role].style,
+                layer->role == LAYER_SERIES ? line_style(layer) : looks[layer->role].style,
                 looks[layer->role].sample, layer->name);
 }
 
@@ -256,7 +256,7 @@ void inspector_chart_draw(const struct chart *chart, const struct inspector_disp
                           struct area area, struct area legend)
 {
     static const enum layer_role order[] = {
-        LAYER_BARS,     LAYER_LEVEL,  LAYER_TRUTH,   LAYER_RIVAL,    LAYER_ESTIMATE,
+        LAYER_BARS,     LAYER_LEVEL,  LAYER_TRUTH,   LAYER_SERIES,   LAYER_ESTIMATE,
         LAYER_OBSERVED, LAYER_FITTED, LAYER_OPTIMUM, LAYER_CENTROID,
     };
     if (chart->layer_count == 0) {
@@ -289,6 +289,5 @@ struct panel inspector_chart_panel(struct panels *panels, const struct chart *ch
 
 int inspector_chosen_chart(const struct snapshot *snapshot, const struct inspector_display *display)
 {
-    const int index = snapshot_find_chart(snapshot, display->chart);
-    return MAX(index, 0);
+    return MAX(snapshot_find_chart(snapshot, display->chart), 0);
 }

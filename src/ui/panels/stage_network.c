@@ -1,119 +1,116 @@
-/* The stages that take one map through the network and back. */
+/* The stages that take one row through the network and back. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "exhibit.h"
+#include "../widgets/plot.h"
+#include "curve_panels.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "stage_panels.h"
 
-enum { MAX_BARS = 128 };
+enum { MAX_BARS = 128, MAX_BLAMED = 32 };
 
-static int cursor_tile(const struct frame *frame)
+static void draw_batch_masks(const struct stage_page *page, const uint8_t *masks)
 {
-    return grid_index(frame->shape->grid, frame->cursor);
-}
-
-static void draw_batch_masks(const struct exhibit *exhibit, const uint8_t *masks)
-{
-    const struct frame *frame = exhibit->deck.frame;
-    const struct grid grid = frame->shape->grid;
-    const int32_t *maps = details_values(exhibit->details, "batch.maps");
-    const struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
+    const struct ui *ui = page->ui;
+    const struct items *sensors = &ui->picture.sensors;
+    const int32_t *maps = details_values(ui->frame->details, "batch.maps");
+    const struct panel panel = panel_open(ui->panels, page->more,
                                           "The batch: the first training maps, and the tiles seen");
-    const int width = grid.cols * CLAMP((panel.inside.height - 1) / grid.rows * 2, 1, 2) + 2;
-    const int count = MIN(frame->settings->batch, panel.inside.width / width);
+    const struct grid least = thumbnail_size(sensors);
+    const int width = panel.inside.height >= 2 * least.rows - 1 ? 2 * least.cols - 2 : least.cols;
+    const int count = MIN(ui->frame->settings->batch, panel.inside.width / width);
     for (int k = 0; k < count; k++) {
         char label[LABEL_SIZE];
         snprintf(label, sizeof label, "map %d", maps[k]);
-        const struct tilemap tilemap =
-            thumbnail(frame, area_column_of(panel.inside, k, count), INK_FAINT, label);
-        tilemap_coverage(&tilemap, masks + (size_t)k * exhibit->deck.tiles);
+        diagram_thumbnail(area_column_of(panel.inside, k, count), sensors,
+                          (struct diagram){.seen = masks + (size_t)k * sensors->drawing.count},
+                          INK_FAINT, label);
     }
 }
 
-void exhibit_mask(struct exhibit *exhibit)
+void draw_mask_stage(struct stage_page *page)
 {
-    struct deck *deck = &exhibit->deck;
-    const struct frame *frame = deck->frame;
-    const uint8_t *seen = frame->outcome.seen,
-                  *masks = details_values(exhibit->details, "batch.seen");
-    const int batch = frame->settings->batch;
+    const struct ui *ui = page->ui;
+    const struct items *sensors = &ui->picture.sensors;
+    const uint8_t *seen = page->shown->row.seen;
+    const uint8_t *masks = details_values(ui->frame->details, "batch.seen");
+    const int batch = ui->frame->settings->batch, all = sensors->drawing.count;
+    const struct diagram scratch = {.values = ui->scratch};
     int count = 0;
-    card_finish(deck, card_photos(deck, "in: z, all photos|in: photos z", NULL));
-    for (int i = 0; i < deck->tiles; i++) {
-        deck->values[i] = seen[i];
+    row_readings(&page->row, "in: z, all photos|in: photos z", NULL, NULL);
+    for (int i = 0; i < all; i++) {
+        ui->scratch[i] = seen[i];
         count += seen[i];
     }
-    card_finish(deck, card_heat(deck, "in: s, tiles seen|in: seen s", RAMP_VIRIDIS, deck->values));
-    struct card card = card_photos(deck, "out: I, masked input|out: input I", seen);
-    panel_note(&card.panel.foot, INK_FAINT, "fog: the mask token Λ|fog is Λ");
-    card_finish(deck, card);
-    memset(deck->values, 0, (size_t)deck->tiles * sizeof(double));
-    for (int i = 0; masks && i < batch * deck->tiles; i++)
-        deck->values[i % deck->tiles] += (double)masks[i] / batch;
-    card_finish(deck, card_heat(deck, "out: share of batch that sees it|out: in batch",
-                                RAMP_VIRIDIS, deck->values));
-    EXHIBIT_WRITE(
-        exhibit->numbers,
-        "Tile %d,%d has s = %d, so I = %s. %d tiles keep their token t(z) and %d become Λ.%s",
-        frame->cursor.row, frame->cursor.col, seen[cursor_tile(frame)],
-        seen[cursor_tile(frame)] ? "t(z)" : "Λ", count, deck->tiles - count,
-        frame->progress.status.phase == PHASE_PRETRAIN
-            ? " In pretraining each map of the batch gets a random mask."
-            : "");
-    if (masks && thumbnails_fit(frame, exhibit->more.height))
-        draw_batch_masks(exhibit, masks);
+    row_sensors(&page->row, "in: s, tiles seen|in: seen s", scratch);
+    struct panel panel = row_readings(&page->row, "out: I, masked input|out: input I", seen, NULL);
+    panel_note(&panel.foot, INK_FAINT, "fog: the mask token Λ|fog is Λ");
+    memset(ui->scratch, 0, (size_t)all * sizeof *ui->scratch);
+    for (int i = 0; masks && i < batch * all; i++)
+        ui->scratch[i % all] += (double)masks[i] / batch;
+    row_sensors(&page->row, "out: share of batch that sees it|out: in batch", scratch);
+    STAGE_SAY(page,
+              "Tile %s has s = %d, so I = %s. %d tiles keep their token t(z) and %d become Λ.",
+              item_label(sensors, sensors->cursor).text, seen[sensors->cursor],
+              seen[sensors->cursor] ? "t(z)" : "Λ", count, all - count);
+    if (ui->frame->progress.status.phase == PHASE_PRETRAIN)
+        STAGE_SAY(page, " In pretraining each map of the batch gets a random mask.");
+    if (masks && thumbnails_fit(ui, page->more.height))
+        draw_batch_masks(page, masks);
 }
 
-static double mean_error(const struct frame *frame, bool seen)
+static double mean_error(const struct prediction *shown, bool seen)
 {
+    const struct row_result *row = &shown->row;
     double sum = 0, count = 0;
-    for (int i = 0; i < grid_size(frame->shape->grid); i++) {
-        if (frame->outcome.seen[i] != seen)
+    for (int i = 0; i < shown->problem->variables; i++) {
+        if (row->seen[i] != seen)
             continue;
-        sum += fabsf(frame->outcome.costs[i] - frame->map.costs[i]);
+        sum += fabsf(row->costs[i] - row->true_costs[i]);
         count++;
     }
     return count > 0 ? sum / count : NAN;
 }
 
-static void draw_scatter(const struct exhibit *exhibit, struct area area)
+static void draw_scatter(const struct stage_page *page, struct area area)
 {
-    const struct frame *frame = exhibit->deck.frame;
-    const struct panel panel =
-        panel_open(exhibit->deck.ui->panels, area, "Predicted against true cost");
+    const struct row_result *row = &page->shown->row;
+    const int count = page->shown->problem->variables;
+    const struct panel panel = panel_open(page->ui->panels, area, "Predicted against true cost");
     struct plot plot = {.x = {.name = "true"}, .y = {.name = "predicted"}, .legend = panel.foot};
-    for (int i = 0; i < exhibit->deck.tiles; i++) {
-        axis_include(&plot.x, frame->map.costs[i]);
-        axis_include(&plot.y, frame->map.costs[i]);
-        axis_include(&plot.y, frame->outcome.costs[i]);
+    for (int i = 0; i < count; i++) {
+        axis_include(&plot.x, row->true_costs[i]);
+        axis_include(&plot.y, row->true_costs[i]);
+        axis_include(&plot.y, row->costs[i]);
     }
     plot_begin(&plot, panel.inside);
     plot_segment(&plot, plot.x.low, plot.x.low, plot.x.high, plot.x.high, INK_BORDER);
     for (int seen = 0; seen <= 1; seen++)
-        for (int i = 0; i < exhibit->deck.tiles; i++)
-            if (frame->outcome.seen[i] == seen)
-                plot_point(&plot, frame->map.costs[i], frame->outcome.costs[i], series_ink(seen),
+        for (int i = 0; i < count; i++)
+            if (row->seen[i] == seen)
+                plot_point(&plot, row->true_costs[i], row->costs[i], series_ink(seen),
                            seen ? U'●' : U'○');
     plot_legend(&plot, series_ink(1), "●", "seen");
     plot_legend(&plot, series_ink(0), "○", "guessed");
 }
 
-struct bar {
+struct norm_bar {
     const char *name;
     double value;
 };
 
 /* Sorts the layers or activations whose names begin with `group`, if `by_gradient`. */
-static void draw_norms(const struct exhibit *exhibit, struct area area, const char *title,
-                       const char *group, bool by_gradient)
+static void draw_norms(const struct ui *ui, struct area area, const char *title, const char *group,
+                       bool by_gradient)
 {
-    struct bar bars[MAX_BARS];
+    struct norm_bar bars[MAX_BARS];
     int count = 0, name_width = 0;
     double largest = 0;
-    struct panel panel = panel_open(exhibit->deck.ui->panels, area, "%s", title);
-    for (int i = 0; i < exhibit->details->tensor_count && count < MAX_BARS; i++) {
-        const struct listed_tensor *listed = &exhibit->details->tensors[i];
+    struct panel panel = panel_open(ui->panels, area, "%s", title);
+    for (int i = 0; i < ui->frame->details->tensor_count && count < MAX_BARS; i++) {
+        const struct listed_tensor *listed = &ui->frame->details->tensors[i];
         if (strncmp(listed->tensor.name, group, strlen(group)) != 0)
             continue;
         const float *values = by_gradient ? listed->gradient : listed->tensor.values;
@@ -121,8 +118,8 @@ static void draw_norms(const struct exhibit *exhibit, struct area area, const ch
         double squares = 0;
         for (size_t k = 0; k < size; k++)
             squares += (double)values[k] * values[k];
-        const struct bar bar = {listed->tensor.name + strlen(group),
-                                sqrt(by_gradient ? squares : squares / (double)size)};
+        const struct norm_bar bar = {listed->tensor.name + strlen(group),
+                                     sqrt(by_gradient ? squares : squares / (double)size)};
         int at = count++;
         for (; by_gradient && at > 0 && bars[at - 1].value < bar.value; at--)
             bars[at] = bars[at - 1];
@@ -143,223 +140,203 @@ static void draw_norms(const struct exhibit *exhibit, struct area area, const ch
                count);
 }
 
-void draw_layer_gradients(const struct exhibit *exhibit, struct area area, const char *title)
+void draw_layer_gradients(const struct ui *ui, struct area area, const char *title)
 {
-    draw_norms(exhibit, area, title, "weights.", true);
+    draw_norms(ui, area, title, "weights.", true);
 }
 
-static void deal_errors(struct deck *deck)
+static struct diagram signed_floats(const float *values)
 {
-    for (int i = 0; i < deck->tiles; i++)
-        deck->values[i] = deck->frame->outcome.costs[i] - deck->frame->map.costs[i];
-    card_finish(deck, card_heat(deck, "error θ' − θ|θ' − θ", RAMP_DIVERGING, deck->values));
+    return (struct diagram){.floats = values, .scale.ramp = RAMP_DIVERGING};
 }
 
-void exhibit_predict(struct exhibit *exhibit)
+static void show_errors(struct stage_page *page)
 {
-    struct deck *deck = &exhibit->deck;
-    const struct frame *frame = deck->frame;
-    const int here = cursor_tile(frame);
-    card_finish(deck, card_photos(deck, "in: I, masked input|in: input I", frame->outcome.seen));
-    card_finish(deck, card_costs(deck, "out: θ', predicted|out: θ'", frame->outcome.costs));
-    card_finish(deck, card_costs(deck, "θ, true cost|true θ", frame->map.costs));
-    deal_errors(deck);
-    EXHIBIT_WRITE(exhibit->formula, "θ' = m(I; W), where m is %s",
-                  frame->settings->model.kind == MODEL_VIT ? "the vision transformer"
-                                                           : "the convolutional network");
-    EXHIBIT_WRITE(
-        exhibit->numbers,
-        "Tile %d,%d: θ' = %s against θ = %s. The mean error is %s on seen tiles and %s on "
-        "guessed ones.",
-        frame->cursor.row, frame->cursor.col, NUMBER(frame->outcome.costs[here]),
-        NUMBER(frame->map.costs[here]), NUMBER(mean_error(frame, true)),
-        NUMBER(mean_error(frame, false)));
-    if (area_empty(exhibit->more))
+    const struct row_result *row = &page->shown->row;
+    for (int i = 0; i < page->shown->problem->variables; i++)
+        page->ui->scratch[i] = row->costs[i] - row->true_costs[i];
+    row_costs(&page->row, "error θ' − θ|θ' − θ",
+              (struct diagram){.values = page->ui->scratch, .scale.ramp = RAMP_DIVERGING});
+}
+
+void draw_predict_stage(struct stage_page *page)
+{
+    const struct row_result *row = &page->shown->row;
+    const struct items *costs = &page->ui->picture.costs;
+    row_readings(&page->row, "in: I, masked input|in: input I", row->seen, NULL);
+    row_cost_map(&page->row, "out: θ', predicted|out: θ'", row->costs, NULL, NULL);
+    row_cost_map(&page->row, "θ, true cost|true θ", row->true_costs, NULL, NULL);
+    show_errors(page);
+    STAGE_SAY(page,
+              "Tile %s: θ' = %s against θ = %s. The mean error is %s on seen tiles and %s on "
+              "guessed ones.",
+              item_label(costs, costs->cursor).text, NUMBER(row->costs[costs->cursor]),
+              NUMBER(row->true_costs[costs->cursor]), NUMBER(mean_error(page->shown, true)),
+              NUMBER(mean_error(page->shown, false)));
+    if (area_empty(page->more))
         return;
-    draw_scatter(exhibit, area_column_of(exhibit->more, 0, 2));
-    draw_norms(exhibit, area_column_of(exhibit->more, 1, 2), "Typical size of each activation",
+    draw_scatter(page, area_column_of(page->more, 0, 2));
+    draw_norms(page->ui, area_column_of(page->more, 1, 2), "Typical size of each activation",
                "pass.", false);
 }
 
-static void deal_perturbed_paths(struct exhibit *exhibit)
+static void show_perturbed_decisions(struct stage_page *page)
 {
-    struct deck *deck = &exhibit->deck;
+    const struct frame_details *details = page->ui->frame->details;
+    const char *noun = page->shown->problem->kind->noun;
+    const int count = details->path_count;
     char title[PANEL_TITLE_SIZE];
-    const int count = exhibit->details->path_count;
-    snprintf(title, sizeof title, "share of %d perturbed paths|%d perturbed paths|%d perturbed",
-             count, count, count);
-    for (int i = 0; i < deck->tiles; i++)
-        deck->values[i] = exhibit->details->path_shares[i];
-    card_finish(deck, card_heat(deck, title, RAMP_VIRIDIS, deck->values));
+    snprintf(title, sizeof title, "share of %d perturbed %ss|%d perturbed %ss|%d perturbed", count,
+             noun, count, noun, count);
+    row_costs(&page->row, title, (struct diagram){.values = details->path_shares});
 }
 
-/* Summed over tiles, this is the regret plus the margin by which the chosen path looked cheaper. */
-static double blame(const struct frame *frame, int tile)
+/* Summed over costs, this is the regret plus the margin by which the chosen decision looked better.
+ */
+static double blame(const struct prediction *shown, int item)
 {
-    return (double)(frame->map.costs[tile] - frame->outcome.costs[tile]) *
-           (frame->outcome.on_path[tile] - frame->map.on_best_path[tile]);
+    const struct row_result *row = &shown->row;
+    return (double)(row->true_costs[item] - row->costs[item]) * decision_sense(shown->problem) *
+           (row->decision[item] - row->best_decision[item]);
 }
 
-enum { MAX_CULPRITS = 32 };
-
-struct culprits {
-    const struct frame *frame;
-    int count, tiles[MAX_CULPRITS + 1];
+/* The costs with the most blame, in order. */
+struct blamed {
+    const struct stage_page *page;
+    int count, items[MAX_BLAMED + 1];
 };
 
-static struct culprits find_culprits(const struct frame *frame)
+static struct blamed find_blamed(const struct stage_page *page)
 {
-    struct culprits culprits = {.frame = frame};
-    for (int i = 0; i < grid_size(frame->shape->grid) && frame->outcome.regret > 1e-6; i++) {
-        if (!(blame(frame, i) > 1e-5 * frame->map.costs[i])) /* more than rounding */
+    const struct prediction *shown = page->shown;
+    struct blamed blamed = {.page = page};
+    for (int i = 0; i < shown->problem->variables && shown->row.regret > 1e-6; i++) {
+        if (!(blame(shown, i) > 1e-5 * fabsf(shown->row.true_costs[i]))) /* more than rounding */
             continue;
-        int at = culprits.count;
-        for (; at > 0 && blame(frame, culprits.tiles[at - 1]) < blame(frame, i); at--)
-            culprits.tiles[at] = culprits.tiles[at - 1];
-        culprits.tiles[at] = i;
-        culprits.count = MIN(culprits.count + 1, MAX_CULPRITS);
+        int at = blamed.count;
+        for (; at > 0 && blame(shown, blamed.items[at - 1]) < blame(shown, i); at--)
+            blamed.items[at] = blamed.items[at - 1];
+        blamed.items[at] = i;
+        blamed.count = MIN(blamed.count + 1, MAX_BLAMED);
     }
-    return culprits;
+    return blamed;
 }
 
-static uint32_t culprit_cell(const void *context, int row, int column, char *text, size_t size)
+static uint32_t blamed_cell(const void *context, int line, int column, char *text, size_t size)
 {
-    const struct culprits *culprits = context;
-    const struct frame *frame = culprits->frame;
-    const int index = culprits->tiles[row];
-    const struct tile tile = grid_tile(frame->shape->grid, index);
-    const double numbers[] = {blame(frame, index), frame->outcome.costs[index],
-                              frame->map.costs[index]};
+    const struct blamed *blamed = context;
+    const struct prediction *shown = blamed->page->shown;
+    const struct row_result *row = &shown->row;
+    const char *noun = shown->problem->kind->noun;
+    const int item = blamed->items[line];
+    const double numbers[] = {blame(shown, item), row->costs[item], row->true_costs[item]};
     if (column == 0)
-        snprintf(text, size, "%d,%d", tile.row, tile.col);
+        snprintf(text, size, "%s", item_label(&blamed->page->ui->picture.costs, item).text);
     else if (column <= COUNT_OF(numbers))
         snprintf(text, size, "%s", NUMBER(numbers[column - 1]));
     else
-        snprintf(text, size, "  %s, and %s", frame->outcome.seen[index] ? "seen" : "not seen",
-                 frame->outcome.on_path[index]
-                     ? "thought too cheap: the chosen path crosses it"
-                     : "thought too dear: the best path was shunned for it");
+        snprintf(text, size,
+                 row->decision[item] > row->best_decision[item]
+                     ? "  %s, and thought too cheap: the chosen %s crosses it"
+                     : "  %s, and thought too dear: the best %s was shunned for it",
+                 row->seen[item] ? "seen" : "not seen", noun);
     return column == 1 ? INK_WARNING : INK_PLAIN;
 }
 
-static void draw_culprits(const struct exhibit *exhibit, const struct culprits *culprits)
+static void draw_blamed(const struct stage_page *page, const struct blamed *blamed)
 {
-    static const struct table_column columns[] = {{"tile", 6, false},
-                                                  {"blame", 7, true},
-                                                  {"predicted", 10, true},
-                                                  {"true", 7, true},
-                                                  {"  why", 0, false}};
-    struct panel panel = panel_open(exhibit->deck.ui->panels, exhibit->more,
+    static const struct text_column columns[] = {{"tile", 6, false},
+                                                 {"blame", 7, true},
+                                                 {"predicted", 10, true},
+                                                 {"true", 7, true},
+                                                 {"  why", 0, false}};
+    struct panel panel = panel_open(page->ui->panels, page->more,
                                     "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
-    const struct text_table table = {columns,      COUNT_OF(columns), culprits->count, -1,
-                                     culprit_cell, culprits,          EXHIBIT_NO_ITEM};
-    if (culprits->count > 0)
-        draw_table(panel.inside, &table);
+    if (blamed->count > 0)
+        draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), blamed->count, -1,
+                                                      blamed_cell, blamed, STAGE_NO_ITEM});
     else
         draw_text(panel.inside, 1, 0, INK_FAINT,
-                  "None: the chosen path is as cheap as the best. Press ] for another map.");
+                  "None: the chosen %s is as cheap as the best. Press ] for another map.",
+                  page->shown->problem->kind->noun);
 }
 
-void exhibit_path(struct exhibit *exhibit)
+void draw_decision_stage(struct stage_page *page)
 {
-    struct deck *deck = &exhibit->deck;
-    const struct frame *frame = deck->frame;
-    const struct culprits culprits = find_culprits(frame);
-    struct card card = card_costs(deck, "in: θ', predicted|in: θ'", frame->outcome.costs);
-    tilemap_paths(&card.tilemap, frame->outcome.on_path, NULL);
-    card_finish(deck, card);
-    card_finish(deck, card_paths(deck, "out: x, the path|out: path x", &frame->outcome));
-    deal_perturbed_paths(exhibit);
-    for (int i = 0; i < deck->tiles; i++)
-        deck->values[i] = culprits.count ? blame(frame, i) : 0;
-    card = card_heat(deck, "blame for the regret|blame", RAMP_DIVERGING, deck->values);
-    for (int i = 0; i < MIN(culprits.count, 3); i++)
-        tilemap_mark(&card.tilemap, grid_tile(frame->shape->grid, culprits.tiles[i]),
-                     COLOUR_BEST | BOLD, (uint32_t)('1' + i));
-    card_finish(deck, card);
-
-    char culprit[EXHIBIT_TEXT_SIZE] = "";
-    if (culprits.count > 0) {
-        const int worst = culprits.tiles[0], cols = frame->shape->grid.cols;
-        EXHIBIT_WRITE(culprit, " Most to blame: tile %d,%d, predicted %s but truly %s.",
-                      worst / cols, worst % cols, NUMBER(frame->outcome.costs[worst]),
-                      NUMBER(frame->map.costs[worst]));
-    }
-    double promised = 0;
-    for (int i = 0; i < deck->tiles; i++)
-        promised += (double)frame->outcome.costs[i] * frame->outcome.on_path[i];
-    EXHIBIT_WRITE(exhibit->numbers,
-                  "⟨θ', x⟩ = %s, but it truly costs %s and the best %s: regret %s.%s",
-                  NUMBER(promised), NUMBER(frame->outcome.cost), NUMBER(frame->map.best_cost),
-                  percent_label(frame->outcome.regret).text, culprit);
-    if (area_empty(exhibit->more))
+    const struct ui *ui = page->ui;
+    const struct row_result *row = &page->shown->row;
+    const struct blamed blamed = find_blamed(page);
+    const int count = page->shown->problem->variables;
+    const char *noun = page->shown->problem->kind->noun;
+    char title[PANEL_TITLE_SIZE];
+    snprintf(title, sizeof title, "out: x, the %s|out: %s x", noun, noun);
+    row_cost_map(&page->row, "in: θ', predicted|in: θ'", row->costs, row->decision, NULL);
+    row_decisions(&page->row, title, row);
+    show_perturbed_decisions(page);
+    for (int i = 0; i < count; i++)
+        ui->scratch[i] = blamed.count ? blame(page->shown, i) : 0;
+    row_costs(&page->row, "blame for the regret|blame",
+              (struct diagram){.values = ui->scratch,
+                               .scale.ramp = RAMP_DIVERGING,
+                               .numbered = MIN(blamed.count, 3)});
+    STAGE_SAY(page, "⟨θ', x⟩ = %s, but it truly costs %s and the best %s: regret %s.",
+              NUMBER(decision_value(row->costs, row->decision, count)), NUMBER(row->objective),
+              NUMBER(row->best_objective), percent_label(row->regret).text);
+    const int worst = blamed.items[0];
+    if (blamed.count > 0)
+        STAGE_SAY(page, " Most to blame: tile %s, predicted %s but truly %s.",
+                  item_label(&ui->picture.costs, worst).text, NUMBER(row->costs[worst]),
+                  NUMBER(row->true_costs[worst]));
+    if (area_empty(page->more))
         return;
     const struct area beside =
-        area_cut_right(&exhibit->more, exhibit->more.width >= 160 ? exhibit->more.width / 2 : 0);
-    draw_culprits(exhibit, &culprits);
+        area_cut_right(&page->more, page->more.width >= 160 ? page->more.width / 2 : 0);
+    draw_blamed(page, &blamed);
     if (!area_empty(beside))
-        draw_scatter(exhibit, beside);
+        draw_scatter(page, beside);
 }
 
-void exhibit_loss(struct exhibit *exhibit)
+void draw_loss_stage(struct stage_page *page)
 {
-    static const char *const formulas[] = {
-        [LOSS_SQUARED] = "L = mean (θ' − θ)²",
-        [LOSS_WEIGHTED] = "L = mean w·(θ' − θ)², with w high where best paths often run",
-        [LOSS_FENCHEL_YOUNG] = "L = mean ⟨c, x* − x(c)⟩ over c = θ' + noise (Fenchel-Young)",
-        [LOSS_SPO_PLUS] = "L = ⟨c, x* − x(c)⟩ with c = 2θ' − θ (SPO+)",
-        [LOSS_BLACKBOX] = "L = ⟨θ, x − x*⟩, and ∂L/∂θ' = (x(θ' + λθ) − x) / λ",
-    };
-    struct deck *deck = &exhibit->deck;
-    const struct frame *frame = deck->frame;
-    const struct probe *probe = exhibit->details->probe;
-    const int here = cursor_tile(frame), kind = frame->settings->loss;
-    const float slope = probe->cost_gradient[here];
-    card_finish(deck, card_costs(deck, "in: θ', predicted|in: θ'", frame->outcome.costs));
-    card_finish(deck, card_costs(deck, "in: θ, true cost|in: true θ", frame->map.costs));
-    if (probe->perturbed_count > 0)
-        deal_perturbed_paths(exhibit);
-    else
-        deal_errors(deck);
-    card_finish(deck, card_heat_floats(deck, "out: ∂L/∂θ'", RAMP_DIVERGING, probe->cost_gradient));
-    if (kind < COUNT_OF(formulas))
-        EXHIBIT_WRITE(exhibit->formula, "%s", formulas[kind]);
-    EXHIBIT_WRITE(exhibit->numbers,
-                  "On this map L = %s. At tile %d,%d, ∂L/∂θ' = %s: its prediction %s.",
-                  NUMBER(probe->loss), frame->cursor.row, frame->cursor.col, NUMBER(slope),
-                  slope > 0   ? "should fall"
-                  : slope < 0 ? "should rise"
-                              : "may stay");
-    draw_series(deck->ui, exhibit->more, "Loss of the training batches",
-                frame->branch->series[SERIES_LOSS], 0, "No batch has been finished yet.");
+    const struct row_result *row = &page->shown->row;
+    const struct items *costs = &page->ui->picture.costs;
+    const float slope = row->cost_gradient[costs->cursor];
+    row_cost_map(&page->row, "in: θ', predicted|in: θ'", row->costs, NULL, NULL);
+    row_cost_map(&page->row, "in: θ, true cost|in: true θ", row->true_costs, NULL, NULL);
+    (row->perturbed_count > 0 ? show_perturbed_decisions : show_errors)(page);
+    row_costs(&page->row, "out: ∂L/∂θ'", signed_floats(row->cost_gradient));
+    STAGE_SAY(page, "On this map L = %s. At tile %s, ∂L/∂θ' = %s: its prediction %s.",
+              NUMBER(row->loss), item_label(costs, costs->cursor).text, NUMBER(slope),
+              slope > 0   ? "should fall"
+              : slope < 0 ? "should rise"
+                          : "may stay");
+    draw_series(page->ui, page->more, "Loss of the training batches",
+                page->ui->frame->branch->series[SERIES_LOSS], 0, "No batch has been finished yet.");
 }
 
-void exhibit_backward(struct exhibit *exhibit)
+void draw_backward_stage(struct stage_page *page)
 {
-    struct deck *deck = &exhibit->deck;
-    const struct frame *frame = deck->frame;
-    const struct probe *probe = exhibit->details->probe;
+    const struct frame *frame = page->ui->frame;
     const struct step_record *record = &frame->progress.status.record;
-    const struct listed_tensor *gradient = details_tensor(exhibit->details, "gradient");
-    const char *layers_title = "out: ‖∇W‖ of each layer, over the batch|out: ‖∇W‖ by layer";
-    card_finish(deck, card_heat_floats(deck, "in: ∂L/∂θ'", RAMP_DIVERGING, probe->cost_gradient));
-    card_finish(deck, card_heat_floats(deck, "out: ∂L/∂s", RAMP_DIVERGING, probe->seen_gradient));
-    struct area wide = deck_next(deck);
-    wide.width += deck_next(deck).width;
-    draw_layer_gradients(exhibit, wide, layers_title);
+    const struct listed_tensor *gradient = details_tensor(frame->details, "gradient");
+    row_costs(&page->row, "in: ∂L/∂θ'", signed_floats(page->shown->row.cost_gradient));
+    row_sensors(&page->row, "out: ∂L/∂s", signed_floats(page->shown->row.seen_gradient));
+    struct area wide = row_next(&page->row);
+    wide.width += row_next(&page->row).width;
+    draw_layer_gradients(page->ui, wide,
+                         "out: ‖∇W‖ of each layer, over the batch|out: ‖∇W‖ by layer");
     if (isnan(record->gradient_norm) || !gradient) {
-        EXHIBIT_WRITE(exhibit->numbers, "This step's batch has not been traced back yet.");
+        STAGE_SAY(page, "This step's batch has not been traced back yet.");
         return;
     }
-    EXHIBIT_WRITE(exhibit->numbers,
-                  "Over the batch of %d maps L = %s, and ‖∇W‖ = %s over %s weights.",
-                  frame->settings->batch, NUMBER(record->loss), NUMBER(record->gradient_norm),
-                  count_label((int64_t)tensor_count(&gradient->tensor)).text);
-    if (area_empty(exhibit->more))
+    STAGE_SAY(page, "Over the batch of %d maps L = %s, and ‖∇W‖ = %s over %s weights.",
+              frame->settings->batch, NUMBER(record->loss), NUMBER(record->gradient_norm),
+              count_label((int64_t)tensor_count(&gradient->tensor)).text);
+    if (area_empty(page->more))
         return;
     const struct tensor_summary summary = tensor_summarise(gradient);
     const struct panel panel =
-        panel_open(deck->ui->panels, exhibit->more, "How the gradient's values are spread");
+        panel_open(page->ui->panels, page->more, "How the gradient's values are spread");
     draw_histogram(panel.inside, "∂L/∂W", summary.histogram, HISTOGRAM_BINS, summary.low,
                    summary.high, series_ink(0));
 }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "../widgets/diagram.h"
 #include "../widgets/plot.h"
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 
 static struct plot range_plot(const struct panel *panel, const struct value_curve *curve,
@@ -83,10 +83,10 @@ void value_route_draw(struct panels *panels, struct area area, const struct valu
                              : panel_open(panels, area, "Range %d", curve->points[point].range);
     if (area_empty(panel.inside) || point >= curve->done)
         return;
-    const struct tilemap tilemap = panel_tilemap(&panel, curve->grid, (struct tile){-1, -1});
-    tilemap_coverage(&tilemap, route ? route->seen : NULL);
-    if (route)
-        tilemap_route(&tilemap, route);
+    const struct items tiles = {{DRAWING_GRID, grid_size(curve->grid), .grid = curve->grid},
+                                .cursor = -1};
+    diagram_draw(&panel, &tiles,
+                 (struct diagram){.seen = route ? route->seen : NULL, .route = route});
     const struct label regret = number_label(curve->points[point].regret.value, 2);
     panel_note(&panel.foot, INK_FAINT, "regret %s|%s", regret.text, regret.text);
 }

@@ -66,38 +66,29 @@ static const uint32_t ramps[][RAMP_STOPS] = {
                         0xaf5f00, 0xd78700, 0xffaf00, 0xffd75f},
 };
 
-static struct scale scale_spanning(enum ramp ramp, double low, double high)
+static struct scale fit(enum ramp ramp, const double *doubles, const float *floats, int count)
 {
+    double low = INFINITY, high = -INFINITY;
+    for (int i = 0; i < count; i++) {
+        const double value = doubles ? doubles[i] : floats[i];
+        low = isfinite(value) ? MIN(low, value) : low;
+        high = isfinite(value) ? MAX(high, value) : high;
+    }
     if (low > high)
         low = high = 0;
-    if (ramp != RAMP_DIVERGING)
-        return (struct scale){ramp, low, high};
     const double reach = fmax(fabs(low), fabs(high));
-    return (struct scale){ramp, -reach, reach};
-}
-
-static void widen(double value, double *low, double *high)
-{
-    if (isfinite(value)) {
-        *low = MIN(*low, value);
-        *high = MAX(*high, value);
-    }
+    return ramp == RAMP_DIVERGING ? (struct scale){ramp, -reach, reach}
+                                  : (struct scale){ramp, low, high};
 }
 
 struct scale scale_fit(enum ramp ramp, const double *values, int count)
 {
-    double low = INFINITY, high = -INFINITY;
-    for (int i = 0; i < count; i++)
-        widen(values[i], &low, &high);
-    return scale_spanning(ramp, low, high);
+    return fit(ramp, values, NULL, count);
 }
 
 struct scale scale_fit_floats(enum ramp ramp, const float *values, int count)
 {
-    double low = INFINITY, high = -INFINITY;
-    for (int i = 0; i < count; i++)
-        widen(values[i], &low, &high);
-    return scale_spanning(ramp, low, high);
+    return fit(ramp, NULL, values, count);
 }
 
 uint32_t scale_colour(struct scale scale, double value)

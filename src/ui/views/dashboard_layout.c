@@ -60,9 +60,9 @@ static struct dashboard_layout in_two_rows(struct area area, struct grid grid)
 /* Seeing the whole grid counts most, then large tiles and more panels. */
 static double merit(const struct dashboard_layout *layout, struct grid grid)
 {
-    const struct tilemap tilemap = tilemap_within(layout->maps[0], grid);
-    const double size = tilemap.tile_height < 2 ? 0.5 : tilemap.tile_width;
-    return 1000.0 * grid_size(tilemap.shown) + size * layout->map_count;
+    const struct tilemap map = tilemap_within(layout->maps[0], grid);
+    const double size = map.tile_height < 2 ? 0.5 : map.tile_width;
+    return 1000.0 * grid_size(map.shown) + size * layout->map_count;
 }
 
 struct dashboard_layout dashboard_layout(struct area area, struct grid grid)

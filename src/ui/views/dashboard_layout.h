@@ -1,7 +1,7 @@
 /* Where the dashboard's panels go. */
 #pragma once
 
-#include "../panels/map_panels.h"
+#include "../panels/loop_panels.h"
 
 struct dashboard_layout {
     int map_count; /* 4, or all six of Figure 1 */

@@ -5,6 +5,7 @@
 void ui_take_frame(struct ui *ui)
 {
     ui->frame = session_frame(ui->session);
+    ui->picture = loop_picture_of(&ui->frame->prediction, ui->frame->selected);
 }
 
 bool ui_run(struct ui *ui, struct error *err, const char *format, ...)

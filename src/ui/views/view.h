@@ -3,15 +3,17 @@
  * All of it runs on the main thread. */
 #pragma once
 
-#include "../widgets/panel.h"
+#include "../panels/loop_panels.h"
 #include "opo/session/session.h"
 
 /* What views share. */
 struct ui {
     struct session *session;
     const struct frame *frame; /* the newest, never NULL; in a verb, ask session_frame() instead */
+    struct loop_picture picture; /* of the frame */
     struct panels *panels;
-    double price; /* of a move, as `price` set it; NaN for none */
+    double *scratch; /* a number for each sensor or cost, to fill just before drawing them */
+    double price;    /* of a move, as `price` set it; NaN for none */
 };
 
 /* A key, and the `:` command that it stands for. A table ends with {0}. */

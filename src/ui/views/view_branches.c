@@ -1,19 +1,17 @@
 /* The branches: their curves together, and two of them on one map. */
+#include <ctype.h>
 #include <stdio.h>
 
-#include "../panels/deck.h"
+#include "../panels/panel_row.h"
+#include "../widgets/plot.h"
 #include "opo/base/macros.h"
-#include "opo/session/session.h"
+#include "opo/session/details.h"
 
 enum { SMALLEST_PLOT = 7, FIRST_ROW_ITEM = -MAX_BRANCHES };
 
 enum grid_kind { GRID_ROUTE, GRID_PATH, GRID_PI, GRID_COST, GRID_KINDS };
 
 static const char *const grid_names[] = {"route", "path", "pi", "cost", NULL};
-
-struct comparison_choice {
-    int first_grid;
-};
 
 static uint32_t branch_ink(const struct frame *frame, const struct branch_summary *branch)
 {
@@ -42,9 +40,9 @@ static uint32_t branch_cell(const void *context, int row, int column, char *text
 
 static void draw_list(struct ui *ui, struct area area)
 {
-    static const struct table_column columns[] = {{"", 3, false},    {"change", 0, false},
-                                                  {"step", 6, true}, {"regret", 6, true},
-                                                  {"best", 6, true}, {"from", 11, true}};
+    static const struct text_column columns[] = {{"", 3, false},    {"change", 0, false},
+                                                 {"step", 6, true}, {"regret", 6, true},
+                                                 {"best", 6, true}, {"from", 11, true}};
     const struct frame *frame = ui->frame;
     struct panel panel = panel_open(ui->panels, area, "Branches");
     const int count = panel.inside.width < 52 ? 4 : COUNT_OF(columns);
@@ -61,8 +59,7 @@ static void plot_branch(const struct plot *plot, const struct frame *frame,
     /* Up to its last point before the fork, the curve is the parent's. */
     while (series.count > 1 && series.steps[1] <= (double)branch->fork_step)
         series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
-    (kind == SERIES_LOSS ? plot_mean_line : plot_line)(plot, series_points(series),
-                                                       branch_ink(frame, branch));
+    (kind == SERIES_LOSS ? plot_mean_line : plot_line)(plot, series, branch_ink(frame, branch));
 }
 
 static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
@@ -76,7 +73,7 @@ static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
     for (int i = 0; i < frame->branch_count; i++) {
         const struct series *series = &frame->branches[i].series[kind];
         axis_include(&plot.x, (double)MAX(frame->branches[i].last_step, 10));
-        axis_include_all(&plot.y, series->values, series->count, 1);
+        axis_include_all(&plot.y, series->values, series->count);
     }
     if (kind == SERIES_REGRET)
         axis_include(&plot.y, blind);
@@ -98,29 +95,27 @@ static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
     plot_set_hits(&plot);
 }
 
-static void deal(struct deck *deck, enum grid_kind kind, bool compared)
+static void show_grid(struct panel_row *row, enum grid_kind kind, bool compared)
 {
-    static const char *const titles[] = {"Route", "Path", "π", "Cost"};
-    const struct frame *frame = deck->frame;
-    const struct outcome *outcome = compared ? frame->details->compared : &frame->outcome;
+    const struct frame *frame = row->ui->frame;
+    const struct prediction *shown = compared ? frame->details->other : &frame->prediction;
     const struct branch_summary *branch = compared ? frame->compared : frame->branch;
-    const char *mark = compared ? "◆" : "▶";
+    const char *name = (const char *[]){"Route", shown->problem->kind->noun, "π", "Cost"}[kind];
+    const int initial = kind == GRID_PATH ? toupper(*name) : *name;
     char title[2 * PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "%s %d %s|%s", mark, branch->number, titles[kind], titles[kind]);
-    struct card card;
+    snprintf(title, sizeof title, "%s %d %c%s|%c%s", compared ? "◆" : "▶", branch->number, initial,
+             name + 1, initial, name + 1);
     if (kind == GRID_ROUTE) {
-        card = card_photos(deck, title, outcome->seen);
-        tilemap_route(&card.tilemap, outcome->route);
-        panel_note(&card.panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
+        struct panel panel = row_readings(row, title, shown->row.seen, shown->route);
+        panel_note(&panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
     } else if (kind == GRID_PATH) {
-        card = card_paths(deck, title, outcome);
-        panel_note(&card.panel.head, INK_PLAIN, "+%s", percent_label(outcome->regret).text);
+        struct panel panel = row_decisions(row, title, &shown->row);
+        panel_note(&panel.head, INK_PLAIN, "+%s", percent_label(shown->row.regret).text);
     } else if (kind == GRID_PI) {
-        card = card_heat(deck, title, RAMP_VIRIDIS, outcome->pi);
+        row_sensors(row, title, (struct diagram){.values = shown->pi});
     } else {
-        card = card_costs(deck, title, outcome->costs);
+        row_cost_map(row, title, shown->row.costs, NULL, NULL);
     }
-    card_finish(deck, card);
 }
 
 static void draw_advice(struct ui *ui, struct area area)
@@ -134,19 +129,13 @@ static void draw_advice(struct ui *ui, struct area area)
                    ":recipe paper");
 }
 
-static void draw_grids(struct deck *deck, struct area area, int first, bool two_rows)
+static void draw_grids(struct ui *ui, struct area area, int first, bool two_rows)
 {
-    if (two_rows) {
-        for (int compared = 0; compared <= 1; compared++) {
-            deck_lay(deck, area_row_of(area, compared, 2), GRID_KINDS);
-            for (int kind = 0; kind < GRID_KINDS; kind++)
-                deal(deck, (enum grid_kind)kind, compared);
-        }
-        return;
+    for (int line = 0; line <= two_rows; line++) {
+        struct panel_row row = {ui, area_row_of(area, line, 1 + two_rows), .count = GRID_KINDS};
+        for (int i = 0; i < GRID_KINDS; i++)
+            show_grid(&row, two_rows ? i : (first + i / 2) % GRID_KINDS, two_rows ? line : i % 2);
     }
-    deck_lay(deck, area, 4);
-    for (int i = 0; i < 4; i++)
-        deal(deck, (enum grid_kind)((first + i / 2) % GRID_KINDS), i % 2);
 }
 
 static void draw_overview(struct ui *ui, struct area area)
@@ -162,29 +151,25 @@ static void draw_overview(struct ui *ui, struct area area)
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
-    const struct comparison_choice *choice = state;
-    struct deck deck;
-    if (!deck_init(&deck, ui))
-        return;
-    const bool compared = ui->frame->details->compared;
-    const int half = deck_height(&deck, area.width, 4, (area.height - 2 * SMALLEST_PLOT) / 2);
-    const bool two_rows = compared && half >= ui->frame->shape->grid.rows + 2;
-    const int one = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
+    const int *first_grid = state;
+    const bool compared = ui->frame->details->other;
+    const int half = row_height(ui, area.width, 4, (area.height - 2 * SMALLEST_PLOT) / 2);
+    const bool two_rows = compared && half >= 2 * thumbnail_size(&ui->picture.costs).rows;
+    const int one = row_height(ui, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
     const struct area lower = area_cut_bottom(&area, !compared ? 11 : two_rows ? 2 * half : one);
     draw_overview(ui, area);
     if (compared)
-        draw_grids(&deck, lower, choice->first_grid, two_rows);
+        draw_grids(ui, lower, *first_grid, two_rows);
     else
         draw_advice(ui, lower);
-    deck_done(&deck);
 }
 
 static bool run_grids(const struct verb_call *call, struct error *err)
 {
-    struct comparison_choice *choice = view_state(call);
+    int *first_grid = view_state(call);
     if (call->count > 0)
-        return verb_read_choice(call->words[0], "the grid", grid_names, &choice->first_grid, err);
-    choice->first_grid = (choice->first_grid + 2) % GRID_KINDS;
+        return verb_read_choice(call->words[0], "the grid", grid_names, first_grid, err);
+    *first_grid = (*first_grid + 2) % GRID_KINDS;
     return true;
 }
 
@@ -207,7 +192,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view branches_view = {
     .name = "branches",
     .summary = "Change a setting, go on as a branch, and compare curves and grids.",
-    .state_size = sizeof(struct comparison_choice),
+    .state_size = sizeof(int),
     .actions =
         (const struct action[]){
             {"Up k", "branch prev", "train the branch above", "branch"},

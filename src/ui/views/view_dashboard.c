@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "../panels/curve_panels.h"
 #include "../panels/inspector_panel.h"
-#include "../panels/training_panel.h"
 #include "../widgets/widgets.h"
 #include "dashboard_layout.h"
 #include "opo/base/text.h"
@@ -13,16 +13,11 @@ enum { FORMS_SIZE = 640 };
 enum charts { CHARTS_ALWAYS, CHARTS_SPARE };
 static const char *const charts_names[] = {"always", "spare", NULL};
 
-struct dashboard {
-    int charts;
-};
-
-static struct dashboard_layout lay_out(const struct ui *ui, const struct dashboard *dashboard,
-                                       struct area area)
+static struct dashboard_layout lay_out(const struct ui *ui, const int *charts, struct area area)
 {
-    const struct grid grid = ui->frame->shape->grid;
-    return dashboard->charts == CHARTS_SPARE ? dashboard_layout_for_grids(area, grid)
-                                             : dashboard_layout(area, grid);
+    const struct grid grid = ui->picture.sensors.drawing.grid;
+    return *charts == CHARTS_SPARE ? dashboard_layout_for_grids(area, grid)
+                                   : dashboard_layout(area, grid);
 }
 
 static const struct action actions[] = {
@@ -84,16 +79,10 @@ static void tell_story(const struct frame *frame, char *forms)
     text_append(forms, FORMS_SIZE, "%s", story);
 }
 
-static const char *tile_sight(const struct frame *frame, int tile)
-{
-    return frame->outcome.seen[tile]              ? "seen"
-           : frame->closed && frame->closed[tile] ? "no-fly"
-                                                  : "in fog";
-}
-
 static void headline(struct ui *ui, void *state, struct area line, struct area area)
 {
     const struct frame *frame = ui->frame;
+    const struct prediction *shown = &frame->prediction;
     char forms[FORMS_SIZE] = "";
     if (frame->what_if.active) {
         tell_what_if(frame, forms);
@@ -101,14 +90,14 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
         return;
     }
     if (area_empty(lay_out(ui, state, area).tile) || ui->panels->zoomed) {
-        const int tile = grid_index(frame->shape->grid, frame->cursor);
-        line.width = draw_text_right(line, 0, INK_FAINT, " Tile %d,%d: π %s, cost %s (true %s)",
-                                     frame->cursor.row, frame->cursor.col,
-                                     number_label(frame->outcome.pi[tile], 2).text,
-                                     number_label(frame->outcome.costs[tile], 2).text,
-                                     number_label(frame->map.costs[tile], 2).text);
+        const int tile = frame->selected;
+        line.width = draw_text_right(line, 0, INK_FAINT, " Tile %s: π %s, cost %s (true %s)",
+                                     item_label(&ui->picture.sensors, tile).text,
+                                     number_label(shown->pi[tile], 2).text,
+                                     number_label(shown->row.costs[tile], 2).text,
+                                     number_label(shown->row.true_costs[tile], 2).text);
         if (line.width >= 32)
-            line.width = draw_text_right(line, 0, INK_FAINT, " Map %d ", frame->map.index);
+            line.width = draw_text_right(line, 0, INK_FAINT, " Map %d ", shown->index);
     }
     tell_story(frame, forms);
     draw_text(line, 0, 0, INK_PLAIN, "%s", text_fitting(forms, line.width));
@@ -117,39 +106,39 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
 static void draw_tile_panel(struct ui *ui, struct area area)
 {
     static const char *const paths[2][2] = {{"neither", "best"}, {"chosen", "both"}};
-    const struct frame *frame = ui->frame;
-    const struct outcome *outcome = &frame->outcome;
-    const int tile = grid_index(frame->shape->grid, frame->cursor);
+    const struct prediction *shown = &ui->frame->prediction;
+    const struct row_result *row = &shown->row;
+    const int tile = ui->frame->selected;
     struct panel panel =
-        panel_open(ui->panels, area, "Tile %d,%d", frame->cursor.row, frame->cursor.col);
+        panel_open(ui->panels, area, "Tile %s", item_label(&ui->picture.sensors, tile).text);
     struct area rest = area_inset(panel.inside, panel.inside.width > 18, 0);
-    draw_field(&rest, "π", INK_PLAIN | BOLD, "%s", number_label(outcome->pi[tile], 3).text);
-    draw_field(&rest, "photo", outcome->seen[tile] ? INK_GOOD : INK_PLAIN, "%s",
-               tile_sight(frame, tile));
-    draw_field(&rest, "predicted", INK_PLAIN | BOLD, "%s",
-               number_label(outcome->costs[tile], 2).text);
+    draw_field(&rest, "π", INK_PLAIN | BOLD, "%s", number_label(shown->pi[tile], 3).text);
+    draw_field(&rest, "photo", row->seen[tile] ? INK_GOOD : INK_PLAIN, "%s",
+               row->seen[tile]                        ? "seen"
+               : shown->closed && shown->closed[tile] ? "no-fly"
+                                                      : "in fog");
+    draw_field(&rest, "predicted", INK_PLAIN | BOLD, "%s", number_label(row->costs[tile], 2).text);
     draw_field(&rest, "true cost", INK_PLAIN | BOLD, "%s",
-               number_label(frame->map.costs[tile], 2).text);
+               number_label(shown->row.true_costs[tile], 2).text);
     draw_field(&rest, "paths", INK_PLAIN, "%s",
-               paths[outcome->on_path[tile] != 0][frame->map.on_best_path[tile] != 0]);
+               paths[row->decision[tile] != 0][row->best_decision[tile] != 0]);
     area_cut_top(&rest, rest.height > 4);
-    draw_text(area_cut_top(&rest, 1), 0, 0, INK_PLAIN | BOLD, "Map %d (%s)", frame->map.index,
-              split_names[frame->map.split]);
-    draw_field(&rest, "chosen", INK_PLAIN, "%s", number_label(outcome->cost, 3).text);
-    draw_field(&rest, "best", INK_PLAIN, "%s", number_label(frame->map.best_cost, 3).text);
-    draw_field(&rest, "regret", INK_PLAIN | BOLD, "%.3f", outcome->regret);
+    draw_text(area_cut_top(&rest, 1), 0, 0, INK_PLAIN | BOLD, "Map %d (%s)", shown->index,
+              split_names[shown->split]);
+    draw_field(&rest, "chosen", INK_PLAIN, "%s", number_label(row->objective, 3).text);
+    draw_field(&rest, "best", INK_PLAIN, "%s", number_label(row->best_objective, 3).text);
+    draw_field(&rest, "regret", INK_PLAIN | BOLD, "%.3f", row->regret);
     panel_note(&panel.foot, INK_FAINT, "arrows move");
 }
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
-    static const enum map_panel four[] = {MAP_PI, MAP_FLIGHT, MAP_COST, MAP_PATH};
-    const struct frame *frame = ui->frame;
-    const struct map_picture picture = map_picture_of(frame, &frame->outcome);
+    static const enum loop_panel four[] = {LOOP_PI, LOOP_ROUTE_AND_READINGS, LOOP_COSTS,
+                                           LOOP_DECISION};
     const struct dashboard_layout layout = lay_out(ui, state, area);
     for (int i = 0; i < layout.map_count; i++)
-        map_panel_draw(ui->panels, layout.maps[i], &picture,
-                       layout.map_count == FIGURE_1_PANELS ? (enum map_panel)i : four[i]);
+        loop_panel_draw(ui->panels, layout.maps[i], &ui->picture,
+                        layout.map_count == FIGURE_1_PANELS ? (enum loop_panel)i : four[i]);
     draw_tile_panel(ui, layout.tile);
     training_panel_draw(ui, layout.training);
     inspector_panel_draw(ui, layout.inspector);
@@ -157,8 +146,7 @@ static void draw(struct ui *ui, void *state, struct area area)
 
 static bool run_charts(const struct verb_call *call, struct error *err)
 {
-    struct dashboard *dashboard = view_state(call);
-    return verb_read_choice(call->words[0], "the choice", charts_names, &dashboard->charts, err);
+    return verb_read_choice(call->words[0], "the choice", charts_names, view_state(call), err);
 }
 
 static void complete_charts(const struct verb_call *call, struct completions *completions)
@@ -176,7 +164,7 @@ static const struct verb verbs[] = {
 const struct view dashboard_view = {
     .name = "dashboard",
     .summary = "π, the drone's route, predicted costs and the path, as they are learnt.",
-    .state_size = sizeof(struct dashboard),
+    .state_size = sizeof(int),
     .actions = actions,
     .verbs = verbs,
     .draw = draw,

@@ -1,10 +1,12 @@
 /* The validation maps, worst first. */
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "../panels/deck.h"
+#include "../panels/panel_row.h"
+#include "../widgets/plot.h"
 #include "opo/base/macros.h"
-#include "opo/session/session.h"
+#include "opo/session/details.h"
 
 enum { TABLE_WIDTH = 36, BINS = 30, SMALLEST_PLOT = 7 };
 
@@ -33,12 +35,12 @@ static uint32_t ranking_cell(const void *context, int row, int column, char *tex
 
 static void draw_ranking(struct ui *ui, struct area area, const struct ranking *ranking)
 {
-    static const struct table_column columns[] = {{"rank", 4, true},
-                                                  {"map", 4, true},
-                                                  {"regret", 6, true},
-                                                  {"chosen", 6, true},
-                                                  {"best", 5, true}};
-    const struct shown_map *map = &ui->frame->map;
+    static const struct text_column columns[] = {{"rank", 4, true},
+                                                 {"map", 4, true},
+                                                 {"regret", 6, true},
+                                                 {"chosen", 6, true},
+                                                 {"best", 5, true}};
+    const struct prediction *map = &ui->frame->prediction;
     struct panel panel = panel_open(ui->panels, area, "Validation maps, worst first");
     if (!ranking) {
         draw_text(panel.inside, 1, 0, INK_FAINT, "Flying over every map…");
@@ -77,46 +79,38 @@ static void draw_spread(struct ui *ui, struct area area, const struct ranking *r
                share.text);
 }
 
-static void deal(struct deck *deck, int which)
+static void show_panel(struct panel_row *row, int which)
 {
-    const struct frame *frame = deck->frame;
+    const struct prediction *shown = &row->ui->frame->prediction;
+    const struct row_result *result = &shown->row;
+    const char *noun = shown->problem->kind->noun;
     char title[PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "Path on map %d|Path", frame->map.index);
-    struct card card;
-    if (which == 0) {
-        card = card_paths(deck, title, &frame->outcome);
-    } else if (which == 1) {
-        card = card_costs(deck, "Predicted cost|Predicted", frame->outcome.costs);
-        tilemap_paths(&card.tilemap, frame->outcome.on_path, NULL);
-    } else if (which == 2) {
-        card = card_photos(deck, "Route, and what it saw|Route", frame->outcome.seen);
-        tilemap_route(&card.tilemap, frame->outcome.route);
-    } else {
-        card = card_costs(deck, "True cost", frame->map.costs);
-        tilemap_paths(&card.tilemap, NULL, frame->map.on_best_path);
-    }
-    card_finish(deck, card);
+    snprintf(title, sizeof title, "%c%s on map %d|%c%s", toupper(*noun), noun + 1, shown->index,
+             toupper(*noun), noun + 1);
+    if (which == 0)
+        row_decisions(row, title, result);
+    else if (which == 1)
+        row_cost_map(row, "Predicted cost|Predicted", result->costs, result->decision, NULL);
+    else if (which == 2)
+        row_readings(row, "Route, and what it saw|Route", result->seen, shown->route);
+    else
+        row_cost_map(row, "True cost", result->true_costs, NULL, result->best_decision);
 }
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
     (void)state;
     const struct ranking *ranking = ui->frame->details->ranking;
-    struct deck deck;
-    if (!deck_init(&deck, ui))
-        return;
     draw_ranking(ui, area_cut_left(&area, MIN(TABLE_WIDTH, area.width / 2)), ranking);
     const int count = CLAMP(area.width / 26, 2, 4);
-    const int height = deck_height(&deck, area.width, count, MAX(area.height - SMALLEST_PLOT, 8));
-    deck_lay(&deck, area_cut_top(&area, height), count);
+    const int height = row_height(ui, area.width, count, MAX(area.height - SMALLEST_PLOT, 8));
+    struct panel_row row = {ui, area_cut_top(&area, height), .count = count};
     for (int i = 0; i < count; i++)
-        deal(&deck, i);
-    if (count == 3 && area.height >= height) {
-        deck_lay(&deck, area_cut_left(&area, area.width / count), 1);
-        deal(&deck, count);
-    }
+        show_panel(&row, i);
+    if (count == 3 && area.height >= height)
+        show_panel(&(struct panel_row){ui, area_cut_left(&area, area.width / count), .count = 1},
+                   count);
     draw_spread(ui, area, ranking);
-    deck_done(&deck);
 }
 
 /* The first ranking that shows takes the user to the worst map. */

@@ -4,9 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../panels/deck.h"
+#include "../panels/curve_panels.h"
+#include "../panels/panel_row.h"
+#include "../widgets/plot.h"
 #include "opo/base/macros.h"
 #include "opo/base/mean.h"
+#include "opo/session/details.h"
 
 enum { SMALLEST_PLOT = 7, SMOOTHING = 8 };
 
@@ -48,17 +51,18 @@ static void draw_charts(struct ui *ui, struct area area, const struct agreement 
                     agreement ? agreement->trend : (struct series){0}, 1, "Measuring…");
 }
 
-static void draw_agreement(struct deck *deck, struct area area, const struct agreement *agreement)
+static void draw_agreement(struct ui *ui, struct area area, const struct agreement *agreement)
 {
     struct panel panel =
-        panel_open(deck->ui->panels, area,
+        panel_open(ui->panels, area,
                    "Flip one tile: the real change of the loss against the promised|"
                    "Loss change: real, promised");
     if (!agreement) {
         draw_text(panel.inside, 1, 0, INK_FAINT, "Flipping each tile in turn…");
         return;
     }
-    const uint8_t *seen = details_values(deck->frame->details, "route.seen");
+    const int count = ui->picture.sensors.drawing.count;
+    const uint8_t *seen = details_values(ui->frame->details, "route.seen");
     struct plot plot = {.x = {.name = "promised"}, .y = {.name = "real"}, .legend = panel.foot};
     struct area verdict = area_cut_top(&panel.inside, panel.inside.width > 70 ? 1 : 2);
     verdict = area_inset(verdict, 1, 0);
@@ -69,13 +73,13 @@ static void draw_agreement(struct deck *deck, struct area area, const struct agr
                        "Agreement r = %.2f; the sign is right on %s of tiles (%d maps).",
                        agreement->correlation, percent_label(agreement->same_sign).text,
                        agreement->maps);
-    axis_include_all(&plot.x, agreement->promised, deck->tiles, 1);
-    axis_include_all(&plot.y, agreement->real, deck->tiles, 1);
+    axis_include_all(&plot.x, agreement->promised, count);
+    axis_include_all(&plot.y, agreement->real, count);
     plot_begin(&plot, panel.inside);
     const double low = fmax(plot.x.low, plot.y.low), high = fmin(plot.x.high, plot.y.high);
     if (low < high)
         plot_segment(&plot, low, low, high, high, INK_FAINT);
-    for (int i = 0; seen && i < deck->tiles; i++)
+    for (int i = 0; seen && i < count; i++)
         plot_point(&plot, agreement->promised[i], agreement->real[i], series_ink(seen[i]),
                    seen[i] ? U'●' : U'○');
     plot_legend(&plot, series_ink(0), "○", "if seen");
@@ -84,35 +88,29 @@ static void draw_agreement(struct deck *deck, struct area area, const struct agr
 }
 
 /* On one scale, so that sizes can be compared as well as signs. */
-static void deal_changes(struct deck *deck, const struct agreement *agreement)
+static void show_changes(struct panel_row *row, const struct agreement *agreement)
 {
-    const char *promised = "Promised by ∂L/∂s|Promised", *real = "Real change|Real";
-    if (!agreement) {
-        card_open(deck, promised);
-        card_open(deck, real);
-        return;
-    }
-    const struct scale a = scale_fit(RAMP_DIVERGING, agreement->promised, deck->tiles);
-    const struct scale b = scale_fit(RAMP_DIVERGING, agreement->real, deck->tiles);
+    const int count = agreement ? row->ui->picture.sensors.drawing.count : 0;
+    const double *promised = agreement ? agreement->promised : NULL,
+                 *real = agreement ? agreement->real : NULL;
+    const struct scale a = scale_fit(RAMP_DIVERGING, promised, count),
+                       b = scale_fit(RAMP_DIVERGING, real, count);
     const struct scale wider = a.high > b.high ? a : b;
-    card_finish(deck, card_on_scale(deck, promised, wider, agreement->promised));
-    card_finish(deck, card_on_scale(deck, real, wider, agreement->real));
+    row_sensors(row, "Promised by ∂L/∂s|Promised",
+                (struct diagram){.values = promised, .scale = wider});
+    row_sensors(row, "Real change|Real", (struct diagram){.values = real, .scale = wider});
 }
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
     (void)state;
     const struct agreement *agreement = ui->frame->details->agreement;
-    struct deck deck;
-    if (!deck_init(&deck, ui))
-        return;
-    const int height = deck_height(&deck, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
+    const int height = row_height(ui, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
     struct area lower = area_cut_bottom(&area, MAX(height, area.height / 2));
     draw_charts(ui, area, agreement);
-    deck_lay(&deck, area_cut_right(&lower, lower.width / 2), 2);
-    draw_agreement(&deck, lower, agreement);
-    deal_changes(&deck, agreement);
-    deck_done(&deck);
+    struct panel_row row = {ui, area_cut_right(&lower, lower.width / 2), .count = 2};
+    draw_agreement(ui, lower, agreement);
+    show_changes(&row, agreement);
 }
 
 static void click(struct ui *ui, void *state, int item)

@@ -2,28 +2,28 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../panels/exhibit.h"
+#include "../panels/stage_panels.h"
 #include "opo/base/macros.h"
-#include "opo/session/session.h"
 
 enum { WORDS_HEIGHT = 6, SMALLEST_EXTRA = 7 };
 
-static void (*const exhibits[STAGE_COUNT])(struct exhibit *exhibit) = {
-    [STAGE_ROUTE] = exhibit_route,     [STAGE_MASK] = exhibit_mask,
-    [STAGE_PREDICT] = exhibit_predict, [STAGE_PATH] = exhibit_path,
-    [STAGE_LOSS] = exhibit_loss,       [STAGE_BACKWARD] = exhibit_backward,
-    [STAGE_PERTURB] = exhibit_perturb, [STAGE_COUNTERFACTUAL] = exhibit_counterfactual,
-    [STAGE_UPDATE] = exhibit_update,
+/* Any other stage is drawn by draw_tensors(). */
+static stage_drawer *const drawers[STAGE_COUNT] = {
+    [STAGE_ROUTE] = draw_route_stage,     [STAGE_MASK] = draw_mask_stage,
+    [STAGE_PREDICT] = draw_predict_stage, [STAGE_PATH] = draw_decision_stage,
+    [STAGE_LOSS] = draw_loss_stage,       [STAGE_BACKWARD] = draw_backward_stage,
+    [STAGE_PERTURB] = draw_perturb_stage, [STAGE_COUNTERFACTUAL] = draw_counterfactual_stage,
+    [STAGE_UPDATE] = draw_update_stage,
 };
 
 /* A stage that the user picked stays until training is stepped. */
-struct choice {
+struct stage_choice {
     bool picked;
     int stage;
     int64_t step, next_stage;
 };
 
-static int shown_stage(struct choice *choice, const struct train_progress *progress)
+static int shown_stage(struct stage_choice *choice, const struct train_progress *progress)
 {
     const struct train_status *status = &progress->status;
     const bool moved = status->step != choice->step || status->stage != choice->next_stage;
@@ -56,9 +56,9 @@ static void draw_pipeline(struct area area, const struct train_progress *progres
     }
 }
 
-static void draw_words(struct panel *panel, const struct exhibit *exhibit, int stage)
+static void draw_words(struct panel *panel, const struct stage_page *page, int stage)
 {
-    const struct frame *frame = exhibit->deck.frame;
+    const struct frame *frame = page->ui->frame;
     const struct train_progress *progress = &frame->progress;
     struct area inside = area_inset(panel->inside, 1, 0);
     if (progress->activity == ACTIVITY_RUNNING)
@@ -67,35 +67,58 @@ static void draw_words(struct panel *panel, const struct exhibit *exhibit, int s
         panel_note(&panel->head, INK_FAINT, "%s; next is %s",
                    stage == progress->last_stage ? "has just run" : "as things stand",
                    stage_table[progress->status.stage].name);
-    panel_note(&panel->foot, INK_FAINT, "shown on %s map %d", split_names[frame->map.split],
-               frame->map.index);
+    panel_note(&panel->foot, INK_FAINT, "shown on %s map %d", split_names[page->shown->split],
+               page->shown->index);
     draw_paragraph(&inside, INK_PLAIN, "%s", stage_table[stage].explanation);
-    draw_paragraph(&inside, INK_ACCENT | BOLD, "%s", exhibit->formula);
-    draw_paragraph(&inside, INK_PLAIN, "%s", exhibit->numbers);
+    draw_paragraph(&inside, INK_ACCENT | BOLD, "%s", page->formula);
+    draw_paragraph(&inside, INK_PLAIN, "%s", page->numbers);
+}
+
+/* Those of the named tensors that have a number for each sensor or cost. */
+static void draw_tensors(struct stage_page *page, const char *names)
+{
+    const struct frame_details *details = page->ui->frame->details;
+    char name[LABEL_SIZE];
+    for (int length; sscanf(names, "%63s%n", name, &length) == 1; names += length) {
+        const struct listed_tensor *listed = details_tensor(details, name);
+        const int count = listed ? (int)tensor_count(&listed->tensor) : 0;
+        const bool sensors = count == page->shown->sensors->count;
+        if (page->row.next == STAGE_PANELS ||
+            (!sensors && count != page->shown->problem->variables))
+            continue;
+        for (int i = 0; i < count; i++)
+            page->ui->scratch[i] = tensor_value(&listed->tensor, (size_t)i);
+        (sensors ? row_sensors : row_costs)(&page->row, name,
+                                            (struct diagram){.values = page->ui->scratch});
+    }
 }
 
 static void draw(struct ui *ui, void *state, struct area area)
 {
     const int stage = shown_stage(state, &ui->frame->progress);
-    struct exhibit exhibit = {.details = ui->frame->details};
-    if (!exhibit.details->path_shares || !deck_init(&exhibit.deck, ui))
+    if (!ui->frame->details->path_shares)
         return;
     draw_pipeline(area_cut_top(&area, 1), &ui->frame->progress, stage);
     struct panel words = panel_open(ui->panels, area_cut_top(&area, WORDS_HEIGHT), "Stage: %s",
                                     stage_table[stage].name);
-    const int height = deck_height(&exhibit.deck, area.width, EXHIBIT_CARDS, area.height);
-    const bool roomy = area.height - height >= SMALLEST_EXTRA;
-    deck_lay(&exhibit.deck, area_cut_top(&area, roomy ? height : area.height), EXHIBIT_CARDS);
-    exhibit.more = area;
-    EXHIBIT_WRITE(exhibit.formula, "%s", stage_table[stage].formula);
-    exhibits[stage](&exhibit);
-    draw_words(&words, &exhibit, stage);
-    deck_done(&exhibit.deck);
+    const int height = row_height(ui, area.width, STAGE_PANELS, area.height);
+    const struct area row =
+        area_cut_top(&area, area.height - height >= SMALLEST_EXTRA ? height : area.height);
+    struct stage_page page = {
+        ui, &ui->frame->prediction, {ui, row, .count = STAGE_PANELS}, .more = area};
+    stage_formula(ui->frame->settings, stage, page.formula, sizeof page.formula);
+    if (drawers[stage]) {
+        drawers[stage](&page);
+    } else {
+        draw_tensors(&page, stage_table[stage].inputs);
+        draw_tensors(&page, stage_table[stage].outputs);
+    }
+    draw_words(&words, &page, stage);
 }
 
 static bool run_stage(const struct verb_call *call, struct error *err)
 {
-    struct choice *choice = view_state(call);
+    struct stage_choice *choice = view_state(call);
     const char *word = call->words[0];
     const int shown = shown_stage(choice, &session_frame(call->session)->progress);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
@@ -129,7 +152,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view stage_view = {
     .name = "stage",
     .summary = "Each stage of a step, with its formula, its inputs and its outputs.",
-    .state_size = sizeof(struct choice),
+    .state_size = sizeof(struct stage_choice),
     .actions =
         (const struct action[]){
             {"Enter", "stage next", "look at the next stage, without running it", "look ahead"},

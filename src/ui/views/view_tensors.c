@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "../panels/attention.h"
-#include "../panels/deck.h"
+#include "../widgets/plot.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/session/session.h"
+#include "opo/session/details.h"
 
 enum { VALUE_WIDTH = 10, INDEX_WIDTH = 6, PAGE = 10 };
 
@@ -103,7 +103,7 @@ static uint32_t list_cell(const void *context, int row, int column, char *text, 
 
 static void draw_list(struct ui *ui, const struct browser *browser, struct area area)
 {
-    static const struct table_column columns[] = {
+    static const struct text_column columns[] = {
         {"name", 0, false}, {"shape", 9, true},  {"min", 7, true}, {"max", 7, true},
         {"norm", 7, true},  {"‖grad‖", 7, true}, {"NaN", 3, true}, {"histogram", 16, false}};
     const struct frame_details *details = ui->frame->details;
@@ -190,9 +190,8 @@ static void draw_picture(struct ui *ui, const struct browser *browser, struct ar
     const struct painting painting = {
         tensor, scale_fit(summary->low < 0 ? RAMP_DIVERGING : RAMP_VIRIDIS, ends, 2)};
     const struct panel panel = panel_open(ui->panels, area, "Picture");
-    const struct tilemap tilemap =
-        panel_tilemap(&panel, matrix_of(tensor), place_in(browser, tensor));
-    tilemap_paint(&tilemap, value_colour, &painting);
+    const struct tilemap map = panel_tilemap(&panel, matrix_of(tensor), place_in(browser, tensor));
+    tilemap_paint(&map, value_colour, &painting);
     draw_scale(panel.foot, painting.scale);
 }
 

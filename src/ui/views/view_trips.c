@@ -40,19 +40,14 @@ static const struct action actions[] = {
     {0},
 };
 
-struct trips_state {
-    struct trip_session *trips;
-};
-
 static struct trip_session *trips_of(const void *state)
 {
-    return ((const struct trips_state *)state)->trips;
+    return *(struct trip_session *const *)state;
 }
 
-static bool open_view(struct ui *ui, void *opaque, struct error *err)
+static bool open_view(struct ui *ui, void *state, struct error *err)
 {
-    struct trips_state *state = opaque;
-    return (state->trips = trip_session_new(ui->session, err));
+    return (*(struct trip_session **)state = trip_session_new(ui->session, err));
 }
 
 static void close_view(void *state)
@@ -152,7 +147,7 @@ static void click(struct ui *ui, void *state, int item)
 const struct view trips_view = {
     .name = "trips",
     .summary = "From travellers' paths to what terrain costs them, and a flight for each group.",
-    .state_size = sizeof(struct trips_state),
+    .state_size = sizeof(struct trip_session *),
     .actions = actions,
     .open = open_view,
     .close = close_view,

@@ -86,11 +86,11 @@ static uint32_t point_cell(const void *context, int row, int column, char *text,
 static void draw_points(struct ui *ui, struct area area, const struct valuation *valuation,
                         const struct value_picture *picture)
 {
-    static const struct table_column columns[] = {{"range", 5, true},
-                                                  {"regret", 6, true},
-                                                  {"95% interval", 12, true},
-                                                  {"cost", 6, true},
-                                                  {"saved/move", 10, true}};
+    static const struct text_column columns[] = {{"range", 5, true},
+                                                 {"regret", 6, true},
+                                                 {"95% interval", 12, true},
+                                                 {"cost", 6, true},
+                                                 {"saved/move", 10, true}};
     const struct value_curve *curve = picture->curve;
     struct panel panel = panel_open(ui->panels, area, "Ranges");
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), curve->count,

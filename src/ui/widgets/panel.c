@@ -74,21 +74,21 @@ void panel_note(struct area *border, uint32_t style, const char *format, ...)
 
 struct tilemap panel_tilemap(const struct panel *panel, struct grid grid, struct tile cursor)
 {
-    const struct tilemap tilemap = tilemap_place(panel->inside, grid, cursor);
-    if (area_empty(tilemap.area))
-        return tilemap;
+    const struct tilemap map = tilemap_place(panel->inside, grid, cursor);
+    if (area_empty(map.area))
+        return map;
     const struct area in = panel->inside;
     const struct area sides = {in.canvas, in.x - 1, in.y, in.width + 2, in.height};
     const int right = sides.width - 1, middle = sides.height / 2;
-    if (tilemap.first.col > 0)
+    if (map.first.col > 0)
         draw_glyph(sides, 0, middle, INK_ACCENT, U'◀');
-    if (tilemap.first.col + tilemap.shown.cols < grid.cols)
+    if (map.first.col + map.shown.cols < grid.cols)
         draw_glyph(sides, right, middle, INK_ACCENT, U'▶');
-    if (tilemap.first.row > 0)
+    if (map.first.row > 0)
         draw_glyph(sides, right, 0, INK_ACCENT, U'▲');
-    if (tilemap.first.row + tilemap.shown.rows < grid.rows)
+    if (map.first.row + map.shown.rows < grid.rows)
         draw_glyph(sides, right, sides.height - 1, INK_ACCENT, U'▼');
-    return tilemap;
+    return map;
 }
 
 int panel_tilemap_height(struct grid grid, int width, int limit)

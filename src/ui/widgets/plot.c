@@ -22,12 +22,6 @@ static struct dot locate(const struct plot *plot, double x, double y)
     return (struct dot){axis_share(&plot->x, x) * last.x, (1 - axis_share(&plot->y, y)) * last.y};
 }
 
-static struct dot locate_point(const struct plot *plot, struct points points, int index)
-{
-    const size_t at = (size_t)index * MAX(points.stride, 1);
-    return locate(plot, points.x ? points.x[at] : index, points.y[at]);
-}
-
 static struct place place_of(struct dot dot)
 {
     return (struct place){(dot.x + 0.5) / 2, (dot.y + 0.5) / 4};
@@ -74,11 +68,11 @@ static void join(const struct plot *plot, struct dot a, struct dot b, uint32_t s
                       (int)(to.y + 0.5), style);
 }
 
-void plot_line(const struct plot *plot, struct points points, uint32_t style)
+void plot_line(const struct plot *plot, struct series series, uint32_t style)
 {
     struct dot before = {NAN, NAN};
-    for (int i = 0; i < points.count && !area_empty(plot->field); i++) {
-        const struct dot dot = locate_point(plot, points, i);
+    for (int i = 0; i < series.count && !area_empty(plot->field); i++) {
+        const struct dot dot = locate(plot, series.steps[i], series.values[i]);
         if (!is_finite(dot))
             continue;
         join(plot, is_finite(before) ? before : dot, dot, style);
@@ -86,17 +80,18 @@ void plot_line(const struct plot *plot, struct points points, uint32_t style)
     }
 }
 
-void plot_mean_line(const struct plot *plot, struct points points, uint32_t style)
+void plot_mean_line(const struct plot *plot, struct series series, uint32_t style)
 {
     struct dot before = {NAN, NAN}, sum = {0, 0};
-    for (int i = 0, count = 0; i < points.count; i++) {
-        const struct dot dot = locate_point(plot, points, i);
+    for (int i = 0, count = 0; i < series.count; i++) {
+        const struct dot dot = locate(plot, series.steps[i], series.values[i]);
         if (is_finite(dot)) {
             sum = (struct dot){sum.x + dot.x, sum.y + dot.y};
             count++;
         }
-        const bool column_ends = i + 1 == points.count ||
-                                 floor(locate_point(plot, points, i + 1).x / 2) > floor(dot.x / 2);
+        const bool column_ends =
+            i + 1 == series.count ||
+            floor(locate(plot, series.steps[i + 1], series.values[i + 1]).x / 2) > floor(dot.x / 2);
         if (count > 0 && column_ends) {
             const struct dot mean = {sum.x / count, sum.y / count};
             join(plot, is_finite(before) ? before : mean, mean, style);
@@ -130,12 +125,6 @@ static void mark(const struct plot *plot, struct dot dot, uint32_t style, uint32
 void plot_point(const struct plot *plot, double x, double y, uint32_t style, uint32_t glyph)
 {
     mark(plot, locate(plot, x, y), style, glyph);
-}
-
-void plot_scatter(const struct plot *plot, struct points points, uint32_t style, uint32_t glyph)
-{
-    for (int i = 0; i < points.count && !area_empty(plot->field); i++)
-        mark(plot, locate_point(plot, points, i), style, glyph);
 }
 
 static void dash(const struct plot *plot, struct dot from, struct dot to, uint32_t style)
@@ -223,7 +212,7 @@ void draw_histogram(struct area area, const char *name, const double *counts, in
     axis_include(&plot.x, low);
     axis_include(&plot.x, high);
     axis_include(&plot.y, 0);
-    axis_include_all(&plot.y, counts, bins, 1);
+    axis_include_all(&plot.y, counts, bins);
     plot.y.whole = plot.y.high > 1;
     plot_begin(&plot, area);
     const double width = (high - low) / bins;

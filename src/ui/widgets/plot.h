@@ -5,6 +5,7 @@
 #pragma once
 
 #include "../terminal/canvas.h"
+#include "opo/base/series.h"
 
 /* Starts as {0}, which has no range yet. */
 struct axis {
@@ -17,7 +18,7 @@ struct axis {
 
 /* Widen the range to hold these. */
 void axis_include(struct axis *axis, double value);
-void axis_include_all(struct axis *axis, const double *values, int count, int stride);
+void axis_include_all(struct axis *axis, const double *values, int count);
 
 /* Where a value lies: 0 at the low end, 1 at the high. */
 double axis_share(const struct axis *axis, double value);
@@ -30,25 +31,18 @@ struct plot {
     struct area field; /* set by plot_begin(): inside the axes */
 };
 
-/* x[i * stride], y[i * stride]; a NULL x counts 0, 1, 2. A stride of 0 means 1. */
-struct points {
-    const double *x, *y;
-    int count, stride;
-};
-
 void plot_begin(struct plot *plot, struct area area);
 
 /* Joins the finite points, however many. */
-void plot_line(const struct plot *plot, struct points points, uint32_t style);
+void plot_line(const struct plot *plot, struct series series, uint32_t style);
 /* For noisy points in order of x: joins the means of those that fall in each column. */
-void plot_mean_line(const struct plot *plot, struct points points, uint32_t style);
+void plot_mean_line(const struct plot *plot, struct series series, uint32_t style);
 
 void plot_segment(const struct plot *plot, double x0, double y0, double x1, double y1,
                   uint32_t style);
 
 /* A glyph of 0 is one braille dot. */
 void plot_point(const struct plot *plot, double x, double y, uint32_t style, uint32_t glyph);
-void plot_scatter(const struct plot *plot, struct points points, uint32_t style, uint32_t glyph);
 
 /* Dashed lines across and down the plot. */
 void plot_level(const struct plot *plot, double y, uint32_t style);

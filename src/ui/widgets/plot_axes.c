@@ -27,10 +27,10 @@ void axis_include(struct axis *axis, double value)
     axis->ranged = true;
 }
 
-void axis_include_all(struct axis *axis, const double *values, int count, int stride)
+void axis_include_all(struct axis *axis, const double *values, int count)
 {
     for (int i = 0; i < count; i++)
-        axis_include(axis, values[(size_t)i * MAX(stride, 1)]);
+        axis_include(axis, values[i]);
 }
 
 double axis_share(const struct axis *axis, double value)

@@ -26,7 +26,7 @@ static void draw_row(struct area line, const struct text_table *table, struct co
                      int row)
 {
     for (int c = 0; c < fit.count; c++) {
-        const struct table_column *column = &table->columns[c];
+        const struct text_column *column = &table->columns[c];
         const struct area place =
             area_cut_left(&line, column->width ? column->width : fit.free_width);
         area_cut_left(&line, 1);

@@ -26,7 +26,7 @@ static int scroll_to(int cursor, int shown, int total)
 struct tilemap tilemap_place(struct area area, struct grid grid, struct tile cursor)
 {
     enum { TALLEST_TILE = 16 };
-    struct tilemap tilemap = {.grid = grid, .tile_width = 2, .tile_height = 1};
+    struct tilemap map = {.grid = grid, .tile_width = 2, .tile_height = 1};
     const int widest = 2 * area.width / MAX(grid.cols, 1);
     const int tallest = MIN(2 * area.height / MAX(grid.rows, 1), TALLEST_TILE);
     for (int height = 2; height <= tallest; height++) {
@@ -34,47 +34,46 @@ struct tilemap tilemap_place(struct area area, struct grid grid, struct tile cur
         width -= width % 2 && height % 2;
         /* Beyond the smallest sizes there is choice enough to keep tiles square. */
         if (tile_shape_allowed(width, height) && (height == 2 || width >= 2 * height - 1)) {
-            tilemap.tile_width = width;
-            tilemap.tile_height = height;
+            map.tile_width = width;
+            map.tile_height = height;
         }
     }
-    tilemap.shown.cols = MIN(grid.cols, 2 * area.width / tilemap.tile_width);
-    tilemap.shown.rows = MIN(grid.rows, 2 * area.height / tilemap.tile_height);
-    tilemap.first.col = scroll_to(cursor.col, tilemap.shown.cols, grid.cols);
-    tilemap.first.row = scroll_to(cursor.row, tilemap.shown.rows, grid.rows);
-    tilemap.area = area_centre(area, (tilemap.shown.cols * tilemap.tile_width + 1) / 2,
-                               (tilemap.shown.rows * tilemap.tile_height + 1) / 2);
-    return tilemap;
+    map.shown.cols = MIN(grid.cols, 2 * area.width / map.tile_width);
+    map.shown.rows = MIN(grid.rows, 2 * area.height / map.tile_height);
+    map.first.col = scroll_to(cursor.col, map.shown.cols, grid.cols);
+    map.first.row = scroll_to(cursor.row, map.shown.rows, grid.rows);
+    map.area = area_centre(area, (map.shown.cols * map.tile_width + 1) / 2,
+                           (map.shown.rows * map.tile_height + 1) / 2);
+    return map;
 }
 
-int tilemap_tile_at(const struct tilemap *tilemap, int half_x, int half_y)
+int tilemap_tile_at(const struct tilemap *map, int half_x, int half_y)
 {
     const struct tile tile = {
-        tilemap->first.row + MIN(half_y / tilemap->tile_height, tilemap->shown.rows - 1),
-        tilemap->first.col + MIN(half_x / tilemap->tile_width, tilemap->shown.cols - 1),
+        map->first.row + MIN(half_y / map->tile_height, map->shown.rows - 1),
+        map->first.col + MIN(half_x / map->tile_width, map->shown.cols - 1),
     };
-    return grid_index(tilemap->grid, tile);
+    return grid_index(map->grid, tile);
 }
 
 /* The colour of a tile's half cell (x, y). */
-typedef uint32_t sampler(const struct tilemap *tilemap, const void *context, int tile, int x,
-                         int y);
+typedef uint32_t sampler(const struct tilemap *map, const void *context, int tile, int x, int y);
 
-static void paint(const struct tilemap *tilemap, sampler *sample, const void *context)
+static void paint(const struct tilemap *map, sampler *sample, const void *context)
 {
-    for (int y = 0; y < tilemap->area.height; y++) {
-        for (int x = 0; x < tilemap->area.width; x++) {
+    for (int y = 0; y < map->area.height; y++) {
+        for (int x = 0; x < map->area.width; x++) {
             uint32_t quarters[4];
             int tiles[4];
             for (int q = 0; q < 4; q++) {
                 const int half_x = 2 * x + q % 2, half_y = 2 * y + q / 2;
-                tiles[q] = tilemap_tile_at(tilemap, half_x, half_y);
-                quarters[q] = sample(tilemap, context, tiles[q], half_x % tilemap->tile_width,
-                                     half_y % tilemap->tile_height);
+                tiles[q] = tilemap_tile_at(map, half_x, half_y);
+                quarters[q] = sample(map, context, tiles[q], half_x % map->tile_width,
+                                     half_y % map->tile_height);
             }
             /* The second quarter is beside the first, and the third below it. */
             const int other = tiles[0] != tiles[1] ? 1 : 2;
-            draw_halves(tilemap->area, x, y, other == 1 ? U'▌' : U'▀',
+            draw_halves(map->area, x, y, other == 1 ? U'▌' : U'▀',
                         blend(quarters[0], quarters[3 - other]),
                         blend(quarters[other], quarters[3]));
         }
@@ -86,39 +85,16 @@ struct flat_tiles {
     const void *context;
 };
 
-static uint32_t sample_flat(const struct tilemap *tilemap, const void *context, int tile, int x,
-                            int y)
+static uint32_t sample_flat(const struct tilemap *map, const void *context, int tile, int x, int y)
 {
-    (void)tilemap, (void)x, (void)y;
+    (void)map, (void)x, (void)y;
     const struct flat_tiles *flat = context;
     return flat->colour(flat->context, tile);
 }
 
-void tilemap_paint(const struct tilemap *tilemap, tile_colour *colour, const void *context)
+void tilemap_paint(const struct tilemap *map, tile_colour *colour, const void *context)
 {
-    paint(tilemap, sample_flat, &(struct flat_tiles){colour, context});
-}
-
-struct heatmap {
-    const double *doubles;
-    const float *floats;
-    struct scale scale;
-};
-
-static uint32_t heat_colour(const void *context, int tile)
-{
-    const struct heatmap *heat = context;
-    return scale_colour(heat->scale, heat->doubles ? heat->doubles[tile] : heat->floats[tile]);
-}
-
-void tilemap_heat(const struct tilemap *tilemap, const double *values, struct scale scale)
-{
-    tilemap_paint(tilemap, heat_colour, &(struct heatmap){.doubles = values, .scale = scale});
-}
-
-void tilemap_heat_floats(const struct tilemap *tilemap, const float *values, struct scale scale)
-{
-    tilemap_paint(tilemap, heat_colour, &(struct heatmap){.floats = values, .scale = scale});
+    paint(map, sample_flat, &(struct flat_tiles){colour, context});
 }
 
 uint32_t tilemap_fog(struct grid grid, int tile)
@@ -127,38 +103,21 @@ uint32_t tilemap_fog(struct grid grid, int tile)
     return (place.row + place.col) % 2 ? COLOUR_FOG : COLOUR_FOG - 0x0a0a0a;
 }
 
-struct coverage {
-    struct grid grid;
-    const uint8_t *seen;
-};
-
-static uint32_t coverage_colour(const void *context, int tile)
-{
-    const struct coverage *coverage = context;
-    return coverage->seen && coverage->seen[tile] ? COLOUR_SEEN : tilemap_fog(coverage->grid, tile);
-}
-
-void tilemap_coverage(const struct tilemap *tilemap, const uint8_t *seen)
-{
-    tilemap_paint(tilemap, coverage_colour, &(struct coverage){tilemap->grid, seen});
-}
-
 struct photos {
     const uint8_t *pixels, *seen;
     int size;
 };
 
 /* The mean of the photo's pixels under the half cell. */
-static uint32_t sample_photo(const struct tilemap *tilemap, const void *context, int tile, int x,
-                             int y)
+static uint32_t sample_photo(const struct tilemap *map, const void *context, int tile, int x, int y)
 {
     const struct photos *photos = context;
     if (photos->seen && !photos->seen[tile])
-        return tilemap_fog(tilemap->grid, tile);
+        return tilemap_fog(map->grid, tile);
     const int size = photos->size;
-    const int left = x * size / tilemap->tile_width, top = y * size / tilemap->tile_height;
-    const int right = MAX((x + 1) * size / tilemap->tile_width, left + 1);
-    const int bottom = MAX((y + 1) * size / tilemap->tile_height, top + 1);
+    const int left = x * size / map->tile_width, top = y * size / map->tile_height;
+    const int right = MAX((x + 1) * size / map->tile_width, left + 1);
+    const int bottom = MAX((y + 1) * size / map->tile_height, top + 1);
     const uint8_t *photo = photos->pixels + (size_t)tile * size * size * 3;
     int sum[3] = {0};
     for (int row = top; row < bottom; row++)
@@ -170,45 +129,30 @@ static uint32_t sample_photo(const struct tilemap *tilemap, const void *context,
 }
 
 /* A figure has room for every pixel of a map that is not huge. */
-static void stroke_photos(const struct tilemap *tilemap, const struct photos *photos)
+static void stroke_photos(const struct tilemap *map, const struct photos *photos)
 {
     enum { MOST_PIXELS = 1 << 18 };
-    const int size = photos->size, rows = tilemap->shown.rows * size,
-              cols = tilemap->shown.cols * size;
-    const double width = tilemap->tile_width / 2.0 / size,
-                 height = tilemap->tile_height / 2.0 / size;
+    const int size = photos->size, rows = map->shown.rows * size, cols = map->shown.cols * size;
+    const double width = map->tile_width / 2.0 / size, height = map->tile_height / 2.0 / size;
     for (int i = 0; (int64_t)rows * cols <= MOST_PIXELS && i < rows * cols; i++) {
         const int row = i / cols, col = i % cols;
-        const int tile = grid_index(tilemap->grid, (struct tile){tilemap->first.row + row / size,
-                                                                 tilemap->first.col + col / size});
+        const int tile = grid_index(
+            map->grid, (struct tile){map->first.row + row / size, map->first.col + col / size});
         if (photos->seen && !photos->seen[tile])
             continue;
         const uint8_t *rgb =
             photos->pixels + (((size_t)tile * size + row % size) * size + col % size) * 3;
-        stroke_box(tilemap->area, (struct place){col * width, row * height},
+        stroke_box(map->area, (struct place){col * width, row * height},
                    (struct place){(col + 1) * width, (row + 1) * height},
                    colour_from(rgb[0], rgb[1], rgb[2]));
     }
 }
 
-void tilemap_photos(const struct tilemap *tilemap, const uint8_t *photos, int tile_size,
+void tilemap_photos(const struct tilemap *map, const uint8_t *photos, int tile_size,
                     const uint8_t *seen)
 {
     const struct photos picture = {photos, seen, tile_size};
-    paint(tilemap, sample_photo, &picture);
-    if (area_takes_strokes(tilemap->area))
-        stroke_photos(tilemap, &picture);
-}
-
-void tilemap_dim(const struct tilemap *tilemap, double share)
-{
-    for (int y = 0; y < tilemap->area.height; y++) {
-        for (int x = 0; x < tilemap->area.width; x++) {
-            struct cell *cell = area_cell(tilemap->area, x, y);
-            if (cell->flags & CELL_PICTURE) {
-                cell->ink = colour_mix(cell->ink, 0, share);
-                cell->paper = colour_mix(cell->paper, 0, share);
-            }
-        }
-    }
+    paint(map, sample_photo, &picture);
+    if (area_takes_strokes(map->area))
+        stroke_photos(map, &picture);
 }

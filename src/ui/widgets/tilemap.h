@@ -22,43 +22,34 @@ struct tilemap {
 struct tilemap tilemap_place(struct area area, struct grid grid, struct tile cursor);
 
 /* The index of the tile under a half cell of the tilemap. */
-int tilemap_tile_at(const struct tilemap *tilemap, int half_x, int half_y);
-
-void tilemap_heat(const struct tilemap *tilemap, const double *values, struct scale scale);
-void tilemap_heat_floats(const struct tilemap *tilemap, const float *values, struct scale scale);
+int tilemap_tile_at(const struct tilemap *map, int half_x, int half_y);
 
 /* Any picture, a colour value for each tile. */
 typedef uint32_t tile_colour(const void *context, int tile);
-void tilemap_paint(const struct tilemap *tilemap, tile_colour *colour, const void *context);
+void tilemap_paint(const struct tilemap *map, tile_colour *colour, const void *context);
 
 /* The colour of a tile that is not seen: a faint chequer, by which the eye can count tiles. */
 uint32_t tilemap_fog(struct grid grid, int tile);
 
-/* Which tiles are seen, without their photos. NULL sees none. */
-void tilemap_coverage(const struct tilemap *tilemap, const uint8_t *seen);
-
 /* `photos` as dataset_photos() gives them. Tiles that are not `seen` lie in fog and are never read;
  * NULL sees all. */
-void tilemap_photos(const struct tilemap *tilemap, const uint8_t *photos, int tile_size,
+void tilemap_photos(const struct tilemap *map, const uint8_t *photos, int tile_size,
                     const uint8_t *seen);
 
-/* Darkens the picture so far, so that overlays stand out. */
-void tilemap_dim(const struct tilemap *tilemap, double share);
-
 /* A line through tile indices: a flight, or a path in order. */
-void tilemap_walk(const struct tilemap *tilemap, const int32_t *tiles, int count, uint32_t style);
+void tilemap_walk(const struct tilemap *map, const int32_t *tiles, int count, uint32_t style);
 
 /* A flight from its base B, or ◆ on each tile where there is no drone. */
-void tilemap_route(const struct tilemap *tilemap, const struct route *route);
+void tilemap_route(const struct tilemap *map, const struct route *route);
 
 /* A glyph on one tile, or on each tile whose mask is set. */
-void tilemap_mark(const struct tilemap *tilemap, struct tile tile, uint32_t style, uint32_t glyph);
-void tilemap_marks(const struct tilemap *tilemap, const uint8_t *mask, uint32_t style,
-                   uint32_t glyph);
+void tilemap_mark(const struct tilemap *map, struct tile tile, uint32_t style, uint32_t glyph);
+void tilemap_marks(const struct tilemap *map, const uint8_t *mask, uint32_t style, uint32_t glyph);
 
-/* The chosen path as ● and the best as ○, from masks, of which either may be NULL. On very small or
- * large tiles they are a red and a white line. */
-void tilemap_paths(const struct tilemap *tilemap, const uint8_t *chosen, const uint8_t *best);
+/* The chosen decision as ● and the best as ○, of which either may be NULL. On very small or large
+ * tiles, those that are `walked` are a red and a white line. */
+void tilemap_decisions(const struct tilemap *map, const float *chosen, const float *best,
+                       bool walked);
 
 /* Shows the cursor, and lets a click on a tile move it. */
-void tilemap_cursor(const struct tilemap *tilemap, struct tile cursor);
+void tilemap_cursor(const struct tilemap *map, struct tile cursor);

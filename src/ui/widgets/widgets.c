@@ -32,6 +32,15 @@ struct label number_label(double value, int digits)
     return label;
 }
 
+struct label percent_label(double share)
+{
+    struct label label = number_label(NAN, 1);
+    if (isfinite(share))
+        snprintf(label.text, sizeof label.text, fabs(share) < 0.9995 ? "%.1f%%" : "%.0f%%",
+                 100 * share);
+    return label;
+}
+
 struct label count_label(int64_t count)
 {
     char digits[24];

@@ -13,6 +13,12 @@ struct label {
 /* About `digits` significant digits; NaN gives a dash. */
 struct label number_label(double value, int digits);
 
+/* Three digits, as an argument of a format. */
+#define NUMBER(value) (number_label(value, 3).text)
+
+/* 4.2% */
+struct label percent_label(double share);
+
 /* 12,345 */
 struct label count_label(int64_t count);
 
@@ -42,7 +48,7 @@ void draw_scale(struct area area, struct scale scale);
 /* A rounded frame, blank inside. Views use panel_open() instead. */
 void draw_box(struct area area, uint32_t style);
 
-struct table_column {
+struct text_column {
     const char *title;
     int width;  /* 0 takes the room that the others leave */
     bool right; /* as numbers are */
@@ -54,7 +60,7 @@ typedef uint32_t table_cell(const void *context, int row, int column, char *text
 /* A list is a table of one column with a NULL title. Columns that do not fit are left out from the
  * right. A click on a row gives the view the item first_item + row. */
 struct text_table {
-    const struct table_column *columns;
+    const struct text_column *columns;
     int column_count, row_count;
     int selected; /* kept in sight; -1 for none */
     table_cell *cell;

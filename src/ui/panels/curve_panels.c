@@ -1,9 +1,9 @@
-#include "training_panel.h"
+#include "curve_panels.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "deck.h"
+#include "../widgets/plot.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
@@ -20,7 +20,7 @@ static void begin_curve(struct plot *plot, struct area area, const struct frame 
     plot->x = (struct axis){.name = "step", .whole = true};
     axis_include(&plot->x, 0);
     axis_include(&plot->x, (double)MAX(frame->branch->last_step, 10));
-    axis_include_all(&plot->y, series->values, series->count, 1);
+    axis_include_all(&plot->y, series->values, series->count);
     plot_begin(plot, area);
     if (frame->progress.status.step < frame->branch->last_step)
         plot_moment(plot, (double)frame->progress.status.step, INK_PLAIN);
@@ -45,8 +45,8 @@ static void draw_regret(struct area area, struct area legend, const struct frame
     if (blind > 0)
         plot_level(&plot, blind, INK_WARNING);
     if (frame->compared)
-        plot_line(&plot, series_points(frame->compared->series[SERIES_REGRET]), INK_FAINT);
-    plot_line(&plot, series_points(*series), INK_GOOD | BOLD);
+        plot_line(&plot, frame->compared->series[SERIES_REGRET], INK_FAINT);
+    plot_line(&plot, *series, INK_GOOD | BOLD);
 
     char name[LABEL_SIZE];
     plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
@@ -63,7 +63,7 @@ static void draw_loss(struct area area, const struct frame *frame)
     const struct series *series = &frame->branch->series[SERIES_LOSS];
     struct plot plot = {.y.logarithmic = series->count > 0 && all_positive(series)};
     begin_curve(&plot, area, frame, series);
-    plot_mean_line(&plot, series_points(*series), series_ink(0));
+    plot_mean_line(&plot, *series, series_ink(0));
     draw_text_right(plot.field, 0, series_ink(0), " loss %s",
                     number_label(frame->progress.loss, 3).text);
 }
@@ -109,4 +109,31 @@ void training_panel_draw(struct ui *ui, struct area area)
         draw_loss(loss, frame);
         draw_progress(panel.foot, &frame->progress);
     }
+}
+
+void draw_series(struct ui *ui, struct area area, const char *title, struct series series,
+                 double top, const char *if_empty)
+{
+    if (area_empty(area))
+        return;
+    struct panel panel = panel_open(ui->panels, area, "%s", title);
+    if (series.count == 0) {
+        panel.inside = area_inset(panel.inside, 1, 0);
+        draw_paragraph(&panel.inside, INK_FAINT, "%s", if_empty);
+        return;
+    }
+    const double now = (double)ui->frame->progress.status.step;
+    struct plot plot = {.x = {.whole = true}};
+    axis_include_all(&plot.x, series.steps, series.count);
+    axis_include_all(&plot.y, series.values, series.count);
+    axis_include(&plot.y, 0);
+    axis_include(&plot.y, top);
+    plot_begin(&plot, panel.inside);
+    if (now < series.steps[series.count - 1] && now >= series.steps[0])
+        plot_moment(&plot, now, INK_FAINT);
+    plot_line(&plot, series, series_ink(0));
+    if (series.count == 1)
+        plot_point(&plot, *series.steps, *series.values, series_ink(0), U'●');
+    plot_set_hits(&plot);
+    panel_note(&panel.foot, INK_FAINT, "by step; click to go there|by step");
 }
