@@ -86,51 +86,6 @@ static bool add_other(struct selection *selection, struct frame *frame,
            predictor_run(selection->compared_cache.predictor, &other->row, arena, err);
 }
 
-static const uint8_t *mask_of(const float *decision, int count, struct arena *arena)
-{
-    uint8_t *mask = ARENA_ARRAY(arena, uint8_t, count);
-    for (int i = 0; mask && i < count; i++)
-        mask[i] = decision[i] != 0;
-    return mask;
-}
-
-static struct outcome outcome_of(const struct prediction *p, struct arena *arena)
-{
-    return (struct outcome){p->pi,        p->route,
-                            p->row.seen,  mask_of(p->row.decision, p->problem->variables, arena),
-                            p->row.costs, p->row.objective,
-                            p->row.regret};
-}
-
-static void add_superseded(struct frame *frame, struct frame_details *details, struct arena *arena)
-{
-    const struct prediction *p = &frame->prediction;
-    const struct row_result *r = &p->row;
-    frame->shape = p->shape;
-    frame->closed = p->closed;
-    frame->cursor = grid_tile(p->shape->grid, frame->selected);
-    frame->map = (struct shown_map){p->split,
-                                    p->index,
-                                    frame->rows,
-                                    p->photos,
-                                    mask_of(r->best_decision, p->problem->variables, arena),
-                                    r->true_costs,
-                                    r->best_objective};
-    frame->outcome = outcome_of(p, arena);
-    const struct probe probe = {r->costs,
-                                r->loss,
-                                r->cost_gradient,
-                                r->seen_gradient,
-                                r->perturbed_count,
-                                r->perturbed_decisions,
-                                r->pass};
-    details->probe = arena_copy(arena, &probe, sizeof probe);
-    if (details->other) {
-        const struct outcome other = outcome_of(details->other, arena);
-        details->compared = arena_copy(arena, &other, sizeof other);
-    }
-}
-
 static bool compose(struct selection *selection, struct frame *frame,
                     const struct trainer_snapshot *snapshot, const struct analysis *analysis,
                     unsigned wanted, struct error *err)
@@ -171,7 +126,6 @@ static bool compose(struct selection *selection, struct frame *frame,
     details->perturbed = snapshot->perturbed;
     list_tensors(details, &frame->prediction, snapshot,
                  wanted & DETAIL_TENSORS ? predictor_model(predictor) : NULL, arena);
-    add_superseded(frame, details, arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 

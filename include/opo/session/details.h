@@ -33,7 +33,6 @@ struct frame_details {
     int perturbed_count;
     const struct route *const *perturbed;
 
-    const struct probe *probe;          /* superseded by prediction.row */
     const struct model_settings *sizes; /* DETAIL_PROBE or DETAIL_TENSORS */
 
     /* DETAIL_PROBE: the share of perturbed decisions that take each variable. They are the loss's
@@ -49,7 +48,6 @@ struct frame_details {
     const struct ranking *ranking;     /* DETAIL_MAPS */
     const struct agreement *agreement; /* DETAIL_AGREEMENT */
     const struct prediction *other; /* DETAIL_BRANCHES: the compared branch's, of the shown row */
-    const struct outcome *compared; /* superseded by `other` */
 };
 
 const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name);

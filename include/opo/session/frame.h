@@ -15,22 +15,6 @@ struct branch_summary {
     struct series series[SERIES_KINDS]; /* to last_step */
 };
 
-/* Superseded by struct prediction. */
-struct outcome {
-    const double *pi;
-    const struct route *route;
-    const uint8_t *seen, *on_path;
-    const float *costs;
-    double cost, regret;
-};
-struct shown_map {
-    enum split split;
-    int index, count;
-    const uint8_t *photos, *on_best_path;
-    const float *costs;
-    double best_cost;
-};
-
 /* Changes that are only looked at; training does not see them. */
 struct what_if {
     bool active;
@@ -63,11 +47,4 @@ struct frame {
     const struct branch_summary *compared; /* the one it is compared with, or NULL */
 
     const struct frame_details *details; /* see details.h */
-
-    /* Superseded by `prediction` and `selected`. */
-    const struct map_shape *shape;
-    const uint8_t *closed;
-    struct tile cursor;
-    struct shown_map map;
-    struct outcome outcome;
 };
