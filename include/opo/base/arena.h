@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "opo/base/scoped.h"
+
 /* Starts as {0}. */
 struct arena {
     struct arena_block *newest;

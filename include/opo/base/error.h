@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct error {
     char message[1024];
@@ -21,6 +22,13 @@ void error_locate(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 #define FAIL_AT(err, ...) (error_locate(err, __VA_ARGS__), error_false())
 #define FAIL_USAGE(err, ...) (error_set(err, __VA_ARGS__), (err)->usage = true, error_false())
 #define FAIL_MEMORY(err) FAIL(err, "out of memory")
+#define FAIL_NULL(err, ...) (error_set(err, __VA_ARGS__), NULL)
+
+/* Passes a new allocation on, and explains one that is NULL. */
+static inline void *checked(void *memory, struct error *err)
+{
+    return memory ? memory : FAIL_NULL(err, "out of memory");
+}
 
 static inline bool error_false(void)
 {

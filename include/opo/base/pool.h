@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "opo/base/error.h"
+#include "opo/base/scoped.h"
 
 enum { POOL_MAX_THREADS = 256 };
 
@@ -21,6 +22,7 @@ void pool_set_default_threads(int threads);
 /* The caller counts as one thread. Under a limit on memory the pool may get fewer. */
 struct pool *pool_new(int threads, struct error *err);
 void pool_delete(struct pool *pool);
+OWNABLE(pool_delete, struct pool)
 
 /* A NULL pool is the calling thread alone. */
 int pool_threads(const struct pool *pool);

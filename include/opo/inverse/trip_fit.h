@@ -66,6 +66,7 @@ struct trip_fit;
 struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
                               const struct trip_settings *settings, struct error *err);
 void trip_fit_delete(struct trip_fit *fit);
+OWNABLE(trip_fit_delete, struct trip_fit)
 
 /* Runs one stage, or nothing at TRIP_DONE. A failure or a cancellation leaves the state alone. */
 bool trip_fit_advance(struct trip_fit *fit, struct error *err);

@@ -39,39 +39,27 @@ size_t trip_fit_state_size(const struct trip_fit *fit)
     return sizeof *fit->state + fit->cuts.travellers * sizeof *fit->state->group_of;
 }
 
-static bool set_up(struct trip_fit *fit, const struct trip_evidence *evidence, struct error *err)
-{
-    if (fit->settings.groups > TRIP_MAX_GROUPS)
-        return FAIL(err, "more than the limit of %d groups", TRIP_MAX_GROUPS);
-    if (fit->settings.groups > evidence->travellers)
-        return FAIL(err, "%d groups need as many travellers, but the trips have %d",
-                    fit->settings.groups, evidence->travellers);
-    if (!cuts_init(&fit->cuts, evidence, &fit->settings, TRIPS_ALL, err))
-        return false;
-    fit->state = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
-    fit->draft = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
-    if (!fit->state || !fit->draft)
-        return FAIL_MEMORY(err);
-    fit->state->loss = NAN;
-    trip_model_init(&fit->state->model, evidence->classes, fit->settings.groups);
-    for (int i = 0; i < evidence->travellers; i++)
-        fit->state->group_of[i] = -1;
-    return true;
-}
-
 struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
                               const struct trip_settings *settings, struct error *err)
 {
-    struct trip_fit *fit = calloc(1, sizeof *fit);
-    if (!fit) {
-        FAIL_MEMORY(err);
+    if (settings->groups > TRIP_MAX_GROUPS)
+        return FAIL_NULL(err, "more than the limit of %d groups", TRIP_MAX_GROUPS);
+    if (settings->groups > evidence->travellers)
+        return FAIL_NULL(err, "%d groups need as many travellers, but the trips have %d",
+                         settings->groups, evidence->travellers);
+    OWNED(trip_fit_delete) struct trip_fit *fit = checked(calloc(1, sizeof *fit), err);
+    if (!fit || !cuts_init(&fit->cuts, evidence, settings, TRIPS_ALL, err))
         return NULL;
-    }
     fit->settings = *settings;
-    if (set_up(fit, evidence, err))
-        return fit;
-    trip_fit_delete(fit);
-    return NULL;
+    fit->state = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
+    fit->draft = arena_take(&fit->cuts.arena, 1, trip_fit_state_size(fit));
+    if (!checked(fit->state, err) || !checked(fit->draft, err))
+        return NULL;
+    fit->state->loss = NAN;
+    trip_model_init(&fit->state->model, evidence->classes, settings->groups);
+    for (int i = 0; i < evidence->travellers; i++)
+        fit->state->group_of[i] = -1;
+    return TAKE(fit);
 }
 
 void trip_fit_delete(struct trip_fit *fit)
