@@ -62,6 +62,7 @@ struct acquirer;
 struct acquirer *acquirer_open(const struct acquire_settings *settings,
                                const struct candidates *candidates, struct error *err);
 void acquirer_delete(struct acquirer *acquirer);
+OWNABLE(acquirer_delete, struct acquirer)
 
 bool acquirer_solve(struct acquirer *acquirer, const struct acquire_request *request,
                     struct route *route, struct error *err);

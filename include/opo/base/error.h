@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "opo/base/scoped.h"
+
 struct error {
     char message[1024];
     bool usage; /* the command line was wrong, not the input */

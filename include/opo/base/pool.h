@@ -7,7 +7,6 @@
 #include <pthread.h>
 
 #include "opo/base/error.h"
-#include "opo/base/scoped.h"
 
 enum { POOL_MAX_THREADS = 256 };
 

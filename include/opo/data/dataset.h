@@ -57,6 +57,7 @@ enum { DATASET_FOR_TRIPS = 1 << SPLIT_COUNT };
 struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
                              struct error *err);
 void dataset_close(struct dataset *data);
+OWNABLE(dataset_close, struct dataset)
 
 struct data_counts {
     int sensors, readings /* of the widest sensor */, costs;

@@ -10,6 +10,7 @@ struct map_file;
 struct map_file *map_file_open(const char *path, const struct map_shape *shape, const uint8_t *seen,
                                struct error *err);
 void map_file_close(struct map_file *maps);
+OWNABLE(map_file_close, struct map_file)
 
 int map_file_count(const struct map_file *maps);
 

@@ -53,6 +53,7 @@ struct trip_population *population_new(const struct dataset *data,
                                        const struct population_settings *settings,
                                        struct error *err);
 void population_delete(struct trip_population *population);
+OWNABLE(population_delete, struct trip_population)
 
 /* The truth as a file for --costs, with each group's weights and travellers. */
 bool population_save_truth(const struct trip_population *population, const char *path,

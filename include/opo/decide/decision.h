@@ -67,6 +67,7 @@ extern const struct decision_kind *const decision_kinds[];
 struct decision_problem *decision_grid_path(struct grid grid, struct tile start, struct tile goal,
                                             bool as_lp, struct error *err);
 void decision_delete(struct decision_problem *problem);
+OWNABLE(decision_delete, struct decision_problem)
 
 /* For kinds: an empty problem, and its arrays: no names or costs yet, any sign, drawn as a list. */
 struct decision_problem *decision_new(const struct decision_kind *kind, const char *source,
@@ -94,6 +95,7 @@ struct decision_solver;
 struct decision_solver *decision_solver_new(const struct decision_problem *problem,
                                             struct error *err);
 void decision_solver_delete(struct decision_solver *solver);
+OWNABLE(decision_solver_delete, struct decision_solver)
 
 /* costs (count, variables) gives decisions (count, variables). */
 bool decision_solve_batch(struct decision_solver *solver, const float *costs, int count,

@@ -17,6 +17,7 @@ struct path_solver;
 
 struct path_solver *path_solver_new(struct grid grid, enum path_method method, struct error *err);
 void path_solver_delete(struct path_solver *solver);
+OWNABLE(path_solver_delete, struct path_solver)
 
 /* costs (count, tiles) gives on_path (count, tiles), 1 on the path. A map's answer does not depend
  * on the other maps of the batch. */

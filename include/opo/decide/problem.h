@@ -67,6 +67,7 @@ struct problem {
 struct problem *problem_load(const char *path, struct error *err);
 struct problem *problem_parse(const char *text, size_t size, const char *name, struct error *err);
 void problem_delete(struct problem *problem);
+OWNABLE(problem_delete, struct problem)
 
 void problem_put_document(json_t *document, FILE *stream);
 bool problem_save_document(json_t *document, const char *path, struct error *err);

@@ -28,6 +28,7 @@ struct csv_reader *csv_open(const char *path, const char *const *names, int coun
  * above it serves as the header. */
 struct csv_reader *csv_open_numbers(const char *path, struct error *err);
 void csv_close(struct csv_reader *reader);
+OWNABLE(csv_close, struct csv_reader)
 
 /* The header. csv_column() finds an optional column, or gives -1. */
 int csv_columns(const struct csv_reader *reader);

@@ -25,6 +25,7 @@ struct inspector_display {
  * be -1. */
 struct inspector *inspector_new(int wakeup, const char *example, struct error *err);
 void inspector_delete(struct inspector *inspector);
+OWNABLE(inspector_delete, struct inspector)
 
 /* The examples of all kinds, by number; NULL past the last. `kind` may be NULL. */
 const char *inspector_example(int index, const struct inspected_kind **kind);

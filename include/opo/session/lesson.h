@@ -54,6 +54,7 @@ int lesson_builtin_count(void);
 /* `which` is a built-in lesson's name or number, or else a file. */
 struct lesson *lesson_open(const char *which, struct error *err);
 void lesson_delete(struct lesson *lesson);
+OWNABLE(lesson_delete, struct lesson)
 
 /* Joins the passages whose conditions hold, with their values filled in. A wrong name is an error
  * in the others too. */

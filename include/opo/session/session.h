@@ -29,6 +29,7 @@ struct session *session_new(const struct session_options *options, struct error 
 /* Stops training and saves. Only the folders and session_delete() may be asked for afterwards. */
 bool session_finish(struct session *session, struct error *err);
 void session_delete(struct session *session);
+OWNABLE(session_delete, struct session)
 
 /* The run folder, for `opo open`; NULL if there is none. */
 const char *session_folder(const struct session *session);
@@ -110,6 +111,7 @@ struct script *script_open(const char *path, struct error *err);
 struct script *script_from_text(const char *name, int first_line, const char *text,
                                 struct error *err);
 void script_delete(struct script *script);
+OWNABLE(script_delete, struct script)
 
 /* Runs lines until one has to wait. Call it again after session_update(). */
 enum script_state script_advance(struct script *script, struct session *session, struct error *err);

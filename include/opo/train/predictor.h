@@ -15,6 +15,7 @@ struct predictor *predictor_for_data(const struct settings *settings, const stru
 struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *shape,
                                      struct pool *pool, struct error *err);
 void predictor_delete(struct predictor *predictor);
+OWNABLE(predictor_delete, struct predictor)
 
 /* A policy's weights are the model's, followed by statistics of the training rows. */
 size_t predictor_weight_count(const struct predictor *predictor);

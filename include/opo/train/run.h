@@ -40,6 +40,7 @@ struct run *run_resume(const char *folder, struct trainer *trainer, const struct
 
 /* Releases the lock. It saves nothing: call run_finish() first. */
 void run_close(struct run *run);
+OWNABLE(run_close, struct run)
 
 const char *run_folder(const struct run *run);
 

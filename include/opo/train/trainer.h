@@ -96,6 +96,7 @@ double tensor_value(const struct tensor *tensor, size_t index);
 struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
                             struct pool *pool, struct error *err);
 void trainer_delete(struct trainer *trainer);
+OWNABLE(trainer_delete, struct trainer)
 
 /* Does nothing in PHASE_DONE. */
 enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel, struct error *err);
