@@ -27,3 +27,9 @@ void error_locate(struct error *err, const char *format, ...)
     error_set(err, "%s: %s", place, err->message);
     err->usage = usage;
 }
+
+/* Out of line, as static analysis would otherwise take each owned pointer for a leak. */
+void *checked(void *memory, struct error *err)
+{
+    return memory ? memory : FAIL_NULL(err, "out of memory");
+}

@@ -1,4 +1,3 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -23,17 +22,13 @@ const struct model_row *model_kind_of(enum model_kind kind)
 
 #define SIZE_OPTION(member, low, high, text)                                                       \
     {                                                                                              \
-        .name = #member, .type = OPTION_INT, .offset = offsetof(struct model_settings, member),    \
-        .value_name = "N", .help = (text), .min = (low), .max = (high), .automatic = true          \
+#member, OPTION_INT, offsetof(struct model_settings, member), "N", text, low, high,        \
+            .automatic = true                                                                      \
     }
 
 const struct option_row model_options[] = {
-    {.name = "model",
-     .type = OPTION_CHOICE,
-     .offset = offsetof(struct model_settings, kind),
-     .value_name = "KIND",
-     .help = "what predicts the costs",
-     .choices = model_names},
+    {"model", OPTION_CHOICE, offsetof(struct model_settings, kind), "KIND",
+     "what predicts the costs", .choices = model_names},
     SIZE_OPTION(width, 1, MAX_WIDTH, "numbers per tile inside the model (32)"),
     SIZE_OPTION(blocks, 0, MAX_BLOCKS,
                 "conv: residual convolutions (4); vit: transformer blocks (3)"),
@@ -45,12 +40,8 @@ const struct option_row model_options[] = {
 
 void model_defaults(struct model_settings *settings, enum model_kind kind)
 {
-    *settings = (struct model_settings){.kind = (int)kind,
-                                        .width = OPTION_AUTO,
-                                        .blocks = OPTION_AUTO,
-                                        .heads = OPTION_AUTO,
-                                        .hidden = OPTION_AUTO,
-                                        .mixed = OPTION_AUTO};
+    *settings = (struct model_settings){(int)kind,   OPTION_AUTO, OPTION_AUTO,
+                                        OPTION_AUTO, OPTION_AUTO, OPTION_AUTO};
 }
 
 /* A model has a default of 0 for a size that it does not use. */
@@ -71,31 +62,24 @@ void model_resolve(struct model_settings *settings)
     *settings = fill_sizes(*settings, false);
 }
 
-static bool build(struct model *model, const struct model_settings *settings,
-                  const struct model_shape *shape, struct error *err)
+struct model *model_new(const struct model_settings *settings, const struct model_shape *shape,
+                        struct error *err)
 {
+    OWNED(model_delete) struct model *model = checked(calloc(1, sizeof *model), err);
+    if (!model)
+        return NULL;
     model->shape = *shape;
     model->operations = model_table[settings->kind];
     model->sizes = fill_sizes(*settings, true);
     model->zeros = ARENA_ARRAY(&model->arena, float, MAX(MAX_HIDDEN, shape->sensors + 1));
     if (!model->operations->build(model, err))
-        return false;
+        return NULL;
     if (model->weight_count > MAX_WEIGHTS)
-        return FAIL(err,
-                    "the model would have %zu weights, and the limit is %zu: lower --width, "
-                    "--mixed or --blocks",
-                    model->weight_count, MAX_WEIGHTS);
-    return !model->arena.failed || FAIL_MEMORY(err);
-}
-
-struct model *model_new(const struct model_settings *settings, const struct model_shape *shape,
-                        struct error *err)
-{
-    struct model *model = calloc(1, sizeof *model);
-    if (model ? build(model, settings, shape, err) : FAIL_MEMORY(err))
-        return model;
-    model_delete(model);
-    return NULL;
+        return FAIL_NULL(err,
+                         "the model would have %zu weights, and the limit is %zu: lower --width, "
+                         "--mixed or --blocks",
+                         model->weight_count, MAX_WEIGHTS);
+    return model->arena.failed ? checked(NULL, err) : TAKE(model);
 }
 
 void model_delete(struct model *model)
@@ -145,28 +129,22 @@ void model_load(struct model *model, const float *weights)
         model->operations->load(model);
 }
 
-static bool build_pass(struct model_pass *pass, const struct model *model, struct error *err)
+struct model_pass *model_pass_new(const struct model *model, struct error *err)
 {
+    OWNED(model_pass_delete) struct model_pass *pass = checked(calloc(1, sizeof *pass), err);
+    if (!pass)
+        return NULL;
     pass->model = model;
     pass->sensor_order = ARENA_ARRAY(&pass->arena, int, model->shape.sensors);
     model->operations->build_pass(pass);
     const double gigabytes_each = sizeof(float) / 1e9;
     if (pass->float_count > MAX_PASS_FLOATS)
-        return FAIL(err,
-                    "the model would need %.1f GB for one row, and the limit is %.0f: lower "
-                    "--width, --hidden or --blocks",
-                    gigabytes_each * (double)pass->float_count,
-                    gigabytes_each * (double)MAX_PASS_FLOATS);
-    return !pass->arena.failed || FAIL_MEMORY(err);
-}
-
-struct model_pass *model_pass_new(const struct model *model, struct error *err)
-{
-    struct model_pass *pass = calloc(1, sizeof *pass);
-    if (pass ? build_pass(pass, model, err) : FAIL_MEMORY(err))
-        return pass;
-    model_pass_delete(pass);
-    return NULL;
+        return FAIL_NULL(err,
+                         "the model would need %.1f GB for one row, and the limit is %.0f: lower "
+                         "--width, --hidden or --blocks",
+                         gigabytes_each * (double)pass->float_count,
+                         gigabytes_each * (double)MAX_PASS_FLOATS);
+    return pass->arena.failed ? checked(NULL, err) : TAKE(pass);
 }
 
 void model_pass_delete(struct model_pass *pass)

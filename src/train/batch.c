@@ -50,11 +50,12 @@ static void mask_scattered(int sensors, const struct route *route, struct rng *r
     }
 }
 
-void mask_random(const struct train_context *context, const struct route *route, int range,
-                 struct rng *rng, uint8_t *seen)
+void mask_random(const struct train_context *context, const struct route *route, struct rng *rng,
+                 uint8_t *seen)
 {
-    if (context->settings.masks == MASKS_MIXED && range >= 0 && rng_below(rng, 4) > 0)
-        mask_like_route(context->grid, grid_tile(context->grid, route->walk[0]), range, rng, seen);
+    if (context->settings.masks == MASKS_MIXED && context->range >= 0 && rng_below(rng, 4) > 0)
+        mask_like_route(context->grid, grid_tile(context->grid, route->walk[0]), context->range,
+                        rng, seen);
     else
         mask_scattered(context->sensors, route, rng, seen);
 }
@@ -75,7 +76,7 @@ static int32_t row_at(const struct train_context *context, int64_t position)
     return (int32_t)((rng_below(&rng, rows) + stride * (position % rows)) % rows);
 }
 
-void batch_choose(const struct train_context *context, const struct pi_state *pi, int range,
+void batch_choose(const struct train_context *context, const struct pi_state *pi,
                   const struct batch *batch)
 {
     const struct pi_update_row *update = plan_pi_update(context);
@@ -87,7 +88,7 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
         const struct route *route = pick < others ? pi->perturbed_routes[pick] : pi->route;
         batch->rows[i] = row_at(context, context->status->maps_done + i);
         if (context->status->phase == PHASE_PRETRAIN)
-            mask_random(context, pi->route, range, &rng, seen);
+            mask_random(context, pi->route, &rng, seen);
         else
             memcpy(seen, route->seen, (size_t)context->sensors);
     }

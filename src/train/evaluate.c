@@ -1,7 +1,6 @@
 /* Regret (Peršak and Anjos, equation 7), relative to the optimum: Σ|⟨θ, x(θ')⟩ − ⟨θ, x(θ)⟩| over
  * Σ|⟨θ, x(θ)⟩|. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "opo/base/macros.h"
 #include "tasks.h"
@@ -124,55 +123,45 @@ bool predictor_evaluate(struct predictor *predictor, const struct dataset *data,
     return predictor_score(predictor, &scoring, result, err);
 }
 
-static bool score_fixed(const struct scoring *scoring, const float *mean_costs,
-                        struct decision_solver *solver, struct score_sums *sums,
-                        struct arena *scratch, struct error *err)
+bool blind_evaluate(const struct dataset *data, enum split split, const float *mean_costs,
+                    struct evaluation *result, double *chosen, double *optimal, struct error *err)
 {
-    const struct decision_problem *problem = dataset_problem(scoring->data);
-    const int costs = problem->variables, rows = scoring->count;
-    float *truth = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
-    float *best = arena_take(scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
-    float *fixed = ARENA_ARRAY(scratch, float, costs);
-    double *totals = ARENA_ARRAY(scratch, double, costs);
-    if (scratch->failed)
+    const struct decision_problem *problem = dataset_problem(data);
+    const int costs = problem->variables, rows = dataset_count(data, split);
+    if (rows == 0)
+        return FAIL(err, "the data set has no %s maps", split_names[split]);
+    SCOPED(arena_done) struct arena scratch = {0};
+    float *truth = arena_take(&scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    float *best = arena_take(&scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
+    float *fixed = ARENA_ARRAY(&scratch, float, costs);
+    double *totals = ARENA_ARRAY(&scratch, double, costs);
+    if (scratch.failed)
         return FAIL_MEMORY(err);
     for (int row = 0; !mean_costs && row < rows; row++) {
-        dataset_costs(scoring->data, scoring->split, row, truth);
+        dataset_costs(data, split, row, truth);
         for (int i = 0; i < costs; i++)
             totals[i] += truth[i];
     }
     for (int i = 0; i < costs; i++)
         truth[i] = mean_costs ? mean_costs[i] : (float)(totals[i] / rows);
-    bool ok = decision_solve_batch(solver, truth, 1, fixed, err);
+    OWNED(decision_solver_delete)
+    struct decision_solver *solver = decision_solver_new(problem, err);
+    struct scoring scoring = {0};
+    scoring.chosen = chosen;
+    scoring.optimal = optimal;
+    struct score_sums sums = {0};
+    bool ok = solver && decision_solve_batch(solver, truth, 1, fixed, err);
     for (int first = 0; ok && first < rows; first += DECISION_BATCH) {
         const int count = MIN(DECISION_BATCH, rows - first);
         for (int k = 0; k < count; k++)
-            dataset_costs(scoring->data, scoring->split, first + k, truth + k * costs);
+            dataset_costs(data, split, first + k, truth + k * costs);
         ok = decision_solve_batch(solver, truth, count, best, err);
         for (int k = 0; ok && k < count; k++)
-            score_row(problem, scoring, first + k, truth + k * costs, fixed, best + k * costs,
-                      sums);
+            score_row(problem, &scoring, first + k, truth + k * costs, fixed, best + k * costs,
+                      &sums);
     }
-    return ok;
-}
-
-bool blind_evaluate(const struct dataset *data, enum split split, const float *mean_costs,
-                    struct evaluation *result, double *chosen, double *optimal, struct error *err)
-{
-    struct scoring scoring = {data, split, .count = dataset_count(data, split)};
-    scoring.chosen = chosen;
-    scoring.optimal = optimal;
-    if (scoring.count == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[split]);
-    struct arena scratch = {0};
-    struct score_sums sums = {0};
-    struct decision_solver *solver = decision_solver_new(dataset_problem(data), err);
-    const bool ok = solver && score_fixed(&scoring, mean_costs, solver, &sums, &scratch, err);
-    *result =
-        (struct evaluation){relative_regret(dataset_problem(data), &sums),
-                            sums.chosen / scoring.count, sums.optimal / scoring.count, NAN, NAN};
-    decision_solver_delete(solver);
-    arena_done(&scratch);
+    *result = (struct evaluation){relative_regret(problem, &sums), sums.chosen / rows,
+                                  sums.optimal / rows, NAN, NAN};
     return ok;
 }
 

@@ -11,6 +11,7 @@ struct train_context {
     struct pool *pool;
     int sensors;
     struct grid grid; /* of the sensors; one row unless they are a map's tiles */
+    int range;        /* the drone's, or -1 */
     struct statistics statistics;
     int64_t phase_steps[PHASE_DONE]; /* planned */
     const struct train_status *status;

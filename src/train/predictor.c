@@ -1,12 +1,16 @@
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "workspace.h"
 
-static bool set_up(struct predictor *predictor, const struct settings *settings,
-                   const struct map_shape *maps, struct error *err)
+struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *maps,
+                                     struct pool *pool, struct error *err)
 {
+    OWNED(predictor_delete)
+    struct predictor *predictor = checked(calloc(1, sizeof *predictor), err);
+    if (!predictor)
+        return NULL;
+    predictor->pool = pool;
     struct arena *arena = &predictor->arena;
     const int tiles = grid_size(maps->grid), threads = pool_threads(predictor->pool);
     const struct model_shape shape = {tiles, map_tile_bytes(maps), tiles, maps->grid};
@@ -15,28 +19,16 @@ static bool set_up(struct predictor *predictor, const struct settings *settings,
         maps->grid, maps->start, maps->goal, settings->path_method == PATH_METHOD_LP, err);
     predictor->model = predictor->problem ? model_new(&settings->model, &shape, err) : NULL;
     if (!predictor->model)
-        return false;
+        return NULL;
     predictor->photos = photo_encoder_new(maps, arena);
     predictor->workspaces = ARENA_ARRAY(arena, struct workspace, threads);
     predictor->unused_gradient = ARENA_ARRAY(arena, float, model_weight_count(predictor->model));
     if (arena->failed)
-        return FAIL_MEMORY(err);
+        return checked(NULL, err);
     for (int i = 0; i < threads; i++)
         if (!workspace_init(&predictor->workspaces[i], predictor, err))
-            return false;
-    return true;
-}
-
-struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *shape,
-                                     struct pool *pool, struct error *err)
-{
-    struct predictor *predictor = calloc(1, sizeof *predictor);
-    if (predictor)
-        predictor->pool = pool;
-    if (predictor ? set_up(predictor, settings, shape, err) : FAIL_MEMORY(err))
-        return predictor;
-    predictor_delete(predictor);
-    return NULL;
+            return NULL;
+    return TAKE(predictor);
 }
 
 struct predictor *predictor_for_data(const struct settings *settings, const struct dataset *data,
@@ -54,7 +46,7 @@ void predictor_delete(struct predictor *predictor)
     model_delete(predictor->model);
     decision_delete(predictor->own_problem);
     arena_done(&predictor->arena);
-    arena_done(&predictor->probe_arena);
+
     free(predictor);
 }
 
@@ -152,34 +144,4 @@ bool predictor_trace(struct predictor *predictor, const struct settings *setting
         memcpy(perturbed, trial_decision(&loss, 1), trial_floats * sizeof(float));
     result->pass = workspace->pass;
     return true;
-}
-
-static const float *widened(struct predictor *predictor, const uint8_t *photos)
-{
-    for (int i = 0; i < predictor->counts.sensors * predictor->counts.readings; i++)
-        predictor->workspaces->readings[i] = photos[i];
-    return predictor->workspaces->readings;
-}
-
-void predictor_costs(struct predictor *predictor, const uint8_t *photos, const uint8_t *seen,
-                     float *costs)
-{
-    workspace_encode(predictor->workspaces, widened(predictor, photos), seen,
-                     (struct augmentation){0});
-    workspace_forward(predictor->workspaces, seen, false);
-    workspace_costs(predictor->workspaces, costs);
-}
-
-bool predictor_probe(struct predictor *predictor, const struct settings *settings,
-                     const uint8_t *photos, const uint8_t *seen, const float *true_costs,
-                     uint64_t seed, struct probe *probe, struct error *err)
-{
-    struct row_result r = {
-        .readings = widened(predictor, photos), .seen = seen, .true_costs = true_costs};
-    arena_done(&predictor->probe_arena);
-    const bool ok = predictor_trace(predictor, settings, seed, &r, &predictor->probe_arena, err);
-    *probe = (struct probe){
-        r.costs, r.loss, r.cost_gradient, r.seen_gradient, r.perturbed_count, r.perturbed_decisions,
-        r.pass};
-    return ok;
 }

@@ -6,7 +6,7 @@
 #include "opo/base/macros.h"
 #include "tasks.h"
 
-bool router_init(struct router *router, const struct train_context *context, struct arena *arena,
+bool router_init(struct router *router, struct train_context *context, struct arena *arena,
                  struct error *err)
 {
     const struct acquire_settings *settings = &context->settings.acquire;
@@ -26,7 +26,7 @@ void router_done(struct router *router)
         acquirer_delete(router->acquirers[i]);
 }
 
-bool router_open(struct router *router, const struct train_context *context,
+bool router_open(struct router *router, struct train_context *context,
                  const struct acquire_settings *settings, struct error *err)
 {
     const struct candidates candidates = {{DRAWING_GRID, context->sensors, .grid = context->grid},
@@ -40,6 +40,7 @@ bool router_open(struct router *router, const struct train_context *context,
     router_done(ok ? router : &fresh);
     if (ok)
         memcpy(router->acquirers, fresh.acquirers, sizeof fresh.acquirers);
+    context->range = ok ? acquirer_range(*fresh.acquirers) : context->range;
     return ok;
 }
 
@@ -49,9 +50,9 @@ static const double *rewards_for(const struct router *router, const struct train
     if (!context->settings.pi_rounding)
         return pi;
     double *rewards = router->rewards + (size_t)thread * context->sensors;
-    const int range = MAX(acquirer_range(router->acquirers[thread]), 0);
+
     for (int i = 0; i < context->sensors; i++)
-        rewards[i] = MAX(round(1000 * pi[i]), 0) + range;
+        rewards[i] = MAX(round(1000 * pi[i]), 0) + MAX(context->range, 0);
     return rewards;
 }
 

@@ -10,12 +10,12 @@ struct router {
     struct route *spare[2];
 };
 
-bool router_init(struct router *router, const struct train_context *context, struct arena *arena,
+bool router_init(struct router *router, struct train_context *context, struct arena *arena,
                  struct error *err);
 void router_done(struct router *router);
 
-/* Takes on another problem, or changes nothing. */
-bool router_open(struct router *router, const struct train_context *context,
+/* Takes on another problem and notes its range, or changes nothing. */
+bool router_open(struct router *router, struct train_context *context,
                  const struct acquire_settings *settings, struct error *err);
 
 /* `warm` may be NULL. */

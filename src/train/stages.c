@@ -61,9 +61,7 @@ static enum advance run_route(struct trainer *trainer, struct error *err)
 static enum advance run_mask(struct trainer *trainer, struct error *err)
 {
     (void)err;
-    const struct state *state = &trainer->state;
-    batch_choose(&trainer->context, &state->pi, acquirer_range(*trainer->router.acquirers),
-                 &state->batch);
+    batch_choose(&trainer->context, &trainer->state.pi, &trainer->state.batch);
     return ADVANCE_OK;
 }
 
@@ -138,8 +136,7 @@ static enum advance run_update(struct trainer *trainer, struct error *err)
     if (!update_pi(context, &state->pi, &trainer->router, validating, &status->record, err) ||
         (validating && !keep_if_best(context, trainer->predictor, state, &result, err)) ||
         (plan_stopping_check_due(context) &&
-         !check_early_stopping(context, trainer->predictor, state,
-                               acquirer_range(*trainer->router.acquirers), err)))
+         !check_early_stopping(context, trainer->predictor, state, err)))
         return ADVANCE_FAILED;
     if (status->phase == PHASE_SEARCH)
         state->search_scores[plan_steps_into_phase(context)] = result.regret;

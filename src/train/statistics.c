@@ -4,7 +4,7 @@
 
 #include "maps/photos.h"
 #include "opo/base/macros.h"
-#include "opo/decide/decision.h"
+
 #include "sample.h"
 
 /* Sums over the sampled rows, for one cost and its variable in the best decision. */
@@ -85,13 +85,11 @@ bool statistics_take(struct statistics *statistics, const struct dataset *data, 
                                       .symmetries = {.count = 1}};
     if (arena->failed)
         return FAIL_MEMORY(err);
-    struct arena scratch = {0};
+    SCOPED(arena_done) struct arena scratch = {0};
+    OWNED(decision_solver_delete)
     struct decision_solver *solver = decision_solver_new(dataset_problem(data), err);
-    const bool ok =
-        solver && measure_costs(statistics, data, solver, &scratch, err) &&
-        (!dataset_shape(data) || (photos_measure(calibration, data, &scratch, err) &&
-                                  symmetries_find(&statistics->symmetries, data, &scratch, err)));
-    decision_solver_delete(solver);
-    arena_done(&scratch);
-    return ok;
+    return solver && measure_costs(statistics, data, solver, &scratch, err) &&
+           (!dataset_shape(data) ||
+            (photos_measure(calibration, data, &scratch, err) &&
+             symmetries_find(&statistics->symmetries, data, &scratch, err)));
 }

@@ -1,6 +1,4 @@
 /* Making a trainer, and reading it. */
-#include <stdlib.h>
-
 #include "opo/io/grids.h"
 #include "parts.h"
 #include "validate.h"
@@ -34,12 +32,13 @@ static bool allocate(struct trainer *trainer, struct error *err)
            router_init(&trainer->router, context, arena, err);
 }
 
-static bool start(struct trainer *trainer, const struct settings *settings,
-                  const struct dataset *data, struct pool *pool, struct error *err)
+struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
+                            struct pool *pool, struct error *err)
 {
+    OWNED(trainer_delete) struct trainer *trainer = checked(calloc(1, sizeof *trainer), err);
+    if (!trainer || !check_settings(settings, data, err))
+        return NULL;
     struct train_context *context = &trainer->context;
-    if (!check_settings(settings, data, err))
-        return false;
     *context = (struct train_context){*settings, data, pool, dataset_counts(data)->sensors,
                                       .grid = dataset_shape(data)->grid};
     settings_resolve(&context->settings, dataset_count(data, SPLIT_TRAIN));
@@ -49,20 +48,10 @@ static bool start(struct trainer *trainer, const struct settings *settings,
          !grid_read(settings->pi_file, context->grid, trainer->given_pi, err)) ||
         !statistics_take(&context->statistics, data, &trainer->arena, err) ||
         !phases_start(trainer, err))
-        return false;
+        return NULL;
     trainer->state.status->record = nothing_measured;
     trainer->state.status->stage = stage_from(context, 0);
-    return true;
-}
-
-struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
-                            struct pool *pool, struct error *err)
-{
-    struct trainer *trainer = calloc(1, sizeof *trainer);
-    if (trainer ? start(trainer, settings, data, pool, err) : FAIL_MEMORY(err))
-        return trainer;
-    trainer_delete(trainer);
-    return NULL;
+    return TAKE(trainer);
 }
 
 void trainer_delete(struct trainer *trainer)
@@ -83,11 +72,6 @@ const struct settings *trainer_settings(const struct trainer *trainer)
 const struct train_status *trainer_status(const struct trainer *trainer)
 {
     return trainer->state.status;
-}
-
-const struct decision_problem *trainer_problem(const struct trainer *trainer)
-{
-    return predictor_problem(trainer->predictor);
 }
 
 int trainer_steps_per_epoch(const struct trainer *trainer)
@@ -145,7 +129,7 @@ const struct route *trainer_perturbed_route(const struct trainer *trainer, int i
 
 int trainer_range(const struct trainer *trainer)
 {
-    return acquirer_range(*trainer->router.acquirers);
+    return trainer->context.range;
 }
 
 const uint8_t *trainer_closed(const struct trainer *trainer)

@@ -1,6 +1,5 @@
 #include "validate.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "batch.h"
@@ -97,28 +96,26 @@ bool keep_untrained(const struct train_context *context, struct predictor *predi
 /* Pretraining is judged by its own task: random masks, and the error or the regret as its loss is
  * a prediction loss or a decision loss. */
 static bool score_pretraining(const struct train_context *context, struct predictor *predictor,
-                              const struct route *route, int range, double *score,
-                              struct error *err)
+                              const struct route *route, double *score, struct error *err)
 {
-    uint8_t *masks = calloc(STOPPING_MASKS, (size_t)context->sensors);
+    OWNED(free) uint8_t *masks = calloc(STOPPING_MASKS, (size_t)context->sensors);
     if (!masks)
         return FAIL_MEMORY(err);
     struct rng rng = plan_rng(context, FOR_STOPPING, 0);
     for (int i = 0; i < STOPPING_MASKS; i++)
-        mask_random(context, route, range, &rng, masks + (size_t)i * context->sensors);
+        mask_random(context, route, &rng, masks + (size_t)i * context->sensors);
     struct evaluation result = {0};
     const bool ok = validate_under(context, predictor, masks, STOPPING_MASKS, &result, err);
     *score = loss_of(&context->settings)->uses_decisions ? result.regret : result.mse;
-    free(masks);
     return ok;
 }
 
 bool check_early_stopping(const struct train_context *context, struct predictor *predictor,
-                          const struct state *state, int range, struct error *err)
+                          const struct state *state, struct error *err)
 {
     const bool pretraining = state->status->phase == PHASE_PRETRAIN;
     double score = state->status->record.val_regret;
-    if (pretraining && !score_pretraining(context, predictor, state->pi.route, range, &score, err))
+    if (pretraining && !score_pretraining(context, predictor, state->pi.route, &score, err))
         return false;
     if (score < *state->stopping.score) {
         *state->stopping.score = score;

@@ -22,6 +22,6 @@ bool keep_afresh(const struct train_context *context, struct predictor *predicto
 bool keep_untrained(const struct train_context *context, struct predictor *predictor,
                     const struct state *state, struct error *err);
 
-/* Notes whether the phase's score has improved. `range` is the drone's, or -1. */
+/* Notes whether the phase's score has improved. */
 bool check_early_stopping(const struct train_context *context, struct predictor *predictor,
-                          const struct state *state, int range, struct error *err);
+                          const struct state *state, struct error *err);

@@ -19,7 +19,7 @@ struct workspace {
 };
 
 struct predictor {
-    struct arena arena, probe_arena;
+    struct arena arena;
     struct data_counts counts;
     const struct decision_problem *problem;
     struct decision_problem *own_problem; /* or NULL */

@@ -27,10 +27,7 @@ void error_locate(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 #define FAIL_NULL(err, ...) (error_set(err, __VA_ARGS__), NULL)
 
 /* Passes a new allocation on, and explains one that is NULL. */
-static inline void *checked(void *memory, struct error *err)
-{
-    return memory ? memory : FAIL_NULL(err, "out of memory");
-}
+void *checked(void *memory, struct error *err);
 
 static inline bool error_false(void)
 {

@@ -7,6 +7,7 @@
 #include "opo/base/option.h"
 #include "opo/base/random.h"
 #include "opo/base/rows.h"
+#include "opo/base/scoped.h"
 
 /* A new model is one file that defines a struct model_operations, and one row here. */
 #define MODELS(ROW)                                                                                \
@@ -55,6 +56,7 @@ struct model_pass;
 struct model *model_new(const struct model_settings *settings, const struct model_shape *shape,
                         struct error *err);
 void model_delete(struct model *model);
+OWNABLE(model_delete, struct model)
 
 /* The settings with every size filled in; 0 for those that this kind of model lacks. */
 const struct model_settings *model_sizes(const struct model *model);
@@ -76,6 +78,7 @@ void model_load(struct model *model, const float *weights);
 
 struct model_pass *model_pass_new(const struct model *model, struct error *err);
 void model_pass_delete(struct model_pass *pass);
+OWNABLE(model_pass_delete, struct model_pass)
 
 /* inputs (sensors, readings) and seen (sensors) give outputs (costs). Inputs of sensors that are
  * not seen are never read. With `training`, the pass keeps what model_backward() needs; the outputs

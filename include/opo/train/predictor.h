@@ -12,7 +12,7 @@
 /* `pool` may be NULL, and is used by predictor_evaluate() alone. `data` must outlast the result. */
 struct predictor *predictor_for_data(const struct settings *settings, const struct dataset *data,
                                      struct pool *pool, struct error *err);
-struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *shape,
+struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *maps,
                                      struct pool *pool, struct error *err);
 void predictor_delete(struct predictor *predictor);
 OWNABLE(predictor_delete, struct predictor)
@@ -74,19 +74,3 @@ bool blind_evaluate(const struct dataset *data, enum split split, const float *m
                     struct evaluation *result, double *chosen, double *optimal, struct error *err);
 bool blind_regret(const struct dataset *data, enum split split, const float *mean_costs,
                   double *regret, struct error *err);
-
-/* Superseded by the calls above. */
-#define predictor_new predictor_for_maps
-void predictor_costs(struct predictor *predictor, const uint8_t *photos, const uint8_t *seen,
-                     float *costs);
-struct probe {
-    const float *costs;
-    double loss;
-    const float *cost_gradient, *seen_gradient;
-    int perturbed_count;
-    const float *perturbed_paths;
-    const struct model_pass *pass;
-};
-bool predictor_probe(struct predictor *predictor, const struct settings *settings,
-                     const uint8_t *photos, const uint8_t *seen, const float *true_costs,
-                     uint64_t seed, struct probe *probe, struct error *err);

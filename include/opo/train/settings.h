@@ -78,5 +78,3 @@ double settings_epochs(const struct settings *settings, int train_rows);
 /* Fills in automatic epochs and model sizes. A run stores the result, so that it still opens when a
  * later release has other defaults. */
 void settings_resolve(struct settings *settings, int train_rows);
-#define settings_resolve_epochs(settings, rows)                                                    \
-    settings_scale_epochs(settings, rows, (struct epoch_shares){1, 1, 1})

@@ -103,7 +103,6 @@ enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel,
 
 /* With automatic model sizes and epochs filled in. */
 const struct settings *trainer_settings(const struct trainer *trainer);
-const struct decision_problem *trainer_problem(const struct trainer *trainer);
 const struct train_status *trainer_status(const struct trainer *trainer);
 bool trainer_between_steps(const struct trainer *trainer);
 int trainer_steps_per_epoch(const struct trainer *trainer);

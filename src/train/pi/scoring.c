@@ -79,15 +79,19 @@ static void credit_sensors(const struct train_context *context, const struct pi_
     }
 }
 
-static bool score_routes(const struct train_context *context, const struct pi_state *pi,
-                         struct predictor *predictor, struct rng *rng, struct arena *scratch,
-                         struct error *err)
+static bool compare_routes(const struct train_context *context, const struct pi_state *pi,
+                           struct router *router, struct predictor *predictor, struct error *err)
 {
+    struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
+    perturb_pi(context, pi, &rng);
+    if (!router_solve_perturbed(router, context, pi, context->settings.pi_routes, err))
+        return false;
+    SCOPED(arena_done) struct arena scratch = {0};
     const int routes = context->settings.pi_routes, each = context->settings.pi_maps;
     const int sensors = context->sensors, count = routes * each;
-    int32_t *rows = ARENA_ARRAY(scratch, int32_t, count);
-    uint8_t *symmetries = ARENA_ARRAY(scratch, uint8_t, count);
-    uint8_t *masks = ARENA_ARRAY(scratch, uint8_t, routes * sensors);
+    int32_t *rows = ARENA_ARRAY(&scratch, int32_t, count);
+    uint8_t *symmetries = ARENA_ARRAY(&scratch, uint8_t, count);
+    uint8_t *masks = ARENA_ARRAY(&scratch, uint8_t, routes * sensors);
     const struct scoring scoring = {.data = context->data,
                                     .split = SPLIT_TRAIN,
                                     .count = count,
@@ -96,15 +100,15 @@ static bool score_routes(const struct train_context *context, const struct pi_st
                                     .masks = masks,
                                     .rows_per_mask = each,
                                     .cancel = context->cancel,
-                                    .chosen = ARENA_ARRAY(scratch, double, count),
+                                    .chosen = ARENA_ARRAY(&scratch, double, count),
                                     .error_weights = context->statistics.relevance,
-                                    .errors = ARENA_ARRAY(scratch, double, count)};
-    if (scratch->failed)
+                                    .errors = ARENA_ARRAY(&scratch, double, count)};
+    if (scratch.failed)
         return FAIL_MEMORY(err);
     for (int i = 0; i < count; i++) {
         rows[i] =
-            i < each ? rng_below(rng, dataset_count(context->data, SPLIT_TRAIN)) : rows[i - each];
-        symmetries[i] = i < each ? (uint8_t)plan_symmetry(context, rng) : symmetries[i - each];
+            i < each ? rng_below(&rng, dataset_count(context->data, SPLIT_TRAIN)) : rows[i - each];
+        symmetries[i] = i < each ? (uint8_t)plan_symmetry(context, &rng) : symmetries[i - each];
     }
     for (int route = 0; route < routes; route++)
         memcpy(masks + route * sensors, pi->perturbed_routes[route]->seen, (size_t)sensors);
@@ -118,18 +122,6 @@ static bool score_routes(const struct train_context *context, const struct pi_st
     }
     credit_sensors(context, pi, costs, errors);
     return true;
-}
-
-static bool compare_routes(const struct train_context *context, const struct pi_state *pi,
-                           struct router *router, struct predictor *predictor, struct error *err)
-{
-    struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
-    struct arena scratch = {0};
-    perturb_pi(context, pi, &rng);
-    const bool ok = router_solve_perturbed(router, context, pi, context->settings.pi_routes, err) &&
-                    score_routes(context, pi, predictor, &rng, &scratch, err);
-    arena_done(&scratch);
-    return ok;
 }
 
 static double falling_step(const struct train_context *context, const struct pi_state *pi,
