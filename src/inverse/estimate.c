@@ -99,13 +99,14 @@ static bool find_naive_loss(struct estimate *estimate, const struct problem *pro
     static const double no_weights[PROBLEM_MAX_OBJECTIVES];
     const int n = problem->variable_count;
     const struct fit_goal *seen = &group->training, *test = &group->test;
-    struct forward *forward = forward_new(problem, err);
-    double *mean = calloc((size_t)n, sizeof *mean);
-    const bool ok = (forward && mean) || FAIL_MEMORY(err);
-    for (int i = 0; ok && i < seen->count; i++)
+    OWNED(forward_delete) struct forward *forward = forward_new(problem, err);
+    OWNED(free) double *mean = checked(calloc((size_t)n, sizeof *mean), err);
+    if (!forward || !mean)
+        return false;
+    for (int i = 0; i < seen->count; i++)
         dense_add(mean, 1.0 / seen->count, seen->points + (size_t)i * n, n);
     estimate->naive_loss = 0;
-    for (int i = 0; ok && i < test->count; i++) {
+    for (int i = 0; i < test->count; i++) {
         const struct fit_goal row = fit_goal_row(problem, test, i);
         const struct forward_query query = {{estimate->unknowns, row.signals, no_weights},
                                             .scales = row.scales,
@@ -116,9 +117,7 @@ static bool find_naive_loss(struct estimate *estimate, const struct problem *pro
                                                 row.points, row.scales, n) /
                                 test->count;
     }
-    free(mean);
-    forward_delete(forward);
-    return ok;
+    return true;
 }
 
 static double quantile(const double *sorted, int count, double share)
@@ -135,7 +134,7 @@ static bool bootstrap(struct estimate *estimate, const struct estimator *estimat
     const struct progress_callbacks *callbacks = &settings->callbacks;
     const int p = estimator->problem->unknown_count;
     const size_t count = settings->resamples;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     double *masses = ARENA_ARRAY(&arena, double, rows.count);
     double *refitted = ARENA_ARRAY(&arena, double, p);
     double *draws = ARENA_ARRAY(&arena, double, count *p);
@@ -158,7 +157,6 @@ static bool bootstrap(struct estimate *estimate, const struct estimator *estimat
         estimate->verdicts[k].low = quantile(draws + k * count, (int)count, 0.025);
         estimate->verdicts[k].high = quantile(draws + k * count, (int)count, 0.975);
     }
-    arena_done(&arena);
     return ok;
 }
 

@@ -1,7 +1,5 @@
 #include "opo/inverse/observations.h"
 
-#include <jansson.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "opo/base/macros.h"
@@ -10,31 +8,24 @@
 /* How far, as a share, a total may be from the sum of rounded cells. */
 static const double TOTAL_ROUNDING = 0.01;
 
-static bool find_signals(struct observation_reader *reader, const struct problem *problem,
+static bool find_columns(struct observation_reader *reader, const struct problem *problem,
                          const char *path, struct error *err)
 {
-    for (int s = 0; s < problem->signal_count; s++) {
-        const int column = csv_column(reader->csv, problem->signals[s]);
-        if (column < 0)
-            return FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
-                        problem->source, problem->signal_places[s], problem->signals[s], path);
-        reader->columns[reader->variable_count + s] = column;
-    }
-    return true;
-}
-
-/* Headers match whatever their letter case, so names such as x and X could share a column. */
-static bool check_distinct(struct observation_reader *reader, const char *path, struct error *err)
-{
+    const int n = reader->variable_count;
     bool *taken = ARENA_ARRAY(&reader->arena, bool, csv_columns(reader->csv));
     if (!taken)
         return FAIL_MEMORY(err);
-    for (int i = 0; i < reader->variable_count + reader->signal_count; i++) {
-        const int column = reader->columns[i];
-        if (taken[column])
+    for (int i = 0; i < n + problem->signal_count; i++) {
+        int *column = &reader->columns[i];
+        if (i >= n && (*column = csv_column(reader->csv, problem->signals[i - n])) < 0)
+            return FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
+                        problem->source, problem->signal_places[i - n], problem->signals[i - n],
+                        path);
+        /* Headers match whatever their letter case, so x and X could share a column. */
+        if (taken[*column])
             return FAIL(err, "%s: two names of the problem match the column '%s'", path,
-                        csv_column_name(reader->csv, column));
-        taken[column] = true;
+                        csv_column_name(reader->csv, *column));
+        taken[*column] = true;
     }
     return true;
 }
@@ -47,17 +38,15 @@ bool observation_reader_init(struct observation_reader *reader, const struct pro
     reader->columns = ARENA_ARRAY(&reader->arena, int, n + s);
     reader->decision = ARENA_ARRAY(&reader->arena, double, n + s);
     reader->sums = ARENA_ARRAY(&reader->arena, double, n + s);
-    bool ok = !reader->arena.failed || FAIL_MEMORY(err);
-    if (ok) {
+    if (!reader->arena.failed || FAIL_MEMORY(err)) {
         reader->signals = reader->decision + n;
         reader->csv = csv_open(path, decisions ? problem->variables : problem->signals,
                                decisions ? n : s, reader->columns, err);
-        ok = reader->csv && find_signals(reader, problem, path, err) &&
-             check_distinct(reader, path, err);
     }
-    if (!ok)
-        observation_reader_done(reader);
-    return ok;
+    if (reader->csv && find_columns(reader, problem, path, err))
+        return true;
+    observation_reader_done(reader);
+    return false;
 }
 
 bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
@@ -101,8 +90,7 @@ enum csv_status observation_reader_next(struct observation_reader *reader, struc
 
 void observation_reader_done(struct observation_reader *reader)
 {
-    if (reader->csv)
-        csv_close(reader->csv);
+    csv_close(reader->csv);
     arena_done(&reader->arena);
     *reader = (struct observation_reader){0};
 }
@@ -114,10 +102,7 @@ bool observations_init(struct observations *data, const struct problem *problem,
                                   .signal_count = problem->signal_count};
     data->decisions = calloc((size_t)count * data->variable_count + 1, sizeof(double));
     data->signals = calloc((size_t)count * data->signal_count + 1, sizeof(double));
-    if (data->decisions && data->signals)
-        return true;
-    observations_done(data);
-    return FAIL_MEMORY(err);
+    return (data->decisions && data->signals) || FAIL_MEMORY(err);
 }
 
 void observations_done(struct observations *data)
@@ -172,47 +157,32 @@ static bool read_group(struct observations *data, struct csv_reader *csv, int co
     return data->group_names[data->group_count++] || FAIL_MEMORY(err);
 }
 
-static bool read_rows(struct observations *data, struct observation_reader *reader, int by,
-                      json_t *numbers, struct error *err)
-{
-    const int n = data->variable_count, s = data->signal_count;
-    int capacity = 0;
-    enum csv_status status;
-    while ((status = observation_reader_next(reader, err)) == CSV_ROW) {
-        if (data->count == OBSERVATIONS_MAX_ROWS)
-            return FAIL(err, "%s: more than %d rows", data->source, OBSERVATIONS_MAX_ROWS);
-        if (data->count == capacity) {
-            capacity = 2 * capacity + 64;
-            if (!make_room(data, capacity, by >= 0, err))
-                return false;
-        }
-        if (by >= 0 && !read_group(data, reader->csv, by, numbers, err))
-            return false;
-        dense_copy(data->decisions + (size_t)data->count * n, reader->decision, n);
-        dense_copy(data->signals + (size_t)data->count * s, reader->signals, s);
-        data->lines[data->count++] = (int)csv_line(reader->csv);
-    }
-    return status == CSV_END &&
-           (data->count > 0 || FAIL(err, "%s: no rows below the header", data->source));
-}
-
 bool observations_load(struct observations *data, const struct problem *problem, const char *path,
                        const char *by, struct error *err)
 {
-    *data = (struct observations){path, 0, problem->variable_count,
-                                  .signal_count = problem->signal_count};
-    struct observation_reader reader;
+    const int n = problem->variable_count, s = problem->signal_count;
+    *data = (struct observations){path, 0, n, .signal_count = s};
+    SCOPED(observation_reader_done) struct observation_reader reader = {0};
+    json_auto_t *numbers = json_object();
     if (!observation_reader_init(&reader, problem, path, true, err))
         return false;
-    json_t *numbers = json_object();
     const int column = by ? csv_column(reader.csv, by) : -1;
-    const bool ok = by && column < 0 ? FAIL(err, "%s: no column '%s' to group by", path, by)
-                                     : read_rows(data, &reader, column, numbers, err);
-    json_decref(numbers);
-    observation_reader_done(&reader);
-    if (!ok)
-        observations_done(data);
-    return ok;
+    if (by && column < 0)
+        return FAIL(err, "%s: no column '%s' to group by", path, by);
+    enum csv_status status;
+    for (int capacity = 0; (status = observation_reader_next(&reader, err)) == CSV_ROW;) {
+        if (data->count == OBSERVATIONS_MAX_ROWS)
+            return FAIL(err, "%s: more than %d rows", path, OBSERVATIONS_MAX_ROWS);
+        if (data->count == capacity && !make_room(data, capacity = 2 * capacity + 64, by, err))
+            return false;
+        if (by && !read_group(data, reader.csv, column, numbers, err))
+            return false;
+        dense_copy(data->decisions + (size_t)data->count * n, reader.decision, n);
+        dense_copy(data->signals + (size_t)data->count * s, reader.signals, s);
+        data->lines[data->count++] = (int)csv_line(reader.csv);
+    }
+    return status == CSV_END &&
+           (data->count > 0 || FAIL(err, "%s: no rows below the header", path));
 }
 
 bool observations_scale(struct observations *data, struct error *err)

@@ -29,9 +29,12 @@ static bool read_row(struct preview *preview, struct csv_reader *csv, struct are
     return true;
 }
 
-static bool read_preview(struct preview *preview, struct csv_reader *csv, struct arena *arena,
-                         struct error *err)
+bool preview_load(struct preview *preview, const char *path, struct arena *arena, struct error *err)
 {
+    *preview = (struct preview){.path = path};
+    OWNED(csv_close) struct csv_reader *csv = csv_open(path, NULL, 0, NULL, err);
+    if (!csv)
+        return false;
     preview->column_count = csv_columns(csv);
     if (preview->column_count > PREVIEW_MAX_COLUMNS)
         return FAIL(err, "%s: more than %d columns", preview->path, PREVIEW_MAX_COLUMNS);
@@ -50,17 +53,6 @@ static bool read_preview(struct preview *preview, struct csv_reader *csv, struct
         return FAIL_MEMORY(err);
     return status != CSV_FAILED &&
            (preview->rows > 0 || FAIL(err, "%s: no rows below the header", preview->path));
-}
-
-bool preview_load(struct preview *preview, const char *path, struct arena *arena, struct error *err)
-{
-    *preview = (struct preview){.path = path};
-    struct csv_reader *csv = csv_open(path, NULL, 0, NULL, err);
-    if (!csv)
-        return false;
-    const bool ok = read_preview(preview, csv, arena, err);
-    csv_close(csv);
-    return ok;
 }
 
 const struct preview_column *preview_find(const struct preview *preview, const char *name,

@@ -1,7 +1,6 @@
 #include "opo/inverse/template.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "opo/base/macros.h"
@@ -17,7 +16,7 @@ static const double MOST_ROWS = 0.9, NEARLY = 0.03;
 enum { NAME_SIZE = 512 };
 
 struct selection {
-    const struct preview_column **columns;
+    const struct preview_column *columns[PREVIEW_MAX_COLUMNS];
     int count;
 };
 
@@ -236,14 +235,11 @@ static void add_utility(struct draft *draft)
 static bool draft_budget(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
-    struct selection prices = {
-        ARENA_ARRAY(&draft->arena, const struct preview_column *, preview->column_count), 0};
-    double *spending = ARENA_ARRAY(&draft->arena, double, preview->rows);
-    if (draft->arena.failed)
-        return FAIL_MEMORY(draft->err);
+    struct selection prices = {0};
+    double spending[PREVIEW_MAX_ROWS] = {0};
     if (!select_prices(draft, &prices))
         return false;
-    json_t *names = json_object();
+    json_auto_t *names = json_object();
     for (int i = 0; i < prices.count; i++) {
         const struct preview_column *good = draft->variables.columns[i], *price = prices.columns[i];
         json_object_set_new(names, good->name, json_string(price->name));
@@ -252,9 +248,7 @@ static bool draft_budget(struct draft *draft)
     }
     json_object_set_new(draft->root, "lower", json_integer(0));
     add_utility(draft);
-    const bool ok = add_spending(draft, names, spending);
-    json_decref(names);
-    return ok;
+    return add_spending(draft, names, spending);
 }
 
 static double covariance(const struct preview_column *a, const struct preview_column *b, int rows)
@@ -265,31 +259,17 @@ static double covariance(const struct preview_column *a, const struct preview_co
     return sum / MAX(rows - 1, 1);
 }
 
-/* Fills `history` with each asset's column of past returns. */
-static bool find_returns(struct draft *draft, struct preview *past,
-                         const struct preview_column **history)
-{
-    if (!preview_load(past, draft->request->returns, &draft->arena, draft->err))
-        return false;
-    for (int i = 0; i < draft->variables.count; i++) {
-        history[i] = preview_find(past, draft->variables.columns[i]->name, draft->err);
-        if (!history[i])
-            return false;
-    }
-    return true;
-}
-
 static bool draft_portfolio(struct draft *draft)
 {
     const struct selection *assets = &draft->variables;
     const bool known = *draft->request->returns;
-    const struct preview_column **history =
-        ARENA_ARRAY(&draft->arena, const struct preview_column *, assets->count);
+    const struct preview_column *history[PREVIEW_MAX_COLUMNS]; /* each asset's past returns */
     struct preview past = {0};
-    if (!history)
-        return FAIL_MEMORY(draft->err);
-    if (known && !find_returns(draft, &past, history))
+    if (known && !preview_load(&past, draft->request->returns, &draft->arena, draft->err))
         return false;
+    for (int i = 0; known && i < assets->count; i++)
+        if (!(history[i] = preview_find(&past, assets->columns[i]->name, draft->err)))
+            return false;
     double total = 0;
     for (int i = 0; i < assets->count; i++)
         total += assets->columns[i]->mean;
@@ -370,10 +350,6 @@ static bool fill(struct draft *draft)
 {
     if (!preview_load(&draft->preview, draft->request->path, &draft->arena, draft->err))
         return false;
-    draft->variables.columns =
-        ARENA_ARRAY(&draft->arena, const struct preview_column *, draft->preview.column_count);
-    if (draft->arena.failed)
-        return FAIL_MEMORY(draft->err);
     if (!select_variables(draft))
         return false;
     for (int i = 0; i < draft->variables.count; i++)
@@ -383,32 +359,22 @@ static bool fill(struct draft *draft)
     return templates[draft->request->kind].draft(draft);
 }
 
-/* Columns can clash with the names that a template makes up. */
-static bool reads_back(const json_t *root, struct error *err)
-{
-    char *text = json_dumps(root, 0);
-    if (!text)
-        return FAIL_MEMORY(err);
-    struct problem *problem = problem_parse(text, strlen(text), "the new problem", err);
-    const bool ok = problem != NULL;
-    problem_delete(problem);
-    free(text);
-    return ok;
-}
-
 json_t *template_make(const struct template_request *request, struct error *err)
 {
     struct draft draft = {request, .unknowns = json_object(), .objectives = json_array(),
                           .constraints = json_array(), .err = err};
-    draft.root = json_pack("{ss si ss s[]}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION,
-                           "description", templates[request->kind].description, "variables");
+    json_auto_t *root = draft.root =
+        json_pack("{ss si ss s[]}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION,
+                  "description", templates[request->kind].description, "variables");
     const bool filled = fill(&draft);
     json_object_update_new(draft.root,
                            json_pack("{so so so}", "unknowns", draft.unknowns, "objectives",
                                      draft.objectives, "constraints", draft.constraints));
     arena_done(&draft.arena);
-    if (filled && reads_back(draft.root, err))
-        return draft.root;
-    json_decref(draft.root);
-    return NULL;
+    /* Columns can clash with the names that a template makes up, so it is read back. */
+    OWNED(free) char *text = filled ? checked(json_dumps(root, 0), err) : NULL;
+    OWNED(problem_delete)
+    struct problem *problem =
+        text ? problem_parse(text, strlen(text), "the new problem", err) : NULL;
+    return problem ? TAKE(root) : NULL;
 }

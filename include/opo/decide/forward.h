@@ -7,6 +7,7 @@ struct forward;
 
 struct forward *forward_new(const struct problem *problem, struct error *err);
 void forward_delete(struct forward *forward);
+OWNABLE(forward_delete, struct forward)
 
 struct forward_query {
     struct situation situation;

@@ -50,6 +50,7 @@ struct fit;
 struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
                     struct error *err);
 void fit_delete(struct fit *fit);
+OWNABLE(fit_delete, struct fit)
 const struct problem *fit_problem(const struct fit *fit);
 
 /* The loss, and in `nearest` (count, variables; may be NULL) each target's nearest optimum. */

@@ -18,7 +18,7 @@ struct observations {
     int group_count;
 };
 
-/* Zeroed rows, to be filled in memory. After a failure of either, there is nothing to free. */
+/* Zeroed rows, to be filled in memory. Call observations_done() also if either fails. */
 bool observations_init(struct observations *data, const struct problem *problem, int count,
                        struct error *err);
 

@@ -120,24 +120,20 @@ static bool fit_row(void *context, int index, double *fitted, double *extras, st
 static bool fit_table(struct iop_run *run, const struct observations *data, struct error *err)
 {
     const struct iop_options *options = run->options;
-    struct row_split split;
-    struct pool *pool = NULL;
-    bool ok = row_split_init(&split, data, &run->settings.shared, options->online, err) &&
-              (pool = pool_new(options->shared.threads, err)) &&
-              iop_estimate(run->problem, &split, &run->settings, pool, run->results, err);
-    if (ok && *options->shared.out) {
-        static const char *const extra_names[] = {"held_out"};
-        struct fitted_rows rows = {run, data, split.held_out, fit_new(run->problem, 1, NULL, err)};
-        const struct row_results results = {extra_names, options->holdout > 0, fit_row, &rows};
-        ok =
-            rows.fit && estimate_write_rows(run->problem, data, &results, options->shared.out, err);
-        fit_delete(rows.fit);
-    }
+    SCOPED(row_split_done) struct row_split split = {0};
+    OWNED(pool_delete) struct pool *pool = pool_new(options->shared.threads, err);
+    if (!pool || !row_split_init(&split, data, &run->settings.shared, options->online, err) ||
+        !iop_estimate(run->problem, &split, &run->settings, pool, run->results, err))
+        return false;
     for (int g = 0; run->stream && g < run->result_count; g++)
         run->results[g].estimate.loss = run->results[g].suffered;
-    pool_delete(pool);
-    row_split_done(&split);
-    return ok;
+    if (!*options->shared.out)
+        return true;
+    static const char *const extra_names[] = {"held_out"};
+    OWNED(fit_delete) struct fit *fit = fit_new(run->problem, 1, NULL, err);
+    struct fitted_rows rows = {run, data, split.held_out, fit};
+    const struct row_results results = {extra_names, options->holdout > 0, fit_row, &rows};
+    return fit && estimate_write_rows(run->problem, data, &results, options->shared.out, err);
 }
 
 static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struct error *err)
@@ -209,11 +205,9 @@ static bool run(const struct invocation *call, struct error *err)
     options.online |= call->operand_count > 1 && strcmp(call->operands[1], "-") == 0;
     if (!check_options(&options, call, err))
         return false;
-    struct inverse_inputs inputs;
-    const bool ok = inverse_inputs_init(&inputs, call, err) && check_problem(inputs.problem, err) &&
-                    estimate(&options, &inputs, call, err);
-    inverse_inputs_done(&inputs);
-    return ok;
+    SCOPED(inverse_inputs_done) struct inverse_inputs inputs = {0};
+    return inverse_inputs_init(&inputs, call, err) && check_problem(inputs.problem, err) &&
+           estimate(&options, &inputs, call, err);
 }
 
 const struct command iop_command = {

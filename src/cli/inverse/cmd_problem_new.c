@@ -45,7 +45,7 @@ static bool run(const struct invocation *call, struct error *err)
         return false;
     const struct template_request request = {options.template, call->operands[0], options.variables,
                                              options.prices,   options.budget,    options.returns};
-    json_t *problem = template_make(&request, err);
+    json_auto_t *problem = template_make(&request, err);
     bool ok = problem && (!*options.out || problem_save_document(problem, options.out, err));
     if (ok && call->json) {
         ok = output_json(json_incref(problem), err);
@@ -58,7 +58,6 @@ static bool run(const struct invocation *call, struct error *err)
     } else if (ok) {
         problem_put_document(problem, output_stream());
     }
-    json_decref(problem);
     return ok;
 }
 

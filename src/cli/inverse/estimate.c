@@ -46,10 +46,8 @@ bool estimate_check_output(const char *option, const char *path, const struct in
     }
     if (file_exists(path) && !estimate_can_reread(path) && !file_is_folder(path))
         return true;
-    struct file_writer trial = {0};
-    const bool writable = file_writer_open(&trial, FOLLOWED(path), err);
-    file_writer_abandon(&trial);
-    return writable;
+    SCOPED(file_writer_abandon) struct file_writer trial = {0};
+    return file_writer_open(&trial, FOLLOWED(path), err);
 }
 
 bool estimate_check_outputs(const struct estimate_options *options, const struct invocation *call,
@@ -183,14 +181,21 @@ void estimate_put_fit(struct csv_writer *writer, const struct problem *problem,
     csv_put_real(writer, scaled_distance(observed, fitted, scales, n));
 }
 
-/* The original rows come from `source`, or from memory if that is NULL. */
-static bool put_rows(FILE *stream, struct csv_reader *source, const struct problem *problem,
-                     const struct observations *data, const struct row_results *results,
-                     double *fitted, struct error *err)
+bool estimate_write_rows(const struct problem *problem, const struct observations *data,
+                         const struct row_results *results, const char *path, struct error *err)
 {
     const int n = problem->variable_count, s = problem->signal_count;
+    SCOPED(observation_reader_done) struct observation_reader reader = {0};
+    SCOPED(file_writer_abandon) struct file_writer file = {0};
+    OWNED(free) double *fitted = checked(calloc(n + results->extra_count, sizeof *fitted), err);
+    const bool reread = data->lines && estimate_can_reread(data->source);
+    if (!fitted ||
+        (reread && !observation_reader_init(&reader, problem, data->source, true, err)) ||
+        !file_writer_open(&file, FOLLOWED(path), err))
+        return false;
+    struct csv_reader *source = reader.csv; /* NULL for rows in memory */
     struct csv_writer writer =
-        source ? csv_writer_like(stream, source) : (struct csv_writer){.stream = stream};
+        source ? csv_writer_like(file.stream, source) : (struct csv_writer){.stream = file.stream};
     if (source) {
         csv_put_header(&writer, source);
     } else {
@@ -217,23 +222,5 @@ static bool put_rows(FILE *stream, struct csv_reader *source, const struct probl
         estimate_put_reals(&writer, fitted + n, results->extra_count);
         csv_end_row(&writer);
     }
-    return true;
-}
-
-bool estimate_write_rows(const struct problem *problem, const struct observations *data,
-                         const struct row_results *results, const char *path, struct error *err)
-{
-    struct observation_reader reader = {0};
-    if (data->lines && estimate_can_reread(data->source) &&
-        !observation_reader_init(&reader, problem, data->source, true, err))
-        return false;
-    double *fitted =
-        ARENA_ARRAY(&reader.arena, double, problem->variable_count + results->extra_count);
-    struct file_writer file = {0};
-    const bool ok = (fitted || FAIL_MEMORY(err)) && file_writer_open(&file, FOLLOWED(path), err) &&
-                    put_rows(file.stream, reader.csv, problem, data, results, fitted, err) &&
-                    file_writer_commit(&file, FILE_DURABLE, err);
-    file_writer_abandon(&file);
-    observation_reader_done(&reader);
-    return ok;
+    return file_writer_commit(&file, FILE_DURABLE, err);
 }

@@ -1,7 +1,5 @@
 /* The online estimate in constant memory. A file is read twice, the second time for the loss at
  * the final unknowns; a pipe is read once. */
-#include <stdlib.h>
-
 #include "../output.h"
 #include "iop.h"
 #include "opo/base/macros.h"
@@ -23,6 +21,15 @@ struct row_stream {
     struct csv_writer out; /* without a stream while nothing is to be written */
     int line;
 };
+
+static void row_stream_done(struct row_stream *stream)
+{
+    file_writer_abandon(&stream->file);
+    observation_reader_done(&stream->reader);
+    observations_done(&stream->kept);
+    free(stream->state);
+    fit_delete(stream->fit);
+}
 
 static struct fit_goal current_row(struct row_stream *stream)
 {
@@ -113,34 +120,24 @@ static bool measure(struct row_stream *stream, struct estimate *result, struct e
     return status == CSV_END;
 }
 
-static bool estimate(struct row_stream *stream, struct error *err)
-{
-    struct iop_run *run = stream->run;
-    struct iop_result *result = run->results;
-    if ((run->stream && !open_out(stream, err)) || !learn(stream, err))
-        return false;
-    const struct fit_goal kept = fit_goal_of(&stream->kept);
-    if (!iop_conclude(stream->fit, stream->state, &kept, &run->settings, result, err))
-        return false;
-    result->estimate.loss = result->suffered;
-    return (run->stream || measure(stream, &result->estimate, err)) &&
-           (!stream->out.stream || file_writer_commit(&stream->file, FILE_DURABLE, err));
-}
-
 bool iop_fit_stream(struct iop_run *run, const char *path, struct error *err)
 {
     const struct problem *problem = run->problem;
-    struct row_stream stream = {run, path, .rng = rng_from((uint64_t)run->options->shared.seed)};
-    stream.fitted = ARENA_ARRAY(&run->arena, double, problem->variable_count);
-    stream.fit = fit_new(problem, KEPT_ROWS, NULL, err);
-    stream.state = online_state_new(problem, err);
-    const bool ok =
-        stream.fit && stream.state && observations_init(&stream.kept, problem, KEPT_ROWS, err) &&
-        observation_reader_init(&stream.reader, problem, path, true, err) && estimate(&stream, err);
-    file_writer_abandon(&stream.file);
-    observation_reader_done(&stream.reader);
-    observations_done(&stream.kept);
-    free(stream.state);
-    fit_delete(stream.fit);
-    return ok;
+    struct iop_result *result = run->results;
+    SCOPED(row_stream_done)
+    struct row_stream stream = {run, path, .rng = rng_from(run->settings.shared.seed)};
+    if (!(stream.fitted =
+              checked(ARENA_ARRAY(&run->arena, double, problem->variable_count), err)) ||
+        !(stream.fit = fit_new(problem, KEPT_ROWS, NULL, err)) ||
+        !(stream.state = online_state_new(problem, err)) ||
+        !observations_init(&stream.kept, problem, KEPT_ROWS, err) ||
+        !observation_reader_init(&stream.reader, problem, path, true, err) ||
+        (run->stream && !open_out(&stream, err)) || !learn(&stream, err))
+        return false;
+    const struct fit_goal kept = fit_goal_of(&stream.kept);
+    if (!iop_conclude(stream.fit, stream.state, &kept, &run->settings, result, err))
+        return false;
+    result->estimate.loss = result->suffered;
+    return (run->stream || measure(&stream, &result->estimate, err)) &&
+           (!stream.out.stream || file_writer_commit(&stream.file, FILE_DURABLE, err));
 }

@@ -32,8 +32,11 @@ static void mark_varying(struct forward *forward, const struct slot *slots, int 
             forward->varying[slots[s].objective] = true;
 }
 
-static bool set_up(struct forward *forward, const struct problem *problem)
+struct forward *forward_new(const struct problem *problem, struct error *err)
 {
+    OWNED(forward_delete) struct forward *forward = checked(calloc(1, sizeof *forward), err);
+    if (!forward)
+        return NULL;
     const int n = problem->variable_count, p = problem->unknown_count;
     const int most_rows = problem->constraint_count + (FORWARD_LEVELS - 1) * n;
     struct arena *arena = &forward->arena;
@@ -52,7 +55,7 @@ static bool set_up(struct forward *forward, const struct problem *problem)
     forward->jacobian = ARENA_ARRAY(arena, double, p *n);
     const double *zeros = ARENA_ARRAY(arena, double, p + problem->signal_count);
     if (arena->failed)
-        return false;
+        return checked(NULL, err);
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
         forward->unknown_ends[slot->row] += (slot->kind == SLOT_LOWER) - (slot->kind == SLOT_UPPER);
@@ -60,17 +63,7 @@ static bool set_up(struct forward *forward, const struct problem *problem)
     mark_varying(forward, problem->unknown_slots, problem->unknown_slot_count);
     mark_varying(forward, problem->signal_slots, problem->signal_slot_count);
     forward->concave = find_concave(forward, false, (struct situation){zeros, zeros, NULL});
-    return true;
-}
-
-struct forward *forward_new(const struct problem *problem, struct error *err)
-{
-    struct forward *forward = calloc(1, sizeof *forward);
-    if (forward && set_up(forward, problem))
-        return forward;
-    forward_delete(forward);
-    FAIL_MEMORY(err);
-    return NULL;
+    return TAKE(forward);
 }
 
 void forward_delete(struct forward *forward)

@@ -1,9 +1,6 @@
 /* Turning a problem into programs. */
 #include "opo/decide/problem.h"
 
-#include <jansson.h>
-#include <stdlib.h>
-
 #include "opo/solve/dense.h"
 
 void problem_delete(struct problem *problem)

@@ -1,12 +1,9 @@
 #include "problem_entries.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/solve/milp.h"
-
-enum { NO_SYMBOL = -1 };
 
 size_t reader_enter_key(struct reader *reader, const char *key)
 {
@@ -31,7 +28,7 @@ bool reader_leave(struct reader *reader, size_t length)
 static int index_in(const json_t *names, const char *name)
 {
     const json_t *index = json_object_get(names, name);
-    return index ? (int)json_integer_value(index) : NO_SYMBOL;
+    return index ? (int)json_integer_value(index) : -1;
 }
 
 bool reader_add_name(struct reader *reader, json_t *names, const char *name)
@@ -58,17 +55,6 @@ bool reader_check_keys(struct reader *reader, json_t *object, const char *known)
             return FAIL(reader->err, "unknown key '%s'; the keys here are:%.*s", key,
                         (int)strlen(known) - 1, known);
     }
-    return true;
-}
-
-bool reader_check_list(struct reader *reader, const json_t *list, int least, int most)
-{
-    if (!json_is_array(list))
-        return FAIL(reader->err, list ? "expected a list, [...]" : "missing");
-    if (json_array_size(list) < (size_t)least)
-        return FAIL(reader->err, "the list is empty");
-    if (json_array_size(list) > (size_t)most)
-        return FAIL(reader->err, "%zu entries; the limit is %d", json_array_size(list), most);
     return true;
 }
 
@@ -185,9 +171,9 @@ static bool read_matrix_row(struct reader *reader, json_t *value, int variable, 
 static bool check_symmetry(struct reader *reader, const double *matrix, int first)
 {
     const int n = reader->problem->variable_count;
-    int *symbols = calloc((size_t)n * n, sizeof *symbols);
+    OWNED(free) int *symbols = checked(calloc((size_t)n * n, sizeof *symbols), reader->err);
     if (!symbols)
-        return FAIL_MEMORY(reader->err);
+        return false;
     for (int s = first; s < reader->slot_count; s++)
         symbols[reader->slots[s].row * n + reader->slots[s].column] = reader->slots[s].symbol + 1;
     int row, col;
@@ -197,7 +183,6 @@ static bool check_symmetry(struct reader *reader, const double *matrix, int firs
         col = reader->slots[s].column;
         ok = symbols[row * n + col] == symbols[col * n + row];
     }
-    free(symbols);
     const char **names = reader->problem->variables;
     return ok || FAIL(reader->err, "not symmetric: the entries for %s, %s and for %s, %s differ",
                       names[col], names[row], names[row], names[col]);

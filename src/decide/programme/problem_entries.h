@@ -26,7 +26,6 @@ bool reader_add_name(struct reader *reader, json_t *names, const char *name);
 
 /* `known` lists the keys, each between spaces. */
 bool reader_check_keys(struct reader *reader, json_t *object, const char *known);
-bool reader_check_list(struct reader *reader, const json_t *list, int least, int most);
 bool reader_number(struct reader *reader, const json_t *value, double *number);
 bool reader_entry(struct reader *reader, const json_t *value, struct slot slot, double *entry);
 

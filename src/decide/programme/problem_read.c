@@ -1,33 +1,31 @@
 /* Problem files, checked strictly. */
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "opo/io/json.h"
 #include "opo/solve/dense.h"
 #include "problem_entries.h"
 
-static bool read_variables(struct reader *reader, const json_t *list)
+/* Reads each element of the document's list of that key. */
+static bool read_list(struct reader *reader, const char *key,
+                      bool (*read)(struct reader *, json_t *, int))
 {
-    struct problem *problem = reader->problem;
-    const size_t top = reader_enter_key(reader, "variables");
-    if (!reader_check_list(reader, list, 1, PROBLEM_MAX_VARIABLES))
-        return false;
-    problem->variable_count = (int)json_array_size(list);
-    problem->variables = ARENA_ARRAY(&problem->arena, const char *, problem->variable_count);
-    if (!problem->variables)
-        return FAIL_MEMORY(reader->err);
-    for (int i = 0; i < problem->variable_count; i++) {
+    const json_t *list = json_object_get(reader->problem->document, key);
+    const size_t top = reader_enter_key(reader, key);
+    for (size_t i = 0; i < json_array_size(list); i++) {
         const size_t outer = reader_enter_index(reader, i);
-        problem->variables[i] = json_string_value(json_array_get(list, i));
-        if (!problem->variables[i])
-            return FAIL(reader->err, "expected a name in quotes");
-        if (!reader_add_name(reader, reader->variables, problem->variables[i]))
+        if (!read(reader, json_array_get(list, i), (int)i))
             return false;
         reader_leave(reader, outer);
     }
     return reader_leave(reader, top);
+}
+
+static bool read_variable(struct reader *reader, json_t *name, int index)
+{
+    reader->problem->variables[index] = json_string_value(name);
+    return json_is_string(name)
+               ? reader_add_name(reader, reader->variables, json_string_value(name))
+               : FAIL(reader->err, "expected a name in quotes");
 }
 
 static bool read_field(struct reader *reader, const json_t *object, const char *key, double *number)
@@ -97,9 +95,9 @@ static bool read_unknowns(struct reader *reader, json_t *object)
 static bool read_bounds(struct reader *reader, const char *key, enum slot_kind kind, double *bounds)
 {
     json_t *value = json_object_get(reader->problem->document, key);
-    const struct slot slot = {.kind = kind};
     const size_t top = reader_enter_key(reader, key);
-    return (!value || reader_bounds(reader, value, slot, bounds)) && reader_leave(reader, top);
+    return (!value || reader_bounds(reader, value, (struct slot){.kind = kind}, bounds)) &&
+           reader_leave(reader, top);
 }
 
 /* An optional "name"; without one, PREFIX and the number. */
@@ -201,37 +199,30 @@ static bool read_constraint(struct reader *reader, json_t *object, int index)
            check_order(reader, problem->lower[row], problem->upper[row]);
 }
 
-static bool read_list(struct reader *reader, const char *key,
-                      bool (*read)(struct reader *, json_t *, int))
-{
-    const json_t *list = json_object_get(reader->problem->document, key);
-    const size_t top = reader_enter_key(reader, key);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const size_t outer = reader_enter_index(reader, i);
-        if (!read(reader, json_array_get(list, i), (int)i))
-            return false;
-        reader_leave(reader, outer);
-    }
-    return reader_leave(reader, top);
-}
-
 static bool count_list(struct reader *reader, const char *key, int least, int most, int *count)
 {
     const json_t *list = json_object_get(reader->problem->document, key);
     const size_t top = reader_enter_key(reader, key);
     *count = (int)json_array_size(list);
-    return ((!list && least == 0) || reader_check_list(reader, list, least, most)) &&
-           reader_leave(reader, top);
+    if (!json_is_array(list) && (list || least > 0))
+        return FAIL(reader->err, list ? "expected a list, [...]" : "missing");
+    if (*count < least)
+        return FAIL(reader->err, "the list is empty");
+    if (*count > most)
+        return FAIL(reader->err, "%d entries; the limit is %d", *count, most);
+    return reader_leave(reader, top);
 }
 
 static bool allocate(struct reader *reader)
 {
     struct problem *problem = reader->problem;
     struct arena *arena = &problem->arena;
-    if (!count_list(reader, "objectives", 1, PROBLEM_MAX_OBJECTIVES, &problem->objective_count) ||
+    if (!count_list(reader, "variables", 1, PROBLEM_MAX_VARIABLES, &problem->variable_count) ||
+        !count_list(reader, "objectives", 1, PROBLEM_MAX_OBJECTIVES, &problem->objective_count) ||
         !count_list(reader, "constraints", 0, PROBLEM_MAX_CONSTRAINTS, &problem->constraint_count))
         return false;
     const int n = problem->variable_count, m = problem->constraint_count;
+    problem->variables = ARENA_ARRAY(arena, const char *, n);
     problem->objectives = ARENA_ARRAY(arena, struct objective, problem->objective_count);
     problem->constraints = ARENA_ARRAY(arena, const char *, m);
     problem->signals = ARENA_ARRAY(arena, const char *, PROBLEM_MAX_SIGNALS);
@@ -307,58 +298,41 @@ static bool read_problem(struct reader *reader)
     return reader_check_keys(reader, root,
                              " variables lower upper unknowns objectives constraints"
                              " name description format version ") &&
-           read_variables(reader, json_object_get(root, "variables")) &&
-           read_unknowns(reader, json_object_get(root, "unknowns")) && allocate(reader) &&
+           allocate(reader) && read_list(reader, "variables", read_variable) &&
+           read_unknowns(reader, json_object_get(root, "unknowns")) &&
            read_bounds(reader, "lower", SLOT_LOWER, problem->lower) &&
            read_bounds(reader, "upper", SLOT_UPPER, problem->upper) &&
            read_list(reader, "objectives", read_objective) &&
            read_list(reader, "constraints", read_constraint) && sort_slots(reader);
 }
 
-/* A file written by hand may leave out its format, its version or both. */
-static bool check_version(const json_t *root, const char *name, struct error *err)
-{
-    json_t *format = json_object_get(root, "format"), *version = json_object_get(root, "version");
-    json_t *stamp =
-        json_pack("{so so}", "format", format ? json_incref(format) : json_string(PROBLEM_FORMAT),
-                  "version", version ? json_incref(version) : json_integer(1));
-    const bool ok = json_check_format(stamp, name, PROBLEM_FORMAT, PROBLEM_VERSION, err);
-    json_decref(stamp);
-    return ok;
-}
-
-/* Takes over the document. */
+/* Takes over the document, which is NULL if it could not be read. */
 static struct problem *problem_from_json(json_t *document, const char *name, struct error *err)
 {
-    struct problem *problem = calloc(1, sizeof *problem);
-    if (!problem) {
-        json_decref(document);
-        FAIL_MEMORY(err);
+    json_auto_t *root = document, *variables = json_object(), *symbols = json_object();
+    /* A file written by hand may leave out its format, its version or both. */
+    json_auto_t *stamp = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", 1);
+    json_object_update_existing(stamp, root);
+    if (!root || !json_check_format(stamp, name, PROBLEM_FORMAT, PROBLEM_VERSION, err))
         return NULL;
-    }
-    problem->document = document;
+    OWNED(problem_delete) struct problem *problem = checked(calloc(1, sizeof *problem), err);
+    if (!problem)
+        return NULL;
+    problem->document = TAKE(root);
     problem->source = arena_copy_text(&problem->arena, name);
-    struct reader reader = {problem, json_object(), json_object(), .err = err};
-    const bool ok = check_version(document, name, err) &&
-                    (read_problem(&reader) ||
-                     FAIL_AT(err, "%s%s%s", name, *reader.place ? ": " : "", reader.place));
-    json_decref(reader.variables);
-    json_decref(reader.symbols);
+    struct reader reader = {problem, variables, symbols, .err = err};
+    const bool ok = read_problem(&reader) ||
+                    FAIL_AT(err, "%s%s%s", name, *reader.place ? ": " : "", reader.place);
     free(reader.slots);
-    if (ok)
-        return problem;
-    problem_delete(problem);
-    return NULL;
+    return ok ? TAKE(problem) : NULL;
 }
 
 struct problem *problem_load(const char *path, struct error *err)
 {
-    json_t *document = json_file_load(path, err);
-    return document ? problem_from_json(document, path, err) : NULL;
+    return problem_from_json(json_file_load(path, err), path, err);
 }
 
 struct problem *problem_parse(const char *text, size_t size, const char *name, struct error *err)
 {
-    json_t *document = json_text_load(text, size, name, err);
-    return document ? problem_from_json(document, name, err) : NULL;
+    return problem_from_json(json_text_load(text, size, name, err), name, err);
 }

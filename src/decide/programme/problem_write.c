@@ -1,6 +1,4 @@
 /* Problem files as people edit them: each vector on one line, and no digits of rounding error. */
-#include <jansson.h>
-
 #include "opo/decide/problem.h"
 #include "opo/io/file.h"
 
@@ -34,9 +32,8 @@ static void put_value(json_t *value, int depth, FILE *stream)
     for (size_t i = 0; i < count; i++, at = json_object_iter_next(value, at)) {
         fprintf(stream, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
         if (object) {
-            json_t *key = json_string(json_object_iter_key(at));
+            json_auto_t *key = json_string(json_object_iter_key(at));
             json_dumpf(key, stream, JSON_ENCODE_ANY);
-            json_decref(key);
             fputs(": ", stream);
         }
         put_value(object ? json_object_iter_value(at) : json_array_get(value, i), depth + 1,
@@ -63,14 +60,12 @@ bool problem_save_document(json_t *document, const char *path, struct error *err
 bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
                          struct error *err)
 {
-    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
+    json_auto_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
     bool ok = json_object_update_new(root, json_deep_copy(problem->document)) == 0;
     for (int k = 0; ok && k < problem->unknown_count; k++) {
         json_t *entry =
             json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name);
         ok = json_object_set_new(entry, "value", json_real(unknowns[k])) == 0;
     }
-    ok = ok ? problem_save_document(root, path, err) : FAIL_MEMORY(err);
-    json_decref(root);
-    return ok;
+    return ok ? problem_save_document(root, path, err) : FAIL_MEMORY(err);
 }

@@ -1,7 +1,6 @@
 #include "opo/inverse/assess.h"
 
 #include <lapacke.h>
-#include <stdlib.h>
 
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
@@ -110,7 +109,7 @@ bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double 
     assess_bounds(problem, unknowns, verdicts);
     if (p == 0 || isinf(loss))
         return true;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct assessment job = {fit, goal, problem->unknowns, p, .unknowns = unknowns};
     job.vectors = ARENA_ARRAY(&arena, double, p *p);
     job.values = ARENA_ARRAY(&arena, double, p);
@@ -119,6 +118,5 @@ bool assess_unknowns(struct fit *fit, const struct fit_goal *goal, const double 
     const bool ok = arena.failed ? FAIL_MEMORY(err) : decompose(&job, err);
     if (ok)
         judge(&job, loss / problem->variable_count / observations, verdicts);
-    arena_done(&arena);
     return ok;
 }

@@ -2,7 +2,6 @@
  *
  *     θ = argmin 1/N Σ l(yᵢ, uᵢ, θ). */
 #include <math.h>
-#include <stdlib.h>
 
 #include "opo/base/macros.h"
 #include "opo/inverse/estimate.h"
@@ -38,11 +37,9 @@ size_t batch_state_size(const struct problem *problem)
 
 struct batch_state *batch_state_new(const struct problem *problem, struct error *err)
 {
-    struct batch_state *state = calloc(1, batch_state_size(problem));
-    if (!state) {
-        FAIL_MEMORY(err);
+    struct batch_state *state = checked(calloc(1, batch_state_size(problem)), err);
+    if (!state)
         return NULL;
-    }
     state->result.loss = state->result.value = NAN;
     problem_start(problem, state->unknowns);
     return state;

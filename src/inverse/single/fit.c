@@ -1,9 +1,6 @@
 /* The loss of a fit and its local model. */
-#include <stdlib.h>
 
 #include "fit_state.h"
-#include "opo/base/macros.h"
-#include "opo/solve/dense.h"
 
 enum { TARGETS_PER_SHARD = 32 };
 
@@ -36,9 +33,13 @@ static struct loss_model new_model(int p, struct arena *arena)
     return (struct loss_model){0, ARENA_ARRAY(arena, double, p), ARENA_ARRAY(arena, double, p *p)};
 }
 
-static bool set_up(struct fit *fit, int capacity, struct error *err)
+struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
+                    struct error *err)
 {
-    const struct problem *problem = fit->problem;
+    OWNED(fit_delete) struct fit *fit = checked(calloc(1, sizeof *fit), err);
+    if (!fit)
+        return NULL;
+    *fit = (struct fit){.problem = problem, .pool = shard_count(capacity) > 1 ? pool : NULL};
     const int n = problem->variable_count, p = problem->unknown_count;
     struct arena *arena = &fit->arena;
     fit->forwards = ARENA_ARRAY(arena, struct forward *, pool_threads(fit->pool) + 1);
@@ -62,23 +63,9 @@ static bool set_up(struct fit *fit, int capacity, struct error *err)
         fit->weighted[t] = ARENA_ARRAY(arena, double, n);
         fit->forwards[t] = forward_new(problem, err);
         if (!fit->forwards[t])
-            return false;
+            return NULL;
     }
-    return !arena->failed;
-}
-
-struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
-                    struct error *err)
-{
-    struct fit *fit = calloc(1, sizeof *fit);
-    if (fit) {
-        *fit = (struct fit){.problem = problem, .pool = shard_count(capacity) > 1 ? pool : NULL};
-        if (set_up(fit, capacity, err))
-            return fit;
-    }
-    fit_delete(fit);
-    FAIL_MEMORY(err);
-    return NULL;
+    return arena->failed ? checked(NULL, err) : TAKE(fit);
 }
 
 void fit_delete(struct fit *fit)
@@ -87,7 +74,7 @@ void fit_delete(struct fit *fit)
         return;
     for (int t = 0; fit->forwards && fit->forwards[t]; t++)
         forward_delete(fit->forwards[t]);
-    exact_search_delete(fit->exact);
+    arena_done(&fit->exact_arena);
     arena_done(&fit->arena);
     free(fit);
 }

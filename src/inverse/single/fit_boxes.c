@@ -6,7 +6,6 @@
  * Within a box each target may choose its own unknowns, at a price: the slope of its loss at the
  * centre. The prices cancel where the loss is stationary, so the bound is tight to second order. */
 #include "fit_state.h"
-#include "opo/solve/dense.h"
 
 /* Relative: what counts as no better than the best, and the narrowest box. */
 static const double GAP = 1e-6, NARROWEST = 1e-10;

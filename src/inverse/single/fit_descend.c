@@ -5,8 +5,6 @@
  * Within an active set a decision is smooth in the unknowns, and affine in those of linear terms
  * and right-hand sides, so one step is then exact. */
 #include "fit_state.h"
-#include "opo/base/macros.h"
-#include "opo/solve/dense.h"
 
 /* Gains below these shares of the value end a descent. */
 static const double FINE = 1e-9, ENOUGH_FOR_UPDATE = 1e-5;

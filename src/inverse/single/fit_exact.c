@@ -8,12 +8,8 @@
  *
  * That QP's variables are the unknowns, then each target's decision and row multipliers. The
  * multiplier of a bound is a row: what the gradient leaves over. */
-#include <stdlib.h>
 
 #include "fit_state.h"
-#include "opo/base/macros.h"
-#include "opo/decide/forward_state.h"
-#include "opo/solve/dense.h"
 
 /* Relative: what counts as complementary, and as no better than the best. */
 static const double COMPLEMENTARY = 1e-10, GAP = 1e-7;
@@ -33,7 +29,6 @@ struct exact_search {
     double constant;  /* the value, less the QP's objective */
     double *zeros;    /* (unknowns) */
     int *end_symbols; /* (constraints, 2): the unknown at the lower and the upper end, or -1 */
-    struct arena arena;
 
     struct fit *fit;
     const struct fit_goal *goal;
@@ -50,32 +45,29 @@ bool fit_can_be_exact(const struct problem *problem, int count)
            problem->unknown_count + count * each <= FIT_EXACT_MAX_VARIABLES;
 }
 
-void exact_search_delete(struct exact_search *search)
+/* The search lives in the fit's arena for exact searches. */
+bool fit_exact_reserve(struct fit *fit, int capacity)
 {
-    if (search)
-        arena_done(&search->arena);
-    free(search);
-}
-
-static struct exact_search *exact_search_new(const struct problem *problem, int capacity)
-{
-    struct exact_search *search = calloc(1, sizeof *search);
+    if (fit->exact && fit->exact->capacity >= capacity)
+        return true;
+    const struct problem *problem = fit->problem;
+    struct arena *arena = &fit->exact_arena;
+    arena_done(arena);
+    fit->exact = NULL;
+    struct exact_search *search = ARENA_ARRAY(arena, struct exact_search, 1);
     if (!search)
-        return NULL;
+        return false;
     const int each = problem->variable_count + problem->constraint_count;
     const int variables = problem->unknown_count + capacity * each;
     const int rows = capacity * (each + MIN(2 * each, problem->unknown_slot_count));
-    struct arena *arena = &search->arena;
-    search->capacity = capacity;
+    *search = (struct exact_search){capacity, .fit = fit};
     qp_init(&search->qp, variables, rows, arena);
     qp_solver_init(&search->solver, variables, rows, arena);
     search->pairs = ARENA_ARRAY(arena, struct pair, 2 * capacity * each);
     search->zeros = ARENA_ARRAY(arena, double, problem->unknown_count);
     search->end_symbols = ARENA_ARRAY(arena, int, 2 * each);
-    if (arena->failed) {
-        exact_search_delete(search);
-        return NULL;
-    }
+    if (arena->failed)
+        return false;
     for (int i = 0; i < 2 * each; i++)
         search->end_symbols[i] = -1;
     for (int s = 0; s < problem->unknown_slot_count; s++) {
@@ -83,7 +75,8 @@ static struct exact_search *exact_search_new(const struct problem *problem, int 
         if (slot->kind == SLOT_LOWER || slot->kind == SLOT_UPPER)
             search->end_symbols[2 * slot->row + (slot->kind == SLOT_UPPER)] = slot->symbol;
     }
-    return search;
+    fit->exact = search;
+    return true;
 }
 
 /* Gives the constraint of a new, empty and unbounded row. */
@@ -287,17 +280,6 @@ static void explore(struct exact_search *search, enum qp_status status, double p
             search->best.value = bound;
     }
     search->unsettled = MIN(search->unsettled, bound + GAP * fabs(bound));
-}
-
-bool fit_exact_reserve(struct fit *fit, int targets)
-{
-    if (!fit->exact || fit->exact->capacity < targets) {
-        exact_search_delete(fit->exact);
-        fit->exact = exact_search_new(fit->problem, targets);
-    }
-    if (fit->exact)
-        fit->exact->fit = fit;
-    return fit->exact != NULL;
 }
 
 static void search_from_root(struct exact_search *search, long nodes)

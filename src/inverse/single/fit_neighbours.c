@@ -3,9 +3,6 @@
  * each wall is priced directly: the proximal cost of reaching it, against the loss saved behind it.
  */
 #include "fit_state.h"
-#include "opo/base/macros.h"
-#include "opo/decide/forward_state.h"
-#include "opo/solve/dense.h"
 
 struct wall_pricing {
     struct fit *fit;

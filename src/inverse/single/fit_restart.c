@@ -5,9 +5,6 @@
  * They leave the flat pieces of the loss, where a descent has no slope to follow: the vertices of a
  * linear program, and constraints that do not bind. */
 #include "fit_state.h"
-#include "opo/base/macros.h"
-#include "opo/decide/forward_state.h"
-#include "opo/solve/dense.h"
 
 enum { SAMPLE = 250, ITERATIONS_PER_PULL = 8, ITERATIONS_PER_ATTEMPT = 30 };
 

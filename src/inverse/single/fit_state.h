@@ -1,8 +1,10 @@
 /* What the searches of a fit share. */
 #pragma once
 
-#include "opo/decide/forward.h"
+#include "opo/base/macros.h"
+#include "opo/decide/forward_state.h"
 #include "opo/inverse/fit.h"
+#include "opo/solve/dense.h"
 
 enum { FIT_MAX_SHARDS = 16, FIT_NEIGHBOURS = 4 };
 
@@ -40,7 +42,7 @@ struct fit {
     double *mean;         /* (variables) of the targets */
     const double *anchor; /* what a pull draws decisions to; NULL for their own targets */
     struct exact_search *exact;
-    struct arena arena;
+    struct arena arena, exact_arena;
 };
 
 /* Forgets the active sets of earlier calls, so that they cannot affect this one. */
@@ -104,4 +106,3 @@ double fit_exact_bound(struct fit *fit, const struct fit_goal *row, const struct
                        double known);
 
 void fit_clamp(const struct problem *problem, double *unknowns);
-void exact_search_delete(struct exact_search *search);

@@ -42,39 +42,35 @@ static struct batch_state *run_batch(struct fit *fit, const struct iop_settings 
                                      const struct fit_goal *rows, const double *start,
                                      struct error *err)
 {
-    struct batch_state *state = batch_state_new(fit_problem(fit), err);
+    OWNED(free) struct batch_state *state = batch_state_new(fit_problem(fit), err);
     if (state && start)
         dense_copy(state->unknowns, start, fit_problem(fit)->unknown_count);
     while (state && state->next != BATCH_DONE) {
         show(&settings->shared.callbacks, (double)state->attempt / (settings->batch.restarts + 1),
              batch_stages[state->next].name);
-        if (!batch_advance(state, fit, &settings->batch, rows, err)) {
-            free(state);
+        if (!batch_advance(state, fit, &settings->batch, rows, err))
             return NULL;
-        }
     }
-    return state;
+    return TAKE(state);
 }
 
 /* With masses, which make it a resample, each row comes that many times. free() the state. */
 static struct online_state *run_online(struct fit *fit, const struct iop_settings *settings,
                                        const struct fit_goal *rows, struct error *err)
 {
-    struct online_state *state = online_state_new(fit_problem(fit), err);
+    OWNED(free) struct online_state *state = online_state_new(fit_problem(fit), err);
     for (int i = 0; state && i < rows->count; i++) {
         const struct fit_goal row = fit_goal_row(fit_problem(fit), rows, i);
         for (int times = rows->masses ? (int)rows->masses[i] : 1; times > 0; times--) {
-            if (!online_round(state, fit, &settings->rounds, &row, err)) {
-                free(state);
+            if (!online_round(state, fit, &settings->rounds, &row, err))
                 return NULL;
-            }
         }
         if (!rows->masses && settings->watcher)
             settings->watcher(settings->context, state);
         if (!rows->masses && i % ROUNDS_PER_PROGRESS == 0)
             show(&settings->shared.callbacks, (double)i / rows->count, "learn");
     }
-    return state;
+    return TAKE(state);
 }
 
 static double loss_of(void *context, const struct fit_goal *rows, const double *unknowns,
@@ -93,12 +89,10 @@ static bool refit(void *context, const struct fit_goal *rows, struct rng rng, do
                   unknowns);
         return true;
     }
-    struct online_state *state = run_online(fitter->fit, settings, rows, err);
-    const bool ok = state != NULL;
-    if (ok)
+    OWNED(free) struct online_state *state = run_online(fitter->fit, settings, rows, err);
+    if (state)
         dense_copy(unknowns, state->values, fit_problem(fitter->fit)->unknown_count);
-    free(state);
-    return ok;
+    return state != NULL;
 }
 
 static bool judge(struct fit *fit, struct fit_goal rows, struct iop_result *result,
@@ -129,16 +123,14 @@ static bool estimate_online(struct fit *fit, const struct iop_settings *settings
                             const struct fit_goal *rows, struct iop_result *result,
                             struct error *err)
 {
-    struct online_state *state = run_online(fit, settings, rows, err);
-    struct batch_state *best = NULL;
+    OWNED(free) struct online_state *state = run_online(fit, settings, rows, err);
+    OWNED(free) struct batch_state *best = NULL;
     const bool ok =
         state && iop_conclude(fit, state, rows, settings, result, err) &&
         (!settings->regret || (best = run_batch(fit, settings, rows, state->values, err)));
     if (best)
         result->regret =
             (result->suffered - best->result.loss) * (double)(state->round - state->unsolved);
-    free(best);
-    free(state);
     return ok;
 }
 
@@ -146,14 +138,13 @@ static bool estimate_batch(struct fit *fit, const struct iop_settings *settings,
                            const struct fit_goal *rows, struct iop_result *result,
                            struct error *err)
 {
-    struct batch_state *state = run_batch(fit, settings, rows, NULL, err);
+    OWNED(free) struct batch_state *state = run_batch(fit, settings, rows, NULL, err);
     if (!state)
         return false;
     dense_copy(result->estimate.unknowns, state->unknowns, fit_problem(fit)->unknown_count);
     result->estimate.rows = rows->count;
     result->estimate.loss = state->result.loss;
     result->global = state->result.global;
-    free(state);
     return judge(fit, *rows, result, err);
 }
 
@@ -181,9 +172,10 @@ bool iop_estimate(const struct problem *problem, const struct row_split *split,
 {
     struct pool *outer = split->group_count > 1 ? pool : NULL;
     const int threads = pool_threads(outer);
-    struct group_fitter *fitters = calloc((size_t)threads, sizeof *fitters);
+    OWNED(free)
+    struct group_fitter *fitters = checked(calloc((size_t)threads, sizeof *fitters), err);
     if (!fitters)
-        return FAIL_MEMORY(err);
+        return false;
     bool ok = true;
     for (int t = 0; ok && t < threads; t++) {
         fitters[t] =
@@ -201,12 +193,10 @@ bool iop_estimate(const struct problem *problem, const struct row_split *split,
         first = fitters[t].failed_group < first->failed_group ? &fitters[t] : first;
         fit_delete(fitters[t].fit);
     }
-    if (ok && first->failed_group < split->group_count) {
+    const bool failed = ok && first->failed_group < split->group_count;
+    if (failed)
         *err = first->error;
-        ok = false;
-    }
-    free(fitters);
-    return ok;
+    return ok && !failed;
 }
 
 struct iop_result iop_total(const struct iop_result *results, int count)

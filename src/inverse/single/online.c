@@ -4,8 +4,6 @@
  *
  * online_update.c solves that update, and chooses C if the user does not. */
 #include "online_update.h"
-#include "opo/base/macros.h"
-#include "opo/solve/dense.h"
 
 const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
     {"receive", "A new signal and the decision made under it arrive.", "(uₜ, yₜ)"},
@@ -22,11 +20,9 @@ size_t online_state_size(const struct problem *problem)
 
 struct online_state *online_state_new(const struct problem *problem, struct error *err)
 {
-    struct online_state *state = calloc(1, online_state_size(problem));
-    if (!state) {
-        FAIL_MEMORY(err);
+    struct online_state *state = checked(calloc(1, online_state_size(problem)), err);
+    if (!state)
         return NULL;
-    }
     problem_start(problem, state->values);
     for (int k = 0; k < problem->unknown_count; k++)
         state->values[online_place(problem, ONLINE_UNITS) + k] = 1;

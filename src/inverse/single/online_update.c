@@ -1,7 +1,5 @@
 #include "online_update.h"
 
-#include "opo/solve/dense.h"
-
 /* Tried in rounds 1, 2, 4, 8, ..., to leave a start at which several unknowns must move at once. */
 enum { MILESTONE_RESTARTS = 2 };
 
