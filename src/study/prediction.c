@@ -32,7 +32,6 @@ bool prediction_from_run(struct prediction *prediction, const struct saved_run *
                                       .problem = problem,
                                       .sensors = &problem->drawing,
                                       .row.seen = saved->policy.route->seen};
-    prediction->seen = prediction->row.seen;
     return take_limits(prediction, &saved->settings.acquire, arena, err);
 }
 
@@ -60,22 +59,7 @@ bool prediction_add_row(struct prediction *prediction, struct predictor *predict
     prediction->photos = photos;
     prediction->row.readings = readings;
     prediction->row.true_costs = costs;
-    if (!predictor_run(predictor, &prediction->row, arena, err))
-        return false;
-    const struct row_result *row = &prediction->row; /* the superseded fields */
-    uint8_t *paths = ARENA_ARRAY(arena, uint8_t, 2 * counts->costs);
-    for (int i = 0; paths && i < counts->costs; i++) {
-        paths[i] = row->decision[i] != 0;
-        paths[counts->costs + i] = row->best_decision[i] != 0;
-    }
-    prediction->map = index;
-    prediction->costs = row->costs;
-    prediction->true_costs = costs;
-    prediction->path = paths;
-    prediction->best_path = paths ? paths + counts->costs : NULL;
-    prediction->cost = row->objective;
-    prediction->best_cost = row->best_objective;
-    return paths || FAIL_MEMORY(err);
+    return predictor_run(predictor, &prediction->row, arena, err);
 }
 
 static struct series measured(const struct metric_row *rows, size_t count, bool loss,

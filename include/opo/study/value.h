@@ -44,8 +44,6 @@ struct value_curve {
     struct sensor_worth *worth;
 };
 
-#define range_curve value_curve
-
 struct value_request {
     struct settings settings; /* of a run, whose length is the unit of `budget` */
     double budget;
