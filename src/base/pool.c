@@ -1,10 +1,8 @@
 #include "opo/base/pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/blas.h"
@@ -109,11 +107,10 @@ int thread_start(pthread_t *handle, void *(*body)(void *), void *argument)
 struct pool *pool_new(int threads, struct error *err)
 {
     const int wanted = blas_admit(MIN(threads > 0 ? threads : usual_threads(), POOL_MAX_THREADS));
-    struct pool *pool = wanted > 0 ? calloc(1, sizeof *pool) : NULL;
+    OWNED(pool_delete) struct pool *pool = wanted > 0 ? calloc(1, sizeof *pool) : NULL;
     if (!pool) {
         blas_dismiss(wanted);
-        FAIL_MEMORY(err);
-        return NULL;
+        return FAIL_NULL(err, "out of memory");
     }
     pool->admitted = wanted;
     pthread_mutex_init(&pool->lock, NULL);
@@ -123,13 +120,10 @@ struct pool *pool_new(int threads, struct error *err)
         struct pool_thread *thread = &pool->threads[pool->thread_count];
         *thread = (struct pool_thread){.pool = pool, .number = pool->thread_count};
         const int failure = thread_start(&thread->handle, serve, thread);
-        if (failure) {
-            error_set(err, "cannot start %d threads: %s", wanted, strerror(failure));
-            pool_delete(pool);
-            return NULL;
-        }
+        if (failure)
+            return FAIL_NULL(err, "cannot start %d threads: %s", wanted, strerror(failure));
     }
-    return pool;
+    return TAKE(pool);
 }
 
 void pool_delete(struct pool *pool)

@@ -30,20 +30,17 @@ uint32_t text_next_character(const char **text)
     return code;
 }
 
-void text_make_printable(char *text)
+char *text_make_printable(char *text)
 {
-    const char *next = text;
-    while (*next) {
-        const char *start = next;
+    char *end = text;
+    for (const char *next = text, *start = text; *next; start = next) {
         const uint32_t code = text_next_character(&next);
-        if (code < ' ' || code == '?' || (code >= 0x7f && code < 0xa0)) {
-            *text++ = '?';
-        } else {
-            memmove(text, start, (size_t)(next - start));
-            text += next - start;
-        }
+        const bool control = code < ' ' || code == '?' || (code >= 0x7f && code < 0xa0);
+        const size_t length = control ? 1 : (size_t)(next - start);
+        end = (char *)memmove(end, control ? "?" : start, length) + length;
     }
-    *text = '\0';
+    *end = '\0';
+    return text;
 }
 
 int character_width(uint32_t code)

@@ -7,7 +7,6 @@
 #include "opo/train/run.h"
 #include "opo/ui/app.h"
 #include "output.h"
-#include "shell_word.h"
 #include "train/training_flags.h"
 
 struct screen_flags {

@@ -20,20 +20,19 @@ static bool bar_on_screen;
 FILE *output_stream(void)
 {
     static FILE *stream;
-    if (!stream && isatty(STDOUT_FILENO))
-        stream = file_terminal_stream(dup(STDOUT_FILENO));
+    if (!stream)
+        stream = file_guard_terminal(stdout);
     progress_clear();
-    return stream ? stream : stdout;
+    return stream;
 }
 
 bool output_json(json_t *value, struct error *err)
 {
-    char *text = value ? json_dumps(value, JSON_REAL_PRECISION(JSON_DIGITS)) : NULL;
+    OWNED(free) char *text = value ? json_dumps(value, JSON_REAL_PRECISION(JSON_DIGITS)) : NULL;
     json_decref(value);
     if (!text)
         return FAIL(err, "cannot put the result as JSON");
     fprintf(output_stream(), "%s\n", text);
-    free(text);
     return true;
 }
 
@@ -45,13 +44,8 @@ json_t *output_number(double value)
 json_t *output_text(const char *text)
 {
     json_t *string = json_string(text);
-    char *mended = string ? NULL : strdup(text);
-    if (mended) {
-        text_make_printable(mended);
-        string = json_string(mended);
-    }
-    free(mended);
-    return string;
+    OWNED(free) char *mended = string ? NULL : strdup(text);
+    return mended ? json_string(text_make_printable(mended)) : string;
 }
 
 PRINTF_LIKE(3, 0)
@@ -60,9 +54,8 @@ static void print_line(FILE *stream, const char *prefix, const char *format, va_
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         return;
-    text_make_printable(text);
     progress_clear();
-    fprintf(stream, "%s%s\n", prefix, text);
+    fprintf(stream, "%s%s\n", prefix, text_make_printable(text));
     free(text);
 }
 
@@ -108,8 +101,7 @@ void progress_show(struct progress *progress, double fraction, const char *forma
     }
     text_append(line, sizeof line, "  %s", detail);
     line[CLAMP((window.ws_col ? window.ws_col : 80) - 1, 0, (int)sizeof line - 1)] = '\0';
-    text_make_printable(line);
-    fprintf(stderr, "\r%s\033[K", line);
+    fprintf(stderr, "\r%s\033[K", text_make_printable(line));
     bar_on_screen = true;
 }
 
@@ -134,4 +126,15 @@ static void show_note(void *context, const char *text)
 struct progress_callbacks terminal_progress(struct progress *progress)
 {
     return (struct progress_callbacks){catch_interrupts(), show_progress, show_note, progress};
+}
+
+void shell_word_write(FILE *stream, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    const char *quote = !*word || word[strspn(word, plain)] ? "'" : "";
+    fputs(quote, stream);
+    for (; *word; word++)
+        fprintf(stream, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputs(quote, stream);
 }

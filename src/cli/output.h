@@ -26,6 +26,9 @@ void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 /* One line "opo: ..." on standard error. */
 void output_note(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* For a command that the user is to run: a shell reads the word back as it is. */
+void shell_word_write(FILE *stream, const char *word);
+
 /* A bar with the time left; it shows only on a terminal. Start from {0}. */
 struct progress {
     double started, first_fraction, drawn;

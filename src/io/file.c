@@ -1,12 +1,9 @@
 #include "opo/io/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,6 +13,12 @@
 #include "opo/base/macros.h"
 
 enum { MAX_LINKS = 40, LOCK_RETRY_MICROSECONDS = 20000 };
+
+void descriptor_done(const int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
 
 /* The length of the part up to and including the last slash. */
 static int folder_length(const char *path)
@@ -51,49 +54,30 @@ char *path_follow(char *followed, const char *path)
     return followed;
 }
 
-struct terminal_filter {
-    int descriptor;
-    bool after_lead; /* the last byte starts a C1 control in UTF-8, if the next is 0x80 to 0x9f */
-};
-
-static ssize_t write_to_terminal(void *cookie, const char *bytes, size_t size)
+/* In UTF-8 a C1 control is 0xc2 and then 0x80 to 0x9f; 0xbf in its place makes it ¿. */
+static ssize_t write_to_terminal(void *terminal, const char *bytes, size_t size)
 {
-    struct terminal_filter *filter = cookie;
-    unsigned char shown[BUFSIZ];
-    for (size_t done = 0, count; done < size; done += count) {
-        count = MIN(size - done, sizeof shown);
-        for (size_t i = 0; i < count; i++) {
-            const unsigned char byte = (unsigned char)bytes[done + i];
-            const bool c0 = (byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f;
-            const bool c1 = filter->after_lead && byte >= 0x80 && byte < 0xa0;
-            shown[i] = c0 ? '?' : c1 ? 0xbf : byte; /* the lead and 0xbf are ¿ */
-            filter->after_lead = byte == 0xc2;
-        }
-        if (write(filter->descriptor, shown, count) != (ssize_t)count)
-            return 0;
+    static _Thread_local unsigned char before;
+    for (size_t i = 0; i < size; before = (unsigned char)bytes[i++]) {
+        const unsigned char byte = (unsigned char)bytes[i];
+        const bool c0 = (byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f;
+        putc(c0 ? '?' : before == 0xc2 && byte >= 0x80 && byte < 0xa0 ? 0xbf : byte, terminal);
     }
-    return (ssize_t)size;
+    return fflush(terminal) == 0 ? (ssize_t)size : 0;
 }
 
-static int close_terminal(void *cookie)
+static int close_terminal(void *terminal)
 {
-    const int status = close(((struct terminal_filter *)cookie)->descriptor);
-    free(cookie);
-    return status;
+    return fclose(terminal);
 }
 
-FILE *file_terminal_stream(int descriptor)
+FILE *file_guard_terminal(FILE *stream)
 {
     const cookie_io_functions_t functions = {.write = write_to_terminal, .close = close_terminal};
-    struct terminal_filter *filter = calloc(1, sizeof *filter);
-    FILE *stream = filter ? fopencookie(filter, "w", functions) : NULL;
-    if (!stream) {
-        free(filter);
-        return NULL;
-    }
-    filter->descriptor = descriptor;
-    setvbuf(stream, NULL, _IOLBF, 0);
-    return stream; // NOLINT(clang-analyzer-unix.Malloc): the stream owns the filter
+    FILE *guarded = stream && isatty(fileno(stream)) ? fopencookie(stream, "w", functions) : NULL;
+    if (guarded)
+        setvbuf(guarded, NULL, _IOLBF, 0);
+    return guarded ? guarded : stream;
 }
 
 /* Standard output or error, if that is this file: renaming over it would undo a shell's >>. */
@@ -147,14 +131,10 @@ bool file_writer_open(struct file_writer *writer, const char *path, struct error
     *writer = (struct file_writer){0};
     snprintf(writer->path, PATH_SIZE, "%s", path);
     const int descriptor = open_destination(writer, path);
-    if (descriptor >= 0)
-        writer->stream =
-            isatty(descriptor) ? file_terminal_stream(descriptor) : fdopen(descriptor, "w");
-    if (writer->stream)
+    if (descriptor >= 0 && (writer->stream = file_guard_terminal(fdopen(descriptor, "w"))))
         return true;
     error_set(err, "%s: cannot write: %s", path, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
+    descriptor_done(&descriptor);
     file_writer_abandon(writer);
     return false;
 }
@@ -163,11 +143,9 @@ void file_sync_folder(const char *path)
 {
     char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
-    const int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) {
+    SCOPED(descriptor_done) int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0)
         fsync(descriptor);
-        close(descriptor);
-    }
 }
 
 bool file_writer_commit(struct file_writer *writer, enum file_sync sync, struct error *err)
@@ -292,8 +270,7 @@ int file_lock(const char *path, bool wait, const atomic_bool *cancel, struct err
         error_set(err, "interrupted");
     else
         error_set(err, "%.*s is in use by another opo", folder, path);
-    if (lock >= 0)
-        close(lock);
+    descriptor_done(&lock);
     return -1;
 }
 
@@ -305,18 +282,29 @@ bool folder_of_user(char *path, const char *variable, const char *fallback, cons
     return home && *home && path_join(path, home, "%s/opo/%s", fallback, name);
 }
 
+static int is_proper(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+struct listing folder_list(const char *path)
+{
+    struct listing listing = {0};
+    listing.count = scandir(path, &listing.entries, is_proper, alphasort);
+    return listing;
+}
+
+void listing_done(struct listing *listing)
+{
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
+}
+
 bool folder_is_empty(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return errno == ENOENT;
-    const struct dirent *entry;
-    do
-        entry = readdir(folder);
-    while (entry && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")));
-    const bool empty = !entry;
-    closedir(folder);
-    return empty;
+    SCOPED(listing_done) struct listing files = folder_list(path);
+    return files.count == 0 || (files.count < 0 && errno == ENOENT);
 }
 
 char *path_join(char *path, const char *folder, const char *name_format, ...)

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -24,64 +23,44 @@ struct file_mapping {
 static struct file_mapping *_Atomic mappings;
 static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool fail_system(const char *path, struct error *err)
+static void *fail_system(const char *path, struct error *err)
 {
-    return FAIL(err, "%s: %s", path, strerror(errno));
-}
-
-static int open_for_reading(const char *path, struct stat *status, struct error *err)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0 && fstat(descriptor, status) == 0)
-        return descriptor;
-    fail_system(path, err);
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
+    return FAIL_NULL(err, "%s: %s", path, strerror(errno));
 }
 
 static char *read_to_end(int descriptor, const struct stat *status, const char *path,
                          size_t max_size, size_t *size, struct error *err)
 {
     size_t used = 0, capacity = 0;
-    char *bytes = NULL;
+    OWNED(free) char *bytes = NULL;
     while (MAX(used, (size_t)status->st_size) <= max_size) {
         if (used == capacity) {
             capacity = MIN(MAX(2 * used + 4096, (size_t)status->st_size), max_size) + 1;
             char *larger = realloc(bytes, capacity);
             if (!larger)
-                goto failed;
+                return fail_system(path, err);
             bytes = larger;
         }
-        const ssize_t got = read(descriptor, bytes + used, capacity - used);
-        if (got < 0 && errno != EINTR)
-            goto failed;
+        const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, bytes + used, capacity - used));
+        if (got < 0)
+            return fail_system(path, err);
         if (got == 0) {
             bytes[used] = '\0';
             *size = used;
-            return bytes;
+            return TAKE(bytes);
         }
-        used += (size_t)MAX(got, 0);
+        used += (size_t)got;
     }
-    error_set(err, "%s: larger than the limit of %g MB", path, (double)max_size / (1 << 20));
-    free(bytes);
-    return NULL;
-failed:
-    fail_system(path, err);
-    free(bytes);
-    return NULL;
+    return FAIL_NULL(err, "%s: larger than the limit of %g MB", path, (double)max_size / (1 << 20));
 }
 
 char *file_read(const char *path, size_t max_size, size_t *size, struct error *err)
 {
     struct stat status;
-    size_t unwanted;
-    const int descriptor = open_for_reading(path, &status, err);
-    if (descriptor < 0)
-        return NULL;
-    char *bytes = read_to_end(descriptor, &status, path, max_size, size ? size : &unwanted, err);
-    close(descriptor);
-    return bytes;
+    SCOPED(descriptor_done) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return fail_system(path, err);
+    return read_to_end(descriptor, &status, path, max_size, size ? size : &(size_t){0}, err);
 }
 
 static bool map_file(struct file_map *map, int descriptor, const struct stat *status,
@@ -110,15 +89,14 @@ bool file_map_init(struct file_map *map, const char *path, struct error *err)
 {
     struct stat status;
     *map = (struct file_map){0};
-    const int descriptor = open_for_reading(path, &status, err);
-    if (descriptor < 0)
-        return false;
+    SCOPED(descriptor_done) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return fail_system(path, err);
     if (!S_ISREG(status.st_mode) || status.st_size == 0)
         map->bytes = map->owned =
             read_to_end(descriptor, &status, path, PIPE_MAX_BYTES, &map->size, err);
     else if (!map_file(map, descriptor, &status, path))
         fail_system(path, err);
-    close(descriptor);
     return map->bytes != NULL;
 }
 

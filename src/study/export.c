@@ -1,7 +1,5 @@
 #include "opo/study/export.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/io/csv.h"
@@ -16,11 +14,9 @@ static const char format_name[] = "opo export";
 static bool write_summary(const char *folder, json_t *facts, struct error *err)
 {
     char path[PATH_SIZE];
-    json_t *root = json_pack("{ss si}", "format", format_name, "version", 1);
+    json_auto_t *root = json_pack("{ss si}", "format", format_name, "version", 1);
     json_object_update_new(root, facts);
-    const bool ok = json_file_save(path_join(path, folder, SUMMARY_FILE), root, FILE_QUICK, err);
-    json_decref(root);
-    return ok;
+    return json_file_save(path_join(path, folder, SUMMARY_FILE), root, FILE_QUICK, err);
 }
 
 bool export_begin(const char *folder, struct error *err)
@@ -31,10 +27,8 @@ bool export_begin(const char *folder, struct error *err)
     if (!file_exists(path_join(path, folder, SUMMARY_FILE)))
         return FAIL(err, "%s is neither empty nor an earlier export: choose another folder",
                     folder);
-    json_t *root = json_file_load(path, err);
-    const bool ok = root && json_check_format(root, path, format_name, 1, err);
-    json_decref(root);
-    return ok;
+    json_auto_t *root = json_file_load(path, err);
+    return root && json_check_format(root, path, format_name, 1, err);
 }
 
 static bool write_grid(const char *folder, const char *name, enum tensor_type type,
@@ -127,33 +121,30 @@ bool export_numbers(const struct prediction *prediction, const struct learning_c
     return write_summary(folder, facts, err);
 }
 
-static int is_array(const struct dirent *entry)
-{
-    return path_has_extension(entry->d_name, ".npy");
-}
-
 /* Layers that this model lacks would stay, and pass for its own. */
 static bool check_layers(const char *folder, const struct tensor_place *places, int count,
                          struct error *err)
 {
     char path[PATH_SIZE];
-    struct dirent **entries = NULL;
-    int others = scandir(folder, &entries, is_array, NULL);
-    for (int i = 0; i < others; i++)
-        free(entries[i]);
-    free(entries);
+    SCOPED(listing_done) struct listing files = folder_list(folder);
+    int others = 0;
+    for (int i = 0; i < files.count; i++)
+        others += path_has_extension(files.entries[i]->d_name, ".npy");
     for (int i = 0; i < count; i++)
         others -= file_exists(path_join(path, folder, "%s.npy", places[i].name));
     return others <= 0 ||
            FAIL(err, "%s holds another model's layers: choose another folder", folder);
 }
 
-static bool write_layers(const struct model *model, const float *weights, const char *folder,
-                         struct error *err)
+bool export_weights(const struct saved_run *saved, const char *folder, struct error *err)
 {
+    OWNED(predictor_delete) struct predictor *predictor = saved_run_predictor(saved, NULL, err);
+    if (!predictor)
+        return false;
+    const float *weights = saved->policy.weights;
     char path[PATH_SIZE];
     int count;
-    const struct tensor_place *places = model_weight_places(model, &count);
+    const struct tensor_place *places = model_weight_places(predictor_model(predictor), &count);
     if (!subfolder_make(path_join(path, folder, LAYERS_FOLDER), err) ||
         !check_layers(path, places, count, err))
         return false;
@@ -165,17 +156,6 @@ static bool write_layers(const struct model *model, const float *weights, const 
                        place->rank, shape, weights + place->offset, err))
             return false;
     }
-    return true;
-}
-
-bool export_weights(const struct saved_run *saved, const char *folder, struct error *err)
-{
-    char path[PATH_SIZE];
-    struct predictor *predictor = saved_run_predictor(saved, NULL, err);
-    const bool ok = predictor &&
-                    write_layers(predictor_model(predictor), saved->policy.weights, folder, err) &&
-                    npy_write(path_join(path, folder, "weights.npy"), NPY_F32, 1,
-                              &saved->weight_count, saved->policy.weights, err);
-    predictor_delete(predictor);
-    return ok;
+    return npy_write(path_join(path, folder, "weights.npy"), NPY_F32, 1, &saved->weight_count,
+                     weights, err);
 }

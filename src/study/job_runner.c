@@ -1,22 +1,13 @@
 #include "opo/study/job_runner.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "opo/base/macros.h"
-#include "opo/io/file.h"
-
-static void drop_pretrained(struct job_runner *runner)
-{
-    trainer_delete(runner->pretrained);
-    runner->pretrained = NULL;
-}
 
 void job_runner_done(struct job_runner *runner)
 {
-    drop_pretrained(runner);
-    dataset_close(runner->data);
-    runner->data = NULL;
+    trainer_delete(TAKE(runner->pretrained));
+    dataset_close(TAKE(runner->data));
 }
 
 bool job_runner_open_data(struct job_runner *runner, const struct data_settings *settings,
@@ -51,23 +42,16 @@ static double job_pretraining_work(const struct study_job *job, const struct dat
            (double)job->pretraining.search_trials * dataset_count(data, SPLIT_VAL) / 3;
 }
 
-static bool is_pretrained(const struct job_runner *runner, const struct study_job *job)
-{
-    if (!runner->folder)
-        return false;
-    char folder[PATH_SIZE];
-    struct saved_run saved;
-    struct error not_yet;
-    path_join(folder, runner->folder, "%s", job->pretraining_name);
-    const bool done = saved_run_read(&saved, folder, &not_yet) && saved.phase >= PHASE_LEARN;
-    saved_run_done(&saved);
-    return done;
-}
-
 void job_runner_expect(struct job_runner *runner, const struct study_job *job, bool pretraining)
 {
+    char folder[PATH_SIZE];
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    struct error not_yet;
+    if (pretraining && runner->folder)
+        saved_run_read(&saved, path_join(folder, runner->folder, "%s", job->pretraining_name),
+                       &not_yet);
     runner->work_total += job_work(job, runner->data);
-    if (pretraining && !is_pretrained(runner, job))
+    if (pretraining && saved.phase < PHASE_LEARN)
         runner->work_total += job_pretraining_work(job, runner->data);
 }
 
@@ -101,79 +85,74 @@ static void watch(void *context, const struct trainer *trainer)
         runner->callbacks->progress(runner->callbacks->context, MIN(fraction, 1), share->name);
 }
 
-/* A run at step 0 has not taken over its pretraining yet, whatever became of its first start. */
-static enum advance train_in(struct job_share *share, struct run *run, struct trainer *trainer,
-                             struct error *err)
+static struct run *open_run(const struct job_share *share, struct trainer *trainer,
+                            struct error *err)
+{
+    const struct job_runner *runner = share->runner;
+    char folder[PATH_SIZE];
+    if (!file_refuse_link(path_join(folder, runner->folder, "%s", share->name), err))
+        return NULL;
+    struct run *run = run_exists(folder) ? run_resume(folder, trainer, runner->data, err)
+                                         : run_create(folder, trainer, runner->data, err);
+    if (run) {
+        run_keep_no_milestones(run);
+        note(runner, run_notice(run));
+    }
+    return run;
+}
+
+/* Divergence is no failure, but leaves the trainer short of its goal. A run at step 0 has not taken
+ * over its pretraining yet, whatever became of its first start. */
+static bool train(struct job_share *share, struct trainer *trainer, struct error *err)
 {
     struct job_runner *runner = share->runner;
+    OWNED(run_close) struct run *run = runner->folder ? open_run(share, trainer, err) : NULL;
+    if (runner->folder && !run)
+        return false;
     if (share->source) {
         share->maps_before = trainer_status(share->source)->maps_done;
         if (trainer_status(trainer)->step == 0 && !trainer_adopt(trainer, share->source, err))
-            return ADVANCE_FAILED;
+            return false;
     }
     const struct run_goal goal = {-1, share->goal, runner->callbacks->cancel, watch, share};
     const bool expected = share->source || trainer_status(trainer)->phase < share->goal;
     double val_regret;
     const enum advance outcome = run_train(run, trainer, &goal, &val_regret, err);
     runner->work_done += expected ? share->work : 0;
+    if (outcome == ADVANCE_CANCELLED && run)
+        return FAIL(err, "interrupted; %s is saved, and the same command goes on", runner->folder);
     if (outcome == ADVANCE_CANCELLED)
-        error_set(err, "interrupted");
+        return FAIL(err, "interrupted");
     if (outcome == ADVANCE_DIVERGED) {
         error_locate(err, "%s", share->name);
         note(runner, err->message);
     }
-    return outcome;
-}
-
-static enum advance train(struct job_share *share, struct trainer *trainer, struct error *err)
-{
-    const struct job_runner *runner = share->runner;
-    if (!runner->folder)
-        return train_in(share, NULL, trainer, err);
-    char folder[PATH_SIZE];
-    path_join(folder, runner->folder, "%s", share->name);
-    if (!file_refuse_link(folder, err))
-        return ADVANCE_FAILED;
-    struct run *run = run_exists(folder) ? run_resume(folder, trainer, runner->data, err)
-                                         : run_create(folder, trainer, runner->data, err);
-    if (!run)
-        return ADVANCE_FAILED;
-    run_keep_no_milestones(run);
-    note(runner, run_notice(run));
-    const enum advance outcome = train_in(share, run, trainer, err);
-    run_close(run);
-    return outcome;
-}
-
-static bool has_result(enum advance outcome)
-{
-    return outcome == ADVANCE_OK || outcome == ADVANCE_DIVERGED;
+    return outcome != ADVANCE_FAILED;
 }
 
 static bool pretrain(struct job_runner *runner, const struct study_job *job, struct error *err)
 {
     if (runner->pretrained && strcmp(runner->pretrained_name, job->pretraining_name) == 0)
         return true;
-    drop_pretrained(runner);
-    const int lock = runner->folder ? job_runner_lock(runner, job->pretraining_name, err) : -1;
+    trainer_delete(TAKE(runner->pretrained));
+    SCOPED(descriptor_done)
+    int lock = runner->folder ? job_runner_lock(runner, job->pretraining_name, err) : -1;
     if (runner->folder && lock < 0)
         return false;
     struct job_share share = {runner, job->pretraining_name, PHASE_LEARN,
                               .work = job_pretraining_work(job, runner->data)};
-    runner->pretrained = trainer_new(&job->pretraining, runner->data, runner->pool, err);
-    const bool ok = runner->pretrained && has_result(train(&share, runner->pretrained, err));
-    if (lock >= 0)
-        close(lock);
-    if (!ok)
-        drop_pretrained(runner);
+    OWNED(trainer_delete)
+    struct trainer *trainer = trainer_new(&job->pretraining, runner->data, runner->pool, err);
+    if (!trainer || !train(&share, trainer, err))
+        return false;
+    runner->pretrained = TAKE(trainer);
     memcpy(runner->pretrained_name, job->pretraining_name, JOB_NAME_SIZE);
-    return ok;
+    return true;
 }
 
 bool job_runner_train(struct job_runner *runner, const struct study_job *job,
                       struct trained *trained, struct error *err)
 {
-    *trained = (struct trained){0};
     if (!job_runner_open_data(runner, &job->settings.data, err))
         return false;
     trained->trainer = trainer_new(&job->settings, runner->data, runner->pool, err);
@@ -181,15 +160,13 @@ bool job_runner_train(struct job_runner *runner, const struct study_job *job,
         return false;
     struct job_share share = {runner, job->name, PHASE_DONE, runner->pretrained,
                               .work = job_work(job, runner->data)};
-    /* After a pretraining that diverged, the job stays at its start: the plan with no observations.
-     */
+    /* After a pretraining that diverged, the job stays at its start, where it observes nothing. */
     const bool spoilt = trainer_status(runner->pretrained)->phase < PHASE_LEARN;
-    const enum advance outcome = spoilt ? ADVANCE_DIVERGED : train(&share, trained->trainer, err);
-    trained->diverged = outcome == ADVANCE_DIVERGED;
     double val_regret;
-    if (!has_result(outcome) ||
+    if ((!spoilt && !train(&share, trained->trainer, err)) ||
         !trainer_result(trained->trainer, &trained->policy, &val_regret, err))
         return false;
+    trained->diverged = trainer_status(trained->trainer)->phase < PHASE_DONE;
     trained->predictor = predictor_for_data(&job->settings, runner->data, runner->pool, err);
     if (trained->predictor)
         predictor_load(trained->predictor, trained->policy.weights);
@@ -200,5 +177,4 @@ void trained_done(struct trained *trained)
 {
     predictor_delete(trained->predictor);
     trainer_delete(trained->trainer);
-    *trained = (struct trained){0};
 }

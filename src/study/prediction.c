@@ -1,6 +1,5 @@
 /* What a saved run has to show. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "opo/study/export.h"
 
@@ -12,13 +11,13 @@ static bool take_limits(struct prediction *prediction, const struct acquire_sett
         return FAIL_MEMORY(err);
     if (!mask_read(settings->no_fly, prediction->shape->grid, closed, err))
         return false;
+    OWNED(acquirer_delete)
     struct acquirer *acquirer =
         acquirer_open(settings, &(struct candidates){*prediction->sensors, closed}, err);
     if (!acquirer)
         return false;
     prediction->closed = closed;
     prediction->range = acquirer_range(acquirer);
-    acquirer_delete(acquirer);
     return true;
 }
 
@@ -78,12 +77,11 @@ static struct series measured(const struct metric_row *rows, size_t count, bool 
 bool curves_from_run(struct learning_curves *curves, const struct saved_run *saved,
                      struct arena *arena, struct error *err)
 {
-    struct metric_row *rows;
+    OWNED(free) struct metric_row *rows = NULL;
     size_t count;
     if (!run_read_metrics(saved->folder, saved->step, &rows, &count, err))
         return false;
     *curves = (struct learning_curves){measured(rows, count, false, arena),
                                        measured(rows, count, true, arena), saved->blind_regret};
-    free(rows);
     return !arena->failed || FAIL_MEMORY(err);
 }

@@ -3,7 +3,6 @@
 #include "opo/base/macros.h"
 #include "opo/data/photos.h"
 #include "opo/io/npy.h"
-#include "opo/study/results_folder.h"
 
 enum { COSTS, PATHS, SEEN, PI, FILE_COUNT };
 
@@ -70,17 +69,14 @@ static bool write_files(struct map_batch *batch, struct pool *pool, const char *
     char paths[FILE_COUNT][PATH_SIZE];
     for (int i = 0; i < FILE_COUNT; i++)
         path_join(paths[i], folder, "%s", file_names[i]);
-    struct file_writer costs = {0}, on_path = {0};
-    const bool ok = folder_make(folder, err) && file_writer_open(&costs, paths[COSTS], err) &&
-                    file_writer_open(&on_path, paths[PATHS], err) &&
-                    stream_maps(batch, pool, costs.stream, on_path.stream, err) &&
-                    file_writer_commit(&costs, FILE_QUICK, err) &&
-                    file_writer_commit(&on_path, FILE_QUICK, err) &&
-                    npy_write(paths[SEEN], NPY_U8, 2, shape, policy->route->seen, err) &&
-                    npy_write(paths[PI], NPY_F64, 2, shape, policy->pi, err);
-    file_writer_abandon(&costs);
-    file_writer_abandon(&on_path);
-    return ok;
+    SCOPED(file_writer_abandon) struct file_writer costs = {0}, on_path = {0};
+    return folder_make(folder, err) && file_writer_open(&costs, paths[COSTS], err) &&
+           file_writer_open(&on_path, paths[PATHS], err) &&
+           stream_maps(batch, pool, costs.stream, on_path.stream, err) &&
+           file_writer_commit(&costs, FILE_QUICK, err) &&
+           file_writer_commit(&on_path, FILE_QUICK, err) &&
+           npy_write(paths[SEEN], NPY_U8, 2, shape, policy->route->seen, err) &&
+           npy_write(paths[PI], NPY_F64, 2, shape, policy->pi, err);
 }
 
 static bool prepare(struct map_batch *batch, int threads, struct arena *arena, struct error *err)
@@ -100,11 +96,12 @@ static bool prepare(struct map_batch *batch, int threads, struct arena *arena, s
 bool predictions_write(const struct saved_run *saved, const char *maps_path, const char *folder,
                        struct pool *pool, int *count, struct error *err)
 {
+    OWNED(map_file_close)
     struct map_file *maps = map_file_open(maps_path, &saved->shape, saved->policy.route->seen, err);
     if (!maps)
         return false;
     *count = map_file_count(maps);
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct map_batch batch = {.saved = saved, .maps = maps};
     const bool ok = results_check(folder, file_names, err) &&
                     prepare(&batch, pool_threads(pool), &arena, err) &&
@@ -114,7 +111,5 @@ bool predictions_write(const struct saved_run *saved, const char *maps_path, con
         predictor_delete(batch.threads[i].predictor);
         arena_done(&batch.threads[i].results);
     }
-    arena_done(&arena);
-    map_file_close(maps);
     return ok;
 }

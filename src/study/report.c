@@ -1,29 +1,22 @@
 #include "opo/study/report.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "opo/base/macros.h"
+#include "opo/base/mean.h"
 
-static bool gather(struct report *report, const char *folder, struct error *err)
+static bool merge(struct report *report, const char *folder, const char *first, struct error *err)
 {
+    SCOPED(sweep_done) struct sweep other = {0};
+    if (!sweep_load(&other, folder, err))
+        return false;
+    if (!sweep_match(&other, &report->sweep, err))
+        return FAIL_AT(err, "%s holds another sweep than %s", folder, first);
     for (int job = 0; job < sweep_job_count(&report->sweep); job++)
         if (!report->results[job].present &&
             !sweep_read_result(&report->sweep, folder, job, &report->results[job], err))
             return false;
     return true;
-}
-
-static bool merge(struct report *report, const char *folder, const char *first, struct error *err)
-{
-    struct sweep other;
-    const bool ok = sweep_load(&other, folder, err) &&
-                    (sweep_match(&other, &report->sweep, err) ||
-                     FAIL_AT(err, "%s holds another sweep than %s", folder, first)) &&
-                    gather(report, folder, err);
-    sweep_done(&other);
-    return ok;
 }
 
 static bool choose_over(struct report *report, const char *over, struct error *err)
@@ -38,10 +31,8 @@ static bool choose_over(struct report *report, const char *over, struct error *e
 
 static void mean_and_deviation(const double *values, int count, double *mean, double *deviation)
 {
-    double sum = 0, squares = 0;
-    for (int i = 0; i < count; i++)
-        sum += values[i];
-    *mean = count > 0 ? sum / count : NAN;
+    double squares = 0;
+    *mean = mean_of(values, count);
     for (int i = 0; i < count; i++)
         squares += (values[i] - *mean) * (values[i] - *mean);
     *deviation = count > 1 ? sqrt(squares / (count - 1)) : NAN;
@@ -155,7 +146,7 @@ bool report_spread(const struct job_result *result, enum score measure, struct s
     *spread = (struct spread){.count = count};
     if (count == 0)
         return true;
-    double *values = calloc((size_t)count, sizeof *values);
+    OWNED(free) double *values = calloc((size_t)count, sizeof *values);
     if (!values)
         return FAIL_MEMORY(err);
     for (int i = 0; i < count; i++)
@@ -170,6 +161,5 @@ bool report_spread(const struct job_result *result, enum score measure, struct s
         const double share = (values[i] - values[0]) / (spread->maximum - values[0]);
         spread->bins[(int)fmin(fmax(share, 0) * SPREAD_BINS, SPREAD_BINS - 1)]++;
     }
-    free(values);
     return true;
 }

@@ -1,8 +1,7 @@
-#include "opo/study/results_folder.h"
-
-#include <inttypes.h>
-
+/* Which files of a folder are results that opo wrote. */
 #include "opo/io/json.h"
+#include "opo/study/predictions.h"
+#include "opo/train/settings_file.h"
 
 #define RECORD_FILE ".opo-results.json"
 
@@ -10,13 +9,11 @@ static const char format_name[] = "opo results";
 
 static json_t *checksum_of(const char *path)
 {
-    struct file_map file;
+    SCOPED(file_map_done) struct file_map file;
     struct error unreadable;
-    if (!file_map_init(&file, path, &unreadable))
-        return NULL;
-    json_t *text = json_sprintf("%016" PRIx64, checksum(file.bytes, file.size, 0));
-    file_map_done(&file);
-    return text;
+    return file_map_init(&file, path, &unreadable)
+               ? json_checksum(checksum(file.bytes, file.size, 0))
+               : NULL;
 }
 
 /* Never NULL while there is memory: a missing or damaged record vouches for nothing. */
@@ -34,27 +31,20 @@ static json_t *read_record(const char *folder)
 bool results_check(const char *folder, const char *const *names, struct error *err)
 {
     char path[PATH_SIZE];
-    json_t *record = read_record(folder);
-    bool ok = true;
-    for (; ok && *names; names++) {
-        if (!file_exists(path_join(path, folder, "%s", *names)))
-            continue;
-        json_t *present = checksum_of(path);
-        ok = json_equal(present, json_object_get(record, *names)) ||
-             FAIL(err, "%s is not as opo wrote it: move it, or choose another --out", path);
-        json_decref(present);
+    json_auto_t *record = read_record(folder);
+    for (; *names; names++) {
+        json_auto_t *present = checksum_of(path_join(path, folder, "%s", *names));
+        if (file_exists(path) && !json_equal(present, json_object_get(record, *names)))
+            return FAIL(err, "%s is not as opo wrote it: move it, or choose another --out", path);
     }
-    json_decref(record);
-    return ok;
+    return true;
 }
 
 bool results_record(const char *folder, const char *const *names, struct error *err)
 {
     char path[PATH_SIZE];
-    json_t *record = read_record(folder);
+    json_auto_t *record = read_record(folder);
     for (; *names; names++)
         json_object_set_new(record, *names, checksum_of(path_join(path, folder, "%s", *names)));
-    const bool ok = json_file_save(path_join(path, folder, RECORD_FILE), record, FILE_QUICK, err);
-    json_decref(record);
-    return ok;
+    return json_file_save(path_join(path, folder, RECORD_FILE), record, FILE_QUICK, err);
 }

@@ -2,7 +2,6 @@
 #include "opo/study/sweep.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -49,9 +48,8 @@ static json_t *usual_value(const char *name, const char *value, struct error *er
     if (row.type != OPTION_PATH || !realpath(value, text))
         option_format(&row, &scratch, text, sizeof text);
     json_t *string = json_string(text);
-    if (!string)
-        error_set(err, "--%s cannot be stored, since '%s' is not UTF-8", name, text);
-    return string;
+    return string ? string
+                  : FAIL_NULL(err, "--%s cannot be stored, since '%s' is not UTF-8", name, text);
 }
 
 bool sweep_fix(struct sweep *sweep, const char *name, const char *value, struct error *err)
@@ -59,17 +57,6 @@ bool sweep_fix(struct sweep *sweep, const char *name, const char *value, struct 
     json_t *usual = usual_value(name, value, err);
     json_object_del(sweep->varied, name);
     return usual && (json_object_set_new(sweep->fixed, name, usual) == 0 || FAIL_MEMORY(err));
-}
-
-static bool add_value(json_t *values, const char *name, const char *value, struct error *err)
-{
-    json_t *usual = usual_value(name, value, err);
-    for (size_t i = 0; usual && i < json_array_size(values); i++)
-        if (json_equal(json_array_get(values, i), usual)) {
-            json_decref(usual);
-            return FAIL_USAGE(err, "%s has the value %s twice", name, value);
-        }
-    return usual && (json_array_append_new(values, usual) == 0 || FAIL_MEMORY(err));
 }
 
 /* A tile has a comma of its own, so its values take two numbers each. */
@@ -84,8 +71,14 @@ static bool add_values(json_t *values, const struct option_row *row, const char 
         snprintf(value, sizeof value, "%.*s", (int)length, list);
         if (json_array_size(values) == SWEEP_MAX_JOBS)
             return FAIL_USAGE(err, "a sweep has at most %d jobs", SWEEP_MAX_JOBS);
-        if (!add_value(values, row->name, value, err))
+        json_auto_t *usual = usual_value(row->name, value, err);
+        if (!usual)
             return false;
+        for (size_t i = 0; i < json_array_size(values); i++)
+            if (json_equal(json_array_get(values, i), usual))
+                return FAIL_USAGE(err, "%s has the value %s twice", row->name, value);
+        if (json_array_append(values, usual) != 0)
+            return FAIL_MEMORY(err);
         list += length;
         if (!*list)
             return true;

@@ -1,9 +1,6 @@
 /* A sweep on disk: sweep.json, a run for each job and pretraining, and each job's result.json. */
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "opo/io/json.h"
 #include "opo/study/sweep.h"
@@ -22,17 +19,6 @@ bool sweep_exists(const char *folder)
 {
     char path[PATH_SIZE];
     return file_exists(path_join(path, folder, SWEEP_FILE));
-}
-
-static json_t *fingerprint_text(const struct sweep *sweep)
-{
-    return json_sprintf("%016" PRIx64, sweep->fingerprint);
-}
-
-static uint64_t fingerprint_in(const json_t *root)
-{
-    const char *text = json_string_value(json_object_get(root, "fingerprint"));
-    return text ? strtoull(text, NULL, 16) : 0;
 }
 
 static bool is_list_of_text(const json_t *values)
@@ -70,7 +56,7 @@ static bool take_sweep(struct sweep *sweep, json_t *root, struct error *err)
     json_decref(sweep->varied);
     sweep->fixed = json_incref(fixed);
     sweep->varied = json_incref(varied);
-    sweep->fingerprint = fingerprint_in(root);
+    sweep->fingerprint = json_checksum_at(root, "fingerprint");
     return sweep_complete(sweep, err);
 }
 
@@ -80,11 +66,9 @@ bool sweep_load(struct sweep *sweep, const char *folder, struct error *err)
     if (!sweep_exists(folder))
         return FAIL(err, "%s holds no sweep", folder);
     char path[PATH_SIZE];
-    json_t *root = json_file_load(path_join(path, folder, SWEEP_FILE), err);
-    const bool ok = root && json_check_format(root, path, sweep_format, VERSION_WRITTEN, err) &&
-                    (take_sweep(sweep, root, err) || FAIL(err, "%s: %s", path, err->message));
-    json_decref(root);
-    return ok;
+    json_auto_t *root = json_file_load(path_join(path, folder, SWEEP_FILE), err);
+    return root && json_check_format(root, path, sweep_format, VERSION_WRITTEN, err) &&
+           (take_sweep(sweep, root, err) || FAIL(err, "%s: %s", path, err->message));
 }
 
 static bool same_entry(const json_t *a, const json_t *b, const struct option_row *row)
@@ -152,12 +136,11 @@ static bool check_job(const struct settings *settings, const struct map_shape *s
     uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0};
     if (!mask_read(settings->acquire.no_fly, shape->grid, closed, err))
         return false;
+    OWNED(acquirer_delete)
     struct acquirer *acquirer = acquirer_new(&settings->acquire, shape->grid, closed, err);
+    OWNED(predictor_delete)
     struct predictor *predictor = acquirer ? predictor_for_maps(settings, shape, NULL, err) : NULL;
-    const bool ok = predictor != NULL;
-    predictor_delete(predictor);
-    acquirer_delete(acquirer);
-    return ok;
+    return predictor != NULL;
 }
 
 /* An impossible job must not come to light hours in, when the folder takes no other sweep. */
@@ -171,38 +154,25 @@ static bool check_jobs(const struct sweep *sweep, struct job_runner *runner, str
     return true;
 }
 
-static bool store_or_match(const struct sweep *sweep, const char *folder, struct error *err)
-{
-    char path[PATH_SIZE];
-    if (sweep_exists(folder)) {
-        struct sweep stored;
-        const bool ok =
-            sweep_load(&stored, folder, err) &&
-            (sweep_match(&stored, sweep, err) || FAIL_AT(err, "%s holds another sweep", folder));
-        sweep_done(&stored);
-        return ok;
-    }
-    json_t *root = json_pack("{ss si ss? sf sO sO so}", "format", sweep_format, "version",
-                             VERSION_WRITTEN, "preset", sweep->preset ? sweep->preset->name : NULL,
-                             "budget", sweep->budget, "fixed", sweep->fixed, "varied",
-                             sweep->varied, "fingerprint", fingerprint_text(sweep));
-    const bool ok = json_file_save(path_join(path, folder, SWEEP_FILE), root, FILE_DURABLE, err);
-    json_decref(root);
-    return ok;
-}
-
 bool sweep_store(struct sweep *sweep, struct job_runner *runner, struct error *err)
 {
+    const char *folder = runner->folder;
     if (!take_fingerprint(sweep, runner, err) ||
-        (!sweep_exists(runner->folder) && !check_jobs(sweep, runner, err)) ||
-        !folder_make(runner->folder, err))
+        (!sweep_exists(folder) && !check_jobs(sweep, runner, err)) || !folder_make(folder, err))
         return false;
-    const int lock = job_runner_lock(runner, "sweep", err);
+    SCOPED(descriptor_done) int lock = job_runner_lock(runner, "sweep", err);
     if (lock < 0)
         return false;
-    const bool ok = store_or_match(sweep, runner->folder, err);
-    close(lock);
-    return ok;
+    SCOPED(sweep_done) struct sweep stored = {0};
+    if (sweep_exists(folder))
+        return sweep_load(&stored, folder, err) &&
+               (sweep_match(&stored, sweep, err) || FAIL_AT(err, "%s holds another sweep", folder));
+    char path[PATH_SIZE];
+    json_auto_t *root = json_pack(
+        "{ss si ss? sf sO sO so}", "format", sweep_format, "version", VERSION_WRITTEN, "preset",
+        sweep->preset ? sweep->preset->name : NULL, "budget", sweep->budget, "fixed", sweep->fixed,
+        "varied", sweep->varied, "fingerprint", json_checksum(sweep->fingerprint));
+    return json_file_save(path_join(path, folder, SWEEP_FILE), root, FILE_DURABLE, err);
 }
 
 static char *result_path(char *path, const char *folder, int index)
@@ -223,7 +193,7 @@ static bool add_search(json_t *root, const struct job_runner *runner, const stru
                        double optimal_cost, struct error *err)
 {
     char folder[PATH_SIZE];
-    struct metric_row *rows;
+    OWNED(free) struct metric_row *rows = NULL;
     size_t count;
     if (!run_read_metrics(path_join(folder, runner->folder, "%s", job->pretraining_name),
                           trainer_status(runner->pretrained)->step, &rows, &count, err))
@@ -236,7 +206,6 @@ static bool add_search(json_t *root, const struct job_runner *runner, const stru
         for (int m = 0; rows[i].phase == PHASE_SEARCH && m < SCORE_COUNT; m++)
             json_array_append_new(lists[m], json_real(values[m]));
     }
-    free(rows);
     json_t *search = json_pack("{so so so}", "regret", lists[SCORE_REGRET], "cost",
                                lists[SCORE_COST], "mse", lists[SCORE_MSE]);
     return json_object_set_new(root, "search", search) == 0 || FAIL_MEMORY(err);
@@ -256,18 +225,15 @@ static bool write_result(const struct sweep *sweep, int index, const struct job_
         !blind_regret(data, SPLIT_TEST, NULL, &blind, err) ||
         !subfolder_make(path_join(path, runner->folder, "%s", job->name), err))
         return false;
-    json_t *root = json_pack(
+    json_auto_t *root = json_pack(
         "{ss si so si sb so so so? so?}", "format", result_format, "version", VERSION_WRITTEN,
-        "fingerprint", fingerprint_text(sweep), "job", index + 1, "diverged", trained->diverged,
-        "val", measures_to_json(&val), "test", measures_to_json(&test), "blind_regret",
-        json_real(blind), "mean_optimal_cost", json_real(test.mean_optimal_cost));
+        "fingerprint", json_checksum(sweep->fingerprint), "job", index + 1, "diverged",
+        trained->diverged, "val", measures_to_json(&val), "test", measures_to_json(&test),
+        "blind_regret", json_real(blind), "mean_optimal_cost", json_real(test.mean_optimal_cost));
     const bool only_searches = job->settings.search_trials > 0 &&
                                job->settings.learn_epochs + job->settings.tune_epochs == 0;
-    const bool ok =
-        (!only_searches || add_search(root, runner, job, val.mean_optimal_cost, err)) &&
-        json_file_save(result_path(path, runner->folder, index), root, FILE_DURABLE, err);
-    json_decref(root);
-    return ok;
+    return (!only_searches || add_search(root, runner, job, val.mean_optimal_cost, err)) &&
+           json_file_save(result_path(path, runner->folder, index), root, FILE_DURABLE, err);
 }
 
 static double number_in(const json_t *object, const char *key)
@@ -283,23 +249,22 @@ bool sweep_read_result(const struct sweep *sweep, const char *folder, int index,
     char path[PATH_SIZE];
     if (!file_exists(result_path(path, folder, index)))
         return true;
-    json_t *root = json_file_load(path, err);
-    result->present =
-        root && json_check_format(root, path, result_format, VERSION_WRITTEN, err) &&
-        ((fingerprint_in(root) == sweep->fingerprint && number_in(root, "job") == index + 1) ||
-         FAIL(err, "%s belongs to another sweep or job", path));
-    if (result->present) {
-        result->diverged = json_is_true(json_object_get(root, "diverged"));
-        for (int m = 0; m < SCORE_COUNT; m++) {
-            result->val[m] = number_in(json_object_get(root, "val"), score_names[m]);
-            result->test[m] = number_in(json_object_get(root, "test"), score_names[m]);
-        }
-        result->blind_regret = number_in(root, "blind_regret");
-        result->mean_optimal_cost = number_in(root, "mean_optimal_cost");
-        result->search = json_incref(json_object_get(root, "search"));
+    json_auto_t *root = json_file_load(path, err);
+    if (!root || !json_check_format(root, path, result_format, VERSION_WRITTEN, err))
+        return false;
+    if (json_checksum_at(root, "fingerprint") != sweep->fingerprint ||
+        number_in(root, "job") != index + 1)
+        return FAIL(err, "%s belongs to another sweep or job", path);
+    result->present = true;
+    result->diverged = json_is_true(json_object_get(root, "diverged"));
+    for (int m = 0; m < SCORE_COUNT; m++) {
+        result->val[m] = number_in(json_object_get(root, "val"), score_names[m]);
+        result->test[m] = number_in(json_object_get(root, "test"), score_names[m]);
     }
-    json_decref(root);
-    return result->present;
+    result->blind_regret = number_in(root, "blind_regret");
+    result->mean_optimal_cost = number_in(root, "mean_optimal_cost");
+    result->search = json_incref(json_object_get(root, "search"));
+    return true;
 }
 
 static bool is_finished(const struct job_runner *runner, int index)
@@ -334,12 +299,10 @@ bool sweep_run(const struct sweep *sweep, struct job_runner *runner, struct job_
     for (int index = jobs.first; index < jobs.end; index++) {
         if (is_finished(runner, index))
             continue;
-        struct trained trained = {0};
-        const bool ok = sweep_job(sweep, index, runner, &job, err) &&
-                        job_runner_train(runner, &job, &trained, err) &&
-                        write_result(sweep, index, runner, &job, &trained, err);
-        trained_done(&trained);
-        if (!ok)
+        SCOPED(trained_done) struct trained trained = {0};
+        if (!sweep_job(sweep, index, runner, &job, err) ||
+            !job_runner_train(runner, &job, &trained, err) ||
+            !write_result(sweep, index, runner, &job, &trained, err))
             return FAIL_AT(err, "job %d", index + 1);
         ++*trained_count;
     }

@@ -186,17 +186,15 @@ bool value_measure(const struct value_request *request, struct job_runner *runne
         job_runner_expect(runner, &job, i == 0);
     }
 
-    struct arena scratch = {0};
+    SCOPED(arena_done) struct arena scratch = {0};
     struct map_costs costs;
     bool ok = measure_blind(data, curve, &costs, &scratch, err);
     for (int i = 0; ok && i < plan.range_count; i++) {
-        struct trained trained;
+        SCOPED(trained_done) struct trained trained = {0};
         plan_job(&plan, plan.ranges[i], data, &job);
         ok = job_runner_train(runner, &job, &trained, err) &&
              measure_trained(data, &trained, curve, &costs, arena, err);
-        trained_done(&trained);
     }
-    arena_done(&scratch);
     return ok;
 }
 

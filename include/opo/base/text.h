@@ -7,8 +7,8 @@
 
 #include "opo/base/error.h"
 
-/* Replaces control characters and broken UTF-8 with '?', so that no terminal acts on the text. */
-void text_make_printable(char *text);
+/* Gives `text`, with '?' for control characters and broken UTF-8, so no terminal acts on it. */
+char *text_make_printable(char *text);
 
 /* Decodes the character at *text and moves past it. A broken byte gives '?'. */
 uint32_t text_next_character(const char **text);

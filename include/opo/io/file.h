@@ -1,11 +1,13 @@
 /* Whole files, safe writes and paths. Every message names the file. */
 #pragma once
 
+#include <dirent.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #include "opo/base/cancel.h"
 #include "opo/base/error.h"
+#include "opo/base/scoped.h"
 
 enum { PATH_SIZE = 4096 };
 
@@ -52,12 +54,14 @@ bool file_write(const char *path, const void *bytes, size_t size, enum file_sync
 /* Waits until the folder that holds this file is on disk. */
 void file_sync_folder(const char *path);
 
-/* A stream that replaces control characters, so that the terminal does not act on them. */
-FILE *file_terminal_stream(int descriptor);
+/* The stream itself; or, if it is a terminal, one over it that replaces control characters. */
+FILE *file_guard_terminal(FILE *stream);
 
 /* Gives a descriptor that holds the lock until it is closed, or -1. It makes the file if need be.
  */
 int file_lock(const char *path, bool wait, const atomic_bool *cancel, struct error *err);
+
+void descriptor_done(const int *descriptor); /* closes it, unless it is -1 */
 
 bool file_exists(const char *path); /* a link exists, wherever it leads */
 bool file_is_folder(const char *path);
@@ -78,6 +82,15 @@ void folder_remove(const char *path);
 /* path (PATH_SIZE) = opo/`name` under the folder that an XDG variable names, or else under
  * $HOME/`fallback`. False if neither is set. */
 bool folder_of_user(char *path, const char *variable, const char *fallback, const char *name);
+
+/* A folder's entries by name, without . and .. ; the count is -1, with errno, on failure. */
+struct listing {
+    int count;
+    struct dirent **entries;
+};
+
+struct listing folder_list(const char *path);
+void listing_done(struct listing *listing);
 
 /* True for a folder without entries, and for a name that nothing has. */
 bool folder_is_empty(const char *path);

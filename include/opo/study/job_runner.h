@@ -38,7 +38,7 @@ int job_runner_lock(const struct job_runner *runner, const char *name, struct er
  * `pretraining` that too, unless it is done. */
 void job_runner_expect(struct job_runner *runner, const struct study_job *job, bool pretraining);
 
-/* A job's result. Call trained_done() afterwards, also on failure. */
+/* A job's result. Start from {0}, and call trained_done() afterwards, also on failure. */
 struct trained {
     struct trainer *trainer;
     struct predictor *predictor; /* loaded with the policy */

@@ -113,9 +113,6 @@ struct saved_run {
 bool saved_run_read(struct saved_run *saved, const char *folder, struct error *err);
 void saved_run_done(struct saved_run *saved);
 
-/* A tensor of the trainer's state, or NULL. */
-const struct tensor *saved_run_tensor(const struct saved_run *saved, const char *name);
-
 /* Puts the state into a trainer that was made from saved->settings. */
 bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, struct error *err);
 

@@ -11,6 +11,10 @@
  * written, which makes settings comparable. */
 bool settings_pack(struct settings *settings, const char *folder, struct error *err);
 
+/* Stored files hold a checksum as text. What is missing reads as 0. */
+json_t *json_checksum(uint64_t sum);
+uint64_t json_checksum_at(const json_t *object, const char *key);
+
 bool settings_is_copy(const char *name);
 
 /* For packed settings. */

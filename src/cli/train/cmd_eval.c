@@ -18,21 +18,34 @@ static const struct option_row eval_options[] = {
     {0},
 };
 
-static bool evaluate(const struct invocation *call, const struct saved_run *saved,
-                     struct predictor *predictor, const struct dataset *data,
-                     const struct eval_flags *flags, struct error *err)
+static bool run_command(const struct invocation *call, struct error *err)
 {
-    const enum split split = flags->split;
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    if (!read_run(&saved, call->operands[0], err))
+        return false;
+    /* A run that learnt from inferred costs is judged by the true ones. */
+    struct eval_flags flags = {saved.settings.data, SPLIT_TEST};
+    flags.data.costs[0] = '\0';
+    flags.data.group = OPTION_AUTO;
+    if (!invocation_apply(call, eval_options, &flags, err) || !run_data_exist(&flags.data, err))
+        return false;
+    const enum split split = flags.split;
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    OWNED(dataset_close)
+    struct dataset *data = pool ? saved_run_open_data(&saved, &flags.data, split, err) : NULL;
+    OWNED(predictor_delete)
+    struct predictor *predictor = data ? saved_run_predictor(&saved, pool, err) : NULL;
     struct evaluation result;
     double blind;
-    if (!predictor_evaluate(predictor, data, split, saved->policy.route->seen, &result, NULL, NULL,
+    if (!predictor ||
+        !predictor_evaluate(predictor, data, split, saved.policy.route->seen, &result, NULL, NULL,
                             err) ||
         !blind_regret(data, split, NULL, &blind, err))
         return false;
     const int maps = dataset_count(data, split);
-    const char *own = saved->settings.data.folder, *given = flags->data.folder;
+    const char *own = saved.settings.data.folder, *given = flags.data.folder;
     const bool changed = (strcmp(own, given) == 0 || file_same(own, given)) &&
-                         saved_run_split_changed(saved, data, split);
+                         saved_run_split_changed(&saved, data, split);
     if (changed)
         output_note("the %s has changed since the run began",
                     split == SPLIT_TEST ? "test split" : "training or validation split");
@@ -43,43 +56,16 @@ static bool evaluate(const struct invocation *call, const struct saved_run *save
                       output_number(result.mean_cost), "mean_optimal_cost",
                       output_number(result.mean_optimal_cost), "mse", output_number(result.mse),
                       "split", split_names[split], "maps", maps, "step",
-                      (json_int_t)saved->result_step, "data_changed", changed),
+                      (json_int_t)saved.result_step, "data_changed", changed),
             err);
     output_line("%d %s map%s, with the result from step %" PRId64 " of %" PRId64, maps,
-                split_names[split], maps == 1 ? "" : "s", saved->result_step, saved->step);
+                split_names[split], maps == 1 ? "" : "s", saved.result_step, saved.step);
     output_line("regret             %.4f", result.regret);
     output_line("with no drone      %.4f", blind);
     output_line("mean path cost     %.5g", result.mean_cost);
     output_line("mean optimal cost  %.5g", result.mean_optimal_cost);
     output_line("squared error      %.5g", result.mse);
     return true;
-}
-
-static bool evaluate_run(const struct invocation *call, const struct saved_run *saved,
-                         struct error *err)
-{
-    /* A run that learnt from inferred costs is judged by the true ones. */
-    struct eval_flags flags = {saved->settings.data, SPLIT_TEST};
-    flags.data.costs[0] = '\0';
-    flags.data.group = OPTION_AUTO;
-    if (!invocation_apply(call, eval_options, &flags, err) || !run_data_exist(&flags.data, err))
-        return false;
-    struct pool *pool = pool_from_flags(call, err);
-    struct dataset *data = pool ? saved_run_open_data(saved, &flags.data, flags.split, err) : NULL;
-    struct predictor *predictor = data ? saved_run_predictor(saved, pool, err) : NULL;
-    const bool ok = predictor && evaluate(call, saved, predictor, data, &flags, err);
-    predictor_delete(predictor);
-    dataset_close(data);
-    pool_delete(pool);
-    return ok;
-}
-
-static bool run_command(const struct invocation *call, struct error *err)
-{
-    struct saved_run saved;
-    const bool ok = read_run(&saved, call->operands[0], err) && evaluate_run(call, &saved, err);
-    saved_run_done(&saved);
-    return ok;
 }
 
 const struct command eval_command = {

@@ -1,5 +1,4 @@
 #include "../output.h"
-#include "opo/io/file.h"
 #include "opo/ui/figures.h"
 #include "opo/ui/inspector_export.h"
 #include "training_flags.h"
@@ -24,25 +23,6 @@ static const struct option_row export_options[] = {
     {0},
 };
 
-static bool write_run(const struct saved_run *saved, const struct dataset *data,
-                      const struct export_flags *flags, struct error *err)
-{
-    struct arena arena = {0};
-    struct prediction prediction;
-    struct learning_curves curves;
-    struct predictor *predictor = saved_run_predictor(saved, NULL, err);
-    const bool ok = predictor && prediction_from_run(&prediction, saved, predictor, &arena, err) &&
-                    (!data || prediction_add_row(&prediction, predictor, data, flags->split,
-                                                 flags->map, &arena, err)) &&
-                    curves_from_run(&curves, saved, &arena, err) && export_begin(flags->out, err) &&
-                    export_weights(saved, flags->out, err) &&
-                    export_numbers(&prediction, &curves, saved->step, flags->out, err) &&
-                    run_figures_write(&prediction, &curves, flags->out, err);
-    predictor_delete(predictor);
-    arena_done(&arena);
-    return ok;
-}
-
 static bool chooses_map(const struct invocation *call)
 {
     return invocation_value(call, "data") || invocation_value(call, "split") ||
@@ -62,30 +42,36 @@ static bool leave_out_figure_1(const char *out, struct error *err)
 
 static bool export_run(const struct invocation *call, struct export_flags *flags, struct error *err)
 {
-    struct saved_run saved;
-    bool ok = read_run(&saved, call->operands[0], err);
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    if (!read_run(&saved, call->operands[0], err))
+        return false;
     flags->data = saved.settings.data;
-    ok = ok && invocation_apply(call, export_options, flags, err);
-    struct dataset *data = ok ? saved_run_open_data(&saved, &flags->data, flags->split, err) : NULL;
-    ok = ok && (data || (!chooses_map(call) && leave_out_figure_1(flags->out, err)));
-    ok = ok && write_run(&saved, data, flags, err);
-    dataset_close(data);
-    saved_run_done(&saved);
-    return ok;
+    invocation_apply(call, export_options, flags, err);
+    OWNED(dataset_close)
+    struct dataset *data = saved_run_open_data(&saved, &flags->data, flags->split, err);
+    if (!data && (chooses_map(call) || !leave_out_figure_1(flags->out, err)))
+        return false;
+    SCOPED(arena_done) struct arena arena = {0};
+    struct prediction prediction;
+    struct learning_curves curves;
+    OWNED(predictor_delete) struct predictor *predictor = saved_run_predictor(&saved, NULL, err);
+    return predictor && prediction_from_run(&prediction, &saved, predictor, &arena, err) &&
+           (!data || prediction_add_row(&prediction, predictor, data, flags->split, flags->map,
+                                        &arena, err)) &&
+           curves_from_run(&curves, &saved, &arena, err) && export_begin(flags->out, err) &&
+           export_weights(&saved, flags->out, err) &&
+           export_numbers(&prediction, &curves, saved.step, flags->out, err) &&
+           run_figures_write(&prediction, &curves, flags->out, err);
 }
 
 static bool export_inspection(const char *subject, const char *observations, const char *out,
                               struct error *err)
 {
-    struct inspector *inspector = inspector_new(-1, NULL, err);
-    if (!inspector)
-        return false;
-    bool ok =
-        inspector_run_subject(inspector, subject, observations, err) && export_begin(out, err);
-    const struct inspector_display display = *inspector_display(inspector);
-    ok = ok && inspector_export(inspector_frame(inspector)->snapshot, &display, out, err);
-    inspector_delete(inspector);
-    return ok;
+    OWNED(inspector_delete) struct inspector *inspector = inspector_new(-1, NULL, err);
+    return inspector && inspector_run_subject(inspector, subject, observations, err) &&
+           export_begin(out, err) &&
+           inspector_export(inspector_frame(inspector)->snapshot, inspector_display(inspector), out,
+                            err);
 }
 
 static bool run_command(const struct invocation *call, struct error *err)

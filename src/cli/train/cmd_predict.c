@@ -12,14 +12,11 @@ static bool run_command(const struct invocation *call, struct error *err)
     const char *out = invocation_value(call, "out");
     if (!out || !*out)
         return FAIL_USAGE(err, "predict needs --out DIR");
-    struct saved_run saved = {0};
-    struct pool *pool = pool_from_flags(call, err);
-    int count = 0;
-    const bool ok = pool && read_run(&saved, call->operands[0], err) &&
-                    predictions_write(&saved, call->operands[1], out, pool, &count, err);
-    pool_delete(pool);
-    saved_run_done(&saved);
-    if (!ok)
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    int count;
+    if (!pool || !read_run(&saved, call->operands[0], err) ||
+        !predictions_write(&saved, call->operands[1], out, pool, &count, err))
         return false;
     if (call->json)
         return output_json(json_pack("{si s[ssss]}", "maps", count, "files", "costs.npy",

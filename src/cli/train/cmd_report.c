@@ -243,7 +243,7 @@ static void name_gaps(const struct report *report)
 static bool run_command(const struct invocation *call, struct error *err)
 {
     struct report_flags flags = {0};
-    struct report report = {0};
+    SCOPED(report_done) struct report report = {0};
     const bool ok = invocation_apply(call, report_options, &flags, err) &&
                     report_read(&report, call->operands, call->operand_count,
                                 invocation_value(call, "over"), err) &&
@@ -253,7 +253,6 @@ static bool run_command(const struct invocation *call, struct error *err)
                                 : print_tables(&report, &flags, err));
     if (ok)
         name_gaps(&report);
-    report_done(&report);
     return ok;
 }
 

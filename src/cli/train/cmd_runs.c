@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../command.h"
@@ -11,7 +10,7 @@
 /* Adds the run to both. */
 static void describe(const struct run_entry *run, json_t *list, struct sheet *sheet)
 {
-    struct saved_run saved;
+    SCOPED(saved_run_done) struct saved_run saved;
     struct error problem;
     char used[32];
     struct tm date;
@@ -31,7 +30,6 @@ static void describe(const struct run_entry *run, json_t *list, struct sheet *sh
     sheet_number(sheet, run->branches, 0);
     sheet_number(sheet, (double)run->bytes / (1 << 20), 1);
     sheet_text(sheet, read ? basename(data) : "(unreadable)");
-    saved_run_done(&saved);
 }
 
 static bool list_runs(const struct invocation *call, struct error *err)
@@ -42,22 +40,20 @@ static bool list_runs(const struct invocation *call, struct error *err)
                             : !runs_home(home, err))
         return false;
     int count;
-    struct run_entry *runs = runs_find(parent, &count, err);
+    OWNED(free) struct run_entry *runs = runs_find(parent, &count, err);
     if (!runs)
         return false;
-    json_t *list = json_array();
+    json_auto_t *list = json_array();
     struct sheet sheet = {0};
     sheet_row(&sheet);
     SHEET_TITLES(&sheet, "run", "last used", "step", "regret", "branches", "MB", "data");
     for (int i = 0; i < count; i++)
         describe(&runs[i], list, &sheet);
-    free(runs);
     const bool ok = call->json ? output_json(json_pack("{sO}", "runs", list), err)
                                : count == 0 || sheet_print(&sheet, SHEET_TEXT, stdout, err);
     if (!call->json)
         output_line("%d run%s in %s", count, count == 1 ? "" : "s", parent);
     arena_done(&sheet.arena);
-    json_decref(list);
     return ok;
 }
 

@@ -4,9 +4,7 @@
 #include <unistd.h>
 
 #include "../output.h"
-#include "../shell_word.h"
 #include "opo/base/text.h"
-#include "opo/io/file.h"
 #include "opo/study/sweep.h"
 #include "training_flags.h"
 
@@ -78,40 +76,28 @@ static bool choose_jobs(const struct sweep_flags *flags, int count, struct job_r
     return true;
 }
 
-static bool put_word(FILE *line, const char *word, struct error *err)
-{
-    char printable[2 * PATH_SIZE];
-    snprintf(printable, sizeof printable, "%s", word);
-    text_make_printable(printable);
-    if (strcmp(printable, word) != 0)
-        return FAIL(err, "'%s' cannot stand on one line of a list", word);
-    if (ftell(line) > 0)
-        fputc(' ', line);
-    shell_word_write(line, word);
-    return true;
-}
-
-static bool put_flag(FILE *line, const char *name, const char *value, struct error *err)
+static void put_flag(FILE *line, const char *name, const char *value)
 {
     char word[2 * PATH_SIZE];
     snprintf(word, sizeof word, "--%s=%s", name, value);
-    return put_word(line, word, err);
+    fputc(' ', line);
+    shell_word_write(line, word);
 }
 
-static bool put_grid(FILE *line, const struct sweep *sweep, struct error *err)
+/* The command holds the whole sweep, so it runs from any folder, on any machine with the data. */
+static bool put_command(FILE *line, const struct invocation *call, const struct sweep *sweep,
+                        const char *out, struct error *err)
 {
     char text[2 * PATH_SIZE];
+    const bool by_path =
+        strchr(program_invocation_name, '/') && realpath(program_invocation_name, text);
+    shell_word_write(line, by_path ? text : program_invocation_name);
+    fprintf(line, " sweep%s%s", sweep->preset ? " " : "", sweep->preset ? sweep->preset->name : "");
     text_from_real(text, sizeof text, sweep->budget);
-    if ((sweep->preset && !put_word(line, sweep->preset->name, err)) ||
-        !put_flag(line, "budget", text, err))
-        return false;
+    put_flag(line, "budget", text);
     const char *name;
     const json_t *value;
-    json_object_foreach(sweep->fixed, name, value)
-    {
-        if (!put_flag(line, name, json_string_value(value), err))
-            return false;
-    }
+    json_object_foreach(sweep->fixed, name, value) put_flag(line, name, json_string_value(value));
     json_object_foreach(sweep->varied, name, value)
     {
         snprintf(text, sizeof text, "%s", name);
@@ -120,37 +106,28 @@ static bool put_grid(FILE *line, const struct sweep *sweep, struct error *err)
                         json_string_value(json_array_get(value, i)));
         if (strlen(text) >= PATH_SIZE)
             return FAIL(err, "the values of %s are too long for a command", name);
-        if (!put_flag(line, "vary", text, err))
-            return false;
+        put_flag(line, "vary", text);
     }
-    return true;
-}
-
-/* The command holds the whole sweep, so it runs from any folder, on any machine with the data. */
-static bool put_command(FILE *line, const struct invocation *call, const struct sweep *sweep,
-                        const char *out, struct error *err)
-{
-    char program[PATH_SIZE], here[PATH_SIZE], folder[PATH_SIZE];
-    if (!strchr(program_invocation_name, '/') || !realpath(program_invocation_name, program))
-        snprintf(program, sizeof program, "%s", program_invocation_name);
-    if (*out != '/' && getcwd(here, sizeof here))
-        out = path_join(folder, here, "%s", out);
+    const bool relative = *out != '/' && getcwd(text, PATH_SIZE);
+    put_flag(line, "out", relative ? path_join(text, text, "%s", out) : out);
     const char *threads = invocation_value(call, "threads");
-    return put_word(line, program, err) && put_word(line, "sweep", err) &&
-           put_grid(line, sweep, err) && put_flag(line, "out", out, err) &&
-           put_flag(line, "threads", threads ? threads : "1", err);
+    put_flag(line, "threads", threads ? threads : "1");
+    return true;
 }
 
 static bool list_jobs(const struct invocation *call, const struct sweep *sweep, const char *out,
                       struct job_range jobs, struct error *err)
 {
-    char *command = NULL;
+    OWNED(free) char *command = NULL;
     size_t size;
-    FILE *line = open_memstream(&command, &size);
-    if (!line)
-        return FAIL_MEMORY(err);
-    bool ok = put_command(line, call, sweep, out, err);
-    ok = (fclose(line) == 0 || FAIL_MEMORY(err)) && ok;
+    FILE *line = checked(open_memstream(&command, &size), err);
+    bool ok = line && put_command(line, call, sweep, out, err);
+    ok = line && (fclose(line) == 0 || FAIL_MEMORY(err)) && ok;
+    OWNED(free) char *printable = ok ? checked(strdup(command), err) : NULL;
+    if (!printable)
+        return false;
+    if (strcmp(text_make_printable(printable), command) != 0)
+        return FAIL(err, "'%s' cannot stand on one line of a list", command);
     for (int index = jobs.first; ok && index < jobs.end; index++) {
         char label[PATH_SIZE];
         sweep_job_label(sweep, index, label, sizeof label);
@@ -161,7 +138,6 @@ static bool list_jobs(const struct invocation *call, const struct sweep *sweep, 
         else
             output_line("%s --job=%d", command, index + 1);
     }
-    free(command);
     return ok;
 }
 
@@ -170,15 +146,11 @@ static bool train_jobs(const struct invocation *call, struct sweep *sweep, const
 {
     struct progress progress = {0};
     const struct progress_callbacks callbacks = terminal_progress(&progress);
-    struct job_runner runner = {pool_from_flags(call, err), &callbacks, .folder = out};
-    int trained = 0;
-    const bool ok = runner.pool && sweep_store(sweep, &runner, err) &&
-                    sweep_run(sweep, &runner, jobs, &trained, err);
-    job_runner_done(&runner);
-    pool_delete(runner.pool);
-    if (!ok && cancelled(callbacks.cancel))
-        return FAIL(err, "%s; %s is saved, and the same command goes on", err->message, out);
-    if (!ok)
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    SCOPED(job_runner_done) struct job_runner runner = {pool, &callbacks, .folder = out};
+    int trained;
+    if (!pool || !sweep_store(sweep, &runner, err) ||
+        !sweep_run(sweep, &runner, jobs, &trained, err))
         return false;
     const int total = sweep_job_count(sweep), earlier = jobs.end - jobs.first - trained;
     if (call->json)
@@ -199,14 +171,12 @@ static bool run_command(const struct invocation *call, struct error *err)
         return false;
     if (!*flags.out)
         return FAIL_USAGE(err, "sweep needs --out DIR");
-    struct sweep sweep;
+    SCOPED(sweep_done) struct sweep sweep = {0};
     struct job_range jobs;
-    const bool ok = sweep_from_flags(call, &flags, &sweep, err) &&
-                    choose_jobs(&flags, sweep_job_count(&sweep), &jobs, err) &&
-                    (flags.list ? list_jobs(call, &sweep, flags.out, jobs, err)
-                                : train_jobs(call, &sweep, flags.out, jobs, err));
-    sweep_done(&sweep);
-    return ok;
+    return sweep_from_flags(call, &flags, &sweep, err) &&
+           choose_jobs(&flags, sweep_job_count(&sweep), &jobs, err) &&
+           (flags.list ? list_jobs(call, &sweep, flags.out, jobs, err)
+                       : train_jobs(call, &sweep, flags.out, jobs, err));
 }
 
 const struct command sweep_command = {

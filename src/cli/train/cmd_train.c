@@ -2,7 +2,6 @@
 
 #include "../output.h"
 #include "opo/base/clock.h"
-#include "opo/train/run.h"
 #include "training_flags.h"
 
 struct train_flags {
@@ -25,14 +24,14 @@ static const struct option_row train_options[] = {
 
 extern const struct command dashboard_command;
 
-struct watch {
+struct train_progress {
     struct progress progress;
     int64_t last_step;
 };
 
 static void show_progress(void *context, const struct trainer *trainer)
 {
-    struct watch *watch = context;
+    struct train_progress *watch = context;
     const struct train_status *status = trainer_status(trainer);
     int64_t steps = trainer_planned_steps(trainer);
     if (watch->last_step >= 0 && watch->last_step < steps)
@@ -61,30 +60,6 @@ static bool print_result(const struct invocation *call, const char *folder,
     return true;
 }
 
-static bool train(const struct invocation *call, const struct train_flags *flags,
-                  struct trainer *trainer, struct run *run, const atomic_bool *interrupted,
-                  struct error *err)
-{
-    if (run_notice(run))
-        output_note("%s", run_notice(run));
-    struct watch watch = {.last_step = flags->steps};
-    const struct run_goal goal = {flags->steps, PHASE_DONE, interrupted, show_progress, &watch};
-    const double started = clock_seconds();
-    double val_regret;
-    switch (run_train(run, trainer, &goal, &val_regret, err)) {
-    case ADVANCE_OK:
-        return print_result(call, flags->out, trainer, val_regret, clock_seconds() - started, err);
-    case ADVANCE_CANCELLED:
-        return FAIL(err, "interrupted at step %" PRId64 "; %s is saved, and --resume goes on",
-                    trainer_status(trainer)->step, flags->out);
-    case ADVANCE_DIVERGED:
-        return FAIL(err, "%s (%s keeps the last good state; opo open can go back and :set it)",
-                    err->message, flags->out);
-    default:
-        return false;
-    }
-}
-
 static bool run_command(const struct invocation *call, struct error *err)
 {
     struct train_flags flags = {.steps = -1};
@@ -102,20 +77,35 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (resuming && !settings_from_run(call, flags.out, &settings, err))
         return false;
     const atomic_bool *interrupted = catch_interrupts();
-    struct pool *pool = pool_from_flags(call, err);
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    OWNED(dataset_close)
     struct dataset *data =
         pool ? dataset_open(&settings.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err) : NULL;
+    OWNED(trainer_delete)
     struct trainer *trainer = data ? trainer_new(&settings, data, pool, err) : NULL;
-    struct run *run = NULL;
-    if (trainer)
-        run = resuming ? run_resume(flags.out, trainer, data, err)
-                       : run_create(flags.out, trainer, data, err);
-    const bool ok = run && train(call, &flags, trainer, run, interrupted, err);
-    run_close(run);
-    trainer_delete(trainer);
-    dataset_close(data);
-    pool_delete(pool);
-    return ok;
+    if (!trainer)
+        return false;
+    OWNED(run_close)
+    struct run *run = resuming ? run_resume(flags.out, trainer, data, err)
+                               : run_create(flags.out, trainer, data, err);
+    if (!run)
+        return false;
+    if (run_notice(run))
+        output_note("%s", run_notice(run));
+
+    struct train_progress watch = {.last_step = flags.steps};
+    const struct run_goal goal = {flags.steps, PHASE_DONE, interrupted, show_progress, &watch};
+    const double started = clock_seconds();
+    double val_regret;
+    const enum advance outcome = run_train(run, trainer, &goal, &val_regret, err);
+    if (outcome == ADVANCE_CANCELLED)
+        return FAIL(err, "interrupted at step %" PRId64 "; %s is saved, and --resume goes on",
+                    trainer_status(trainer)->step, flags.out);
+    if (outcome == ADVANCE_DIVERGED)
+        return FAIL(err, "%s (%s keeps the last good state; opo open can go back and :set it)",
+                    err->message, flags.out);
+    return outcome == ADVANCE_OK &&
+           print_result(call, flags.out, trainer, val_regret, clock_seconds() - started, err);
 }
 
 const struct command train_command = {

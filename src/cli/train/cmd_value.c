@@ -3,9 +3,7 @@
 #include "../each_grid.h"
 #include "../output.h"
 #include "../sheet.h"
-#include "opo/io/file.h"
-#include "opo/study/results_folder.h"
-#include "opo/study/value.h"
+#include "opo/study/predictions.h"
 #include "opo/ui/figures.h"
 #include "training_flags.h"
 
@@ -70,17 +68,10 @@ static void put_estimate(struct sheet *sheet, struct interval estimate)
 static bool print_table(const struct value_curve *curve, const struct value_flags *flags,
                         struct error *err)
 {
-    static const char *const titles[] = {"range",     "regret",     "low", "high",
-                                         "path cost", "saved/move", "low", "high"};
-    if (flags->format == SHEET_CSV) {
-        progress_clear();
-        value_print_csv(curve, stdout);
-        return true;
-    }
     struct sheet sheet = {0};
     sheet_row(&sheet);
-    for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
-        sheet_text(&sheet, titles[i]);
+    SHEET_TITLES(&sheet, "range", "regret", "low", "high", "path cost", "saved/move", "low",
+                 "high");
     if (!isnan(flags->price))
         sheet_text(&sheet, "with price");
     for (const struct value_point *p = curve->points; p < curve->points + curve->done; p++) {
@@ -98,11 +89,13 @@ static bool print_table(const struct value_curve *curve, const struct value_flag
 static bool print_result(const struct value_curve *curve, const struct value_flags *flags,
                          struct error *err)
 {
+    if (flags->format == SHEET_CSV) {
+        value_print_csv(curve, stdout);
+        return true;
+    }
     if ((flags->format == SHEET_TEXT && !value_figure_print(curve, flags->price, stdout, err)) ||
         !print_table(curve, flags, err))
         return false;
-    if (flags->format == SHEET_CSV)
-        return true;
     output_line("%s", "");
     output_line("Low and high bound 95%% intervals over %d test maps. Range 0 is no drone.",
                 curve->rows);
@@ -123,31 +116,6 @@ static bool claim_folder(const char *out, struct error *err)
            folder_make(out, err);
 }
 
-static bool measure(const struct invocation *call, const struct value_flags *flags,
-                    const struct value_request *request, struct error *err)
-{
-    struct progress progress = {0};
-    const struct progress_callbacks callbacks = terminal_progress(&progress);
-    const char *out = *flags->out ? flags->out : NULL;
-    struct job_runner runner = {pool_from_flags(call, err), &callbacks, .folder = out};
-    struct arena arena = {0};
-    struct value_curve curve;
-    bool ok = runner.pool && job_runner_open_data(&runner, &request->settings.data, err) &&
-              (!out || claim_folder(out, err)) &&
-              value_measure(request, &runner, &curve, &arena, err);
-    progress_clear();
-    if (!ok && out && cancelled(callbacks.cancel))
-        error_set(err, "%s; %s is saved, and the same command goes on", err->message, out);
-    ok = ok &&
-         (call->json ? output_json(curve_to_json(&curve, flags->price), err)
-                     : print_result(&curve, flags, err)) &&
-         (!out || value_export(&curve, flags->price, out, err));
-    arena_done(&arena);
-    job_runner_done(&runner);
-    pool_delete(runner.pool);
-    return ok;
-}
-
 static bool run_command(const struct invocation *call, struct error *err)
 {
     struct value_flags flags = {.price = NAN, .budget = 1};
@@ -161,7 +129,23 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (ranges && !value_parse_ranges(&request, ranges, err))
         return FAIL_AT(err, "--ranges");
     request.budget = flags.budget;
-    return value_check(&request, err) && measure(call, &flags, &request, err);
+    if (!value_check(&request, err))
+        return false;
+
+    struct progress progress = {0};
+    const struct progress_callbacks callbacks = terminal_progress(&progress);
+    const char *out = *flags.out ? flags.out : NULL;
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    SCOPED(job_runner_done) struct job_runner runner = {pool, &callbacks, .folder = out};
+    SCOPED(arena_done) struct arena arena = {0};
+    struct value_curve curve;
+    if (!pool || !job_runner_open_data(&runner, &request.settings.data, err) ||
+        (out && !claim_folder(out, err)) || !value_measure(&request, &runner, &curve, &arena, err))
+        return false;
+    progress_clear();
+    return (call->json ? output_json(curve_to_json(&curve, flags.price), err)
+                       : print_result(&curve, &flags, err)) &&
+           (!out || value_export(&curve, flags.price, out, err));
 }
 
 const struct command value_command = {

@@ -35,11 +35,11 @@ bool settings_from_flags(const struct invocation *call, struct settings *setting
 bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,
                        struct error *err)
 {
-    struct saved_run saved;
-    const bool ok = saved_run_read(&saved, folder, err);
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    if (!saved_run_read(&saved, folder, err))
+        return false;
     *settings = saved.settings;
-    saved_run_done(&saved);
-    return ok && invocation_apply(call, settings_table, settings, err) &&
+    return invocation_apply(call, settings_table, settings, err) &&
            run_data_exist(&settings->data, err);
 }
 
@@ -53,7 +53,6 @@ struct pool *pool_from_flags(const struct invocation *call, struct error *err)
 bool read_run(struct saved_run *saved, const char *name, struct error *err)
 {
     char folder[PATH_SIZE];
-    *saved = (struct saved_run){0};
     if (!run_locate(folder, name, err) || !saved_run_read(saved, folder, err))
         return false;
     if (*saved->notice.message)

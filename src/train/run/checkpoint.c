@@ -1,7 +1,6 @@
 #include "checkpoint.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,27 +35,25 @@ bool checkpoint_encode(struct checkpoint_image *image, json_t *facts, const stru
 {
     int count;
     const struct tensor *tensors = trainer_tensors(trainer, &count);
-    json_t *header = json_pack("{ss si so}", "format", format_name, "version", VERSION_WRITTEN,
-                               "tensors", describe_tensors(tensors, count));
+    json_auto_t *header = json_pack("{ss si so}", "format", format_name, "version", VERSION_WRITTEN,
+                                    "tensors", describe_tensors(tensors, count));
+    OWNED(free)
     char *line =
         json_object_update_missing(header, facts) == 0 ? json_dumps(header, JSON_COMPACT) : NULL;
-    json_decref(header);
     if (!line)
         return FAIL_MEMORY(err);
     image->size = sizeof signature + strlen(line) + 1 + sizeof(uint64_t);
     for (int i = 0; i < count; i++)
         image->size += tensor_bytes(&tensors[i]);
-    image->bytes = malloc(image->size);
-    if (image->bytes) {
-        char *next = stpcpy(mempcpy(image->bytes, signature, sizeof signature), line);
-        *next++ = '\n';
-        for (int i = 0; i < count; i++)
-            next = mempcpy(next, tensors[i].values, tensor_bytes(&tensors[i]));
-        const uint64_t sum = checksum(image->bytes, (size_t)(next - image->bytes), 0);
-        memcpy(next, &sum, sizeof sum);
-    }
-    free(line);
-    return image->bytes || FAIL_MEMORY(err);
+    if (!(image->bytes = malloc(image->size)))
+        return FAIL_MEMORY(err);
+    char *next = stpcpy(mempcpy(image->bytes, signature, sizeof signature), line);
+    *next++ = '\n';
+    for (int i = 0; i < count; i++)
+        next = mempcpy(next, tensors[i].values, tensor_bytes(&tensors[i]));
+    const uint64_t sum = checksum(image->bytes, (size_t)(next - image->bytes), 0);
+    memcpy(next, &sum, sizeof sum);
+    return true;
 }
 
 static bool write_durably(const char *path, const struct checkpoint_image *image)
@@ -160,7 +157,7 @@ enum checkpoint_status checkpoint_read(struct checkpoint *checkpoint, const char
                                        struct error *err)
 {
     *checkpoint = (struct checkpoint){0};
-    struct file_map file;
+    SCOPED(file_map_done) struct file_map file;
     /* A writer may be moving the newest file aside just now, so one failure proves nothing. */
     for (int attempts = 3; !file_map_init(&file, path, err);) {
         if (!file_exists(path)) {
@@ -170,9 +167,7 @@ enum checkpoint_status checkpoint_read(struct checkpoint *checkpoint, const char
         if (--attempts == 0)
             return CHECKPOINT_REFUSED;
     }
-    const enum checkpoint_status status = decode(checkpoint, &file, path, err);
-    file_map_done(&file);
-    return status;
+    return decode(checkpoint, &file, path, err);
 }
 
 void checkpoint_done(struct checkpoint *checkpoint)

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "opo/base/macros.h"
 #include "opo/io/csv.h"
-#include "opo/io/file.h"
 
 #define COLUMN(field) #field, offsetof(struct step_record, field)
 
@@ -26,9 +24,9 @@ bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
     FILE *file = fopen(path_join(path, folder, METRICS_FILE), "re");
     if (!file)
         return errno == ENOENT || FAIL(err, "cannot read %s: %s", path, strerror(errno));
-    char *line = NULL;
+    OWNED(free) char *line = NULL;
     size_t room = 0;
-    struct file_writer kept;
+    SCOPED(file_writer_abandon) struct file_writer kept;
     bool ok = file_writer_open(&kept, path, err);
     for (ssize_t length; ok && (length = getline(&line, &room, file)) > 0; fputs(line, kept.stream))
         if (line[length - 1] != '\n' || strlen(line) != (size_t)length ||
@@ -36,8 +34,6 @@ bool metrics_cut(const char *folder, int64_t last_step, struct error *err)
             break;
     ok = ok && (!ferror(file) || FAIL(err, "cannot read %s: %s", path, strerror(errno))) &&
          file_writer_commit(&kept, FILE_DURABLE, err);
-    file_writer_abandon(&kept);
-    free(line);
     fclose(file);
     return ok;
 }
@@ -78,49 +74,20 @@ bool metrics_append(const char *folder, const struct metric_row *rows, size_t co
     return ok || FAIL(err, "cannot write %s: %s", path, strerror(errno));
 }
 
-struct metric_columns {
-    int keys[2]; /* step and phase */
-    int measures[COUNT_OF(measures)];
-};
-
-static bool read_measures(struct csv_reader *csv, const struct metric_columns *columns,
-                          struct metric_row *row, struct error *err)
+static bool read_measures(struct csv_reader *csv, const int *columns, struct step_record *record,
+                          struct error *err)
 {
-    const char *phase = csv_text(csv, columns->keys[1]);
-    while (row->phase < PHASE_DONE && strcmp(phase_words[row->phase], phase) != 0)
-        row->phase++;
     for (int i = 0; i < COUNT_OF(measures); i++) {
-        const int column = columns->measures[i];
         double value = NAN;
-        if (column >= 0 && *csv_text(csv, column) && !csv_real(csv, column, &value, err))
+        if (columns[i] >= 0 && *csv_text(csv, columns[i]) &&
+            !csv_real(csv, columns[i], &value, err))
             return false;
-        memcpy((char *)&row->record + measures[i].offset, &value, sizeof value);
+        memcpy((char *)record + measures[i].offset, &value, sizeof value);
     }
     return true;
 }
 
 /* Another process may be appending, so nothing past `last_step` is trusted. */
-static bool read_rows(struct csv_reader *csv, const struct metric_columns *columns,
-                      int64_t last_step, FILE *rows, struct error *err)
-{
-    for (int64_t step = 0; step < last_step;) {
-        const enum csv_status status = csv_next(csv, err);
-        if (status != CSV_ROW)
-            return status == CSV_END;
-        double number;
-        if (!csv_real(csv, columns->keys[0], &number, err))
-            return false;
-        if (number < (double)step + 1 || number > (double)last_step)
-            break;
-        step = (int64_t)number;
-        struct metric_row row = {.step = step};
-        if (!read_measures(csv, columns, &row, err))
-            return false;
-        fwrite(&row, sizeof row, 1, rows);
-    }
-    return true;
-}
-
 bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row **rows,
                       size_t *count, struct error *err)
 {
@@ -129,25 +96,29 @@ bool run_read_metrics(const char *folder, int64_t last_step, struct metric_row *
     char path[PATH_SIZE];
     if (last_step <= 0 || !file_exists(path_join(path, folder, METRICS_FILE)))
         return true;
-    struct metric_columns columns;
-    struct csv_reader *csv =
-        csv_open(path, (const char *const[]){"step", "phase"}, 2, columns.keys, err);
-    if (!csv)
+    int keys[2], columns[COUNT_OF(measures)];
+    OWNED(csv_close)
+    struct csv_reader *csv = csv_open(path, (const char *const[]){"step", "phase"}, 2, keys, err);
+    OWNED(free)
+    struct metric_row *read = csv ? checked(calloc(last_step, sizeof *read), err) : NULL;
+    if (!read)
         return false;
     for (int i = 0; i < COUNT_OF(measures); i++)
-        columns.measures[i] = csv_column(csv, measures[i].name);
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    bool ok = memory ? read_rows(csv, &columns, last_step, memory, err) : FAIL_MEMORY(err);
-    if (memory && fclose(memory) != 0)
-        ok = FAIL_MEMORY(err);
-    csv_close(csv);
-    if (!ok) {
-        free(bytes);
-        return false;
+        columns[i] = csv_column(csv, measures[i].name);
+    for (int before = 0, step; before < last_step; before = step) {
+        const enum csv_status status = csv_next(csv, err);
+        if (status == CSV_FAILED || (status == CSV_ROW && !csv_int(csv, keys[0], &step, err)))
+            return false;
+        if (status == CSV_END || step <= before || step > last_step)
+            break;
+        struct metric_row *row = &read[(*count)++];
+        row->step = step;
+        while (row->phase < PHASE_DONE &&
+               strcmp(phase_words[row->phase], csv_text(csv, keys[1])) != 0)
+            row->phase++;
+        if (!read_measures(csv, columns, &row->record, err))
+            return false;
     }
-    *rows = (void *)bytes;
-    *count = size / sizeof **rows;
+    *rows = TAKE(read);
     return true;
 }

@@ -1,8 +1,6 @@
 #include "milestones.h"
 
-#include <dirent.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,18 +17,15 @@ char *milestone_path(char *path, const char *folder, int64_t step)
 void milestones_find(struct milestones *milestones, const char *folder)
 {
     char path[PATH_SIZE];
-    struct dirent **entries = NULL;
-    const int count =
-        scandir(path_join(path, folder, MILESTONES_FOLDER), &entries, NULL, alphasort);
+    SCOPED(listing_done)
+    struct listing files = folder_list(path_join(path, folder, MILESTONES_FOLDER));
     milestones->count = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < files.count; i++) {
         char *rest;
-        const int64_t step = strtoll(entries[i]->d_name, &rest, 10);
+        const int64_t step = strtoll(files.entries[i]->d_name, &rest, 10);
         if (step > 0 && strcmp(rest, ".opo") == 0 && milestones->count < MAX_MILESTONES)
             milestones->steps[milestones->count++] = step;
-        free(entries[i]);
     }
-    free(entries);
 }
 
 static void drop(struct milestones *milestones, const char *folder, int index)

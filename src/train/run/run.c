@@ -1,6 +1,4 @@
 /* Writing a run. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,8 +7,6 @@
 #include "milestones.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
-#include "opo/io/file.h"
-#include "opo/train/settings_file.h"
 #include "run_folder.h"
 
 /* With the time to write, and a stage under way, a crash then loses under two seconds. */
@@ -134,14 +130,10 @@ bool run_record(struct run *run, const struct metric_row *row, struct error *err
 
 static bool describe(struct run *run, struct error *err)
 {
-    json_t *description = run_describe(&run->packed, run->data, err);
-    if (!description || !run_write_description(run->folder, description, run->test_identity, err)) {
-        json_decref(description);
-        return false;
-    }
     json_decref(run->description);
-    run->description = description;
-    return true;
+    run->description = run_describe(&run->packed, run->data, err);
+    return run->description &&
+           run_write_description(run->folder, run->description, run->test_identity, err);
 }
 
 /* Only what changed is packed anew: the user's files may be gone by now. */
@@ -181,15 +173,13 @@ static bool fill_save(struct run *run, const struct trainer *trainer, bool resul
                                   .rows = calloc(run->row_count + 1, sizeof *run->rows),
                                   .row_count = run->row_count,
                                   .cut_step = run->needs_cut ? run->written_step : -1};
-    json_t *facts = json_pack("{sb so?}", "result_is_current", result_is_current, "val_regret",
-                              json_real(val_regret));
-    const bool ok = save->rows && json_object_update(facts, run->description) == 0
-                        ? checkpoint_encode(&save->image, facts, trainer, err)
-                        : FAIL_MEMORY(err);
-    json_decref(facts);
-    if (ok && run->row_count > 0)
+    json_auto_t *facts = json_pack("{sb so?}", "result_is_current", result_is_current, "val_regret",
+                                   json_real(val_regret));
+    if (!save->rows || json_object_update(facts, run->description) != 0)
+        return FAIL_MEMORY(err);
+    if (run->row_count > 0)
         memcpy(save->rows, run->rows, run->row_count * sizeof *run->rows);
-    return ok;
+    return checkpoint_encode(&save->image, facts, trainer, err);
 }
 
 static bool start_save(struct run *run, const struct trainer *trainer, bool result_is_current,
@@ -262,48 +252,33 @@ enum advance run_train(struct run *run, struct trainer *trainer, const struct ru
     return !run || run_finish(run, trainer, val_regret, save_err) ? outcome : ADVANCE_FAILED;
 }
 
-static struct run *run_new(const struct trainer *trainer, const struct dataset *data,
-                           struct error *err)
+static struct run *run_new(const char *folder, const struct trainer *trainer,
+                           const struct dataset *data, struct error *err)
 {
-    struct run *run = calloc(1, sizeof *run);
-    if (!run) {
-        FAIL_MEMORY(err);
+    OWNED(run_close) struct run *run = checked(calloc(1, sizeof *run), err);
+    if (!run)
         return NULL;
-    }
-    run->lock = -1;
+    run->lock = folder ? run_folder_lock(path_join(run->folder, "", "%s", folder), err)
+                       : run_folder_automatic(run->folder, err);
     run->data = data;
     run->given = run->packed = *trainer_settings(trainer);
     run->saved_at = clock_seconds();
-    return run;
-}
-
-static bool lock(struct run *run, const char *folder, struct error *err)
-{
-    snprintf(run->folder, sizeof run->folder, "%s", folder);
-    run->lock = run_folder_lock(folder, err);
-    return run->lock >= 0;
-}
-
-static bool claim(struct run *run, const char *folder, struct error *err)
-{
-    if (folder)
-        return run_folder_is_free(folder, err) && folder_make(folder, err) &&
-               lock(run, folder, err) && run_folder_is_free(folder, err);
-    run->lock = run_folder_automatic(run->folder, err);
-    return run->lock >= 0;
+    return run->lock >= 0 ? TAKE(run) : NULL;
 }
 
 struct run *run_create(const char *folder, const struct trainer *trainer,
                        const struct dataset *data, struct error *err)
 {
-    struct run *run = run_new(trainer, data, err);
-    if (run && dataset_count(data, SPLIT_TEST) > 0)
+    if (folder && (!run_folder_is_free(folder, err) || !folder_make(folder, err)))
+        return NULL;
+    OWNED(run_close) struct run *run = run_new(folder, trainer, data, err);
+    if (!run || !run_folder_is_free(run->folder, err)) /* again, now that it is locked */
+        return NULL;
+    if (dataset_count(data, SPLIT_TEST) > 0)
         run->test_identity = dataset_add_split(data, SPLIT_TEST, 0);
-    if (run && claim(run, folder, err) && settings_pack(&run->packed, run->folder, err) &&
-        describe(run, err) && run_save(run, trainer, err))
-        return run;
-    run_close(run);
-    return NULL;
+    const bool ok = settings_pack(&run->packed, run->folder, err) && describe(run, err) &&
+                    run_save(run, trainer, err);
+    return ok ? TAKE(run) : NULL;
 }
 
 static bool check_same_run(const struct run *run, struct saved_run *saved, struct error *err)
@@ -344,16 +319,13 @@ static bool take_over(struct run *run, struct saved_run *saved, struct trainer *
 struct run *run_resume(const char *folder, struct trainer *trainer, const struct dataset *data,
                        struct error *err)
 {
-    struct run *run = run_new(trainer, data, err);
-    struct saved_run saved = {0};
-    const bool ok = run && (run_exists(folder) || FAIL(err, "%s holds no run", folder)) &&
-                    lock(run, folder, err) && saved_run_read_packed(&saved, folder, err) &&
-                    take_over(run, &saved, trainer, err);
-    saved_run_done(&saved);
-    if (ok)
-        return run;
-    run_close(run);
-    return NULL;
+    if (!run_exists(folder))
+        return FAIL_NULL(err, "%s holds no run", folder);
+    OWNED(run_close) struct run *run = run_new(folder, trainer, data, err);
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    const bool ok =
+        run && saved_run_read_packed(&saved, folder, err) && take_over(run, &saved, trainer, err);
+    return ok ? TAKE(run) : NULL;
 }
 
 void run_close(struct run *run)
@@ -362,8 +334,7 @@ void run_close(struct run *run)
         return;
     struct error unreported;
     run_await(run, &unreported);
-    if (run->lock >= 0)
-        close(run->lock);
+    descriptor_done(&run->lock);
     json_decref(run->description);
     free(run->rows);
     free(run);
@@ -383,12 +354,10 @@ bool run_restore_milestone(const struct run *run, int index, struct trainer *tra
                            struct error *err)
 {
     char path[PATH_SIZE];
-    struct checkpoint checkpoint;
+    SCOPED(checkpoint_done) struct checkpoint checkpoint;
     milestone_path(path, run->folder, run->opening_milestones.steps[index]);
-    const bool ok = checkpoint_read(&checkpoint, path, err) == CHECKPOINT_SOUND &&
-                    checkpoint_restore(&checkpoint, trainer, err);
-    checkpoint_done(&checkpoint);
-    return ok;
+    return checkpoint_read(&checkpoint, path, err) == CHECKPOINT_SOUND &&
+           checkpoint_restore(&checkpoint, trainer, err);
 }
 
 const char *run_folder(const struct run *run)

@@ -1,8 +1,6 @@
 #include "run_folder.h"
 
-#include <dirent.h>
 #include <fts.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +9,6 @@
 #include "metrics.h"
 #include "milestones.h"
 #include "opo/base/macros.h"
-#include "opo/train/settings_file.h"
 
 #define LOCK_FILE ".lock"
 
@@ -54,32 +51,30 @@ bool run_folder_is_free(const char *folder, struct error *err)
     return true;
 }
 
-static int is_own_file(const struct dirent *entry)
+static bool is_own_file(const char *name)
 {
     for (int i = 0; i < COUNT_OF(run_files); i++)
-        if (strcmp(entry->d_name, run_files[i]) == 0)
+        if (strcmp(name, run_files[i]) == 0)
             return true;
-    return strcmp(entry->d_name, LOCK_FILE) == 0 || settings_is_copy(entry->d_name);
+    return strcmp(name, LOCK_FILE) == 0 || settings_is_copy(name);
 }
 
 /* Visits a folder after its contents, and follows no link. */
 static void visit_own_files(const char *folder, void (*visit)(const FTSENT *file, void *context),
                             void *context)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, is_own_file, NULL);
-    for (int i = 0; i < count; i++) {
+    SCOPED(listing_done) struct listing files = folder_list(folder);
+    for (int i = 0; i < files.count; i++) {
         char path[PATH_SIZE];
-        char *const roots[] = {path_join(path, folder, "%s", entries[i]->d_name), NULL};
-        FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+        char *const roots[] = {path_join(path, folder, "%s", files.entries[i]->d_name), NULL};
+        FTS *tree =
+            is_own_file(basename(path)) ? fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
         for (const FTSENT *file; tree && (file = fts_read(tree));)
             if (file->fts_info != FTS_D && file->fts_info != FTS_NS)
                 visit(file, context);
         if (tree)
             fts_close(tree);
-        free(entries[i]);
     }
-    free(entries);
 }
 
 static void refuse_link(const FTSENT *file, void *err)
@@ -137,14 +132,12 @@ void run_folder_remove(const char *folder)
 bool run_remove(const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
-    struct saved_run saved = {0};
+    SCOPED(saved_run_done) struct saved_run saved = {0};
     const bool is_run = file_exists(path_join(path, folder, CHECKPOINT_FILE)) ||
                         saved_run_read(&saved, folder, err);
-    saved_run_done(&saved);
-    const int lock = is_run ? take_lock(folder, err) : -1;
+    SCOPED(descriptor_done) int lock = is_run ? take_lock(folder, err) : -1;
     if (lock < 0)
         return false;
     run_folder_remove(folder);
-    close(lock);
     return !run_exists(folder) || FAIL(err, "cannot remove %s", folder);
 }

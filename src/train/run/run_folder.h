@@ -1,10 +1,9 @@
 /* The folder of a run: its lock, its settings.json, and the folders that opo names itself. */
 #pragma once
 
-#include <jansson.h>
-
 #include "opo/train/run.h"
 #include "opo/train/run_list.h"
+#include "opo/train/settings_file.h"
 
 #define SETTINGS_FILE "settings.json"
 

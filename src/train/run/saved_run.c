@@ -1,19 +1,15 @@
 /* How a run describes itself on disk, and reading it back. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "checkpoint.h"
 #include "opo/io/json.h"
-#include "opo/train/settings_file.h"
 #include "run_folder.h"
 
 enum { VERSION_WRITTEN = 1, MAX_TILE_SIZE = 4096 };
 
 static const char format_name[] = "opo run";
-
-#define DATA_LAYOUT "{ss si si si s[ii] s[ii]}"
 
 json_t *run_describe(const struct settings *packed, const struct dataset *data, struct error *err)
 {
@@ -21,55 +17,41 @@ json_t *run_describe(const struct settings *packed, const struct dataset *data, 
     if (!settings)
         return NULL;
     const struct map_shape *shape = dataset_shape(data);
-    char identity[17];
-    snprintf(identity, sizeof identity, "%016" PRIx64, dataset_identity(data));
-    json_t *description =
-        json_pack("{ss si so s" DATA_LAYOUT "}", "format", format_name, "version", VERSION_WRITTEN,
-                  "settings", settings, "data", "identity", identity, "rows", shape->grid.rows,
-                  "cols", shape->grid.cols, "tile_size", shape->tile_size, "start",
-                  shape->start.row, shape->start.col, "goal", shape->goal.row, shape->goal.col);
-    if (shape->white)
-        json_object_set_new(json_object_get(description, "data"), "white",
-                            json_integer(shape->white));
-    if (!description)
-        FAIL_MEMORY(err);
-    return description;
+    return checked(json_pack("{ss si so s{so si si si s[ii] s[ii] so*}}", "format", format_name,
+                             "version", VERSION_WRITTEN, "settings", settings, "data", "identity",
+                             json_checksum(dataset_identity(data)), "rows", shape->grid.rows,
+                             "cols", shape->grid.cols, "tile_size", shape->tile_size, "start",
+                             shape->start.row, shape->start.col, "goal", shape->goal.row,
+                             shape->goal.col, "white",
+                             shape->white ? json_integer(shape->white) : NULL),
+                   err);
 }
 
 bool run_write_description(const char *folder, json_t *description, uint64_t test_identity,
                            struct error *err)
 {
     char path[PATH_SIZE];
-    json_t *root = json_copy(description);
+    json_auto_t *root = json_copy(description);
     if (test_identity)
-        json_object_set_new(root, "test_identity", json_sprintf("%016" PRIx64, test_identity));
-    const bool ok = json_file_save(path_join(path, folder, SETTINGS_FILE), root, FILE_DURABLE, err);
-    json_decref(root);
-    return ok;
+        json_object_set_new(root, "test_identity", json_checksum(test_identity));
+    return json_file_save(path_join(path, folder, SETTINGS_FILE), root, FILE_DURABLE, err);
 }
 
 static bool take_description(struct saved_run *saved, json_t *root, struct error *err)
 {
     struct map_shape *shape = &saved->shape;
-    const char *identity;
-    if (json_unpack(json_object_get(root, "data"), DATA_LAYOUT, "identity", &identity, "rows",
-                    &shape->grid.rows, "cols", &shape->grid.cols, "tile_size", &shape->tile_size,
-                    "start", &shape->start.row, &shape->start.col, "goal", &shape->goal.row,
-                    &shape->goal.col) != 0 ||
+    json_t *data = json_object_get(root, "data");
+    if (json_unpack(data, "{si si si s[ii] s[ii] s?i}", "rows", &shape->grid.rows, "cols",
+                    &shape->grid.cols, "tile_size", &shape->tile_size, "start", &shape->start.row,
+                    &shape->start.col, "goal", &shape->goal.row, &shape->goal.col, "white",
+                    &shape->white) != 0 ||
         shape->grid.rows > GRID_MAX_SIDE || shape->grid.cols > GRID_MAX_SIDE ||
         !grid_contains(shape->grid, shape->start) || !grid_contains(shape->grid, shape->goal) ||
         shape->tile_size < 1 || shape->tile_size > MAX_TILE_SIZE)
         return FAIL(err, "the data set is described wrongly");
-    shape->white = (int)json_integer_value(json_object_get(json_object_get(root, "data"), "white"));
-    saved->data_identity = strtoull(identity, NULL, 16);
-    identity = json_string_value(json_object_get(root, "test_identity"));
-    saved->test_identity = identity ? strtoull(identity, NULL, 16) : 0;
+    saved->data_identity = json_checksum_at(data, "identity");
+    saved->test_identity = json_checksum_at(root, "test_identity");
     return settings_from_json(&saved->settings, json_object_get(root, "settings"), err);
-}
-
-const struct tensor *saved_run_tensor(const struct saved_run *saved, const char *name)
-{
-    return saved->checkpoint ? checkpoint_tensor(saved->checkpoint, name) : NULL;
 }
 
 /* NULL unless the tensor has this type and, if `count` is not 0, this size. */
@@ -78,7 +60,7 @@ static const struct tensor *find(const struct saved_run *saved, const char *pref
 {
     char full_name[64];
     snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
-    const struct tensor *tensor = saved_run_tensor(saved, full_name);
+    const struct tensor *tensor = checkpoint_tensor(saved->checkpoint, full_name);
     const bool fits = tensor && tensor->type == type && (!count || tensor_count(tensor) == count);
     return fits ? tensor : NULL;
 }
@@ -131,34 +113,24 @@ static bool take_result(struct saved_run *saved, struct error *err)
     return true;
 }
 
-static bool take_settings_file(struct saved_run *saved, json_t *root, const char *path,
-                               struct error *err)
-{
-    const bool ok = root && json_check_format(root, path, format_name, VERSION_WRITTEN, err) &&
-                    (take_description(saved, root, err) || FAIL_AT(err, "%s", path));
-    json_decref(root);
-    return ok;
-}
-
-/* For a run that died before its first checkpoint. */
-static bool read_settings_file(struct saved_run *saved, const char *folder, struct error *err)
-{
-    char path[PATH_SIZE];
-    path_join(path, folder, SETTINGS_FILE);
-    return take_settings_file(saved, json_file_load(path, err), path, err);
-}
-
-/* The checkpoint can stand in for a damaged file, but an edit must not vanish unremarked. */
-static bool check_settings_file(struct saved_run *saved, const char *folder, struct error *err)
+/* The checkpoint can stand in for a damaged file, but an edit must not vanish unremarked. A run
+ * that died before its first checkpoint has this file alone. */
+static bool read_settings_file(struct saved_run *saved, struct error *err)
 {
     char path[PATH_SIZE];
     struct error detail;
-    struct saved_run written;
-    json_t *root = json_file_load(path_join(path, folder, SETTINGS_FILE), &detail);
+    struct saved_run written = {0};
+    const bool alone = !saved->policy.weights;
+    json_auto_t *root =
+        json_file_load(path_join(path, saved->folder, SETTINGS_FILE), alone ? err : &detail);
     if (!root)
-        return true;
-    if (!take_settings_file(&written, root, path, err))
+        return !alone;
+    if (!json_check_format(root, path, format_name, VERSION_WRITTEN, err))
         return false;
+    if (!take_description(alone ? saved : &written, root, err))
+        return FAIL_AT(err, "%s", path);
+    if (alone)
+        return true;
     saved->test_identity = written.test_identity;
     /* Data that have moved are noted there at once, but in a checkpoint only once it trains. */
     if (*saved->settings.data.folder && *written.settings.data.folder &&
@@ -190,7 +162,7 @@ bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct e
         const enum checkpoint_status previous = checkpoint_read(
             saved->checkpoint, path_join(path, folder, PREVIOUS_CHECKPOINT_FILE), err);
         if (newest == CHECKPOINT_MISSING && previous == CHECKPOINT_MISSING)
-            return read_settings_file(saved, folder, err);
+            return read_settings_file(saved, err);
         if (previous != CHECKPOINT_SOUND)
             return FAIL(err, "%s, and %s", first.message, err->message);
     }
@@ -200,7 +172,7 @@ bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct e
     if (saved->is_previous)
         error_set(&saved->notice, "%s; using the previous checkpoint, of step %" PRId64,
                   first.message, saved->step);
-    return check_settings_file(saved, folder, err);
+    return read_settings_file(saved, err);
 }
 
 bool saved_run_read(struct saved_run *saved, const char *folder, struct error *err)
@@ -215,8 +187,7 @@ void saved_run_done(struct saved_run *saved)
 {
     if (saved->checkpoint)
         checkpoint_done(saved->checkpoint);
-    free(saved->checkpoint);
-    saved->checkpoint = NULL;
+    free(TAKE(saved->checkpoint));
 }
 
 bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, struct error *err)
@@ -227,19 +198,16 @@ bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, s
 struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,
                                       struct error *err)
 {
-    if (!saved->policy.weights) {
-        error_set(err, "the run has no checkpoint yet");
-        return NULL;
-    }
+    if (!saved->policy.weights)
+        return FAIL_NULL(err, "the run has no checkpoint yet");
+    OWNED(predictor_delete)
     struct predictor *predictor = predictor_for_maps(&saved->settings, &saved->shape, pool, err);
-    if (predictor && predictor_weight_count(predictor) != saved->weight_count) {
-        error_set(err, "the checkpoint's weights do not fit its settings");
-        predictor_delete(predictor);
+    if (!predictor)
         return NULL;
-    }
-    if (predictor)
-        predictor_load(predictor, saved->policy.weights);
-    return predictor;
+    if (predictor_weight_count(predictor) != saved->weight_count)
+        return FAIL_NULL(err, "the checkpoint's weights do not fit its settings");
+    predictor_load(predictor, saved->policy.weights);
+    return TAKE(predictor);
 }
 
 bool run_data_exist(const struct data_settings *settings, struct error *err)
@@ -264,13 +232,11 @@ struct dataset *saved_run_open_data(const struct saved_run *saved,
     if (fits && tile_equal(theirs.start, ours->start) && tile_equal(theirs.goal, ours->goal))
         return data;
     dataset_close(data);
-    if (!fits) {
-        error_set(err, "%s has %d×%d tiles of %d pixels, but the run needs %d×%d of %d",
-                  *wanted.folder ? wanted.folder : "the generated terrain", theirs.grid.rows,
-                  theirs.grid.cols, theirs.tile_size, ours->grid.rows, ours->grid.cols,
-                  ours->tile_size);
-        return NULL;
-    }
+    if (!fits)
+        return FAIL_NULL(err, "%s has %d×%d tiles of %d pixels, but the run needs %d×%d of %d",
+                         *wanted.folder ? wanted.folder : "the generated terrain", theirs.grid.rows,
+                         theirs.grid.cols, theirs.tile_size, ours->grid.rows, ours->grid.cols,
+                         ours->tile_size);
     wanted.start = ours->start;
     wanted.goal = ours->goal;
     return dataset_open(&wanted, 1U << split, err);

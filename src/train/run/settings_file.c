@@ -16,6 +16,17 @@
 
 enum { MAX_COPY_BYTES = 256 << 20, MAX_EXTENSION = 8 };
 
+json_t *json_checksum(uint64_t sum)
+{
+    return json_sprintf("%016" PRIx64, sum);
+}
+
+uint64_t json_checksum_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? strtoull(text, NULL, 16) : 0;
+}
+
 bool settings_is_copy(const char *name)
 {
     return fnmatch(COPY_PREFIX "*-" HEX4 HEX4 HEX4 HEX4 "*", name, FNM_PATHNAME) == 0;
@@ -54,17 +65,17 @@ static bool pack_file(const char *setting, char *path, const char *folder, struc
         return FAIL(err, "--%s: %s must be an ordinary file, since the run keeps a copy", setting,
                     source);
     size_t size;
-    char *bytes = file_read(source, MAX_COPY_BYTES, &size, err);
+    OWNED(free) char *bytes = file_read(source, MAX_COPY_BYTES, &size, err);
     if (!bytes)
         return false;
     snprintf(name, sizeof name, COPY_PREFIX "%s-%016" PRIx64, setting, checksum(bytes, size, 0));
     append_extension(name, source);
-    const bool ok = !folder || file_exists(path_join(copy, folder, "%s", name)) ||
-                    file_write(copy, bytes, size, FILE_DURABLE, err);
-    free(bytes);
+    if (folder && !file_exists(path_join(copy, folder, "%s", name)) &&
+        !file_write(copy, bytes, size, FILE_DURABLE, err))
+        return false;
     text_append(name, sizeof name, "%s", member);
     strncpy(path, name, OPTION_TEXT_SIZE);
-    return ok;
+    return true;
 }
 
 bool settings_pack(struct settings *settings, const char *folder, struct error *err)
@@ -99,18 +110,15 @@ void settings_unpack(struct settings *settings, const char *folder)
 
 json_t *settings_to_json(const struct settings *settings, struct error *err)
 {
-    json_t *object = json_object();
+    json_auto_t *object = json_object();
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++) {
         char text[OPTION_TEXT_SIZE];
         option_format(&row, settings, text, sizeof text);
-        if (json_object_set_new(object, row.name, json_string(text)) != 0) {
-            json_decref(object);
-            error_set(err, "--%s cannot be stored, since '%s' is not UTF-8", row.name, text);
-            return NULL;
-        }
+        if (json_object_set_new(object, row.name, json_string(text)) != 0)
+            return FAIL_NULL(err, "--%s cannot be stored, since '%s' is not UTF-8", row.name, text);
     }
-    return object;
+    return TAKE(object);
 }
 
 bool settings_from_text(struct settings *settings, setting_lookup *lookup, const void *source,
