@@ -2,10 +2,9 @@
  * of Arthur and Vassilvitskii (2007). */
 #include "opo/solve/kmeans.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "opo/base/macros.h"
+#include "opo/base/scoped.h"
+#include "opo/solve/dense.h"
 
 enum { DEFAULT_ITERATIONS = 100, SAMPLE_PER_CLUSTER = 200, MIN_SAMPLE = 4096 };
 
@@ -21,9 +20,8 @@ struct point_set point_set_sample(struct point_set points, int limit, struct rng
     for (int i = 0; values && i < limit; i++) {
         const int begin = (int)((int64_t)points.count * i / limit);
         const int end = (int)((int64_t)points.count * (i + 1) / limit);
-        memcpy(values + (size_t)i * points.dims,
-               point_at(points, begin + rng_below(&rng, end - begin)),
-               points.dims * sizeof *values);
+        dense_copy(values + (size_t)i * points.dims,
+                   point_at(points, begin + rng_below(&rng, end - begin)), points.dims);
     }
     return (struct point_set){values, limit, points.dims};
 }
@@ -72,8 +70,8 @@ static void seed_centroids(struct partition *partition, struct point_set points,
             }
         }
         total = add_centre(points, point_at(points, chosen), distances, true);
-        memcpy(partition->centroids + (size_t)k * points.dims, point_at(points, chosen),
-               points.dims * sizeof *partition->centroids);
+        dense_copy(partition->centroids + (size_t)k * points.dims, point_at(points, chosen),
+                   points.dims);
     }
 }
 
@@ -96,28 +94,25 @@ bool kmeans(struct partition *result, struct point_set points,
     *result = (struct partition){0};
     if (points.count < 1 || points.dims < 1 || settings->clusters < 1)
         return FAIL(err, "K-means needs at least one point and one cluster");
-    struct arena arena = {0};
-    struct partition trial = {0};
+    SCOPED(arena_done) struct arena arena = {0};
+    struct partition trial;
     const int limit = MAX(MIN_SAMPLE, SAMPLE_PER_CLUSTER * settings->clusters);
     const struct point_set sample = point_set_sample(points, limit, settings->rng, &arena);
-    const bool ok = (!arena.failed || FAIL_MEMORY(err)) &&
-                    partition_init(result, points, settings->clusters, err) &&
-                    partition_init(&trial, sample, settings->clusters, err);
+    partition_init(result, points, settings->clusters, &result->arena);
+    partition_init(&trial, sample, settings->clusters, &arena);
+    if (arena.failed || result->arena.failed)
+        return FAIL_MEMORY(err);
     double least = INFINITY;
-    for (int restart = 0; ok && restart < MAX(settings->restarts, 1); restart++) {
+    for (int restart = 0; restart < MAX(settings->restarts, 1); restart++) {
         seed_centroids(&trial, sample, rng_fork(settings->rng, restart));
         iterate(&trial, sample, settings);
         if (restart == 0 || trial.loss < least) {
             least = trial.loss;
-            memcpy(result->centroids, trial.centroids,
-                   (size_t)settings->clusters * points.dims * sizeof *trial.centroids);
+            dense_copy(result->centroids, trial.centroids, settings->clusters * points.dims);
         }
         if (cancelled(settings->cancel))
             break;
     }
-    if (ok)
-        iterate(result, points, settings);
-    partition_done(&trial);
-    arena_done(&arena);
-    return ok;
+    iterate(result, points, settings);
+    return true;
 }

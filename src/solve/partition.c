@@ -19,7 +19,6 @@ struct assignment_job {
     struct point_set points;
     const double *centres; /* NULL keeps the labels */
     double cap;
-    int changed[MAX_SHARDS];
 };
 
 static int shard_count(int points)
@@ -33,22 +32,18 @@ static size_t sums_size(int clusters, int dims)
     return (size_t)clusters * (dims + 1) + 1;
 }
 
-bool partition_init(struct partition *partition, struct point_set points, int clusters,
-                    struct error *err)
+void partition_init(struct partition *partition, struct point_set points, int clusters,
+                    struct arena *arena)
 {
     *partition = (struct partition){.clusters = clusters};
-    struct arena *arena = &partition->arena;
     partition->labels = ARENA_ARRAY(arena, int, points.count);
     partition->distances = ARENA_ARRAY(arena, double, points.count);
     partition->sizes = ARENA_ARRAY(arena, int, clusters);
     partition->centroids = ARENA_ARRAY(arena, double, (size_t)clusters *points.dims);
     partition->shard_sums =
         ARENA_ARRAY(arena, double, shard_count(points.count) * sums_size(clusters, points.dims));
-    if (arena->failed)
-        return FAIL_MEMORY(err);
-    for (int i = 0; i < points.count; i++)
+    for (int i = 0; !arena->failed && i < points.count; i++)
         partition->labels[i] = -1;
-    return true;
 }
 
 void partition_done(struct partition *partition)
@@ -101,11 +96,9 @@ static VECTOR_FUNCTION(find_nearest,
                         int64_t *nearest, double *least),
                        (block, centres, clusters, nearest, least))
 
-    /* Returns how many labels changed. */
-    static int label_points(const struct assignment_job *job, int begin, int end)
+    static void label_points(const struct assignment_job *job, int begin, int end)
 {
     struct partition *partition = job->partition;
-    int changed = 0;
     for (int first = begin; first < end; first += BLOCK) {
         const struct point_set block = {point_at(job->points, first), MIN(BLOCK, end - first),
                                         job->points.dims};
@@ -113,12 +106,10 @@ static VECTOR_FUNCTION(find_nearest,
         double least[BLOCK];
         find_nearest(block, job->centres, partition->clusters, nearest, least);
         for (int i = 0; i < block.count; i++) {
-            changed += partition->labels[first + i] != (int)nearest[i];
             partition->labels[first + i] = (int)nearest[i];
             partition->distances[first + i] = least[i];
         }
     }
-    return changed;
 }
 
 static void run_shard(void *context, int shard, int thread)
@@ -130,7 +121,7 @@ static void run_shard(void *context, int shard, int thread)
     const int begin = (int)((int64_t)job->points.count * shard / shards);
     const int end = (int)((int64_t)job->points.count * (shard + 1) / shards);
     if (job->centres)
-        job->changed[shard] = label_points(job, begin, end);
+        label_points(job, begin, end);
 
     const size_t size = sums_size(partition->clusters, dims);
     double *sums = partition->shard_sums + shard * size, loss = 0;
@@ -175,15 +166,11 @@ static void run_job(struct assignment_job *job, struct pool *pool)
 void partition_assign(struct partition *partition, struct point_set points, const double *centres,
                       struct pool *pool)
 {
-    struct assignment_job job = {partition, points, centres, INFINITY, {0}};
-    run_job(&job, pool);
-    partition->changed = 0;
-    for (int shard = 0; shard < MAX_SHARDS; shard++)
-        partition->changed += job.changed[shard];
+    run_job(&(struct assignment_job){partition, points, centres, INFINITY}, pool);
 }
 
 void partition_tally(struct partition *partition, struct point_set points, double cap,
                      struct pool *pool)
 {
-    run_job(&(struct assignment_job){partition, points, NULL, cap, {0}}, pool);
+    run_job(&(struct assignment_job){partition, points, NULL, cap}, pool);
 }

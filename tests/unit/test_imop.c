@@ -106,7 +106,9 @@ static struct imop *estimate(const struct problem *problem, const struct observa
     struct error err;
     const struct fit_goal rows = fit_goal_of(data);
     struct imop *imop = imop_new(problem, &rows, &settings, &err);
-    require_ok(imop && imop_finish(imop, &err), err);
+    require_ok(imop, err);
+    while (imop_state(imop)->next != IMOP_DONE)
+        require_ok(imop_advance(imop, &err), err);
     const struct imop_state *state = imop_state(imop);
     for (int i = 1; i < state->iteration; i++)
         require(state->losses[i] <= state->losses[i - 1]);

@@ -20,13 +20,11 @@ static void assignment_matches_a_plain_search(void **state)
     const int widths[] = {1, 3, 256, 257, 600};
     for (int w = 0; w < 5; w++) {
         struct arena arena = {0};
-        struct error err;
         struct partition partition;
         const struct point_set points = make_blobs(77, widths[w], 1, &arena);
         const struct point_set centres = make_blobs(5, widths[w], 1, &arena);
-        require_ok(partition_init(&partition, points, centres.count, &err), err);
+        partition_init(&partition, points, centres.count, &arena);
         partition_assign(&partition, points, centres.values, NULL);
-        assert_int_equal(partition.changed, points.count);
         double loss = 0;
         for (int i = 0; i < points.count; i++) {
             double least = INFINITY;
@@ -38,7 +36,6 @@ static void assignment_matches_a_plain_search(void **state)
             loss += least / points.count;
         }
         assert_near(partition.loss, loss, 1e-9);
-        partition_done(&partition);
         arena_done(&arena);
     }
 }

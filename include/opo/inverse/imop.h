@@ -5,6 +5,7 @@
 #pragma once
 
 #include "opo/inverse/estimate.h"
+#include "opo/inverse/pareto.h"
 #include "opo/inverse/stepper.h"
 #include "opo/solve/kmeans.h"
 
@@ -49,22 +50,13 @@ enum imop_proof {
     IMOP_BEST,              /* no unknowns have a lower loss */
 };
 
-/* Who holds which weights. Points are in the variables' own units. */
-struct population {
-    int clusters;
-    double *weights;   /* (clusters, objectives) */
-    double *points;    /* (clusters, variables): an optimum of each; of many, the most typical */
-    double *centroids; /* (clusters, variables) */
-    int *sizes;
-};
-
 struct imop_state {
     enum imop_stage next;
     int iteration;
     const double *unknowns;
-    double loss;           /* at the unknowns; infinite if some weighting has no optimum there */
-    double capped_loss;    /* what is minimised: the same, unless robust */
-    const double *losses;  /* the capped loss after each finished iteration */
+    double loss;        /* at the unknowns; infinite if some weighting has no optimum there */
+    double capped_loss; /* what is minimised: the same, unless robust */
+    double losses[IMOP_MAX_ITERATIONS]; /* the capped loss after each finished iteration */
     double cap;            /* the cap: observations farther off (squared) are outliers */
     enum imop_proof proof; /* once done */
 
@@ -85,11 +77,11 @@ struct imop_settings imop_settings_default(const struct problem *problem, uint64
 struct imop *imop_new(const struct problem *problem, const struct fit_goal *data,
                       const struct imop_settings *settings, struct error *err);
 void imop_delete(struct imop *imop);
+OWNABLE(imop_delete, struct imop)
 const struct imop_state *imop_state(const struct imop *imop);
 
 /* Runs the next stage. A cancelled stage fails and leaves the state as it was. */
 bool imop_advance(struct imop *imop, struct error *err);
-bool imop_finish(struct imop *imop, struct error *err);
 
 /* A whole run, whose guess is `unknowns` and whose result replaces them. */
 bool imop_fit(const struct problem *problem, const struct fit_goal *data,

@@ -38,7 +38,7 @@ struct worker *inspector_worker(const struct inspector *inspector);
 
 /* As latched; never NULL. One that has a snapshot is a shared block. */
 const struct inspector_frame *inspector_frame(const struct inspector *inspector);
-const struct inspector_display *inspector_display(struct inspector *inspector);
+struct inspector_display *inspector_display(struct inspector *inspector);
 
 /* Stops playing, or a step of several iterations, when an observation changes cluster. */
 void inspector_break_on_change(struct inspector *inspector, bool enabled);

@@ -16,7 +16,6 @@ enum layer_role {
     LAYER_OPTIMUM,
     LAYER_EXTENT, /* not drawn: the axes make room for it */
     LAYER_BARS,   /* evenly spaced */
-    LAYER_RIVAL = LAYER_SERIES,
 };
 
 /* In `groups`, besides cluster numbers. */

@@ -20,13 +20,13 @@ struct partition {
     int *sizes;        /* per cluster */
     double *centroids; /* clusters × dims: the means; an empty cluster has its centre */
     double loss;       /* the mean of `distances` */
-    int changed;       /* labels that the last assignment changed */
     double *shard_sums;
-    struct arena arena;
+    struct arena arena; /* of the result of kmeans() */
 };
 
-bool partition_init(struct partition *partition, struct point_set points, int clusters,
-                    struct error *err);
+/* Test arena->failed. */
+void partition_init(struct partition *partition, struct point_set points, int clusters,
+                    struct arena *arena);
 void partition_done(struct partition *partition);
 
 /* Gives each point to the nearest of `centres` (clusters × dims; ties go to the first), and fills

@@ -91,16 +91,12 @@ static bool write_example(const struct example *example, const struct example_op
         if (file_exists(paths[i]))
             return FAIL(err, "%s: exists already; remove it, or choose another --out", paths[i]);
     const char *text = example_text(example);
-    struct observations data = {0};
-    struct problem *problem = example_problem(example, err);
-    const bool ok = problem && example_observe(example, problem, options->draw, &data, err) &&
-                    folder_make(options->out, err) &&
-                    write_observations(problem, &data, paths[1], err) &&
-                    file_write(paths[0], text, strlen(text), FILE_QUICK, err) &&
-                    report(example, problem, paths, json, err);
-    observations_done(&data);
-    problem_delete(problem);
-    return ok;
+    SCOPED(observations_done) struct observations data = {0};
+    OWNED(problem_delete) struct problem *problem = example_problem(example, err);
+    return problem && example_observe(example, problem, options->draw, &data, err) &&
+           folder_make(options->out, err) && write_observations(problem, &data, paths[1], err) &&
+           file_write(paths[0], text, strlen(text), FILE_QUICK, err) &&
+           report(example, problem, paths, json, err);
 }
 
 static bool run(const struct invocation *call, struct error *err)

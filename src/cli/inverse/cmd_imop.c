@@ -53,27 +53,23 @@ static bool estimate_batch(const struct imop_options *options, struct imop_repor
     const struct estimate_settings shared = {options->estimate.seed,
                                              .resamples = options->estimate.bootstrap};
     struct imop_settings settings = imop_settings_default(report->problem, shared.seed);
-    struct row_split split = {0};
-    struct imop *imop = NULL;
+    SCOPED(row_split_done) struct row_split split = {0};
+    OWNED(pool_delete) struct pool *pool = settings.pool = pool_new(options->estimate.threads, err);
     settings.clusters = options->clusters;
     settings.start = options->start;
     settings.restarts = options->restarts;
     settings.exact = options->exact;
     settings.robust = options->robust;
-    bool ok = (settings.pool = pool_new(options->estimate.threads, err)) &&
-              row_split_init(&split, report->data, &shared, true, err) &&
-              (imop = imop_new(report->problem, &split.groups->training, &settings, err)) &&
-              run_stages(imop, err) &&
-              imop_assess(imop, split.groups, &shared, &report->estimate, err);
-    if (ok) {
-        report->state = imop_state(imop);
-        report->unproved = options->exact && report->state->proof == IMOP_LOCAL;
-        ok = imop_report(report, err);
-    }
-    imop_delete(imop);
-    row_split_done(&split);
-    pool_delete(settings.pool);
-    return ok;
+    if (!pool || !row_split_init(&split, report->data, &shared, true, err))
+        return false;
+    OWNED(imop_delete)
+    struct imop *imop = imop_new(report->problem, &split.groups->training, &settings, err);
+    if (!imop || !run_stages(imop, err) ||
+        !imop_assess(imop, split.groups, &shared, &report->estimate, err))
+        return false;
+    report->state = imop_state(imop);
+    report->unproved = options->exact && report->state->proof == IMOP_LOCAL;
+    return imop_report(report, err);
 }
 
 /* A stream may never end, so an interrupt ends it with the estimate so far. */
@@ -93,11 +89,11 @@ static bool learn_from_stream(struct imop_online *online, const char *path, stru
 }
 
 static bool learn_from_rows(struct imop_online *online, const struct observations *data,
-                            struct imop_state *result, struct arena *arena, struct error *err)
+                            struct imop_state *result, struct error *err)
 {
     const struct fit_goal rows = fit_goal_of(data);
     struct progress progress = {0};
-    int *labels = ARENA_ARRAY(arena, int, data->count);
+    int *labels = ARENA_ARRAY(&online->arena, int, data->count);
     if (!labels)
         return FAIL_MEMORY(err);
     for (int i = 0; i < data->count; i++) {
@@ -111,8 +107,9 @@ static bool learn_from_rows(struct imop_online *online, const struct observation
 }
 
 static bool estimate_online(const struct imop_options *options, const char *stream,
-                            struct imop_report *report, struct arena *arena, struct error *err)
+                            struct imop_report *report, struct error *err)
 {
+    SCOPED(imop_online_done)
     struct imop_online online = {
         .problem = report->problem,
         .settings = {options->rate, options->memory, options->exact,
@@ -121,25 +118,21 @@ static bool estimate_online(const struct imop_options *options, const char *stre
         .rng = rng_from(options->estimate.seed),
     };
     struct imop_state result = {.cap = INFINITY};
-    bool ok = imop_online_init(&online, options->clusters, err) &&
-              (stream ? learn_from_stream(&online, stream, err)
-                      : learn_from_rows(&online, report->data, &result, arena, err)) &&
-              imop_online_assess(&online, report->estimate.verdicts, err);
-    if (ok) {
-        const struct online_state *state = online.state;
-        result.unknowns = state->values;
-        result.population = online.population;
-        result.outliers = (int)MIN(online.outliers, INT32_MAX);
-        if (stream)
-            result.loss = state->loss_sum / (double)(state->round - state->unsolved);
-        report->state = &result;
-        report->online = state;
-        report->unproved = state->unproved > 0;
-        ok = imop_report(report, err);
-        report->state = NULL;
-    }
-    imop_online_done(&online);
-    return ok;
+    if (!imop_online_init(&online, options->clusters, err) ||
+        !(stream ? learn_from_stream(&online, stream, err)
+                 : learn_from_rows(&online, report->data, &result, err)) ||
+        !imop_online_assess(&online, report->estimate.verdicts, err))
+        return false;
+    const struct online_state *state = report->online = online.state;
+    result.unknowns = state->values;
+    result.population = online.population;
+    result.outliers = (int)MIN(online.outliers, INT32_MAX);
+    if (stream)
+        result.loss = state->loss_sum / (double)(state->round - state->unsolved);
+    struct imop_report whole = *report;
+    whole.state = &result;
+    whole.unproved = state->unproved > 0;
+    return imop_report(&whole, err);
 }
 
 static bool check_options(const struct imop_options *options, const struct invocation *call,
@@ -169,31 +162,25 @@ static bool run(const struct invocation *call, struct error *err)
     if (!check_options(&options, call, stream, err))
         return false;
 
-    struct inverse_inputs inputs;
-    struct arena arena = {0};
-    bool ok = inverse_inputs_init(&inputs, call, err) &&
-              (inputs.problem->objective_count > 1 ||
-               FAIL(err, "%s: has one objective, so use `opo iop`", inputs.problem->source)) &&
-              (!inputs.path || stream ||
-               observations_load(&inputs.data, inputs.problem, inputs.path, NULL, err)) &&
-              (!options.estimate.scale || observations_scale(&inputs.data, err));
-    if (ok) {
-        if (options.clusters == 0)
-            options.clusters = inputs.example && inputs.example->clusters
-                                   ? inputs.example->clusters
-                                   : imop_settings_default(inputs.problem, 0).clusters;
-        struct imop_report report = {inputs.problem, &inputs.data, &options.estimate,
-                                     .robust = options.robust, .json = call->json};
-        report.estimate.unknowns = ARENA_ARRAY(&arena, double, inputs.problem->unknown_count);
-        report.estimate.verdicts =
-            ARENA_ARRAY(&arena, struct verdict, inputs.problem->unknown_count);
-        ok = arena.failed     ? FAIL_MEMORY(err)
-             : options.online ? estimate_online(&options, stream ? "-" : NULL, &report, &arena, err)
-                              : estimate_batch(&options, &report, err);
-    }
-    arena_done(&arena);
-    inverse_inputs_done(&inputs);
-    return ok;
+    SCOPED(inverse_inputs_done) struct inverse_inputs inputs;
+    if (!inverse_inputs_init(&inputs, call, err))
+        return false;
+    const struct problem *problem = inputs.problem;
+    if (problem->objective_count < 2)
+        return FAIL(err, "%s: has one objective, so use `opo iop`", problem->source);
+    if ((inputs.path && !stream &&
+         !observations_load(&inputs.data, problem, inputs.path, NULL, err)) ||
+        (options.estimate.scale && !observations_scale(&inputs.data, err)))
+        return false;
+    if (options.clusters == 0)
+        options.clusters =
+            inputs.example ? inputs.example->clusters : imop_settings_default(problem, 0).clusters;
+    double unknowns[PROBLEM_MAX_UNKNOWNS];
+    struct verdict verdicts[PROBLEM_MAX_UNKNOWNS];
+    struct imop_report report = {problem,        &inputs.data, &options.estimate,
+                                 options.robust, call->json,   .estimate = {unknowns, verdicts}};
+    return options.online ? estimate_online(&options, stream ? "-" : NULL, &report, err)
+                          : estimate_batch(&options, &report, err);
 }
 
 const struct command imop_command = {

@@ -7,9 +7,6 @@
  * initialise.c, and the Kmeans-IMOP problem in kmeans_imop.c. */
 #include "imop_private.h"
 
-#include "opo/base/macros.h"
-#include "opo/solve/dense.h"
-
 enum { CAP_SAMPLE = 4096 };
 
 static bool assign(struct imop *imop, struct error *err);
@@ -89,7 +86,7 @@ static bool assign(struct imop *imop, struct error *err)
         clusters->labels[i] = nearest->labels[i];
     }
     memcpy(clusters->sizes, nearest->sizes, clusters->clusters * sizeof *clusters->sizes);
-    memcpy(clusters->centroids, nearest->centroids,
-           (size_t)clusters->clusters * imop->cloud.points.dims * sizeof *clusters->centroids);
+    dense_copy(clusters->centroids, nearest->centroids,
+               clusters->clusters * imop->cloud.points.dims);
     return true;
 }

@@ -4,10 +4,6 @@
 #include "search.h"
 
 #include <lapacke.h>
-#include <math.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
 
 /* Those of this search and of its fits together. */
 enum { MAX_NODES = 1000000 };
@@ -121,7 +117,7 @@ static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
     *promising = goal.ceiling > 0;
     if (!*promising)
         return true;
-    memcpy(unknowns, unknowns - unknown_count, unknown_count * sizeof *unknowns);
+    dense_copy(unknowns, unknowns - unknown_count, unknown_count);
     struct fit_result result = fit_descend(work->fit, &goal, 3, unknowns);
     if (result.loss >= goal.ceiling || depth == tree->count) {
         if (!fit_exact(work->fit, &goal, MAX(MAX_NODES - tree->nodes, 1), unknowns, &result,
@@ -133,7 +129,7 @@ static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
     *promising = result.loss < goal.ceiling;
     if (*promising && depth == tree->count) {
         tree->least = result.loss * mass + scatter;
-        memcpy(tree->best, unknowns, unknown_count * sizeof *unknowns);
+        dense_copy(tree->best, unknowns, unknown_count);
     }
     return true;
 }
@@ -158,7 +154,7 @@ bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
 {
     const struct problem *problem = work->problem;
     const int count = cloud->points.count;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct assignment_tree tree = {
         .work = work,
         .cloud = cloud,
@@ -173,17 +169,15 @@ bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
     };
     struct qp qp;
     qp_init(&qp, problem->variable_count, problem->constraint_count, &arena);
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    if (ok && problem->unknown_count > 0) {
-        candidate_evaluate(best, work, cloud);
-        for (int i = 0; i < count; i++)
-            tree.least += mass_of(cloud, i) * best->partition.distances[i];
-        memcpy(tree.unknowns, best->unknowns, problem->unknown_count * sizeof *tree.unknowns);
-        order_points(&tree);
-        find_unique_optima(&tree, &qp);
-        ok = branch(&tree, 0);
-    }
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    candidate_evaluate(best, work, cloud);
+    for (int i = 0; i < count; i++)
+        tree.least += mass_of(cloud, i) * best->partition.distances[i];
+    dense_copy(tree.unknowns, best->unknowns, problem->unknown_count);
+    order_points(&tree);
+    find_unique_optima(&tree, &qp);
+    const bool ok = problem->unknown_count == 0 || branch(&tree, 0);
     *proved = tree.proved;
-    arena_done(&arena);
     return ok;
 }

@@ -1,13 +1,6 @@
 /* The stepper round Algorithm 2 (algorithm2.c): its memory, its state, and what follows it. */
 #include "imop_private.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
-#include "opo/inverse/pareto.h"
-#include "opo/solve/dense.h"
 #include "search.h"
 
 /* Restarts see this many observations. Distances to faces cost far more. */
@@ -59,52 +52,39 @@ struct imop_settings imop_settings_default(const struct problem *problem, uint64
 static bool restart(struct imop *imop, struct error *err)
 {
     const struct rng rng = rng_fork(imop->settings.rng, STREAM_RESTART + 5 * imop->restart_stages);
-    struct arena arena = {0};
-    struct cloud sample = imop->cloud;
-    sample.points = point_set_sample(
-        sample.points, problem_is_linear(imop->work.problem) ? LINEAR_SAMPLE : SAMPLE, rng, &arena);
+    const int size = problem_is_linear(imop->work.problem) ? LINEAR_SAMPLE : SAMPLE;
+    SCOPED(arena_done) struct arena arena = {0};
+    const struct cloud sample = {point_set_sample(imop->cloud.points, size, rng, &arena),
+                                 .cap = imop->cloud.cap};
+    if (arena.failed)
+        return FAIL_MEMORY(err);
     candidate_copy(&imop->trial, &imop->current, &imop->work);
-    const bool ok = (!arena.failed || FAIL_MEMORY(err)) &&
-                    imop_search_restarts(&imop->work, &sample, imop->settings.restarts, rng,
-                                         &imop->trial, err) &&
-                    imop_not_cancelled(imop, err);
-    arena_done(&arena);
-    if (!ok)
+    if (!imop_search_restarts(&imop->work, &sample, imop->settings.restarts, rng, &imop->trial,
+                              err) ||
+        !imop_not_cancelled(imop, err))
         return false;
-    imop->restart_stages++;
-    const double before = imop->current.loss;
-    candidate_try(&imop->current, &imop->trial, &imop->work, &imop->cloud);
-    imop->settled = imop->current.loss >= before * (1 - IMOP_SETTLED);
-    imop->restarted =
-        imop->current.loss >= before * (1 - RUGGED) || imop->restart_stages == MAX_RESTART_STAGES;
+    const double gain = imop_try(imop, &imop->trial);
+    imop->settled = gain <= IMOP_SETTLED;
+    imop->restarted = ++imop->restart_stages == MAX_RESTART_STAGES || gain <= RUGGED;
     return true;
-}
-
-static bool few_observations(const struct imop *imop)
-{
-    return imop->cloud.points.count <= IMOP_EXACT_OBSERVATIONS;
 }
 
 static bool prove(struct imop *imop, struct error *err)
 {
-    const struct cloud cloud = few_observations(imop) ? imop->cloud : imop_centroids(imop);
-    struct candidate found;
-    bool proved, ok = candidate_init(&found, &imop->work, cloud.points, err);
-    if (ok)
-        candidate_copy(&found, &imop->current, &imop->work);
-    ok = ok && imop_search_exact(&imop->work, &cloud, &found, &proved, err) &&
-         imop_not_cancelled(imop, err);
-    if (ok) {
-        const double before = imop->current.loss;
-        candidate_copy(&imop->trial, &found, &imop->work);
-        candidate_try(&imop->current, &imop->trial, &imop->work, &imop->cloud);
-        imop->settled = few_observations(imop) || imop->current.loss >= before * (1 - IMOP_SETTLED);
-        imop->searched = imop->settled;
-        if (proved && imop->searched)
-            imop->state.proof = few_observations(imop) ? IMOP_BEST : IMOP_BEST_FOR_CLUSTERS;
-    }
-    candidate_done(&found);
-    return ok;
+    const bool few = imop->cloud.points.count <= IMOP_EXACT_OBSERVATIONS;
+    const struct cloud cloud = few ? imop->cloud : imop_centroids(imop);
+    struct candidate found = candidate_new(&imop->work, cloud.points);
+    bool proved;
+    if (imop->work.arena.failed)
+        return FAIL_MEMORY(err);
+    candidate_copy(&found, &imop->current, &imop->work);
+    if (!imop_search_exact(&imop->work, &cloud, &found, &proved, err) ||
+        !imop_not_cancelled(imop, err))
+        return false;
+    imop->searched = imop->settled = imop_try(imop, &found) <= IMOP_SETTLED || few;
+    if (proved && imop->searched)
+        imop->state.proof = few ? IMOP_BEST : IMOP_BEST_FOR_CLUSTERS;
+    return true;
 }
 
 /* Where Algorithm 2 stops, restarts and then the exact search may find it a better start. */
@@ -131,8 +111,7 @@ static void find_typical_point(struct imop *imop, int cluster)
     };
     work_unscale(&imop->work, imop->current.partition.centroids + cluster * n, imop->work.decision);
     if (forward_solve(imop->work.forward, &query) == QP_OPTIMAL)
-        memcpy(population->points + cluster * n, forward_decision(imop->work.forward),
-               n * sizeof *population->points);
+        dense_copy(population->points + cluster * n, forward_decision(imop->work.forward), n);
 }
 
 static void refresh_state(struct imop *imop)
@@ -167,7 +146,7 @@ bool imop_advance(struct imop *imop, struct error *err)
         return false;
     state->iteration += state->iteration == 0 || (stage > IMOP_START && stage < IMOP_ASSIGN);
     if (stage == IMOP_ASSIGN)
-        imop->losses[state->iteration - 1] = imop->current.loss;
+        state->losses[state->iteration - 1] = imop->current.loss;
     if (others[stage])
         state->next = stage == IMOP_EMBED ? IMOP_PARTITION : IMOP_ASSIGN;
     else if (state->next == IMOP_DONE)
@@ -197,75 +176,49 @@ static bool check_settings(const struct problem *problem, int observations,
     return true;
 }
 
-static bool take_memory(struct imop *imop, const struct fit_goal *data, struct error *err)
-{
-    struct imop_workspace *work = &imop->work;
-    struct population *population = &imop->state.population;
-    const int n = work->problem->variable_count, clusters = work->clusters;
-    population->clusters = clusters;
-    population->weights =
-        ARENA_ARRAY(&work->arena, double, clusters * work->problem->objective_count);
-    population->points = ARENA_ARRAY(&work->arena, double, clusters *n);
-    population->centroids = ARENA_ARRAY(&work->arena, double, clusters *n);
-    imop->losses = ARENA_ARRAY(&work->arena, double, IMOP_MAX_ITERATIONS);
-    double *scaled =
-        data->scales ? ARENA_ARRAY(&work->arena, double, (size_t)data->count *n) : NULL;
-    for (size_t i = 0; scaled && i < (size_t)data->count; i++)
-        work_scale(work, data->points + i * n, scaled + i * n);
-    const struct point_set points = {scaled ? scaled : data->points, data->count, n};
-    imop->cloud = (struct cloud){points, .cap = INFINITY};
-    return imop_work_init(work, err) && candidate_init(&imop->current, work, points, err) &&
-           candidate_init(&imop->trial, work, points, err) &&
-           partition_init(&imop->clusters, points, clusters, err);
-}
-
 struct imop *imop_new(const struct problem *problem, const struct fit_goal *data,
                       const struct imop_settings *settings, struct error *err)
 {
     static const enum imop_stage first_stages[] = {IMOP_PARTITION, IMOP_EMBED, IMOP_ASSIGN};
-    if (!check_settings(problem, data->count, settings, err))
+    OWNED(imop_delete) struct imop *imop = checked(calloc(1, sizeof *imop), err);
+    if (!imop || !check_settings(problem, data->count, settings, err))
         return NULL;
-    struct imop *imop = calloc(1, sizeof *imop);
-    if (!imop) {
-        FAIL_MEMORY(err);
-        return NULL;
-    }
+    const size_t n = problem->variable_count;
+    struct imop_workspace *work = &imop->work;
+    struct imop_state *state = &imop->state;
     imop->settings = *settings;
     imop->restarted = settings->restarts == 0;
-    imop->work = (struct imop_workspace){problem,
-                                         settings->clusters,
-                                         .scales = data->scales,
-                                         .pool = settings->pool,
-                                         .cancel = settings->cancel,
-                                         .face_targets = FACE_TARGETS};
-    if (!take_memory(imop, data, err)) {
-        imop_delete(imop);
+    state->population = pareto_population(problem, settings->clusters, &work->arena);
+    *work = (struct imop_workspace){problem,      settings->clusters,  state->population.weights,
+                                    data->scales, settings->pool,      settings->cancel,
+                                    FACE_TARGETS, .arena = work->arena};
+    double *scaled = data->scales ? ARENA_ARRAY(&work->arena, double, data->count *n) : NULL;
+    for (int i = 0; scaled && i < data->count; i++)
+        work_scale(work, data->points + i * n, scaled + i * n);
+    const struct point_set points = {scaled ? scaled : data->points, data->count, (int)n};
+    imop->cloud = (struct cloud){points, .cap = INFINITY};
+    imop->current = candidate_new(work, points);
+    imop->trial = candidate_new(work, points);
+    partition_init(&imop->clusters, points, settings->clusters, &work->arena);
+    if (!imop_work_init(work, err))
         return NULL;
-    }
-    struct imop_state *state = &imop->state;
-    pareto_weights(problem->objective_count, settings->clusters, state->population.weights);
-    imop->work.weights = state->population.weights;
+
     state->population.sizes = imop->clusters.sizes;
     state->labels = imop->clusters.labels;
-    state->losses = imop->losses;
     state->next = first_stages[settings->start];
     problem_start(problem, imop->trial.unknowns);
     if (settings->guess)
-        memcpy(imop->trial.unknowns, settings->guess, problem->unknown_count * sizeof(double));
-    candidate_copy(&imop->current, &imop->trial, &imop->work);
-    candidate_evaluate(&imop->current, &imop->work, &imop->cloud);
+        dense_copy(imop->trial.unknowns, settings->guess, problem->unknown_count);
+    candidate_copy(&imop->current, &imop->trial, work);
+    candidate_evaluate(&imop->current, work, &imop->cloud);
     refresh_state(imop);
-    return imop;
+    return TAKE(imop);
 }
 
 void imop_delete(struct imop *imop)
 {
-    if (!imop)
-        return;
-    partition_done(&imop->clusters);
-    candidate_done(&imop->current);
-    candidate_done(&imop->trial);
-    imop_work_done(&imop->work);
+    if (imop)
+        imop_work_done(&imop->work);
     free(imop);
 }
 
@@ -274,30 +227,24 @@ const struct imop_state *imop_state(const struct imop *imop)
     return &imop->state;
 }
 
-bool imop_finish(struct imop *imop, struct error *err)
-{
-    while (imop->state.next != IMOP_DONE)
-        if (!imop_advance(imop, err))
-            return false;
-    return true;
-}
-
 bool imop_fit(const struct problem *problem, const struct fit_goal *data,
               struct imop_settings settings, double *unknowns, struct error *err)
 {
     settings.guess = unknowns;
-    struct imop *imop = imop_new(problem, data, &settings, err);
-    const bool ok = imop && imop_finish(imop, err);
-    if (ok)
-        dense_copy(unknowns, imop->state.unknowns, problem->unknown_count);
-    imop_delete(imop);
-    return ok;
+    OWNED(imop_delete) struct imop *imop = imop_new(problem, data, &settings, err);
+    if (!imop)
+        return false;
+    while (imop->state.next != IMOP_DONE)
+        if (!imop_advance(imop, err))
+            return false;
+    dense_copy(unknowns, imop->state.unknowns, problem->unknown_count);
+    return true;
 }
 
 double imop_loss_at(struct imop *imop, const double *unknowns)
 {
     candidate_copy(&imop->trial, &imop->current, &imop->work);
-    memcpy(imop->trial.unknowns, unknowns, imop->work.problem->unknown_count * sizeof *unknowns);
+    dense_copy(imop->trial.unknowns, unknowns, imop->work.problem->unknown_count);
     candidate_evaluate(&imop->trial, &imop->work, &imop->cloud);
     return imop->trial.uncapped_loss;
 }

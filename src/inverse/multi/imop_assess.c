@@ -1,8 +1,6 @@
 /* The clustering method as an estimator, which estimate_assess() can resample and test. */
 #include "imop_private.h"
 
-#include "opo/solve/dense.h"
-
 /* A replicate starts at the estimate, and needs restarts only to leave it. */
 enum { REPLICATE_RESTARTS = 12 };
 

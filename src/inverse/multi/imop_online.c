@@ -3,15 +3,8 @@
  * weightings with decisions, so the first rows are kept and a few times fitted together. */
 #include "opo/inverse/imop_online.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "../single/fit_state.h"
 #include "imop_private.h"
-#include "opo/base/macros.h"
-#include "opo/inverse/pareto.h"
-#include "opo/solve/dense.h"
 
 enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
 enum { FIRST_REFIT = 32, REFIT_RATIO = 4, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
@@ -21,13 +14,7 @@ bool imop_online_init(struct imop_online *online, int clusters, struct error *er
     const struct problem *problem = online->problem;
     const int n = problem->variable_count;
     struct arena *arena = &online->arena;
-    online->population = (struct population){
-        .clusters = clusters,
-        .weights = ARENA_ARRAY(arena, double, clusters * problem->objective_count),
-        .points = ARENA_ARRAY(arena, double, clusters *n),
-        .centroids = ARENA_ARRAY(arena, double, clusters *n),
-        .sizes = ARENA_ARRAY(arena, int, clusters),
-    };
+    online->population = pareto_population(problem, clusters, arena);
     online->sides = ARENA_ARRAY(arena, int8_t, clusters * (n + problem->constraint_count));
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
@@ -39,7 +26,6 @@ bool imop_online_init(struct imop_online *online, int clusters, struct error *er
     if (arena->failed)
         return FAIL_MEMORY(err);
 
-    pareto_weights(problem->objective_count, clusters, online->population.weights);
     return (online->state = online_state_new(problem, err)) &&
            (online->forward = forward_new(problem, err)) &&
            (online->fit = fit_new(problem, IMOP_KEPT_ROWS, NULL, err));
@@ -82,7 +68,7 @@ double imop_online_match(struct imop_online *online, const struct fit_goal *row,
         if (distance < least) {
             least = distance;
             online->cluster = k;
-            memcpy(online->optimum, optimum, n * sizeof *optimum);
+            dense_copy(online->optimum, optimum, n);
         }
     }
     return least;
@@ -109,7 +95,7 @@ static bool is_outlier(struct imop_online *online, double loss)
     const int count = (int)MIN(round, IMOP_RECENT_LOSSES);
     double sorted[IMOP_RECENT_LOSSES];
     online->recent[(round - 1) % IMOP_RECENT_LOSSES] = loss;
-    memcpy(sorted, online->recent, count * sizeof *sorted);
+    dense_copy(sorted, online->recent, count);
     return count >= FEWEST_LOSSES && loss > imop_outlier_cap(sorted, count);
 }
 
@@ -127,12 +113,12 @@ static bool try_other_weightings(struct imop_online *online, const struct fit_go
         struct fit_result result;
         goal = weighted_row(online, &update, k);
         goal.ceiling = least;
-        memcpy(online->trial, online->before, count * sizeof *unknowns);
+        dense_copy(online->trial, online->before, count);
         if (!fit_exact(online->fit, &goal, FIT_EXACT_NODES, online->trial, &result, err))
             return false;
         if (result.value < least) {
             least = result.value;
-            memcpy(unknowns, online->trial, count * sizeof *unknowns);
+            dense_copy(unknowns, online->trial, count);
         }
     }
     return true;
@@ -237,7 +223,7 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
             add_to_cluster(online, row->points);
     }
     const struct fit_goal goal = weighted_row(online, row, online->cluster);
-    memcpy(online->before, state->values, online->problem->unknown_count * sizeof(double));
+    dense_copy(online->before, state->values, online->problem->unknown_count);
     if (stage == ONLINE_UPDATE && online->outlier)
         state->next = ONLINE_RECEIVE;
     else if (!online_advance(state, online->fit, &online->settings, &goal, err))

@@ -10,9 +10,8 @@ struct imop {
     struct imop_workspace work;
     struct cloud cloud;
     struct candidate current, trial;
-    struct partition clusters;  /* as the last partition or assignment left them */
-    struct point_set embedding; /* of the observations, once IMOP_EMBED has run */
-    double *losses;
+    struct partition clusters;         /* as the last partition or assignment left them */
+    struct point_set embedding;        /* of the observations, once IMOP_EMBED has run */
     int restart_stages;                /* so far */
     bool settled, restarted, searched; /* updates gain no more; restarts, and proof, are done */
 };
@@ -32,6 +31,9 @@ bool imop_initial_estimate(struct imop *imop, struct error *err);
 
 /* A cloud of the clusters' centroids. */
 struct cloud imop_centroids(const struct imop *imop);
+
+/* Takes the unknowns that a search found if they lower the loss, and returns by what share. */
+double imop_try(struct imop *imop, const struct candidate *found);
 
 static inline bool imop_not_cancelled(const struct imop *imop, struct error *err)
 {

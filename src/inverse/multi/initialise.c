@@ -2,11 +2,6 @@
  * 3 differs in one thing: K-means cuts an embedding of the observations in p − 1 dimensions. */
 #include "imop_private.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
 #include "opo/inverse/manifold.h"
 #include "search.h"
 
@@ -17,23 +12,16 @@ bool imop_embed(struct imop *imop, struct error *err)
     const struct point_set points = imop->cloud.points;
     const int dims = MIN(imop->work.problem->objective_count - 1, points.dims);
     double *coordinates = ARENA_ARRAY(&imop->work.arena, double, (size_t)points.count *dims);
-    if (!coordinates)
-        return FAIL_MEMORY(err);
-    if (!isomap(points, dims, rng_fork(imop->settings.rng, STREAM_EMBED), imop->work.pool,
-                coordinates, err))
-        return false;
     imop->embedding = (struct point_set){coordinates, points.count, dims};
-    return true;
+    const struct rng rng = rng_fork(imop->settings.rng, STREAM_EMBED);
+    return checked(coordinates, err) &&
+           isomap(points, dims, rng, imop->work.pool, coordinates, err);
 }
 
 /* Gives each centroid its rank along the direction in which they spread most. */
-static bool rank_centroids(struct point_set centroids, int *ranks, struct arena *arena,
-                           struct error *err)
+static bool rank_centroids(struct point_set centroids, int *ranks, struct error *err)
 {
-    double *direction = ARENA_ARRAY(arena, double, centroids.dims);
-    double *places = ARENA_ARRAY(arena, double, centroids.count);
-    if (arena->failed)
-        return FAIL_MEMORY(err);
+    double direction[PROBLEM_MAX_VARIABLES], places[IMOP_MAX_CLUSTERS] = {0};
     if (!principal_directions(centroids, 1, direction, err))
         return false;
     for (int k = 0; k < centroids.count; k++)
@@ -55,22 +43,16 @@ bool imop_partition(struct imop *imop, struct error *err)
         .pool = imop->work.pool,
         .cancel = imop->work.cancel,
     };
-    struct arena arena = {0};
-    struct partition found = {0};
+    SCOPED(partition_done) struct partition found = {0};
     const struct point_set points = imop->embedding.values ? imop->embedding : imop->cloud.points;
-    int *ranks = ARENA_ARRAY(&arena, int, clusters);
-    const bool ok = (!arena.failed || FAIL_MEMORY(err)) && kmeans(&found, points, &settings, err) &&
-                    imop_not_cancelled(imop, err) &&
-                    rank_centroids((struct point_set){found.centroids, clusters, points.dims},
-                                   ranks, &arena, err);
-    if (ok) {
-        for (int i = 0; i < points.count; i++)
-            imop->clusters.labels[i] = ranks[found.labels[i]];
-        partition_tally(&imop->clusters, imop->cloud.points, INFINITY, imop->work.pool);
-    }
-    partition_done(&found);
-    arena_done(&arena);
-    return ok;
+    int ranks[IMOP_MAX_CLUSTERS] = {0};
+    if (!kmeans(&found, points, &settings, err) || !imop_not_cancelled(imop, err) ||
+        !rank_centroids((struct point_set){found.centroids, clusters, points.dims}, ranks, err))
+        return false;
+    for (int i = 0; i < points.count; i++)
+        imop->clusters.labels[i] = ranks[found.labels[i]];
+    partition_tally(&imop->clusters, imop->cloud.points, INFINITY, imop->work.pool);
+    return true;
 }
 
 struct cloud imop_centroids(const struct imop *imop)
@@ -82,29 +64,33 @@ struct cloud imop_centroids(const struct imop *imop)
     };
 }
 
+double imop_try(struct imop *imop, const struct candidate *found)
+{
+    const double before = imop->current.loss;
+    candidate_copy(&imop->trial, found, &imop->work);
+    return candidate_try(&imop->current, &imop->trial, &imop->work, &imop->cloud)
+               ? 1 - imop->current.loss / before
+               : 0;
+}
+
 /* Also renames each cluster after the weighting that it was matched with. */
 bool imop_initial_estimate(struct imop *imop, struct error *err)
 {
     struct imop_workspace *work = &imop->work;
     const struct cloud centroids = imop_centroids(imop);
-    struct candidate match;
-    bool ok = candidate_init(&match, work, centroids.points, err);
-    if (ok)
-        candidate_copy(&match, &imop->current, work);
-    ok = ok &&
-         imop_search_restarts(work, &centroids, 0, rng_fork(imop->settings.rng, STREAM_START),
-                              &match, err) &&
-         imop_not_cancelled(imop, err);
-    if (ok) {
-        candidate_evaluate(&match, work, &centroids);
-        ok = isfinite(match.loss) || candidate_explain(&match, work, err);
-    }
-    if (ok) {
-        candidate_copy(&imop->trial, &match, work);
-        candidate_try(&imop->current, &imop->trial, work, &imop->cloud);
-        for (int i = 0; i < imop->cloud.points.count; i++)
-            imop->clusters.labels[i] = match.partition.labels[imop->clusters.labels[i]];
-    }
-    candidate_done(&match);
-    return ok;
+    struct candidate match = candidate_new(work, centroids.points);
+    if (work->arena.failed)
+        return FAIL_MEMORY(err);
+    candidate_copy(&match, &imop->current, work);
+    const struct rng rng = rng_fork(imop->settings.rng, STREAM_START);
+    if (!imop_search_restarts(work, &centroids, 0, rng, &match, err) ||
+        !imop_not_cancelled(imop, err))
+        return false;
+    candidate_evaluate(&match, work, &centroids);
+    if (!isfinite(match.loss))
+        return candidate_explain(&match, work, err);
+    imop_try(imop, &match);
+    for (int i = 0; i < imop->cloud.points.count; i++)
+        imop->clusters.labels[i] = match.partition.labels[imop->clusters.labels[i]];
+    return true;
 }

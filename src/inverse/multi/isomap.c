@@ -3,10 +3,9 @@
 #include "opo/inverse/manifold.h"
 
 #include <lapacke.h>
-#include <math.h>
-#include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/solve/dense.h"
 
 enum { MAX_NODES = 1024, LANDMARKS = 64, NEIGHBOURS = 10 };
 
@@ -40,25 +39,26 @@ static bool eigenvectors(double *matrix, int size, double *values, struct error 
 bool principal_directions(struct point_set points, int count, double *directions, struct error *err)
 {
     const int dims = points.dims;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     double *mean = ARENA_ARRAY(&arena, double, dims), *values = ARENA_ARRAY(&arena, double, dims);
     double *scatter = ARENA_ARRAY(&arena, double, (size_t)dims *dims);
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    for (int i = 0; ok && i < points.count; i++)
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < points.count; i++)
         for (int a = 0; a < dims; a++)
             mean[a] += point_at(points, i)[a] / points.count;
-    for (int i = 0; ok && i < points.count; i++) {
+    for (int i = 0; i < points.count; i++) {
         const double *point = point_at(points, i);
         for (int a = 0; a < dims; a++)
             for (int b = 0; b <= a; b++)
                 scatter[a * dims + b] += (point[a] - mean[a]) * (point[b] - mean[b]);
     }
-    ok = ok && eigenvectors(scatter, dims, values, err);
-    for (int c = 0; ok && c < count; c++)
+    if (!eigenvectors(scatter, dims, values, err))
+        return false;
+    for (int c = 0; c < count; c++)
         for (int a = 0; a < dims; a++)
             directions[c * dims + a] = c < dims ? scatter[(dims - 1 - c) * dims + a] : 0;
-    arena_done(&arena);
-    return ok;
+    return true;
 }
 
 static double node_distance(const struct neighbour_graph *graph, int from, int to)
@@ -187,38 +187,27 @@ static bool scale_landmarks(const struct neighbour_graph *graph, int landmarks,
     return true;
 }
 
-static bool place_points(struct point_set points, struct point_set nodes, const double *places,
-                         int dims, struct pool *pool, double *coordinates, struct error *err)
-{
-    struct partition nearest;
-    const bool ok = partition_init(&nearest, points, nodes.count, err);
-    if (ok)
-        partition_assign(&nearest, points, nodes.values, pool);
-    for (int i = 0; ok && i < points.count; i++)
-        memcpy(coordinates + (size_t)i * dims, places + nearest.labels[i] * dims,
-               dims * sizeof *places);
-    partition_done(&nearest);
-    return ok;
-}
-
 bool isomap(struct point_set points, int dims, struct rng rng, struct pool *pool,
             double *coordinates, struct error *err)
 {
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct neighbour_graph graph = {.nodes = point_set_sample(points, MAX_NODES, rng, &arena)};
     const int nodes = graph.nodes.count, landmarks = MIN(nodes, LANDMARKS);
     graph.edges = ARENA_ARRAY(&arena, struct neighbour_edge, nodes * (NEIGHBOURS + 1));
     double *distances = ARENA_ARRAY(&arena, double, nodes *LANDMARKS);
     double *places = ARENA_ARRAY(&arena, double, nodes *dims);
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    if (ok) {
-        link_spanning_tree(&graph);
-        for (int node = 0; node < nodes; node++)
-            link_neighbours(&graph, node);
-        find_geodesics(&graph, landmarks, distances);
-        ok = scale_landmarks(&graph, landmarks, distances, dims, places, err) &&
-             place_points(points, graph.nodes, places, dims, pool, coordinates, err);
-    }
-    arena_done(&arena);
-    return ok;
+    struct partition nearest;
+    partition_init(&nearest, points, nodes, &arena);
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    link_spanning_tree(&graph);
+    for (int node = 0; node < nodes; node++)
+        link_neighbours(&graph, node);
+    find_geodesics(&graph, landmarks, distances);
+    if (!scale_landmarks(&graph, landmarks, distances, dims, places, err))
+        return false;
+    partition_assign(&nearest, points, graph.nodes.values, pool);
+    for (int i = 0; i < points.count; i++)
+        dense_copy(coordinates + (size_t)i * dims, places + nearest.labels[i] * dims, dims);
+    return true;
 }

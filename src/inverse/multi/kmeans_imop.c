@@ -6,12 +6,7 @@
  * extrapolated where progress is slow, and kept only if the loss over all observations falls. */
 #include "kmeans_imop.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/solve/dense.h"
 
 enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
 
@@ -79,17 +74,14 @@ void work_add_target(struct imop_workspace *work, const double *point, double ma
     work_unscale(work, point, work->target_points + target * work->problem->variable_count);
     work->target_masses[target] = mass;
     memset(work->target_sides + target * side_count(work), QP_INACTIVE, side_count(work));
-    memcpy(work->target_weights + target * objectives, weights, objectives * sizeof *weights);
+    dense_copy(work->target_weights + target * objectives, weights, objectives);
 }
 
 struct fit_goal work_goal(const struct imop_workspace *work)
 {
-    return (struct fit_goal){.count = work->targets,
-                             .points = work->target_points,
-                             .masses = work->target_masses,
-                             .weights = work->target_weights,
-                             .sides = work->target_sides,
-                             .scales = work->scales};
+    return (struct fit_goal){work->targets,          work->target_points,
+                             work->target_masses,    .weights = work->target_weights,
+                             .scales = work->scales, .sides = work->target_sides};
 }
 
 static const double *weights_of(const struct imop_workspace *work, int cluster)
@@ -143,11 +135,10 @@ struct fit_goal kmeans_imop_goal(struct imop_workspace *work, const struct candi
     return work_goal(work);
 }
 
-bool candidate_init(struct candidate *candidate, struct imop_workspace *work,
-                    struct point_set points, struct error *err)
+struct candidate candidate_new(struct imop_workspace *work, struct point_set points)
 {
     struct arena *arena = &work->arena;
-    *candidate = (struct candidate){
+    struct candidate candidate = {
         .unknowns = ARENA_ARRAY(arena, double, work->problem->unknown_count),
         .earlier = ARENA_ARRAY(arena, double, work->problem->unknown_count),
         .points = ARENA_ARRAY(arena, double, work->clusters *points.dims),
@@ -156,22 +147,16 @@ bool candidate_init(struct candidate *candidate, struct imop_workspace *work,
         .loss = INFINITY,
         .uncapped_loss = INFINITY,
     };
-    return (!arena->failed || FAIL_MEMORY(err)) &&
-           partition_init(&candidate->partition, points, work->clusters, err);
-}
-
-void candidate_done(struct candidate *candidate)
-{
-    partition_done(&candidate->partition);
+    partition_init(&candidate.partition, points, work->clusters, arena);
+    return candidate;
 }
 
 void candidate_copy(struct candidate *to, const struct candidate *from,
                     const struct imop_workspace *work)
 {
-    const size_t size = work->problem->unknown_count * sizeof *to->unknowns;
-    memcpy(to->unknowns, from->unknowns, size);
-    memcpy(to->earlier, from->unknowns, size);
-    memcpy(to->sides, from->sides, (size_t)work->clusters * side_count(work));
+    memmove(to->unknowns, from->unknowns, work->problem->unknown_count * sizeof(double));
+    dense_copy(to->earlier, from->unknowns, work->problem->unknown_count);
+    memmove(to->sides, from->sides, (size_t)work->clusters * side_count(work));
 }
 
 static enum qp_status solve_weighting(struct candidate *candidate, struct imop_workspace *work,

@@ -2,8 +2,10 @@
  * points. Clouds and points are in scaled units, where distance is Euclidean. */
 #pragma once
 
+#include "opo/base/macros.h"
 #include "opo/decide/forward.h"
 #include "opo/inverse/fit.h"
+#include "opo/solve/dense.h"
 #include "opo/solve/kmeans.h"
 
 struct cloud {
@@ -60,10 +62,8 @@ struct fit_goal kmeans_imop_goal(struct imop_workspace *work, const struct candi
 void work_scale(const struct imop_workspace *work, const double *decision, double *point);
 void work_unscale(const struct imop_workspace *work, const double *point, double *decision);
 
-/* The arrays come from the workspace's arena; the partition is freed by candidate_done(). */
-bool candidate_init(struct candidate *candidate, struct imop_workspace *work,
-                    struct point_set points, struct error *err);
-void candidate_done(struct candidate *candidate);
+/* For a cloud of these points, in the workspace's arena. Test its `failed`. */
+struct candidate candidate_new(struct imop_workspace *work, struct point_set points);
 
 /* Takes over the unknowns and active sets, to be evaluated. */
 void candidate_copy(struct candidate *to, const struct candidate *from,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
-#include "opo/decide/problem.h"
+
 #include "opo/solve/kmeans.h"
 
 enum { GAP_CANDIDATES = 64 };
@@ -75,4 +75,15 @@ void pareto_weights(int objectives, int count, double *weights)
     }
     for (int k = filled; k < count; k++)
         fill_gap((struct point_set){weights, k, objectives}, rng_from(k), weights + k * objectives);
+}
+
+struct population pareto_population(const struct problem *problem, int clusters,
+                                    struct arena *arena)
+{
+    const size_t size = (size_t)clusters * problem->variable_count;
+    double *weights = ARENA_ARRAY(arena, double, clusters * problem->objective_count);
+    if (weights)
+        pareto_weights(problem->objective_count, clusters, weights);
+    return (struct population){clusters, weights, ARENA_ARRAY(arena, double, size),
+                               ARENA_ARRAY(arena, double, size), ARENA_ARRAY(arena, int, clusters)};
 }

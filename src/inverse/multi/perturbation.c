@@ -1,25 +1,15 @@
 /* The perturbations ("kicks") of the iterated local search in restarts.c. */
-#include "perturbation.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
+#include "search.h"
 
 enum { FIT_STEPS = 4, BISECTIONS = 6, TIE_TARGETS = 5, TIE_NODES = 150 };
 
 typedef void perturbation_move(struct perturbation *kick);
 
-static int objective_count(const struct perturbation *kick)
-{
-    return kick->work->problem->objective_count;
-}
-
 /* The step between neighbouring weightings. */
 static double spacing(const struct perturbation *kick)
 {
     const struct imop_workspace *work = kick->work;
-    const int last = objective_count(kick) - 1;
+    const int last = kick->objectives - 1;
     return work->clusters > 1 ? fabs(work->weights[last] - work->weights[2 * last + 1]) : 1;
 }
 
@@ -72,7 +62,7 @@ static void spread_weights(struct imop_workspace *work, double from, double to)
 /* Each weight w becomes stretch × w + shift, back on the simplex. */
 static void map_weights(struct perturbation *kick, const double *stretch, const double *shift)
 {
-    const int objectives = objective_count(kick);
+    const int objectives = kick->objectives;
     for (int t = 0; t < kick->work->targets; t++) {
         double *weights = kick->work->target_weights + t * objectives, total = 0;
         for (int j = 0; j < objectives; j++)
@@ -87,7 +77,7 @@ static void warp(struct perturbation *kick)
 {
     const double size = spacing(kick) * exp(rng_between(&kick->rng, -1, 1.2));
     double shift[PROBLEM_MAX_OBJECTIVES], stretch[PROBLEM_MAX_OBJECTIVES];
-    for (int j = 0; j < objective_count(kick); j++) {
+    for (int j = 0; j < kick->objectives; j++) {
         shift[j] = size * rng_normal(&kick->rng);
         stretch[j] = exp(2 * size * rng_normal(&kick->rng));
     }
@@ -98,7 +88,7 @@ static void warp(struct perturbation *kick)
 /* Each cluster has its neighbour's weighting, all along or towards one end. */
 static void slide(struct perturbation *kick)
 {
-    const int objectives = objective_count(kick), a = rng_below(&kick->rng, objectives);
+    const int objectives = kick->objectives, a = rng_below(&kick->rng, objectives);
     const int b = (a + 1 + rng_below(&kick->rng, objectives - 1)) % objectives;
     double shift[PROBLEM_MAX_OBJECTIVES] = {0}, stretch[PROBLEM_MAX_OBJECTIVES];
     for (int j = 0; j < objectives; j++)
@@ -111,7 +101,7 @@ static void slide(struct perturbation *kick)
 
 static void swap_weights(struct perturbation *kick)
 {
-    const int objectives = objective_count(kick), a = rng_below(&kick->rng, objectives);
+    const int objectives = kick->objectives, a = rng_below(&kick->rng, objectives);
     const int b = (a + 1 + rng_below(&kick->rng, objectives - 1)) % objectives;
     for (int t = 0; t < kick->work->targets; t++) {
         double *weights = kick->work->target_weights + t * objectives;
@@ -138,7 +128,7 @@ static void respread(struct perturbation *kick)
 {
     struct rng *rng = &kick->rng;
     draw_unknowns(kick, 1);
-    if (objective_count(kick) == 2)
+    if (kick->objectives == 2)
         spread_weights(kick->work, 0.4 * pow(rng_uniform(rng), 3),
                        1 - 0.4 * pow(rng_uniform(rng), 3));
     if (rng_below(rng, 2))
@@ -199,7 +189,7 @@ static void tie(struct perturbation *kick)
 {
     struct imop_workspace *work = kick->work;
     const struct point_set points = kick->cloud->points;
-    const int objectives = objective_count(kick);
+    const int objectives = kick->objectives;
     work->targets = 0;
     for (int draw = 0; draw < 4 * TIE_TARGETS && work->targets < TIE_TARGETS - 1; draw++) {
         const int i = rng_below(&kick->rng, points.count), k = kick->base->partition.labels[i];
@@ -234,7 +224,7 @@ void perturb_for_start(struct perturbation *kick, int attempt)
     const struct cloud *cloud = kick->cloud;
     if (attempt == 0)
         return;
-    if (attempt > 2 || objective_count(kick) != 2) {
+    if (attempt > 2 || kick->objectives != 2) {
         draw_all(kick);
         return;
     }

@@ -2,12 +2,6 @@
  * unknowns, alternate until the loss settles, and keep the result if it is better. */
 #include "search.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "opo/base/macros.h"
-#include "perturbation.h"
-
 /* Attempts run CHAINS at a time. Each chain keeps its own best, so that one early success does not
  * draw all the search to itself. */
 enum { CHAINS = 4, START_ATTEMPTS = 8, MAX_UPDATES = 40, FACE_TARGETS = 48 };
@@ -40,12 +34,15 @@ static void run_attempt(void *context, int shard, int thread)
     const struct candidate *base = search->base ? search->base : &chain->best;
     const double to_beat = search->kick == perturb_nearby ? base->loss : chain->best.loss;
     const int number = search->attempts + shard;
-    struct perturbation kick = {&chain->work, search->cloud, base, attempt,
-                                rng_fork(search->rng, number)};
+    struct perturbation kick = {&chain->work,
+                                search->cloud,
+                                base,
+                                attempt,
+                                rng_fork(search->rng, number),
+                                chain->work.problem->objective_count};
     candidate_copy(attempt, base, &chain->work);
     search->kick(&kick, number);
-    memcpy(attempt->earlier, attempt->unknowns,
-           chain->work.problem->unknown_count * sizeof(double));
+    dense_copy(attempt->earlier, attempt->unknowns, chain->work.problem->unknown_count);
     candidate_evaluate(attempt, &chain->work, search->cloud);
     for (int left = MAX_UPDATES; left > 0 && !cancelled(chain->work.cancel); left--) {
         const double gain = kmeans_imop_update(attempt, &chain->trial, &chain->work, search->cloud);
@@ -77,41 +74,6 @@ static double run_attempts(struct restart_search *search, int count)
     return 1 - search->incumbent.loss / before;
 }
 
-static bool search_init(struct restart_search *search, const struct candidate *start,
-                        struct error *err)
-{
-    const struct imop_workspace *model = search->model;
-    const struct point_set points = search->cloud->points;
-    for (struct restart_chain *chain = search->chains; chain < search->chains + CHAINS; chain++) {
-        chain->work = (struct imop_workspace){
-            model->problem, model->clusters,         model->weights,
-            model->scales,  .cancel = model->cancel, .face_targets = FACE_TARGETS};
-        if (!imop_work_init(&chain->work, err) ||
-            !candidate_init(&chain->best, &chain->work, points, err) ||
-            !candidate_init(&chain->attempt, &chain->work, points, err) ||
-            !candidate_init(&chain->trial, &chain->work, points, err))
-            return false;
-        candidate_copy(&chain->best, start, model);
-    }
-    if (!candidate_init(&search->incumbent, &search->chains[0].work, points, err))
-        return false;
-    candidate_copy(&search->incumbent, start, model);
-    candidate_evaluate(&search->incumbent, &search->chains[0].work, search->cloud);
-    search->base = &search->incumbent;
-    return true;
-}
-
-static void search_done(struct restart_search *search)
-{
-    candidate_done(&search->incumbent);
-    for (struct restart_chain *chain = search->chains; chain < search->chains + CHAINS; chain++) {
-        candidate_done(&chain->best);
-        candidate_done(&chain->attempt);
-        candidate_done(&chain->trial);
-        imop_work_done(&chain->work);
-    }
-}
-
 /* A quarter of the restarts give the chains fresh starts, and half improve those. The last quarter
  * improves the incumbent, and is repeated for as long as that pays. */
 static void run_restarts(struct restart_search *search, int restarts)
@@ -125,20 +87,41 @@ static void run_restarts(struct restart_search *search, int restarts)
         continue;
 }
 
+static void search_done(struct restart_search *search)
+{
+    for (int c = 0; c < CHAINS; c++)
+        imop_work_done(&search->chains[c].work);
+}
+
 bool imop_search_restarts(const struct imop_workspace *model, const struct cloud *cloud,
                           int restarts, struct rng rng, struct candidate *best, struct error *err)
 {
+    SCOPED(search_done)
     struct restart_search search = {model, cloud, rng,
-                                    .kick = restarts ? perturb_widely : perturb_for_start};
+                                    restarts ? perturb_widely : perturb_for_start,
+                                    .base = &search.incumbent};
     if (model->problem->unknown_count == 0)
         return true;
-    const bool ok = search_init(&search, best, err);
-    if (ok && restarts)
+    for (struct restart_chain *chain = search.chains; chain < search.chains + CHAINS; chain++) {
+        struct imop_workspace *work = &chain->work;
+        *work = (struct imop_workspace){model->problem,          model->clusters,
+                                        model->weights,          model->scales,
+                                        .cancel = model->cancel, .face_targets = FACE_TARGETS};
+        chain->best = candidate_new(work, cloud->points);
+        chain->attempt = candidate_new(work, cloud->points);
+        chain->trial = candidate_new(work, cloud->points);
+        if (chain == search.chains)
+            search.incumbent = candidate_new(work, cloud->points);
+        if (!imop_work_init(work, err))
+            return false;
+        candidate_copy(&chain->best, best, model);
+    }
+    candidate_copy(&search.incumbent, best, model);
+    candidate_evaluate(&search.incumbent, &search.chains[0].work, cloud);
+    if (restarts)
         run_restarts(&search, restarts);
-    else if (ok)
+    else
         run_attempts(&search, START_ATTEMPTS);
-    if (ok)
-        candidate_copy(best, &search.incumbent, model);
-    search_done(&search);
-    return ok;
+    candidate_copy(best, &search.incumbent, model);
+    return true;
 }

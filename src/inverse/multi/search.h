@@ -1,10 +1,8 @@
-/* The searches for unknowns that Kmeans-IMOP updates alone would not reach. */
+/* The searches for unknowns that Kmeans-IMOP updates alone would not reach. Each replaces the
+ * unknowns of `best` by the best that it found for the cloud, and does nothing else to it. */
 #pragma once
 
 #include "kmeans_imop.h"
-
-/* Each replaces the unknowns of `best` by the best that it found for the cloud, and does nothing
- * else to it. `model` is only copied. */
 
 /* Whole runs of Algorithm 2, from random unknowns and from perturbations of the best so far. With
  * no restarts it solves the first Kmeans-IMOP problem, for centroids in order along the cloud. */
@@ -15,3 +13,20 @@ bool imop_search_restarts(const struct imop_workspace *model, const struct cloud
  * reached its limit of work. */
 bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
                        struct candidate *best, bool *proved, struct error *err);
+
+/* Where a restart starts. Local minima come in a few kinds, and each perturbation undoes one. */
+struct perturbation {
+    struct imop_workspace *work;
+    const struct cloud *cloud;
+    const struct candidate *base; /* evaluated on the cloud */
+    struct candidate *result;     /* a copy of the base, whose unknowns are changed */
+    struct rng rng;
+    int objectives;
+};
+
+/* For the first Kmeans-IMOP problem, whose centroids come in order along the cloud. */
+void perturb_for_start(struct perturbation *kick, int attempt);
+
+/* For the first restarts, which look afresh, and for the later ones, which look near the base. */
+void perturb_widely(struct perturbation *kick, int attempt);
+void perturb_nearby(struct perturbation *kick, int attempt);

@@ -1,19 +1,12 @@
 /* The batch estimate with one objective, in the inspector. Each stage is an iteration. */
 #include "inspection.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 enum { MAX_ITERATIONS = 1000 };
 
 struct inspected_batch {
     struct fit *fit;
-
     struct batch_state *state, *trial;
-    int stage; /* the last one, or -1 */
-    double true_loss;
-    double *losses; /* in the recording's arena: (iteration, loss) */
+    double losses[MAX_ITERATIONS + 1][2]; /* iteration, loss */
 };
 
 static void close_batch(void *stepper)
@@ -22,56 +15,48 @@ static void close_batch(void *stepper)
     fit_delete(run->fit);
     free(run->state);
     free(run->trial);
-    free(run);
 }
 
-static bool open_batch(struct inspection *inspection, struct error *err)
+static bool open_batch(struct inspection *self, struct error *err)
 {
-    struct inspected_batch *run = inspection->stepper = calloc(1, sizeof *run);
-    if (!run || !(run->losses = ARENA_ARRAY(inspection->arena, double, 2 * (MAX_ITERATIONS + 1))))
-        return FAIL_MEMORY(err);
-    if (!(run->fit = fit_new(inspection->problem, inspection->data.count, NULL, err)) ||
-        !(run->state = batch_state_new(inspection->problem, err)) ||
-        !(run->trial = batch_state_new(inspection->problem, err)))
+    struct inspected_batch *run = self->run;
+    if (!(run->fit = fit_new(self->problem, self->data.count, NULL, err)) ||
+        !(run->state = batch_state_new(self->problem, err)) ||
+        !(run->trial = batch_state_new(self->problem, err)))
         return false;
-    run->stage = -1;
-
-    run->true_loss =
-        inspection->truth ? fit_loss(run->fit, &inspection->rows, inspection->truth, NULL) : NAN;
-    run->losses[1] = fit_loss(run->fit, &inspection->rows, run->state->unknowns, NULL);
-
+    if (self->truth)
+        self->true_loss = fit_loss(run->fit, &self->rows, self->truth, NULL);
+    run->losses[0][1] = fit_loss(run->fit, &self->rows, run->state->unknowns, NULL);
     return true;
 }
 
-static bool advance(struct inspection *inspection, struct error *err)
+static bool advance(struct inspection *self, struct error *err)
 {
-    struct inspected_batch *run = inspection->stepper;
-    const struct batch_settings settings = batch_settings_default(inspection->settings.seed);
-    struct fit_goal goal = inspection->rows;
-    goal.cancel = inspection->cancel;
-    const size_t size = batch_state_size(inspection->problem);
+    struct inspected_batch *run = self->run;
+    const struct batch_settings settings = batch_settings_default(self->settings.seed);
+    struct fit_goal goal = self->rows;
+    goal.cancel = self->cancel;
+    const size_t size = batch_state_size(self->problem);
     memcpy(run->trial, run->state, size);
     if (!batch_advance(run->trial, run->fit, &settings, &goal, err))
         return false;
-    if (cancelled(inspection->cancel) || run->trial->iteration > MAX_ITERATIONS)
+    if (cancelled(self->cancel) || run->trial->iteration > MAX_ITERATIONS)
         return FAIL(err, "interrupted");
-    run->stage = run->state->next;
+    self->stage = run->state->next;
     memcpy(run->state, run->trial, size);
-    run->losses[2 * run->state->iteration] = run->state->iteration;
-    run->losses[2 * run->state->iteration + 1] = run->state->result.loss;
+    run->losses[run->state->iteration][0] = run->state->iteration;
+    run->losses[run->state->iteration][1] = run->state->result.loss;
     return true;
 }
 
-static struct point_set fitted_decisions(struct inspection *inspection,
-                                         const struct inspected_batch *run)
+static struct point_set fitted_decisions(struct inspection *self, const struct inspected_batch *run)
 {
-    const int n = inspection->shown.dims;
+    const int n = self->shown.dims;
     double *values;
-    const struct point_set points =
-        inspection_points(inspection, inspection->shown.count, n, &values);
+    const struct point_set points = inspection_points(self, self->shown.count, n, &values);
     for (int i = 0; i < points.count; i++) {
         const struct fit_goal row =
-            fit_goal_row(inspection->problem, &inspection->rows, inspection_row(inspection, i));
+            fit_goal_row(self->problem, &self->rows, inspection_row(self, i));
         if (!isfinite(fit_loss(run->fit, &row, run->state->unknowns, values + (size_t)i * n)))
             for (int j = 0; j < n; j++)
                 values[(size_t)i * n + j] = NAN;
@@ -79,38 +64,32 @@ static struct point_set fitted_decisions(struct inspection *inspection,
     return points;
 }
 
-static void describe(struct inspection *inspection, struct snapshot *snapshot)
+static void describe(struct inspection *self, struct snapshot *snapshot)
 {
     static const char *const stages[] = {"descend", "restart", "refine", NULL};
-    const struct inspected_batch *run = inspection->stepper;
+    const struct inspected_batch *run = self->run;
     const int iteration = run->state->iteration;
     snapshot->method = "the batch estimate";
     snapshot->stages = stages;
-    snapshot->stage = run->stage;
     snapshot->formula = batch_stages[BATCH_DONE].formula;
     snapshot->iteration = iteration;
     snapshot->ends_iteration = true;
     snapshot->finished = run->state->next == BATCH_DONE;
     snapshot->dwell = 0.5;
-    snapshot->loss = run->losses[2 * iteration + 1];
-    snapshot->true_loss = run->true_loss;
-    if (run->stage >= 0) {
-        inspection_show_stage(&batch_stages[run->stage], snapshot);
-        snapshot->outcome = arena_format(inspection->arena, "loss %.5g → %.5g",
-                                         run->losses[2 * iteration - 1], snapshot->loss);
-    }
-    inspection_show_unknowns(inspection, run->state->unknowns, inspection->truth, snapshot);
-    inspection_show_data(inspection, snapshot);
+    snapshot->loss = run->losses[iteration][1];
+    if (self->stage >= 0)
+        snapshot->outcome = arena_format(self->arena, "loss %.5g → %.5g",
+                                         run->losses[iteration - 1][1], snapshot->loss);
+    inspection_show(self, run->state->unknowns, batch_stages);
+    inspection_show_data(self);
 
     struct chart *chart =
-        inspection_decision_chart(inspection,
-                                  "Faint dots are the observations, and bright ones "
-                                  "the optima nearest to them under the estimate.",
-                                  snapshot);
-    chart_add_layer(chart, (struct layer){LAYER_OBSERVED, "observed", .points = inspection->shown});
-    chart_add_layer(
-        chart, (struct layer){LAYER_FITTED, "fitted", .points = fitted_decisions(inspection, run)});
-    inspection_loss_chart(inspection, (struct point_set){run->losses, iteration + 1, 2}, snapshot);
+        inspection_decision_chart(self, "Faint dots are the observations, and bright ones "
+                                        "the optima nearest to them under the estimate.");
+    chart_add(chart, LAYER_OBSERVED, "observed", self->shown);
+    chart_add(chart, LAYER_FITTED, "fitted", fitted_decisions(self, run));
+    inspection_loss_chart(self, (struct point_set){*run->losses, iteration + 1, 2});
 }
 
-const struct inspection_method batch_method = {open_batch, close_batch, advance, describe};
+const struct inspection_method batch_method = {sizeof(struct inspected_batch), open_batch,
+                                               close_batch, advance, describe};

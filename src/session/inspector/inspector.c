@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
-#include "opo/base/worker.h"
+
 #include "opo/inverse/imop.h"
 
 #define AT(member) offsetof(struct subject, member)
@@ -48,7 +48,7 @@ struct recorded_stage {
 struct recording {
     const struct inspected_kind *kind;
     void *stepper, *memory;
-    struct recorded_stage *shown, *head;
+    struct recorded_stage *first, *shown, *head;
 };
 
 struct inspector {
@@ -121,10 +121,9 @@ static void halt(struct inspector *inspector)
     inspector->playing = inspector->replaying = false;
 }
 
-static void announce(struct inspector *inspector, enum message_kind kind,
-                     const struct error *message)
+static void fail(struct inspector *inspector, const struct error *err)
 {
-    worker_say(inspector->worker, kind, "%s", message->message);
+    worker_say(inspector->worker, MESSAGE_FAILURE, "%s", err->message);
     halt(inspector);
 }
 
@@ -164,7 +163,7 @@ static bool load(struct inspector *inspector, struct subject *subject, struct er
         recording_done(&fresh);
         return false;
     }
-    fresh.shown = fresh.head;
+    fresh.first = fresh.shown = fresh.head;
     recording_done(&inspector->recording);
     inspector->recording = fresh;
     inspector->subject = *subject;
@@ -238,12 +237,6 @@ static bool change_setting(struct inspector *inspector, const struct inspector_r
     return true;
 }
 
-static void rewind_recording(struct recording *recording)
-{
-    while (recording->shown->before)
-        recording->shown = recording->shown->before;
-}
-
 static void move_by(struct inspector *inspector, enum request_type unit, int count)
 {
     struct recording *recording = &inspector->recording;
@@ -285,7 +278,7 @@ static bool obey(struct inspector *inspector, const struct inspector_request *re
     const bool play = request->type == REQUEST_PLAY && !inspector->playing;
     halt(inspector);
     if (request->type == REQUEST_GO || (play && inspector->recording.shown->snapshot.finished))
-        rewind_recording(&inspector->recording);
+        inspector->recording.shown = inspector->recording.first;
     if (request->type == REQUEST_GO) {
         move_by(inspector, REQUEST_ITERATIONS, request->count);
         inspector->replaying = true;
@@ -300,7 +293,7 @@ static void handle(struct worker *worker, void *context, const void *request)
     struct inspector *inspector = context;
     struct error err = {0};
     if (!obey(inspector, request, &err))
-        announce(inspector, MESSAGE_FAILURE, &err);
+        fail(inspector, &err);
     if (!inspector->replaying || inspector->pending == 0)
         publish(inspector, false);
 }
@@ -328,7 +321,7 @@ static double work(struct worker *worker, void *context)
     if (!inspector->recording.shown->snapshot.finished && !show_next(inspector, &err)) {
         if (cancelled(worker_cancel_flag(worker)))
             return 0;
-        announce(inspector, MESSAGE_FAILURE, &err);
+        fail(inspector, &err);
     }
     const struct snapshot *shown = &inspector->recording.shown->snapshot;
     if (inspector->pending > 0 && (inspector->unit == REQUEST_STAGES || shown->ends_iteration))
@@ -336,10 +329,10 @@ static double work(struct worker *worker, void *context)
     if (shown->finished)
         halt(inspector);
     else if (shown->changed > 0 && inspector->break_on_change && !inspector->replaying) {
-        error_set(&err,
-                  "the inspector stopped in iteration %d: %d of %d observations changed cluster",
-                  shown->iteration, shown->changed, shown->observations);
-        announce(inspector, MESSAGE_NOTE, &err);
+        worker_say(worker, MESSAGE_NOTE,
+                   "the inspector stopped in iteration %d: %d of %d observations changed cluster",
+                   shown->iteration, shown->changed, shown->observations);
+        halt(inspector);
     }
     if (inspector->pending == 0 && inspector->stages_after != 0)
         move_by(inspector, REQUEST_STAGES, inspector->stages_after);
@@ -361,19 +354,15 @@ bool inspector_post(struct inspector *inspector, const struct inspector_request 
 struct inspector *inspector_new(int wakeup, const char *example, struct error *err)
 {
     static const struct worker_ops ops = {sizeof(struct inspector_request), handle, work};
-    struct inspector *inspector = calloc(1, sizeof *inspector);
-    if (!inspector) {
-        FAIL_MEMORY(err);
+    OWNED(inspector_delete)
+    struct inspector *inspector = checked(calloc(1, sizeof *inspector), err);
+    if (!inspector)
         return NULL;
-    }
     inspector->display.axes[0] = inspector->display.axes[1] = AXES_DEFAULT;
     inspector->worker = worker_new(&ops, inspector, wakeup, err);
     struct inspector_request first = {REQUEST_EXAMPLE, .count = 1};
     snprintf(first.texts[0], sizeof first.texts[0], "%s", example ? example : "");
-    if (inspector->worker && inspector_post(inspector, &first, err))
-        return inspector;
-    inspector_delete(inspector);
-    return NULL;
+    return inspector->worker && inspector_post(inspector, &first, err) ? TAKE(inspector) : NULL;
 }
 
 void inspector_delete(struct inspector *inspector)
@@ -397,14 +386,9 @@ const struct inspector_frame *inspector_frame(const struct inspector *inspector)
     return frame ? frame : &before_the_first;
 }
 
-const struct inspector_display *inspector_display(struct inspector *inspector)
+struct inspector_display *inspector_display(struct inspector *inspector)
 {
     return &inspector->display;
-}
-
-void inspector_set_display(struct inspector *inspector, const struct inspector_display *display)
-{
-    inspector->display = *display;
 }
 
 void inspector_break_on_change(struct inspector *inspector, bool enabled)

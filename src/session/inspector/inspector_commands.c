@@ -106,25 +106,17 @@ static bool run_set(const struct verb_call *call, struct error *err)
            post_words(call, REQUEST_SET, nudge, err);
 }
 
-static const struct snapshot *shown_snapshot(const struct verb_call *call, struct error *err)
+static bool run_chart(const struct verb_call *call, struct error *err)
 {
     const struct snapshot *snapshot = inspector_frame(call->context)->snapshot;
     if (!snapshot)
-        error_set(err, "the inspector has nothing open yet");
-    return snapshot;
-}
-
-static bool run_chart(const struct verb_call *call, struct error *err)
-{
-    const struct snapshot *snapshot = shown_snapshot(call, err);
-    if (!snapshot)
-        return false;
-    struct inspector_display display = *inspector_display(call->context);
+        return FAIL(err, "the inspector has nothing open yet");
+    struct inspector_display *display = inspector_display(call->context);
     const char *name = call->words[0];
     const int shift = (strcmp(name, "next") == 0) - (strcmp(name, "previous") == 0);
     const int count = snapshot->chart_count;
     const int index =
-        shift ? (MAX(snapshot_find_chart(snapshot, display.chart), 0) + shift + count) % count
+        shift ? (MAX(snapshot_find_chart(snapshot, display->chart), 0) + shift + count) % count
               : snapshot_find_chart(snapshot, name);
     if (index < 0) {
         char names[256] = "";
@@ -132,8 +124,7 @@ static bool run_chart(const struct verb_call *call, struct error *err)
             text_append(names, sizeof names, " %s", snapshot->charts[i].name);
         return FAIL(err, "there is no chart '%.40s'; try%s", name, names);
     }
-    snprintf(display.chart, sizeof display.chart, "%s", snapshot->charts[index].name);
-    inspector_set_display(call->context, &display);
+    snprintf(display->chart, sizeof display->chart, "%s", snapshot->charts[index].name);
     return true;
 }
 
@@ -180,16 +171,14 @@ static bool run_axes(const struct verb_call *call, struct error *err)
         display.axes[a] = j;
     }
     snprintf(display.chart, sizeof display.chart, "%s", chart->name);
-    inspector_set_display(call->context, &display);
+    *inspector_display(call->context) = display;
     return true;
 }
 
 static bool run_glyphs(const struct verb_call *call, struct error *err)
 {
     (void)err;
-    struct inspector_display display = *inspector_display(call->context);
-    display.glyphs = !display.glyphs;
-    inspector_set_display(call->context, &display);
+    inspector_display(call->context)->glyphs ^= true;
     return true;
 }
 

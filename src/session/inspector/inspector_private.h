@@ -25,6 +25,5 @@ enum { INSPECTOR_FAR = 1000000 }; /* more iterations than any recording holds */
 
 bool inspector_post(struct inspector *inspector, const struct inspector_request *request,
                     struct error *err);
-void inspector_set_display(struct inspector *inspector, const struct inspector_display *display);
 
 int inspector_find_example(const char *name); /* -1 if there is none */
