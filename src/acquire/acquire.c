@@ -83,35 +83,27 @@ double route_total(const struct route *route, const double *rewards, int sensors
     return sum;
 }
 
-static bool set_up(struct acquirer *acquirer, const struct acquire_settings *settings,
-                   const struct candidates *candidates, struct error *err)
-{
-    acquirer->layout = candidates->layout;
-    acquirer->noun = acquirer->layout.kind == DRAWING_GRID ? "tiles" : "sensors";
-    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, acquirer->layout.count);
-    if (!acquirer->closed)
-        return FAIL_MEMORY(err);
-    if (candidates->closed)
-        memcpy(acquirer->closed, candidates->closed, acquirer->layout.count);
-    const struct acquire_method *chosen = *next_chosen(methods, settings);
-    acquirer->method = chosen ? chosen : &drone_method;
-    return acquire_check(settings, err) && acquirer->method->setup(acquirer, settings, err);
-}
-
 struct acquirer *acquirer_open(const struct acquire_settings *settings,
                                const struct candidates *candidates, struct error *err)
 {
-    struct arena arena = {0};
-    struct acquirer *acquirer = ARENA_ARRAY(&arena, struct acquirer, 1);
-    if (!acquirer) {
-        (void)FAIL_MEMORY(err);
+    OWNED(acquirer_delete) struct acquirer *acquirer = checked(calloc(1, sizeof *acquirer), err);
+    if (!acquirer || !acquire_check(settings, err))
         return NULL;
-    }
-    *acquirer = (struct acquirer){arena, .range = -1, .effort = settings->effort};
-    if (set_up(acquirer, settings, candidates, err))
-        return acquirer;
-    acquirer_delete(acquirer);
-    return NULL;
+    const struct acquire_method *chosen = *next_chosen(methods, settings);
+    *acquirer = (struct acquirer){
+        .method = chosen ? chosen : &drone_method,
+        .layout = candidates->layout,
+        .noun = candidates->layout.kind == DRAWING_GRID ? "tiles" : "sensors",
+        .range = -1,
+        .effort = settings->effort,
+    };
+    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, acquirer->layout.count);
+    acquirer->state = arena_take(&acquirer->arena, 1, acquirer->method->state_size);
+    if (acquirer->arena.failed)
+        return checked(NULL, err);
+    if (candidates->closed)
+        memcpy(acquirer->closed, candidates->closed, acquirer->layout.count);
+    return acquirer->method->setup(acquirer, settings, err) ? TAKE(acquirer) : NULL;
 }
 
 void acquirer_delete(struct acquirer *acquirer)
@@ -121,6 +113,7 @@ void acquirer_delete(struct acquirer *acquirer)
     if (acquirer->state && acquirer->method->close)
         acquirer->method->close(acquirer->state);
     arena_done(&acquirer->arena);
+    free(acquirer);
 }
 
 int acquirer_range(const struct acquirer *acquirer)

@@ -163,9 +163,7 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
                   struct error *err)
 {
     const int sensors = acquirer->layout.count;
-    struct limits *limits = acquirer->state = ARENA_ARRAY(&acquirer->arena, struct limits, 1);
-    if (!limits)
-        return FAIL_MEMORY(err);
+    struct limits *limits = acquirer->state;
     limits->variable_of = ARENA_ARRAY(&acquirer->arena, int, sensors);
     limits->feasible = ARENA_ARRAY(&acquirer->arena, uint8_t, sensors);
     limits->found = ARENA_ARRAY(&acquirer->arena, uint8_t, sensors);
@@ -227,5 +225,5 @@ static void close_limits(void *state)
     milp_done(&((struct limits *)state)->milp);
 }
 
-const struct acquire_method constraints_method = {"constraints", is_chosen, setup,
-                                                  solve,         adopt,     close_limits};
+const struct acquire_method constraints_method = {
+    "constraints", sizeof(struct limits), is_chosen, setup, solve, adopt, close_limits};

@@ -29,10 +29,9 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
         MIN(ROUTE_MAX_RANGE, settings->range < 0 ? grid_size(grid) / 4 : settings->range);
 
     struct arena *arena = &acquirer->arena;
-    struct drone *drone = acquirer->state = ARENA_ARRAY(arena, struct drone, 1);
-    if (drone)
-        airspace_init(&drone->space, grid, acquirer->closed, base, acquirer->range, arena);
-    if (!drone || arena->failed)
+    struct drone *drone = acquirer->state;
+    airspace_init(&drone->space, grid, acquirer->closed, base, acquirer->range, arena);
+    if (arena->failed)
         return FAIL_MEMORY(err);
     drone->best.cells = ARENA_ARRAY(arena, int32_t, acquirer->range + 1);
     prizes_init(&drone->prizes, &drone->space, arena);
@@ -138,4 +137,5 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
     return true;
 }
 
-const struct acquire_method drone_method = {.setup = setup, .solve = solve, .adopt = adopt};
+const struct acquire_method drone_method = {
+    .state_size = sizeof(struct drone), .setup = setup, .solve = solve, .adopt = adopt};

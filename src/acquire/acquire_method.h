@@ -5,19 +5,20 @@
 #include "opo/base/arena.h"
 
 struct acquirer {
-    struct arena arena; /* holds this struct and `state` */
+    struct arena arena;
     const struct acquire_method *method;
     struct drawing layout;
     const char *noun; /* what the sensors are called */
     uint8_t *closed;  /* (sensors) */
     int range;
     double effort;
-    void *state; /* the method's own */
+    void *state; /* the method's own, zero at first */
 };
 
 /* `route` may be request->warm. */
 struct acquire_method {
     const char *option; /* that chooses it; the drone, which has none, is what remains */
+    size_t state_size;
     bool (*is_chosen)(const struct acquire_settings *settings);
     bool (*setup)(struct acquirer *acquirer, const struct acquire_settings *settings,
                   struct error *err);

@@ -16,15 +16,13 @@ static bool is_chosen(const struct acquire_settings *settings)
 static bool setup(struct acquirer *acquirer, const struct acquire_settings *settings,
                   struct error *err)
 {
-    struct sensors *sensors = ARENA_ARRAY(&acquirer->arena, struct sensors, 1);
-    int32_t *open = ARENA_ARRAY(&acquirer->arena, int32_t, acquirer->layout.count);
-    if (acquirer->arena.failed)
+    struct sensors *sensors = acquirer->state;
+    sensors->count = settings->sensors;
+    if (!(sensors->open = ARENA_ARRAY(&acquirer->arena, int32_t, acquirer->layout.count)))
         return FAIL_MEMORY(err);
-    *sensors = (struct sensors){.count = settings->sensors, .open = open};
     for (int i = 0; i < acquirer->layout.count; i++)
         if (!acquirer->closed[i])
-            open[sensors->open_count++] = i;
-    acquirer->state = sensors;
+            sensors->open[sensors->open_count++] = i;
     return sensors->count <= sensors->open_count ||
            FAIL(err, "--sensors %d is more than the %d open %s", sensors->count,
                 sensors->open_count, acquirer->noun);
@@ -61,4 +59,5 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
                                           acquirer->noun, sensors->count);
 }
 
-const struct acquire_method sensors_method = {"sensors", is_chosen, setup, solve, adopt};
+const struct acquire_method sensors_method = {
+    "sensors", sizeof(struct sensors), is_chosen, setup, solve, adopt};

@@ -1,109 +1,55 @@
 #include "each_grid.h"
 
-#include <stdio.h>
+#include <math.h>
 
 #include "opo/base/arena.h"
 #include "opo/base/macros.h"
-#include "output.h"
 #include "train/training_flags.h"
 
 enum { RULER_STEP = 5 };
 
 struct grid_outcome {
     bool started, solved;
+    struct grid_answer answer;
     struct error error;
 };
 
 struct grid_batch {
     const struct grid_job *job;
-    int first;
-    double *values; /* (threads, tiles) */
-    char *answers;
-    struct grid_outcome *outcomes;
+    int first, size;
+    void *solvers[POOL_MAX_THREADS];
+    double *values;                /* (threads, tiles) */
+    const char **glyphs;           /* (size, tiles) */
+    struct grid_outcome *outcomes; /* (size) */
+    struct arena arena;
 };
 
-bool with_grid_stack(const struct invocation *call, stack_user *use, struct error *err)
+static void batch_done(struct grid_batch *batch)
 {
-    struct grid_stack stack;
-    struct pool *pool = pool_from_flags(call, err);
-    bool ok = pool && grid_stack_open(&stack, call->operands[0], err);
-    if (ok) {
-        ok = use(call, &stack, stack.count > 1 ? pool : NULL, err);
-        grid_stack_done(&stack);
-    }
-    pool_delete(pool);
-    return ok;
-}
-
-static void *answer_at(const struct grid_batch *batch, int shard)
-{
-    return batch->answers + shard * roundup(batch->job->answer_bytes, sizeof(max_align_t));
+    for (int thread = 0; thread < POOL_MAX_THREADS; thread++)
+        batch->job->delete_solver(batch->solvers[thread]);
+    for (int shard = 0; batch->outcomes && shard < batch->size; shard++)
+        json_decref(batch->outcomes[shard].answer.json);
+    arena_done(&batch->arena);
 }
 
 static void solve_one(void *context, int shard, int thread)
 {
-    const struct grid_batch *batch = context;
+    struct grid_batch *batch = context;
     const struct grid_job *job = batch->job;
+    const size_t tiles = grid_size(job->stack->grid);
     struct grid_outcome *outcome = &batch->outcomes[shard];
-    outcome->started = !cancelled(job->cancel);
-    if (!outcome->started)
-        return;
-    double *values = batch->values + (size_t)thread * grid_size(job->stack->grid);
+    double *values = batch->values + thread * tiles;
+    outcome->answer.glyphs = batch->glyphs + shard * tiles;
     grid_stack_get(job->stack, batch->first + shard, values);
-    outcome->solved =
-        job->solve(job->context, thread, values, answer_at(batch, shard), &outcome->error);
+    for (size_t tile = 0; tile < tiles; tile++)
+        outcome->answer.glyphs[tile] = isfinite(values[tile]) ? "· " : "# ";
+    outcome->started = !cancelled(job->cancel);
+    outcome->solved = outcome->started && job->solve(job->context, &batch->solvers[thread], values,
+                                                     &outcome->answer, &outcome->error);
 }
 
-static bool print_one(const struct grid_batch *batch, int shard, struct error *err)
-{
-    const struct grid_job *job = batch->job;
-    const void *answer = answer_at(batch, shard);
-    if (!batch->outcomes[shard].solved) {
-        *err = batch->outcomes[shard].error;
-        return job->stack->count > 1 ? FAIL_AT(err, "grid %d", batch->first + shard) : false;
-    }
-    if (job->json)
-        return output_json(job->to_json(job->context, answer), err);
-    char label[32] = "";
-    if (job->stack->count > 1)
-        snprintf(label, sizeof label, "grid %d: ", batch->first + shard);
-    grid_stack_get(job->stack, batch->first + shard, batch->values);
-    job->print(job->context, label, batch->values, answer);
-    return true;
-}
-
-bool each_grid(const struct grid_job *job, struct pool *pool, struct error *err)
-{
-    const int count = job->stack->count, size = MIN(count, job->run_length * pool_threads(pool));
-    struct arena arena = {0};
-    struct grid_batch batch = {
-        .job = job,
-        .values = ARENA_ARRAY(&arena, double, pool_threads(pool) * grid_size(job->stack->grid)),
-        .answers = arena_take(&arena, size, job->answer_bytes + sizeof(max_align_t)),
-        .outcomes = ARENA_ARRAY(&arena, struct grid_outcome, size),
-    };
-    struct progress progress = {0};
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    for (; ok && batch.first < count; batch.first += size) {
-        progress_show(&progress, (double)batch.first / count, "grid %d of %d", batch.first, count);
-        const int shards = MIN(size, count - batch.first);
-        pool_run(pool, shards, solve_one, &batch);
-        for (int shard = 0; ok && shard < shards && batch.outcomes[shard].started; shard++)
-            ok = print_one(&batch, shard, err);
-        fflush(stdout);
-        ok = ok && (!cancelled(job->cancel) || FAIL(err, "interrupted"));
-    }
-    arena_done(&arena);
-    return ok;
-}
-
-json_t *tile_json(struct grid grid, int tile)
-{
-    const struct tile place = grid_tile(grid, tile);
-    return json_pack("[ii]", place.row, place.col);
-}
-
-void print_map(struct grid grid, const char *const *glyphs)
+static void print_map(struct grid grid, const char *const *glyphs)
 {
     printf("%5d", 0);
     for (int col = RULER_STEP; col < grid.cols; col += RULER_STEP)
@@ -114,4 +60,55 @@ void print_map(struct grid grid, const char *const *glyphs)
             fputs(*glyphs++, stdout);
     }
     putchar('\n');
+}
+
+static bool print_one(const struct invocation *call, const struct grid_batch *batch, int shard,
+                      struct error *err)
+{
+    const struct grid_stack *stack = batch->job->stack;
+    struct grid_outcome *outcome = &batch->outcomes[shard];
+    if (!outcome->solved) {
+        *err = outcome->error;
+        return stack->count > 1 ? FAIL_AT(err, "grid %d", batch->first + shard) : false;
+    }
+    if (call->json)
+        return output_json(TAKE(outcome->answer.json), err);
+    if (stack->count > 1)
+        printf("grid %d: ", batch->first + shard);
+    puts(outcome->answer.summary);
+    if (invocation_value(call, "draw") ? batch->job->draw : stack->count == 1)
+        print_map(stack->grid, outcome->answer.glyphs);
+    return true;
+}
+
+bool each_grid(const struct invocation *call, const struct grid_job *job, struct error *err)
+{
+    const int count = job->stack->count, tiles = grid_size(job->stack->grid);
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    if (!pool)
+        return false;
+    SCOPED(batch_done) struct grid_batch batch = {job};
+    batch.size = MIN(count, job->run_length * pool_threads(pool));
+    batch.values = ARENA_ARRAY(&batch.arena, double, pool_threads(pool) * tiles);
+    batch.glyphs = ARENA_ARRAY(&batch.arena, const char *, batch.size *tiles);
+    batch.outcomes = ARENA_ARRAY(&batch.arena, struct grid_outcome, batch.size);
+    if (batch.arena.failed)
+        return FAIL_MEMORY(err);
+    for (struct progress progress = {0}; batch.first < count; batch.first += batch.size) {
+        progress_show(&progress, (double)batch.first / count, "grid %d of %d", batch.first, count);
+        const int shards = MIN(batch.size, count - batch.first);
+        pool_run(pool, shards, solve_one, &batch);
+        for (int shard = 0; shard < shards && batch.outcomes[shard].started; shard++)
+            if (!print_one(call, &batch, shard, err))
+                return false;
+        fflush(stdout);
+        if (cancelled(job->cancel))
+            return FAIL(err, "interrupted");
+    }
+    return true;
+}
+
+json_t *tile_json(struct grid grid, int tile)
+{
+    return json_pack("[ii]", tile / grid.cols, tile % grid.cols);
 }

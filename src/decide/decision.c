@@ -9,15 +9,11 @@ const struct decision_kind *const decision_kinds[] = {&grid_path_kind, NULL};
 struct decision_problem *decision_new(const struct decision_kind *kind, const char *source,
                                       struct error *err)
 {
-    struct arena arena = {0};
-    struct decision_problem *problem = ARENA_ARRAY(&arena, struct decision_problem, 1);
-    source = arena_copy_text(&arena, source);
-    if (arena.failed) {
-        arena_done(&arena);
-        (void)FAIL_MEMORY(err);
-        return NULL;
+    struct decision_problem *problem = checked(calloc(1, sizeof *problem), err);
+    if (problem) {
+        problem->kind = kind;
+        problem->source = arena_copy_text(&problem->arena, source);
     }
-    *problem = (struct decision_problem){.kind = kind, .source = source, .arena = arena};
     return problem;
 }
 
@@ -42,6 +38,7 @@ void decision_delete(struct decision_problem *problem)
     if (problem->kind->unload)
         problem->kind->unload(problem);
     arena_done(&problem->arena);
+    free(problem);
 }
 
 void decision_clamp(const struct decision_problem *problem, float floor, float *costs, int count)
@@ -78,22 +75,17 @@ struct decision_solver {
 struct decision_solver *decision_solver_new(const struct decision_problem *problem,
                                             struct error *err)
 {
-    struct arena arena = {0};
-    struct decision_solver *solver = ARENA_ARRAY(&arena, struct decision_solver, 1);
-    if (!solver) {
-        (void)FAIL_MEMORY(err);
+    OWNED(decision_solver_delete)
+    struct decision_solver *solver = checked(calloc(1, sizeof *solver), err);
+    if (!solver)
         return NULL;
-    }
-    *solver = (struct decision_solver){.problem = problem, .arena = arena};
+    solver->problem = problem;
     solver->costs = ARENA_ARRAY(&solver->arena, double, problem->variables);
     solver->decision = ARENA_ARRAY(&solver->arena, double, problem->variables);
     solver->workspace = problem->kind->open(problem, &solver->arena, err);
     if (solver->arena.failed)
-        (void)FAIL_MEMORY(err);
-    else if (solver->workspace)
-        return solver;
-    decision_solver_delete(solver);
-    return NULL;
+        return checked(NULL, err);
+    return solver->workspace ? TAKE(solver) : NULL;
 }
 
 void decision_solver_delete(struct decision_solver *solver)
@@ -103,6 +95,7 @@ void decision_solver_delete(struct decision_solver *solver)
     if (solver->workspace && solver->problem->kind->close)
         solver->problem->kind->close(solver->workspace);
     arena_done(&solver->arena);
+    free(solver);
 }
 
 bool decision_solve(struct decision_solver *solver, const double *costs, double *decision,

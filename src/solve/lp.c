@@ -3,28 +3,20 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { LINE_SIZE = 512, KEPT_LINES = 2 };
+#include "opo/base/text.h"
 
 /* GLPK keeps its own state for each thread too. */
 static _Thread_local struct {
     bool running;
     jmp_buf escape;
-    char lines[1 + KEPT_LINES][LINE_SIZE]; /* the unfinished one, then the newest first */
+    char said[512]; /* about a fatal error: its cause, and then its place in GLPK's source */
 } guard;
 
 static int keep_text(void *unused, const char *text)
 {
     (void)unused;
-    size_t length = strlen(guard.lines[0]);
-    for (; *text; text++) {
-        if (*text == '\n') {
-            memmove(guard.lines[1], guard.lines[0], sizeof guard.lines - LINE_SIZE);
-            length = 0;
-        } else if (length + 1 < LINE_SIZE) {
-            guard.lines[0][length++] = *text;
-        }
-        guard.lines[0][length] = '\0';
-    }
+    if (glp_at_error())
+        text_append(guard.said, sizeof guard.said, "%s", text);
     return 1;
 }
 
@@ -36,9 +28,8 @@ static void escape(void *unused)
 
 static bool run_guarded(lp_job *job, void *context, struct error *err)
 {
-    /* A fatal error prints its cause, and then its place in GLPK's source. */
     if (setjmp(guard.escape))
-        return FAIL(err, "GLPK failed: %s", guard.lines[2]);
+        return FAIL(err, "GLPK failed: %.*s", (int)strcspn(guard.said, "\n"), guard.said);
     glp_term_hook(keep_text, NULL);
     glp_error_hook(escape, NULL);
     return job(context, err);
@@ -50,7 +41,7 @@ bool lp_run(lp_job *job, void *context, struct error *err)
         return job(context, err);
     if (glp_init_env() > 1)
         return FAIL_MEMORY(err);
-    memset(guard.lines, 0, sizeof guard.lines);
+    *guard.said = '\0';
     guard.running = true;
     const bool ok = run_guarded(job, context, err);
     guard.running = false;

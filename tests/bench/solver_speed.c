@@ -92,7 +92,7 @@ static bool time_routes(const struct grid_stack *stack, int range, double noise,
         const double began = thread_seconds();
         ok = ok && acquirer_solve(acquirer, &request, route, err);
         printf("{\"seconds\": %g, \"reward\": %.17g}\n", thread_seconds() - began,
-               route_reward(route, rewards, stack->grid));
+               route_total(route, rewards, grid_size(stack->grid)));
     }
     acquirer_delete(acquirer);
     return ok;

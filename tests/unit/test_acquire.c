@@ -95,7 +95,7 @@ static double solve_with(struct puzzle *puzzle, struct acquire_request request, 
         err);
     if (acquire_has_drone(&puzzle->settings))
         check_walk(puzzle);
-    return route_reward(puzzle->route, puzzle->rewards, puzzle->grid);
+    return route_total(puzzle->route, puzzle->rewards, grid_size(puzzle->grid));
 }
 
 static double solve(struct puzzle *puzzle, double seconds)

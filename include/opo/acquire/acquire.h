@@ -85,7 +85,7 @@ bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, 
 /* The sum of the rewards of the observed sensors. */
 double route_total(const struct route *route, const double *rewards, int sensors);
 
-/* The same three for the tiles of a grid. */
+/* The same for the tiles of a grid. */
 
 static inline struct acquirer *acquirer_new(const struct acquire_settings *settings,
                                             struct grid grid, const uint8_t *closed,
@@ -98,10 +98,4 @@ static inline struct acquirer *acquirer_new(const struct acquire_settings *setti
 static inline size_t route_bytes(struct grid grid)
 {
     return route_size(grid_size(grid));
-}
-
-static inline double route_reward(const struct route *route, const double *rewards,
-                                  struct grid grid)
-{
-    return route_total(route, rewards, grid_size(grid));
 }

@@ -42,7 +42,8 @@ void path_solve_each(struct path_solver *solver, const struct path_ends *ends, c
 bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
                         const double *costs, int *steps, int *length, struct error *err);
 
-/* Names the first tile whose cost the solvers would refuse. */
+/* These name the first tile that the solvers would refuse. */
+bool path_check_ends(struct grid grid, struct tile start, struct tile goal, struct error *err);
 bool path_check_costs(struct grid grid, const double *costs, struct error *err);
 
 double path_cost(const float *costs, const uint8_t *on_path, int tiles);

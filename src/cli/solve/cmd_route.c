@@ -1,26 +1,25 @@
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "../command.h"
 #include "../each_grid.h"
-#include "../output.h"
 #include "../train/training_flags.h"
 #include "opo/acquire/acquire.h"
-#include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/data/dataset.h"
 
-struct route_flags {
+struct route_job {
     struct acquire_settings acquire;
     bool exact;
     double time_limit;
     int seed;
-    bool draw;
+    bool draw, json;
+
+    struct grid grid;
+    const uint8_t *closed; /* (tiles) */
+    const atomic_bool *cancel;
 };
 
-#define AT(field) offsetof(struct route_flags, field)
+#define AT(field) offsetof(struct route_job, field)
 
 static const struct option_row route_options[] = {
     {"acquire", OPTION_TABLE, AT(acquire), .table = acquire_options},
@@ -32,79 +31,6 @@ static const struct option_row route_options[] = {
     {0},
 };
 
-/* A struct route follows it. */
-struct route_answer {
-    double reward;
-    struct acquire_proof proof;
-};
-
-struct routes {
-    struct route_flags flags;
-    struct grid grid;
-    const atomic_bool *cancel;
-    struct acquirer *acquirers[POOL_MAX_THREADS];
-    uint8_t *closed;     /* (tiles) */
-    uint8_t *links;      /* (tiles), the sides that the walk crosses */
-    const char **glyphs; /* (tiles) */
-};
-
-static const struct route *route_of(const struct route_answer *answer)
-{
-    return (const struct route *)(answer + 1);
-}
-
-/* A tile with no data, or an infinite value, is closed on this grid alone. Gives the thread's usual
- * acquirer if there is none. */
-static struct acquirer *acquirer_for(const struct routes *routes, int thread, double *rewards,
-                                     struct error *err)
-{
-    uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE];
-    bool barriers = false;
-    for (int tile = 0; tile < grid_size(routes->grid); tile++) {
-        const bool barrier = !isfinite(rewards[tile]);
-        closed[tile] = routes->closed[tile] || barrier;
-        rewards[tile] = barrier ? 0 : rewards[tile];
-        barriers |= barrier;
-    }
-    return barriers ? acquirer_new(&routes->flags.acquire, routes->grid, closed, err)
-                    : routes->acquirers[thread];
-}
-
-static bool solve(void *context, int thread, double *rewards, void *result, struct error *err)
-{
-    const struct routes *routes = context;
-    const struct route_flags *flags = &routes->flags;
-    struct route_answer *answer = result;
-    struct route *route = (struct route *)(answer + 1);
-    const struct acquire_request request = {rewards, NULL, flags->seed, routes->cancel};
-    struct acquirer *acquirer = acquirer_for(routes, thread, rewards, err);
-    const bool ok =
-        acquirer && acquirer_prove(acquirer, &request, flags->exact ? flags->time_limit : 0, route,
-                                   &answer->proof, err);
-    if (acquirer != routes->acquirers[thread])
-        acquirer_delete(acquirer);
-    if (!ok)
-        return false;
-    answer->reward = route_reward(route, rewards, routes->grid);
-    return isfinite(answer->reward) || FAIL(err, "the rewards are too large to add up");
-}
-
-static json_t *to_json(void *context, const void *result)
-{
-    const struct routes *routes = context;
-    const struct route_answer *answer = result;
-    const struct route *route = route_of(answer);
-    json_t *tiles = json_array();
-    for (int i = 0; i < route->length; i++)
-        json_array_append_new(tiles, tile_json(routes->grid, route->walk[i]));
-    for (int tile = 0; route->length == 0 && tile < grid_size(routes->grid); tile++)
-        if (route->seen[tile])
-            json_array_append_new(tiles, tile_json(routes->grid, tile));
-    return json_pack("{sf so sb so}", "reward", answer->reward, route->length ? "walk" : "tiles",
-                     tiles, "optimal", answer->proof.optimal, "bound",
-                     output_number(answer->proof.bound));
-}
-
 enum side { RIGHT = 1, DOWN = 2, LEFT = 4, UP = 8 };
 
 static enum side side_towards(struct grid grid, int from, int to)
@@ -112,109 +38,105 @@ static enum side side_towards(struct grid grid, int from, int to)
     return to == from + grid.cols ? DOWN : to == from - grid.cols ? UP : to > from ? RIGHT : LEFT;
 }
 
-static void draw(const struct routes *routes, const double *rewards, const struct route *route)
+static void draw(const struct route_job *job, const struct route *route, const char **glyphs)
 {
     static const char *const lines[] = {"o ", "o─", "o ", "┌─", "o ", "──", "┐ ", "┬─",
                                         "o ", "└─", "│ ", "├─", "┘ ", "┴─", "┤ ", "┼─"};
-    const struct grid grid = routes->grid;
-    memset(routes->links, 0, grid_size(grid));
+    uint8_t links[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0}; /* the sides that the walk crosses */
     for (int i = 1; i < route->length; i++) {
         const int from = route->walk[i - 1], to = route->walk[i];
-        routes->links[from] |= side_towards(grid, from, to);
-        routes->links[to] |= side_towards(grid, to, from);
+        links[from] |= side_towards(job->grid, from, to);
+        links[to] |= side_towards(job->grid, to, from);
     }
-    for (int tile = 0; tile < grid_size(grid); tile++)
-        routes->glyphs[tile] = route->seen[tile] ? lines[routes->links[tile]]
-                               : routes->closed[tile] || !isfinite(rewards[tile]) ? "# "
-                                                                                  : "· ";
+    for (int tile = 0; tile < grid_size(job->grid); tile++)
+        if (route->seen[tile] || job->closed[tile])
+            glyphs[tile] = route->seen[tile] ? lines[links[tile]] : "# ";
     if (route->length > 0)
-        routes->glyphs[route->walk[0]] = routes->links[route->walk[0]] & RIGHT ? "B─" : "B ";
-    print_map(grid, routes->glyphs);
+        glyphs[route->walk[0]] = links[route->walk[0]] & RIGHT ? "B─" : "B ";
 }
 
-static void print(void *context, const char *label, const double *rewards, const void *result)
+static void describe(const struct route_job *job, const struct route *route, double reward,
+                     struct acquire_proof proof, int range, struct grid_answer *answer)
 {
-    const struct routes *routes = context;
-    const struct route_answer *answer = result;
-    const struct route *route = route_of(answer);
+    json_auto_t *tiles = json_array();
     int seen = 0;
-    for (int tile = 0; tile < grid_size(routes->grid); tile++)
+    for (int i = 0; i < route->length; i++)
+        json_array_append_new(tiles, tile_json(job->grid, route->walk[i]));
+    for (int tile = 0; tile < grid_size(job->grid); tile++) {
         seen += route->seen[tile];
-
-    char line[256];
-    snprintf(line, sizeof line, "reward %.12g, %d tile%s", answer->reward, seen,
-             seen == 1 ? "" : "s");
+        if (route->seen[tile] && route->length == 0)
+            json_array_append_new(tiles, tile_json(job->grid, tile));
+    }
+    if (job->json)
+        answer->json =
+            json_pack("{sf sO sb so}", "reward", reward, route->length ? "walk" : "tiles", tiles,
+                      "optimal", proof.optimal, "bound", output_number(proof.bound));
+    char *line = answer->summary;
+    const size_t size = sizeof answer->summary;
+    snprintf(line, size, "reward %.12g, %d tile%s", reward, seen, seen == 1 ? "" : "s");
     if (route->length > 0)
-        text_append(line, sizeof line, ", %d of %d moves", route->length - 1,
-                    acquirer_range(routes->acquirers[0]));
-    text_append(line, sizeof line, answer->proof.optimal ? ", optimal" : ", not proved optimal");
-    if (!answer->proof.optimal && isfinite(answer->proof.bound))
-        text_append(line, sizeof line, " (at most %.12g)", answer->proof.bound);
-    output_line("%s%s", label, line);
-    if (routes->flags.draw)
-        draw(routes, rewards, route);
+        text_append(line, size, ", %d of %d moves", route->length - 1, range);
+    text_append(line, size, proof.optimal ? ", optimal" : ", not proved optimal");
+    if (!proof.optimal && isfinite(proof.bound))
+        text_append(line, size, " (at most %.12g)", proof.bound);
+    draw(job, route, answer->glyphs);
 }
 
-static bool read_flags(const struct invocation *call, struct route_flags *flags, struct error *err)
+/* A tile with no data, or an infinite value, is closed: such a grid has an acquirer of its own. */
+static bool solve(const void *context, void **solver, double *rewards, struct grid_answer *answer,
+                  struct error *err)
 {
-    acquire_defaults(&flags->acquire);
-    flags->time_limit = 60;
-    if (!invocation_apply(call, route_options, flags, err))
+    const struct route_job *job = context;
+    const int tiles = grid_size(job->grid);
+    uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE];
+    bool barriers = false;
+    for (int tile = 0; tile < tiles; tile++) {
+        const bool barrier = !isfinite(rewards[tile]);
+        closed[tile] = job->closed[tile] || barrier;
+        rewards[tile] = barrier ? 0 : rewards[tile];
+        barriers |= barrier;
+    }
+    OWNED(acquirer_delete) struct acquirer *own = NULL;
+    if (barriers)
+        own = acquirer_new(&job->acquire, job->grid, closed, err);
+    else if (!*solver)
+        *solver = acquirer_new(&job->acquire, job->grid, closed, err);
+    struct acquirer *acquirer = barriers ? own : *solver;
+    OWNED(free) struct route *route = checked(malloc(route_size(tiles)), err);
+    const struct acquire_request request = {rewards, NULL, job->seed, job->cancel};
+    struct acquire_proof proof;
+    if (!acquirer || !route ||
+        !acquirer_prove(acquirer, &request, job->exact ? job->time_limit : 0, route, &proof, err))
         return false;
-    if (!flags->exact && invocation_value(call, "time-limit"))
-        return FAIL_USAGE(err, "--time-limit needs --exact; the usual search has --effort");
-    return acquire_check(&flags->acquire, err);
+    const double reward = route_total(route, rewards, tiles);
+    describe(job, route, reward, proof, acquirer_range(acquirer), answer);
+    return isfinite(reward) || FAIL(err, "the rewards are too large to add up");
 }
 
-static bool make_acquirers(struct routes *routes, int count, struct error *err)
+static void delete_solver(void *solver)
 {
-    const struct acquire_settings *settings = &routes->flags.acquire;
-    if (!mask_read(settings->no_fly, routes->grid, routes->closed, err))
-        return false;
-    for (int thread = 0; thread < count; thread++)
-        if (!(routes->acquirers[thread] =
-                  acquirer_new(settings, routes->grid, routes->closed, err)))
-            return false;
-    return true;
-}
-
-static bool solve_stack(const struct invocation *call, const struct grid_stack *stack,
-                        struct pool *pool, struct error *err)
-{
-    const int tiles = grid_size(stack->grid);
-    struct arena arena = {0};
-    struct routes routes = {
-        .flags.draw = stack->count == 1,
-        .grid = stack->grid,
-        .closed = ARENA_ARRAY(&arena, uint8_t, tiles),
-        .links = ARENA_ARRAY(&arena, uint8_t, tiles),
-        .glyphs = ARENA_ARRAY(&arena, const char *, tiles),
-    };
-    bool ok = (!arena.failed || FAIL_MEMORY(err)) && read_flags(call, &routes.flags, err) &&
-              make_acquirers(&routes, pool_threads(pool), err);
-    routes.cancel = ok && routes.flags.exact ? catch_interrupts() : NULL;
-    const struct grid_job job = {
-        .stack = stack,
-        .context = &routes,
-        .answer_bytes = sizeof(struct route_answer) + route_bytes(stack->grid),
-        .run_length = CLAMP(4096 / tiles, 2, 32),
-        .cancel = routes.cancel,
-        .json = call->json,
-        .solve = solve,
-        .to_json = to_json,
-        .print = print,
-    };
-    ok = ok && each_grid(&job, pool, err);
-    for (int thread = 0; thread < pool_threads(pool); thread++)
-        acquirer_delete(routes.acquirers[thread]);
-    arena_done(&arena);
-    return ok;
+    acquirer_delete(solver);
 }
 
 static bool run(const struct invocation *call, struct error *err)
 {
-    return read_flags(call, &(struct route_flags){0}, err) &&
-           with_grid_stack(call, solve_stack, err);
+    uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0};
+    struct route_job job = {.time_limit = 60, .json = call->json, .closed = closed};
+    acquire_defaults(&job.acquire);
+    if (!invocation_apply(call, route_options, &job, err))
+        return false;
+    if (!job.exact && invocation_value(call, "time-limit"))
+        return FAIL_USAGE(err, "--time-limit needs --exact; the usual search has --effort");
+    SCOPED(grid_stack_done) struct grid_stack stack = {0};
+    if (!acquire_check(&job.acquire, err) || !grid_stack_open(&stack, call->operands[0], err) ||
+        !mask_read(job.acquire.no_fly, stack.grid, closed, err))
+        return false;
+    job.grid = stack.grid;
+    job.cancel = job.exact ? catch_interrupts() : NULL;
+    const struct grid_job each = {
+        &stack, &job,         CLAMP(4096 / grid_size(stack.grid), 2, 32), job.cancel, job.draw,
+        solve,  delete_solver};
+    return each_grid(call, &each, err);
 }
 
 const struct command route_command = {

@@ -209,26 +209,30 @@ static bool trace(struct solve_job *job, struct error *err)
     return true;
 }
 
-static bool forecast_rows(struct solve_job *job, struct observation_reader *reader,
-                          struct error *err)
+static bool forecast(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
-    struct csv_writer table = csv_writer_like(table_stream(job), reader->csv);
+    if (problem->signal_count == 0)
+        return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
+    SCOPED(observation_reader_done) struct observation_reader reader = {0};
+    if (!observation_reader_init(&reader, problem, job->options->signals, false, err))
+        return false;
+    struct csv_writer table = csv_writer_like(table_stream(job), reader.csv);
     if (table.stream) {
-        csv_put_header(&table, reader->csv);
+        csv_put_header(&table, reader.csv);
         estimate_put_names(&table, "forecast_", problem->variables, problem->variable_count);
         csv_end_row(&table);
     }
     const bool live = !estimate_can_reread(job->options->signals);
-    job->query.situation.signals = reader->signals;
+    job->query.situation.signals = reader.signals;
     enum csv_status status;
-    while ((status = observation_reader_next(reader, err)) == CSV_ROW) {
+    while ((status = observation_reader_next(&reader, err)) == CSV_ROW) {
         if (!solve(job, err))
-            return csv_locate(reader->csv, err);
+            return csv_locate(reader.csv, err);
         if (job->json && !print_json(job, err))
             return false;
         if (table.stream) {
-            csv_put_row(&table, reader->csv);
+            csv_put_row(&table, reader.csv);
             estimate_put_reals(&table, forward_decision(job->forward), problem->variable_count);
             csv_end_row(&table);
         }
@@ -236,18 +240,6 @@ static bool forecast_rows(struct solve_job *job, struct observation_reader *read
             fflush(output_stream());
     }
     return status == CSV_END;
-}
-
-static bool forecast(struct solve_job *job, struct error *err)
-{
-    struct observation_reader reader;
-    if (job->problem->signal_count == 0)
-        return FAIL(err, "%s has no signals, so every forecast is the same", job->problem->source);
-    if (!observation_reader_init(&reader, job->problem, job->options->signals, false, err))
-        return false;
-    const bool ok = forecast_rows(job, &reader, err);
-    observation_reader_done(&reader);
-    return ok;
 }
 
 static bool prepare(struct solve_job *job, struct error *err)
@@ -272,15 +264,11 @@ static bool prepare(struct solve_job *job, struct error *err)
     return job->forward != NULL;
 }
 
-static bool answer(struct solve_job *job, struct error *err)
+static void job_done(struct solve_job *job)
 {
-    const struct solve_options *options = job->options;
-    if (!options->trace && !*options->signals)
-        return solve_once(job, err);
-    if (*options->out && !file_writer_open(&job->file, FOLLOWED(options->out), err))
-        return false;
-    return (options->trace ? trace(job, err) : forecast(job, err)) &&
-           (!*options->out || file_writer_commit(&job->file, FILE_DURABLE, err));
+    file_writer_abandon(&job->file);
+    forward_delete(job->forward);
+    arena_done(&job->arena);
 }
 
 static bool run(const struct invocation *call, struct error *err)
@@ -295,15 +283,17 @@ static bool run(const struct invocation *call, struct error *err)
     if (!estimate_check_output("out", options.out, call, err))
         return false;
     const struct example *example;
+    OWNED(problem_delete)
     struct problem *problem = inverse_problem_load(call->operands[0], &example, err);
-    struct solve_job job = {&options, problem, .json = call->json};
-    const bool ok = problem && prepare(&job, err) && choose_weights(&job, err) &&
-                    choose_values(&job, example, call, err) && answer(&job, err);
-    file_writer_abandon(&job.file);
-    forward_delete(job.forward);
-    arena_done(&job.arena);
-    problem_delete(problem);
-    return ok;
+    SCOPED(job_done) struct solve_job job = {&options, problem, .json = call->json};
+    if (!problem || !prepare(&job, err) || !choose_weights(&job, err) ||
+        !choose_values(&job, example, call, err))
+        return false;
+    if (!options.trace && !*options.signals)
+        return solve_once(&job, err);
+    return (!*options.out || file_writer_open(&job.file, FOLLOWED(options.out), err)) &&
+           (options.trace ? trace(&job, err) : forecast(&job, err)) &&
+           (!*options.out || file_writer_commit(&job.file, FILE_DURABLE, err));
 }
 
 const struct command solve_command = {

@@ -6,13 +6,8 @@
 #include "opo/decide/decision.h"
 #include "opo/decide/path.h"
 
-struct grid_path {
-    struct tile start, goal;
-    enum path_method method;
-};
-
 struct grid_workspace {
-    struct grid_path path;
+    struct tile start, goal;
     int tiles;
     struct path_solver *solver;
     uint8_t *on_path; /* (PATH_LANES, tiles) */
@@ -22,15 +17,17 @@ struct grid_workspace {
 static void *open_grid(const struct decision_problem *problem, struct arena *arena,
                        struct error *err)
 {
+    const struct drawing *map = &problem->drawing;
     struct grid_workspace *work = ARENA_ARRAY(arena, struct grid_workspace, 1);
-    if (!work)
-        return NULL;
-    work->path = *(const struct grid_path *)problem->model;
-    work->tiles = problem->variables;
-    work->on_path = arena_take(arena, PATH_LANES, work->tiles);
-    work->steps = ARENA_ARRAY(arena, int, work->tiles);
-    work->solver = path_solver_new(problem->drawing.grid, work->path.method, err);
-    return work->solver ? work : NULL;
+    if (work)
+        *work = (struct grid_workspace){
+            grid_tile(map->grid, map->start),
+            grid_tile(map->grid, map->goal),
+            map->count,
+            path_solver_new(map->grid, *(enum path_method *)problem->model, err),
+            arena_take(arena, PATH_LANES, map->count),
+            ARENA_ARRAY(arena, int, map->count)};
+    return work && work->solver ? work : NULL;
 }
 
 static void close_grid(void *workspace)
@@ -42,8 +39,8 @@ static bool solve_grid(void *workspace, const double *costs, double *decision, s
 {
     const struct grid_workspace *work = workspace;
     int length;
-    if (!path_solve_precise(work->solver, work->path.start, work->path.goal, costs, work->steps,
-                            &length, err))
+    if (!path_solve_precise(work->solver, work->start, work->goal, costs, work->steps, &length,
+                            err))
         return false;
     memset(decision, 0, work->tiles * sizeof *decision);
     for (int i = 0; i < length; i++)
@@ -55,15 +52,14 @@ static bool solve_grids(void *workspace, const float *costs, int count, float *d
                         struct error *err)
 {
     const struct grid_workspace *work = workspace;
-    const uint8_t *on_path = work->on_path;
     for (; count > 0; count -= PATH_LANES) {
         const int maps = MIN(count, PATH_LANES), size = maps * work->tiles;
-        if (!path_solve_batch(work->solver, work->path.start, work->path.goal, costs, maps,
-                              work->on_path, err))
+        if (!path_solve_batch(work->solver, work->start, work->goal, costs, maps, work->on_path,
+                              err))
             return false;
 #pragma omp simd
         for (int i = 0; i < size; i++)
-            decisions[i] = on_path[i];
+            decisions[i] = work->on_path[i];
         costs += size;
         decisions += size;
     }
@@ -85,16 +81,15 @@ struct decision_problem *decision_grid_path(struct grid grid, struct tile start,
                                             bool as_lp, struct error *err)
 {
     enum { NAME_SIZE = 28 };
+    OWNED(decision_delete)
     struct decision_problem *problem = decision_new(&grid_path_kind, "", err);
-    if (!problem)
+    if (!problem || !path_check_ends(grid, start, goal, err))
         return NULL;
-    struct grid_path *path = problem->model = ARENA_ARRAY(&problem->arena, struct grid_path, 1);
+    enum path_method *method = problem->model = ARENA_ARRAY(&problem->arena, enum path_method, 1);
     char(*names)[NAME_SIZE] = arena_take(&problem->arena, grid_size(grid), NAME_SIZE);
-    if (!decision_allocate(problem, grid_size(grid), err)) {
-        decision_delete(problem);
+    if (!decision_allocate(problem, grid_size(grid), err))
         return NULL;
-    }
-    *path = (struct grid_path){start, goal, as_lp ? PATH_LP : PATH_SWEEP};
+    *method = as_lp ? PATH_LP : PATH_SWEEP;
     for (int i = 0; i < problem->variables; i++) {
         snprintf(names[i], NAME_SIZE, "%d,%d", i / grid.cols, i % grid.cols);
         problem->names[i] = names[i];
@@ -105,5 +100,5 @@ struct decision_problem *decision_grid_path(struct grid grid, struct tile start,
     problem->drawing.grid = grid;
     problem->drawing.start = grid_index(grid, start);
     problem->drawing.goal = grid_index(grid, goal);
-    return problem;
+    return TAKE(problem);
 }

@@ -20,29 +20,22 @@ struct path_solver {
 
 struct path_solver *path_solver_new(struct grid grid, enum path_method method, struct error *err)
 {
-    struct arena arena = {0};
-    struct path_solver *solver = ARENA_ARRAY(&arena, struct path_solver, 1);
-    if (solver) {
-        solver->grid = grid;
-        solver->method = method;
-        sweeper_init(&solver->sweeper, grid, &arena);
-        dijkstra_init(&solver->dijkstra, grid, &arena);
-        solver->wide_costs = ARENA_ARRAY(&arena, double, grid_size(grid));
-        solver->steps = ARENA_ARRAY(&arena, int, grid_size(grid));
-        solver->arena = arena;
-    }
-    if (arena.failed) {
-        arena_done(&arena);
-        (void)FAIL_MEMORY(err);
+    OWNED(path_solver_delete) struct path_solver *solver = checked(calloc(1, sizeof *solver), err);
+    if (!solver)
         return NULL;
-    }
-    return solver;
+    *solver = (struct path_solver){.grid = grid, .method = method};
+    sweeper_init(&solver->sweeper, grid, &solver->arena);
+    dijkstra_init(&solver->dijkstra, grid, &solver->arena);
+    solver->wide_costs = ARENA_ARRAY(&solver->arena, double, grid_size(grid));
+    solver->steps = ARENA_ARRAY(&solver->arena, int, grid_size(grid));
+    return checked(solver->arena.failed ? NULL : TAKE(solver), err);
 }
 
 void path_solver_delete(struct path_solver *solver)
 {
     if (solver)
         arena_done(&solver->arena);
+    free(solver);
 }
 
 static bool check_end(struct grid grid, const char *name, struct tile tile, struct error *err)
@@ -51,27 +44,25 @@ static bool check_end(struct grid grid, const char *name, struct tile tile, stru
                                              tile.row, tile.col, grid.rows, grid.cols);
 }
 
-static bool check_ends(struct grid grid, struct tile start, struct tile goal, struct error *err)
+bool path_check_ends(struct grid grid, struct tile start, struct tile goal, struct error *err)
 {
     return check_end(grid, "start", start, err) && check_end(grid, "goal", goal, err);
 }
 
 bool path_check_costs(struct grid grid, const double *costs, struct error *err)
 {
-    for (int index = 0; index < grid_size(grid); index++) {
-        if (costs[index] >= 0)
-            continue;
-        const struct tile tile = grid_tile(grid, index);
-        return FAIL(err, "tile %d,%d costs %g; a cost must not be negative", tile.row, tile.col,
-                    costs[index]);
-    }
+    for (int i = 0; i < grid_size(grid); i++)
+        if (!(costs[i] >= 0))
+            return FAIL(err, "tile %d,%d costs %g; a cost must not be negative", i / grid.cols,
+                        i % grid.cols, costs[i]);
     return true;
 }
 
 bool path_solve_precise(struct path_solver *solver, struct tile start, struct tile goal,
                         const double *costs, int *steps, int *length, struct error *err)
 {
-    if (!check_ends(solver->grid, start, goal, err) || !path_check_costs(solver->grid, costs, err))
+    if (!path_check_ends(solver->grid, start, goal, err) ||
+        !path_check_costs(solver->grid, costs, err))
         return false;
     const bool open_start = isfinite(costs[grid_index(solver->grid, start)]);
     if (!open_start || isinf(costs[grid_index(solver->grid, goal)])) {
@@ -124,7 +115,7 @@ static bool solve_alone(struct path_solver *solver, struct tile start, struct ti
 bool path_solve(struct path_solver *solver, struct tile start, struct tile goal, const float *costs,
                 int *steps, int *length, struct error *err)
 {
-    if (!check_ends(solver->grid, start, goal, err))
+    if (!path_check_ends(solver->grid, start, goal, err))
         return false;
     const bool swept = try_sweeps(solver, costs, 1, goal);
     *length = swept ? sweeper_trace(&solver->sweeper, 0, start, goal, steps) : 0;
@@ -134,7 +125,7 @@ bool path_solve(struct path_solver *solver, struct tile start, struct tile goal,
 bool path_solve_batch(struct path_solver *solver, struct tile start, struct tile goal,
                       const float *costs, int count, uint8_t *on_path, struct error *err)
 {
-    if (!check_ends(solver->grid, start, goal, err))
+    if (!path_check_ends(solver->grid, start, goal, err))
         return false;
     const size_t tiles = grid_size(solver->grid);
     int *steps = solver->steps;

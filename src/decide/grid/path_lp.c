@@ -71,8 +71,7 @@ static bool solve_flow(void *context, struct error *err)
 bool path_lp_solve(struct grid grid, const double *costs, struct tile start, struct tile goal,
                    int *steps, int *length, struct error *err)
 {
-    struct flow_job job = {grid, costs, grid_index(grid, start), grid_index(grid, goal),
-                           NULL, NULL};
+    struct flow_job job = {grid, costs, grid_index(grid, start), grid_index(grid, goal)};
     job.steps = steps;
     job.length = length;
     return lp_run(solve_flow, &job, err);

@@ -13,8 +13,7 @@ struct sweeper {
 };
 
 void sweeper_init(struct sweeper *sweeper, struct grid grid, struct arena *arena);
-void sweeper_run(struct sweeper *sweeper, const float *costs, int count,
-                 const struct tile goals[PATH_LANES]);
+void sweeper_run(struct sweeper *sweeper, const float *costs, int count, const struct tile *goals);
 
 /* The length of the path, or 0 for a map that sweeps do not suit: a long maze, or one whose path
  * crosses tiles that add nothing to its cost. */

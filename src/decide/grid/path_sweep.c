@@ -73,8 +73,8 @@ ALWAYS_INLINE bool sweep(struct sweeper *sweeper, int way)
     return any;
 }
 
-ALWAYS_INLINE void settle_body(struct sweeper *sweeper, const float *costs, int count,
-                               const struct tile *goals)
+ALWAYS_INLINE void sweeper_run_body(struct sweeper *sweeper, const float *costs, int count,
+                                    const struct tile *goals)
 {
     load_maps(sweeper, costs, count);
     for (int at = 0; at < padded_size(sweeper->grid); at++)
@@ -91,16 +91,9 @@ ALWAYS_INLINE void settle_body(struct sweeper *sweeper, const float *costs, int 
         if (!sweep(sweeper, done % 2 ? 1 : -1))
             break;
 }
-static VECTOR_FUNCTION(settle,
-                       (struct sweeper * sweeper, const float *costs, int count,
-                        const struct tile *goals),
-                       (sweeper, costs, count, goals))
-
-    void sweeper_run(struct sweeper *sweeper, const float *costs, int count,
-                     const struct tile goals[PATH_LANES])
-{
-    settle(sweeper, costs, count, goals);
-}
+VECTOR_FUNCTION(sweeper_run,
+                (struct sweeper * sweeper, const float *costs, int count, const struct tile *goals),
+                (sweeper, costs, count, goals))
 
 int sweeper_trace(const struct sweeper *sweeper, int lane, struct tile start, struct tile goal,
                   int *steps)

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "formats.h"
+#include "opo/base/scoped.h"
 
 enum { MAX_MEBIBYTES = 256, CHUNK = 1 << 16 };
 
@@ -55,11 +56,10 @@ static bool read_text(const char *path, char **text, struct error *err)
 
 bool milp_read(struct milp *milp, const char *path, bool with_objective, struct error *err)
 {
-    char *text = NULL;
+    OWNED(free) char *text = NULL;
     int line = 0;
     const bool ok = read_text(path, &text, err) &&
                     lp_format_read(milp, text, with_objective, &line, err) &&
                     milp_finish(milp, err);
-    free(text);
     return ok || (line ? FAIL_AT(err, "%s:%d", path, line) : FAIL_AT(err, "%s", path));
 }
