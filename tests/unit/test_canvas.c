@@ -160,8 +160,9 @@ static void signs_survive_without_colour(void **state)
     assert_int_equal(display_cell(&plain, cell_at(1, 0)).glyph, '@');
 }
 
-static uint32_t index_as_colour(const void *context, int tile)
+static uint32_t index_as_colour(const void *context, struct half_cell at)
 {
+    const int tile = at.tile;
     (void)context;
     return (uint32_t)tile;
 }

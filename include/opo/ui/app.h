@@ -6,10 +6,9 @@
 
 struct app_options {
     struct appearance appearance;
-    struct script *script;             /* NULL, or commands to run */
-    const struct lesson_hooks *lesson; /* NULL, or what leads the viewer, as a lesson does */
+    struct script *script; /* NULL, or commands to run */
     /* NULL for the terminal. Otherwise there is no screen: this gets the messages, and the program
-     * ends with the script and the lesson. */
+     * ends with the script. */
     session_listener *print;
 };
 

@@ -49,6 +49,14 @@ const struct action common_actions[] = {
     {0},
 };
 
+const struct action lesson_actions[] = {
+    {"Enter PgDn", "lesson next", "the next step", "next"},
+    {"Backspace PgUp", "lesson back", "the step before", "back"},
+    {"R", "lesson again", "show this step afresh", NULL},
+    {"P", "lesson play", "play unattended, or stop", NULL},
+    {0},
+};
+
 const struct action *keymap_find(const struct keymap *keymap, int key)
 {
     for (int t = 0; t < KEY_TABLES; t++)

@@ -3,7 +3,7 @@
 
 #include "../views/view.h"
 
-extern const struct action common_actions[];
+extern const struct action common_actions[], lesson_actions[];
 
 /* The tables in force, the first to be asked first. Any may be NULL. */
 enum { LESSON_KEYS, VIEW_KEYS, COMMON_KEYS, KEY_TABLES };

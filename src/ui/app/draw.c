@@ -1,5 +1,4 @@
 /* The screen around a view: status line, tabs, footer, and what lies over it. */
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 #include "state.h"
 
@@ -33,10 +32,9 @@ static void draw_tabs(const struct app *app, struct area line)
 /* Takes the lines above the panels off *body. */
 static void draw_heading(struct app *app, struct area *body)
 {
-    const struct lesson_hooks *lesson = app->options->lesson;
-    if (lesson) {
-        const int height = lesson->height(lesson->state, body->width);
-        lesson->draw(lesson->state, area_cut_top(body, MIN(height, body->height / 2)));
+    if (app->player) {
+        const int height = lesson_strip_height(app->player, body->width);
+        lesson_strip_draw(app->player, area_cut_top(body, MIN(height, body->height / 2)));
         return;
     }
     const struct view *view = app->showing->view;
@@ -45,7 +43,7 @@ static void draw_heading(struct app *app, struct area *body)
         draw_tabs(app, area_cut_top(body, 1));
     const struct area line = area_inset(area_cut_top(body, 1), 1, 0);
     if (view->headline) {
-        view->headline(&app->ui, app->showing->context.state, line, *body);
+        view->headline(&app->ui, line, *body);
     } else {
         const int x = tabs ? 0
                            : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%d ",
@@ -60,12 +58,12 @@ static void draw_view(struct app *app, struct area body)
     const struct open_view *open = app->showing;
     panels->body = body;
     panels->count = 0;
-    open->view->draw(&app->ui, open->context.state, body);
+    open->view->draw(&app->ui, body);
     if (panels->count > 0 && panels->focus >= panels->count) {
         /* The focused panel has gone, as in a window that shrank. */
         panels->focus = panels->count = 0;
         area_clear(body);
-        open->view->draw(&app->ui, open->context.state, body);
+        open->view->draw(&app->ui, body);
     }
 }
 
@@ -81,7 +79,7 @@ static void draw_notice(const struct app *app, struct area screen)
 
 bool app_draw(struct app *app, struct error *err)
 {
-    const struct lesson_hooks *lesson = app->options->lesson;
+    const struct lesson *lesson = app->player ? app->player->lesson : NULL;
     int width = lesson ? LESSON_WIDTH : UNSEEN_WIDTH,
         height = lesson ? LESSON_HEIGHT : UNSEEN_HEIGHT;
     if (app->terminal)
@@ -98,8 +96,8 @@ bool app_draw(struct app *app, struct error *err)
     const struct keymap keymap = app_keymap(app);
     const struct area top = area_cut_top(&body, 1);
     const struct open_view *open = app->showing;
-    if (lesson && !lesson->trains && open != app->views && open->view->headline)
-        open->view->headline(&app->ui, open->context.state, area_inset(top, 1, 0), body);
+    if (lesson && !lesson->preparation.text && open != app->views && open->view->headline)
+        open->view->headline(&app->ui, area_inset(top, 1, 0), body);
     else
         draw_status_line(top, app->ui.frame);
     keymap_draw_footer(&keymap, app->ui.frame->progress.activity, area_cut_bottom(&body, 1));
@@ -112,9 +110,4 @@ bool app_draw(struct app *app, struct error *err)
     else
         draw_notice(app, screen);
     return true;
-}
-
-bool ui_draw(struct ui *ui, struct error *err)
-{
-    return app_draw((struct app *)ui, err);
 }

@@ -49,14 +49,13 @@ static void click(struct app *app, int x, int y)
         return;
     }
     const int hit = cell->hit;
-    const struct open_view *open = app->showing;
     focus_at(&app->panels, x, y);
     if (cell->hit_kind == HIT_KEY) {
         press_action(app, hit);
     } else if (cell->hit_kind == HIT_VIEW) {
         app_show_view(app, &app->views[hit]);
-    } else if (cell->hit_kind == HIT_ITEM && open->view->click) {
-        open->view->click(&app->ui, open->context.state, hit);
+    } else if (cell->hit_kind == HIT_ITEM && app->showing->view->click) {
+        app->showing->view->click(&app->ui, hit);
     } else if (cell->hit_kind == HIT_TILE) {
         ui_do(&app->ui, "cursor %s", item_label(&app->ui.picture.sensors, hit).text);
     }
@@ -65,7 +64,7 @@ static void click(struct app *app, int x, int y)
 void app_handle(struct app *app, const struct event *event)
 {
     struct error err = {0};
-    ui_clear_notice(&app->ui);
+    *app->notice.message = '\0';
     ui_take_frame(&app->ui);
     if (event->kind != EVENT_CLICK)
         press(app, event->key);

@@ -1,46 +1,18 @@
-#include "opo/ui/lesson_player.h"
-
+/* A lesson acts through `:` commands, each step on a new session. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "../widgets/widgets.h"
-#include "actions.h"
-#include "lesson_hooks.h"
 #include "opo/base/clock.h"
-#include "opo/base/macros.h"
-#include "opo/ui/app.h"
+#include "state.h"
 
 /* The strip leaves a view the 15 rows of 80×24 that the tallest needs. */
-enum { LEAST_ROWS = 6, MOST_ROWS = 7, WIDEST_TEXT = 116 };
+enum { MOST_ROWS = 7 };
 
 /* A look at the panels takes as long as reading so many words. */
 enum { LOOKING_WORDS = 15 };
 
 /* The seconds for which the last step stays in sight while the next is arranged. */
 static const double SETTLING = 0.5;
-
-enum stage_of_step { STEP_WANTED, STEP_SETUP, STEP_COMMANDS, STEP_SHOWN };
-
-struct lesson_player {
-    const struct lesson *lesson;
-    const struct player_options *options;
-    struct session *session;
-    struct script *script; /* the one at work, or NULL */
-    enum stage_of_step stage;
-    struct slide slide;
-    struct error failure; /* an empty message unless the step failed */
-    double since;         /* when the step was asked for, and then when it was shown */
-    bool playing, touched, scripting, ended;
-};
-
-static const struct action actions[] = {
-    {"Enter PgDn", "lesson next", "the next step", "next"},
-    {"Backspace PgUp", "lesson back", "the step before", "back"},
-    {"R", "lesson again", "show this step afresh", NULL},
-    {"P", "lesson play", "play unattended, or stop", NULL},
-    {0},
-};
 
 static void go_to(struct lesson_player *player, int number)
 {
@@ -85,14 +57,8 @@ static bool run_lesson(const struct verb_call *call, struct error *err)
     return true;
 }
 
-static void complete_moves(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, move_names);
-}
-
 static const struct verb verbs[] = {
-    {"lesson", "next|back|again|play|N", "move in the lesson", 1, 1, run_lesson, complete_moves},
+    {"lesson", "next|back|again|play|N", "move in the lesson", 1, 1, run_lesson, NULL},
     {0},
 };
 
@@ -106,23 +72,33 @@ static bool begin_script(struct lesson_player *player, enum stage_of_step stage,
     return player->script;
 }
 
-static struct session *open_session(struct lesson_player *player, struct error *err)
+/* The caller still owns the session before. */
+static bool open_session(struct lesson_player *player, struct error *err)
 {
     struct session *session = lesson_session(player->lesson, player->options->threads, err);
-    if (session)
-        session_attach(session, &(struct session_part){.verbs = verbs, .context = player});
-    return session;
-}
-
-static bool begin_step(struct ui *ui, struct lesson_player *player, struct error *err)
-{
-    struct session *before = player->session, *session = open_session(player, err);
     if (!session)
         return false;
+    session_attach(session, &(struct session_part){.verbs = verbs, .context = player});
     player->session = session;
-    const bool ok = ui_use_session(ui, session, err);
+    return true;
+}
+
+bool lesson_begin(struct lesson_player *player, struct error *err)
+{
+    go_to(player, player->options->first_step);
+    return open_session(player, err) &&
+           begin_script(player, STEP_SETUP, &player->lesson->setup, err);
+}
+
+static bool begin_step(struct app *app, struct lesson_player *player, struct error *err)
+{
+    struct session *before = player->session;
+    if (!open_session(player, err))
+        return false;
+    app_close(app);
     session_delete(before);
-    return ok && begin_script(player, STEP_SETUP, &player->lesson->setup, err);
+    return app_open(app, player->session, err) &&
+           begin_script(player, STEP_SETUP, &player->lesson->setup, err);
 }
 
 static int count_words(const char *text)
@@ -145,7 +121,7 @@ static bool word_slide(struct lesson_player *player, struct error *err)
 }
 
 /* Runs the step's commands as far as they go without waiting. */
-static bool arrange(struct ui *ui, struct lesson_player *player, struct error *err)
+static bool arrange(struct app *app, struct lesson_player *player, struct error *err)
 {
     while (player->stage != STEP_SHOWN) {
         player->scripting = true;
@@ -160,7 +136,7 @@ static bool arrange(struct ui *ui, struct lesson_player *player, struct error *e
         }
         player->stage = STEP_SHOWN;
         player->since = clock_seconds();
-        ui_clear_notice(ui);
+        *app->notice.message = '\0';
         if (state == SCRIPT_FAILED)
             return false;
     }
@@ -170,39 +146,27 @@ static bool arrange(struct ui *ui, struct lesson_player *player, struct error *e
     return session_busy(player->session);
 }
 
-static const char task_label[] = "Try: ";
-
-static int text_columns(int width)
+static bool print_slide(struct app *app, struct lesson_player *player, struct error *err)
 {
-    return MIN(width - 2, WIDEST_TEXT);
-}
-
-static int rows_needed(const struct slide *slide, int width)
-{
-    return 1 + paragraph_height(slide->caption, text_columns(width)) +
-           paragraph_height(slide->task, text_columns(width) - drawn_width(task_label));
-}
-
-static bool print_slide(struct ui *ui, struct lesson_player *player, struct error *err)
-{
-    if (!ui_draw(ui, err))
+    if (!app_draw(app, err))
         return false;
-    const struct panels *panels = ui->panels;
-    if (rows_needed(&player->slide, LESSON_WIDTH) > MOST_ROWS)
+    const struct panels *panels = &app->panels;
+    if (lesson_strip_height(player, LESSON_WIDTH) > MOST_ROWS)
         player->slide.flaw = "the text takes more than six lines";
     else if (*panels->highlight && panels_find(panels, panels->highlight) < 0)
         player->slide.flaw = "the panel to highlight is not on the screen";
     return player->options->print(player->options->context, &player->slide, err);
 }
 
-static bool advance(struct ui *ui, void *state, double *wait, struct error *err)
+bool lesson_advance(struct app *app, double *wait, struct error *err)
 {
-    struct lesson_player *player = state;
-    if (session_quitting(player->session))
+    struct lesson_player *player = app->player;
+    *wait = INFINITY;
+    if (!player || session_quitting(player->session))
         return true; /* a new session would forget it */
-    if (player->stage == STEP_WANTED && !begin_step(ui, player, err))
+    if (player->stage == STEP_WANTED && !begin_step(app, player, err))
         return false;
-    if (player->stage != STEP_SHOWN && !arrange(ui, player, err)) {
+    if (player->stage != STEP_SHOWN && !arrange(app, player, err)) {
         if (player->options->print || player->options->play)
             return false;
         player->failure = *err;
@@ -212,7 +176,7 @@ static bool advance(struct ui *ui, void *state, double *wait, struct error *err)
     if (player->stage != STEP_SHOWN) {
         *wait = age < SETTLING ? SETTLING - age : *wait;
     } else if (player->options->print || (player->playing && age >= player->slide.seconds)) {
-        if (player->options->print && !print_slide(ui, player, err))
+        if (player->options->print && !print_slide(app, player, err))
             return false;
         go_on(player);
         *wait = 0;
@@ -228,95 +192,18 @@ static bool advance(struct ui *ui, void *state, double *wait, struct error *err)
     return true;
 }
 
-static bool busy(const void *state)
+bool lesson_unsettled(const struct lesson_player *player)
 {
-    const struct lesson_player *player = state;
-    return !player->ended;
+    return player && player->stage != STEP_SHOWN && clock_seconds() - player->since < SETTLING;
 }
 
-static bool unsettled(const void *state)
+bool lesson_admits(struct lesson_player *player, int key)
 {
-    const struct lesson_player *player = state;
-    return player->stage != STEP_SHOWN && clock_seconds() - player->since < SETTLING;
-}
-
-static bool admits(void *state, int key)
-{
-    struct lesson_player *player = state;
-    if (key == 'q' || keymap_find(&(struct keymap){{actions}}, key))
+    if (!player || key == 'q' || keymap_find(&(struct keymap){{lesson_actions}}, key))
         return true;
     player->playing = false;
     if (player->stage != STEP_SHOWN)
         return false; /* it would change what the caption is about to describe */
     player->touched = true;
     return true;
-}
-
-/* Short captions are padded, so that the panels move little from one step to the next. */
-static int height(const void *state, int width)
-{
-    const struct lesson_player *player = state;
-    return MAX(rows_needed(&player->slide, width), LEAST_ROWS);
-}
-
-static void draw_title(const struct lesson_player *player, struct area row)
-{
-    const struct slide *slide = &player->slide;
-    const int count = player->lesson->step_count;
-    const char *note = player->playing          ? "playing; P stops"
-                       : player->touched        ? "R restores this step"
-                       : slide->number == count ? "the end; q quits"
-                       : slide->number == 1     ? "Enter goes on"
-                                                : "";
-    const uint32_t style = INK_ACCENT | BOLD;
-    const int end = draw_text_right(row, 0, INK_ACCENT, "%s ", note);
-    const struct area left = area_part(row, 0, 0, end - 1, 1);
-    int x = draw_text(left, 1, 0, style, "%d/%d  %s", slide->number, count, slide->step->title);
-    if (x + 5 + drawn_width(player->lesson->title) <= left.width)
-        draw_text(left, x, 0, INK_ACCENT, " · %s", player->lesson->title);
-    for (x = 0; x < row.width; x++)
-        area_cell(row, x, 0)->ink = INK_ACCENT;
-    area_add_flags(row, CELL_REVERSE);
-}
-
-static void draw(const void *state, struct area strip)
-{
-    const struct lesson_player *player = state;
-    draw_title(player, area_cut_top(&strip, 1));
-    struct area text = area_part(strip, 1, 0, text_columns(strip.width), strip.height);
-    if (player->stage != STEP_SHOWN) {
-        draw_paragraph(&text, INK_FAINT, "Working…");
-    } else if (*player->failure.message) {
-        draw_paragraph(&text, INK_BAD | BOLD, "This step failed. %s", player->failure.message);
-    } else {
-        draw_paragraph(&text, INK_PLAIN, "%s", player->slide.caption);
-        const struct area label = area_cut_left(&text, drawn_width(task_label));
-        draw_text(label, 0, 0, INK_GOOD | BOLD, "%s", *player->slide.task ? task_label : "");
-        draw_paragraph(&text, INK_GOOD, "%s", player->slide.task);
-    }
-}
-
-bool lesson_play(const struct lesson *lesson, const struct player_options *options,
-                 struct error *err)
-{
-    struct lesson_player player = {.lesson = lesson, .options = options, .playing = options->play};
-    const struct lesson_hooks hooks = {.state = &player,
-                                       .trains = lesson->preparation.text != NULL,
-                                       .actions = actions,
-                                       .advance = advance,
-                                       .busy = busy,
-                                       .unsettled = unsettled,
-                                       .admits = admits,
-                                       .height = height,
-                                       .draw = draw};
-    const struct app_options app = {.appearance = options->appearance,
-                                    .lesson = &hooks,
-                                    .print = options->print ? ui_ignore_message : NULL};
-    go_to(&player, options->first_step);
-    player.session = open_session(&player, err);
-    const bool ok = player.session && begin_script(&player, STEP_SETUP, &lesson->setup, err) &&
-                    app_run(player.session, &app, err);
-    script_delete(player.script);
-    session_delete(player.session);
-    return ok;
 }

@@ -2,10 +2,8 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "../terminal/signals.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 #include "state.h"
@@ -39,79 +37,13 @@ bool app_check_terminal(const struct appearance *appearance, struct error *err)
     return terminal_check(appearance, err);
 }
 
-static bool open_view(struct app *app, int index, struct error *err)
-{
-    const struct view *view = all_views[index];
-    struct open_view *open = &app->views[index];
-    open->context = (struct view_context){&app->ui, calloc(1, MAX(view->state_size, 1))};
-    if (!open->context.state)
-        return FAIL_MEMORY(err);
-    if (view->open && !view->open(&app->ui, open->context.state, err))
-        return false;
-    open->view = view;
-    if (view->verbs)
-        session_attach(app->ui.session,
-                       &(struct session_part){.verbs = view->verbs, .context = open});
-    return true;
-}
-
-/* Call app_done() afterwards, also on failure. */
-static bool app_init(struct app *app, struct session *session, const struct app_options *options,
-                     struct error *err)
-{
-    app->ui = (struct ui){.session = session, .panels = &app->panels, .price = NAN};
-    app->options = options;
-    ui_take_frame(&app->ui);
-    session_listen(session, options->print ? options->print : app_show_message, app);
-    session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
-    const struct loop_picture *picture = &app->ui.picture;
-    app->ui.scratch =
-        calloc(MAX(picture->sensors.drawing.count, picture->costs.drawing.count), sizeof(double));
-    app->views = calloc(view_count, sizeof *app->views);
-    if (!app->ui.scratch || !app->views)
-        return FAIL_MEMORY(err);
-    for (int i = 0; i < view_count; i++)
-        if (!open_view(app, i, err))
-            return false;
-    app_show_view(app, app->views);
-    app->exporter = exporter_new(session, err);
-    return app->exporter;
-}
-
-static void app_done(struct app *app)
-{
-    session_listen(app->ui.session, ui_ignore_message, NULL);
-    for (int i = 0; app->views && i < view_count; i++) {
-        const struct open_view *open = &app->views[i];
-        if (open->view && open->view->close)
-            open->view->close(open->context.state);
-        free(open->context.state);
-    }
-    free(app->views);
-    free(app->ui.scratch);
-    worker_delete(app->exporter);
-    prompt_close(&app->prompt);
-    canvas_done(&app->canvas);
-}
-
-bool ui_use_session(struct ui *ui, struct session *session, struct error *err)
-{
-    struct app *app = (struct app *)ui;
-    const struct app_options *options = app->options;
-    struct terminal *terminal = app->terminal;
-    app_done(app);
-    memset(app, 0, sizeof *app);
-    app->terminal = terminal;
-    return app_init(app, session, options, err);
-}
-
 /* The one place where the workers' frames are latched. */
 static void take_news(struct app *app)
 {
     session_update(app->ui.session);
     ui_take_frame(&app->ui);
     if (app->showing->view->refresh)
-        app->showing->view->refresh(&app->ui, app->showing->context.state);
+        app->showing->view->refresh(&app->ui);
 }
 
 static bool advance_script(struct loop *loop, struct error *err)
@@ -126,26 +58,12 @@ static bool advance_script(struct loop *loop, struct error *err)
     return state != SCRIPT_FAILED || app->terminal;
 }
 
-static bool advance_lesson(struct loop *loop, struct error *err)
-{
-    const struct lesson_hooks *lesson = loop->app->options->lesson;
-    loop->lesson_wait = INFINITY;
-    ui_take_frame(&loop->app->ui);
-    return !lesson || lesson->advance(&loop->app->ui, lesson->state, &loop->lesson_wait, err);
-}
-
 static bool has_work(const struct loop *loop)
 {
-    const struct lesson_hooks *lesson = loop->app->options->lesson;
-    if (loop->ended || session_quitting(loop->app->ui.session))
+    const struct app *app = loop->app;
+    if (loop->ended || session_quitting(app->ui.session))
         return false;
-    return lesson ? lesson->busy(lesson->state) : loop->app->terminal || loop->script;
-}
-
-static bool held_back(const struct loop *loop)
-{
-    const struct lesson_hooks *lesson = loop->app->options->lesson;
-    return lesson && lesson->unsettled(lesson->state);
+    return app->player ? !app->player->ended : app->terminal || loop->script;
 }
 
 static bool show(struct loop *loop, struct error *err)
@@ -164,7 +82,7 @@ static double rest_left(const struct loop *loop)
 {
     const bool script_waits =
         loop->script && loop->app->ui.frame->progress.activity == ACTIVITY_PAUSED;
-    if (!loop->app->terminal || script_waits || held_back(loop))
+    if (!loop->app->terminal || script_waits || lesson_unsettled(loop->app->player))
         return 0;
     const double gap = loop->drawn - loop->pressed < EAGER_SPELL
                            ? EAGER_GAP
@@ -203,10 +121,9 @@ static void take_signals(struct loop *loop)
 static void take_input(struct loop *loop, int terminal_events)
 {
     loop->ended |= (terminal_events & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-    const struct lesson_hooks *lesson = loop->app->options->lesson;
     struct event event;
     while (terminal_events && has_work(loop) && terminal_read(&event)) {
-        if (!lesson || lesson->admits(lesson->state, event.kind == EVENT_CLICK ? 0 : event.key))
+        if (lesson_admits(loop->app->player, event.kind == EVENT_CLICK ? 0 : event.key))
             app_handle(loop->app, &event);
         loop->pressed = clock_seconds();
     }
@@ -216,11 +133,11 @@ static bool run_loop(struct loop *loop, struct error *err)
 {
     for (;;) {
         take_news(loop->app);
-        if (!advance_script(loop, err) || !advance_lesson(loop, err))
+        if (!advance_script(loop, err) || !lesson_advance(loop->app, &loop->lesson_wait, err))
             return false;
         if (!has_work(loop))
             return true;
-        if (loop->app->terminal && !held_back(loop) && !show(loop, err))
+        if (loop->app->terminal && !lesson_unsettled(loop->app->player) && !show(loop, err))
             return false;
         take_input(loop, await_news(loop));
         take_signals(loop);
@@ -229,20 +146,37 @@ static bool run_loop(struct loop *loop, struct error *err)
     }
 }
 
+static bool run(struct session *session, const struct app_options *options,
+                struct lesson_player *player, struct error *err)
+{
+    OWNED(free) struct app *app = checked(calloc(1, sizeof *app), err);
+    if (!app)
+        return false;
+    app->options = options;
+    app->player = player;
+    struct loop loop = {.app = app, .script = options->script, .signal_wakeup = signals_catch(err)};
+    const bool ok =
+        app_open(app, session, err) && loop.signal_wakeup >= 0 &&
+        (options->print || (app->terminal = terminal_open(&options->appearance, err))) &&
+        run_loop(&loop, err);
+    terminal_close(app->terminal);
+    app_close(app);
+    return ok;
+}
+
 bool app_run(struct session *session, const struct app_options *options, struct error *err)
 {
-    struct app *app = calloc(1, sizeof *app);
-    if (!app)
-        return FAIL_MEMORY(err);
-    struct loop loop = {.app = app, .script = options->script, .signal_wakeup = signals_catch(err)};
-    bool ok = app_init(app, session, options, err) && loop.signal_wakeup >= 0;
-    if (ok && !options->print) {
-        app->terminal = terminal_open(&options->appearance, err);
-        ok = app->terminal != NULL;
-    }
-    ok = ok && run_loop(&loop, err);
-    terminal_close(app->terminal);
-    app_done(app);
-    free(app);
+    return run(session, options, NULL, err);
+}
+
+bool lesson_play(const struct lesson *lesson, const struct player_options *options,
+                 struct error *err)
+{
+    const struct app_options app = {options->appearance,
+                                    .print = options->print ? app_ignore_message : NULL};
+    struct lesson_player player = {.lesson = lesson, .options = options, .playing = options->play};
+    const bool ok = lesson_begin(&player, err) && run(player.session, &app, &player, err);
+    script_delete(player.script);
+    session_delete(player.session);
     return ok;
 }

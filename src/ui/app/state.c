@@ -14,21 +14,15 @@ void app_show_message(void *context, enum message_kind kind, const char *text)
     }
 }
 
-void ui_ignore_message(void *context, enum message_kind kind, const char *text)
+void app_ignore_message(void *context, enum message_kind kind, const char *text)
 {
     (void)context, (void)kind, (void)text;
 }
 
-void ui_clear_notice(struct ui *ui)
-{
-    ((struct app *)ui)->notice.message[0] = '\0';
-}
-
 struct keymap app_keymap(const struct app *app)
 {
-    const struct lesson_hooks *lesson = app->options->lesson;
     return (struct keymap){
-        {lesson ? lesson->actions : NULL, app->showing->view->actions, common_actions}};
+        {app->player ? lesson_actions : NULL, app->showing->view->actions, common_actions}};
 }
 
 void app_show_view(struct app *app, struct open_view *view)
@@ -38,9 +32,10 @@ void app_show_view(struct app *app, struct open_view *view)
     if (app->showing)
         app->showing->focus = app->panels.focus;
     app->showing = view;
+    app->ui.state = view->context.state;
     app->panels = (struct panels){.focus = view->focus};
     session_want(app->ui.session, view->view->details);
     ui_take_frame(&app->ui);
     if (view->view->show)
-        view->view->show(&app->ui, view->context.state);
+        view->view->show(&app->ui);
 }

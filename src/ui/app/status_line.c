@@ -1,7 +1,5 @@
 #include <math.h>
 
-#include "../terminal/format.h"
-#include "../widgets/widgets.h"
 #include "state.h"
 
 enum { GAP = 2 };

@@ -1,25 +1,18 @@
 /* The `:` commands that arrange the screen. */
-#include <stdio.h>
 #include <string.h>
 
-#include "../figures/figure.h"
 #include "opo/base/text.h"
 #include "opo/io/file.h"
 #include "state.h"
-
-/* 1 for "next", -1 for "prev", and otherwise 0. */
-static int step_of(const char *word)
-{
-    return (strcmp(word, "next") == 0) - (strcmp(word, "prev") == 0);
-}
 
 static bool run_view(const struct verb_call *call, struct error *err)
 {
     struct app *app = call->context;
     const char *word = call->words[0];
     int number = 0;
-    if (step_of(word))
-        number = 1 + ((int)(app->showing - app->views) + step_of(word) + view_count) % view_count;
+    if (verb_direction(word))
+        number =
+            1 + ((int)(app->showing - app->views) + verb_direction(word) + view_count) % view_count;
     else if (!text_to_int(word, &number))
         for (int i = 0; i < view_count; i++)
             number = strcmp(word, all_views[i]->name) == 0 ? i + 1 : number;
@@ -42,7 +35,7 @@ static bool find_panel(struct app *app, const char *name, int *index, struct err
     if (!app_draw(app, err))
         return false;
     const struct panels *panels = &app->panels;
-    const int step = step_of(name);
+    const int step = verb_direction(name);
     if (step && panels->count > 0)
         *index = (panels->focus + step + panels->count) % panels->count;
     else
@@ -143,12 +136,6 @@ static bool run_export(const struct verb_call *call, struct error *err)
                           app->ui.price, err);
 }
 
-static void complete_file(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_files(completions);
-}
-
 const struct verb app_verbs[] = {
     {"view", "NAME|NUMBER|next|prev", "show a view", 1, 1, run_view, complete_view},
     {"focus", "TITLE|next|prev", "focus the panel whose title starts so", 1, VERB_MAX_WORDS,
@@ -162,8 +149,8 @@ const struct verb app_verbs[] = {
     {"prompt", "[TEXT]", "open the : line", 0, VERB_MAX_WORDS, run_prompt, NULL},
     {"repaint", "", "send the whole screen again", 0, 0, run_repaint, NULL},
     {"screenshot", "FILE.png", "write the screen as a picture", 1, 1, run_screenshot,
-     complete_file},
+     verb_complete_file},
     {"export", "[DIR]", "write figures, their numbers, waypoints and weights", 0, 1, run_export,
-     complete_file},
+     verb_complete_file},
     {0},
 };

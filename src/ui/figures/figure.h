@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../terminal/canvas.h"
+#include "opo/session/session.h"
 
 enum figure_style {
     FIGURE_PAPER,  /* dark on white, with a margin */
@@ -16,5 +17,11 @@ bool figure_canvas(struct canvas *canvas, int width, int height, struct error *e
 bool figure_write(const struct canvas *canvas, enum figure_style style, int cell_width,
                   const char *path, struct error *err);
 
-/* Writes a figure_canvas() on paper, and frees it. */
-bool figure_finish(struct canvas *canvas, int cell_width, const char *path, struct error *err);
+/* The export key. Drawing figures takes a while, so a worker does it.
+ * worker_delete() finishes the exports that wait. */
+struct worker *exporter_new(struct session *session, struct error *err);
+
+/* Exports what the screen shows of training and the inspector, and the run's saved weights. A NULL
+ * folder is a new one in the working directory. */
+bool exporter_start(struct worker *exporter, struct session *session, const char *folder,
+                    double price, struct error *err);

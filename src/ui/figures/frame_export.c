@@ -1,4 +1,4 @@
-#include "frame_export.h"
+#include "figure.h"
 
 #include "opo/io/file.h"
 #include "opo/session/value_worker.h"
@@ -19,11 +19,9 @@ struct export_job {
 
 static bool export_saved_weights(const char *run, const char *folder, struct error *err)
 {
-    struct saved_run saved;
-    const bool ok = saved_run_read(&saved, run, err) &&
-                    (!saved.policy.weights || export_weights(&saved, folder, err));
-    saved_run_done(&saved);
-    return ok;
+    SCOPED(saved_run_done) struct saved_run saved = {0};
+    return saved_run_read(&saved, run, err) &&
+           (!saved.policy.weights || export_weights(&saved, folder, err));
 }
 
 static bool write_all(const struct export_job *job, struct error *err)

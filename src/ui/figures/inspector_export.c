@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "../panels/inspector_chart.h"
+#include "../panels/inspector_panel.h"
 #include "figure.h"
 #include "opo/io/csv.h"
 #include "opo/io/file.h"
@@ -13,12 +13,12 @@ static bool write_picture(const struct snapshot *snapshot, const struct chart *c
                           const struct inspector_display *display, const char *path,
                           struct error *err)
 {
-    struct canvas canvas = {0};
+    SCOPED(canvas_done) struct canvas canvas = {0};
     if (!figure_canvas(&canvas, FIGURE_WIDTH, FIGURE_HEIGHT, err))
         return false;
     struct panel panel = inspector_chart_panel(NULL, chart, display, canvas_area(&canvas));
     panel_note(&panel.head, INK_FAINT, "%s, iteration %d", snapshot->subject, snapshot->iteration);
-    return figure_finish(&canvas, CELL_WIDTH, path, err);
+    return figure_write(&canvas, FIGURE_PAPER, CELL_WIDTH, path, err);
 }
 
 static void put_layer(struct csv_writer *csv, const struct layer *layer)

@@ -19,7 +19,7 @@ static bool write_panels(const struct loop_picture *picture, int first, int coun
     const int tile = MAX(PANEL_WIDTH / MAX(grid.rows, grid.cols) / 2 * 2, 2);
     const int width = MAX(tile * grid.cols, PANEL_WIDTH * 2 / 3) + 2;
     const int height = tile * grid.rows / 2 + 2, across = MIN(count, 3);
-    struct canvas canvas = {0};
+    SCOPED(canvas_done) struct canvas canvas = {0};
     if (!figure_canvas(&canvas, across * width, count / across * height, err))
         return false;
     for (int i = 0; i < count; i++)
@@ -28,19 +28,7 @@ static bool write_panels(const struct loop_picture *picture, int first, int coun
             area_part(canvas_area(&canvas), i % across * width, i / across * height, width, height),
             picture, first + i);
     const int cell_pixels = CLAMP(PANEL_PIXELS / width, 4, 16);
-    return figure_finish(&canvas, cell_pixels, path, err);
-}
-
-static bool write_figure_1(const struct prediction *prediction, const char *folder,
-                           struct error *err)
-{
-    const struct loop_picture picture = loop_picture_of(prediction, -1);
-    char path[PATH_SIZE];
-    for (int i = 0; i < FIGURE_1_PANELS; i++)
-        if (!write_panels(&picture, i, 1, path_join(path, folder, "figure1%s.png", panel_files[i]),
-                          err))
-            return false;
-    return write_panels(&picture, 0, FIGURE_1_PANELS, path_join(path, folder, "figure1.png"), err);
+    return figure_write(&canvas, FIGURE_PAPER, cell_pixels, path, err);
 }
 
 static struct plot draw_curve(struct area area, const char *title, const struct series *curve,
@@ -65,7 +53,7 @@ static double last_step_of(const struct series *curve)
 
 static bool write_curves(const struct learning_curves *curves, const char *path, struct error *err)
 {
-    struct canvas canvas = {0};
+    SCOPED(canvas_done) struct canvas canvas = {0};
     if (!figure_canvas(&canvas, 2 * CURVE_WIDTH, CURVE_HEIGHT, err))
         return false;
     const struct area area = canvas_area(&canvas);
@@ -78,13 +66,21 @@ static bool write_curves(const struct learning_curves *curves, const char *path,
     plot_legend(&regret, INK_FAINT, "╌", "no drone");
     draw_curve(area_column_of(area, 1, 2), "Training loss", &curves->loss, last_step, 0,
                series_ink(1));
-    return figure_finish(&canvas, 16, path, err);
+    return figure_write(&canvas, FIGURE_PAPER, 16, path, err);
 }
 
 bool run_figures_write(const struct prediction *prediction, const struct learning_curves *curves,
                        const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
-    return write_curves(curves, path_join(path, folder, "curves.png"), err) &&
-           (!prediction->row.true_costs || write_figure_1(prediction, folder, err));
+    if (!write_curves(curves, path_join(path, folder, "curves.png"), err))
+        return false;
+    if (!prediction->row.true_costs)
+        return true;
+    const struct loop_picture picture = loop_picture_of(prediction, -1);
+    for (int i = 0; i < FIGURE_1_PANELS; i++)
+        if (!write_panels(&picture, i, 1, path_join(path, folder, "figure1%s.png", panel_files[i]),
+                          err))
+            return false;
+    return write_panels(&picture, 0, FIGURE_1_PANELS, path_join(path, folder, "figure1.png"), err);
 }

@@ -1,6 +1,5 @@
 #include "attention.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "opo/base/macros.h"

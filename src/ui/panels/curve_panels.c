@@ -1,7 +1,6 @@
 #include "curve_panels.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "../widgets/plot.h"
 #include "opo/base/macros.h"

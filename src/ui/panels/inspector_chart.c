@@ -1,10 +1,9 @@
-#include "inspector_chart.h"
+#include "inspector_panel.h"
 
 #include <math.h>
 
 #include "../terminal/strokes.h"
 #include "../widgets/plot.h"
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 
 enum { TRUTH_STYLE = INK_GOOD | BOLD, ESTIMATE_STYLE = INK_PLAIN | BOLD };

@@ -1,10 +1,7 @@
 #include "inspector_panel.h"
 
 #include <math.h>
-#include <stdio.h>
 
-#include "../widgets/widgets.h"
-#include "inspector_chart.h"
 #include "opo/base/macros.h"
 
 enum { NUMBER_WIDTH = 7, MIN_GAUGE = 5 };

@@ -1,4 +1,4 @@
-/* The inspector in one small panel, and the parts that its full view shares. */
+/* The inspector's panels and charts. */
 #pragma once
 
 #include "../views/view.h"
@@ -15,3 +15,15 @@ void inspector_headline_draw(const struct inspector_frame *frame, struct area li
 
 /* A panel that says what the last stage did, or at first what the subject is about. */
 void inspector_stage_draw(struct panels *panels, const struct snapshot *snapshot, struct area area);
+
+/* `legend` is a panel's border, or empty for none. */
+void inspector_chart_draw(const struct chart *chart, const struct inspector_display *display,
+                          struct area area, struct area legend);
+
+/* The chart in a panel of its own. `panels` is NULL in a figure. */
+struct panel inspector_chart_panel(struct panels *panels, const struct chart *chart,
+                                   const struct inspector_display *display, struct area area);
+
+/* The index of the chart that is shown large. */
+int inspector_chosen_chart(const struct snapshot *snapshot,
+                           const struct inspector_display *display);

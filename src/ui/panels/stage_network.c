@@ -1,6 +1,5 @@
 /* The stages that take one row through the network and back. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "../widgets/plot.h"
@@ -9,7 +8,7 @@
 #include "opo/base/text.h"
 #include "stage_panels.h"
 
-enum { MAX_BARS = 128, MAX_BLAMED = 32 };
+enum { MAX_BARS = 128 };
 
 static void draw_batch_masks(const struct stage_page *page, const uint8_t *masks)
 {
@@ -96,17 +95,13 @@ static void draw_scatter(const struct stage_page *page, struct area area)
     plot_legend(&plot, series_ink(0), "○", "guessed");
 }
 
-struct norm_bar {
-    const char *name;
-    double value;
-};
-
 /* Sorts the layers or activations whose names begin with `group`, if `by_gradient`. */
 static void draw_norms(const struct ui *ui, struct area area, const char *title, const char *group,
                        bool by_gradient)
 {
-    struct norm_bar bars[MAX_BARS];
-    int count = 0, name_width = 0;
+    const char *names[MAX_BARS];
+    double norms[MAX_BARS];
+    int order[MAX_BARS], count = 0, name_width = 0;
     double largest = 0;
     struct panel panel = panel_open(ui->panels, area, "%s", title);
     for (int i = 0; i < ui->frame->details->tensor_count && count < MAX_BARS; i++) {
@@ -118,23 +113,23 @@ static void draw_norms(const struct ui *ui, struct area area, const char *title,
         double squares = 0;
         for (size_t k = 0; k < size; k++)
             squares += (double)values[k] * values[k];
-        const struct norm_bar bar = {listed->tensor.name + strlen(group),
-                                     sqrt(by_gradient ? squares : squares / (double)size)};
-        int at = count++;
-        for (; by_gradient && at > 0 && bars[at - 1].value < bar.value; at--)
-            bars[at] = bars[at - 1];
-        bars[at] = bar;
-        largest = fmax(largest, bar.value);
+        names[count] = listed->tensor.name + strlen(group);
+        norms[count] = sqrt(by_gradient ? squares : squares / (double)size);
+        largest = fmax(largest, norms[count]);
+        order[count] = count;
+        count++;
     }
+    if (by_gradient)
+        rank_values(norms, count, order);
     const int shown = MIN(count, panel.inside.height);
     for (int i = 0; i < shown; i++)
-        name_width = MAX(name_width, drawn_width(bars[i].name));
+        name_width = MAX(name_width, drawn_width(names[order[i]]));
     for (int i = 0; i < shown; i++) {
         struct area row = area_row(panel.inside, i);
         draw_text_right(area_cut_right(&row, 7), 0, INK_PLAIN, "%s",
-                        number_label(bars[i].value, 2).text);
-        draw_text(area_cut_left(&row, name_width + 1), 0, 0, INK_FAINT, "%s", bars[i].name);
-        draw_meter(row, largest > 0 ? bars[i].value / largest : 0, series_ink(0));
+                        number_label(norms[order[i]], 2).text);
+        draw_text(area_cut_left(&row, name_width + 1), 0, 0, INK_FAINT, "%s", names[order[i]]);
+        draw_meter(row, largest > 0 ? norms[order[i]] / largest : 0, series_ink(0));
     }
     panel_note(&panel.foot, INK_FAINT, "%d of %d; view 3 has all|%d of %d", shown, count, shown,
                count);
@@ -173,8 +168,6 @@ void draw_predict_stage(struct stage_page *page)
               item_label(costs, costs->cursor).text, NUMBER(row->costs[costs->cursor]),
               NUMBER(row->true_costs[costs->cursor]), NUMBER(mean_error(page->shown, true)),
               NUMBER(mean_error(page->shown, false)));
-    if (area_empty(page->more))
-        return;
     draw_scatter(page, area_column_of(page->more, 0, 2));
     draw_norms(page->ui, area_column_of(page->more, 1, 2), "Typical size of each activation",
                "pass.", false);
@@ -200,38 +193,16 @@ static double blame(const struct prediction *shown, int item)
            (row->decision[item] - row->best_decision[item]);
 }
 
-/* The costs with the most blame, in order. */
-struct blamed {
-    const struct stage_page *page;
-    int count, items[MAX_BLAMED + 1];
-};
-
-static struct blamed find_blamed(const struct stage_page *page)
-{
-    const struct prediction *shown = page->shown;
-    struct blamed blamed = {.page = page};
-    for (int i = 0; i < shown->problem->variables && shown->row.regret > 1e-6; i++) {
-        if (!(blame(shown, i) > 1e-5 * fabsf(shown->row.true_costs[i]))) /* more than rounding */
-            continue;
-        int at = blamed.count;
-        for (; at > 0 && blame(shown, blamed.items[at - 1]) < blame(shown, i); at--)
-            blamed.items[at] = blamed.items[at - 1];
-        blamed.items[at] = i;
-        blamed.count = MIN(blamed.count + 1, MAX_BLAMED);
-    }
-    return blamed;
-}
-
 static uint32_t blamed_cell(const void *context, int line, int column, char *text, size_t size)
 {
-    const struct blamed *blamed = context;
-    const struct prediction *shown = blamed->page->shown;
+    const struct stage_page *page = context;
+    const struct prediction *shown = page->shown;
     const struct row_result *row = &shown->row;
     const char *noun = shown->problem->kind->noun;
-    const int item = blamed->items[line];
+    const int item = page->ui->order[line];
     const double numbers[] = {blame(shown, item), row->costs[item], row->true_costs[item]};
     if (column == 0)
-        snprintf(text, size, "%s", item_label(&blamed->page->ui->picture.costs, item).text);
+        snprintf(text, size, "%s", item_label(&page->ui->picture.costs, item).text);
     else if (column <= COUNT_OF(numbers))
         snprintf(text, size, "%s", NUMBER(numbers[column - 1]));
     else
@@ -243,7 +214,7 @@ static uint32_t blamed_cell(const void *context, int line, int column, char *tex
     return column == 1 ? INK_WARNING : INK_PLAIN;
 }
 
-static void draw_blamed(const struct stage_page *page, const struct blamed *blamed)
+static void draw_blamed(const struct stage_page *page, int blamed)
 {
     static const struct text_column columns[] = {{"tile", 6, false},
                                                  {"blame", 7, true},
@@ -252,9 +223,9 @@ static void draw_blamed(const struct stage_page *page, const struct blamed *blam
                                                  {"  why", 0, false}};
     struct panel panel = panel_open(page->ui->panels, page->more,
                                     "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
-    if (blamed->count > 0)
-        draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), blamed->count, -1,
-                                                      blamed_cell, blamed, STAGE_NO_ITEM});
+    if (blamed > 0)
+        draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), blamed, -1,
+                                                      blamed_cell, page, STAGE_NO_ITEM});
     else
         draw_text(panel.inside, 1, 0, INK_FAINT,
                   "None: the chosen %s is as cheap as the best. Press ] for another map.",
@@ -265,7 +236,6 @@ void draw_decision_stage(struct stage_page *page)
 {
     const struct ui *ui = page->ui;
     const struct row_result *row = &page->shown->row;
-    const struct blamed blamed = find_blamed(page);
     const int count = page->shown->problem->variables;
     const char *noun = page->shown->problem->kind->noun;
     char title[PANEL_TITLE_SIZE];
@@ -273,27 +243,29 @@ void draw_decision_stage(struct stage_page *page)
     row_cost_map(&page->row, "in: θ', predicted|in: θ'", row->costs, row->decision, NULL);
     row_decisions(&page->row, title, row);
     show_perturbed_decisions(page);
-    for (int i = 0; i < count; i++)
-        ui->scratch[i] = blamed.count ? blame(page->shown, i) : 0;
+    int blamed = 0; /* for more than rounding */
+    for (int i = 0; i < count; i++) {
+        ui->scratch[i] = row->regret > 1e-6 ? blame(page->shown, i) : 0;
+        blamed += ui->scratch[i] > 1e-5 * fabsf(row->true_costs[i]);
+    }
+    rank_values(ui->scratch, count, ui->order);
     row_costs(&page->row, "blame for the regret|blame",
               (struct diagram){.values = ui->scratch,
                                .scale.ramp = RAMP_DIVERGING,
-                               .numbered = MIN(blamed.count, 3)});
+                               .numbered = ui->order,
+                               .numbered_count = MIN(blamed, 3)});
     STAGE_SAY(page, "⟨θ', x⟩ = %s, but it truly costs %s and the best %s: regret %s.",
               NUMBER(decision_value(row->costs, row->decision, count)), NUMBER(row->objective),
               NUMBER(row->best_objective), percent_label(row->regret).text);
-    const int worst = blamed.items[0];
-    if (blamed.count > 0)
+    const int worst = ui->order[0];
+    if (blamed > 0)
         STAGE_SAY(page, " Most to blame: tile %s, predicted %s but truly %s.",
                   item_label(&ui->picture.costs, worst).text, NUMBER(row->costs[worst]),
                   NUMBER(row->true_costs[worst]));
-    if (area_empty(page->more))
-        return;
     const struct area beside =
         area_cut_right(&page->more, page->more.width >= 160 ? page->more.width / 2 : 0);
-    draw_blamed(page, &blamed);
-    if (!area_empty(beside))
-        draw_scatter(page, beside);
+    draw_blamed(page, blamed);
+    draw_scatter(page, beside);
 }
 
 void draw_loss_stage(struct stage_page *page)
@@ -332,8 +304,6 @@ void draw_backward_stage(struct stage_page *page)
     STAGE_SAY(page, "Over the batch of %d maps L = %s, and ‖∇W‖ = %s over %s weights.",
               frame->settings->batch, NUMBER(record->loss), NUMBER(record->gradient_norm),
               count_label((int64_t)tensor_count(&gradient->tensor)).text);
-    if (area_empty(page->more))
-        return;
     const struct tensor_summary summary = tensor_summarise(gradient);
     const struct panel panel =
         panel_open(page->ui->panels, page->more, "How the gradient's values are spread");

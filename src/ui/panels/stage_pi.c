@@ -153,13 +153,11 @@ static void show_scoring(struct stage_page *page)
     const struct frame_details *details = page->ui->frame->details;
     const double *scores = tensor_named(page, "perturbed.scores");
     const int routes = details->perturbed_count;
-    int order[MAX_PERTURBED_ROUTES] = {0};
-    for (int k = 0; k < routes; k++) {
-        int at = k;
-        for (; at > 0 && scores[order[at - 1]] > scores[k]; at--)
-            order[at] = order[at - 1];
-        order[at] = k;
-    }
+    double gains[MAX_PERTURBED_ROUTES];
+    int order[MAX_PERTURBED_ROUTES];
+    for (int k = 0; k < routes; k++)
+        gains[k] = -scores[k];
+    rank_values(gains, routes, order);
     const int best = order[0], worst = order[routes - 1];
     show_perturbed(page, "π', s' of the best|best s'", best);
     show_perturbed(page, "π', s' of the worst|worst s'", worst);

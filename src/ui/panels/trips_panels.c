@@ -99,10 +99,10 @@ struct palette {
     uint32_t colours[TRIP_MAX_CLASSES];
 };
 
-static uint32_t palette_colour(const void *context, int tile)
+static uint32_t palette_colour(const void *context, struct half_cell at)
 {
     const struct palette *palette = context;
-    return palette->colours[palette->terrain[tile]];
+    return palette->colours[palette->terrain[at.tile]];
 }
 
 void trips_map_panel(const struct trips_scene *scene, struct area area)
@@ -217,15 +217,15 @@ struct flight_picture {
     int group;
 };
 
-static uint32_t flight_colour(const void *context, int tile)
+static uint32_t flight_colour(const void *context, struct half_cell at)
 {
     enum { SHARED = 0x005f5f, OWN = 0x00afaf };
     const struct flight_picture *shown = context;
     const struct flight *flights = shown->frame->flights;
-    if (!flights[shown->group].route->seen[tile])
-        return tilemap_fog(shown->frame->picture->evidence->shape.grid, tile);
+    if (!flights[shown->group].route->seen[at.tile])
+        return tilemap_fog(at.map->grid, at.tile);
     for (int other = 0; other < shown->frame->picture->model.groups; other++)
-        if (flights[other].route && !flights[other].route->seen[tile])
+        if (flights[other].route && !flights[other].route->seen[at.tile])
             return OWN;
     return SHARED;
 }

@@ -1,5 +1,3 @@
-#include "ascii.h"
-
 #include <uchar.h>
 
 #include "canvas.h"

@@ -1,5 +1,3 @@
-#include "canvas.h"
-
 #include <stdlib.h>
 
 #include "opo/base/macros.h"

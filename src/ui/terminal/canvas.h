@@ -4,6 +4,9 @@
  * falls outside an area is clipped, and an empty area is valid everywhere. */
 #pragma once
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "colour.h"
 #include "opo/base/error.h"
 
@@ -122,3 +125,34 @@ int drawn_width(const char *text);
 
 /* From now on text is spelt in ASCII, as "pi" for π, which changes its width. */
 void text_use_ascii(bool ascii);
+
+/* In a function whose last parameters are `format, ...`: prints them into an array. */
+#define FORMAT_INTO(array, format)                                                                 \
+    do {                                                                                           \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        vsnprintf(array, sizeof(array), format, arguments_);                                       \
+        va_end(arguments_);                                                                        \
+    } while (0)
+
+/* The stand-in for a character beyond ASCII. Where there is room for one cell only, take the first
+ * letter. */
+const char *ascii_spelling(uint32_t glyph);
+
+/* Box-drawing glyphs, as the arms that leave the middle of a cell. */
+enum { ARM_UP = 1, ARM_DOWN = 2, ARM_LEFT = 4, ARM_RIGHT = 8, ARM_SETS = 16 };
+enum line_weight { LINE_LIGHT, LINE_HEAVY };
+
+static inline uint32_t line_glyph(enum line_weight weight, unsigned arms)
+{
+    return (weight == LINE_HEAVY ? U" ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋" : U" ╵╷│╴╯╮┤╶╰╭├─┴┬┼")[arms];
+}
+
+/* 0 for any other glyph. */
+static inline unsigned line_arms(enum line_weight weight, uint32_t glyph)
+{
+    unsigned arms = ARM_SETS - 1;
+    while (arms && line_glyph(weight, arms) != glyph)
+        arms--;
+    return arms;
+}

@@ -1,7 +1,5 @@
 #include "canvas.h"
 
-#include "ascii.h"
-#include "format.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 

@@ -2,7 +2,6 @@
 
 #include <uchar.h>
 
-#include "ascii.h"
 #include "opo/base/macros.h"
 
 enum { BLACK, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN, WHITE };

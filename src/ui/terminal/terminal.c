@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include <langinfo.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,24 +18,13 @@
 #include "opo/base/signals.h"
 #include "opo/base/text.h"
 
-enum {
-    ESCAPE_DELAY_MS = 20,
-    LARGEST_SIDE = 1000,
-    PAIR_SLOT_BITS = 16,
-    MOST_PAIRS = 1 << (PAIR_SLOT_BITS - 1),
-};
-
-/* Colour pairs are numbered as they are first used, and found again by hashing. */
-struct pair_slot {
-    int ink, paper, number;
-};
+enum { ESCAPE_DELAY_MS = 20, LARGEST_SIDE = 1000 };
 
 struct terminal {
     SCREEN *screen;
     struct display display;
     struct canvas shown; /* what curses was last given; no cells if that is unknown */
-    int pair_count;
-    struct pair_slot pairs[1 << PAIR_SLOT_BITS];
+    int pair_count;      /* the highest number that curses has given */
 };
 
 /* What a crash needs to undo our settings, as curses cannot be called from a signal handler. */
@@ -231,9 +221,10 @@ bool terminal_read(struct event *event)
     return false;
 }
 
-static int most_pairs(void)
+/* Beyond this, alloc_pair() might take back a pair that is on the screen. */
+static bool pairs_are_spent(const struct terminal *terminal)
 {
-    return MIN(COLOR_PAIRS, MOST_PAIRS) - 1;
+    return terminal->pair_count > 0 && terminal->pair_count >= MIN(COLOR_PAIRS, SHRT_MAX) - 1;
 }
 
 /* Pair 0, the terminal's own colours, also stands in when the pairs have run out. */
@@ -241,16 +232,9 @@ static int pair_number(struct terminal *terminal, int ink, int paper)
 {
     if (ink == DISPLAY_DEFAULT && paper == DISPLAY_DEFAULT)
         return 0;
-    const uint32_t hash = ((uint32_t)ink * 0x9e3779b1U + (uint32_t)paper) * 0x85ebca6bU;
-    for (uint32_t at = hash >> (32 - PAIR_SLOT_BITS);; at++) {
-        struct pair_slot *slot = &terminal->pairs[at % COUNT_OF(terminal->pairs)];
-        if (!slot->number && terminal->pair_count < most_pairs()) {
-            *slot = (struct pair_slot){ink, paper, ++terminal->pair_count};
-            init_extended_pair(slot->number, ink, paper);
-        }
-        if (!slot->number || (slot->ink == ink && slot->paper == paper))
-            return slot->number;
-    }
+    const int pair = (pairs_are_spent(terminal) ? find_pair : alloc_pair)(ink, paper);
+    terminal->pair_count = MAX(terminal->pair_count, pair);
+    return MAX(pair, 0);
 }
 
 /* A direct-colour terminal takes the 256 colours by value. */
@@ -293,10 +277,9 @@ static void put_cells(struct terminal *terminal, const struct canvas *canvas)
 void terminal_show(struct terminal *terminal, const struct canvas *canvas)
 {
     put_cells(terminal, canvas);
-    if (terminal->pair_count > 0 && terminal->pair_count >= most_pairs()) {
+    if (pairs_are_spent(terminal)) {
         reset_color_pairs();
         terminal->pair_count = 0;
-        memset(terminal->pairs, 0, sizeof terminal->pairs);
         terminal_redraw(terminal);
         put_cells(terminal, canvas);
     }

@@ -1,7 +1,5 @@
 #include "view.h"
 
-#include "../terminal/format.h"
-
 void ui_take_frame(struct ui *ui)
 {
     ui->frame = session_frame(ui->session);

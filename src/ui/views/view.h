@@ -12,7 +12,9 @@ struct ui {
     const struct frame *frame; /* the newest, never NULL; in a verb, ask session_frame() instead */
     struct loop_picture picture; /* of the frame */
     struct panels *panels;
+    void *state;     /* of the view in sight */
     double *scratch; /* a number for each sensor or cost, to fill just before drawing them */
+    int *order;      /* as many, for rank_values() */
     double price;    /* of a move, as `price` set it; NaN for none */
 };
 
@@ -57,18 +59,18 @@ struct view {
     void (*close)(void *state);
 
     /* When the view comes into sight, and after every session_update() while it shows. */
-    void (*show)(struct ui *ui, void *state);
-    void (*refresh)(struct ui *ui, void *state);
+    void (*show)(struct ui *ui);
+    void (*refresh)(struct ui *ui);
 
     /* Draws everything, within panels, into an area of at least 60 by 12 cells (80 by 21 on a
      * usual small terminal). It runs up to 20 times a second, so it computes nothing slow. */
-    void (*draw)(struct ui *ui, void *state, struct area area);
+    void (*draw)(struct ui *ui, struct area area);
 
     /* Draws the line above the panels, in place of the summary. `area` is what `draw` will get. */
-    void (*headline)(struct ui *ui, void *state, struct area line, struct area area);
+    void (*headline)(struct ui *ui, struct area line, struct area area);
 
     /* A click on a HIT_ITEM; ui->panels->focus is by then the panel that was clicked. */
-    void (*click)(struct ui *ui, void *state, int item);
+    void (*click)(struct ui *ui, int item);
 };
 
 /* In the order of their tabs. The first nine have the keys 1 to 9. */

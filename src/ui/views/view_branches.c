@@ -1,6 +1,5 @@
 /* The branches: their curves together, and two of them on one map. */
 #include <ctype.h>
-#include <stdio.h>
 
 #include "../panels/panel_row.h"
 #include "../widgets/plot.h"
@@ -149,9 +148,9 @@ static void draw_overview(struct ui *ui, struct area area)
     draw_curves(ui, area, SERIES_REGRET);
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    const int *first_grid = state;
+    const int *first_grid = ui->state;
     const bool compared = ui->frame->details->other;
     const int half = row_height(ui, area.width, 4, (area.height - 2 * SMALLEST_PLOT) / 2);
     const bool two_rows = compared && half >= 2 * thumbnail_size(&ui->picture.costs).rows;
@@ -173,15 +172,8 @@ static bool run_grids(const struct verb_call *call, struct error *err)
     return true;
 }
 
-static void complete_grids(const struct verb_call *call, struct completions *completions)
+static void click(struct ui *ui, int item)
 {
-    (void)call;
-    completions_add_all(completions, grid_names);
-}
-
-static void click(struct ui *ui, void *state, int item)
-{
-    (void)state;
     const struct frame *frame = ui->frame;
     if (item >= 0)
         ui_do(ui, "goto %d", item);
@@ -204,7 +196,7 @@ const struct view branches_view = {
     .verbs =
         (const struct verb[]){
             {"grids", "[route|path|pi|cost]", "choose the grids on which branches are compared", 0,
-             1, run_grids, complete_grids},
+             1, run_grids, NULL},
             {0},
         },
     .details = DETAIL_BRANCHES,

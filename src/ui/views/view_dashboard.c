@@ -1,10 +1,8 @@
 /* The first view: one map going through optimise, predict, optimise while training runs. */
 #include <math.h>
-#include <stdio.h>
 
 #include "../panels/curve_panels.h"
 #include "../panels/inspector_panel.h"
-#include "../widgets/widgets.h"
 #include "dashboard_layout.h"
 #include "opo/base/text.h"
 
@@ -79,7 +77,7 @@ static void tell_story(const struct frame *frame, char *forms)
     text_append(forms, FORMS_SIZE, "%s", story);
 }
 
-static void headline(struct ui *ui, void *state, struct area line, struct area area)
+static void headline(struct ui *ui, struct area line, struct area area)
 {
     const struct frame *frame = ui->frame;
     const struct prediction *shown = &frame->prediction;
@@ -89,7 +87,7 @@ static void headline(struct ui *ui, void *state, struct area line, struct area a
         draw_text(line, 0, 0, INK_WARNING | BOLD, "%s", forms);
         return;
     }
-    if (area_empty(lay_out(ui, state, area).tile) || ui->panels->zoomed) {
+    if (area_empty(lay_out(ui, ui->state, area).tile) || ui->panels->zoomed) {
         const int tile = frame->selected;
         line.width = draw_text_right(line, 0, INK_FAINT, " Tile %s: π %s, cost %s (true %s)",
                                      item_label(&ui->picture.sensors, tile).text,
@@ -131,11 +129,11 @@ static void draw_tile_panel(struct ui *ui, struct area area)
     panel_note(&panel.foot, INK_FAINT, "arrows move");
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
     static const enum loop_panel four[] = {LOOP_PI, LOOP_ROUTE_AND_READINGS, LOOP_COSTS,
                                            LOOP_DECISION};
-    const struct dashboard_layout layout = lay_out(ui, state, area);
+    const struct dashboard_layout layout = lay_out(ui, ui->state, area);
     for (int i = 0; i < layout.map_count; i++)
         loop_panel_draw(ui->panels, layout.maps[i], &ui->picture,
                         layout.map_count == FIGURE_1_PANELS ? (enum loop_panel)i : four[i]);
@@ -149,15 +147,9 @@ static bool run_charts(const struct verb_call *call, struct error *err)
     return verb_read_choice(call->words[0], "the choice", charts_names, view_state(call), err);
 }
 
-static void complete_charts(const struct verb_call *call, struct completions *completions)
-{
-    (void)call;
-    completions_add_all(completions, charts_names);
-}
-
 static const struct verb verbs[] = {
     {"charts", "always|spare", "show the dashboard's charts even if that shrinks the grids, or not",
-     1, 1, run_charts, complete_charts},
+     1, 1, run_charts, NULL},
     {0},
 };
 

@@ -1,12 +1,9 @@
 /* The inspector, filling the screen: one large chart, the others beside it, and what the stage did.
  */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "../panels/inspector_chart.h"
 #include "../panels/inspector_panel.h"
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 
 enum { SMALL_CHART_WIDTH = 36, SMALL_CHART_HEIGHT = 11, LARGE_CHART_WIDTH = 50 };
@@ -38,9 +35,8 @@ static const struct action actions[] = {
     {0},
 };
 
-static void draw_headline(struct ui *ui, void *state, struct area line, struct area area)
+static void draw_headline(struct ui *ui, struct area line, struct area area)
 {
-    (void)state;
     (void)area;
     inspector_headline_draw(inspector_frame(session_inspector(ui->session)), line);
 }
@@ -111,8 +107,7 @@ static void draw_side(struct ui *ui, const struct snapshot *snapshot, const stru
     if (area.height >=
         about_height + paragraph_height(snapshot->story, area.width - 4) + examples + 3)
         draw_examples(ui, snapshot, area_cut_bottom(&area, examples + 2));
-    if (!area_empty(area))
-        draw_about(ui, snapshot, chart, area);
+    draw_about(ui, snapshot, chart, area);
 }
 
 /* As many of the other charts as fit, in one or two columns taken off the right of *area. */
@@ -145,9 +140,8 @@ static void draw_charts(struct ui *ui, const struct snapshot *snapshot, int chos
     }
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    (void)state;
     struct inspector *inspector = session_inspector(ui->session);
     const struct snapshot *snapshot = inspector_frame(inspector)->snapshot;
     const struct inspector_display *display = inspector_display(inspector);
@@ -166,13 +160,11 @@ static void draw(struct ui *ui, void *state, struct area area)
         draw_tabs(snapshot, chosen, tabs);
     draw_charts(ui, snapshot, chosen, display, area);
     draw_side(ui, snapshot, &snapshot->charts[chosen], side);
-    if (!area_empty(stage))
-        inspector_stage_draw(ui->panels, snapshot, stage);
+    inspector_stage_draw(ui->panels, snapshot, stage);
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    (void)state;
     const struct snapshot *snapshot = inspector_frame(session_inspector(ui->session))->snapshot;
     if (item >= FIRST_EXAMPLE_ITEM)
         ui_do(ui, "inspector example %s", inspector_example(item - FIRST_EXAMPLE_ITEM, NULL));

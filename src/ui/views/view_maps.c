@@ -1,7 +1,6 @@
 /* The validation maps, worst first. */
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "../panels/panel_row.h"
 #include "../widgets/plot.h"
@@ -97,9 +96,8 @@ static void show_panel(struct panel_row *row, int which)
         row_cost_map(row, "True cost", result->true_costs, NULL, result->best_decision);
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    (void)state;
     const struct ranking *ranking = ui->frame->details->ranking;
     draw_ranking(ui, area_cut_left(&area, MIN(TABLE_WIDTH, area.width / 2)), ranking);
     const int count = CLAMP(area.width / 26, 2, 4);
@@ -114,17 +112,16 @@ static void draw(struct ui *ui, void *state, struct area area)
 }
 
 /* The first ranking that shows takes the user to the worst map. */
-static void refresh(struct ui *ui, void *state)
+static void refresh(struct ui *ui)
 {
-    bool *introduced = state;
+    bool *introduced = ui->state;
     struct error ignored;
     if (!*introduced && ui->frame->details->ranking)
         *introduced = ui_run(ui, &ignored, "map worst");
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    (void)state;
     const struct ranking *ranking = ui->frame->details->ranking;
     if (ranking && item >= 0 && item < ranking->count)
         ui_do(ui, "map val %d", ranking->maps[item]);

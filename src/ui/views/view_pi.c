@@ -1,7 +1,6 @@
 /* Why π is unstable: how the route jumps, how often its gradient is zero, and how far the
  * counterfactual gradient can be trusted. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "../panels/curve_panels.h"
@@ -101,9 +100,8 @@ static void show_changes(struct panel_row *row, const struct agreement *agreemen
     row_sensors(row, "Real change|Real", (struct diagram){.values = real, .scale = wider});
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    (void)state;
     const struct agreement *agreement = ui->frame->details->agreement;
     const int height = row_height(ui, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
     struct area lower = area_cut_bottom(&area, MAX(height, area.height / 2));
@@ -113,9 +111,8 @@ static void draw(struct ui *ui, void *state, struct area area)
     show_changes(&row, agreement);
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    (void)state;
     ui_do(ui, "goto %d", item);
 }
 

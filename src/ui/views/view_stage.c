@@ -1,5 +1,4 @@
 /* The stage that has just run: its formula, its numbers, what went in and what came out. */
-#include <stdio.h>
 #include <string.h>
 
 #include "../panels/stage_panels.h"
@@ -93,9 +92,9 @@ static void draw_tensors(struct stage_page *page, const char *names)
     }
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    const int stage = shown_stage(state, &ui->frame->progress);
+    const int stage = shown_stage(ui->state, &ui->frame->progress);
     if (!ui->frame->details->path_shares)
         return;
     draw_pipeline(area_cut_top(&area, 1), &ui->frame->progress, stage);
@@ -121,16 +120,14 @@ static bool run_stage(const struct verb_call *call, struct error *err)
     struct stage_choice *choice = view_state(call);
     const char *word = call->words[0];
     const int shown = shown_stage(choice, &session_frame(call->session)->progress);
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        if (strcmp(word, stage_table[stage].name) == 0 ||
-            (strcmp(word, "next") == 0 && stage == (shown + 1) % STAGE_COUNT) ||
-            (strcmp(word, "prev") == 0 && shown == (stage + 1) % STAGE_COUNT)) {
-            choice->picked = true;
-            choice->stage = stage;
-            return ui_run(view_ui(call), err, "view stage");
-        }
-    }
-    return FAIL(err, "there is no stage '%s'", word);
+    int stage =
+        verb_direction(word) ? (shown + verb_direction(word) + STAGE_COUNT) % STAGE_COUNT : 0;
+    while (!verb_direction(word) && strcmp(word, stage_table[stage].name) != 0)
+        if (++stage == STAGE_COUNT)
+            return FAIL(err, "there is no stage '%s'", word);
+    choice->picked = true;
+    choice->stage = stage;
+    return ui_run(view_ui(call), err, "view stage");
 }
 
 static void complete_stages(const struct verb_call *call, struct completions *completions)
@@ -140,9 +137,8 @@ static void complete_stages(const struct verb_call *call, struct completions *co
         completions_add(completions, stage_table[stage].name);
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    (void)state;
     if (item >= 0)
         ui_do(ui, "goto %d", item);
     else if (item >= -STAGE_COUNT)

@@ -1,6 +1,5 @@
 /* Every tensor, from its summary down to single values. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "../panels/attention.h"
@@ -175,12 +174,12 @@ struct painting {
     struct scale scale;
 };
 
-static uint32_t value_colour(const void *context, int index)
+static uint32_t value_colour(const void *context, struct half_cell at)
 {
     const struct painting *painting = context;
-    const bool exists = (size_t)index < tensor_count(painting->tensor);
+    const bool exists = (size_t)at.tile < tensor_count(painting->tensor);
     return scale_colour(painting->scale,
-                        exists ? tensor_value(painting->tensor, (size_t)index) : NAN);
+                        exists ? tensor_value(painting->tensor, (size_t)at.tile) : NAN);
 }
 
 static void draw_picture(struct ui *ui, const struct browser *browser, struct area area,
@@ -195,9 +194,9 @@ static void draw_picture(struct ui *ui, const struct browser *browser, struct ar
     draw_scale(panel.foot, painting.scale);
 }
 
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    const struct browser *browser = state;
+    const struct browser *browser = ui->state;
     const struct frame_details *details = ui->frame->details;
     if (!details->sizes)
         return;
@@ -305,9 +304,9 @@ static void complete_tensor(const struct verb_call *call, struct completions *co
     completions_add_tensors(completions, call->session);
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    struct browser *browser = state;
+    struct browser *browser = ui->state;
     const struct frame_details *details = ui->frame->details;
     if (browser->mode != MODE_ATTENTION)
         choose(browser, details, item);

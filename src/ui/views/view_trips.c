@@ -1,12 +1,9 @@
 /* From travellers' paths to a flight plan: a column for all the trips, and one for each group. */
 #include <math.h>
 
-#include "../panels/inspector_chart.h"
 #include "../panels/inspector_panel.h"
 #include "../panels/trips_panels.h"
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
-#include "view.h"
 
 enum {
     COLUMN_WIDTH = 20,
@@ -55,17 +52,17 @@ static void close_view(void *state)
     trip_session_delete(trips_of(state));
 }
 
-static void show(struct ui *ui, void *state)
+static void show(struct ui *ui)
 {
     struct error err;
-    if (!trip_session_start(trips_of(state), &err))
+    if (!trip_session_start(trips_of(ui->state), &err))
         session_say(ui->session, MESSAGE_FAILURE, "%s", err.message);
 }
 
-static void draw_headline(struct ui *ui, void *state, struct area line, struct area area)
+static void draw_headline(struct ui *ui, struct area line, struct area area)
 {
-    (void)ui, (void)area;
-    const struct trips_frame frame = trip_session_frame(trips_of(state));
+    (void)area;
+    const struct trips_frame frame = trip_session_frame(trips_of(ui->state));
     inspector_headline_draw(frame.inspector, line);
 }
 
@@ -92,9 +89,9 @@ static void draw_fit(const struct trips_scene *scene, struct area area)
 
 /* Given room, costs and flights have a row each; otherwise a flight takes the place of its costs.
  */
-static void draw(struct ui *ui, void *state, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    const struct trips_scene scene = {ui->panels, trip_session_frame(trips_of(state))};
+    const struct trips_scene scene = {ui->panels, trip_session_frame(trips_of(ui->state))};
     const struct trip_snapshot *picture = scene.frame.picture;
     if (!picture) {
         const struct panel panel = panel_open(ui->panels, area, "Trips");
@@ -119,8 +116,7 @@ static void draw(struct ui *ui, void *state, struct area area)
     const struct area fit = three_rows ? area_column_of(middle, 0, columns)
                             : list.height >= LEAST_TILEMAP_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
                                                                   : area_cut_left(&words, width);
-    if (!area_empty(fit))
-        draw_fit(&scene, fit);
+    draw_fit(&scene, fit);
     trips_unexplained_panel(&scene, list);
     for (int i = 0; i < shown; i++) {
         const bool flying = three_rows || scene.frame.flights[first + i].ordered;
@@ -131,13 +127,11 @@ static void draw(struct ui *ui, void *state, struct area area)
         if (flying)
             trips_flight_panel(&scene, first + i, lower);
     }
-    if (!area_empty(words))
-        inspector_stage_draw(ui->panels, scene.frame.inspector->snapshot, words);
+    inspector_stage_draw(ui->panels, scene.frame.inspector->snapshot, words);
 }
 
-static void click(struct ui *ui, void *state, int item)
+static void click(struct ui *ui, int item)
 {
-    (void)state;
     if (item < ITEM_UNEXPLAINED)
         ui_do(ui, "trips group %d", item);
     else

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "../panels/value_panels.h"
-#include "../widgets/widgets.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/session/value_worker.h"
@@ -13,25 +12,18 @@ enum { TABLE_WIDTH = 48 };
 
 static const double usual_budget = 0.25;
 
-struct value_state {
-    int selected;
-};
-
-static bool select_point(struct value_state *state, const struct valuation *valuation, int change)
-{
-    if (valuation)
-        state->selected = CLAMP(state->selected + change, 0, valuation->curve.count - 1);
-    return true;
-}
-
 static bool value_verb(const struct verb_call *call, struct error *err)
 {
-    struct value_state *state = view_state(call);
+    int *selected = view_state(call);
+    const struct valuation *valuation = session_valuation(call->session);
     const char *first = call->count > 0 ? call->words[0] : "";
     if (strcmp(first, "stop") == 0)
         return session_measure_value(call->session, NULL, err);
-    if (strcmp(first, "next") == 0 || strcmp(first, "previous") == 0)
-        return select_point(state, session_valuation(call->session), *first == 'n' ? 1 : -1);
+    if (verb_direction(first)) {
+        *selected =
+            valuation ? CLAMP(*selected + verb_direction(first), 0, valuation->curve.count - 1) : 0;
+        return true;
+    }
     struct value_request request = {*session_frame(call->session)->settings,
                                     .budget = usual_budget};
     if (*first &&
@@ -39,14 +31,8 @@ static bool value_verb(const struct verb_call *call, struct error *err)
         return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'", first);
     if (call->count > 1 && !value_parse_ranges(&request, call->words[1], err))
         return false;
-    state->selected = 1;
+    *selected = 1;
     return session_measure_value(call->session, &request, err);
-}
-
-static void complete_value(const struct verb_call *call, struct completions *completions)
-{
-    if (call->count == 0)
-        completions_add_all(completions, (const char *const[]){"stop", "next", "previous", NULL});
 }
 
 static bool price_verb(const struct verb_call *call, struct error *err)
@@ -142,16 +128,16 @@ static void draw_routes(struct ui *ui, struct area area, const struct value_pict
         value_route_draw(ui->panels, area_column_of(area, i, shown), curve, first + i);
 }
 
-static void draw(struct ui *ui, void *opaque, struct area area)
+static void draw(struct ui *ui, struct area area)
 {
-    const struct value_state *state = opaque;
+    const int *selected = ui->state;
     const struct valuation *valuation = session_valuation(ui->session);
     if (!valuation || valuation->curve.count == 0) {
         draw_invitation(ui, area, valuation);
         return;
     }
     const struct value_curve *curve = &valuation->curve;
-    const struct value_picture picture = {curve, ui->price, MIN(state->selected, curve->count - 1)};
+    const struct value_picture picture = {curve, ui->price, MIN(*selected, curve->count - 1)};
     const int route_width = MAX(2 * curve->grid.cols + 2, 16);
     const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
     struct area lower = area_cut_bottom(&area, MIN(lower_height, area.height * 3 / 5));
@@ -161,10 +147,9 @@ static void draw(struct ui *ui, void *opaque, struct area area)
     draw_routes(ui, lower, &picture, route_width);
 }
 
-static void click(struct ui *ui, void *opaque, int item)
+static void click(struct ui *ui, int item)
 {
-    struct value_state *state = opaque;
-    select_point(state, session_valuation(ui->session), item - state->selected);
+    *(int *)ui->state = item;
 }
 
 static const struct action actions[] = {
@@ -179,7 +164,7 @@ static const struct action actions[] = {
 static const struct verb verbs[] = {
     {"value", "[BUDGET [H,H]]|stop|next|previous",
      "measure what more range is worth, in the background; or pick a range", 0, 2, value_verb,
-     complete_value},
+     NULL},
     {"price", "[P]", "set what a move costs, to find the best range", 0, 1, price_verb, NULL},
     {0},
 };
@@ -187,7 +172,7 @@ static const struct verb verbs[] = {
 const struct view value_view = {
     .name = "value",
     .summary = "What each extra move of the drone's range saves.",
-    .state_size = sizeof(struct value_state),
+    .state_size = sizeof(int) /* the selected point */,
     .actions = actions,
     .verbs = verbs,
     .draw = draw,

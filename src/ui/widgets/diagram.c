@@ -1,14 +1,8 @@
 #include "diagram.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "opo/base/macros.h"
-
-struct painted_diagram {
-    const struct diagram *diagram;
-    struct grid grid;
-};
 
 double diagram_value(const struct diagram *diagram, int item)
 {
@@ -28,28 +22,13 @@ static void fit_scale(struct diagram *diagram, int count)
         diagram->scale = scale_fit_floats(diagram->scale.ramp, diagram->floats, count);
 }
 
-/* The item with the greatest positive value after item `last`, or -1. */
-static int next_greatest(const struct diagram *diagram, int count, int last)
+static uint32_t tile_colour_of(const void *context, struct half_cell at)
 {
-    const double limit = last < 0 ? INFINITY : diagram_value(diagram, last);
-    int next = -1;
-    for (int i = 0; i < count; i++) {
-        const double value = diagram_value(diagram, i);
-        if ((value < limit || (value == limit && i > last)) &&
-            value > (next < 0 ? 0 : diagram_value(diagram, next)))
-            next = i;
-    }
-    return next;
-}
-
-static uint32_t tile_colour_of(const void *context, int tile)
-{
-    const struct painted_diagram *painted = context;
-    const struct diagram *diagram = painted->diagram;
+    const struct diagram *diagram = context;
     if (!has_values(diagram))
-        return diagram->seen && diagram->seen[tile] ? COLOUR_SEEN
-                                                    : tilemap_fog(painted->grid, tile);
-    const uint32_t colour = scale_colour(diagram->scale, diagram_value(diagram, tile));
+        return diagram->seen && diagram->seen[at.tile] ? COLOUR_SEEN
+                                                       : tilemap_fog(at.map->grid, at.tile);
+    const uint32_t colour = scale_colour(diagram->scale, diagram_value(diagram, at.tile));
     return diagram->route ? colour_mix(colour, 0, 0.35) : colour;
 }
 
@@ -60,7 +39,7 @@ static void draw_grid(const struct tilemap *map, const struct items *items,
     if (diagram->readings)
         tilemap_photos(map, items->photos, items->tile_size, diagram->seen);
     else
-        tilemap_paint(map, tile_colour_of, &(struct painted_diagram){diagram, map->grid});
+        tilemap_paint(map, tile_colour_of, diagram);
     tilemap_marks(map, diagram->closed, COLOUR_CLOSED, U'×');
     if (diagram->route)
         tilemap_route(map, diagram->route);
@@ -71,9 +50,9 @@ static void draw_grid(const struct tilemap *map, const struct items *items,
             tilemap_mark(map, grid_tile(map->grid, i), COLOUR_BEST | BOLD,
                          U"+·−"[(value >= 0) + (value > 0)]);
     }
-    for (int k = 0, i = -1; k < diagram->numbered && (i = next_greatest(diagram, count, i)) >= 0;
-         k++)
-        tilemap_mark(map, grid_tile(map->grid, i), COLOUR_BEST | BOLD, (uint32_t)('1' + k));
+    for (int k = 0; k < diagram->numbered_count; k++)
+        tilemap_mark(map, grid_tile(map->grid, diagram->numbered[k]), COLOUR_BEST | BOLD,
+                     (uint32_t)('1' + k));
 }
 
 static struct tile cursor_tile(const struct items *items)

@@ -27,8 +27,9 @@ struct diagram {
     const struct route *route; /* values are darker under it */
     const uint8_t *closed;
     const float *chosen, *best; /* decisions */
-    bool signs;   /* marks values below, at and above 0 with + · −, without a scale */
-    int numbered; /* marks so many of the greatest positive values with 1, 2, … */
+    bool signs;          /* marks values below, at and above 0 with + · −, without a scale */
+    const int *numbered; /* items to mark 1, 2, … */
+    int numbered_count;
 };
 
 /* NaN if the diagram has no values. */

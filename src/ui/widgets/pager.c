@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "../terminal/format.h"
 #include "../terminal/keys.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "../terminal/format.h"
 #include "opo/base/macros.h"
 #include "widgets.h"
 

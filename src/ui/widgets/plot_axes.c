@@ -1,6 +1,5 @@
 /* A plot's ranges, ticks and legend. */
 #include <math.h>
-#include <stdio.h>
 
 #include "../terminal/strokes.h"
 #include "opo/base/macros.h"

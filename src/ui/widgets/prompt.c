@@ -1,7 +1,6 @@
 #include "prompt.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -56,10 +56,7 @@ int tilemap_tile_at(const struct tilemap *map, int half_x, int half_y)
     return grid_index(map->grid, tile);
 }
 
-/* The colour of a tile's half cell (x, y). */
-typedef uint32_t sampler(const struct tilemap *map, const void *context, int tile, int x, int y);
-
-static void paint(const struct tilemap *map, sampler *sample, const void *context)
+void tilemap_paint(const struct tilemap *map, tile_colour *colour, const void *context)
 {
     for (int y = 0; y < map->area.height; y++) {
         for (int x = 0; x < map->area.width; x++) {
@@ -68,8 +65,9 @@ static void paint(const struct tilemap *map, sampler *sample, const void *contex
             for (int q = 0; q < 4; q++) {
                 const int half_x = 2 * x + q % 2, half_y = 2 * y + q / 2;
                 tiles[q] = tilemap_tile_at(map, half_x, half_y);
-                quarters[q] = sample(map, context, tiles[q], half_x % map->tile_width,
-                                     half_y % map->tile_height);
+                quarters[q] =
+                    colour(context, (struct half_cell){map, tiles[q], half_x % map->tile_width,
+                                                       half_y % map->tile_height});
             }
             /* The second quarter is beside the first, and the third below it. */
             const int other = tiles[0] != tiles[1] ? 1 : 2;
@@ -78,23 +76,6 @@ static void paint(const struct tilemap *map, sampler *sample, const void *contex
                         blend(quarters[other], quarters[3]));
         }
     }
-}
-
-struct flat_tiles {
-    tile_colour *colour;
-    const void *context;
-};
-
-static uint32_t sample_flat(const struct tilemap *map, const void *context, int tile, int x, int y)
-{
-    (void)map, (void)x, (void)y;
-    const struct flat_tiles *flat = context;
-    return flat->colour(flat->context, tile);
-}
-
-void tilemap_paint(const struct tilemap *map, tile_colour *colour, const void *context)
-{
-    paint(map, sample_flat, &(struct flat_tiles){colour, context});
 }
 
 uint32_t tilemap_fog(struct grid grid, int tile)
@@ -109,8 +90,10 @@ struct photos {
 };
 
 /* The mean of the photo's pixels under the half cell. */
-static uint32_t sample_photo(const struct tilemap *map, const void *context, int tile, int x, int y)
+static uint32_t sample_photo(const void *context, struct half_cell at)
 {
+    const struct tilemap *map = at.map;
+    const int tile = at.tile, x = at.x, y = at.y;
     const struct photos *photos = context;
     if (photos->seen && !photos->seen[tile])
         return tilemap_fog(map->grid, tile);
@@ -152,7 +135,7 @@ void tilemap_photos(const struct tilemap *map, const uint8_t *photos, int tile_s
                     const uint8_t *seen)
 {
     const struct photos picture = {photos, seen, tile_size};
-    paint(map, sample_photo, &picture);
+    tilemap_paint(map, sample_photo, &picture);
     if (area_takes_strokes(map->area))
         stroke_photos(map, &picture);
 }

@@ -21,11 +21,16 @@ struct tilemap {
  * `cursor` in sight. Views use panel_tilemap() instead. */
 struct tilemap tilemap_place(struct area area, struct grid grid, struct tile cursor);
 
-/* The index of the tile under a half cell of the tilemap. */
+/* The index of the tile under a half cell. */
 int tilemap_tile_at(const struct tilemap *map, int half_x, int half_y);
 
-/* Any picture, a colour value for each tile. */
-typedef uint32_t tile_colour(const void *context, int tile);
+struct half_cell {
+    const struct tilemap *map;
+    int tile, x, y; /* x and y within the tile */
+};
+
+/* Any picture, by the colour value of each half cell. */
+typedef uint32_t tile_colour(const void *context, struct half_cell at);
 void tilemap_paint(const struct tilemap *map, tile_colour *colour, const void *context);
 
 /* The colour of a tile that is not seen: a faint chequer, by which the eye can count tiles. */

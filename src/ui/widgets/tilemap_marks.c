@@ -1,7 +1,6 @@
 /* What is drawn over a tilemap's picture. */
 #include <stdlib.h>
 
-#include "../terminal/lines.h"
 #include "../terminal/strokes.h"
 #include "opo/acquire/acquire.h"
 #include "opo/base/macros.h"

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../terminal/format.h"
 #include "../terminal/strokes.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
@@ -53,6 +52,21 @@ struct label count_label(int64_t count)
         *next++ = digits[i];
     }
     return label;
+}
+
+static int compare_ranks(const void *a, const void *b, void *context)
+{
+    const int i = *(const int *)a, j = *(const int *)b;
+    const double *values = context, left = fmax(values[i], -INFINITY),
+                 right = fmax(values[j], -INFINITY);
+    return left != right ? (left < right) - (left > right) : i - j;
+}
+
+void rank_values(double *values, int count, int *order)
+{
+    for (int i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, (size_t)count, sizeof *order, compare_ranks, values);
 }
 
 const char *text_wrap(const char *text, int width, char line[WRAPPED_LINE_SIZE])

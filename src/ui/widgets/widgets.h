@@ -22,6 +22,9 @@ struct label percent_label(double share);
 /* 12,345 */
 struct label count_label(int64_t count);
 
+/* Writes the indices of the values from the greatest down, with NaN last. */
+void rank_values(double *values, int count, int *order);
+
 /* Copies the first line of a paragraph, and returns where the next starts. */
 enum { WRAPPED_LINE_SIZE = 4096 };
 const char *text_wrap(const char *text, int width, char line[WRAPPED_LINE_SIZE]);
