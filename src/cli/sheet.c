@@ -45,6 +45,16 @@ void sheet_text(struct sheet *sheet, const char *text)
     add_cell(sheet, text, NAN);
 }
 
+void sheet_printf(struct sheet *sheet, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    sheet_text(sheet, text);
+}
+
 void sheet_titles(struct sheet *sheet, const char *const *titles)
 {
     for (; *titles; titles++)

@@ -21,6 +21,7 @@ struct sheet {
 
 void sheet_row(struct sheet *sheet);
 void sheet_text(struct sheet *sheet, const char *text);
+void sheet_printf(struct sheet *sheet, const char *format, ...) PRINTF_LIKE(2, 3);
 void sheet_titles(struct sheet *sheet, const char *const *titles); /* they end with NULL */
 #define SHEET_TITLES(sheet, ...) sheet_titles(sheet, (const char *const[]){__VA_ARGS__, NULL})
 

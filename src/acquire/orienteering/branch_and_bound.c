@@ -72,7 +72,7 @@ bool drone_prove(const struct prizes *prizes, double deadline, const atomic_bool
                  struct closed_walk *best, double *bound, struct error *err)
 {
     const struct airspace *space = prizes->space;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct prover prover = {.space = space, .deadline = deadline, .cancel = cancel};
     if (lagrangian_init(&prover.lagrangian, space, SPAN, TABLE_BYTES, &arena)) {
         double *multipliers =
@@ -84,7 +84,5 @@ bool drone_prove(const struct prizes *prizes, double deadline, const atomic_bool
             *bound = fmin(*bound, fmax(best->reward, untried));
         }
     }
-    const bool ok = !arena.failed;
-    arena_done(&arena);
-    return ok || FAIL_MEMORY(err);
+    return !arena.failed || FAIL_MEMORY(err);
 }

@@ -54,29 +54,6 @@ static bool hold_out(const struct trip_settings *settings, struct trips_report *
            FAIL(err, "nobody has two trips, so none can be held out: give --groups");
 }
 
-static bool run_stages(struct trip_fit *fit, struct progress *progress, struct error *err)
-{
-    const struct trip_state *state = trip_fit_state(fit);
-    while (state->next != TRIP_DONE) {
-        progress_show(progress, (state->iteration + 2.0) / (state->iteration + 5),
-                      "iteration %d, %s", state->iteration, trip_stage_names[state->next]);
-        if (!trip_fit_advance(fit, err))
-            return false;
-    }
-    return true;
-}
-
-static bool deliver(const struct trips_report *report, const char *out, bool json,
-                    struct error *err)
-{
-    json_t *root = trips_report_json(report);
-    const bool saved = !*out || json_file_save(out, root, FILE_DURABLE, err);
-    if (saved && json)
-        return output_json(root, err);
-    json_decref(root);
-    return saved && trips_report_print(report, err);
-}
-
 static bool infer(struct trips_options *options, const struct trip_evidence *evidence, bool json,
                   struct error *err)
 {
@@ -87,16 +64,24 @@ static bool infer(struct trips_options *options, const struct trip_evidence *evi
         return false;
     if (options->fit.groups == OPTION_AUTO)
         options->fit.groups = report.fits[report.chosen_fit].groups;
-    struct trip_fit *fit = trip_fit_new(evidence, &options->fit, err);
-    bool ok = fit && run_stages(fit, &progress, err) && trip_fit_ranges(fit, report.ranges, err);
-    progress_clear();
-    if (ok) {
-        report.state = trip_fit_state(fit);
-        report.score = trip_fit_score(fit, NULL, report.by_group);
-        ok = deliver(&report, options->out, json, err);
+    OWNED(trip_fit_delete) struct trip_fit *fit = trip_fit_new(evidence, &options->fit, err);
+    if (!fit)
+        return false;
+    for (const struct trip_state *state = report.state = trip_fit_state(fit);
+         state->next != TRIP_DONE;) {
+        progress_show(&progress, (state->iteration + 2.0) / (state->iteration + 5),
+                      "iteration %d, %s", state->iteration, trip_stage_names[state->next]);
+        if (!trip_fit_advance(fit, err))
+            return false;
     }
-    trip_fit_delete(fit);
-    return ok;
+    if (!trip_fit_ranges(fit, report.ranges, err))
+        return false;
+    progress_clear();
+    report.score = trip_fit_score(fit, NULL, report.by_group);
+    json_auto_t *root = trips_report_json(&report);
+    if (*options->out && !json_file_save(FOLLOWED(options->out), root, FILE_DURABLE, err))
+        return false;
+    return json ? output_json(TAKE(root), err) : trips_report_print(&report, err);
 }
 
 static bool run(const struct invocation *call, struct error *err)
@@ -114,14 +99,12 @@ static bool run(const struct invocation *call, struct error *err)
     if (*options.out && !trip_check_destination(options.out, err))
         return false;
 
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
+    OWNED(pool_delete) struct pool *pool = options.fit.pool = pool_new(options.threads, err);
     const struct trip_evidence *evidence =
-        trip_evidence_load(&options.data, call->operands[1], options.classes, &arena, err);
-    const bool ok = evidence && (options.fit.pool = pool_new(options.threads, err)) &&
-                    infer(&options, evidence, call->json, err);
-    pool_delete(options.fit.pool);
-    arena_done(&arena);
-    return ok;
+        pool ? trip_evidence_load(&options.data, call->operands[1], options.classes, &arena, err)
+             : NULL;
+    return evidence && infer(&options, evidence, call->json, err);
 }
 
 const struct command trips_command = {

@@ -20,59 +20,50 @@ static double explained_share(struct trip_score score)
     return 1 - (double)score.unexplained / score.trips;
 }
 
-typedef void note_taker(void *context, const char *note);
-
-static void note_loose_costs(const struct trips_report *report, int group, note_taker *take,
-                             void *context)
+/* NULL where the range is narrow. */
+static json_t *loose_cost_note(const struct cost_range *range, const char *class, int group)
 {
-    for (int j = 0; j < report->evidence->classes; j++) {
-        const struct cost_range *range = range_of(report, group, j);
-        char note[NOTE_SIZE] = "";
-        text_append(note, sizeof note, "What %s costs group %d: ", report->evidence->legend[j].name,
-                    group);
-        if (range->low == 0 && isinf(range->high))
-            text_append(note, sizeof note, "any cost fits.");
-        else if (isinf(range->high))
-            text_append(note, sizeof note, "they %s, so anything from %.3g up fits.",
-                        range->walked ? "cross it only where they must" : "never walk on it",
-                        range->low);
-        else if (range->low == 0)
-            text_append(note, sizeof note, "anything up to %.3g fits.", range->high);
-        else if (range->high > 2 * range->low)
-            text_append(note, sizeof note, "anything from %.3g to %.3g fits.", range->low,
-                        range->high);
-        else
-            continue;
-        take(context, note);
-    }
+    char fits[NOTE_SIZE];
+    if (range->low == 0 && isinf(range->high))
+        snprintf(fits, sizeof fits, "any cost");
+    else if (isinf(range->high))
+        snprintf(fits, sizeof fits, "they %s, so anything from %.3g up",
+                 range->walked ? "cross it only where they must" : "never walk on it", range->low);
+    else if (range->low == 0)
+        snprintf(fits, sizeof fits, "anything up to %.3g", range->high);
+    else if (range->high > 2 * range->low)
+        snprintf(fits, sizeof fits, "anything from %.3g to %.3g", range->low, range->high);
+    else
+        return NULL;
+    return json_sprintf("What %s costs group %d: %s fits.", class, group, fits);
 }
 
-static void note_undetermined(const struct trips_report *report, note_taker *take, void *context)
+/* A list of sentences on what the trips cannot determine. */
+static json_t *undetermined(const struct trips_report *report)
 {
     const struct trip_evidence *evidence = report->evidence;
-    const struct trip_model *model = &report->state->model;
-    char note[NOTE_SIZE];
-    take(context, "Each group's scale: costs are stated so that the average tile walked costs 1.");
-    if (model->groups > 1)
-        take(context, "The objectives themselves: other mixtures of them give the same groups.");
-    if (evidence->classes < evidence->classifier.count) {
-        snprintf(note, sizeof note,
-                 "The costs of classes on no trip's map (%d of %d): they get the mean of the rest.",
-                 evidence->classifier.count - evidence->classes, evidence->classifier.count);
-        take(context, note);
-    }
-    for (int group = 0; group < model->groups; group++) {
-        snprintf(note, sizeof note, "Anything about group %d: nobody is in it.", group);
+    const int groups = report->state->model.groups, all = evidence->classifier.count;
+    json_t *notes = json_pack(
+        "[s]", "Each group's scale: costs are stated so that the average tile walked costs 1.");
+    if (groups > 1)
+        json_array_append_new(
+            notes,
+            json_string("The objectives themselves: other mixtures of them give the same groups."));
+    if (evidence->classes < all)
+        json_array_append_new(
+            notes,
+            json_sprintf(
+                "The costs of classes on no trip's map (%d of %d): they get the mean of the rest.",
+                all - evidence->classes, all));
+    for (int group = 0; group < groups; group++) {
         if (report->state->sizes[group] == 0)
-            take(context, note);
-        else
-            note_loose_costs(report, group, take, context);
+            json_array_append_new(notes,
+                                  json_sprintf("Anything about group %d: nobody is in it.", group));
+        for (int j = 0; report->state->sizes[group] > 0 && j < evidence->classes; j++)
+            json_array_append_new(notes, loose_cost_note(range_of(report, group, j),
+                                                         evidence->legend[j].name, group));
     }
-}
-
-static void add_note(void *list, const char *note)
-{
-    json_array_append_new(list, json_string(note));
+    return notes;
 }
 
 static json_t *score_json(struct trip_score score)
@@ -107,7 +98,7 @@ json_t *trips_report_json(const struct trips_report *report)
     const struct trip_evidence *evidence = report->evidence;
     const struct trip_state *state = report->state;
     json_t *root = trip_state_to_json(state, evidence);
-    json_t *names = json_array(), *fits = json_array(), *notes = json_array();
+    json_t *names = json_array(), *fits = json_array();
     for (int group = 0; group < state->model.groups; group++) {
         json_t *entry = json_array_get(json_object_get(root, "groups"), (size_t)group);
         json_object_set_new(entry, "ranges", ranges_json(report, group));
@@ -124,7 +115,6 @@ json_t *trips_report_json(const struct trips_report *report)
         json_object_update_new(entry, score_json(fit->score));
         json_array_append_new(fits, entry);
     }
-    note_undetermined(report, add_note, notes);
     json_object_update_new(root, score_json(report->score));
     json_t *suggested =
         report->fit_count ? json_integer(report->fits[report->chosen_fit].groups) : json_null();
@@ -132,30 +122,11 @@ json_t *trips_report_json(const struct trips_report *report)
             root, json_pack("{si so sf so so so so}", "straightened", evidence->straightened,
                             "classes", names, "loss", state->loss, "losses",
                             json_reals(state->losses, state->iteration + 1), "held_out", fits,
-                            "suggested_groups", suggested, "undetermined", notes)) == 0)
+                            "suggested_groups", suggested, "undetermined", undetermined(report))) ==
+        0)
         return root;
     json_decref(root);
     return NULL;
-}
-
-static void cell(struct sheet *sheet, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void cell(struct sheet *sheet, const char *format, ...)
-{
-    char text[NOTE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    sheet_text(sheet, text);
-}
-
-static void range_cell(struct sheet *sheet, double cost, const struct cost_range *range)
-{
-    if (isinf(range->high))
-        cell(sheet, "%.2f (%.2f or more)", cost, range->low);
-    else
-        cell(sheet, "%.2f (%.2f-%.2f)", cost, range->low, range->high);
 }
 
 static bool print_costs(const struct trips_report *report, const struct trip_model *model,
@@ -166,14 +137,18 @@ static bool print_costs(const struct trips_report *report, const struct trip_mod
     sheet_row(&sheet);
     sheet_text(&sheet, "cost (range)");
     for (int group = first; group < end; group++)
-        cell(&sheet, "group %d", group);
+        sheet_printf(&sheet, "group %d", group);
     for (int j = 0; j < model->classes; j++) {
         sheet_row(&sheet);
         sheet_text(&sheet, report->evidence->legend[j].name);
         for (int group = first; group < end; group++) {
             double costs[TRIP_MAX_CLASSES];
             trip_model_costs(model, group, costs);
-            range_cell(&sheet, costs[j], range_of(report, group, j));
+            const struct cost_range *range = range_of(report, group, j);
+            if (isinf(range->high))
+                sheet_printf(&sheet, "%.2f (%.2f or more)", costs[j], range->low);
+            else
+                sheet_printf(&sheet, "%.2f (%.2f-%.2f)", costs[j], range->low, range->high);
         }
     }
     output_line("%s", "");
@@ -217,13 +192,11 @@ static void print_group(const struct trips_report *report, const struct trip_mod
 
 static bool print_held_out(const struct trips_report *report, struct error *err)
 {
-    static const char *const titles[] = {"groups", "loss", "explained %", "excess %", ""};
     struct sheet sheet = {0};
     output_line("%s", "");
     output_line("On %d trips held out from fitting:", report->fits[0].score.trips);
     sheet_row(&sheet);
-    for (int i = 0; i < COUNT_OF(titles); i++)
-        sheet_text(&sheet, titles[i]);
+    SHEET_TITLES(&sheet, "groups", "loss", "explained %", "excess %", "");
     for (int i = 0; i < report->fit_count; i++) {
         const struct held_out_fit *fit = &report->fits[i];
         sheet_row(&sheet);
@@ -234,12 +207,6 @@ static bool print_held_out(const struct trips_report *report, struct error *err)
         sheet_text(&sheet, i == report->chosen_fit ? "the fewest that fit as well as any" : "");
     }
     return sheet_print(&sheet, SHEET_TEXT, stdout, err);
-}
-
-static void print_note(void *unused, const char *note)
-{
-    (void)unused;
-    output_line("  %s", note);
 }
 
 bool trips_report_print(const struct trips_report *report, struct error *err)
@@ -266,6 +233,8 @@ bool trips_report_print(const struct trips_report *report, struct error *err)
         return false;
     output_line("%s", "");
     output_line("The trips cannot determine:");
-    note_undetermined(report, print_note, NULL);
+    json_auto_t *notes = undetermined(report);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        output_line("  %s", json_string_value(json_array_get(notes, i)));
     return true;
 }

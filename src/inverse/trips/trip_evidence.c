@@ -61,56 +61,20 @@ static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips
     return !arena->failed;
 }
 
-static uint32_t mean_colour(const uint8_t *photo, int pixels)
+/* A class takes the mean colour of its tiles on one map. */
+static uint32_t class_colour(const struct trip_evidence *evidence, const struct dataset *data,
+                             int class, int map, uint8_t *photos)
 {
-    uint32_t colour = 0;
-    for (int channel = 0; channel < 3; channel++) {
-        int sum = 0;
-        for (int i = 0; i < pixels; i++)
-            sum += photo[3 * i + channel];
-        colour = colour << 8 | (uint32_t)(sum / pixels);
-    }
-    return colour;
-}
-
-/* A class takes its colour from the tiles of the map that has the most of it. */
-static bool colour_class(struct trip_evidence *evidence, const struct dataset *data, int index,
-                         int map)
-{
-    const int tiles = grid_size(evidence->shape.grid), bytes = map_tile_bytes(&evidence->shape);
-    struct arena arena = {0};
-    uint8_t *photos = arena_take(&arena, (size_t)tiles, (size_t)bytes);
-    uint8_t *means = arena_take(&arena, (size_t)tiles, 3);
-    const bool ok = !arena.failed;
-    int count = 0;
-    if (ok)
-        dataset_photos(data, SPLIT_TRAIN, map, NULL, photos);
-    for (int tile = 0; ok && tile < tiles; tile++) {
-        if (evidence->terrain[map][tile] != index)
-            continue;
-        const uint32_t colour = mean_colour(photos + (size_t)tile * bytes, bytes / 3);
-        for (int channel = 0; channel < 3; channel++)
-            means[count++] = (uint8_t)(colour >> (16 - 8 * channel));
-    }
-    if (count > 0)
-        evidence->legend[index].colour = mean_colour(means, count / 3);
-    arena_done(&arena);
-    return ok;
-}
-
-/* Where each of the classifier's classes is commonest. */
-struct class_counts {
-    int most[CLASS_MAX], map[CLASS_MAX];
-};
-
-static void count_classes(struct class_counts *found, const uint8_t *classes, int tiles, int map)
-{
-    int counts[CLASS_MAX] = {0};
-    for (int tile = 0; tile < tiles; tile++)
-        if (++counts[classes[tile]] > found->most[classes[tile]]) {
-            found->most[classes[tile]]++;
-            found->map[classes[tile]] = map;
+    const int bytes = map_tile_bytes(&evidence->shape);
+    uint64_t sums[3] = {0}, pixels = 0;
+    dataset_photos(data, SPLIT_TRAIN, map, NULL, photos);
+    for (int tile = 0; tile < grid_size(evidence->shape.grid); tile++)
+        for (int i = 0; evidence->terrain[map][tile] == class && i < bytes; i++) {
+            sums[i % 3] += photos[(size_t)tile * bytes + i];
+            pixels += i % 3 == 0;
         }
+    return pixels ? (uint32_t)(sums[0] / pixels << 16 | sums[1] / pixels << 8 | sums[2] / pixels)
+                  : 0;
 }
 
 static const char *class_name(const struct trip_evidence *evidence, const struct dataset *data,
@@ -127,8 +91,9 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
 {
     const int tiles = grid_size(evidence->shape.grid);
     uint8_t **terrain = ARENA_ARRAY(arena, uint8_t *, evidence->maps), index_of[CLASS_MAX] = {0};
-    struct class_counts found = {0};
-    if (!terrain)
+    OWNED(free) uint8_t *photos = checked(calloc(tiles, map_tile_bytes(&evidence->shape)), err);
+    int commonest[CLASS_MAX], most[CLASS_MAX] = {0}; /* the map with the most of each class */
+    if (!terrain || !photos)
         return FAIL_MEMORY(err);
     for (int i = 0; i < evidence->count; i++) {
         const int map = evidence->list[i].map;
@@ -137,10 +102,14 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
         if (!(terrain[map] = ARENA_ARRAY(arena, uint8_t, tiles)))
             return FAIL_MEMORY(err);
         classifier_apply(&evidence->classifier, data, SPLIT_TRAIN, map, terrain[map]);
-        count_classes(&found, terrain[map], tiles, map);
+        for (int tile = 0, counts[CLASS_MAX] = {0}; tile < tiles; tile++)
+            if (++counts[terrain[map][tile]] > most[terrain[map][tile]]) {
+                most[terrain[map][tile]]++;
+                commonest[terrain[map][tile]] = map;
+            }
     }
     for (int number = 0; number < CLASS_MAX; number++) {
-        if (!found.most[number])
+        if (!most[number])
             continue;
         if (evidence->classes == TRIP_MAX_CLASSES)
             return FAIL(err, "the trips' maps have more than the limit of %d terrain classes",
@@ -157,10 +126,9 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
             terrain[map][tile] = index_of[terrain[map][tile]];
     evidence->terrain = (const uint8_t *const *)terrain;
     for (int j = 0; j < evidence->classes; j++)
-        if (arena->failed ||
-            !colour_class(evidence, data, j, found.map[evidence->legend[j].number]))
-            return FAIL_MEMORY(err);
-    return true;
+        evidence->legend[j].colour =
+            class_colour(evidence, data, j, commonest[evidence->legend[j].number], photos);
+    return !arena->failed || FAIL_MEMORY(err);
 }
 
 /* Fails unless some trip had a choice of ways. */
@@ -187,14 +155,12 @@ const struct trip_evidence *trip_evidence_gather(const struct trips *trips,
                                                  struct arena *arena, struct error *err)
 {
     struct trip_evidence *evidence = ARENA_ARRAY(arena, struct trip_evidence, 1);
-    if (evidence)
-        evidence->shape = *dataset_shape(data);
-    if (!evidence || !copy_trips(evidence, trips, arena)) {
-        FAIL_MEMORY(err);
+    if (!checked(evidence, err))
         return NULL;
-    }
+    evidence->shape = *dataset_shape(data);
     evidence->maps = dataset_count(data, SPLIT_TRAIN);
-    const bool ok = classifier_init(&evidence->classifier, data, clusters, err) &&
+    const bool ok = (copy_trips(evidence, trips, arena) || FAIL_MEMORY(err)) &&
+                    classifier_init(&evidence->classifier, data, clusters, err) &&
                     classify_maps(evidence, data, arena, err) && count_steps(evidence, err);
     return ok ? evidence : NULL;
 }
@@ -203,15 +169,14 @@ const struct trip_evidence *trip_evidence_load(const struct data_settings *setti
                                                const char *path, int clusters, struct arena *arena,
                                                struct error *err)
 {
+    OWNED(dataset_close)
     struct dataset *data = dataset_open(settings, 1U << SPLIT_TRAIN | DATASET_FOR_TRIPS, err);
-    struct trips trips = {0};
-    const struct trip_evidence *evidence = NULL;
-    if (data &&
-        trips_read(&trips, path, dataset_shape(data)->grid, dataset_count(data, SPLIT_TRAIN),
-                   err) &&
-        !(evidence = trip_evidence_gather(&trips, data, clusters, arena, err)))
+    SCOPED(trips_done) struct trips trips = {0};
+    if (!data ||
+        !trips_read(&trips, path, dataset_shape(data)->grid, dataset_count(data, SPLIT_TRAIN), err))
+        return NULL;
+    const struct trip_evidence *evidence = trip_evidence_gather(&trips, data, clusters, arena, err);
+    if (!evidence)
         error_locate(err, "%s", path);
-    trips_done(&trips);
-    dataset_close(data);
     return evidence;
 }

@@ -82,14 +82,13 @@ void trip_fit_restore(struct trip_fit *fit, const struct trip_state *state)
 static bool seed(struct trip_fit *fit, struct trip_state *state, struct error *err)
 {
     const struct trip_settings *settings = &fit->settings;
-    struct trip_search search;
+    SCOPED(trip_search_done) struct trip_search search = {0};
     const bool refine = settings->restarts > 0 && !settings->rough_start;
     bool ok = trip_search_init(&search, fit->cuts.evidence, settings, TRIPS_SAMPLE, err) &&
               trip_search_groups(&search, settings->groups, settings->restarts, &state->model, err);
     if (ok && settings->rough_start && settings->restarts > 0)
         trip_search_roughen(&search, &state->model);
     ok = ok && trip_search_objectives(&search, settings->objectives, refine, &state->model, err);
-    cuts_done(&search.cuts);
     state->iteration = 1;
     state->next = TRIP_ASSIGN;
     return ok;

@@ -37,44 +37,36 @@ static double standard_error(const struct trip_cuts *held, const double *misses,
     return sqrt(fmax(squares - sum * sum / count, 0) * count / MAX(count - 1, 1)) / held->count;
 }
 
-static bool compare(struct trip_search *search, struct trip_cuts *held, int restarts,
-                    struct held_out_fit *fits, int count, int *chosen, struct error *err)
+bool trip_hold_out(const struct trip_evidence *evidence, const struct trip_settings *settings,
+                   struct held_out_fit *fits, int count, int *chosen, struct error *err)
 {
-    const size_t travellers = held->travellers;
-    double *misses = ARENA_ARRAY(&held->arena, double, count *travellers);
-    if (!misses)
-        return FAIL_MEMORY(err);
+    struct trip_settings widest = *settings;
+    SCOPED(trip_search_done) struct trip_search search = {0};
+    SCOPED(cuts_done) struct trip_cuts held = {0};
+    widest.groups = fits[count - 1].groups;
+    *chosen = -1;
+    if (!cuts_init(&held, evidence, &widest, TRIPS_HELD_OUT, err))
+        return false;
+    if (held.count == 0)
+        return true;
+    const size_t travellers = held.travellers;
+    double *misses = checked(arena_take(&held.arena, count * travellers, sizeof *misses), err);
+    if (!misses || !trip_search_init(&search, evidence, &widest, TRIPS_KEPT, err))
+        return false;
     int best = 0;
     for (int i = 0; i < count; i++) {
-        if (!fit_and_score(search, held, restarts, &fits[i], misses + i * travellers, err))
+        if (!fit_and_score(&search, &held, CLAMP(settings->restarts, 1, MOST_RESTARTS), &fits[i],
+                           misses + i * travellers, err))
             return false;
         if (fits[i].score.unexplained < fits[best].score.unexplained)
             best = i;
     }
     for (int i = count - 1; i >= 0; i--) {
         fits[i].standard_error =
-            standard_error(held, misses + i * travellers, misses + best * travellers);
+            standard_error(&held, misses + i * travellers, misses + best * travellers);
         if (fits[i].score.unexplained - fits[best].score.unexplained <=
-            errors_allowed * fits[i].standard_error * held->count)
+            errors_allowed * fits[i].standard_error * held.count)
             *chosen = i;
     }
     return true;
-}
-
-bool trip_hold_out(const struct trip_evidence *evidence, const struct trip_settings *settings,
-                   struct held_out_fit *fits, int count, int *chosen, struct error *err)
-{
-    struct trip_settings widest = *settings;
-    struct trip_search search = {0};
-    struct trip_cuts held;
-    widest.groups = fits[count - 1].groups;
-    *chosen = -1;
-    const bool ok =
-        cuts_init(&held, evidence, &widest, TRIPS_HELD_OUT, err) &&
-        (held.count == 0 || (trip_search_init(&search, evidence, &widest, TRIPS_KEPT, err) &&
-                             compare(&search, &held, CLAMP(settings->restarts, 1, MOST_RESTARTS),
-                                     fits, count, chosen, err)));
-    cuts_done(&search.cuts);
-    cuts_done(&held);
-    return ok;
 }

@@ -79,12 +79,10 @@ void trip_state_table(const struct trip_state *state, const struct trip_evidence
 
 json_t *trip_state_to_json(const struct trip_state *state, const struct trip_evidence *evidence)
 {
-    struct class_costs *table = malloc(sizeof *table);
-    if (!table)
-        return NULL;
-    trip_state_table(state, evidence, table);
-    json_t *root = class_costs_to_json(table), *objectives = json_array();
-    free(table);
+    struct class_costs table;
+    trip_state_table(state, evidence, &table);
+    json_auto_t *root = class_costs_to_json(&table);
+    json_t *objectives = json_array();
 
     struct trip_model model = state->model;
     trip_model_normalise(&model, evidence);
@@ -104,10 +102,7 @@ json_t *trip_state_to_json(const struct trip_state *state, const struct trip_evi
                                       json_reals(model.weights[group], model.objectives));
         failed |= json_object_set_new(entry, "travellers", members);
     }
-    if (!failed)
-        return root;
-    json_decref(root);
-    return NULL;
+    return failed ? NULL : TAKE(root);
 }
 
 bool trip_check_destination(const char *path, struct error *err)
@@ -115,9 +110,7 @@ bool trip_check_destination(const char *path, struct error *err)
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return true;
-    struct class_costs *table = malloc(sizeof *table);
-    const bool replaceable = table && class_costs_load(table, path, err);
-    free(table);
-    return replaceable ||
+    struct class_costs table;
+    return class_costs_load(&table, path, err) ||
            FAIL(err, "%s: exists and does not hold class costs; name another file", path);
 }

@@ -14,10 +14,15 @@ struct trip_search {
     int *group_of, *trial_groups;      /* per traveller of the selection */
 };
 
-/* Prepares for up to settings->groups. Call cuts_done() afterwards, also on failure. */
+/* Prepares for up to settings->groups. Call trip_search_done() afterwards, also on failure. */
 bool trip_search_init(struct trip_search *search, const struct trip_evidence *evidence,
                       const struct trip_settings *settings, enum trip_choice choice,
                       struct error *err);
+
+static inline void trip_search_done(struct trip_search *search)
+{
+    cuts_done(&search->cuts);
+}
 
 /* The best of `restarts` alternations with an objective for each group, or for 0 just a start.
  * It leaves `group_of` and `groups` filled, with the largest group first. */
