@@ -177,10 +177,8 @@ static double work_once(struct worker *worker)
 
 static void rest(struct worker *worker, double seconds)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    const double end = (double)until.tv_sec + (double)until.tv_nsec * 1e-9 + seconds;
-    until = (struct timespec){(time_t)end, (long)((end - floor(end)) * 1e9)};
+    const double end = clock_seconds() + seconds;
+    const struct timespec until = {(time_t)end, (long)((end - floor(end)) * 1e9)};
     while (!worker->requests.first && !worker->ending) {
         if (seconds < 0) {
             worker->idle = true;
@@ -212,11 +210,9 @@ static void *serve(void *argument)
 struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeup,
                           struct error *err)
 {
-    struct worker *worker = malloc(sizeof *worker);
-    if (!worker) {
-        FAIL_MEMORY(err);
+    OWNED(free) struct worker *worker = checked(malloc(sizeof *worker), err);
+    if (!worker)
         return NULL;
-    }
     *worker = (struct worker){.ops = ops,
                               .context = context,
                               .wakeup = wakeup,
@@ -224,11 +220,7 @@ struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeu
                               .changed = PTHREAD_COND_INITIALIZER,
                               .busy = true};
     const int failure = thread_start(&worker->thread, serve, worker);
-    if (!failure)
-        return worker;
-    error_set(err, "cannot start a thread: %s", strerror(failure));
-    free(worker);
-    return NULL;
+    return failure ? FAIL_NULL(err, "cannot start a thread: %s", strerror(failure)) : TAKE(worker);
 }
 
 void worker_delete(struct worker *worker)

@@ -144,10 +144,8 @@ static bool print_source(struct job *job, struct error *err)
 static bool with_lesson(const char *which, struct job job,
                         bool (*work)(struct job *job, struct error *err), struct error *err)
 {
-    job.lesson = lesson_open(which, err);
-    const bool ok = job.lesson && work(&job, err);
-    lesson_delete(job.lesson);
-    return ok;
+    OWNED(lesson_delete) struct lesson *lesson = job.lesson = lesson_open(which, err);
+    return lesson && work(&job, err);
 }
 
 static bool run(const struct invocation *call, struct error *err)

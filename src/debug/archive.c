@@ -1,5 +1,4 @@
 /* Saving branches. */
-#include <string.h>
 
 #include "opo/base/macros.h"
 #include "opo/debug/timeline.h"
@@ -72,13 +71,11 @@ static bool write_index(const struct timeline *timeline, struct error *err)
             at++;
         json_array_insert_new(list, at, branch_json(timeline->branches[i], sensors));
     }
-    json_t *root =
+    json_auto_t *root =
         json_pack("{ss si si so}", "format", BRANCHES_FORMAT, "version", BRANCHES_VERSION,
                   "current", timeline->branch->number, "branches", list);
-    const bool ok =
-        json_file_save(path_join(path, timeline->folder, BRANCHES_FILE), root, FILE_DURABLE, err);
-    json_decref(root);
-    return ok;
+    return json_file_save(path_join(path, timeline->folder, BRANCHES_FILE), root, FILE_DURABLE,
+                          err);
 }
 
 bool archive_create(struct timeline *timeline, const char *folder, struct error *err)

@@ -17,7 +17,7 @@ static void learn_metrics(struct branch *branch, const struct metrics *metrics)
 {
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric_row *row = &metrics->rows[i];
-        curves_add(&branch->curves, row->step, &row->record);
+        curves_add(branch->curves, row->step, &row->record);
         if (row->phase >= 0 && row->phase < PHASE_DONE && branch->phase_starts[row->phase] < 0)
             branch->phase_starts[row->phase] = row->step - 1;
     }
@@ -82,13 +82,11 @@ static bool load_checkpoint(const struct timeline *timeline, struct branch *bran
 {
     if (!timeline->read_only)
         return (branch->run = run_resume(folder, branch->trainer, timeline->data, err)) != NULL;
-    struct saved_run saved;
-    const bool ok = saved_run_read(&saved, folder, err) &&
-                    (saved.data_identity == dataset_identity(timeline->data) ||
-                     FAIL(err, "%s was trained on other data", folder)) &&
-                    saved_run_restore(&saved, branch->trainer, err);
-    saved_run_done(&saved);
-    return ok;
+    SCOPED(saved_run_done) struct saved_run saved;
+    return saved_run_read(&saved, folder, err) &&
+           (saved.data_identity == dataset_identity(timeline->data) ||
+            FAIL(err, "%s was trained on other data", folder)) &&
+           saved_run_restore(&saved, branch->trainer, err);
 }
 
 /* The index may list edits that the checkpoint does not hold, if opo was killed between the two. */
@@ -124,7 +122,7 @@ static bool resume_branch(struct timeline *timeline, struct branch *branch, cons
     branch->edit_count = branch->tip.edits;
     const bool replayable = !began_midway(timeline, &metrics);
     if (!replayable)
-        history_drop_first(timeline);
+        history_drop(&timeline->history, 0);
     const bool ok = (!branch->parent || branch->edit_count > branch->fork.edits ||
                      FAIL(err, "it ends before it begins")) &&
                     timeline_park(timeline, err) &&
@@ -152,7 +150,7 @@ static bool read_settings(json_t *changes, struct settings *settings, struct err
     return true;
 }
 
-static bool read_edit(struct timeline *timeline, struct branch *branch, json_t *entry, double *pi,
+static bool read_edit(struct timeline *timeline, struct branch *branch, json_t *entry,
                       struct error *err)
 {
     const size_t sensors = (size_t)timeline_sensors(timeline);
@@ -164,14 +162,15 @@ static bool read_edit(struct timeline *timeline, struct branch *branch, json_t *
                     "pi", &values, "settings", &changes) != 0 ||
         (values && json_array_size(values) != sensors))
         return FAIL(err, "an edit of branch %d is malformed", branch->number);
+    OWNED(free) double *pi = values ? checked(calloc(sensors, sizeof *pi), err) : NULL;
     struct settings settings = *previous->settings;
-    const struct edit edit = {key_of(step, stage), key_of(step, next), &settings,
-                              values ? pi : NULL};
+    const struct edit edit = {key_of(step, stage), key_of(step, next), &settings, pi};
     if (edit.key < previous->key_after || edit.key_after < edit.key)
         return FAIL(err, "the edits of branch %d are out of order", branch->number);
-    for (size_t i = 0; values && i < sensors; i++)
+    for (size_t i = 0; pi && i < sensors; i++)
         pi[i] = json_number_value(json_array_get(values, i));
-    return read_settings(changes, &settings, err) && branch_append(timeline, branch, edit, err);
+    return (pi || !values) && read_settings(changes, &settings, err) &&
+           branch_append(timeline, branch, edit, err);
 }
 
 static bool read_edits(struct timeline *timeline, struct branch *branch, int inherited,
@@ -183,85 +182,73 @@ static bool read_edits(struct timeline *timeline, struct branch *branch, int inh
         json_unpack(edits, "[{sI ss}]", "step", &step, "stage", &stage) != 0 ||
         key_of(step, stage) < 0)
         return FAIL(err, "branch %d does not say where it leaves its parent", branch->number);
-    double *pi = calloc((size_t)timeline_sensors(timeline), sizeof *pi);
-    bool ok = (pi || FAIL_MEMORY(err)) &&
-              branch_inherit(branch, (struct position){key_of(step, stage), inherited + 1}, err);
+    bool ok = branch_inherit(branch, (struct position){key_of(step, stage), inherited + 1}, err);
     for (size_t i = 0; ok && i < json_array_size(edits); i++)
-        ok = read_edit(timeline, branch, json_array_get(edits, i), pi, err);
-    free(pi);
+        ok = read_edit(timeline, branch, json_array_get(edits, i), err);
     return ok;
 }
 
 static bool plant_saved(struct timeline *timeline, int number, const char *folder,
                         struct error *err)
 {
-    struct saved_run saved;
-    bool ok = saved_run_read(&saved, folder, err);
-    if (ok) {
-        saved.settings.data = timeline->branches[0]->edits[0]->settings->data;
-        ok = timeline_plant(timeline, number, &saved.settings, err);
-    }
-    saved_run_done(&saved);
-    return ok;
+    SCOPED(saved_run_done) struct saved_run saved;
+    if (!saved_run_read(&saved, folder, err))
+        return false;
+    saved.settings.data = timeline->branches[0]->edits[0]->settings->data;
+    return timeline_plant(timeline, number, &saved.settings, err);
 }
 
-static bool keep_listed(struct timeline *timeline, json_t *entry, struct error *err)
+static bool read_branch(struct timeline *timeline, json_t *entry, int number, const char *folder,
+                        struct error *err)
 {
-    if (!timeline->left_out)
-        timeline->left_out = json_array();
-    return json_array_append(timeline->left_out, entry) == 0 || FAIL_MEMORY(err);
-}
-
-/* One damaged branch must not lock the user out of the others. `err` says what is wrong. */
-static bool leave_out(struct timeline *timeline, int number, json_t *entry, struct error *err)
-{
-    struct branch *branch = timeline_find(timeline, number);
-    error_set(&timeline->notice, "branch %d is left out: %s", number, err->message);
-    return (!branch || timeline_remove(timeline, branch, err)) && keep_listed(timeline, entry, err);
-}
-
-static bool read_branch(struct timeline *timeline, json_t *entry, struct error *err)
-{
-    char folder[PATH_SIZE];
-    int number, parent_number, inherited;
+    int parent_number, inherited;
     const char *label;
     json_t *edits;
-    if (json_unpack(entry, "{si si ss si so}", "number", &number, "parent", &parent_number, "label",
-                    &label, "inherited", &inherited, "edits", &edits) != 0 ||
-        number <= timeline->branches[timeline->branch_count - 1]->number || number > 1000000)
-        return FAIL(err, "a branch is malformed");
-    archive_branch_folder(timeline, number, folder);
+    if (json_unpack(entry, "{si ss si so}", "parent", &parent_number, "label", &label, "inherited",
+                    &inherited, "edits", &edits) != 0)
+        return FAIL(err, "it is malformed");
     struct branch *parent = timeline_find(timeline, parent_number);
-    if (!run_exists(folder))
-        return true; /* the user has removed it */
     if (parent_number && !parent)
-        return keep_listed(timeline, entry, err);
-    if (!timeline_has_room(timeline, err) ||
-        (!parent && !plant_saved(timeline, number, folder, err)))
-        return leave_out(timeline, number, entry, err);
-    struct branch *branch =
-        parent ? branch_add(timeline, number, parent, parent->trainer, err) : timeline->branch;
-    if (!branch)
+        return FAIL(err, "it grows from branch %d", parent_number);
+    if (parent ? !branch_add(timeline, number, parent, parent->trainer, err)
+               : !plant_saved(timeline, number, folder, err))
         return false;
-    if (parent && !read_edits(timeline, branch, inherited, edits, err))
-        return leave_out(timeline, number, entry, err);
+    struct branch *branch = timeline_find(timeline, number);
     snprintf(branch->label, sizeof branch->label, "%s", label);
     text_make_printable(branch->label);
-    return resume_branch(timeline, branch, folder, err) || leave_out(timeline, number, entry, err);
+    return (!parent || read_edits(timeline, branch, inherited, edits, err)) &&
+           resume_branch(timeline, branch, folder, err);
 }
 
+/* One damaged branch must not lock the user out of the others, nor be lost from the index. */
 static bool read_index(struct timeline *timeline, const char *path, struct error *err)
 {
-    json_t *root = json_file_load(path, err);
-    bool ok = root && json_check_format(root, path, BRANCHES_FORMAT, BRANCHES_VERSION, err);
+    json_auto_t *root = json_file_load(path, err);
+    if (!root || !json_check_format(root, path, BRANCHES_FORMAT, BRANCHES_VERSION, err))
+        return false;
     const json_t *list = json_object_get(root, "branches");
-    for (size_t i = 0; ok && i < json_array_size(list); i++)
-        ok = read_branch(timeline, json_array_get(list, i), err) || FAIL_AT(err, "%s", path);
+    timeline->left_out = json_array();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        char folder[PATH_SIZE];
+        json_t *entry = json_array_get(list, i);
+        const json_int_t number = json_integer_value(json_object_get(entry, "number"));
+        if (number <= timeline->branches[timeline->branch_count - 1]->number || number > 1000000)
+            return FAIL(err, "%s: a branch is malformed", path);
+        /* The user may have removed its folder. */
+        if (!run_exists(archive_branch_folder(timeline, (int)number, folder)) ||
+            read_branch(timeline, entry, (int)number, folder, err))
+            continue;
+        if (!*timeline->notice.message)
+            error_set(&timeline->notice, "branch %d is left out: %s", (int)number, err->message);
+        json_array_append(timeline->left_out, entry);
+        struct branch *half_read = timeline_find(timeline, (int)number);
+        if (half_read && !timeline_remove(timeline, half_read, err))
+            return false;
+    }
     struct branch *current =
         timeline_find(timeline, (int)json_integer_value(json_object_get(root, "current")));
-    json_decref(root);
     err->usage = false;
-    return ok && timeline_switch(timeline, current ? current : timeline->branches[0], err);
+    return timeline_switch(timeline, current ? current : timeline->branches[0], err);
 }
 
 bool archive_reopen(struct timeline *timeline, const char *folder, struct error *err)

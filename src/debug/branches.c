@@ -25,22 +25,16 @@ static void branch_delete(struct branch *branch)
     free(branch);
 }
 
-bool timeline_has_room(const struct timeline *timeline, struct error *err)
-{
-    return timeline->branch_count < MAX_BRANCHES ||
-           FAIL(err, "there are %d branches already; make room with :branch delete N",
-                MAX_BRANCHES);
-}
-
 struct branch *branch_add(struct timeline *timeline, int number, struct branch *parent,
                           struct trainer *trainer, struct error *err)
 {
     const int sensors = timeline_sensors(timeline);
-    struct branch *branch = calloc(1, sizeof *branch);
-    if (!branch) {
-        FAIL_MEMORY(err);
+    if (timeline->branch_count == MAX_BRANCHES)
+        return FAIL_NULL(err, "there are %d branches already; make room with :branch delete N",
+                         MAX_BRANCHES);
+    struct branch *branch = checked(calloc(1, sizeof *branch), err);
+    if (!branch)
         return NULL;
-    }
     struct arena *arena = &branch->arena;
     branch->number = number;
     branch->parent = parent;
@@ -49,9 +43,9 @@ struct branch *branch_add(struct timeline *timeline, int number, struct branch *
     branch->policy = (struct kept_policy){
         arena_take(arena, tensor_bytes(trainer_tensor(trainer, "weights")), 1),
         ARENA_ARRAY(arena, double, sensors), arena_take(arena, route_size(sensors), 1)};
-    if (arena->failed ? !FAIL_MEMORY(err) : !timeline_has_room(timeline, err)) {
+    if (arena->failed) {
         branch_delete(branch);
-        return NULL;
+        return checked(NULL, err);
     }
     branch->trainer = trainer;
     return timeline->branches[timeline->branch_count++] = branch;
@@ -87,8 +81,10 @@ bool branch_inherit(struct branch *branch, struct position fork, struct error *e
 {
     const struct branch *parent = branch->parent;
     branch->fork = branch->tip = branch->parked = fork;
-    branch->curves = parent->curves;
-    curves_cut(&branch->curves, position_step(fork));
+    for (int kind = 0; kind < SERIES_KINDS; kind++) {
+        branch->curves[kind] = parent->curves[kind];
+        curve_cut(&branch->curves[kind], position_step(fork));
+    }
     for (int phase = 0; phase <= PHASE_DONE; phase++)
         if (parent->phase_starts[phase] <= position_step(fork))
             branch->phase_starts[phase] = parent->phase_starts[phase];
@@ -125,7 +121,7 @@ bool timeline_plant(struct timeline *timeline, int number, const struct settings
                     struct error *err)
 {
     struct branch *before = timeline->branch;
-    if (!timeline_has_room(timeline, err) || (before && !timeline_park(timeline, err)))
+    if (before && !timeline_park(timeline, err))
         return false;
     struct trainer *trainer = trainer_new(settings, timeline->data, timeline->pool, err);
     struct branch *branch = trainer ? branch_add(timeline, number, NULL, trainer, err) : NULL;
@@ -172,14 +168,6 @@ static bool prolongs_last_edit(const struct timeline *timeline, bool changes_pi)
            (changes_pi || timeline->position.key == branch->edits[branch->fork.edits]->key_after);
 }
 
-/* The branch that is left stands at its tip, to be compared at its best. */
-static bool leave_at_tip(struct timeline *timeline, struct branch *left, struct error *err)
-{
-    struct branch *branch = timeline->branch;
-    return timeline_restore(timeline, left, left->tip, err) &&
-           timeline_switch(timeline, branch, err);
-}
-
 bool timeline_edit(struct timeline *timeline, const struct settings *settings, const double *pi,
                    const char *label, struct error *err)
 {
@@ -209,8 +197,10 @@ bool timeline_edit(struct timeline *timeline, const struct settings *settings, c
     branch->unsaved = branch->unfinished = true;
     timeline->branch = branch;
     timeline->position = branch->tip = after;
+    /* The branch that is left stands at its tip, to be compared at its best. */
     return timeline_park(timeline, err) &&
-           (branch == before || leave_at_tip(timeline, before, err));
+           (branch == before || (timeline_restore(timeline, before, before->tip, err) &&
+                                 timeline_switch(timeline, branch, err)));
 }
 
 void timeline_done(struct timeline *timeline)

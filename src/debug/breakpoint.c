@@ -1,6 +1,5 @@
 #include "opo/debug/breakpoint.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

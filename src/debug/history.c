@@ -89,10 +89,7 @@ static void *make_room(struct timeline *timeline, size_t size, struct error *err
             return dropped.state;
         free(dropped.state);
     }
-    void *state = malloc(size);
-    if (!state)
-        FAIL_MEMORY(err);
-    return state;
+    return checked(malloc(size), err);
 }
 
 bool history_keep(struct timeline *timeline, struct error *err)
@@ -142,16 +139,16 @@ const struct keyframe *history_gap(const struct timeline *timeline, struct posit
     return NULL;
 }
 
+void history_drop(struct history *history, int index)
+{
+    free(take_out(history, index).state);
+}
+
 void history_prune(struct timeline *timeline)
 {
     double worths[MAX_KEYFRAMES];
     rate_keyframes(timeline, worths);
     for (int i = timeline->history.count - 1; i >= 0; i--)
         if (worths[i] < 0)
-            free(take_out(&timeline->history, i).state);
-}
-
-void history_drop_first(struct timeline *timeline)
-{
-    free(take_out(&timeline->history, 0).state);
+            history_drop(&timeline->history, i);
 }

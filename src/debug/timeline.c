@@ -94,15 +94,6 @@ bool timeline_apply(struct timeline *timeline, const struct edit *edit, struct e
     return true;
 }
 
-static enum advance replay_edit(struct timeline *timeline, const struct edit *edit,
-                                struct error *err)
-{
-    if (!timeline_apply(timeline, edit, err))
-        return ADVANCE_FAILED;
-    timeline->position.edits++;
-    return ADVANCE_OK;
-}
-
 /* `row` is NULL unless a step has ended. */
 static bool extend_tip(struct timeline *timeline, const struct metric_row *row, struct error *err)
 {
@@ -113,7 +104,7 @@ static bool extend_tip(struct timeline *timeline, const struct metric_row *row, 
     branch->unsaved = branch->unfinished = true;
     if (!row)
         return true;
-    curves_add(&branch->curves, row->step, &row->record);
+    curves_add(branch->curves, row->step, &row->record);
     return !branch->run || (run_record(branch->run, row, err) &&
                             run_save_if_due(branch->run, branch->trainer, err));
 }
@@ -134,14 +125,15 @@ enum advance timeline_tick(struct timeline *timeline, const atomic_bool *cancel,
     const struct edit *edit = edit_due(timeline);
     const int64_t step = status->step, phase = status->phase;
     const double started = clock_seconds();
-    const enum advance result =
-        edit ? replay_edit(timeline, edit, err) : trainer_advance(trainer, cancel, err);
+    if (edit && !timeline_apply(timeline, edit, err))
+        return ADVANCE_FAILED;
+    const enum advance result = edit ? ADVANCE_OK : trainer_advance(trainer, cancel, err);
     if (result != ADVANCE_OK)
         return result;
 
     const struct metric_row row = {status->step, phase, status->record};
     const bool step_ended = status->step > step;
-    timeline->position = timeline_locate(timeline, timeline->position.edits);
+    timeline->position = timeline_locate(timeline, timeline->position.edits + (edit != NULL));
     count_time(timeline, clock_seconds() - started, step_ended);
     if (step_ended)
         recent_add(&timeline->recent, &row.record);

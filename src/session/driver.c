@@ -1,8 +1,6 @@
 /* Running, stepping and seeking. */
 #include "driver.h"
 
-#include <string.h>
-
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 
@@ -122,11 +120,6 @@ static bool tick(struct driver *driver)
     return result == ADVANCE_OK;
 }
 
-static bool interrupted(const struct driver *driver)
-{
-    return cancelled(worker_cancel_flag(driver->worker));
-}
-
 static struct moment moment_of(const struct driver *driver)
 {
     const struct timeline *timeline = &driver->timeline;
@@ -179,7 +172,7 @@ static void step_on(struct driver *driver, enum unit unit, int64_t count)
 {
     const double started = clock_seconds();
     set_going(driver, ACTIVITY_RUNNING);
-    while (count > 0 && !interrupted(driver)) {
+    while (count > 0 && !cancelled(worker_cancel_flag(driver->worker))) {
         const int64_t step = status_of(driver)->step;
         if (!go_on(driver))
             return;
@@ -201,7 +194,7 @@ static bool seek(struct driver *driver, struct position target, struct error *er
         worker_say(driver->worker, MESSAGE_NOTE, "this run keeps no earlier state than step %lld",
                    (long long)position_step(timeline->position));
     while (!timeline_reached(timeline, target)) {
-        if (interrupted(driver) || !tick(driver))
+        if (cancelled(worker_cancel_flag(driver->worker)) || !tick(driver))
             return !position_before(timeline->position, timeline->branch->parked) ||
                    timeline_restore(timeline, timeline->branch, timeline->branch->parked, err);
         if (clock_seconds() - started > quiet_seek_seconds && worker_frame_due(driver->worker))
@@ -261,25 +254,12 @@ static bool go_to(struct driver *driver, int64_t step, struct error *err)
            seek(driver, position_of_step(step < 0 ? status_of(driver)->best_step : step), err);
 }
 
-static bool move(struct driver *driver, const struct request *request, struct error *err)
-{
-    bool ok = true;
-    if (request->kind == REQUEST_STEP)
-        step_on(driver, request->unit, request->count);
-    else if (request->kind == REQUEST_BACK)
-        ok = step_back(driver, request->unit, request->count, err);
-    else
-        ok = go_to(driver, request->count, err);
-    halt(driver);
-    return ok;
-}
-
 static bool obey(struct driver *driver, const struct request *request, struct error *err)
 {
+    bool ok = true;
     switch (request->kind) {
     case REQUEST_PAUSE:
-        halt(driver);
-        return true;
+        break;
     case REQUEST_RESUME:
         set_going(driver, request->number > 0 ? ACTIVITY_SLOW : ACTIVITY_RUNNING);
         driver->slow_seconds = request->number;
@@ -289,20 +269,26 @@ static bool obey(struct driver *driver, const struct request *request, struct er
         continue_until(driver, &request->until);
         return true;
     case REQUEST_STEP:
+        step_on(driver, request->unit, request->count);
+        break;
     case REQUEST_BACK:
+        ok = step_back(driver, request->unit, request->count, err);
+        break;
     case REQUEST_GOTO:
-        return move(driver, request, err);
+        ok = go_to(driver, request->count, err);
+        break;
     case REQUEST_BREAKPOINTS:
         driver->breakpoints = *(const struct breakpoints *)request->block;
         return true;
     default:
-        break;
+        if (!driver_edit(driver, request, err))
+            return false;
+        restart_pace(driver);
+        publish(driver); /* before waiting for the disk */
+        return archive_update(&driver->timeline, err);
     }
-    if (!driver_edit(driver, request, err))
-        return false;
-    restart_pace(driver);
-    publish(driver); /* before waiting for the disk */
-    return archive_update(&driver->timeline, err);
+    halt(driver);
+    return ok;
 }
 
 static void handle(struct worker *worker, void *context, const void *posted)

@@ -1,7 +1,6 @@
 /* The training worker: it moves a timeline as requests say, and publishes snapshots. */
 #pragma once
 
-#include "opo/base/worker.h"
 #include "opo/debug/breakpoint.h"
 #include "opo/debug/timeline.h"
 #include "trainer_snapshot.h"

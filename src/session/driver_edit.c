@@ -71,14 +71,12 @@ static bool change_pi(struct timeline *timeline, const struct request *request, 
     if (request->block)
         return timeline_edit(timeline, NULL, request->block, "π replaced", err);
     const size_t bytes = (size_t)timeline_sensors(timeline) * sizeof(double);
-    double *pi = malloc(bytes);
+    OWNED(free) double *pi = checked(malloc(bytes), err);
     if (!pi)
-        return FAIL_MEMORY(err);
+        return false;
     memcpy(pi, trainer_current(timeline->branch->trainer).pi, bytes);
     pi[request->count] = request->number + (request->relative ? pi[request->count] : 0);
-    const bool ok = timeline_edit(timeline, NULL, pi, "π edited", err);
-    free(pi);
-    return ok;
+    return timeline_edit(timeline, NULL, pi, "π edited", err);
 }
 
 /* `recipe` is below 0 for the other one. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
@@ -78,56 +77,31 @@ static bool try_flips(const struct evaluator *evaluator, const struct policy_sna
 {
     const struct data_counts counts = *dataset_counts(evaluator->data);
     struct predictor *predictor = evaluator->cache.predictor;
-    struct arena arena = {0}, scratch = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     float *readings = ARENA_ARRAY(&arena, float, (size_t)counts.sensors *counts.readings);
     float *costs = ARENA_ARRAY(&arena, float, counts.costs);
     uint8_t *seen = arena_copy(&arena, policy->policy.route->seen, (size_t)counts.sensors);
     struct row_result row = {.readings = readings, .seen = seen, .true_costs = costs},
                       flipped = row;
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    if (ok) {
-        dataset_readings(evaluator->data, SPLIT_VAL, index, NULL, readings);
-        dataset_costs(evaluator->data, SPLIT_VAL, index, costs);
-        ok = predictor_trace(predictor, &policy->settings, (uint64_t)index, &row, &arena, err);
-    }
-    for (int i = 0; ok && i < counts.sensors && !cancelled(worker_cancel_flag(evaluator->worker));
-         i++) {
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    dataset_readings(evaluator->data, SPLIT_VAL, index, NULL, readings);
+    dataset_costs(evaluator->data, SPLIT_VAL, index, costs);
+    if (!predictor_trace(predictor, &policy->settings, (uint64_t)index, &row, &arena, err))
+        return false;
+    for (int i = 0; i < counts.sensors && !cancelled(worker_cancel_flag(evaluator->worker)); i++) {
         if (isnan(real[i]))
             continue;
+        SCOPED(arena_done) struct arena scratch = {0};
         promised[i] += (seen[i] ? -1.0 : 1.0) * row.seen_gradient[i] / rows;
         seen[i] ^= 1;
-        ok =
-            predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &scratch, err);
+        if (!predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &scratch,
+                             err))
+            return false;
         seen[i] ^= 1;
         real[i] += (flipped.loss - row.loss) / rows;
-        arena_done(&scratch);
     }
-    arena_done(&arena);
-    return ok;
-}
-
-static struct series extend_trend(struct evaluator *evaluator,
-                                  const struct trainer_snapshot *snapshot, double correlation,
-                                  struct arena *arena)
-{
-    const double step = (double)snapshot->progress.status.step;
-    double *steps = evaluator->trend_steps, *values = evaluator->trend_values;
-    int count = evaluator->trend_branch == snapshot->branch->number ? evaluator->trend_count : 0;
-    while (count > 0 && steps[count - 1] >= step)
-        count--;
-    if (count == TREND_POINTS) {
-        count /= 2;
-        for (size_t i = 0; i < (size_t)count; i++) {
-            steps[i] = steps[2 * i];
-            values[i] = values[2 * i];
-        }
-    }
-    steps[count] = step;
-    values[count++] = correlation;
-    evaluator->trend_branch = snapshot->branch->number;
-    evaluator->trend_count = count;
-    return (struct series){count, arena_copy(arena, steps, sizeof evaluator->trend_steps),
-                           arena_copy(arena, values, sizeof evaluator->trend_values)};
+    return true;
 }
 
 static bool measure_agreement(struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
@@ -149,8 +123,14 @@ static bool measure_agreement(struct evaluator *evaluator, const struct trainer_
             return false;
     *agreement = (struct agreement){snapshot->progress.status.step, rows, promised, .real = real};
     correlate(agreement, sensors);
-    if (!cancelled(worker_cancel_flag(evaluator->worker)))
-        agreement->trend = extend_trend(evaluator, snapshot, agreement->correlation, arena);
+    if (cancelled(worker_cancel_flag(evaluator->worker)))
+        return true;
+    curve_cut(&evaluator->trend, evaluator->trend_branch == snapshot->branch->number
+                                     ? MAX(agreement->step - 1, 0)
+                                     : 0);
+    curve_add(&evaluator->trend, MAX(agreement->step, 1), agreement->correlation);
+    evaluator->trend_branch = snapshot->branch->number;
+    agreement->trend = curve_series(&evaluator->trend, arena);
     return !arena->failed || FAIL_MEMORY(err);
 }
 
@@ -165,12 +145,12 @@ static bool analyse(struct evaluator *evaluator, const struct analysis_request *
         predictor_cache_load(&evaluator->cache, &snapshot->current, evaluator->data, err) &&
         (!(details & (DETAIL_MAPS | DETAIL_REGRETS)) ||
          rank_rows(evaluator, snapshot, &analysis->ranking, arena, err)) &&
-        (!request->seen ||
+        (!(details & DETAIL_REGRETS) ||
          predictor_evaluate(evaluator->cache.predictor, evaluator->data, SPLIT_VAL, request->seen,
                             &what_if, NULL, NULL, err)) &&
         (!(details & DETAIL_AGREEMENT) ||
          measure_agreement(evaluator, snapshot, &analysis->agreement, arena, err));
-    analysis->what_if_regret = request->seen ? what_if.regret : analysis->ranking.regret;
+    analysis->what_if_regret = what_if.regret;
     return ok;
 }
 
@@ -208,17 +188,4 @@ static double take_rest(struct worker *worker, void *context)
     return seconds;
 }
 
-bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
-                    struct error *err)
-{
-    static const struct worker_ops ops = {sizeof(struct analysis_request), handle, take_rest};
-    *evaluator = (struct evaluator){.data = data, .rest_seconds = WORKER_IDLE};
-    evaluator->worker = worker_new(&ops, evaluator, wakeup, err);
-    return evaluator->worker;
-}
-
-void evaluator_done(struct evaluator *evaluator)
-{
-    worker_delete(evaluator->worker);
-    predictor_delete(evaluator->cache.predictor);
-}
+const struct worker_ops evaluator_ops = {sizeof(struct analysis_request), handle, take_rest};

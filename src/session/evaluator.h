@@ -1,7 +1,6 @@
 /* A worker for what takes many rows to find out, so that neither training nor the screen waits. */
 #pragma once
 
-#include "opo/base/worker.h"
 #include "opo/session/details.h"
 #include "trainer_snapshot.h"
 
@@ -17,7 +16,7 @@ struct analysis_key {
 struct analysis_request {
     struct analysis_key key;
     const struct trainer_snapshot *snapshot; /* a block, which the evaluator releases */
-    const uint8_t *seen;                     /* the same; NULL if what-if changes no tile */
+    const uint8_t *seen;                     /* the same: (sensors), after what-if */
 };
 
 struct analysis {
@@ -29,17 +28,14 @@ struct analysis {
     bool failed;
 };
 
-enum { TREND_POINTS = 256 };
-
 struct evaluator {
     const struct dataset *data;
     struct worker *worker; /* takes requests, and publishes analyses */
     struct predictor_cache cache;
     double rest_seconds;
-    int trend_branch, trend_count;
-    double trend_steps[TREND_POINTS], trend_values[TREND_POINTS];
+    int trend_branch;
+    struct curve trend;
 };
 
-bool evaluator_init(struct evaluator *evaluator, const struct dataset *data, int wakeup,
-                    struct error *err);
-void evaluator_done(struct evaluator *evaluator);
+/* Their context starts as {data, .rest_seconds = WORKER_IDLE}. */
+extern const struct worker_ops evaluator_ops;

@@ -1,5 +1,4 @@
 /* Making a frame from a snapshot of the trainer and the user's selection. */
-#include <math.h>
 
 #include "opo/base/macros.h"
 #include "selection.h"
@@ -132,12 +131,10 @@ static bool compose(struct selection *selection, struct frame *frame,
 struct frame *frame_new(struct selection *selection, const struct trainer_snapshot *snapshot,
                         const struct analysis *analysis, unsigned wanted, struct error *err)
 {
-    struct frame *frame = shared_block_new(sizeof *frame);
-    if (frame ? !compose(selection, frame, snapshot, analysis, wanted, err) : !FAIL_MEMORY(err)) {
-        shared_block_release(frame);
+    OWNED(shared_block_release) struct frame *frame = checked(shared_block_new(sizeof *frame), err);
+    if (!frame || !compose(selection, frame, snapshot, analysis, wanted, err))
         return NULL;
-    }
     shared_block_keep(frame, snapshot);
     shared_block_keep(frame, analysis);
-    return frame;
+    return TAKE(frame);
 }

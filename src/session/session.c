@@ -13,73 +13,53 @@ static bool choose_settings(const struct session_options *options, struct settin
         *settings = *options->settings;
         return true;
     }
-    struct saved_run saved;
-    const bool ok = saved_run_read(&saved, options->folder, err);
-    if (ok)
-        *settings = saved.settings;
-    saved_run_done(&saved);
-    return ok &&
-           (!options->data ||
+    SCOPED(saved_run_done) struct saved_run saved;
+    if (!saved_run_read(&saved, options->folder, err))
+        return false;
+    *settings = saved.settings;
+    return (!options->data ||
             option_set_named(settings_table, settings, "data", options->data, err)) &&
            run_data_exist(&settings->data, err);
 }
 
-static void attach_own_parts(struct session *session)
+struct session *session_new(const struct session_options *options, struct error *err)
 {
-    const struct session_part parts[] = {{.verbs = run_verbs},
-                                         {.verbs = break_verbs},
-                                         {.verbs = edit_verbs},
-                                         {.verbs = look_verbs},
-                                         {.verbs = what_if_verbs},
-                                         {.verbs = script_verbs},
-                                         inspector_part(session->inspector)};
-    for (int i = 0; i < COUNT_OF(parts); i++)
-        session_attach(session, &parts[i]);
-}
-
-static bool set_up(struct session *session, const struct session_options *options,
-                   struct error *err)
-{
+    OWNED(session_delete) struct session *session = checked(calloc(1, sizeof *session), err);
+    if (!session)
+        return NULL;
+    session->new_files = options->new_files;
     struct settings settings;
     struct driver *driver = &session->driver;
-    if (!choose_settings(options, &settings, err) || (session->wakeup = wakeup_open(err)) < 0 ||
+    if ((session->wakeup = wakeup_open(err)) < 0 || !choose_settings(options, &settings, err) ||
         !(session->data = dataset_open(&settings.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err)) ||
         !(session->pool = pool_new(options->threads, err)))
-        return false;
+        return NULL;
     const double share = options->epoch_share;
     if (share > 0)
         settings_scale_epochs(&settings, dataset_count(session->data, SPLIT_TRAIN),
                               (struct epoch_shares){share, share, share});
-    driver->timeline.data = session->data;
+    struct evaluator *evaluator = &session->evaluator;
+    evaluator->rest_seconds = WORKER_IDLE;
+    evaluator->data = driver->timeline.data = session->data;
     driver->timeline.pool = session->pool;
     if (!driver_open(driver, options, &settings, err) ||
         !selection_init(&session->selection, session->data, err) ||
-        !evaluator_init(&session->evaluator, session->data, session->wakeup, err) ||
+        !(evaluator->worker = worker_new(&evaluator_ops, evaluator, session->wakeup, err)) ||
         !(session->inspector = inspector_new(session->wakeup, NULL, err)) ||
         !driver_start(driver, session->wakeup, err))
-        return false;
-    attach_own_parts(session);
+        return NULL;
+    const struct verb *const verbs[] = {run_verbs,     break_verbs,  edit_verbs, look_verbs,
+                                        what_if_verbs, script_verbs, NULL};
+    for (int i = 0; verbs[i]; i++)
+        session->parts[session->part_count++].verbs = verbs[i];
+    session->parts[session->part_count++] = inspector_part(session->inspector);
     session->snapshot = shared_block_hold(worker_frame(driver->worker));
     session->frame = frame_new(&session->selection, session->snapshot, NULL, 0, err);
+    const struct request first = {.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME};
     return session->frame && session_add_breakpoint(session, "nan", err) &&
-           session_post(session,
-                        (struct request){.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME},
-                        err);
-}
-
-struct session *session_new(const struct session_options *options, struct error *err)
-{
-    struct session *session = calloc(1, sizeof *session);
-    if (!session) {
-        FAIL_MEMORY(err);
-        return NULL;
-    }
-    session->wakeup = -1;
-    session->new_files = options->new_files;
-    if (set_up(session, options, err))
-        return session;
-    session_delete(session);
-    return NULL;
+                   session_post(session, first, err)
+               ? TAKE(session)
+               : NULL;
 }
 
 bool session_finish(struct session *session, struct error *err)
@@ -94,7 +74,8 @@ void session_delete(struct session *session)
     if (!session)
         return;
     worker_delete(session->driver.worker);
-    evaluator_done(&session->evaluator);
+    worker_delete(session->evaluator.worker);
+    predictor_delete(session->evaluator.cache.predictor);
     inspector_delete(session->inspector);
     worker_delete(session->value_worker);
     shared_block_release(session->frame);

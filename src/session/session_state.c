@@ -1,6 +1,7 @@
 /* What commands and views ask of a session: messages, requests and frames. */
 #include "session_state.h"
 
+#include <argz.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -27,13 +28,21 @@ void session_attach(struct session *session, const struct session_part *part)
         session->parts[session->part_count++] = *part;
 }
 
+struct worker *session_add_worker(struct session *session, const struct worker_ops *ops,
+                                  void *context, struct error *err)
+{
+    struct worker *worker = worker_new(ops, context, session->wakeup, err);
+    session_attach(session, &(struct session_part){.worker = worker});
+    return worker;
+}
+
 void session_listen(struct session *session, session_listener *listener, void *context)
 {
     session->listener = listener;
     session->listener_context = context;
 }
 
-void session_say(struct session *session, enum message_kind kind, const char *format, ...)
+bool session_say(struct session *session, enum message_kind kind, const char *format, ...)
 {
     char text[4 * VERB_LINE_SIZE];
     va_list arguments;
@@ -48,33 +57,27 @@ void session_say(struct session *session, enum message_kind kind, const char *fo
             *end = '\n';
     }
     if (session->deferring)
-        return;
+        return true;
     if (kind == MESSAGE_FAILURE) {
         session->failures++;
         error_set(&session->last_failure, "%s", text);
     }
     if (session->listener && !(kind == MESSAGE_FAILURE && session->script_waits))
         session->listener(session->listener_context, kind, text);
+    return true;
 }
-
-struct new_file {
-    struct new_file *next;
-    const char *path;
-};
 
 bool session_may_write(struct session *session, const char *path, struct error *err)
 {
     struct new_files *files = session->script_waits ? session->new_files : NULL;
     if (!files)
         return true;
-    for (const struct new_file *file = files->first; file; file = file->next)
-        if (strcmp(file->path, path) == 0)
+    for (char *name = NULL; (name = argz_next(files->names, files->size, name));)
+        if (strcmp(name, path) == 0)
             return true;
     if (file_exists(path))
         return FAIL(err, "%s exists, and a lesson writes only new files", path);
-    const struct new_file file = {files->first, arena_copy_text(&files->arena, path)};
-    files->first = file.path ? arena_copy(&files->arena, &file, sizeof file) : NULL;
-    return files->first || FAIL_MEMORY(err);
+    return argz_add(&files->names, &files->size, path) == 0 || FAIL_MEMORY(err);
 }
 
 static bool requests_pending(const struct session *session)
@@ -142,12 +145,11 @@ void session_request_analysis(struct session *session)
     if (!key.details || asked || requests_pending(session) ||
         (answers(session, session->asked, key) && worker_busy(worker)))
         return;
-    const bool altered = selection_changes_seen(&session->selection);
-    uint8_t *seen = altered ? shared_block_new((size_t)session->selection.counts.sensors) : NULL;
+    uint8_t *seen = shared_block_new((size_t)session->selection.counts.sensors);
     if (seen)
         selection_seen(&session->selection, session->snapshot->current.policy.route, seen);
     const struct analysis_request request = {key, shared_block_hold(session->snapshot), seen};
-    if ((seen || !altered) && worker_post(worker, &request, WORKER_INTERRUPT)) {
+    if (seen && worker_post(worker, &request, WORKER_INTERRUPT)) {
         session->asked = key;
         return;
     }

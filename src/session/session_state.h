@@ -5,7 +5,7 @@
 #include "opo/session/inspector.h"
 #include "selection.h"
 
-enum { MAX_PARTS = 32, MAX_VARIABLES = 64, NAME_SIZE = 48 };
+enum { MAX_PARTS = 64, MAX_VARIABLES = 64, NAME_SIZE = 48 };
 
 struct variable {
     char name[NAME_SIZE], text[VALUE_SIZE];

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "opo/base/worker.h"
 #include "opo/debug/timeline.h"
 
 enum { SMALL_TENSOR_BYTES = 40000 };
@@ -84,7 +83,7 @@ static struct branch_summary summarise(const struct timeline *timeline, const st
     };
     memcpy(summary.label, branch->label, sizeof summary.label);
     for (int kind = 0; kind < SERIES_KINDS; kind++)
-        summary.series[kind] = curves_series(&branch->curves, (enum series_kind)kind, arena);
+        summary.series[kind] = curve_series(&branch->curves[kind], arena);
     return summary;
 }
 
@@ -109,6 +108,7 @@ static void tell_branches(struct trainer_snapshot *snapshot, const struct timeli
 struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
                                               const struct branch *compared, bool all_tensors)
 {
+    OWNED(shared_block_release)
     struct trainer_snapshot *snapshot = shared_block_new(sizeof *snapshot);
     if (!snapshot)
         return NULL;
@@ -129,10 +129,7 @@ struct trainer_snapshot *trainer_snapshot_new(const struct timeline *timeline,
         snapshot->perturbed[i] =
             arena_copy(arena, trainer_perturbed_route(trainer, i), route_size(sensors));
     tell_branches(snapshot, timeline, compared, arena);
-    if (!arena->failed)
-        return snapshot;
-    shared_block_release(snapshot);
-    return NULL;
+    return arena->failed ? NULL : TAKE(snapshot);
 }
 
 bool predictor_cache_load(struct predictor_cache *cache, const struct policy_snapshot *policy,

@@ -286,7 +286,7 @@ has notes 'ends where training diverged'
 script "${tiny[@]}" <<<commands
 sed 's/\\-/-/g; s/\\f[BIRP]//g' "$OPO_SOURCE"/man/*.1 >manual
 while read -r verb _; do
-    grep -Eq "(^|^\.B[IR]? \"?|:)$verb\b" manual || fail "the manual lacks :$verb"
+    grep -Eq "(^|^\.B[IR]? \"?|:|	)$verb\b" manual || fail "the manual lacks :$verb"
 done < <(grep -v '^ ' out)
 script "${tiny[@]}" <<<print
 while read -r name _; do

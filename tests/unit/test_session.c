@@ -269,14 +269,14 @@ static void history_is_bounded_and_even(void **state)
 static void curves_keep_their_shape_however_long(void **state)
 {
     (void)state;
-    static struct curves curves;
+    static struct curve curves[SERIES_KINDS];
     struct arena arena = {0};
     for (int step = 1; step <= 100000; step++)
-        curves_add(&curves, step,
+        curves_add(curves, step,
                    &(struct step_record){.loss = 2 * step, .val_regret = step == 777 ? 0.5 : NAN});
-    curves_cut(&curves, 90000);
-    const struct series loss = curves_series(&curves, SERIES_LOSS, &arena);
-    const struct series regret = curves_series(&curves, SERIES_REGRET, &arena);
+    curve_cut(&curves[SERIES_LOSS], 90000);
+    const struct series loss = curve_series(&curves[SERIES_LOSS], &arena);
+    const struct series regret = curve_series(&curves[SERIES_REGRET], &arena);
     require(loss.count > CURVE_BUCKETS / 2 && regret.count == 1);
     for (int i = 0; i < loss.count; i++)
         assert_near(loss.values[i], 2 * loss.steps[i], 1e-6);

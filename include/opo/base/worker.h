@@ -13,6 +13,11 @@ struct arena *shared_block_arena(void *block);
 const void *shared_block_hold(const void *block);
 void shared_block_release(const void *block); /* may be NULL */
 
+static inline void shared_block_release_owned(void *pointer)
+{
+    shared_block_release(*(void **)pointer);
+}
+
 /* Makes a block hold another (or NULL) that it points into; two at most. */
 void shared_block_keep(void *block, const void *other);
 

@@ -55,7 +55,7 @@ struct branch {
     int edit_count;
     struct position fork, tip;
     int64_t phase_starts[PHASE_DONE + 1]; /* -1 for a phase that it has not entered */
-    struct curves curves;
+    struct curve curves[SERIES_KINDS];
 
     /* As it stood when it was last left, or before a seek. */
     struct position parked;
@@ -126,7 +126,7 @@ const struct keyframe *history_gap(const struct timeline *timeline, struct posit
 
 /* Drops the keyframes that are on no branch. */
 void history_prune(struct timeline *timeline);
-void history_drop_first(struct timeline *timeline);
+void history_drop(struct history *history, int index);
 
 /* timeline.c */
 struct position timeline_locate(const struct timeline *timeline, int edits);
@@ -164,7 +164,6 @@ struct position position_of_step(int64_t step);
 
 /* branches.c */
 struct branch *timeline_find(const struct timeline *timeline, int number);
-bool timeline_has_room(const struct timeline *timeline, struct error *err);
 
 /* A branch with no run and no keyframe. A NULL parent takes over `trainer`. */
 struct branch *branch_add(struct timeline *timeline, int number, struct branch *parent,

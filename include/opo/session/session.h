@@ -5,10 +5,10 @@
 #include "opo/session/frame.h"
 #include "opo/session/verb.h"
 
-/* The names that a lesson has written to. Starts as {0}. */
+/* The names that a lesson has written to, as an argz vector. Starts as {0}; free() the names. */
 struct new_files {
-    struct arena arena;
-    struct new_file *first;
+    char *names;
+    size_t size;
 };
 
 struct session_options {
@@ -58,6 +58,10 @@ struct inspector *session_inspector(const struct session *session);
 /* Adds a part's commands and values. The part is copied. */
 void session_attach(struct session *session, const struct session_part *part);
 
+/* A new worker, attached as a part. The caller deletes it, after the last session_update(). */
+struct worker *session_add_worker(struct session *session, const struct worker_ops *ops,
+                                  void *context, struct error *err);
+
 /* All commands, by number; NULL past the last. */
 const struct verb *session_verb(const struct session *session, int index);
 
@@ -92,7 +96,9 @@ bool session_expand(struct session *session, const char *pattern, char *text, si
 /* The listener gets every message, from within session_execute() and session_update(). */
 typedef void session_listener(void *context, enum message_kind kind, const char *text);
 void session_listen(struct session *session, session_listener *listener, void *context);
-void session_say(struct session *session, enum message_kind kind, const char *format, ...)
+
+/* Returns true, for a command to end with. */
+bool session_say(struct session *session, enum message_kind kind, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 /* A script is a file of commands, one a line; # starts a comment. Each line waits for the work of

@@ -1,5 +1,5 @@
 /* From travellers' trips to a flight for each group: an inspector of its own that steps the fit,
- * and a worker that trains on the inferred costs. One thread, the screen's, calls all of this. */
+ * and workers that train on the inferred costs. One thread, the screen's, calls all of this. */
 #pragma once
 
 #include "opo/inverse/trip_fit.h"
@@ -33,7 +33,7 @@ struct trip_snapshot {
 /* A short training on one group's costs. */
 struct flight {
     bool ordered, finished;
-    int iteration; /* whose costs these were */
+    int subject, iteration; /* whose costs these were; the first counts the inspector's loads */
     double fraction, regret, blind_regret;
     const struct route *route; /* NULL until it has started */
 };
@@ -41,9 +41,9 @@ struct flight {
 struct trips_frame {
     const struct inspector_frame *inspector;
     const struct trip_snapshot *picture; /* NULL while it is being opened; then all else is unset */
-    const struct flight *flights;        /* per group */
     int group, map;
     int unexplained; /* the chosen one of `worst`, or -1 */
+    struct flight flights[TRIP_MAX_GROUPS];
 };
 
 /* Adds the `trips` command and its values to the session. Nothing starts until it is used. */

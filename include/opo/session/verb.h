@@ -13,6 +13,7 @@ struct verb_call {
     int count;
     const char *const *words; /* after the verb; for `run`, they end with NULL */
     const char *rest;         /* the same, as typed */
+    const char *name;         /* the verb's, for a function that serves several */
 };
 
 /* For a verb's operands. `what` names one in the message; `choices` ends with NULL. */
@@ -23,6 +24,9 @@ bool verb_read_choice(const char *word, const char *what, const char *const *cho
 
 /* 1 for "next", -1 for "prev" or "previous", and else 0. */
 int verb_direction(const char *word);
+
+/* Reads a number below `count`, or with those words moves *index round by one. */
+bool verb_read_index(const char *word, const char *what, int count, int *index, struct error *err);
 
 /* The words that could stand at the end of a line. Start from {0}; arena_done() frees it. */
 struct completions {

@@ -8,28 +8,23 @@
 enum { SCRIPT_MAX_BYTES = 16 << 20 };
 
 struct script {
-    struct arena arena;
-    const char *name;
+    char name[PATH_SIZE];
     char *next;      /* the lines that have not run */
     int line_number; /* of the last that has */
     int64_t failures_before;
     bool waiting;
+    char text[];
 };
 
 struct script *script_from_text(const char *name, int first_line, const char *text,
                                 struct error *err)
 {
-    struct arena arena = {0};
-    struct script *script = ARENA_ARRAY(&arena, struct script, 1);
-    const char *name_copy = arena_copy_text(&arena, name);
-    char *text_copy = arena_copy_text(&arena, text);
-    if (arena.failed) {
-        arena_done(&arena);
-        FAIL_MEMORY(err);
+    struct script *script = checked(calloc(1, sizeof *script + strlen(text) + 1), err);
+    if (!script)
         return NULL;
-    }
-    *script = (struct script){
-        .arena = arena, .name = name_copy, .next = text_copy, .line_number = first_line - 1};
+    snprintf(script->name, sizeof script->name, "%s", name);
+    script->next = memcpy(script->text, text, strlen(text) + 1);
+    script->line_number = first_line - 1;
     return script;
 }
 
@@ -37,29 +32,23 @@ char *script_read_text(const char *path, struct error *err)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size;
-    char *text = file_read(path, SCRIPT_MAX_BYTES, &size, err);
-    if (text && strlen(text) != size) {
-        error_set(err, "%s: not UTF-8 text; save it as UTF-8", path);
-        free(text);
-        return NULL;
-    }
+    OWNED(free) char *text = file_read(path, SCRIPT_MAX_BYTES, &size, err);
+    if (text && strlen(text) != size)
+        return FAIL_NULL(err, "%s: not UTF-8 text; save it as UTF-8", path);
     if (text && strncmp(text, byte_order_mark, 3) == 0)
         memmove(text, text + 3, size - 2);
-    return text;
+    return TAKE(text);
 }
 
 struct script *script_open(const char *path, struct error *err)
 {
-    char *text = script_read_text(path, err);
-    struct script *script = text ? script_from_text(path, 1, text, err) : NULL;
-    free(text);
-    return script;
+    OWNED(free) char *text = script_read_text(path, err);
+    return text ? script_from_text(path, 1, text, err) : NULL;
 }
 
 void script_delete(struct script *script)
 {
-    if (script)
-        arena_done(&script->arena);
+    free(script);
 }
 
 char *script_cut_line(char **text)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../session_state.h"
+#include "opo/base/macros.h"
 #include "opo/base/text.h"
 
 static const char blanks[] = " \t";
@@ -92,12 +93,13 @@ bool session_execute(struct session *session, const char *typed, struct error *e
     snprintf(rest, sizeof rest, "%s", line.count > 1 ? typed + line.starts[1] : "");
     for (size_t end = strlen(rest); end > 0 && strchr(blanks, rest[end - 1]); end--)
         rest[end - 1] = '\0';
-    struct verb_call call = {session, NULL, line.count - 1, line.words + 1, rest};
+    struct verb_call call = {session, NULL, line.count - 1, line.words + 1, .rest = rest};
     const struct verb *verb = find_verb(session, line.words[0], &call.context, err);
     if (!verb)
         return false;
     if (call.count < verb->min_words || call.count > verb->max_words)
         return FAIL(err, "usage: %s%s%s", verb->name, *verb->operands ? " " : "", verb->operands);
+    call.name = verb->name;
     session->deferring = false;
     const bool ok = verb->run(&call, err) || session->deferring;
     if (session->deferring && strlen(session->deferred) + strlen(typed) + 1 < VERB_LINE_SIZE)
@@ -169,7 +171,7 @@ void session_complete(struct session *session, const char *typed, struct complet
         completions->start = line.starts[line.count];
         completions->prefix = prefix;
     }
-    struct verb_call call = {session, NULL, line.count - 1, line.words + 1, ""};
+    struct verb_call call = {session, NULL, line.count - 1, line.words + 1, .rest = ""};
     const struct verb *verb;
     if (line.count == 0)
         for (int i = 0; (verb = session_verb(session, i)); i++)
@@ -198,6 +200,14 @@ int verb_direction(const char *word)
            (strcmp(word, "prev") == 0 || strcmp(word, "previous") == 0);
 }
 
+bool verb_read_index(const char *word, const char *what, int count, int *index, struct error *err)
+{
+    if (!verb_direction(word))
+        return verb_read_int(word, what, 0, count - 1, index, err);
+    *index = (MAX(*index + verb_direction(word), -1) + count) % count;
+    return true;
+}
+
 bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
                       struct error *err)
 {
@@ -218,7 +228,8 @@ bool verb_read_sensor(const struct session *session, const char *word, int *sens
 static const struct verb *find_action(const struct verb *actions, const struct verb_call *call,
                                       struct verb_call *inner)
 {
-    *inner = (struct verb_call){call->session, call->context, call->count - 1, call->words + 1, ""};
+    *inner = (struct verb_call){call->session, call->context, call->count - 1, call->words + 1,
+                                .rest = ""};
     for (const struct verb *action = actions; action->name; action++)
         if (strcmp(action->name, call->words[0]) == 0)
             return action;
@@ -234,8 +245,7 @@ bool verb_run_action(const char *verb, const struct verb *actions, const struct 
         for (const struct verb *action = actions; action->name; action++)
             text_append(text, sizeof text, "%s%s %-11s %-21s %s", *text ? "\n" : "", verb,
                         action->name, action->operands, action->help);
-        session_say(call->session, MESSAGE_RESULT, "%s", text);
-        return true;
+        return session_say(call->session, MESSAGE_RESULT, "%s", text);
     }
     const struct verb *action = find_action(actions, call, &inner);
     if (!action)

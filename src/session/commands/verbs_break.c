@@ -37,8 +37,7 @@ static bool run_breaks(const struct verb_call *call, struct error *err)
     for (int i = 0; i < all->count; i++)
         text_append(text, sizeof text, "%sbreakpoint %d: %s", i ? "\n" : "", all->list[i].number,
                     all->list[i].label);
-    session_say(call->session, MESSAGE_RESULT, "%s", all->count ? text : "no breakpoints");
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s", all->count ? text : "no breakpoints");
 }
 
 static bool run_break(const struct verb_call *call, struct error *err)
@@ -50,9 +49,8 @@ static bool run_break(const struct verb_call *call, struct error *err)
         return false;
     const struct breakpoint *added = &session->breakpoints.list[session->breakpoints.count - 1];
     const bool holds = breakpoint_holds(added, &session->snapshot->progress);
-    session_say(session, MESSAGE_NOTE, "breakpoint %d: %s%s", added->number, added->label,
-                holds ? "; it holds now, and stops training when it next becomes true" : "");
-    return true;
+    return session_say(session, MESSAGE_NOTE, "breakpoint %d: %s%s", added->number, added->label,
+                       holds ? "; it holds now, and stops training when it next becomes true" : "");
 }
 
 static bool run_delete(const struct verb_call *call, struct error *err)

@@ -37,8 +37,7 @@ static bool list_settings(const struct verb_call *call, struct error *err)
         if (!find_setting(call->words[0], &row, err))
             return false;
         option_format(&row, settings, value, sizeof value);
-        session_say(call->session, MESSAGE_RESULT, "%s %s: %s", row.name, value, row.help);
-        return true;
+        return session_say(call->session, MESSAGE_RESULT, "%s %s: %s", row.name, value, row.help);
     }
     for (int i = 0; option_at(settings_table, i, &row); i++) {
         option_format(&row, settings, value, sizeof value);
@@ -46,13 +45,15 @@ static bool list_settings(const struct verb_call *call, struct error *err)
             text_append(text, sizeof text, "%-16s %-10s%s\n", row.name, value,
                         row.live ? "" : " (starts again from step 0)");
     }
-    session_say(call->session, MESSAGE_RESULT, "%s:set NAME VALUE goes on as a new branch", text);
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s:set NAME VALUE goes on as a new branch",
+                       text);
 }
 
-static bool read_assignment(const char *name, const char *value, struct settings *trial,
-                            struct assignment *assignment, struct error *err)
+/* `trial` only tests the value: the driver applies it to the settings of its own moment. */
+static bool read_assignment(const char *name, const char *value, struct assignment *assignment,
+                            struct error *err)
 {
+    struct settings trial;
     if (!find_setting(name, &assignment->row, err))
         return false;
     if (strcmp(assignment->row.name, "recipe") == 0)
@@ -61,7 +62,7 @@ static bool read_assignment(const char *name, const char *value, struct settings
         return FAIL(err, "%s chooses the data: start opo again with --%s", name,
                     assignment->row.name);
     snprintf(assignment->value, sizeof assignment->value, "%s", value);
-    return option_set(&assignment->row, trial, value, err);
+    return option_set(&assignment->row, &trial, value, err);
 }
 
 static bool run_set(const struct verb_call *call, struct error *err)
@@ -71,19 +72,15 @@ static bool run_set(const struct verb_call *call, struct error *err)
     if (call->count % 2)
         return FAIL(err, "usage: set NAME VALUE [NAME VALUE]...");
     const size_t count = (size_t)call->count / 2;
-    struct settings trial = call->session->snapshot->current.settings;
-    struct assignment *assignments = shared_block_new(count * sizeof *assignments);
-    bool ok = assignments || FAIL_MEMORY(err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = read_assignment(call->words[2 * i], call->words[2 * i + 1], &trial, &assignments[i],
-                             err);
-    if (ok)
-        return session_post(
-            call->session,
-            (struct request){.kind = REQUEST_SET, .count = (int64_t)count, .block = assignments},
-            err);
-    shared_block_release(assignments);
-    return false;
+    OWNED(shared_block_release)
+    struct assignment *assignments = checked(shared_block_new(count * sizeof *assignments), err);
+    for (size_t i = 0; i < count; i++)
+        if (!assignments ||
+            !read_assignment(call->words[2 * i], call->words[2 * i + 1], &assignments[i], err))
+            return false;
+    return session_post(call->session,
+                        (struct request){REQUEST_SET, (int64_t)count, .block = TAKE(assignments)},
+                        err);
 }
 
 /* `path` is NULL for the tiles on the screen. */
@@ -92,20 +89,17 @@ static bool replace_pi(struct session *session, const char *path, struct error *
     const struct selection *selection = &session->selection;
     if (!path && !selection_changes_seen(selection))
         return FAIL(err, "nothing is drawn: try :draw");
-    double *pi = shared_block_new((size_t)selection->counts.sensors * sizeof *pi);
-    if (!pi)
-        return FAIL_MEMORY(err);
-    if (path && !grid_read(path, selection->shape->grid, pi, err)) {
-        shared_block_release(pi);
+    OWNED(shared_block_release)
+    double *pi = checked(shared_block_new((size_t)selection->counts.sensors * sizeof *pi), err);
+    if (!pi || (path && !grid_read(path, selection->shape->grid, pi, err)))
         return false;
-    }
     if (!path) {
         const uint8_t *seen = session_frame(session)->prediction.row.seen;
         for (int i = 0; i < selection->counts.sensors; i++)
             pi[i] = seen[i];
         selection_reset_seen(&session->selection);
     }
-    return session_post(session, (struct request){.kind = REQUEST_PI, .block = pi}, err);
+    return session_post(session, (struct request){.kind = REQUEST_PI, .block = TAKE(pi)}, err);
 }
 
 /* A key's nudge is a quarter of π's spread, so that it shows under either recipe's scale. */
@@ -154,8 +148,7 @@ static bool list_branches(const struct verb_call *call)
                     branch->label, (long long)branch->fork_step, (long long)branch->last_step,
                     (long long)branch->step, branch->regret);
     }
-    session_say(call->session, MESSAGE_RESULT, "%s", text);
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s", text);
 }
 
 /* "next" and "prev" count from `from`, and pass over `skipped`. */

@@ -97,8 +97,7 @@ static bool run_tensors(const struct verb_call *call, struct error *err)
     }
     if (!*text)
         return FAIL(err, "no tensor's name has '%s'", part);
-    session_say(call->session, MESSAGE_RESULT, "%s", text);
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s", text);
 }
 
 static bool write_npy(const struct tensor *tensor, const char *path, struct error *err)
@@ -145,8 +144,7 @@ static bool run_save_tensor(const struct verb_call *call, struct error *err)
     if (!session_may_write(call->session, path, err) ||
         !(csv ? write_csv : write_npy)(&listed->tensor, FOLLOWED(path), err))
         return false;
-    session_say(call->session, MESSAGE_NOTE, "saved %s as %s", call->words[0], path);
-    return true;
+    return session_say(call->session, MESSAGE_NOTE, "saved %s as %s", call->words[0], path);
 }
 
 static void complete_saving(const struct verb_call *call, struct completions *completions)

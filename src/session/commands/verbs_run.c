@@ -32,19 +32,15 @@ static bool run_toggle(const struct verb_call *call, struct error *err)
     return post_kind(call, moving ? REQUEST_PAUSE : REQUEST_RESUME, err);
 }
 
-static bool run_continue(const struct verb_call *call, struct error *err)
-{
-    return post_kind(call, REQUEST_CONTINUE, err);
-}
-
+/* Also `continue`, which has no condition. */
 static bool run_until(const struct verb_call *call, struct error *err)
 {
     struct request request = {.kind = REQUEST_CONTINUE};
-    if (!breakpoint_parse(&request.until, call->rest, err))
+    if (call->count > 0 && !breakpoint_parse(&request.until, call->rest, err))
         return false;
     if (request.until.kind == BREAK_CLUSTER)
         return FAIL(err, "that is the inspector's: use :break cluster and :inspector play");
-    request.until.number = 1;
+    request.until.number = call->count > 0;
     return session_post(call->session, request, err);
 }
 
@@ -69,8 +65,9 @@ static bool read_unit(const char *word, int *unit, struct error *err)
            verb_read_choice(word, "the unit", unit_names, unit, err);
 }
 
-static bool move_by(const struct verb_call *call, enum request_kind kind, struct error *err)
+static bool move_by(const struct verb_call *call, struct error *err)
 {
+    const enum request_kind kind = strcmp(call->name, "back") == 0 ? REQUEST_BACK : REQUEST_STEP;
     int count = 1, unit = UNIT_STAGE;
     for (int i = 0; i < call->count; i++) {
         const char *word = call->words[i];
@@ -80,16 +77,6 @@ static bool move_by(const struct verb_call *call, enum request_kind kind, struct
             return false;
     }
     return session_post(call->session, (struct request){kind, count, .unit = (enum unit)unit}, err);
-}
-
-static bool run_step(const struct verb_call *call, struct error *err)
-{
-    return move_by(call, REQUEST_STEP, err);
-}
-
-static bool run_back(const struct verb_call *call, struct error *err)
-{
-    return move_by(call, REQUEST_BACK, err);
 }
 
 static bool run_goto(const struct verb_call *call, struct error *err)
@@ -107,14 +94,14 @@ const struct verb run_verbs[] = {
     {"pause", "", "stop training, and any step or jump under way", 0, 0, run_pause, NULL},
     {"resume", "", "set training going; a script does not wait", 0, 0, run_resume_training, NULL},
     {"toggle", "", "pause or resume", 0, 0, run_toggle, NULL},
-    {"continue", "", "train to the next breakpoint or the end", 0, 0, run_continue, NULL},
+    {"continue", "", "train to the next breakpoint or the end", 0, 0, run_until, NULL},
     {"until", "CONDITION", "train until a condition, as break takes them", 1, VERB_MAX_WORDS,
      run_until, complete_conditions},
     {"slow", "[SECONDS|off]", "slow motion, a stage at a time", 0, 1, run_slow, NULL},
-    {"step", "[N] [stage|batch|epoch|phase]", "go on, by one stage unless told", 0, 2, run_step,
+    {"step", "[N] [stage|batch|epoch|phase]", "go on, by one stage unless told", 0, 2, move_by,
      NULL},
     {"back", "[N] [stage|batch|epoch|phase]", "go back, exactly; also undoes an edit", 0, 2,
-     run_back, NULL},
+     move_by, NULL},
     {"goto", "STEP|best|last", "jump to a step, past or future", 1, 1, run_goto, NULL},
     {0},
 };

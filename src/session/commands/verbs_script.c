@@ -14,8 +14,7 @@ static bool print_all(const struct verb_call *call, const char *const *names, in
             return false;
         text_append(text, sizeof text, "%s%s = %s", i ? "\n" : "", names[i], value);
     }
-    session_say(call->session, MESSAGE_RESULT, "%s", text);
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s", text);
 }
 
 static bool run_print(const struct verb_call *call, struct error *err)
@@ -37,10 +36,8 @@ static bool run_print(const struct verb_call *call, struct error *err)
 static bool run_echo(const struct verb_call *call, struct error *err)
 {
     char text[VERB_LINE_SIZE];
-    if (!session_expand(call->session, call->rest, text, sizeof text, err))
-        return false;
-    session_say(call->session, MESSAGE_RESULT, "%s", text);
-    return true;
+    return session_expand(call->session, call->rest, text, sizeof text, err) &&
+           session_say(call->session, MESSAGE_RESULT, "%s", text);
 }
 
 /* A number, or a value's name. */
@@ -145,8 +142,7 @@ static bool run_commands(const struct verb_call *call, struct error *err)
     for (int i = 0; (verb = session_verb(call->session, i)); i++)
         text_append(text, sizeof text, "%s%s%s%s\n    %s", i ? "\n" : "", verb->name,
                     *verb->operands ? " " : "", verb->operands, verb->help);
-    session_say(call->session, MESSAGE_RESULT, "%s", text);
-    return true;
+    return session_say(call->session, MESSAGE_RESULT, "%s", text);
 }
 
 static bool run_quit(const struct verb_call *call, struct error *err)

@@ -15,22 +15,18 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
     struct selection *selection = &session->selection;
     const struct trainer_snapshot *snapshot = session->snapshot;
     const size_t bytes = route_size(selection->counts.sensors);
-    struct route *route = malloc(bytes);
-    if (!route)
-        return FAIL_MEMORY(err);
     const struct candidates tiles = {*session->frame->prediction.sensors,
                                      .closed = snapshot->closed};
+    OWNED(free) struct route *route = checked(malloc(bytes), err);
+    OWNED(acquirer_delete)
     struct acquirer *acquirer = acquirer_open(&snapshot->current.settings.acquire, &tiles, err);
-    const bool ok = acquirer && acquirer_adopt(acquirer, selection->strokes, count, route, err);
-    if (ok) {
-        memcpy(selection->drawn, route, bytes);
-        selection->stroke_count = count;
-        selection->cursor = selection->strokes[count - 1];
-        selection->changes++;
-    }
-    acquirer_delete(acquirer);
-    free(route);
-    return ok;
+    if (!route || !acquirer || !acquirer_adopt(acquirer, selection->strokes, count, route, err))
+        return false;
+    memcpy(selection->drawn, route, bytes);
+    selection->stroke_count = count;
+    selection->cursor = selection->strokes[count - 1];
+    selection->changes++;
+    return true;
 }
 
 /* Along the column first, then the row. Returns the new count. */
@@ -96,9 +92,10 @@ static bool run_draw(const struct verb_call *call, struct error *err)
     return true;
 }
 
-/* AS_CHOSEN stands for the opposite of what shows now. */
-static bool override_tiles(const struct verb_call *call, enum override wanted, struct error *err)
+static bool override_seen(const struct verb_call *call, struct error *err)
 {
+    const bool flips = strcmp(call->name, "flip") == 0;
+    const enum override wanted = strcmp(call->name, "reveal") == 0 ? REVEALED : HIDDEN;
     struct selection *selection = &call->session->selection;
     const struct route *route =
         selection->stroke_count ? selection->drawn : call->session->snapshot->current.policy.route;
@@ -110,24 +107,9 @@ static bool override_tiles(const struct verb_call *call, enum override wanted, s
             return false;
         uint8_t *override = &selection->overrides[tile];
         const enum override opposite = route->seen[tile] ? HIDDEN : REVEALED;
-        *override = wanted != AS_CHOSEN ? wanted : *override == opposite ? AS_CHOSEN : opposite;
+        *override = !flips ? wanted : *override == opposite ? AS_CHOSEN : opposite;
     }
     return true;
-}
-
-static bool run_flip(const struct verb_call *call, struct error *err)
-{
-    return override_tiles(call, AS_CHOSEN, err);
-}
-
-static bool run_reveal(const struct verb_call *call, struct error *err)
-{
-    return override_tiles(call, REVEALED, err);
-}
-
-static bool run_hide(const struct verb_call *call, struct error *err)
-{
-    return override_tiles(call, HIDDEN, err);
 }
 
 static int cheapest_first(const void *first, const void *second)
@@ -142,18 +124,19 @@ static int cheapest_first(const void *first, const void *second)
 static bool mix_paints(struct selection *selection, struct error *err)
 {
     const int maps = MIN(PALETTE_MAPS, dataset_count(selection->data, SPLIT_VAL));
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     struct paint *tiles =
         ARENA_ARRAY(&arena, struct paint, (size_t)maps * selection->counts.sensors);
     float *costs = ARENA_ARRAY(&arena, float, selection->counts.sensors);
+    if (arena.failed)
+        return FAIL_MEMORY(err);
     int count = 0, distinct = 0;
-    for (int map = 0; map < maps && !arena.failed; map++) {
+    for (int map = 0; map < maps; map++) {
         dataset_costs(selection->data, SPLIT_VAL, map, costs);
         for (int tile = 0; tile < selection->counts.sensors; tile++)
             tiles[count++] = (struct paint){costs[tile], map, tile};
     }
-    if (count > 0)
-        qsort(tiles, (size_t)count, sizeof *tiles, cheapest_first);
+    qsort(tiles, (size_t)count, sizeof *tiles, cheapest_first);
     for (int i = 0; i < count; i++)
         if (distinct == 0 || tiles[i].cost != tiles[distinct - 1].cost)
             tiles[distinct++] = tiles[i];
@@ -161,8 +144,7 @@ static bool mix_paints(struct selection *selection, struct error *err)
     for (int i = 0; i < selection->paint_count; i++)
         selection->paints[i] =
             tiles[(int64_t)i * (distinct - 1) / MAX(selection->paint_count - 1, 1)];
-    arena_done(&arena);
-    return count > 0 || FAIL_MEMORY(err);
+    return true;
 }
 
 static int nearest_paint(const struct selection *selection, double cost)
@@ -186,15 +168,14 @@ static bool run_paint(const struct verb_call *call, struct error *err)
         (!selection->paint_count && !mix_paints(selection, err)))
         return false;
     const int following =
-        (nearest_paint(selection, selection->costs[tile]) + 1) % selection->paint_count;
+        (nearest_paint(selection, selection->costs[tile]) + 1) % MAX(selection->paint_count, 1);
     const struct paint paint =
         selection->paints[call->count ? nearest_paint(selection, cost) : following];
-    float *photos = calloc((size_t)selection->counts.sensors, bytes);
+    OWNED(free) float *photos = checked(calloc((size_t)selection->counts.sensors, bytes), err);
     if (!photos)
-        return FAIL_MEMORY(err);
+        return false;
     dataset_readings(selection->data, SPLIT_VAL, paint.map, NULL, photos);
     memcpy(selection->readings + tile * width, photos + paint.tile * width, bytes);
-    free(photos);
     selection->costs[tile] = paint.cost;
     selection->painted[tile] = 1;
     return true;
@@ -213,10 +194,11 @@ const struct verb what_if_verbs[] = {
     {"draw", "[ROW,COL]...", "draw a route with the cursor, or through these tiles", 0,
      VERB_MAX_WORDS, run_draw, NULL},
     {"flip", "[ROW,COL]...", "reveal a hidden tile, or hide a seen one", 0, VERB_MAX_WORDS,
-     run_flip, NULL},
-    {"reveal", "[ROW,COL...|all]", "show tiles to the network", 0, VERB_MAX_WORDS, run_reveal,
+     override_seen, NULL},
+    {"reveal", "[ROW,COL...|all]", "show tiles to the network", 0, VERB_MAX_WORDS, override_seen,
      NULL},
-    {"hide", "[ROW,COL...|all]", "hide tiles from the network", 0, VERB_MAX_WORDS, run_hide, NULL},
+    {"hide", "[ROW,COL...|all]", "hide tiles from the network", 0, VERB_MAX_WORDS, override_seen,
+     NULL},
     {"paint", "[COST [ROW,COL]]", "repaint a tile with the next terrain, or that nearest a cost", 0,
      2, run_paint, NULL},
     {"reset", "", "drop the drawn route, flipped tiles and paint", 0, 0, run_reset, NULL},

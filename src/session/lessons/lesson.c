@@ -223,11 +223,9 @@ static bool read_lesson(struct lesson *lesson, const char *text, struct error *e
 static struct lesson *lesson_new(const char *source, const char *name, int name_length,
                                  const char *text, struct error *err)
 {
-    struct lesson *lesson = calloc(1, sizeof *lesson);
-    if (!lesson) {
-        FAIL_MEMORY(err);
+    OWNED(lesson_delete) struct lesson *lesson = checked(calloc(1, sizeof *lesson), err);
+    if (!lesson)
         return NULL;
-    }
     char word[PATH_SIZE];
     snprintf(word, sizeof word, "%.*s", name_length, name);
     lesson->share = 1;
@@ -235,9 +233,8 @@ static struct lesson *lesson_new(const char *source, const char *name, int name_
     lesson->source = arena_copy_text(&lesson->arena, source);
     lesson->title = lesson->name = arena_copy_text(&lesson->arena, word);
     if (read_lesson(lesson, text, err))
-        return lesson;
+        return TAKE(lesson);
     err->usage = false;
-    lesson_delete(lesson);
     return NULL;
 }
 
@@ -276,20 +273,17 @@ struct lesson *lesson_open(const char *which, struct error *err)
         }
         return lesson;
     }
-    if (!file_exists(which)) {
-        error_set(err, "there is no lesson or file '%s'; opo lesson lists the lessons", which);
-        return NULL;
-    }
-    char *text = script_read_text(which, err);
-    struct lesson *lesson = text ? lesson_new(which, which, (int)strlen(which), text, err) : NULL;
-    free(text);
-    return lesson;
+    if (!file_exists(which))
+        return FAIL_NULL(err, "there is no lesson or file '%s'; opo lesson lists the lessons",
+                         which);
+    OWNED(free) char *text = script_read_text(which, err);
+    return text ? lesson_new(which, which, (int)strlen(which), text, err) : NULL;
 }
 
 void lesson_delete(struct lesson *lesson)
 {
     if (lesson && lesson->new_files)
-        arena_done(&lesson->new_files->arena);
+        free(lesson->new_files->names);
     if (lesson)
         arena_done(&lesson->arena);
     free(lesson);

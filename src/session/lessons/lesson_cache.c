@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "opo/base/cancel.h"
 #include "opo/session/lesson.h"
 
 static uint64_t text_checksum(const char *text, uint64_t seed)
@@ -88,21 +87,18 @@ struct session *lesson_session(const struct lesson *lesson, int threads, struct 
                                             .new_files = lesson->new_files};
     char line[VALUE_SIZE];
     snprintf(line, sizeof line, "let training = %g", lesson->share);
-    struct session *session = session_new(&options, err);
-    if (session && session_execute(session, line, err))
-        return session;
-    session_delete(session);
-    return NULL;
+    OWNED(session_delete) struct session *session = session_new(&options, err);
+    return session && session_execute(session, line, err) ? TAKE(session) : NULL;
 }
 
 static bool is_usable(struct lesson *lesson, int threads)
 {
     char seal[PATH_SIZE];
     struct error ignored;
+    OWNED(session_delete)
     struct session *session = file_exists(seal_path(seal, lesson->prepared))
                                   ? lesson_session(lesson, threads, &ignored)
                                   : NULL;
-    session_delete(session);
     return session;
 }
 
@@ -116,16 +112,14 @@ static bool train(const struct lesson *lesson, const struct preparation *prepara
                                             .paused = true,
                                             .threads = preparation->threads,
                                             .new_files = lesson->new_files};
+    OWNED(script_delete)
     struct script *script = script_from_text(lesson->source, lesson->preparation.first_line,
                                              lesson->preparation.text, err);
-    struct session *session = script ? session_new(&options, err) : NULL;
-    const bool ok = session &&
-                    script_run(script, session, preparation->interrupt, preparation->watcher,
-                               preparation->context, err) &&
-                    session_finish(session, err);
-    session_delete(session);
-    script_delete(script);
-    return ok;
+    OWNED(session_delete) struct session *session = script ? session_new(&options, err) : NULL;
+    return session &&
+           script_run(script, session, preparation->interrupt, preparation->watcher,
+                      preparation->context, err) &&
+           session_finish(session, err);
 }
 
 /* `home` holds this lesson's one run. Whatever else is there is stale or unfinished. */

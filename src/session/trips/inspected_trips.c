@@ -6,7 +6,6 @@
 
 #include "../inspector/inspected.h"
 #include "opo/base/macros.h"
-#include "opo/base/worker.h"
 #include "opo/decide/path.h"
 #include "opo/inverse/imop.h"
 #include "opo/io/file.h"
@@ -17,7 +16,7 @@ enum { USUAL_GROUPS = 3, TRIPS_PER_MAP = 4, WORST_LISTED = 100, UNCLUTTERED_TRIP
 struct trip_subject {
     struct arena *arena;
     const char *name;
-    struct data_settings *data;
+    struct data_settings data;
     const struct trip_evidence *evidence;
     struct trip_population *population; /* NULL for a user's files */
     struct pool *pool;
@@ -50,23 +49,14 @@ static bool simulate(struct trip_subject *self, struct subject *subject, struct 
     settings.noise = subject->noise;
     settings.travellers = subject->observations;
     settings.seed = subject->seed;
-    self->data->terrain = TERRAIN_LAKE;
-    struct data_settings few = *self->data;
+    self->data.terrain = TERRAIN_LAKE;
+    struct data_settings few = self->data;
     few.maps =
         CLAMP(settings.travellers * settings.trips / TRIPS_PER_MAP, settings.trips, few.maps);
-    struct dataset *data = dataset_open(&few, 0, err);
+    OWNED(dataset_close) struct dataset *data = dataset_open(&few, 0, err);
     if (data && (self->population = population_new(data, &settings, err)))
         self->evidence =
             trip_evidence_gather(&self->population->trips, data, OPTION_AUTO, self->arena, err);
-    dataset_close(data);
-    return self->evidence;
-}
-
-static bool load(struct trip_subject *self, const struct subject *subject, struct error *err)
-{
-    memcpy(self->data->folder, subject->files[0], sizeof self->data->folder);
-    self->evidence =
-        trip_evidence_load(self->data, subject->files[1], OPTION_AUTO, self->arena, err);
     return self->evidence;
 }
 
@@ -103,10 +93,13 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
 {
     const bool simulated = *subject->example;
     self->name = arena_copy_text(self->arena, simulated ? subject->example : subject->files[1]);
-    if (!(self->data = ARENA_ARRAY(self->arena, struct data_settings, 1)))
-        return FAIL_MEMORY(err);
-    data_defaults(self->data);
-    if (!(simulated ? simulate(self, subject, err) : load(self, subject, err)) ||
+    data_defaults(&self->data);
+    if (!simulated) {
+        memcpy(self->data.folder, subject->files[0], sizeof self->data.folder);
+        self->evidence =
+            trip_evidence_load(&self->data, subject->files[1], OPTION_AUTO, self->arena, err);
+    }
+    if (!(simulated ? simulate(self, subject, err) : self->evidence != NULL) ||
         !find_busy_map(self, err) || !(self->pool = pool_new(0, err)) ||
         !(self->solver = path_solver_new(self->evidence->shape.grid, PATH_SWEEP, err)))
         return false;
@@ -133,17 +126,14 @@ static void close_trips(void *stepper)
     path_solver_delete(self->solver);
     pool_delete(self->pool);
     population_delete(self->population);
-    free(self);
 }
 
 static void *open_trips(struct subject *subject, struct arena *arena, const atomic_bool *cancel,
                         struct error *err)
 {
-    struct trip_subject *self = malloc(sizeof *self);
-    if (!self) {
-        FAIL_MEMORY(err);
+    struct trip_subject *self = checked(ARENA_ARRAY(arena, struct trip_subject, 1), err);
+    if (!self)
         return NULL;
-    }
     *self = (struct trip_subject){.arena = arena, .last_stage = -1};
     if (set_up(self, subject, cancel, err))
         return self;
@@ -209,7 +199,7 @@ static void list_worst(const struct trip_subject *self, struct trip_snapshot *pi
 {
     struct unexplained_trip *worst =
         ARENA_ARRAY(self->arena, struct unexplained_trip, WORST_LISTED + 1);
-    struct arena scratch = {0};
+    SCOPED(arena_done) struct arena scratch = {0};
     float *laid = ARENA_ARRAY(&scratch, float, grid_size(self->evidence->shape.grid));
     int *steps = ARENA_ARRAY(&scratch, int, grid_size(self->evidence->shape.grid));
     for (int trip = 0; worst && !scratch.failed && trip < self->evidence->count; trip++) {
@@ -224,7 +214,6 @@ static void list_worst(const struct trip_subject *self, struct trip_snapshot *pi
     for (int i = 0; i < picture->listed; i++)
         find_shortest(self, picture, &worst[i], laid, steps);
     picture->worst = worst;
-    arena_done(&scratch);
 }
 
 static void describe_costs(const struct trip_subject *self, const struct trip_model *model,
@@ -238,7 +227,7 @@ static void describe_costs(const struct trip_subject *self, const struct trip_mo
         double costs[TRIP_MAX_CLASSES], truth[TRIP_MAX_CLASSES];
         trip_model_costs(model, group, costs);
         for (int j = 0; j < model->classes; j++)
-            truth[j] = true_of[group] < 0
+            truth[j] = !self->population || true_of[group] < 0
                            ? NAN
                            : self->population->truth.costs[true_of[group]][legend[j].number];
         for (int j = 0; j < model->classes; j++) {
@@ -297,7 +286,7 @@ static void describe(void *stepper, struct snapshot *snapshot)
     if (self->arena->failed)
         return;
     int true_of[TRIP_MAX_GROUPS] = {0};
-    *picture = (struct trip_snapshot){self->data,
+    *picture = (struct trip_snapshot){&self->data,
                                       self->evidence,
                                       copy,
                                       state->model,

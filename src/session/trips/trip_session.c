@@ -9,85 +9,89 @@
 #include "flight_trainer.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/base/worker.h"
 #include "opo/io/json.h"
 
 static const double usual_budget = 0.1;
 
 struct trip_session {
     struct session *session;
-    struct inspector *inspector; /* NULL until the first use, as is the next's worker */
-    struct flight_trainer flights;
+    struct inspector *inspector;             /* NULL until the first use */
+    struct worker *flights[TRIP_MAX_GROUPS]; /* likewise */
+    pthread_mutex_t turn;
     int loads, group, map;
-    int trip; /* the chosen unexplained one, or -1 */
+    int trip;                 /* the chosen unexplained one, or -1 */
+    struct trips_frame frame; /* for the command or value at hand */
 };
 
 /* Runs `inspector WORDS` on the travellers' own inspector. */
 static bool inspect(struct trip_session *trips, int count, const char *const *words,
                     struct error *err)
 {
-    const struct verb_call call = {trips->session, trips->inspector, count, words, ""};
+    const struct verb_call call = {trips->session, trips->inspector, count, words, .rest = ""};
     return inspector_part(trips->inspector).verbs->run(&call, err);
 }
 
 bool trip_session_start(struct trip_session *trips, struct error *err)
 {
     struct session *session = trips->session;
-    const int wakeup = session_wakeup(session);
-    if (trips->inspector)
-        return true;
-    if ((!trips->flights.worker && !flight_trainer_init(&trips->flights, wakeup, err)) ||
-        !(trips->inspector = inspector_new(wakeup, inspected_trips.example(0), err)))
-        return false;
-    session_attach(session, &(struct session_part){.worker = inspector_worker(trips->inspector)});
-    session_attach(session, &(struct session_part){.worker = trips->flights.worker});
+    if (!trips->inspector && (trips->inspector = inspector_new(session_wakeup(session),
+                                                               inspected_trips.example(0), err)))
+        session_attach(session,
+                       &(struct session_part){.worker = inspector_worker(trips->inspector)});
+    return trips->inspector;
+}
+
+static bool stop_flights(const struct trip_session *trips)
+{
+    for (int group = 0; group < TRIP_MAX_GROUPS; group++)
+        if (trips->flights[group])
+            worker_post(trips->flights[group], &(struct flight_order){0}, WORKER_INTERRUPT);
     return true;
 }
 
 struct trips_frame trip_session_frame(struct trip_session *trips)
 {
     static const struct inspector_frame unopened = {.working = true};
-    static const struct flight no_flights[TRIP_MAX_GROUPS];
     const struct inspector_frame *shown =
         trips->inspector ? inspector_frame(trips->inspector) : &unopened;
     if (!shown->snapshot || shown->snapshot->kind != &inspected_trips)
         return (struct trips_frame){.inspector = &unopened};
     const struct trip_snapshot *picture = shown->snapshot->detail;
     if (trips->loads != shown->loads) {
-        struct error ignored;
-        flight_trainer_order(&trips->flights, NULL, &ignored);
+        stop_flights(trips);
         trips->loads = shown->loads;
         trips->group = MIN(trips->group, picture->model.groups - 1);
         trips->map = picture->busy_map;
         trips->trip = -1;
     }
-    const struct flight_log *log = worker_frame(trips->flights.worker);
-    int unexplained = picture->listed - 1;
-    while (unexplained >= 0 && picture->worst[unexplained].trip != trips->trip)
-        unexplained--;
-    return (struct trips_frame){
-        shown,        picture,    log && log->subject == shown->loads ? log->flights : no_flights,
-        trips->group, trips->map, unexplained};
+    struct trips_frame frame = {shown, picture, trips->group, trips->map, .unexplained = -1};
+    for (int i = 0; i < picture->listed; i++)
+        frame.unexplained = picture->worst[i].trip == trips->trip ? i : frame.unexplained;
+    for (int group = 0; group < TRIP_MAX_GROUPS; group++) {
+        const struct flight *flight =
+            trips->flights[group] ? worker_frame(trips->flights[group]) : NULL;
+        if (flight && flight->subject == shown->loads)
+            frame.flights[group] = *flight;
+    }
+    return frame;
 }
 
-static bool take_frame(struct trip_session *trips, struct trips_frame *frame, struct error *err)
+static bool take_frame(struct trip_session *trips, struct error *err)
 {
     if (!trip_session_start(trips, err))
         return false;
-    *frame = trip_session_frame(trips);
-    if (!frame->picture && worker_busy(inspector_worker(trips->inspector)))
+    trips->frame = trip_session_frame(trips);
+    if (!trips->frame.picture && worker_busy(inspector_worker(trips->inspector)))
         session_defer(trips->session, err);
-    else if (!frame->picture)
+    else if (!trips->frame.picture)
         error_set(err, "no trips are open");
-    return frame->picture;
+    return trips->frame.picture;
 }
 
-static bool take_assigned_frame(struct trip_session *trips, struct trips_frame *frame,
-                                struct error *err)
+static bool has_groups(const struct trip_snapshot *picture, struct error *err)
 {
-    return take_frame(trips, frame, err) &&
-           (!isnan(frame->picture->state->loss) ||
-            FAIL(err, "there are no groups yet: step on with n, or `trips finish`"));
+    return !isnan(picture->state->loss) ||
+           FAIL(err, "there are no groups yet: step on with n, or `trips finish`");
 }
 
 /* An action's call follows its name in the words of the whole command. */
@@ -117,48 +121,34 @@ static bool run_set(const struct verb_call *call, struct error *err)
 {
     static const char *const as_inspected[] = {"clusters", "observations", "noise", "seed",
                                                "start"};
-    struct trips_frame frame;
+    struct trip_session *trips = call->context;
     int setting;
-    if (!verb_read_choice(call->words[0], "the setting", setting_names, &setting, err) ||
-        !take_frame(call->context, &frame, err))
+    if (!verb_read_choice(call->words[0], "the setting", setting_names, &setting, err))
         return false;
     const char *value = call->words[1];
     const int change = (strcmp(value, "up") == 0) - (strcmp(value, "down") == 0);
     char groups[16];
     if (setting == 0 && change) {
-        snprintf(groups, sizeof groups, "%d", MAX(frame.picture->model.groups + change, 1));
+        snprintf(groups, sizeof groups, "%d", MAX(trips->frame.picture->model.groups + change, 1));
         value = groups;
     }
-    return inspect(call->context, 3, (const char *const[]){"set", as_inspected[setting], value},
-                   err);
-}
-
-/* Reads a number below `count`, or moves *index round by one. */
-static bool read_index(const char *word, const char *what, int count, int *index, struct error *err)
-{
-    if (!verb_direction(word))
-        return verb_read_int(word, what, 0, count - 1, index, err);
-    *index = (MAX(*index + verb_direction(word), -1) + count) % count;
-    return true;
+    return inspect(trips, 3, (const char *const[]){"set", as_inspected[setting], value}, err);
 }
 
 static bool run_group(const struct verb_call *call, struct error *err)
 {
     struct trip_session *trips = call->context;
-    struct trips_frame frame;
-    return take_frame(trips, &frame, err) &&
-           read_index(call->words[0], "the group", frame.picture->model.groups, &trips->group, err);
+    return verb_read_index(call->words[0], "the group", trips->frame.picture->model.groups,
+                           &trips->group, err);
 }
 
 static bool run_map(const struct verb_call *call, struct error *err)
 {
     struct trip_session *trips = call->context;
-    struct trips_frame frame;
-    if (!take_frame(trips, &frame, err))
-        return false;
+    struct trips_frame frame = trips->frame;
     const struct trip_evidence *evidence = frame.picture->evidence;
     do {
-        if (!read_index(call->words[0], "the map", evidence->maps, &frame.map, err))
+        if (!verb_read_index(call->words[0], "the map", evidence->maps, &frame.map, err))
             return false;
     } while (verb_direction(call->words[0]) && !evidence->terrain[frame.map]);
     if (!evidence->terrain[frame.map])
@@ -171,13 +161,11 @@ static bool run_map(const struct verb_call *call, struct error *err)
 static bool run_unexplained(const struct verb_call *call, struct error *err)
 {
     struct trip_session *trips = call->context;
-    struct trips_frame frame;
-    if (!take_frame(trips, &frame, err))
-        return false;
+    struct trips_frame frame = trips->frame;
     if (frame.picture->listed == 0)
         return FAIL(err, "every trip is explained");
-    if (!read_index(call->count ? call->words[0] : "next", "the trip", frame.picture->listed,
-                    &frame.unexplained, err))
+    if (!verb_read_index(call->count ? call->words[0] : "next", "the trip", frame.picture->listed,
+                         &frame.unexplained, err))
         return false;
     const struct unexplained_trip *chosen = &frame.picture->worst[frame.unexplained];
     trips->trip = chosen->trip;
@@ -186,34 +174,31 @@ static bool run_unexplained(const struct verb_call *call, struct error *err)
     return true;
 }
 
-/* The drone and the seed are the session's, the maps are the trips', and the recipe is the default.
- */
-static bool order_flight(struct trip_session *trips, const struct trips_frame *frame, int group,
-                         double budget, struct error *err)
+/* The drone and the seed are the session's, the maps the trips', and the recipe is the default. */
+static bool order_flight(struct trip_session *trips, int group, double budget, struct error *err)
 {
-    struct flight_order *order = shared_block_new(sizeof *order);
-    if (!order)
-        return FAIL_MEMORY(err);
-    order->subject = frame->inspector->loads;
-    order->group = group;
-    order->iteration = frame->picture->state->iteration;
-    order->budget = budget;
-    order->settings = *session_frame(trips->session)->settings;
-    settings_switch_recipe(&order->settings, RECIPE_DEFAULT);
-    order->settings.data = *frame->picture->data;
-    trip_state_table(frame->picture->state, frame->picture->evidence, &order->costs);
-    return flight_trainer_order(&trips->flights, order, err);
+    const struct trip_snapshot *picture = trips->frame.picture;
+    struct flight_order order = {trips->loads, picture->state->iteration, budget,
+                                 .settings = *session_frame(trips->session)->settings};
+    settings_switch_recipe(&order.settings, RECIPE_DEFAULT);
+    order.settings.data = *picture->data;
+    order.settings.data.group = group;
+    trip_state_table(picture->state, picture->evidence, &order.costs);
+    struct worker **worker = &trips->flights[group];
+    return (*worker || (*worker = session_add_worker(trips->session, &flight_trainer_ops,
+                                                     &trips->turn, err))) &&
+           (worker_post(*worker, &order, WORKER_INTERRUPT) || FAIL_MEMORY(err));
 }
 
 static bool run_train(const struct verb_call *call, struct error *err)
 {
     struct trip_session *trips = call->context;
-    struct trips_frame frame;
-    const char *who = call->count ? call->words[0] : NULL;
+    const int groups = trips->frame.picture->model.groups;
+    const char *who = call->words[0];
     const bool all = who && strcmp(who, "all") == 0;
     double budget = usual_budget;
     if (who && strcmp(who, "stop") == 0)
-        return flight_trainer_order(&trips->flights, NULL, err);
+        return stop_flights(trips);
     char named[VALUE_SIZE];
     const char *given = call->count > 1 ? call->words[1] : NULL;
     if (given && session_value(call->session, given, named, err))
@@ -221,30 +206,27 @@ static bool run_train(const struct verb_call *call, struct error *err)
     if (given && (!text_to_real(given, &budget) || budget <= 0 || budget > 100))
         return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'",
                     call->words[1]);
-    if (!take_assigned_frame(trips, &frame, err) ||
-        (who && !all &&
-         !read_index(who, "the group", frame.picture->model.groups, &trips->group, err)))
+    if (!has_groups(trips->frame.picture, err) ||
+        (who && !all && !verb_read_index(who, "the group", groups, &trips->group, err)))
         return false;
-    for (int group = 0; group < frame.picture->model.groups; group++)
-        if ((all || group == trips->group) && !order_flight(trips, &frame, group, budget, err))
+    for (int group = 0; group < groups; group++)
+        if ((all || group == trips->group) && !order_flight(trips, group, budget, err))
             return false;
     return true;
 }
 
 static bool run_save(const struct verb_call *call, struct error *err)
 {
-    struct trips_frame frame;
-    if (!take_assigned_frame(call->context, &frame, err) ||
-        !session_may_write(call->session, call->words[0], err) ||
-        !trip_check_destination(call->words[0], err))
+    const struct trip_session *trips = call->context;
+    const struct trip_snapshot *picture = trips->frame.picture;
+    const char *path = call->words[0];
+    if (!has_groups(picture, err) || !session_may_write(call->session, path, err) ||
+        !trip_check_destination(path, err))
         return false;
-    json_t *root = trip_state_to_json(frame.picture->state, frame.picture->evidence);
-    const bool saved = json_file_save(FOLLOWED(call->words[0]), root, FILE_QUICK, err);
-    json_decref(root);
-    if (saved)
-        session_say(call->session, MESSAGE_NOTE, "saved; train on it with --costs %s --group %d",
-                    call->words[0], frame.group);
-    return saved;
+    json_auto_t *root = trip_state_to_json(picture->state, picture->evidence);
+    return json_file_save(FOLLOWED(path), root, FILE_QUICK, err) &&
+           session_say(call->session, MESSAGE_NOTE, "saved; train on it with --costs %s --group %d",
+                       path, trips->group);
 }
 
 static void complete_setting(const struct verb_call *call, struct completions *completions)
@@ -274,8 +256,7 @@ static const struct verb actions[] = {
 
 static bool run(const struct verb_call *call, struct error *err)
 {
-    struct trips_frame frame;
-    return take_frame(call->context, &frame, err) && verb_run_action("trips", actions, call, err);
+    return take_frame(call->context, err) && verb_run_action("trips", actions, call, err);
 }
 
 static void complete(const struct verb_call *call, struct completions *completions)
@@ -323,13 +304,12 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
 {
     static const char prefix[] = "trips.";
     struct trip_session *trips = context;
-    struct trips_frame frame;
     struct error err;
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || !take_frame(trips, &frame, &err))
+    if (strncmp(name, prefix, strlen(prefix)) != 0 || !take_frame(trips, &err))
         return false;
     for (int i = 0; i < OWN_VALUES; i++)
         if (strcmp(name, value_names[i]) == 0) {
-            text_from_real(text, VALUE_SIZE, own_value(&frame, i));
+            text_from_real(text, VALUE_SIZE, own_value(&trips->frame, i));
             return true;
         }
     char inspected[VALUE_SIZE];
@@ -344,12 +324,10 @@ struct trip_session *trip_session_new(struct session *session, struct error *err
          "infer costs from travellers' trips; alone, list how", 0, 3, run, complete},
         {0},
     };
-    struct trip_session *trips = calloc(1, sizeof *trips);
-    if (!trips) {
-        FAIL_MEMORY(err);
+    struct trip_session *trips = checked(malloc(sizeof *trips), err);
+    if (!trips)
         return NULL;
-    }
-    trips->session = session;
+    *trips = (struct trip_session){session, .turn = PTHREAD_MUTEX_INITIALIZER};
     session_attach(session, &(struct session_part){verbs, trips, NULL, value, value_names, NULL});
     return trips;
 }
@@ -358,7 +336,9 @@ void trip_session_delete(struct trip_session *trips)
 {
     if (!trips)
         return;
-    flight_trainer_done(&trips->flights);
+    stop_flights(trips); /* or one would wait for another's turn to end */
+    for (int group = 0; group < TRIP_MAX_GROUPS; group++)
+        worker_delete(trips->flights[group]);
     inspector_delete(trips->inspector);
     free(trips);
 }
