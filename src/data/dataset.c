@@ -4,8 +4,12 @@ const char *const split_names[] = {"train", "val", "test", NULL};
 
 void dataset_close(struct dataset *data)
 {
-    if (data)
-        data->kind->close(data);
+    if (!data)
+        return;
+    data->kind->close(data);
+    decision_delete(data->problem);
+    arena_done(&data->arena);
+    free(data);
 }
 
 const struct data_counts *dataset_counts(const struct dataset *data)

@@ -10,6 +10,7 @@ struct dataset {
     struct decision_problem *problem;
     const struct map_shape *shape; /* of maps only */
     const int *widths;             /* (sensors), or NULL if all are alike */
+    struct arena arena;
 };
 
 struct dataset_kind {
@@ -18,5 +19,5 @@ struct dataset_kind {
     void (*costs)(const struct dataset *data, enum split split, int row, float *costs);
     uint64_t (*shared_identity)(const struct dataset *data); /* of what belongs to no split */
     uint64_t (*add_split)(const struct dataset *data, enum split split, uint64_t identity);
-    void (*close)(struct dataset *data);
+    void (*close)(struct dataset *data); /* frees what is not in the arena */
 };

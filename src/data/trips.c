@@ -1,6 +1,5 @@
 #include "opo/data/trips.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -152,17 +151,16 @@ bool trips_read(struct trips *trips, const char *path, struct grid grid, int map
                 struct error *err)
 {
     static const char *const names[] = {"traveller", "map", "row", "col"};
-    struct trip_reader reader = {.trips = trips, .grid = grid, .maps = maps};
+    json_auto_t *numbers = json_object();
+    struct trip_reader reader = {.trips = trips, .grid = grid, .maps = maps, .numbers = numbers};
     *trips = (struct trips){0};
     if (!(reader.csv = csv_open(path, names, COUNT_OF(names), reader.columns, err)))
         return false;
     reader.columns[TRIP] = csv_column(reader.csv, "trip");
-    reader.numbers = json_object();
     enum csv_status status;
     do
         status = csv_next(reader.csv, err);
     while (status == CSV_ROW && read_row(&reader, err));
-    json_decref(reader.numbers);
     csv_close(reader.csv);
     if (status != CSV_END)
         return false;

@@ -1,6 +1,8 @@
 #include "csv_number.h"
 
+#include <fnmatch.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,41 +11,6 @@ enum { NUMBER_MAX_LENGTH = 400, EXACT_DIGITS = 15 };
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
-}
-
-static int count_digits(const char *text)
-{
-    int count = 0;
-    while (is_digit(text[count]))
-        count++;
-    return count;
-}
-
-/* The length of a sign between thousands at `text`, if three digits follow it; else 0. */
-static int group_sign(const char *text)
-{
-    static const char *const signs[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019", NULL};
-    for (const char *const *sign = signs; *sign; sign++) {
-        const size_t length = strlen(*sign);
-        if (!strncmp(text, *sign, length) && count_digits(text + length) == 3)
-            return (int)length;
-    }
-    return 0;
-}
-
-/* Copies the whole part without the signs between its thousands, and returns what follows it. A
- * lone point or comma is left, to be read as the decimal mark. */
-static const char *copy_whole_part(const char *text, char **plain)
-{
-    const int leading = count_digits(text);
-    *plain = mempcpy(*plain, text, (size_t)leading);
-    const char *sign = text + leading, *next = sign;
-    const int length = leading >= 1 && leading <= 3 && *text != '0' ? group_sign(sign) : 0;
-    if (!length || (strchr(".,", *sign) && sign[4] != '.' && sign[4] != ','))
-        return next;
-    for (; !strncmp(next, sign, (size_t)length) && group_sign(next); next += length + 3)
-        *plain = mempcpy(*plain, next + length, 3);
-    return *next == *sign ? sign : next;
 }
 
 /* Up to 15 digits and their power of ten are exact doubles, so their quotient is rounded right. */
@@ -68,17 +35,39 @@ static bool parse_short(const char *text, struct written_number *number)
     return true;
 }
 
+/* Removes the signs between thousands, if they stand where they should. */
+static void remove_group_signs(char *text)
+{
+    static const char *const signs[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019", NULL};
+    for (const char *const *sign = signs; *sign; sign++) {
+        char pattern[64];
+        snprintf(pattern, sizeof pattern, "[1-9]?([0-9])?([0-9])+(%s[0-9][0-9][0-9])?(%s*([0-9]))",
+                 *sign,
+                 **sign == ','   ? "."
+                 : **sign == '.' ? ","
+                                 : "[.,]");
+        if (!strstr(text, *sign) || fnmatch(pattern, text, FNM_EXTMATCH) != 0)
+            continue;
+        for (char *at; (at = strstr(text, *sign));)
+            memmove(at, at + strlen(*sign), strlen(at + strlen(*sign)) + 1);
+        return;
+    }
+}
+
 static bool parse_long(const char *text, struct written_number *number)
 {
-    char plain[NUMBER_MAX_LENGTH + 1], *rest = plain, *end;
-    if (strlen(text) > NUMBER_MAX_LENGTH || strpbrk(text, "xX") || strchr("+- ", *text))
+    char plain[NUMBER_MAX_LENGTH], *end;
+    if (!memccpy(plain, text, '\0', sizeof plain) || strpbrk(text, "xX") || strchr("+- ", *text))
         return false;
-    const char *following = copy_whole_part(text, &rest);
-    memcpy(rest, following, strlen(following) + 1);
+    const char *sign = text + strspn(text, "0123456789");
+    if (sign > text && *sign &&
+        strspn(sign + 1, "0123456789") <= 3) /* spares long decimals the search */
+        remove_group_signs(plain);
+    char *mark = strpbrk(plain, ".,");
     *number = (struct written_number){0};
-    if (*rest == '.' || *rest == ',') {
-        number->mark = *rest;
-        *rest = '.';
+    if (mark) {
+        number->mark = *mark;
+        *mark = '.';
     }
     number->value = strtod(plain, &end);
     return end != plain && !*end;

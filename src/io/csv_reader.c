@@ -12,9 +12,9 @@ enum { MISSING = -1, REPEATED = -2 };
 
 struct csv_reader {
     struct csv_rows rows;
-    struct csv_row header, row; /* without a header, the first is the last title */
-    bool has_header, held;      /* `held`: csv_next() has yet to give the current row */
-    char decimal_mark;          /* 0 until a number has shown it */
+    struct csv_row both[2], *header, *row; /* without a header, the first is the last title */
+    bool has_header, held;                 /* `held`: csv_next() has yet to give the current row */
+    char decimal_mark;                     /* 0 until a number has shown it */
     char titles[CSV_TITLES_SIZE];
 };
 
@@ -81,12 +81,6 @@ static bool is_spreadsheet_error(const char *text)
            !strchr(text, ' ');
 }
 
-bool csv_is_missing(const char *text)
-{
-    return !*text || says_no_data(text) || is_spreadsheet_error(text) || !strcasecmp(text, "NaN") ||
-           !strcasecmp(text, "null") || (!text[1] && strchr("-?.", *text));
-}
-
 /* Numbers count for a row being data, and other text against. */
 static int count_numbers(const struct csv_row *row, int *others)
 {
@@ -115,10 +109,10 @@ struct search {
 static bool split_and_count(struct csv_reader *reader, char separator, struct search *search,
                             struct error *err)
 {
-    if (!csv_rows_split(&reader->rows, separator, &reader->row, err))
+    if (!csv_rows_split(&reader->rows, separator, reader->row, err))
         return false;
-    search->found = find_columns(&reader->row, search->names, search->count, search->columns);
-    search->numbers = count_numbers(&reader->row, &search->words);
+    search->found = find_columns(reader->row, search->names, search->count, search->columns);
+    search->numbers = count_numbers(reader->row, &search->words);
     return true;
 }
 
@@ -134,7 +128,7 @@ static bool split_best(struct csv_reader *reader, struct search *search, struct 
         if (*separator == ' ' && search->numbers <= search->words)
             continue;
         const long rank = 2 * search->found + (search->numbers && !search->words);
-        const long fit = rank * CSV_MAX_ROW_BYTES + reader->row.count;
+        const long fit = rank * CSV_MAX_ROW_BYTES + reader->row->count;
         if (fit > best_fit) {
             best_fit = fit;
             best = *separator;
@@ -145,14 +139,14 @@ static bool split_best(struct csv_reader *reader, struct search *search, struct 
 
 static void keep_as_header(struct csv_reader *reader)
 {
-    const struct csv_row spare = reader->header;
+    struct csv_row *spare = reader->header;
     reader->header = reader->row;
     reader->row = spare;
 }
 
 static bool fail_without_header(const struct csv_reader *reader, struct error *err)
 {
-    if (reader->row.separator == ' ' && reader->header.filled)
+    if (reader->row->separator == ' ' && reader->header->filled)
         error_set(err, "cells are parted by spaces; save the file with commas or tabs");
     else
         error_set(err, "the file has no header; add a first row that names the columns");
@@ -172,7 +166,7 @@ static bool accept_names(struct csv_reader *reader, const struct search *search,
 /* Without names, the header is the row of words above the first row of numbers. */
 static bool accept_last_title(struct csv_reader *reader, struct error *err)
 {
-    if (!reader->header.filled || (reader->header.count == 1 && reader->row.filled > 1))
+    if (!reader->header->filled || (reader->header->count == 1 && reader->row->filled > 1))
         return fail_without_header(reader, err);
     reader->held = true;
     return true;
@@ -202,12 +196,12 @@ static bool find_top(struct csv_reader *reader, struct search *search, struct er
         if (is_data && !search->count)
             return accept_last_title(reader, err);
         if (is_data && search->numbers > search->words && !search->found) {
-            if (most_found < 0 || (most_found == 0 && reader->row.separator == ' '))
+            if (most_found < 0 || (most_found == 0 && reader->row->separator == ' '))
                 fail_without_header(reader, &nearest);
-            if (most_found > 0 || reader->row.filled > 1)
+            if (most_found > 0 || reader->row->filled > 1)
                 break;
         }
-        if (!reader->row.filled)
+        if (!reader->row->filled)
             continue;
         for (int i = 0; i < search->count && search->found > most_found; i++)
             if (search->columns[i] == MISSING) {
@@ -226,21 +220,17 @@ static bool find_top(struct csv_reader *reader, struct search *search, struct er
 static struct csv_reader *reader_open(const char *path, struct search *search, bool has_header,
                                       struct error *err)
 {
-    struct csv_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) {
-        error_set(err, "out of memory");
+    OWNED(csv_close) struct csv_reader *reader = checked(calloc(1, sizeof *reader), err);
+    if (!reader)
         return NULL;
-    }
+    reader->header = &reader->both[0];
+    reader->row = &reader->both[1];
     reader->has_header = has_header;
-    if (!csv_rows_init(&reader->rows, path, err) ||
-        !((csv_row_init(&reader->header) && csv_row_init(&reader->row)) || FAIL_MEMORY(err)) ||
-        !find_top(reader, search, err)) {
-        csv_close(reader);
+    if (!csv_rows_init(&reader->rows, path, err) || !find_top(reader, search, err))
         return NULL;
-    }
     snprintf(reader->rows.separators, sizeof reader->rows.separators, "%c",
-             has_header ? reader->header.separator : reader->row.separator);
-    return reader;
+             (has_header ? reader->header : reader->row)->separator);
+    return TAKE(reader);
 }
 
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
@@ -256,27 +246,24 @@ struct csv_reader *csv_open_numbers(const char *path, struct error *err)
 
 void csv_close(struct csv_reader *reader)
 {
-    if (!reader)
-        return;
-    csv_rows_done(&reader->rows);
-    csv_row_done(&reader->header);
-    csv_row_done(&reader->row);
+    if (reader)
+        csv_rows_done(&reader->rows);
     free(reader);
 }
 
 int csv_columns(const struct csv_reader *reader)
 {
-    return reader->header.count;
+    return reader->header->count;
 }
 
 const char *csv_column_name(const struct csv_reader *reader, int column)
 {
-    return csv_row_cell(&reader->header, column);
+    return csv_row_cell(reader->header, column);
 }
 
 int csv_column(const struct csv_reader *reader, const char *name)
 {
-    const int column = find_column(&reader->header, name);
+    const int column = find_column(reader->header, name);
     return MAX(column, MISSING);
 }
 
@@ -297,19 +284,19 @@ const char *csv_titles(const struct csv_reader *reader)
 
 enum csv_status csv_next(struct csv_reader *reader, struct error *err)
 {
-    const struct csv_row *row = &reader->row;
+    const struct csv_row *row = reader->row;
     do {
         const enum csv_status status = reader->held ? CSV_ROW : csv_rows_next(&reader->rows, err);
         reader->held = false;
         if (status != CSV_ROW)
             return status;
-        if (!csv_rows_split(&reader->rows, *reader->rows.separators, &reader->row, err))
+        if (!csv_rows_split(&reader->rows, *reader->rows.separators, reader->row, err))
             return CSV_FAILED;
     } while (!row->filled);
-    if (!reader->has_header || row->filled <= reader->header.count)
+    if (!reader->has_header || row->filled <= reader->header->count)
         return CSV_ROW;
     error_set(err, "%d cells, but the header has %d; %sa column of row names needs a heading",
-              row->filled, reader->header.count,
+              row->filled, reader->header->count,
               row->separator == ',' ? "a cell with a comma needs quotes, and " : "");
     csv_locate(reader, err);
     return CSV_FAILED;
@@ -322,12 +309,12 @@ long csv_line(const struct csv_reader *reader)
 
 int csv_cells(const struct csv_reader *reader)
 {
-    return reader->row.filled;
+    return reader->row->filled;
 }
 
 const char *csv_text(const struct csv_reader *reader, int column)
 {
-    return csv_row_cell(&reader->row, column);
+    return csv_row_cell(reader->row, column);
 }
 
 bool csv_locate(const struct csv_reader *reader, struct error *err)
@@ -369,7 +356,8 @@ static char decimal_mark(const struct csv_reader *reader)
                 return number.mark;
         }
     }
-    return *rows->separators == ';' && MAX(reader->header.count, reader->row.count) > 1 ? ',' : '.';
+    return *rows->separators == ';' && MAX(reader->header->count, reader->row->count) > 1 ? ','
+                                                                                          : '.';
 }
 
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err)
@@ -420,7 +408,7 @@ bool csv_int(struct csv_reader *reader, int column, int *value, struct error *er
 struct csv_writer csv_writer_like(FILE *stream, const struct csv_reader *reader)
 {
     const bool comma = decimal_mark(reader) == ',';
-    const bool has_separator = reader->header.count > 1 || comma;
+    const bool has_separator = reader->header->count > 1 || comma;
     return (struct csv_writer){.stream = stream,
                                .separator = has_separator ? *reader->rows.separators : ',',
                                .decimal_comma = comma};

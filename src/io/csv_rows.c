@@ -5,33 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 1 << 16, BUFFER_SIZE = CSV_MAX_ROW_BYTES + READ_SIZE };
-
-/* Sized for the longest row; only the pages that a row reaches are ever touched. */
-bool csv_row_init(struct csv_row *row)
-{
-    *row = (struct csv_row){.text = malloc(BUFFER_SIZE + 2),
-                            .starts = malloc((BUFFER_SIZE + 2) * sizeof *row->starts)};
-    return row->text && row->starts;
-}
-
-void csv_row_done(struct csv_row *row)
-{
-    free(row->text);
-    free(row->starts);
-}
-
 bool csv_rows_init(struct csv_rows *rows, const char *path, struct error *err)
 {
     const bool standard = !strcmp(path, "-");
-    *rows = (struct csv_rows){.next_line = 1, .separators = ";,\t|"};
+    rows->next_line = 1;
+    memcpy(rows->separators, ";,\t|", sizeof rows->separators);
     snprintf(rows->name, sizeof rows->name, "%s", standard ? "standard input" : path);
     csv_init(&rows->parser, 0);
     rows->descriptor = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (rows->descriptor < 0)
-        return FAIL(err, "%s: %s", rows->name, strerror(errno));
-    rows->buffer = calloc(BUFFER_SIZE + 1, 1);
-    return rows->buffer || FAIL_MEMORY(err);
+    return rows->descriptor >= 0 || FAIL(err, "%s: %s", rows->name, strerror(errno));
 }
 
 void csv_rows_done(struct csv_rows *rows)
@@ -39,7 +21,6 @@ void csv_rows_done(struct csv_rows *rows)
     if (rows->descriptor >= 0)
         close(rows->descriptor);
     csv_free(&rows->parser);
-    free(rows->buffer);
 }
 
 /* Takes what is there without waiting for more, so that a pipe's rows are not held back. */
@@ -144,7 +125,8 @@ bool csv_rows_split(struct csv_rows *rows, char separator, struct csv_row *row, 
 {
     char *text = rows->buffer + rows->start, *end = rows->buffer + rows->end;
     const size_t length = rows->end - rows->start;
-    *row = (struct csv_row){row->text, row->starts, .separator = separator};
+    row->used = row->count = row->filled = 0;
+    row->separator = separator;
     if (!memchr(text, '"', length)) { /* libcsv would take several times as long */
         for (char *next; (next = memchr(text, separator, (size_t)(end - text))); text = next + 1)
             add_cell(text, (size_t)(next - text), row);

@@ -6,9 +6,12 @@
 #include "opo/io/csv.h"
 #include "opo/io/file.h"
 
+/* The arrays suit the longest row; only the pages that a row reaches are ever touched. */
+enum { READ_SIZE = 1 << 16, BUFFER_SIZE = CSV_MAX_ROW_BYTES + READ_SIZE + 2 };
+
 struct csv_row {
-    char *text;  /* the cells, each ended by a zero byte */
-    int *starts; /* of the cells, in text */
+    char text[BUFFER_SIZE];  /* the cells, each ended by a zero byte */
+    int starts[BUFFER_SIZE]; /* of the cells, in text */
     int used, count;
     int filled; /* cells up to the last that is not empty */
     char separator;
@@ -17,7 +20,7 @@ struct csv_row {
 struct csv_rows {
     char name[PATH_SIZE];
     int descriptor;
-    char *buffer;                      /* ended by a zero byte */
+    char buffer[BUFFER_SIZE];          /* ended by a zero byte */
     size_t start, end, next, buffered; /* the first two are the current row's */
     long line, next_line;
     bool after_return, input_ended;
@@ -25,11 +28,9 @@ struct csv_rows {
     struct csv_parser parser;
 };
 
-/* Call the _done() functions also after a failure. */
+/* For zeroed memory. Call csv_rows_done() also after a failure. */
 bool csv_rows_init(struct csv_rows *rows, const char *path, struct error *err);
 void csv_rows_done(struct csv_rows *rows);
-bool csv_row_init(struct csv_row *row);
-void csv_row_done(struct csv_row *row);
 
 /* Moves to the next row, which may be empty. It may then be split any number of times. */
 enum csv_status csv_rows_next(struct csv_rows *rows, struct error *err);

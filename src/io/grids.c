@@ -1,7 +1,6 @@
 #include "opo/io/grids.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/io/csv.h"
@@ -15,7 +14,7 @@ struct sheet {
     int first_column; /* a grid need not start in a sheet's first column */
     bool labelled;    /* the first column is an index */
     bool counts_rows; /* so far, the grid's first column runs 0, 1, 2... or 1, 2, 3... */
-    bool counts_columns, has_decimals;
+    bool counts_columns;
 };
 
 /* Whether the cell is this number, written as an index is. */
@@ -76,12 +75,9 @@ static bool add_row(struct sheet *sheet, struct error *err)
         sheet->values = larger;
     }
     double *row = sheet->values + (size_t)sheet->rows * cols;
-    for (int col = 0; col < cols; col++) {
-        const char *text = csv_text(csv, first + col);
+    for (int col = 0; col < cols; col++)
         if (!csv_reading(csv, first + col, &row[col], err))
             return false;
-        sheet->has_decimals = sheet->has_decimals || strpbrk(text, ".,");
-    }
     sheet->counts_rows =
         sheet->counts_rows && is_count(csv, first, sheet->rows + (*sheet->values == 1));
     sheet->rows++;
@@ -100,8 +96,7 @@ static bool check_no_labels(const struct sheet *sheet, struct error *err)
         return FAIL(err,
                     "the first row may be a header that numbers the columns, as pandas writes; "
                     "remove it or, if it holds values, write its 0 as 0.0");
-    if (sheet->counts_rows && sheet->cols > 1 && likely &&
-        sheet->rows > 2 - (sheet->has_decimals && sheet->cols > 2))
+    if (sheet->counts_rows && sheet->cols > 1 && likely && sheet->rows > 2)
         return FAIL(err,
                     "the first column may number the rows, as an index does; remove it or, if "
                     "it holds values, write its %g as %.1f",
@@ -130,8 +125,8 @@ static bool check_sheet(const struct sheet *sheet, const struct grid *known, str
            check_no_labels(sheet, err);
 }
 
-static bool read_sheet(struct npy *array, const char *path, int max_side, const struct grid *known,
-                       double *no_data, struct error *err)
+bool grid_text_read(struct npy *array, const char *path, int max_side, const struct grid *known,
+                    double *no_data, struct error *err)
 {
     struct sheet sheet = {.csv = csv_open_numbers(path, err), .max_side = max_side};
     *array = (struct npy){0};
@@ -149,12 +144,6 @@ static bool read_sheet(struct npy *array, const char *path, int max_side, const 
     if (!good)
         npy_done(array);
     return good;
-}
-
-bool grid_text_read(struct npy *array, const char *path, int max_side, double *no_data,
-                    struct error *err)
-{
-    return read_sheet(array, path, max_side, NULL, no_data, err);
 }
 
 static bool take_shape(struct grid_stack *stack, struct error *err)
@@ -180,8 +169,9 @@ static bool open_stack(struct grid_stack *stack, const char *path, const struct 
 {
     double no_data = NAN;
     *stack = (struct grid_stack){0};
-    if (npy_is_path(path) ? !npy_open(&stack->array, path, err)
-                          : !read_sheet(&stack->array, path, GRID_MAX_SIDE, known, &no_data, err))
+    if (npy_is_path(path)
+            ? !npy_open(&stack->array, path, err)
+            : !grid_text_read(&stack->array, path, GRID_MAX_SIDE, known, &no_data, err))
         return false;
     double *values = stack->array.file.owned;
     for (size_t i = 0; !isnan(no_data) && i < stack->array.count; i++)
@@ -212,21 +202,20 @@ void grid_stack_get(const struct grid_stack *stack, int index, double *values)
 bool grid_read_filled(const char *path, struct grid grid, double no_data, double *values,
                       struct error *err)
 {
-    struct grid_stack stack;
+    SCOPED(grid_stack_done) struct grid_stack stack = {0};
     if (!open_stack(&stack, path, &grid, err))
         return false;
-    bool good =
-        (stack.count == 1 || FAIL(err, "holds %d grids, not one", stack.count)) &&
-        (grid_equal(stack.grid, grid) || FAIL(err, "the grid is %d×%d, not %d×%d", stack.grid.rows,
-                                              stack.grid.cols, grid.rows, grid.cols));
-    if (good)
-        grid_stack_get(&stack, 0, values);
-    grid_stack_done(&stack);
-    for (int tile = 0; good && tile < grid_size(grid); tile++)
+    if (stack.count > 1)
+        return FAIL(err, "%s: holds %d grids, not one", path, stack.count);
+    if (!grid_equal(stack.grid, grid))
+        return FAIL(err, "%s: the grid is %d×%d, not %d×%d", path, stack.grid.rows, stack.grid.cols,
+                    grid.rows, grid.cols);
+    grid_stack_get(&stack, 0, values);
+    for (int tile = 0; tile < grid_size(grid); tile++)
         if (!isfinite(values[tile]) && !isfinite(values[tile] = no_data))
-            good =
-                FAIL(err, "tile %d,%d is not a finite number", tile / grid.cols, tile % grid.cols);
-    return good || FAIL_AT(err, "%s", path);
+            return FAIL(err, "%s: tile %d,%d is not a finite number", path, tile / grid.cols,
+                        tile % grid.cols);
+    return true;
 }
 
 bool grid_read(const char *path, struct grid grid, double *values, struct error *err)

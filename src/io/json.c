@@ -1,7 +1,6 @@
 #include "opo/io/json.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Jansson's own limit, 2048, is deep enough to overflow the stack of code that walks the value. */
@@ -29,42 +28,37 @@ json_t *json_text_load(const char *text, size_t size, const char *name, struct e
 {
     const size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
     json_error_t problem;
-    json_t *root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
-    if (!root && memchr(text, '\0', size)) {
-        error_set(err, "%s: not text: opo reads JSON in UTF-8", name);
-    } else if (!root && (strstr(problem.text, "'Infinity'") || strstr(problem.text, "'NaN'") ||
-                         strstr(problem.text, "token near '-'"))) {
-        error_set(err, "%s:%d:%d: JSON has no Infinity or NaN; write null for no bound", name,
-                  problem.line, problem.column);
-    } else if (!root) {
-        error_set(err, "%s:%d:%d: %s", name, problem.line, problem.column, problem.text);
-    } else if (too_deep(root, 0)) {
-        error_set(err, "%s: nested more than %d deep", name, JSON_MAX_DEPTH);
-        json_decref(root);
-        root = NULL;
-    }
-    return root;
+    json_auto_t *root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
+    if (root)
+        return too_deep(root, 0)
+                   ? FAIL_NULL(err, "%s: nested more than %d deep", name, JSON_MAX_DEPTH)
+                   : TAKE(root);
+    if (memchr(text, '\0', size))
+        return FAIL_NULL(err, "%s: not text: opo reads JSON in UTF-8", name);
+    const bool special = strstr(problem.text, "'Infinity'") || strstr(problem.text, "'NaN'") ||
+                         strstr(problem.text, "token near '-'");
+    return FAIL_NULL(err, "%s:%d:%d: %s", name, problem.line, problem.column,
+                     special ? "JSON has no Infinity or NaN; write null for no bound"
+                             : problem.text);
 }
 
 json_t *json_file_load(const char *path, struct error *err)
 {
     size_t size;
-    char *text = file_read(path, JSON_MAX_BYTES, &size, err);
-    json_t *root = text ? json_text_load(text, size, path, err) : NULL;
-    free(text);
-    return root;
+    OWNED(free) char *text = file_read(path, JSON_MAX_BYTES, &size, err);
+    return text ? json_text_load(text, size, path, err) : NULL;
 }
 
 bool json_file_save(const char *path, const json_t *value, enum file_sync sync, struct error *err)
 {
     struct file_writer writer;
-    char *text = json_dumps(value, JSON_INDENT(2));
-    const bool opened = text ? file_writer_open(&writer, path, err)
-                             : FAIL(err, "%s: the values cannot be written as JSON", path);
-    if (opened)
-        fprintf(writer.stream, "%s\n", text);
-    free(text);
-    return opened && file_writer_commit(&writer, sync, err);
+    OWNED(free) char *text = json_dumps(value, JSON_INDENT(2));
+    if (!text)
+        return FAIL(err, "%s: the values cannot be written as JSON", path);
+    if (!file_writer_open(&writer, path, err))
+        return false;
+    fprintf(writer.stream, "%s\n", text);
+    return file_writer_commit(&writer, sync, err);
 }
 
 bool json_check_format(const json_t *root, const char *path, const char *format, int newest,

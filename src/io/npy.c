@@ -1,7 +1,6 @@
 #include "opo/io/npy.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "npz.h"

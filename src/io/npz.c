@@ -2,13 +2,14 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/text.h"
 
 enum { NAMES_SIZE = 1 << 14, MAX_MEMBERS = 10000, DEFLATE_MAX_RATIO = 1032 };
 static const int64_t max_unpacked = INT64_C(2) << 30;
+
+OWNABLE(archive_read_free, struct archive)
 
 static bool fail_damaged(struct archive *zip, struct error *err)
 {
@@ -19,17 +20,12 @@ static bool fail_damaged(struct archive *zip, struct error *err)
 
 static struct archive *zip_open(const struct file_map *file, struct error *err)
 {
-    struct archive *zip = archive_read_new();
-    if (!zip) {
-        error_set(err, "out of memory");
+    OWNED(archive_read_free) struct archive *zip = checked(archive_read_new(), err);
+    if (!zip)
         return NULL;
-    }
     archive_read_support_format_zip_seekable(zip);
-    if (archive_read_open_memory(zip, file->bytes, file->size) == ARCHIVE_OK)
-        return zip;
-    fail_damaged(zip, err);
-    archive_read_free(zip);
-    return NULL;
+    const bool opened = archive_read_open_memory(zip, file->bytes, file->size) == ARCHIVE_OK;
+    return opened || fail_damaged(zip, err) ? TAKE(zip) : NULL;
 }
 
 /* Moves to the next array, and gives its name (PATH_SIZE) without ".npy". */
@@ -55,7 +51,7 @@ static int next_array(struct archive *zip, struct archive_entry **entry, char *n
 static bool list_arrays(const struct file_map *file, const char *separator, char *names, int *count,
                         struct error *err)
 {
-    struct archive *zip = zip_open(file, err);
+    OWNED(archive_read_free) struct archive *zip = zip_open(file, err);
     struct archive_entry *entry;
     char name[PATH_SIZE];
     int status;
@@ -64,27 +60,20 @@ static bool list_arrays(const struct file_map *file, const char *separator, char
     *names = '\0';
     for (*count = 0; (status = next_array(zip, &entry, name)) == ARCHIVE_OK; ++*count)
         text_append(names, NAMES_SIZE, "%s%s", separator, name);
-    const bool whole = status == ARCHIVE_EOF || fail_damaged(zip, err);
-    archive_read_free(zip);
-    return whole;
+    return status == ARCHIVE_EOF || fail_damaged(zip, err);
 }
 
 char *npz_names(const char *path, struct error *err)
 {
-    struct file_map file;
+    SCOPED(file_map_done) struct file_map file = {0};
+    char names[NAMES_SIZE];
     int count;
     if (!file_map_init(&file, path, err))
         return NULL;
-    char *names = malloc(NAMES_SIZE);
-    if (names ? list_arrays(&file, "\n", names, &count, err) : FAIL_MEMORY(err)) {
-        text_append(names, NAMES_SIZE, "\n");
-    } else {
-        error_locate(err, "%s", path);
-        free(names);
-        names = NULL;
-    }
-    file_map_done(&file);
-    return names;
+    if (!list_arrays(&file, "\n", names, &count, err))
+        return FAIL_NULL(err, "%s: %s", path, err->message);
+    text_append(names, NAMES_SIZE, "\n");
+    return checked(strdup(names), err);
 }
 
 static bool unpack(struct archive *zip, int64_t size, size_t packed_size, struct file_map *member,
@@ -134,7 +123,7 @@ bool npz_narrow(struct file_map *file, const char *name, struct error *err)
     if (!name && count > 1)
         return FAIL(err, "holds %d arrays (%.200s); choose one as FILE.npz:NAME", count, names + 2);
 
-    struct archive *zip = zip_open(file, err);
+    OWNED(archive_read_free) struct archive *zip = zip_open(file, err);
     struct archive_entry *entry;
     struct file_map member = {0};
     int status;
@@ -145,7 +134,7 @@ bool npz_narrow(struct file_map *file, const char *name, struct error *err)
     while (status == ARCHIVE_OK && name && strcmp(found, name) != 0);
     const bool read = status == ARCHIVE_OK ? read_member(zip, entry, file, &member, err)
                                            : FAIL(err, "no such array; it has %.200s", names + 2);
-    archive_read_free(zip);
+    archive_read_free(TAKE(zip));
     if (member.owned) {
         file_map_done(file);
         *file = member;

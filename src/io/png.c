@@ -1,7 +1,6 @@
 #include "opo/io/png.h"
 
 #include <png.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEFLATE_MAX_RATIO = 1032 };

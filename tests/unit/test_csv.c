@@ -205,7 +205,7 @@ static void a_faulty_grid_never_loses_a_row(void **state)
         {"1 x 3\n4 5 6\n7 8 9\n", "g.csv:1: column 2: 'x'"},
         {"1,2,3\n4,5\n", "g.csv:2: 2 cells, but the first row has 3"},
         {"0,1,2\n5,5,5\n5,5,5\n", "may be a header"},
-        {"0,1.5,2,3\n1,4,5,6\n", "may number the rows"},
+        {"0,1.5,2\n1,4,5\n2,6,7\n", "may number the rows"},
         {"1,2\n3,4\n", "the grid is 2×2, not 2×3"},
         {"only words\n", "no row of numbers"},
     };

@@ -353,7 +353,10 @@ static void only_photographed_tiles_need_hold_anything(void **state)
         struct map_file *maps = map_file_open("maps.npy", &shape, last, &err);
         require_ok(maps, err);
         assert_int_equal(map_file_count(maps), dims == 4 ? MAPS : 1);
-        map_file_photos(maps, map_file_count(maps) - 1, photos);
+        float readings[COUNT_OF(photos)] = {0};
+        map_file_readings(maps, map_file_count(maps) - 1, readings);
+        for (int i = 0; i < COUNT_OF(photos); i++)
+            photos[i] = (uint8_t)lroundf(readings[i]);
         assert_last_tile_is_of(map_file_count(maps) - 1, photos);
         map_file_close(maps);
         assert_fails(map_file_open("maps.npy", &shape, first, &err), err,

@@ -24,11 +24,11 @@ static bool read_grids(const char *path)
 
 static bool read_maps(const char *path)
 {
-    uint8_t photos[6];
+    float readings[6];
     struct map_file *maps = map_file_open(path, &shape, (uint8_t[]){1, 1}, &err);
     if (!maps)
         return false;
-    map_file_photos(maps, map_file_count(maps) - 1, photos);
+    map_file_readings(maps, map_file_count(maps) - 1, readings);
     map_file_close(maps);
     return true;
 }

@@ -3,9 +3,6 @@
  * of threads may read one data set. */
 #pragma once
 
-#include <stdint.h>
-
-#include "opo/base/grid.h"
 #include "opo/base/option.h"
 #include "opo/decide/decision.h"
 

@@ -14,8 +14,5 @@ OWNABLE(map_file_close, struct map_file)
 
 int map_file_count(const struct map_file *maps);
 
-/* Writes the seen tiles of photos (tiles, tile_size, tile_size, RGB). Safe in any thread. */
-void map_file_photos(const struct map_file *maps, int map, uint8_t *photos);
-
 /* As dataset_readings(), on the shape's scale, for the seen tiles. Safe in any thread. */
 void map_file_readings(const struct map_file *maps, int map, float *readings);

@@ -1,7 +1,6 @@
 /* The paths that travellers took over the training maps, as recorded or as simulated. */
 #pragma once
 
-#include "opo/base/arena.h"
 #include "opo/data/classes.h"
 
 enum { TRIPS_MAX_ROWS = 100000000, POPULATION_MAX_OBJECTIVES = 8 };
@@ -55,6 +54,6 @@ struct trip_population *population_new(const struct dataset *data,
 void population_delete(struct trip_population *population);
 OWNABLE(population_delete, struct trip_population)
 
-/* The truth as a file for --costs, with each group's weights and travellers. */
-bool population_save_truth(const struct trip_population *population, const char *path,
-                           struct error *err);
+/* TRIPS.csv, and truth.json: a file for --costs, with each group's weights and travellers. */
+bool population_save(const struct trip_population *population, struct grid grid, const char *folder,
+                     struct error *err);

@@ -54,9 +54,6 @@ const char *csv_text(const struct csv_reader *reader, int column);
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err);
 bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err);
 
-/* Whether a cell is empty or says that it is, as NA, - and #DIV/0! do. */
-bool csv_is_missing(const char *text);
-
 /* As csv_real(), but NA and NaN give NaN, and an infinite number is taken. */
 bool csv_reading(struct csv_reader *reader, int column, double *value, struct error *err);
 

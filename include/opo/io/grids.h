@@ -24,6 +24,7 @@ bool grid_read(const char *path, struct grid grid, double *values, struct error 
 bool grid_read_filled(const char *path, struct grid grid, double no_data, double *values,
                       struct error *err);
 
-/* A text file's grid as a two-axis array, and the value that marks its cells without data. */
-bool grid_text_read(struct npy *array, const char *path, int max_side, double *no_data,
-                    struct error *err);
+/* A text file's grid as a two-axis array, and the value that marks its cells without data. A grid
+ * of the `known` size, if any, is not suspected of having an index. */
+bool grid_text_read(struct npy *array, const char *path, int max_side, const struct grid *known,
+                    double *no_data, struct error *err);

@@ -40,22 +40,21 @@ static bool run(const struct invocation *call, struct error *err)
     if (!invocation_value(call, "terrain-seed"))
         settings.data.terrain_seed = settings.population.seed;
 
-    struct dataset *data = dataset_open(&settings.data, 0, err);
-    struct trip_population *population = NULL;
-    bool done = data != NULL;
-    if (done && wants_travellers(call))
-        done = (population = population_new(data, &settings.population, err)) != NULL;
-    done = done && dataset_save(data, population, settings.true_group, &to, err) &&
-           data_describe_folder(to.folder, call->json, err);
-    if (done && population && !call->json) {
+    OWNED(dataset_close) struct dataset *data = dataset_open(&settings.data, 0, err);
+    OWNED(population_delete) struct trip_population *population = NULL;
+    if (!data ||
+        (wants_travellers(call) &&
+         !(population = population_new(data, &settings.population, err))) ||
+        !dataset_save(data, population, settings.true_group, &to, err) ||
+        !data_describe_folder(to.folder, call->json, err))
+        return false;
+    if (population && !call->json) {
         output_line("%s", "");
         output_line("TRIPS.csv has %d trips of %d travellers; truth.json has their %d groups.",
                     population->trips.count, population->trips.traveller_count,
                     population->truth.groups);
     }
-    population_delete(population);
-    dataset_close(data);
-    return done;
+    return true;
 }
 
 const struct command data_generate_command = {

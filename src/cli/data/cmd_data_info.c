@@ -33,14 +33,12 @@ static bool run(const struct invocation *call, struct error *err)
         return false;
     if (sheet && !path_has_extension(sheet, ".png"))
         return FAIL_USAGE(err, "--sheet must name a .png file, not '%s'", sheet);
-    struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);
-    const char *name = settings.folder[0] ? settings.folder : "generated terrain";
-    const bool done = data && (!sheet || save_sheet(data, sheet, err)) &&
-                      data_describe(data, name, call->json, err);
-    if (done)
-        dataset_note_strays(settings.folder, &data_notes);
-    dataset_close(data);
-    return done;
+    OWNED(dataset_close) struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);
+    if (!data || (sheet && !save_sheet(data, sheet, err)))
+        return false;
+    dataset_note_strays(settings.folder, &data_notes);
+    return data_describe(data, *settings.folder ? settings.folder : "generated terrain", call->json,
+                         err);
 }
 
 const struct command data_info_command = {

@@ -141,8 +141,6 @@ bool data_describe_folder(const char *folder, bool json, struct error *err)
     struct data_settings settings;
     data_defaults(&settings);
     snprintf(settings.folder, sizeof settings.folder, "%s", folder);
-    struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);
-    const bool described = data && data_describe(data, folder, json, err);
-    dataset_close(data);
-    return described;
+    OWNED(dataset_close) struct dataset *data = dataset_open(&settings, DATASET_FOR_TRIPS, err);
+    return data && data_describe(data, folder, json, err);
 }

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -163,57 +162,54 @@ static bool simulate(struct trip_population *population, const struct dataset *d
 {
     const struct grid grid = dataset_shape(data)->grid;
     const int maps = dataset_count(data, SPLIT_TRAIN);
-    struct arena arena = {0};
-    struct walker walker = {.data = data,
-                            .solver = path_solver_new(grid, PATH_SWEEP, err),
-                            .classes = ARENA_ARRAY(&arena, uint8_t, grid_size(grid)),
+    SCOPED(arena_done) struct arena arena = {0};
+    OWNED(path_solver_delete) struct path_solver *solver = path_solver_new(grid, PATH_SWEEP, err);
+    struct walker walker = {data, solver, ARENA_ARRAY(&arena, uint8_t, grid_size(grid)),
                             .costs = ARENA_ARRAY(&arena, float, grid_size(grid))};
     population->trips.list =
         calloc((size_t)settings->travellers * settings->trips, sizeof(struct trip));
-    bool good = walker.solver && ((!arena.failed && population->trips.list) || FAIL_MEMORY(err));
-    for (int traveller = 0; good && traveller < settings->travellers; traveller++) {
+    if (!solver || arena.failed || !population->trips.list)
+        return FAIL_MEMORY(err);
+    for (int traveller = 0; traveller < settings->travellers; traveller++) {
         struct rng own = rng_fork(rng, (uint64_t)traveller);
         const int first_map = rng_below(&own, maps);
         const int spacing = 1 + rng_below(&own, MAX(maps / settings->trips, 1));
-        for (int i = 0; good && i < settings->trips; i++) {
+        for (int i = 0; i < settings->trips; i++) {
             const struct trip trip = {.traveller = traveller,
                                       .map = (first_map + i * spacing) % maps};
-            good = walk(population, &walker, trip, settings->noise, &own, err);
+            if (!walk(population, &walker, trip, settings->noise, &own, err))
+                return false;
         }
     }
-    path_solver_delete(walker.solver);
-    arena_done(&arena);
-    return good;
-}
-
-static bool populate(struct trip_population *population, const struct dataset *data,
-                     const struct population_settings *settings, struct error *err)
-{
-    const struct rng rng = rng_from((uint64_t)settings->seed);
-    if (settings->groups > settings->travellers)
-        return FAIL_USAGE(err, "%d travellers cannot form %d groups", settings->travellers,
-                          settings->groups);
-    if ((int64_t)settings->travellers * settings->trips > MAX_TRIPS)
-        return FAIL_USAGE(err, "more than the limit of %d trips in all", MAX_TRIPS);
-    population->objectives = settings->objectives;
-    population->truth.groups = settings->groups;
-    population->truth.tile_size = dataset_shape(data)->tile_size;
-    if (!classifier_init(&population->truth.classifier, data, OPTION_AUTO, err))
-        return false;
-    choose_costs(population, data, rng_fork(rng, STREAM_COSTS));
-    return form_groups(population, settings->travellers, rng_fork(rng, STREAM_GROUPS), err) &&
-           simulate(population, data, settings, rng_fork(rng, STREAM_TRIPS), err);
+    return true;
 }
 
 struct trip_population *population_new(const struct dataset *data,
                                        const struct population_settings *settings,
                                        struct error *err)
 {
-    struct trip_population *population = calloc(1, sizeof *population);
-    if (population ? populate(population, data, settings, err) : FAIL_MEMORY(err))
-        return population;
-    population_delete(population);
-    return NULL;
+    const struct rng rng = rng_from((uint64_t)settings->seed);
+    if (settings->groups > settings->travellers) {
+        FAIL_USAGE(err, "%d travellers cannot form %d groups", settings->travellers,
+                   settings->groups);
+        return NULL;
+    }
+    if ((int64_t)settings->travellers * settings->trips > MAX_TRIPS) {
+        FAIL_USAGE(err, "more than the limit of %d trips in all", MAX_TRIPS);
+        return NULL;
+    }
+    OWNED(population_delete)
+    struct trip_population *population = checked(calloc(1, sizeof *population), err);
+    if (!population || !classifier_init(&population->truth.classifier, data, OPTION_AUTO, err))
+        return NULL;
+    population->objectives = settings->objectives;
+    population->truth.groups = settings->groups;
+    population->truth.tile_size = dataset_shape(data)->tile_size;
+    choose_costs(population, data, rng_fork(rng, STREAM_COSTS));
+    const bool done =
+        form_groups(population, settings->travellers, rng_fork(rng, STREAM_GROUPS), err) &&
+        simulate(population, data, settings, rng_fork(rng, STREAM_TRIPS), err);
+    return done ? TAKE(population) : NULL;
 }
 
 void population_delete(struct trip_population *population)
@@ -225,11 +221,12 @@ void population_delete(struct trip_population *population)
     free(population);
 }
 
-bool population_save_truth(const struct trip_population *population, const char *path,
-                           struct error *err)
+bool population_save(const struct trip_population *population, struct grid grid, const char *folder,
+                     struct error *err)
 {
     const struct class_costs *truth = &population->truth;
-    json_t *root = class_costs_to_json(truth), *objectives = json_array();
+    json_auto_t *root = class_costs_to_json(truth);
+    json_t *objectives = json_array();
     for (int i = 0; i < population->objectives; i++)
         json_array_append_new(objectives,
                               json_reals(population->objective_costs[i], truth->classifier.count));
@@ -244,7 +241,7 @@ bool population_save_truth(const struct trip_population *population, const char 
                             json_reals(population->weights[group], population->objectives));
         json_object_set_new(entry, "travellers", members);
     }
-    const bool saved = json_file_save(path, root, FILE_QUICK, err);
-    json_decref(root);
-    return saved;
+    char path[PATH_SIZE];
+    return trips_write(&population->trips, path_join(path, folder, "TRIPS.csv"), grid, err) &&
+           json_file_save(path_join(path, folder, "truth.json"), root, FILE_QUICK, err);
 }

@@ -1,9 +1,8 @@
 /* Generated terrain: where its five classes lie, and how they look from above. */
 #pragma once
 
-#include "../maps/tile_run.h"
+#include "../maps/photo_array.h"
 #include "opo/base/random.h"
-#include "opo/data/dataset.h"
 
 enum ground { GRASS, DIRT, FOREST, WATER, ROCK, GROUND_COUNT };
 
@@ -16,10 +15,7 @@ extern const float ground_costs[GROUND_COUNT];
 /* classes (tiles). Forest touches only grass; water and rock touch only dirt. */
 void terrain_lay_out(struct grid grid, enum terrain_style style, struct rng rng, uint8_t *classes);
 
-struct terrain_art;
-
-struct terrain_art *terrain_art_new(int tile_size, struct error *err);
-void terrain_art_delete(struct terrain_art *art);
-
+/* NULL if the arena fails. */
+struct terrain_art *terrain_art_new(int tile_size, struct arena *arena);
 void terrain_art_paint(const struct terrain_art *art, struct grid grid, const uint8_t *classes,
                        struct rng rng, struct tile_run run, uint8_t *photos);

@@ -2,10 +2,8 @@
  * upwards. A layer covers the pixels where enough of the tiles around belong to it, so borders are
  * round and reach a little into the next tile. That is quick enough to need no cache. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/base/vector.h"
 #include "terrain.h"
@@ -24,7 +22,6 @@ struct terrain_art {
     int tile_size, tile_bytes;
     uint8_t *inner[GROUND_COUNT], *rim[GROUND_COUNT], *ragged; /* sheets */
     uint8_t *cover;                                            /* a tile for each pattern */
-    struct arena arena;
 };
 
 /* Value noise in [-1, 1] that repeats with the sheet. */
@@ -162,34 +159,24 @@ static void draw_covers(struct terrain_art *art)
     }
 }
 
-struct terrain_art *terrain_art_new(int tile_size, struct error *err)
+struct terrain_art *terrain_art_new(int tile_size, struct arena *arena)
 {
-    struct arena arena = {0};
-    struct terrain_art draft = {.tile_size = tile_size, .tile_bytes = 3 * tile_size * tile_size};
-    const int sheet_bytes = SHEET_TILES * SHEET_TILES * draft.tile_bytes;
-    for (int ground = 0; ground < GROUND_COUNT; ground++) {
-        draft.inner[ground] = ARENA_ARRAY(&arena, uint8_t, sheet_bytes);
-        draft.rim[ground] = ARENA_ARRAY(&arena, uint8_t, sheet_bytes);
-    }
-    draft.ragged = ARENA_ARRAY(&arena, uint8_t, sheet_bytes);
-    draft.cover = ARENA_ARRAY(&arena, uint8_t, PATTERNS * draft.tile_bytes);
-    struct terrain_art *art = ARENA_ARRAY(&arena, struct terrain_art, 1);
-    if (arena.failed) {
-        arena_done(&arena);
-        error_set(err, "out of memory");
+    struct terrain_art *art = ARENA_ARRAY(arena, struct terrain_art, 1);
+    if (!art)
         return NULL;
+    *art = (struct terrain_art){.tile_size = tile_size, .tile_bytes = 3 * tile_size * tile_size};
+    const int sheet_bytes = SHEET_TILES * SHEET_TILES * art->tile_bytes;
+    for (int ground = 0; ground < GROUND_COUNT; ground++) {
+        art->inner[ground] = ARENA_ARRAY(arena, uint8_t, sheet_bytes);
+        art->rim[ground] = ARENA_ARRAY(arena, uint8_t, sheet_bytes);
     }
-    *art = draft;
-    art->arena = arena;
+    art->ragged = ARENA_ARRAY(arena, uint8_t, sheet_bytes);
+    art->cover = ARENA_ARRAY(arena, uint8_t, PATTERNS * art->tile_bytes);
+    if (arena->failed)
+        return NULL;
     draw_sheets(art);
     draw_covers(art);
     return art;
-}
-
-void terrain_art_delete(struct terrain_art *art)
-{
-    struct arena arena = art ? art->arena : (struct arena){0};
-    arena_done(&arena);
 }
 
 ALWAYS_INLINE void paint_layer(const struct terrain_art *art, int ground, unsigned pattern,

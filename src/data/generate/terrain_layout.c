@@ -2,7 +2,6 @@
  * rest, the moist part is green, and the moistest of that is forest. The constants give the costs,
  * class shares and correlations of the Warcraft set of Vlastelica et al. (2020). */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "opo/base/macros.h"

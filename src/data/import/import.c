@@ -9,7 +9,6 @@
 
 struct copy {
     const struct dataset *data;
-    const struct trip_population *population;
     const struct class_costs *truth; /* if one group's costs replace the set's own */
     float class_costs[CLASS_MAX];
 };
@@ -45,29 +44,22 @@ static bool copy_map(void *context, enum split split, int map, const struct map_
     return true;
 }
 
-static bool write_copy(const void *job, const struct destination *to, struct error *err)
+static bool write_copy(struct copy *copy, const struct destination *to, struct error *err)
 {
-    struct copy copy = *(const struct copy *)job;
-    const struct map_set *set = map_set_of(copy.data);
+    const struct map_set *set = map_set_of(copy->data);
     struct map_source source = {
-        .shape = set->shape, .manifest = set->manifest, .make = copy_map, .context = &copy};
-    char path[PATH_SIZE];
+        .shape = set->shape, .manifest = set->manifest, .make = copy_map, .context = copy};
     for (enum split split = 0; split < SPLIT_COUNT; split++) {
-        source.counts[split] = dataset_count(copy.data, split);
-        source.has_terrain[split] = dataset_has_terrain(copy.data, split);
+        source.counts[split] = dataset_count(copy->data, split);
+        source.has_terrain[split] = dataset_has_terrain(copy->data, split);
     }
-    if (copy.population &&
-        !(trips_write(&copy.population->trips, path_join(path, to->folder, "TRIPS.csv"),
-                      set->shape.grid, err) &&
-          population_save_truth(copy.population, path_join(path, to->folder, "truth.json"), err)))
-        return false;
     return set_write(&source, to, err);
 }
 
 bool dataset_save(const struct dataset *data, const struct trip_population *population,
                   int true_group, const struct destination *to, struct error *err)
 {
-    struct copy copy = {.data = data, .population = population};
+    struct copy copy = {.data = data};
     if (population && true_group != OPTION_AUTO) {
         if (true_group >= population->truth.groups)
             return FAIL_USAGE(err, "no group %d; the groups are 0 to %d", true_group,
@@ -75,7 +67,13 @@ bool dataset_save(const struct dataset *data, const struct trip_population *popu
         copy.truth = &population->truth;
         class_costs_of_group(copy.truth, true_group, copy.class_costs);
     }
-    return destination_fill(to, write_copy, &copy, err);
+    bool created;
+    const int lock = destination_begin(to, &created, err);
+    return lock >= 0 &&
+           destination_end(
+               to, lock, created,
+               (!population || population_save(population, data->shape->grid, to->folder, err)) &&
+                   write_copy(&copy, to, err));
 }
 
 /* Rewrites a set of any number type and axis order in the form that is quickest to read. */
@@ -84,16 +82,16 @@ static bool import_set(const char *source, const struct import_settings *setting
 {
     struct data_settings from = settings->data;
     snprintf(from.folder, sizeof from.folder, "%s", source);
-    struct dataset *data = dataset_open(&from, 0, err);
-    bool good = data != NULL;
-    for (int split = 0; good && split < SPLIT_COUNT; split++)
-        if (map_set_of(data)->files[split].parts && !map_set_of(data)->files[split].costs.parts)
-            good = FAIL(err, "%s is missing", map_set_of(data)->files[split].costs.path);
-    if (good)
-        dataset_note_strays(source, &to->watch);
-    good = good && write_copy(&(struct copy){.data = data}, to, err);
-    dataset_close(data);
-    return good;
+    OWNED(dataset_close) struct dataset *data = dataset_open(&from, 0, err);
+    if (!data)
+        return false;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        const struct split_files *files = &map_set_of(data)->files[split];
+        if (files->parts && !files->costs.parts)
+            return FAIL(err, "%s is missing", files->costs.path);
+    }
+    dataset_note_strays(source, &to->watch);
+    return write_copy(&(struct copy){.data = data}, to, err);
 }
 
 static bool is_set_folder(const char *folder)
@@ -120,18 +118,6 @@ static importer *choose_importer(const char *source, const struct import_setting
     return raster ? import_raster : import_archive;
 }
 
-struct import_job {
-    importer *run;
-    const char *source;
-    const struct import_settings *settings;
-};
-
-static bool run_importer(const void *context, const struct destination *to, struct error *err)
-{
-    const struct import_job *job = context;
-    return job->run(job->source, job->settings, to, err);
-}
-
 bool dataset_import(const char *source, const struct import_settings *settings,
                     const struct destination *to, struct error *err)
 {
@@ -151,5 +137,7 @@ bool dataset_import(const char *source, const struct import_settings *settings,
         return false;
     if (file_same(source, to->folder))
         return FAIL(err, "%s: is the source itself; name a new folder", to->folder);
-    return destination_fill(to, run_importer, &(struct import_job){run, source, settings}, err);
+    bool created;
+    const int lock = destination_begin(to, &created, err);
+    return lock >= 0 && destination_end(to, lock, created, run(source, settings, to, err));
 }

@@ -3,7 +3,6 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -25,7 +24,7 @@ struct extraction {
     char wanted[SIZE_NAME_SIZE]; /* the folder, such as 12x12 */
     char others[256];            /* the other such folders, each after a space */
     int extracted;
-    struct skipped_files skipped;
+    struct name_list skipped;
     uint8_t block[BLOCK_SIZE], inflated[BLOCK_SIZE];
 };
 
@@ -82,16 +81,12 @@ static bool extract_member(struct extraction *job, const char *name, int64_t siz
                            struct error *err)
 {
     char path[PATH_SIZE];
-    struct file_writer file;
+    SCOPED(file_writer_abandon) struct file_writer file = {0};
     if (file_exists(path_join(path, job->to->folder, "%s", name)))
         return FAIL(err, "a second file of this name; unpack the archive and name one folder");
-    if (!file_writer_open(&file, path, err))
-        return false;
-    const bool good = copy_member(job, name, size, file.stream, err) &&
-                      file_writer_commit(&file, FILE_QUICK, err);
-    file_writer_abandon(&file);
     job->extracted += is_set_array_name(name);
-    return good;
+    return file_writer_open(&file, path, err) && copy_member(job, name, size, file.stream, err) &&
+           file_writer_commit(&file, FILE_QUICK, err);
 }
 
 /* A member is wanted unless it lies in the folder of another size, which is then noted. */
@@ -106,7 +101,7 @@ static bool is_wanted(struct extraction *job, const char *member, const char *na
                           !strcmp(name, "dataset.json");
     if (fnmatch("+([0-9])x+([0-9])", folder, FNM_EXTMATCH) != 0 || !strcmp(folder, job->wanted)) {
         if (!readable && *name != '.')
-            skipped_add(&job->skipped, member);
+            name_list_add(&job->skipped, member);
         return readable;
     }
     snprintf(word, sizeof word, " %s", folder);
@@ -126,7 +121,7 @@ static bool extract_members(struct extraction *job, struct error *err)
             return false;
         if (!member || archive_entry_filetype(entry) != AE_IFREG) {
             if (archive_entry_filetype(entry) != AE_IFDIR)
-                skipped_add(&job->skipped, member ? member : "?");
+                name_list_add(&job->skipped, member ? member : "?");
             continue;
         }
         const char *name = basename(member);
@@ -162,7 +157,7 @@ static bool extract(struct extraction *job, struct error *err)
     archive_read_set_format_option(job->archive, "tar", "read_concatenated_archives", "1");
     gzFile file = gzopen(job->source, "rbe");
     job->gzip = file && (!job->seekable || !gzdirect(file)) ? file : NULL;
-    job->skipped = (struct skipped_files){0};
+    job->skipped = (struct name_list){0};
     const int opened = job->gzip
                            ? archive_read_open(job->archive, job, NULL, read_gzip, NULL)
                            : archive_read_open_filename(job->archive, job->source, BLOCK_SIZE);
@@ -193,14 +188,11 @@ static bool finish(const struct import_settings *settings, const char *folder, s
 {
     struct data_settings written = settings->data;
     snprintf(written.folder, sizeof written.folder, "%s", folder);
+    OWNED(dataset_close)
     struct dataset *data = dataset_open(&written, DATASET_FOR_TRIPS | DATASET_UNFINISHED, err);
-    const int rows = data ? data->shape->grid.rows : 0;
-    const bool good = data &&
-                      (written.size == OPTION_AUTO || written.size == rows ||
-                       FAIL(err, "its maps have %d rows, not %d", rows, written.size)) &&
-                      manifest_save(&map_set_of(data)->manifest, data->shape, folder, err);
-    dataset_close(data);
-    return good;
+    if (data && written.size != OPTION_AUTO && written.size != data->shape->grid.rows)
+        return FAIL(err, "its maps have %d rows, not %d", data->shape->grid.rows, written.size);
+    return data && manifest_save(&map_set_of(data)->manifest, data->shape, folder, err);
 }
 
 bool import_archive(const char *source, const struct import_settings *settings,
@@ -213,6 +205,6 @@ bool import_archive(const char *source, const struct import_settings *settings,
         job.archive_bytes += (double)status.st_size;
     if (!extract_one_size(&job, settings->data.size, err) || !finish(settings, to->folder, err))
         return FAIL_AT(err, "%s", source);
-    skipped_note(&job.skipped, source, &to->watch);
+    note_unread(&job.skipped, source, &to->watch);
     return true;
 }

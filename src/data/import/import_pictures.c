@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../maps/split_files.h"
@@ -19,104 +18,99 @@ struct pictures {
     struct map_source source;
     struct grid_tally tallies[SPLIT_COUNT];
     char costs_path[PATH_SIZE];
-    struct skipped_files skipped;
+    struct name_list skipped;
     bool needs_reals;
-    struct arena arena;
+    json_t *used; /* its keys are the files and folders that are read */
+    struct arena *arena;
 };
 
 static const char *const split_folders[][4] = {
     {"train", "training"}, {"val", "valid", "validation"}, {"test", "testing"}};
 
-/* path (PATH_SIZE) = the costs for a file whose name has a stem of this length. */
-static bool find_costs(const char *picture, int stem, char *path)
+/* path (PATH_SIZE) = the costs that are named after a file. */
+static bool find_costs(const char *picture, char *path)
 {
     static const char *const endings[] = {".csv", ".CSV",       ".asc",      ".npy",
                                           ".npz", "_costs.csv", "_costs.npy"};
-    for (int i = 0; i < COUNT_OF(endings); i++)
-        if (file_exists(path_join(path, "", "%.*s%s", stem, picture, endings[i])))
+    const char *dot = strrchr(basename(picture), '.');
+    for (int i = 0; dot && i < COUNT_OF(endings); i++)
+        if (file_exists(path_join(path, "", "%.*s%s", (int)(dot - picture), picture, endings[i])))
             return true;
     return false;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-/* Adds a file to the pictures, if it is one, and to the keys of `used` with its costs. */
-static bool take_picture(const char *path, struct picture_list *list, json_t *used,
-                         struct arena *arena, struct error *err)
+/* Adds a folder's pictures to the list, and marks them and their costs as used. */
+static bool take_pictures(struct pictures *job, const struct picture_list *files,
+                          struct picture_list *list, struct error *err)
 {
     char costs[PATH_SIZE];
-    if (!path_has_extension(path, ".png"))
-        return true;
-    if (!find_costs(path, (int)(strlen(path) - strlen(".png")), costs))
-        return FAIL(err, "%s: has no costs beside it, in a .csv or .npy of the same name", path);
-    list->paths[list->count++] = arena_copy_text(arena, path);
-    json_object_set_new_nocheck(used, path, json_null());
-    json_object_set_new_nocheck(used, costs, json_null());
-    return !arena->failed || FAIL_MEMORY(err);
-}
-
-/* A file beside costs that no picture has is a map in another format. */
-static bool skip_file(struct pictures *job, const char *path, const json_t *used, struct error *err)
-{
-    char costs[PATH_SIZE];
-    const char *dot = strrchr(basename(path), '.');
-    if (dot && find_costs(path, (int)(dot - path), costs) && strcmp(costs, path) != 0 &&
-        !json_object_get(used, costs))
-        return FAIL(err, "%s: opo reads pictures as PNG; convert it, or remove it and %s", path,
-                    basename(costs));
-    skipped_add(&job->skipped, basename(path));
+    if (!(list->paths = ARENA_ARRAY(job->arena, char *, files->count)))
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < files->count; i++) {
+        char *path = files->paths[i];
+        if (!path_has_extension(path, ".png"))
+            continue;
+        if (!find_costs(path, costs))
+            return FAIL(err, "%s: has no costs beside it, in a .csv or .npy of the same name",
+                        path);
+        list->paths[list->count++] = path;
+        json_object_set_new_nocheck(job->used, path, json_null());
+        json_object_set_new_nocheck(job->used, costs, json_null());
+    }
     return true;
 }
 
-/* Without a `list`, the folder holds the splits' folders, which `used` names. */
+/* Without a `list`, it only notes the files that are not used. */
 static bool scan_folder(struct pictures *job, const char *folder, struct picture_list *list,
-                        json_t *used, struct error *err)
+                        struct error *err)
 {
     struct dirent **entries;
     char path[PATH_SIZE];
-    const int count = scandir(folder, &entries, is_visible, versionsort);
+    const int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0)
         return FAIL(err, "%s: %s", folder, strerror(errno));
-    bool good =
-        !list || (list->paths = ARENA_ARRAY(&job->arena, char *, count + 1)) || FAIL_MEMORY(err);
-    for (int i = 0; good && list && i < count; i++)
-        good = take_picture(path_join(path, folder, "%s", entries[i]->d_name), list, used,
-                            &job->arena, err);
+    struct picture_list files = {0, ARENA_ARRAY(job->arena, char *, count)};
     for (int i = 0; i < count; i++) {
-        if (good && !json_object_get(used, path_join(path, folder, "%s", entries[i]->d_name))) {
-            if (list)
-                good = skip_file(job, path, used, err);
-            else
-                skipped_add(&job->skipped, entries[i]->d_name);
-        }
+        if (files.paths && *entries[i]->d_name != '.')
+            files.paths[files.count++] =
+                arena_copy_text(job->arena, path_join(path, folder, "%s", entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
-    return good &&
-           (!list || list->count ||
-            FAIL(err, "%s: holds no .png pictures, and no files such as train_maps.npy", folder));
+    if (job->arena->failed)
+        return FAIL_MEMORY(err);
+    if (list && !take_pictures(job, &files, list, err))
+        return false;
+    for (int i = 0; i < files.count; i++) {
+        const char *file = files.paths[i];
+        if (json_object_get(job->used, file))
+            continue;
+        /* A file beside costs that no picture has is a map in another format. */
+        if (list && find_costs(file, path) && strcmp(path, file) != 0 &&
+            !json_object_get(job->used, path))
+            return FAIL(err, "%s: opo reads pictures as PNG; convert it, or remove it and %s", file,
+                        basename(path));
+        name_list_add(&job->skipped, basename(file));
+    }
+    return !list || list->count ||
+           FAIL(err, "%s: holds no .png pictures, and no files such as train_maps.npy", folder);
 }
 
-static bool deal_pictures(struct pictures *job, const char *folder, json_t *used,
+static bool deal_pictures(struct pictures *job, const char *folder,
                           const struct import_settings *settings, struct error *err)
 {
     struct picture_list all = {0};
-    if (!scan_folder(job, folder, &all, used, err))
+    if (!scan_folder(job, folder, &all, err))
         return false;
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        if (!(job->splits[split].paths = ARENA_ARRAY(&job->arena, char *, all.count)))
-            return FAIL_MEMORY(err);
-    uint8_t *splits = deal_splits(all.count, "pictures", settings, err);
+    const int *splits = deal_splits(all.count, "pictures", settings, job->arena, err);
     if (!splits)
         return FAIL_AT(err, "%s", folder);
     for (int i = 0; i < all.count; i++) {
         struct picture_list *list = &job->splits[splits[i]];
+        if (!list->paths && !(list->paths = ARENA_ARRAY(job->arena, char *, all.count)))
+            return FAIL_MEMORY(err);
         list->paths[list->count++] = all.paths[i];
     }
-    free(splits);
     return true;
 }
 
@@ -129,45 +123,26 @@ static bool find_split(const char *folder, enum split split, char *path)
 }
 
 /* Subfolders are the splits, if there is one for training. */
-static bool find_pictures(struct pictures *job, const char *folder, json_t *used,
+static bool find_pictures(struct pictures *job, const char *folder,
                           const struct import_settings *settings, struct error *err)
 {
     char inner[PATH_SIZE];
     if (!find_split(folder, SPLIT_TRAIN, inner))
-        return deal_pictures(job, folder, used, settings, err);
+        return deal_pictures(job, folder, settings, err);
     for (enum split split = 0; split < SPLIT_COUNT; split++)
         if (find_split(folder, split, inner)) {
-            json_object_set_new_nocheck(used, inner, json_null());
-            if (!scan_folder(job, inner, &job->splits[split], used, err))
+            json_object_set_new_nocheck(job->used, inner, json_null());
+            if (!scan_folder(job, inner, &job->splits[split], err))
                 return false;
         }
-    return scan_folder(job, folder, NULL, used, err) && check_no_dealing(folder, settings, err);
+    return scan_folder(job, folder, NULL, err) && check_no_dealing(folder, settings, err);
 }
 
-static bool open_costs(const char *picture, struct grid_stack *costs, char *path, struct error *err)
+static bool open_map(struct pictures *job, const char *picture, struct grid_stack *costs,
+                     struct photo_array *photos, struct error *err)
 {
-    find_costs(picture, (int)(strlen(picture) - strlen(".png")), path);
-    return grid_stack_open(costs, path, err);
-}
-
-static bool read_costs(struct pictures *job, enum split split, const char *picture, float *costs,
-                       struct error *err)
-{
-    const struct grid grid = job->source.shape.grid;
-    struct grid_stack stack;
-    if (!open_costs(picture, &stack, job->costs_path, err))
-        return false;
-    const bool good =
-        stack.count == 1 && grid_equal(stack.grid, grid)
-            ? grids_check(&stack, GRID_COSTS, &job->tallies[split], err)
-            : FAIL(err, "is not one grid of %d×%d, as the first is", grid.rows, grid.cols);
-    for (int tile = 0; good && tile < grid_size(grid); tile++) {
-        double value;
-        npy_read(&stack.array, (size_t)tile, 1, &value);
-        costs[tile] = isnan(value) ? INFINITY : (float)value;
-    }
-    grid_stack_done(&stack);
-    return good || FAIL_AT(err, "%s", job->costs_path);
+    find_costs(picture, job->costs_path);
+    return grid_stack_open(costs, job->costs_path, err) && photo_array_open(photos, picture, err);
 }
 
 static bool make_map(void *context, enum split split, int map, const struct map_record *record,
@@ -176,80 +151,68 @@ static bool make_map(void *context, enum split split, int map, const struct map_
     struct pictures *job = context;
     struct map_shape *shape = &job->source.shape;
     const char *path = job->splits[split].paths[map];
-    struct photo_array photos;
-    if (!read_costs(job, split, path, record->costs, err))
+    SCOPED(grid_stack_done) struct grid_stack costs = {0};
+    SCOPED(photo_array_done) struct photo_array photos = {0};
+    if (!open_map(job, path, &costs, &photos, err))
         return false;
+    if (costs.count != 1 || !grid_equal(costs.grid, shape->grid))
+        return FAIL(err, "%s: is not one grid of %d×%d, as the first is", job->costs_path,
+                    shape->grid.rows, shape->grid.cols);
+    if (!grids_check(&costs, GRID_COSTS, &job->tallies[split], err))
+        return FAIL_AT(err, "%s", job->costs_path);
     if (map == job->splits[split].count - 1 && job->tallies[split].most == 0)
         return FAIL(err, "%s: its costs, and all others of the %s split, are zero", path,
                     split_names[split]);
-    bool good = photo_array_open(&photos, path, err) &&
-                (photo_array_scan(&photos, shape, NULL, err) || FAIL_AT(err, "%s", path));
-    job->needs_reals = good && photos.array.type != NPY_U8 && !shape->white;
-    if ((good = good && !job->needs_reals))
-        record_put_pixels(record, shape, 0, &photos.array, 0, photos.array.count);
-    photo_array_done(&photos);
-    return good;
+    job->needs_reals = photos.array.type != NPY_U8 && !shape->white;
+    if (job->needs_reals || !photo_arrays_check(&photos, 1, path, shape, NULL, err))
+        return false;
+    for (int tile = 0; tile < grid_size(shape->grid); tile++) {
+        double value;
+        npy_read(&costs.array, (size_t)tile, 1, &value);
+        record->costs[tile] = isnan(value) ? INFINITY : (float)value;
+    }
+    record_put_pixels(record, shape, 0, &photos.array, 0, photos.array.count);
+    csv_put_text(record->origin, basename(path));
+    csv_end_row(record->origin);
+    return true;
 }
 
-/* The first picture of 16 bits starts the set again, in real numbers. */
-static bool write_set(struct pictures *job, const struct destination *to, struct error *err)
+static bool find_shape(struct pictures *job, const struct data_settings *given, struct error *err)
 {
-    if (set_write(&job->source, to, err))
-        return true;
-    job->source.shape.white = 1;
-    return job->needs_reals && set_write(&job->source, to, err);
-}
-
-static bool find_shape(struct map_source *source, const char *picture,
-                       const struct data_settings *given, struct error *err)
-{
-    struct map_shape *shape = &source->shape;
-    struct grid_stack costs;
-    struct photo_array photos;
-    char path[PATH_SIZE];
-    if (!open_costs(picture, &costs, path, err))
+    struct map_shape *shape = &job->source.shape;
+    const char *picture = job->splits[SPLIT_TRAIN].paths[0];
+    SCOPED(grid_stack_done) struct grid_stack costs = {0};
+    SCOPED(photo_array_done) struct photo_array photos = {0};
+    if (!open_map(job, picture, &costs, &photos, err))
         return false;
     shape->grid = costs.grid;
-    grid_stack_done(&costs);
-    const bool good =
-        photo_array_open(&photos, picture, err) &&
-        (photo_array_tile_size(&photos, shape->grid, given->tile_size, &shape->tile_size, err) ||
-         FAIL_AT(err, "%s and %s", picture, path));
-    photo_array_done(&photos);
-    return good && manifest_place_ends(&source->manifest, given->start, given->goal, shape, err);
-}
-
-static bool write_sources(const struct pictures *job, const struct destination *to,
-                          struct error *err)
-{
-    struct file_writer file;
-    if (!sources_begin(&file, "file", to, err))
-        return false;
-    struct csv_writer csv = {.stream = file.stream};
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        for (int map = 0; map < job->splits[split].count; map++) {
-            csv_put_text(&csv, split_names[split]);
-            csv_put_int(&csv, map);
-            csv_put_text(&csv, basename(job->splits[split].paths[map]));
-            csv_end_row(&csv);
-        }
-    return file_writer_commit(&file, FILE_QUICK, err);
+    if (!photo_array_tile_size(&photos, shape->grid, given->tile_size, &shape->tile_size, err))
+        return FAIL_AT(err, "%s and %s", picture, job->costs_path);
+    return manifest_place_ends(&job->source.manifest, given, shape, err);
 }
 
 bool import_pictures(const char *source, const struct import_settings *settings,
                      const struct destination *to, struct error *err)
 {
-    struct pictures job = {.source = {.make = make_map, .context = &job, .file = job.costs_path}};
-    json_t *used = json_object();
+    SCOPED(arena_done) struct arena arena = {0};
+    json_auto_t *used = json_object();
+    struct pictures job = {.source = {.make = make_map,
+                                      .context = &job,
+                                      .origin_columns = "file",
+                                      .file = job.costs_path},
+                           .used = used,
+                           .arena = &arena};
     manifest_defaults(&job.source.manifest);
-    bool good = find_pictures(&job, source, used, settings, err) && job.splits[SPLIT_TRAIN].count &&
-                find_shape(&job.source, job.splits[SPLIT_TRAIN].paths[0], &settings->data, err);
+    if (!find_pictures(&job, source, settings, err) || !job.splits[SPLIT_TRAIN].count ||
+        !find_shape(&job, &settings->data, err))
+        return false;
     for (int split = 0; split < SPLIT_COUNT; split++)
         job.source.counts[split] = job.splits[split].count;
-    good = good && write_sources(&job, to, err) && write_set(&job, to, err);
-    if (good)
-        skipped_note(&job.skipped, source, &to->watch);
-    json_decref(used);
-    arena_done(&job.arena);
-    return good;
+    while (!set_write(&job.source, to, err)) {
+        if (!job.needs_reals || job.source.shape.white)
+            return false;
+        job.source.shape.white = 1; /* the first picture of 16 bits starts the set again */
+    }
+    note_unread(&job.skipped, source, &to->watch);
+    return true;
 }

@@ -1,14 +1,13 @@
 /* One large raster. It is first cut into blocks, which are dealt out to the splits, and every map
  * lies within one block. So training maps may overlap, and still no cell is in two splits. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "../maps/barriers.h"
 #include "../maps/photo_array.h"
 #include "importers.h"
 #include "legend.h"
 #include "opo/base/macros.h"
+#include "opo/decide/path.h"
 #include "opo/io/png.h"
 
 enum { BLOCK_MAX_MAPS = 4 /* along a side */, ENOUGH_BLOCKS = 30 };
@@ -17,15 +16,15 @@ struct cutter {
     const struct import_settings *settings;
     struct legend legend;
     struct raster raster;
-    struct npy picture;               /* {0} paints the legend's colours */
-    int zoom;                         /* pixels along a cell */
-    struct grid tiles, block, blocks; /* the first two in tiles */
-    uint8_t *block_splits;
+    struct npy picture;                /* {0} paints the legend's colours */
+    int zoom;                          /* pixels along a cell */
+    struct grid tiles, block, blocks;  /* the first two in tiles */
     struct tile *corners[SPLIT_COUNT]; /* of the maps, in tiles */
     struct path_solver *solver;        /* with its `costs`, only if there are barriers */
     float *costs;
     int closed; /* maps that barriers leave no path across */
     struct map_source source;
+    struct arena arena;
 };
 
 static bool read_picture(struct cutter *job, const char *path, struct error *err)
@@ -59,7 +58,7 @@ static bool choose_shape(struct cutter *job, struct error *err)
         return FAIL_USAGE(err, "--tile-size cannot be %d: a tile is %d cells of %d pixels each",
                           given->tile_size, cells, job->zoom);
     job->tiles = (struct grid){job->raster.rows / cells, job->raster.cols / cells};
-    return manifest_place_ends(&job->source.manifest, given->start, given->goal, shape, err);
+    return manifest_place_ends(&job->source.manifest, given, shape, err);
 }
 
 /* A last block may be smaller, but holds at least one map. */
@@ -121,19 +120,16 @@ static void make_tiles(const struct cutter *job, struct tile corner, float *cost
             make_tile(job, (struct tile){corner.row + row, corner.col + col}, costs++, classes++);
 }
 
-static bool is_closed(const struct cutter *job, struct tile corner)
+static bool has_path(const struct cutter *job, struct tile corner)
 {
+    const struct map_shape *shape = &job->source.shape;
     uint8_t bytes[MAX_TILES];
-    struct error unused; /* the legend's costs have been checked */
-    double cost;
+    struct error unused;
     make_tiles(job, corner, job->costs, bytes);
-    return !path_round_barriers(job->solver, &job->source.shape, job->costs, bytes, &cost,
-                                &unused) ||
-           isinf(cost);
+    return path_solve_batch(job->solver, shape->start, shape->goal, job->costs, 1, bytes, &unused);
 }
 
-/* Adds the block's maps to `count` and, if it is not NULL, to `corners`. */
-static int cut_block(struct cutter *job, int block, struct tile *corners, int count)
+static void cut_block(struct cutter *job, int block, enum split split)
 {
     const struct grid map = job->source.shape.grid;
     const struct tile at = grid_tile(job->blocks, block);
@@ -141,32 +137,22 @@ static int cut_block(struct cutter *job, int block, struct tile *corners, int co
     const int bottom = MIN(top + job->block.rows, job->tiles.rows);
     const int right = MIN(left + job->block.cols, job->tiles.cols);
     const int stride = job->settings->stride;
+    int *count = &job->source.counts[split];
     struct grid step = map; /* held-out maps do not overlap, so each counts once */
-    if (job->block_splits[block] == SPLIT_TRAIN)
+    if (split == SPLIT_TRAIN)
         step = stride == OPTION_AUTO ? (struct grid){map.rows / 2, map.cols / 2}
                                      : (struct grid){stride, stride};
+    job->source.has_terrain[split] = true;
     for (int row = top; row + map.rows <= bottom; row += step.rows)
-        for (int col = left; col + map.cols <= right; col += step.cols) {
-            if (has_skipped_class(job, (struct tile){row, col}))
+        for (int col = left; col + map.cols <= right && *count <= MAX_MAPS; col += step.cols) {
+            const struct tile corner = {row, col};
+            if (has_skipped_class(job, corner))
                 continue;
-            if (job->solver && is_closed(job, (struct tile){row, col})) {
-                job->closed += corners != NULL;
-                continue;
-            }
-            if (corners)
-                corners[count] = (struct tile){row, col};
-            count++;
+            if (!job->solver || has_path(job, corner))
+                job->corners[split][(*count)++] = corner;
+            else
+                job->closed++;
         }
-    return count;
-}
-
-static int cut_split(struct cutter *job, enum split split, struct tile *corners)
-{
-    int count = 0;
-    for (int block = 0; block < grid_size(job->blocks) && count <= MAX_MAPS; block++)
-        if (job->block_splits[block] == split)
-            count = cut_block(job, block, corners, count);
-    return count;
 }
 
 static bool cut(struct cutter *job, struct error *err)
@@ -174,27 +160,26 @@ static bool cut(struct cutter *job, struct error *err)
     const struct grid grid = job->source.shape.grid;
     for (int i = 0; i < job->legend.count && !job->solver; i++)
         if (isinf(job->legend.entries[i].cost) &&
-            !((job->solver = path_solver_new(grid, PATH_SWEEP, err)) &&
-              (job->costs = calloc((size_t)grid_size(grid), sizeof *job->costs))))
-            return FAIL_MEMORY(err);
+            !(job->solver = path_solver_new(grid, PATH_SWEEP, err)))
+            return false;
+    job->costs = ARENA_ARRAY(&job->arena, float, grid_size(grid));
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        job->corners[split] =
+            ARENA_ARRAY(&job->arena, struct tile, MIN(grid_size(job->tiles), MAX_MAPS) + 1);
     choose_blocks(job);
-    job->block_splits = deal_splits(grid_size(job->blocks), "whole maps", job->settings, err);
-    if (!job->block_splits)
-        return false;
-    for (enum split split = 0; split < SPLIT_COUNT; split++) {
-        const int count = job->source.counts[split] = cut_split(job, split, NULL);
-        if (count > MAX_MAPS)
+    const int *splits =
+        deal_splits(grid_size(job->blocks), "whole maps", job->settings, &job->arena, err);
+    if (!splits || job->arena.failed)
+        return splits && FAIL_MEMORY(err);
+    for (int block = 0; block < grid_size(job->blocks); block++)
+        cut_block(job, block, (enum split)splits[block]);
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        if (job->source.counts[split] > MAX_MAPS)
             return FAIL(err, "makes more than the limit of %d maps; raise --stride", MAX_MAPS);
-        if (!count && memchr(job->block_splits, (int)split, (size_t)grid_size(job->blocks)))
-            return FAIL(
-                err,
-                "every %s map has a skipped class or no path; try a smaller --size or another "
-                "--seed",
-                split_names[split]);
-        if (!(job->corners[split] = calloc((size_t)count + 1, sizeof(struct tile))))
-            return FAIL_MEMORY(err);
-        cut_split(job, split, job->corners[split]);
-        job->source.has_terrain[split] = true;
+        if (job->source.has_terrain[split] && !job->source.counts[split])
+            return FAIL(err,
+                        "every %s map has a skipped class or no path; try another --size or --seed",
+                        split_names[split]);
     }
     return true;
 }
@@ -227,48 +212,44 @@ static bool make_map(void *context, enum split split, int map, const struct map_
     (void)err;
     make_tiles(job, corner, record->costs, record->classes);
     make_picture(job, corner, record);
+    fprintf(record->origin->stream, "%d,%d\n", corner.row * job->settings->cells,
+            corner.col * job->settings->cells);
     return true;
 }
 
-static bool write_sources(const struct cutter *job, const struct destination *to, struct error *err)
+static void cutter_done(struct cutter *job)
 {
-    struct file_writer file;
-    const int cells = job->settings->cells;
-    if (!sources_begin(&file, "row,col", to, err))
-        return false;
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        for (int map = 0; map < job->source.counts[split]; map++)
-            fprintf(file.stream, "%s,%d,%d,%d\n", split_names[split], map,
-                    job->corners[split][map].row * cells, job->corners[split][map].col * cells);
-    return file_writer_commit(&file, FILE_QUICK, err);
+    path_solver_delete(job->solver);
+    npy_done(&job->picture);
+    arena_done(&job->arena);
 }
 
 bool import_raster(const char *source, const struct import_settings *settings,
                    const struct destination *to, struct error *err)
 {
-    struct cutter job = {.settings = settings, .source = {.make = make_map, .context = &job}};
+    SCOPED(cutter_done)
+    struct cutter job = {
+        .settings = settings,
+        .source = {.make = make_map, .context = &job, .origin_columns = "row,col"}};
     struct manifest *manifest = &job.source.manifest;
     if (!settings->legend[0])
         return FAIL_USAGE(err,
                           "a raster needs --legend, a CSV file with the columns class and cost");
-    bool good = legend_read(&job.legend, settings->legend, err) &&
-                raster_read(&job.raster, source, &job.legend, err);
+    if (!legend_read(&job.legend, settings->legend, err) ||
+        !raster_read(&job.raster, source, &job.legend, &job.arena, err))
+        return false;
     manifest_defaults(manifest);
     manifest->class_count = job.legend.count;
     for (int i = 0; i < job.legend.count; i++)
         memcpy(manifest->class_names[i], job.legend.entries[i].name, CLASS_NAME_SIZE);
-    good = good && (!settings->picture[0] || read_picture(&job, settings->picture, err)) &&
-           choose_shape(&job, err) && (cut(&job, err) || FAIL_AT(err, "%s", source)) &&
-           write_sources(&job, to, err) && set_write(&job.source, to, err);
-    if (good && job.closed)
-        watch_note(&to->watch, "%s: left out %d maps that barriers leave no path across", source,
-                   job.closed);
-    path_solver_delete(job.solver);
-    free(job.costs);
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        free(job.corners[split]);
-    free(job.block_splits);
-    npy_done(&job.picture);
-    free(job.raster.classes);
-    return good;
+    if ((settings->picture[0] && !read_picture(&job, settings->picture, err)) ||
+        !choose_shape(&job, err))
+        return false;
+    if (!cut(&job, err))
+        return FAIL_AT(err, "%s", source);
+    char note[64];
+    snprintf(note, sizeof note, "maps left out, as barriers close them: %d", job.closed);
+    if (job.closed && to->watch.note)
+        to->watch.note(to->watch.context, note);
+    return set_write(&job.source, to, err);
 }

@@ -1,6 +1,5 @@
 /* The settings of an import, and the dealing into splits that they describe. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "../maps/photo_array.h"
 #include "importers.h"
@@ -52,30 +51,21 @@ static int share_of(int count, double share)
     return share > 0 ? (int)MAX(lround(count * share), 1) : 0;
 }
 
-uint8_t *deal_splits(int count, const char *things, const struct import_settings *settings,
-                     struct error *err)
+int *deal_splits(int count, const char *things, const struct import_settings *settings,
+                 struct arena *arena, struct error *err)
 {
-    const int val = share_of(count, settings->val_share);
-    const int test = share_of(count, settings->test_share);
-    if (val + test >= count) {
-        error_set(err,
-                  "too few %s (%d) to leave any for training beside --val-share and "
-                  "--test-share",
-                  things, count);
+    const int val = share_of(count, settings->val_share),
+              test = share_of(count, settings->test_share);
+    if (val + test >= count)
+        return FAIL_NULL(
+            err, "too few %s (%d) to leave any for training beside --val-share and --test-share",
+            things, count);
+    int *splits = checked(ARENA_ARRAY(arena, int, count), err);
+    if (!splits)
         return NULL;
-    }
-    int *order = malloc((size_t)count * sizeof *order);
-    uint8_t *splits = order ? malloc((size_t)count) : NULL;
-    if (splits) {
-        struct rng rng = rng_from((uint64_t)settings->seed);
-        rng_permutation(&rng, order, count);
-        for (int i = 0; i < count; i++)
-            splits[i] = order[i] < val          ? SPLIT_VAL
-                        : order[i] < val + test ? SPLIT_TEST
-                                                : SPLIT_TRAIN;
-    } else {
-        error_set(err, "out of memory");
-    }
-    free(order);
+    struct rng rng = rng_from((uint64_t)settings->seed);
+    rng_permutation(&rng, splits, count);
+    for (int i = 0; i < count; i++)
+        splits[i] = splits[i] < val ? SPLIT_VAL : splits[i] < val + test ? SPLIT_TEST : SPLIT_TRAIN;
     return splits;
 }

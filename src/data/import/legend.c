@@ -1,7 +1,6 @@
 #include "legend.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../maps/split_files.h"
@@ -83,7 +82,7 @@ bool legend_read(struct legend *legend, const char *path, struct error *err)
 {
     static const char *const names[] = {"class", "cost"};
     int columns[COLUMN_COUNT];
-    struct csv_reader *csv = csv_open(path, names, COUNT_OF(names), columns, err);
+    OWNED(csv_close) struct csv_reader *csv = csv_open(path, names, COUNT_OF(names), columns, err);
     if (!csv)
         return false;
     columns[NAME] = csv_column(csv, "name");
@@ -93,7 +92,6 @@ bool legend_read(struct legend *legend, const char *path, struct error *err)
     do
         status = csv_next(csv, err);
     while (status == CSV_ROW && read_entry(legend, csv, columns, err));
-    csv_close(csv);
     if (status != CSV_END)
         return false;
     for (int i = 0; i < legend->count; i++)
@@ -109,7 +107,7 @@ static bool open_values(struct npy *array, bool *colours, double *no_data, const
         return npy_open(array, path, err);
     if (path_has_extension(path, ".png"))
         return picture_read_values(array, path, colours, err);
-    return grid_text_read(array, path, CSV_MAX_SIDE, no_data, err) ||
+    return grid_text_read(array, path, CSV_MAX_SIDE, NULL, no_data, err) ||
            (strstr(err->message, "a grid is read") &&
             FAIL(err, "%s, and a raster also from .png", err->message));
 }
@@ -124,14 +122,28 @@ static int find_class(struct legend *legend, double value, double no_data)
     return legend->count++;
 }
 
-static bool classify_cells(struct raster *raster, const struct npy *array, bool colours,
-                           double no_data, struct legend *legend, struct error *err)
+bool raster_read(struct raster *raster, const char *path, struct legend *legend,
+                 struct arena *arena, struct error *err)
 {
-    double values[BLOCK];
+    SCOPED(npy_done) struct npy array = {0};
+    char shape[NPY_SHAPE_TEXT_SIZE];
+    bool colours = false;
+    double no_data = NAN, values[BLOCK];
+    if (!open_values(&array, &colours, &no_data, path, err))
+        return false;
+    const bool one_band = array.dims == 3 && array.shape[0] == 1; /* as rasterio reads a file */
+    const size_t *sides = array.shape + one_band;
+    if (array.dims != 2 + one_band || !array.count || array.count > PICTURE_MAX_PIXELS)
+        return FAIL(err, "%s: the shape %s is not (rows, cols) with up to 134 million cells", path,
+                    npy_shape_text(&array, shape));
+    *raster =
+        (struct raster){(int)sides[0], (int)sides[1], ARENA_ARRAY(arena, uint8_t, array.count)};
+    if (!raster->classes)
+        return FAIL_MEMORY(err);
     int entry = 0;
-    for (size_t cell = 0; cell < array->count; cell++) {
+    for (size_t cell = 0; cell < array.count; cell++) {
         if (cell % BLOCK == 0)
-            npy_read(array, cell, MIN(BLOCK, array->count - cell), values);
+            npy_read(&array, cell, MIN(BLOCK, array.count - cell), values);
         const double value = values[cell % BLOCK];
         if (value != legend->entries[entry].value &&
             (entry = find_class(legend, value, no_data)) < 0) {
@@ -139,32 +151,9 @@ static bool classify_cells(struct raster *raster, const struct npy *array, bool 
                 error_set(err, "the legend has no class #%06x", (unsigned)value);
             else
                 error_set(err, "the legend has no class %g", value);
-            return FAIL_AT(err, "cell %zu,%zu", cell / raster->cols, cell % raster->cols);
+            return FAIL_AT(err, "%s: cell %zu,%zu", path, cell / sides[1], cell % sides[1]);
         }
         raster->classes[cell] = (uint8_t)entry;
     }
     return true;
-}
-
-bool raster_read(struct raster *raster, const char *path, struct legend *legend, struct error *err)
-{
-    struct npy array;
-    char shape[NPY_SHAPE_TEXT_SIZE];
-    bool colours = false, good;
-    double no_data = NAN;
-    *raster = (struct raster){0};
-    if (!open_values(&array, &colours, &no_data, path, err))
-        return false;
-    const bool one_band = array.dims == 3 && array.shape[0] == 1; /* as rasterio reads a file */
-    const size_t *sides = array.shape + one_band;
-    if (array.dims != 2 + one_band || !array.count || array.count > PICTURE_MAX_PIXELS) {
-        good = FAIL(err, "the shape %s is not (rows, cols) with up to 134 million cells",
-                    npy_shape_text(&array, shape));
-    } else {
-        *raster = (struct raster){(int)sides[0], (int)sides[1], malloc(array.count)};
-        good = raster->classes ? classify_cells(raster, &array, colours, no_data, legend, err)
-                               : FAIL_MEMORY(err);
-    }
-    npy_done(&array);
-    return good || FAIL_AT(err, "%s", path);
 }

@@ -18,8 +18,9 @@ bool legend_read(struct legend *legend, const char *path, struct error *err);
 
 struct raster {
     int rows, cols;
-    uint8_t *classes; /* rows of the legend; free() it */
+    uint8_t *classes; /* rows of the legend */
 };
 
 /* From .png, .npy, .npz, .csv or .asc. The legend may gain a class for cells without data. */
-bool raster_read(struct raster *raster, const char *path, struct legend *legend, struct error *err);
+bool raster_read(struct raster *raster, const char *path, struct legend *legend,
+                 struct arena *arena, struct error *err);

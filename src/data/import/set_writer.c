@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "../maps/barriers.h"
+#include "opo/decide/path.h"
 
 enum kind { KIND_COSTS, KIND_PATHS, KIND_TERRAIN, KIND_MAPS, KIND_COUNT };
 static const char *const kind_names[] = {"vertex_weights", "shortest_paths", "terrain", "maps"};
@@ -53,9 +53,8 @@ static bool begin_split(struct set_writer *writer, enum split split, struct erro
             return false;
         if (kind == KIND_MAPS)
             setvbuf(writer->files[kind].stream, writer->buffer, _IOFBF, WRITE_BUFFER_SIZE);
-        npy_write_header(writer->files[kind].stream,
-                         kind == KIND_COSTS || (kind == KIND_MAPS && shape->white) ? NPY_F32
-                                                                                   : NPY_U8,
+        const bool real = kind == KIND_COSTS || (kind == KIND_MAPS && shape->white);
+        npy_write_header(writer->files[kind].stream, real ? NPY_F32 : NPY_U8,
                          kind == KIND_MAPS ? 4 : 3, sizes);
     }
     return true;
@@ -67,15 +66,15 @@ static bool write_map(struct set_writer *writer, enum split split, int map, stru
     const struct map_shape *shape = &source->shape;
     const struct map_record *record = &writer->record;
     const size_t tiles = (size_t)grid_size(shape->grid);
-    double cost;
+    if (source->origin_columns)
+        fprintf(record->origin->stream, "%s,%d,", split_names[split], map);
     if (!source->make(source->context, split, map, record, err))
         return false;
+    if (!path_solve_batch(writer->solver, shape->start, shape->goal, record->costs, 1,
+                          writer->on_path, err))
+        return source->file && FAIL_AT(err, "%s", source->file);
     fwrite(record->picture, tile_bytes(shape), tiles, writer->files[KIND_MAPS].stream);
     fwrite(record->costs, sizeof *record->costs, tiles, writer->files[KIND_COSTS].stream);
-    if (!path_round_barriers(writer->solver, shape, record->costs, writer->on_path, &cost, err))
-        return false;
-    if (!check_path_exists(shape, cost, err))
-        return source->file ? FAIL_AT(err, "%s", source->file) : false;
     fwrite(writer->on_path, 1, tiles, writer->files[KIND_PATHS].stream);
     if (source->has_terrain[split])
         fwrite(record->classes, 1, tiles, writer->files[KIND_TERRAIN].stream);
@@ -105,19 +104,28 @@ bool set_write(const struct map_source *source, const struct destination *to, st
     if (!destination_has_room(to, (double)writer.total * tiles * (bytes + sizeof(float) + 2), err))
         return false;
 
-    struct arena arena = {0};
+    char path[PATH_SIZE];
+    SCOPED(file_writer_abandon) struct file_writer origins = {0};
+    if (source->origin_columns) {
+        if (!file_writer_open(&origins, path_join(path, to->folder, "sources.csv"), err))
+            return false;
+        fprintf(origins.stream, "split,map,%s\n", source->origin_columns);
+    }
+    SCOPED(arena_done) struct arena arena = {0};
+    OWNED(path_solver_delete)
+    struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
     writer.record = (struct map_record){.picture = arena_take(&arena, tiles, bytes),
                                         .photos = arena_take(&arena, tiles, bytes),
                                         .costs = ARENA_ARRAY(&arena, float, tiles),
-                                        .classes = ARENA_ARRAY(&arena, uint8_t, tiles)};
+                                        .classes = ARENA_ARRAY(&arena, uint8_t, tiles),
+                                        .origin = &(struct csv_writer){.stream = origins.stream}};
     writer.on_path = ARENA_ARRAY(&arena, uint8_t, tiles);
     writer.buffer = ARENA_ARRAY(&arena, char, WRITE_BUFFER_SIZE);
-    writer.solver = path_solver_new(shape->grid, PATH_SWEEP, err);
-    bool good = writer.solver && (!arena.failed || FAIL_MEMORY(err)) &&
-                manifest_save(&source->manifest, shape, to->folder, err);
-    for (int split = 0; good && split < SPLIT_COUNT; split++)
-        good = !source->counts[split] || write_split(&writer, (enum split)split, err);
-    path_solver_delete(writer.solver);
-    arena_done(&arena);
-    return good;
+    if (!(writer.solver = solver) || arena.failed)
+        return FAIL_MEMORY(err);
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        if (source->counts[split] && !write_split(&writer, split, err))
+            return false;
+    return manifest_save(&source->manifest, shape, to->folder, err) &&
+           (!origins.stream || file_writer_commit(&origins, FILE_QUICK, err));
 }

@@ -3,15 +3,16 @@
 
 #include "../maps/manifest.h"
 #include "destination.h"
+#include "opo/io/csv.h"
 #include "opo/io/npy.h"
 
 /* A map to be written. */
 struct map_record {
-    void *picture; /* (height, width, RGB): bytes or, if the shape has a `white`, floats from 0 to 1
-                    */
+    void *picture; /* (height, width, RGB): bytes, or floats to 1 if the shape has a `white` */
     void *photos;  /* as much room again, for a source that has tiles */
     float *costs;
     uint8_t *classes;
+    struct csv_writer *origin; /* its row of sources.csv, to which `make` adds cells */
 };
 
 struct map_source {
@@ -22,7 +23,8 @@ struct map_source {
     bool (*make)(void *context, enum split split, int map, const struct map_record *record,
                  struct error *err);
     void *context;
-    const char *file; /* that `make` last read costs from, if any */
+    const char *origin_columns; /* of sources.csv, after split and map; NULL for no such file */
+    const char *file;           /* that `make` last read costs from, if any */
 };
 
 bool set_write(const struct map_source *source, const struct destination *to, struct error *err);

@@ -93,11 +93,9 @@ static bool read_table(struct class_costs *table, const json_t *root, struct err
 bool class_costs_load(struct class_costs *table, const char *path, struct error *err)
 {
     *table = (struct class_costs){0};
-    json_t *root = json_file_load(path, err);
-    const bool loaded = root && json_check_format(root, path, costs_format, COSTS_VERSION, err) &&
-                        (read_table(table, root, err) || FAIL_AT(err, "%s", path));
-    json_decref(root);
-    return loaded;
+    json_auto_t *root = json_file_load(path, err);
+    return root && json_check_format(root, path, costs_format, COSTS_VERSION, err) &&
+           (read_table(table, root, err) || FAIL_AT(err, "%s", path));
 }
 
 void class_costs_of_group(const struct class_costs *table, int group, float *costs)

@@ -1,7 +1,6 @@
 #include "opo/data/classes.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "map_set.h"
@@ -64,6 +63,7 @@ bool classifier_init(struct classifier *classifier, const struct dataset *data, 
         classifier->count = dataset_terrain_count(data);
         return true;
     }
+    OWNED(free)
     double *features = calloc((size_t)SAMPLE_MAPS * SAMPLE_TILES, sizeof *classifier->centroids);
     if (!features)
         return FAIL_MEMORY(err);
@@ -78,7 +78,6 @@ bool classifier_init(struct classifier *classifier, const struct dataset *data, 
     if (classifier->from_photos)
         keep_centroids(classifier, &partition);
     partition_done(&partition);
-    free(features);
     return classifier->from_photos;
 }
 

@@ -58,12 +58,9 @@ bool manifest_load(struct manifest *manifest, const char *folder, struct error *
     manifest_defaults(manifest);
     if (!file_exists(path_join(path, folder, "%s", manifest_name)))
         return true;
-    json_t *root = json_file_load(path, err);
-    const bool loaded = root &&
-                        json_check_format(root, path, manifest_format, MANIFEST_VERSION, err) &&
-                        (read_members(manifest, root, err) || FAIL_AT(err, "%s", path));
-    json_decref(root);
-    return loaded;
+    json_auto_t *root = json_file_load(path, err);
+    return root && json_check_format(root, path, manifest_format, MANIFEST_VERSION, err) &&
+           (read_members(manifest, root, err) || FAIL_AT(err, "%s", path));
 }
 
 bool manifest_save(const struct manifest *manifest, const struct map_shape *shape,
@@ -73,14 +70,11 @@ bool manifest_save(const struct manifest *manifest, const struct map_shape *shap
     json_t *names = json_array();
     for (int i = 0; i < manifest->class_count; i++)
         json_array_append_new(names, json_string(manifest->class_names[i]));
-    json_t *root =
+    json_auto_t *root =
         json_pack("{ss si si s[ii] s[ii] so}", "format", manifest_format, "version",
                   MANIFEST_VERSION, "tile_size", shape->tile_size, "start", shape->start.row,
                   shape->start.col, "goal", shape->goal.row, shape->goal.col, "classes", names);
-    const bool saved =
-        json_file_save(path_join(path, folder, "%s", manifest_name), root, FILE_QUICK, err);
-    json_decref(root);
-    return saved;
+    return json_file_save(path_join(path, folder, "%s", manifest_name), root, FILE_QUICK, err);
 }
 
 static bool place_end(const char *name, struct tile given, struct tile stored, struct grid grid,
@@ -95,13 +89,13 @@ static bool place_end(const char *name, struct tile given, struct tile stored, s
                 is_given ? "" : " in dataset.json", grid.rows, grid.cols);
 }
 
-bool manifest_place_ends(const struct manifest *manifest, struct tile start, struct tile goal,
+bool manifest_place_ends(const struct manifest *manifest, const struct data_settings *given,
                          struct map_shape *shape, struct error *err)
 {
     shape->start = (struct tile){0, 0};
     shape->goal = (struct tile){shape->grid.rows - 1, shape->grid.cols - 1};
-    if (!place_end("start", start, manifest->start, shape->grid, &shape->start, err) ||
-        !place_end("goal", goal, manifest->goal, shape->grid, &shape->goal, err))
+    if (!place_end("start", given->start, manifest->start, shape->grid, &shape->start, err) ||
+        !place_end("goal", given->goal, manifest->goal, shape->grid, &shape->goal, err))
         return false;
     return !tile_equal(shape->start, shape->goal) ||
            FAIL(err, "start and goal are both %d,%d, so there is no path to choose",

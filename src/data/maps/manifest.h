@@ -21,7 +21,7 @@ bool manifest_save(const struct manifest *manifest, const struct map_shape *shap
 
 /* Sets the shape's start and goal to those given, or else to the manifest's, or else to the top
  * left and bottom right corners. */
-bool manifest_place_ends(const struct manifest *manifest, struct tile start, struct tile goal,
+bool manifest_place_ends(const struct manifest *manifest, const struct data_settings *given,
                          struct map_shape *shape, struct error *err);
 
 /* How many of `maps` to hold out, for validation or for testing. */

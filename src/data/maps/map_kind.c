@@ -1,6 +1,4 @@
 /* Maps as a kind of data set. */
-#include <stdlib.h>
-
 #include "map_set.h"
 #include "opo/base/macros.h"
 
@@ -26,6 +24,11 @@ static void read_readings(const struct dataset *data, enum split split, int map,
     }
 }
 
+static void classify(const struct map_set *set, enum split split, int map, uint8_t *classes)
+{
+    classifier_apply(&set->inferred->classifier, &set->base, split, map, classes);
+}
+
 static void read_costs(const struct dataset *data, enum split split, int map, float *costs)
 {
     const struct map_set *set = map_set_of(data);
@@ -35,12 +38,10 @@ static void read_costs(const struct dataset *data, enum split split, int map, fl
         split_files_costs(view->files, view->first + map, costs);
         return;
     }
-    if (!set->inferred) {
+    if (set->inferred)
+        map_set_classes(set, &view->classified, classify, split, map, classes);
+    else
         dataset_terrain(data, split, map, classes);
-    } else if (!class_cache_get(&view->classified, map, classes)) {
-        classifier_apply(&set->inferred->classifier, data, split, map, classes);
-        class_cache_put(&view->classified, map, classes);
-    }
     for (int tile = 0; tile < grid_size(set->shape.grid); tile++)
         costs[tile] = set->class_costs[classes[tile]];
 }
@@ -98,17 +99,8 @@ static uint64_t shared_identity(const struct dataset *data)
 
 static void close_set(struct dataset *data)
 {
-    struct map_set *set = (struct map_set *)data;
-    for (int split = 0; split < SPLIT_COUNT; split++) {
-        split_files_done(&set->files[split]);
-        class_cache_done(&set->splits[split].generated);
-        class_cache_done(&set->splits[split].classified);
-    }
-    decision_delete(data->problem);
-    terrain_art_delete(set->art);
-    free(set->photo_checksums);
-    free(set->inferred);
-    free(set);
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        split_files_done(&((struct map_set *)data)->files[split]);
 }
 
 const struct dataset_kind map_kind = {read_readings, read_costs, shared_identity, add_split,

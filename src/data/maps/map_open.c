@@ -1,12 +1,19 @@
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "map_set.h"
 #include "opo/base/macros.h"
 
-enum { FEWEST_GENERATED_HELD_OUT = 16 };
+enum { FEWEST_GENERATED_HELD_OUT = 16, CACHE_BYTES = 16 << 20 };
+
+static struct class_cache cache_for(struct map_set *set, int split)
+{
+    const int tiles = grid_size(set->shape.grid);
+    const int maps = MIN(set->base.rows[split], CACHE_BYTES / tiles);
+    return (struct class_cache){maps, ARENA_ARRAY(&set->base.arena, atomic_uchar, maps),
+                                ARENA_ARRAY(&set->base.arena, uint8_t, maps * tiles)};
+}
 
 static bool open_generated(struct map_set *set, const struct data_settings *settings,
                            struct error *err)
@@ -32,10 +39,9 @@ static bool open_generated(struct map_set *set, const struct data_settings *sett
         struct split_view *view = &set->splits[split];
         set->base.rows[split] = split == SPLIT_TRAIN ? settings->maps : held_out;
         view->rng = rng_fork(rng_from((uint64_t)settings->terrain_seed), (uint64_t)split);
-        if (!class_cache_init(&view->generated, set->base.rows[split], grid_size(shape->grid), err))
-            return false;
+        view->generated = cache_for(set, split);
     }
-    set->art = terrain_art_new(shape->tile_size, err);
+    set->art = checked(terrain_art_new(shape->tile_size, &set->base.arena), err);
     return set->art != NULL;
 }
 
@@ -50,15 +56,8 @@ static bool check_source(const char *source, unsigned needed, struct error *err)
     if (file_is_folder(path_join(inner, source, "12x12")) &&
         !file_exists(path_join(inner, source, "train_maps.npy")))
         return FAIL(err, "%s: holds a data set for each size; name one, such as its 12x12", source);
-    if (file_is_folder(source))
-        return true;
-    if (!path_has_extension(source, ".npz"))
-        return FAIL(err, "%s: a data set is a folder or a .npz file; see `opo data import`",
-                    source);
-    char *names = npz_names(source, err);
-    const bool readable = names != NULL;
-    free(names);
-    return readable;
+    return file_is_folder(source) || path_has_extension(source, ".npz") ||
+           FAIL(err, "%s: a data set is a folder or a .npz file; see `opo data import`", source);
 }
 
 /* Whether the split has what the caller needs of it. If not, `why` tells what is missing. */
@@ -143,9 +142,6 @@ static bool find_shape(struct map_set *set, int given_tile_size, struct error *e
 static bool open_files(struct map_set *set, const struct data_settings *settings, unsigned needed,
                        struct error *err)
 {
-    set->photo_checksums = calloc(SPLIT_COUNT, sizeof *set->photo_checksums);
-    if (!set->photo_checksums)
-        return FAIL_MEMORY(err);
     if (!check_source(settings->folder, needed, err) ||
         !manifest_load(&set->manifest, settings->folder, err))
         return false;
@@ -177,8 +173,7 @@ static bool load_inferred(struct map_set *set, const struct data_settings *setti
 {
     if (!table && !settings->costs[0])
         return settings->group == OPTION_AUTO || FAIL_USAGE(err, "--group needs --costs");
-    set->inferred = malloc(sizeof *set->inferred);
-    if (!set->inferred)
+    if (!(set->inferred = ARENA_ARRAY(&set->base.arena, struct class_costs, 1)))
         return FAIL_MEMORY(err);
     if (table)
         *set->inferred = *table;
@@ -197,12 +192,8 @@ static bool apply_inferred(struct map_set *set, const struct data_settings *sett
         return FAIL(err, "%s: has costs for %d classes, but the terrain has %d", settings->costs,
                     classifier->count, dataset_terrain_count(&set->base));
     class_costs_of_group(set->inferred, settings->group, set->class_costs);
-    for (int split = 0; classifier->from_photos && split < SPLIT_COUNT; split++) {
-        struct split_view *view = &set->splits[split];
-        if (!class_cache_init(&view->classified, set->base.rows[split], grid_size(set->shape.grid),
-                              err))
-            return false;
-    }
+    for (int split = 0; classifier->from_photos && split < SPLIT_COUNT; split++)
+        set->splits[split].classified = cache_for(set, split);
     return true;
 }
 
@@ -210,25 +201,23 @@ struct dataset *dataset_open_with_costs(const struct data_settings *settings,
                                         const struct class_costs *table, unsigned needed,
                                         struct error *err)
 {
-    struct map_set *set = calloc(1, sizeof *set);
-    if (!set) {
-        error_set(err, "out of memory");
+    struct map_set *set = checked(calloc(1, sizeof *set), err);
+    if (!set)
         return NULL;
-    }
-    set->base = (struct dataset){.kind = &map_kind, .shape = &set->shape};
-    if (load_inferred(set, settings, table, err) &&
-        (settings->folder[0] ? open_files(set, settings, needed, err)
-                             : open_generated(set, settings, err)) &&
-        manifest_place_ends(&set->manifest, settings->start, settings->goal, &set->shape, err) &&
-        (set->base.problem =
-             decision_grid_path(set->shape.grid, set->shape.start, set->shape.goal, false, err)) &&
-        (set->inferred ? apply_inferred(set, settings, err) : price_barriers(set, err))) {
-        const int tiles = grid_size(set->shape.grid);
-        set->base.counts = (struct data_counts){tiles, map_tile_bytes(&set->shape), tiles};
-        return &set->base;
-    }
-    dataset_close(&set->base);
-    return NULL;
+    struct map_shape *shape = &set->shape;
+    OWNED(dataset_close) struct dataset *data = &set->base;
+    *data = (struct dataset){.kind = &map_kind, .shape = shape};
+    set->photo_checksums = arena_take(&data->arena, SPLIT_COUNT, sizeof *set->photo_checksums);
+    if (!load_inferred(set, settings, table, err) ||
+        !(*settings->folder ? open_files(set, settings, needed, err)
+                            : open_generated(set, settings, err)) ||
+        !manifest_place_ends(&set->manifest, settings, shape, err) ||
+        !(set->inferred ? apply_inferred(set, settings, err) : price_barriers(set, err)))
+        return NULL;
+    data->counts =
+        (struct data_counts){grid_size(shape->grid), map_tile_bytes(shape), grid_size(shape->grid)};
+    data->problem = decision_grid_path(shape->grid, shape->start, shape->goal, false, err);
+    return data->problem && (!data->arena.failed || FAIL_MEMORY(err)) ? TAKE(data) : NULL;
 }
 
 struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,

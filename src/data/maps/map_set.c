@@ -1,23 +1,23 @@
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "map_set.h"
 #include "opo/base/macros.h"
 
 enum { STREAM_LAYOUT, STREAM_ART };
+enum { EMPTY, FILLING, KEPT };
 
 bool dataset_has_costs(const struct dataset *data, enum split split)
 {
     const struct map_set *set = map_set_of(data);
-    const struct split_view *view = &set->splits[split];
-    return dataset_count(data, split) && (set->art || set->inferred || view->files->costs.parts);
+    return data->rows[split] &&
+           (set->art || set->inferred || set->splits[split].files->costs.parts);
 }
 
 bool dataset_has_terrain(const struct dataset *data, enum split split)
 {
     const struct map_set *set = map_set_of(data);
-    const struct split_view *view = &set->splits[split];
-    return dataset_count(data, split) && (set->art || view->files->terrain.parts);
+    return data->rows[split] && (set->art || set->splits[split].files->terrain.parts);
 }
 
 int dataset_terrain_count(const struct dataset *data)
@@ -48,16 +48,35 @@ static struct rng map_rng(const struct split_view *view, int map, int stream)
     return rng_fork(rng_fork(view->rng, (uint64_t)map), (uint64_t)stream);
 }
 
+void map_set_classes(const struct map_set *set, const struct class_cache *cache, class_finder *find,
+                     enum split split, int map, uint8_t *classes)
+{
+    const size_t tiles = (size_t)grid_size(set->shape.grid);
+    unsigned char state = map < cache->capacity ? cache->states[map] : FILLING;
+    if (state == KEPT) {
+        memcpy(classes, cache->classes + map * tiles, tiles);
+        return;
+    }
+    find(set, split, map, classes);
+    if (state == EMPTY && atomic_compare_exchange_strong(&cache->states[map], &state, FILLING)) {
+        memcpy(cache->classes + map * tiles, classes, tiles);
+        cache->states[map] = KEPT;
+    }
+}
+
+static void lay_out(const struct map_set *set, enum split split, int map, uint8_t *classes)
+{
+    terrain_lay_out(set->shape.grid, set->style, map_rng(&set->splits[split], map, STREAM_LAYOUT),
+                    classes);
+}
+
 void dataset_terrain(const struct dataset *data, enum split split, int map, uint8_t *classes)
 {
-    const struct map_set *set = map_set_of(data);
-    const struct split_view *view = &set->splits[split];
-    if (view->files) {
+    const struct split_view *view = &map_set_of(data)->splits[split];
+    if (view->files)
         split_files_terrain(view->files, view->first + map, classes);
-    } else if (!class_cache_get(&view->generated, map, classes)) {
-        terrain_lay_out(set->shape.grid, set->style, map_rng(view, map, STREAM_LAYOUT), classes);
-        class_cache_put(&view->generated, map, classes);
-    }
+    else
+        map_set_classes(map_set_of(data), &view->generated, lay_out, split, map, classes);
 }
 
 void map_set_photos(const struct map_set *set, enum split split, int map, struct tile_run run,
@@ -87,14 +106,14 @@ bool mask_read(const char *path, struct grid grid, uint8_t *closed, struct error
 {
     if (!path[0])
         return true;
-    double *values = malloc((size_t)grid_size(grid) * sizeof *values);
-    bool valid = values ? grid_read_filled(path, grid, 1, values, err) : FAIL_MEMORY(err);
-    for (int tile = 0; valid && tile < grid_size(grid); tile++) {
-        closed[tile] = values[tile] == 1;
+    OWNED(free) double *values = checked(calloc((size_t)grid_size(grid), sizeof *values), err);
+    if (!values || !grid_read_filled(path, grid, 1, values, err))
+        return false;
+    for (int tile = 0; tile < grid_size(grid); tile++) {
         if (values[tile] != 0 && values[tile] != 1)
-            valid = FAIL(err, "%s: tile %d,%d is %g, but a mask holds 0 (open) or 1 (closed)", path,
-                         tile / grid.cols, tile % grid.cols, values[tile]);
+            return FAIL(err, "%s: tile %d,%d is %g, but a mask holds 0 (open) or 1 (closed)", path,
+                        tile / grid.cols, tile % grid.cols, values[tile]);
+        closed[tile] = values[tile] == 1;
     }
-    free(values);
-    return valid;
+    return true;
 }

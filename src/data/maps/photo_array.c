@@ -25,11 +25,10 @@ static int channel_axis(const struct npy *array)
     return array->dims == 4 && could_be_channels(array->shape[first]) ? first : NO_AXIS;
 }
 
-/* Takes over `array`, also on failure. */
-static bool photo_array_init(struct photo_array *photos, const struct npy *array, struct error *err)
+static bool find_axes(struct photo_array *photos, struct error *err)
 {
+    const struct npy *array = &photos->array;
     char text[NPY_SHAPE_TEXT_SIZE];
-    *photos = (struct photo_array){.array = *array};
     npy_shape_text(array, text);
     if (array->dims < 2 || array->dims > 4 || (array->dims == 4 && channel_axis(array) == NO_AXIS))
         return FAIL(err, "the shape %s is not that of pictures, such as (maps, height, width, 3)",
@@ -60,16 +59,13 @@ static bool photo_array_init(struct photo_array *photos, const struct npy *array
 
 bool photo_array_open(struct photo_array *photos, const char *path, struct error *err)
 {
-    struct npy array;
-    *photos = (struct photo_array){0};
     const bool png = path_has_extension(path, ".png");
-    if (png ? !picture_read(&array, path, err) : !npy_open(&array, path, err))
+    *photos = (struct photo_array){0};
+    if (png ? !picture_read(&photos->array, path, err) : !npy_open(&photos->array, path, err))
         return !png && !npy_is_path(path) &&
                FAIL(err, "%s; photos come as .png, .npy or .npz", err->message);
-    if (!photo_array_init(photos, &array, err))
-        return FAIL_AT(err, "%s", path);
-    photos->scale = array.type == NPY_U8 ? 1 : png ? 255.0 / 65535 : 0;
-    return true;
+    photos->scale = photos->array.type == NPY_U8 ? 1 : png ? 255.0 / 65535 : 0;
+    return find_axes(photos, err) || FAIL_AT(err, "%s", path);
 }
 
 void photo_array_done(struct photo_array *photos)
@@ -96,30 +92,21 @@ static size_t tile_offset(const struct photo_array *photos, int tile_size, int m
            (size_t)(at.col * tile_size) * photos->pixel_stride;
 }
 
-/* Glints and standardised pictures pass their scale, but not by this factor. */
-static const double farthest_stray = 16;
+/* How many pixels there are, and how many are too large for 0-1 and for 0-255. */
+struct pixel_tally {
+    double count, past_unit, past_byte;
+};
 
-void pixel_tally_add(struct pixel_tally *tally, const struct pixel_tally *more)
+static bool has_whole_numbers(const struct photo_array *photos)
 {
-    *tally = (struct pixel_tally){tally->count + more->count, tally->past_unit + more->past_unit,
-                                  tally->past_byte + more->past_byte, MAX(tally->most, more->most),
-                                  tally->whole || more->whole};
-}
-
-int pixel_tally_white(const struct pixel_tally *tally)
-{
-    if (!tally->count)
-        return 0;
-    if (tally->past_byte > tally->count / 100)
-        return 65535;
-    return tally->whole || tally->past_unit > tally->count / 100 ? 255 : 1;
+    return photos->array.type != NPY_BOOL && photos->array.type < NPY_F16;
 }
 
 /* False if a pixel is not finite. */
-static bool tally_pixels(struct photo_array *photos, size_t offset, size_t stride, size_t count)
+static bool tally_pixels(struct photo_array *photos, size_t offset, size_t stride, size_t count,
+                         struct pixel_tally *tally)
 {
-    const enum npy_type type = photos->array.type;
-    double values[SCAN_BLOCK], past_unit = 0, past_byte = 0, most = 0, sum = 0;
+    double values[SCAN_BLOCK], past_unit = 0, past_byte = 0, most = photos->most, sum = 0;
     npy_read_strided(&photos->array, offset, stride, count, values);
 #pragma omp simd reduction(max : most) reduction(+ : past_unit, past_byte, sum)
     for (size_t i = 0; i < count; i++) {
@@ -129,61 +116,69 @@ static bool tally_pixels(struct photo_array *photos, size_t offset, size_t strid
         most = MAX(most, size);
         sum += size;
     }
-    pixel_tally_add(&photos->tally, &(struct pixel_tally){(double)count, past_unit, past_byte, most,
-                                                          type != NPY_BOOL && type < NPY_F16});
+    photos->most = most;
+    tally->count += (double)count;
+    tally->past_unit += has_whole_numbers(photos) ? (double)count : past_unit;
+    tally->past_byte += past_byte;
     return isfinite(sum);
 }
 
-static bool scan_tiles(struct photo_array *photos, const struct map_shape *shape,
-                       const uint8_t *seen, struct error *err)
+static bool scan(struct photo_array *photos, const struct map_shape *shape, const uint8_t *seen,
+                 struct pixel_tally *tally, struct error *err)
 {
-    const size_t side = (size_t)shape->tile_size;
-    for (int map = 0; map < photos->count; map++)
+    const struct npy *array = &photos->array;
+    const size_t size = npy_type_size(array->type), side = (size_t)shape->tile_size;
+    const bool has_alpha = array->count / photos->count / photos->height / photos->width == 4;
+    bool all_good = !seen && !has_alpha; /* then the order does not matter, which is quicker */
+    for (size_t first = 0; all_good && first < array->count; first += SCAN_BLOCK)
+        all_good =
+            tally_pixels(photos, first * size, size, MIN(SCAN_BLOCK, array->count - first), tally);
+    for (int map = 0; !all_good && map < photos->count; map++)
         for (int tile = 0; tile < grid_size(shape->grid); tile++) {
             const struct tile at = grid_tile(shape->grid, tile);
             const size_t corner = tile_offset(photos, shape->tile_size, map, at);
-            for (size_t i = 0; (!seen || seen[tile]) && i < 3 * side; i++)
-                if (!tally_pixels(photos,
-                                  corner + i / 3 * photos->row_stride +
-                                      i % 3 * photos->channel_stride,
-                                  photos->pixel_stride, side))
+            for (size_t i = 0; (!seen || seen[tile]) && i < 3 * side; i++) {
+                const size_t row =
+                    corner + i / 3 * photos->row_stride + i % 3 * photos->channel_stride;
+                if (!tally_pixels(photos, row, photos->pixel_stride, side, tally))
                     return FAIL(err, "map %d, tile %d,%d: a pixel is NaN or infinite%s", map,
                                 at.row, at.col,
                                 seen ? ", and the route photographs this tile" : "");
+            }
         }
     return true;
 }
 
-bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
-                      const uint8_t *seen, struct error *err)
+/* Glints and standardised pictures pass their scale, but not 16 times over. */
+static bool set_scale(struct photo_array *photos, int white, struct error *err)
 {
-    const struct grid grid = shape->grid;
-    const struct npy *array = &photos->array;
-    const size_t size = npy_type_size(array->type);
-    if (photos->height != grid.rows * shape->tile_size ||
-        photos->width != grid.cols * shape->tile_size)
-        return FAIL(err, "the pictures are %d×%d pixels, but %d×%d tiles of %d pixels need %d×%d",
-                    photos->height, photos->width, grid.rows, grid.cols, shape->tile_size,
-                    grid.rows * shape->tile_size, grid.cols * shape->tile_size);
-    if (photos->scale)
-        return true;
-    const bool has_alpha = array->count / photos->count / photos->height / photos->width == 4;
-    bool scanned = !seen && !has_alpha;
-    for (size_t first = 0; scanned && first < array->count; first += SCAN_BLOCK)
-        scanned = tally_pixels(photos, first * size, size, MIN(SCAN_BLOCK, array->count - first));
-    return scanned || scan_tiles(photos, shape, seen, err);
-}
-
-bool photo_array_set_white(struct photo_array *photos, int white, struct error *err)
-{
-    const double most = photos->tally.most;
-    if (photos->scale)
-        return true;
+    const double most = photos->most;
     photos->scale = 255.0 / white;
-    if (most > farthest_stray * white ||
-        (white > 1 && most > 0 && most < 2 && !photos->tally.whole))
+    if (most > 16.0 * white || (white > 1 && most > 0 && most < 2 && !has_whole_numbers(photos)))
         return FAIL(err, "pixels reach a size of %g, but this data set's run from 0 to %d", most,
                     white);
+    return true;
+}
+
+bool photo_arrays_check(struct photo_array *parts, int count, const char *path,
+                        struct map_shape *shape, const uint8_t *seen, struct error *err)
+{
+    const struct grid grid = shape->grid;
+    const int height = grid.rows * shape->tile_size, width = grid.cols * shape->tile_size;
+    struct pixel_tally tally = {0};
+    if (parts->height != height || parts->width != width)
+        return FAIL(
+            err, "%s: the pictures are %d×%d pixels, but %d×%d tiles of %d pixels need %d×%d", path,
+            parts->height, parts->width, grid.rows, grid.cols, shape->tile_size, height, width);
+    for (int i = 0; i < count; i++)
+        if (!parts[i].scale && !scan(&parts[i], shape, seen, &tally, err))
+            return i ? FAIL_AT(err, "%s, part %d", path, i) : FAIL_AT(err, "%s", path);
+    const double strays = tally.count / 100; /* so few decide nothing */
+    if (!shape->white && tally.count)
+        shape->white = tally.past_byte > strays ? 65535 : tally.past_unit > strays ? 255 : 1;
+    for (int i = 0; i < count; i++)
+        if (!parts[i].scale && !set_scale(&parts[i], shape->white, err))
+            return i ? FAIL_AT(err, "%s, part %d", path, i) : FAIL_AT(err, "%s", path);
     return true;
 }
 

@@ -3,27 +3,21 @@
 
 #include "opo/data/dataset.h"
 #include "opo/io/npy.h"
-#include "tile_run.h"
 
 enum { DEFAULT_TILE_SIZE = 8, MAX_TILE_SIZE = 64, MAX_MAPS = 10000000 };
+enum { MAX_TILES = GRID_MAX_SIDE * GRID_MAX_SIDE, RUN_BYTES = 1 << 15 };
 
-/* Of the sizes of pixels that are not 8-bit. */
-struct pixel_tally {
-    double count, past_unit, past_byte; /* in all, and too large for 0-1 and for 0-255 */
-    double most;
-    bool whole; /* by their type */
+/* A piece of a large map. The photo of tile `first + i` goes to place i of the output. */
+struct tile_run {
+    int first, count;
+    const uint8_t *wanted; /* by tile; NULL wants all of the run */
 };
-
-void pixel_tally_add(struct pixel_tally *tally, const struct pixel_tally *more);
-
-/* The smallest scale that all but 1% of the pixels fit, so that stray ones decide nothing. */
-int pixel_tally_white(const struct pixel_tally *tally);
 
 struct photo_array {
     struct npy array;
     int count, height, width;
     size_t map_stride, row_stride, pixel_stride, channel_stride; /* the last is 0 for grey */
-    struct pixel_tally tally;
+    double most;  /* the size of the largest pixel that was checked */
     double scale; /* to 0-255; 0 until known, as it is for 8 bits and PNG */
 };
 
@@ -36,12 +30,10 @@ void photo_array_done(struct photo_array *photos);
 bool photo_array_tile_size(const struct photo_array *photos, struct grid grid, int given,
                            int *tile_size, struct error *err);
 
-/* Checks the size, and tallies the pixels of the `seen` tiles (NULL for all). */
-bool photo_array_scan(struct photo_array *photos, const struct map_shape *shape,
-                      const uint8_t *seen, struct error *err);
-
-/* After a scan. Refuses pixels that are plainly on another scale. */
-bool photo_array_set_white(struct photo_array *photos, int white, struct error *err);
+/* Checks the size of the parts of one array, and the pixels of their `seen` tiles (NULL for all).
+ * Puts them on the shape's scale, which they set if there is none yet. */
+bool photo_arrays_check(struct photo_array *parts, int count, const char *path,
+                        struct map_shape *shape, const uint8_t *seen, struct error *err);
 
 /* As dataset_readings() and dataset_photos(). */
 void photo_array_readings(const struct photo_array *photos, const struct map_shape *shape, int map,

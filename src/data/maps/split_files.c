@@ -2,153 +2,144 @@
 
 #include <fnmatch.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "barriers.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/data/classes.h"
+#include "opo/decide/path.h"
 
 enum { BLOCK = 1024 };
 
-/* path (PATH_SIZE) = where the array is or, if this is false, where it would usually be. */
-static bool find_array(const char *source, const char *name, char *path)
+/* The files of one array. Without any, the first path is where it would usually be. */
+struct part_list {
+    int count;
+    char paths[MAX_PARTS + 1][PATH_SIZE];
+};
+
+/* `members` are a .npz source's. In a folder, an array is a file with this extension. */
+static bool find_array(const char *source, const char *members, const char *name,
+                       const char *extension, char *path)
 {
-    if (file_is_folder(source))
-        return file_exists(path_join(path, source, "%s.npy", name)) ||
-               file_exists(path_join(path, source, "%s.npz", name)) ||
-               file_exists(path_join(path, source, "%s.npy", name));
-    struct error ignored; /* the caller has read this archive's names before */
-    char *names = npz_names(source, &ignored), line[128];
+    char line[128];
+    if (!members)
+        return file_exists(path_join(path, source, "%s%s", name, extension));
     snprintf(line, sizeof line, "\n%s\n", name);
     snprintf(path, PATH_SIZE, "%s:%s", source, name);
-    const bool found = names && strstr(names, line);
-    free(names);
-    return found;
-}
-
-static bool find_part(const char *source, enum split split, const char *kind, int part, char *path)
-{
-    char whole[64], numbered[96];
-    snprintf(whole, sizeof whole, "%s_%s", split_names[split], kind);
-    snprintf(numbered, sizeof numbered, "%s_part%d", whole, part);
-    if (find_array(source, whole, path))
-        return part == 0;
-    return find_array(source, numbered, path) || find_array(source, whole, path);
-}
-
-static bool check_room(int parts, int count, const char *path, struct error *err)
-{
-    if (parts == MAX_PARTS || count > MAX_MAPS)
-        return FAIL(err, "%s: past the limit of %d parts or %d maps", path, MAX_PARTS, MAX_MAPS);
-    return true;
+    return !strcmp(extension, ".npy") && strstr(members, line);
 }
 
 /* A gap in the numbering, or a second copy, would drop maps without a word. */
-static bool check_no_gap(const char *source, enum split split, const char *kind, int parts,
-                         struct error *err)
+static bool find_parts(struct part_list *list, const char *source, enum split split,
+                       const char *kind, struct error *err)
 {
-    char later[PATH_SIZE], whole[PATH_SIZE], name[64];
+    OWNED(free) char *members = NULL;
+    if (!file_is_folder(source) && !(members = npz_names(source, err)))
+        return false;
+    char name[64];
+    bool whole = false;
+    list->count = 0;
+    for (int part = -1; part <= MAX_PARTS; part++)
+        for (int zipped = 0; zipped < 2; zipped++) {
+            char *path = list->paths[list->count];
+            snprintf(name, sizeof name, "%s_%s", split_names[split], kind);
+            if (part >= 0)
+                text_append(name, sizeof name, "_part%d", part);
+            if (!find_array(source, members, name, zipped ? ".npz" : ".npy", path))
+                continue;
+            if (whole || list->count > MAX(part, 0))
+                return FAIL(err, "%s: %s is there too; keep one of them", path,
+                            list->paths[list->count - 1]);
+            if (list->count < part)
+                return FAIL(err, "%s: part %d before it is missing", path, list->count);
+            if (list->count++ == MAX_PARTS)
+                return FAIL(err, "%s: past the limit of %d parts", path, MAX_PARTS);
+            whole = part < 0;
+        }
     snprintf(name, sizeof name, "%s_%s", split_names[split], kind);
-    const bool has_whole = find_array(source, name, whole);
-    text_append(name, sizeof name, "_part0");
-    if (has_whole &&
-        (find_array(source, name, later) ||
-         (file_exists(path_join(later, source, "%s_%s.npz", split_names[split], kind)) &&
-          strcmp(later, whole) != 0)))
-        return FAIL(err, "%s: %s is there too; keep one of them", later, whole);
-    for (int part = parts + 1; part < MAX_PARTS; part++)
-        if (find_part(source, split, kind, part, later))
-            return FAIL(err, "%s: part %d before it is missing", later, parts);
+    if (!list->count)
+        find_array(source, members, name, ".npy", list->paths[0]);
     return true;
 }
 
-static bool open_photos(struct split_files *files, const char *source, enum split split,
-                        struct error *err)
+static bool open_photos(struct split_files *files, const struct part_list *list, struct error *err)
 {
-    char path[PATH_SIZE];
-    find_part(source, split, "maps", 0, files->path);
-    while (find_part(source, split, "maps", files->parts, path)) {
-        if (!check_room(files->parts, files->count, path, err))
-            return false;
+    memcpy(files->path, list->paths[0], PATH_SIZE);
+    while (files->parts < list->count) {
+        const char *path = list->paths[files->parts];
         struct photo_array *part = &files->photos[files->parts++];
         if (!photo_array_open(part, path, err))
             return false;
         if (part->height != files->photos->height || part->width != files->photos->width)
             return FAIL(err, "%s: its pictures differ in size from the first part's", path);
-        files->count += part->count;
+        if ((files->count += part->count) > MAX_MAPS)
+            return FAIL(err, "%s: past the limit of %d maps", path, MAX_MAPS);
     }
-    return check_no_gap(source, split, "maps", files->parts, err);
+    return true;
 }
 
-static bool fail_at_tile(const struct grid_stack *stack, size_t element, struct error *err)
+/* Adds a value to the tally, unless it is out of range. */
+static bool tally_value(struct grid_tally *tally, enum grid_content content, double value,
+                        struct error *err)
 {
-    const size_t tiles = (size_t)grid_size(stack->grid);
-    const struct tile tile = grid_tile(stack->grid, (int)(element % tiles));
-    if (stack->stacked)
-        return FAIL_AT(err, "map %zu, tile %d,%d", element / tiles, tile.row, tile.col);
-    return FAIL_AT(err, "tile %d,%d", tile.row, tile.col);
+    if (content == GRID_CLASSES && !(value >= 0 && value < CLASS_MAX && value == (int)value))
+        return FAIL(err, "the class %g is not a whole number from 0 to %d", value, CLASS_MAX - 1);
+    if (value >= 0 && value <= MAX_COST)
+        tally->most = MAX(tally->most, value);
+    else if (isnan(value) || value == INFINITY)
+        tally->has_barriers = true;
+    else
+        return FAIL(err, "the cost %g is %s", value,
+                    value < 0 ? "negative" : "past the limit of 1e12; a barrier is inf");
+    return true;
 }
 
 bool grids_check(const struct grid_stack *stack, enum grid_content content,
                  struct grid_tally *tally, struct error *err)
 {
+    const size_t tiles = (size_t)grid_size(stack->grid), count = stack->array.count;
     double values[BLOCK];
-    for (size_t first = 0; first < stack->array.count; first += BLOCK) {
-        const size_t count = MIN(BLOCK, stack->array.count - first);
-        npy_read(&stack->array, first, count, values);
-        for (size_t i = 0; i < count; i++) {
-            const double value = values[i];
-            if (content == GRID_COSTS ? value >= 0 && value <= MAX_COST
-                                      : value >= 0 && value < CLASS_MAX && value == (int)value) {
-                tally->most = MAX(tally->most, value);
-                continue;
-            }
-            if (content == GRID_COSTS && (isnan(value) || value == INFINITY)) {
-                tally->has_barriers = true;
-                continue;
-            }
-            if (content == GRID_COSTS)
-                error_set(err, "the cost %g is %s", value,
-                          value < 0 ? "negative" : "past the limit of 1e12; a barrier is inf");
-            else
-                error_set(err, "the class %g is not a whole number from 0 to %d", value,
-                          CLASS_MAX - 1);
-            return fail_at_tile(stack, first + i, err);
-        }
+    for (size_t i = 0; i < count; i++) {
+        if (i % BLOCK == 0)
+            npy_read(&stack->array, i, MIN(BLOCK, count - i), values);
+        if (tally_value(tally, content, values[i % BLOCK], err))
+            continue;
+        const struct tile at = grid_tile(stack->grid, (int)(i % tiles));
+        return stack->stacked ? FAIL_AT(err, "map %zu, tile %d,%d", i / tiles, at.row, at.col)
+                              : FAIL_AT(err, "tile %d,%d", at.row, at.col);
     }
     return true;
 }
 
-static bool open_grids(struct grid_parts *grids, const char *source, enum split split,
+static bool open_grids(struct grid_parts *grids, const struct part_list *list,
                        enum grid_content content, struct error *err)
 {
-    const char *kind = content == GRID_COSTS ? "vertex_weights" : "terrain";
-    char path[PATH_SIZE];
-    find_part(source, split, kind, 0, grids->path);
-    while (find_part(source, split, kind, grids->parts, path)) {
-        if (!check_room(grids->parts, grids->count, path, err))
-            return false;
+    memcpy(grids->path, list->paths[0], PATH_SIZE);
+    while (grids->parts < list->count) {
+        const char *path = list->paths[grids->parts];
         struct grid_stack *part = &grids->part[grids->parts++];
         if (!grid_stack_open(part, path, err))
             return false;
         if (!grid_equal(part->grid, grids->part->grid))
             return FAIL(err, "%s: its grids differ in size from the first part's", path);
+        if ((grids->count += part->count) > MAX_MAPS)
+            return FAIL(err, "%s: past the limit of %d maps", path, MAX_MAPS);
         if (!grids_check(part, content, &grids->tally, err))
             return FAIL_AT(err, "%s", path);
-        grids->count += part->count;
     }
-    return check_no_gap(source, split, kind, grids->parts, err);
+    return true;
 }
 
 bool split_files_init(struct split_files *files, const char *source, enum split split,
                       struct error *err)
 {
+    OWNED(free) struct part_list *list = checked(malloc(sizeof *list), err);
     *files = (struct split_files){.barrier_cost = INFINITY};
-    return open_photos(files, source, split, err) &&
-           open_grids(&files->costs, source, split, GRID_COSTS, err) &&
-           open_grids(&files->terrain, source, split, GRID_CLASSES, err) &&
+    return list && find_parts(list, source, split, "maps", err) && open_photos(files, list, err) &&
+           find_parts(list, source, split, "vertex_weights", err) &&
+           open_grids(&files->costs, list, GRID_COSTS, err) &&
+           find_parts(list, source, split, "terrain", err) &&
+           open_grids(&files->terrain, list, GRID_CLASSES, err) &&
            (!files->costs.parts || files->costs.tally.most > 0 ||
             FAIL(err, "%s: every cost is zero, so regret has no meaning", files->costs.path));
 }
@@ -182,28 +173,11 @@ static bool check_grids(const struct split_files *files, const struct grid_parts
     return true;
 }
 
-static bool fail_at_part(const struct split_files *files, int part, struct error *err)
-{
-    return part ? FAIL_AT(err, "%s, part %d", files->path, part) : FAIL_AT(err, "%s", files->path);
-}
-
 bool split_files_check(struct split_files *files, struct map_shape *shape, struct error *err)
 {
-    struct pixel_tally all = {0};
-    if (!check_grids(files, &files->costs, shape->grid, err) ||
-        !check_grids(files, &files->terrain, shape->grid, err))
-        return false;
-    for (int part = 0; part < files->parts; part++) {
-        if (!photo_array_scan(&files->photos[part], shape, NULL, err))
-            return fail_at_part(files, part, err);
-        pixel_tally_add(&all, &files->photos[part].tally);
-    }
-    if (!shape->white)
-        shape->white = pixel_tally_white(&all);
-    for (int part = 0; part < files->parts; part++)
-        if (!photo_array_set_white(&files->photos[part], shape->white, err))
-            return fail_at_part(files, part, err);
-    return true;
+    return check_grids(files, &files->costs, shape->grid, err) &&
+           check_grids(files, &files->terrain, shape->grid, err) &&
+           photo_arrays_check(files->photos, files->parts, files->path, shape, NULL, err);
 }
 
 const struct photo_array *split_files_part(const struct split_files *files, int *map)
@@ -246,23 +220,25 @@ bool split_files_price_barriers(struct split_files *files, const struct map_shap
 {
     if (!files->costs.tally.has_barriers)
         return true;
+    OWNED(path_solver_delete)
     struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
-    float *costs = malloc((size_t)grid_size(shape->grid) * (sizeof *costs + 1));
-    bool good = solver && (costs || FAIL_MEMORY(err));
+    SCOPED(arena_done) struct arena arena = {0};
+    float *costs = ARENA_ARRAY(&arena, float, grid_size(shape->grid));
+    int *steps = ARENA_ARRAY(&arena, int, grid_size(shape->grid));
+    if (!solver || arena.failed)
+        return FAIL_MEMORY(err);
     least = MAX(least, 2 * files->costs.tally.most);
-    for (int map = 0; good && map < files->count; map++) {
-        double cost = 0;
+    for (int map = 0, length; map < files->count; map++) {
         split_files_costs(files, map, costs);
-        good = path_round_barriers(solver, shape, costs,
-                                   (uint8_t *)(costs + grid_size(shape->grid)), &cost, err) &&
-               (check_path_exists(shape, cost, err) ||
-                FAIL_AT(err, "%s: map %d", files->costs.path, map));
+        if (!path_solve(solver, shape->start, shape->goal, costs, steps, &length, err))
+            return FAIL_AT(err, "%s: map %d", files->costs.path, map);
+        double cost = 0;
+        for (int step = 0; step < length; step++)
+            cost += costs[steps[step]];
         least = MAX(least, 2 * cost);
     }
     files->barrier_cost = (float)least;
-    path_solver_delete(solver);
-    free(costs);
-    return good;
+    return true;
 }
 
 bool is_set_array_name(const char *name)

@@ -56,7 +56,8 @@ const struct photo_array *split_files_part(const struct split_files *files, int 
 void split_files_costs(const struct split_files *files, int map, float *costs);
 void split_files_terrain(const struct split_files *files, int map, uint8_t *classes);
 
-/* Sets barrier_cost, to no less than `least`. Fails if barriers close a map. */
+/* Training needs finite costs, so a barrier costs twice the dearest best path, and no less than
+ * `least`: no best path crosses one. Fails if barriers close a map. */
 bool split_files_price_barriers(struct split_files *files, const struct map_shape *shape,
                                 double least, struct error *err);
 

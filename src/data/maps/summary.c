@@ -1,10 +1,8 @@
 #include "opo/data/summary.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "opo/base/arena.h"
 #include "opo/base/macros.h"
 #include "opo/decide/path.h"
 #include "opo/io/png.h"
@@ -66,26 +64,28 @@ static bool summarise_costs(const struct dataset *data, enum split split, float 
     const struct map_shape *shape = dataset_shape(data);
     const int maps = dataset_count(data, split), tiles = grid_size(shape->grid);
     struct pair_sums pairs[SUMMARY_LAGS] = {0};
+    OWNED(path_solver_delete)
     struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
-    bool solved = solver != NULL;
+    if (!solver)
+        return false;
     summary->least_cost = INFINITY;
     summary->mean_cost = summary->most_cost = summary->mean_optimal_cost = 0;
-    for (int first = 0; solved && first < maps; first += PATH_LANES) {
+    for (int first = 0; first < maps; first += PATH_LANES) {
         const int count = MIN(PATH_LANES, maps - first);
         for (int i = 0; i < count; i++) {
             dataset_costs(data, split, first + i, costs + i * tiles);
             add_costs(summary, pairs, shape->grid, costs + i * tiles);
         }
-        solved = path_solve_batch(solver, shape->start, shape->goal, costs, count, on_path, err);
-        for (int i = 0; solved && i < count; i++)
+        if (!path_solve_batch(solver, shape->start, shape->goal, costs, count, on_path, err))
+            return false;
+        for (int i = 0; i < count; i++)
             summary->mean_optimal_cost += path_cost(costs + i * tiles, on_path + i * tiles, tiles);
     }
-    path_solver_delete(solver);
     summary->mean_cost /= (double)maps * tiles;
     summary->mean_optimal_cost /= maps;
     for (int lag = 0; lag < SUMMARY_LAGS; lag++)
         summary->correlations[lag] = correlation(&pairs[lag]);
-    return solved;
+    return true;
 }
 
 static void summarise_classes(const struct dataset *data, enum split split, float *costs,
@@ -112,20 +112,19 @@ static void summarise_classes(const struct dataset *data, enum split split, floa
 bool split_summarise(const struct dataset *data, enum split split, struct split_summary *summary,
                      struct error *err)
 {
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     const int room = PATH_LANES * grid_size(dataset_shape(data)->grid);
     float *costs = ARENA_ARRAY(&arena, float, room);
     uint8_t *bytes = ARENA_ARRAY(&arena, uint8_t, room);
     *summary = (struct split_summary){NAN, NAN, NAN, NAN, .correlations = {NAN, NAN, NAN}};
     for (int i = 0; i < CLASS_MAX; i++)
         summary->class_shares[i] = summary->class_costs[i] = NAN;
-    bool done = !arena.failed || FAIL_MEMORY(err);
-    if (done && dataset_has_terrain(data, split))
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    if (dataset_has_terrain(data, split))
         summarise_classes(data, split, costs, bytes, summary);
-    if (done && dataset_has_costs(data, split))
-        done = summarise_costs(data, split, costs, bytes, summary, err);
-    arena_done(&arena);
-    return done;
+    return !dataset_has_costs(data, split) ||
+           summarise_costs(data, split, costs, bytes, summary, err);
 }
 
 bool split_save_picture(const struct dataset *data, enum split split, const char *path,
@@ -137,7 +136,7 @@ bool split_save_picture(const struct dataset *data, enum split split, const char
     const int across = CLAMP(SHEET_WIDTH / pitch_x, 1, dataset_count(data, split));
     const int down = CLAMP(SHEET_HEIGHT / pitch_y, 1, dataset_count(data, split) / across);
     const int width = across * pitch_x - SHEET_GAP, height = down * pitch_y - SHEET_GAP;
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     uint8_t *sheet = arena_take(&arena, (size_t)width * height, 3);
     uint8_t *photos = arena_take(&arena, grid_size(shape->grid), map_tile_bytes(shape));
     for (int map = 0; !arena.failed && map < across * down; map++) {
@@ -145,8 +144,5 @@ bool split_save_picture(const struct dataset *data, enum split split, const char
         dataset_photos(data, split, map, NULL, photos);
         photos_join(shape, 3, photos, sheet + 3 * corner, 3 * (size_t)width);
     }
-    const bool saved =
-        arena.failed ? FAIL_MEMORY(err) : picture_write(path, sheet, width, height, err);
-    arena_done(&arena);
-    return saved;
+    return arena.failed ? FAIL_MEMORY(err) : picture_write(path, sheet, width, height, err);
 }
