@@ -26,6 +26,15 @@ void *arena_take(struct arena *arena, size_t count, size_t size)
     return start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
 }
 
+void *arena_grow(struct arena *arena, void *array, size_t count, size_t size)
+{
+    enum { FIRST = 16 };
+    if (count > 0 && (count < FIRST || (count & (count - 1)))) /* full at each power of two */
+        return array;
+    void *larger = arena_take(arena, count ? 2 * count : FIRST, size);
+    return !larger ? array : count ? memcpy(larger, array, count * size) : larger;
+}
+
 char *arena_copy_text(struct arena *arena, const char *text)
 {
     const size_t size = strlen(text) + 1;

@@ -2,9 +2,44 @@
 
 #include <math.h>
 
-extern const struct decision_kind grid_path_kind;
+#include "opo/base/macros.h"
+#include "opo/base/text.h"
+#include "opo/io/file.h"
 
-const struct decision_kind *const decision_kinds[] = {&grid_path_kind, NULL};
+extern const struct decision_kind programme_kind, graph_path_kind;
+
+/* The kinds that files hold. The grid's path comes with its maps. */
+static const struct decision_kind *const kinds[] = {&programme_kind, &graph_path_kind, NULL};
+
+struct decision_problem *decision_load(const struct decision_request *request, struct error *err)
+{
+    const struct decision_kind *kind = NULL;
+    char formats[256] = "";
+    for (int k = 0; kinds[k]; k++) {
+        for (const char *const *extension = kinds[k]->extensions; *extension; extension++) {
+            kind = path_has_extension(request->path, *extension) ? kinds[k] : kind;
+            text_append(formats, sizeof formats, " %s", *extension);
+        }
+    }
+    OWNED(decision_delete)
+    struct decision_problem *problem = decision_new(kind ? kind : kinds[0], request->path, err);
+    if (!problem)
+        return NULL;
+    problem->once = request->once;
+    const char *const path_options[] = {request->start, request->goal, request->nodes,
+                                        request->cost};
+    for (int i = 0; i < COUNT_OF(path_options); i++)
+        if (!problem->kind->has_ends && path_options[i] && *path_options[i])
+            return FAIL_NULL(err,
+                             "%s is no graph, so it has no start, goal, nodes or column of costs",
+                             request->path);
+    if (problem->kind->load(problem, request, err))
+        return TAKE(problem);
+    if (!kind && file_exists(request->path))
+        text_append(err->message, sizeof err->message, " (read as JSON; the formats are%s)",
+                    formats);
+    return NULL;
+}
 
 struct decision_problem *decision_new(const struct decision_kind *kind, const char *source,
                                       struct error *err)
@@ -104,19 +139,28 @@ bool decision_solve(struct decision_solver *solver, const double *costs, double 
     return solver->problem->kind->solve(solver->workspace, costs, decision, err);
 }
 
+enum qp_status decision_verdict(const struct decision_solver *solver)
+{
+    const struct decision_kind *kind = solver->problem->kind;
+    return kind->verdict ? kind->verdict(solver->workspace) : QP_INFEASIBLE;
+}
+
 bool decision_solve_batch(struct decision_solver *solver, const float *costs, int count,
                           float *decisions, struct error *err)
 {
     const struct decision_problem *problem = solver->problem;
     if (problem->kind->solve_batch)
         return problem->kind->solve_batch(solver->workspace, costs, count, decisions, err);
-    for (int k = 0; k < count; k++) {
-        for (int i = 0; i < problem->variables; i++)
-            solver->costs[i] = *costs++;
+    const int n = problem->variables;
+    for (int k = 0; k < count; k++, costs += n, decisions += n) {
+#pragma omp simd
+        for (int i = 0; i < n; i++)
+            solver->costs[i] = costs[i];
         if (!decision_solve(solver, solver->costs, solver->decision, err))
             return false;
-        for (int i = 0; i < problem->variables; i++)
-            *decisions++ = (float)solver->decision[i];
+#pragma omp simd
+        for (int i = 0; i < n; i++)
+            decisions[i] = (float)solver->decision[i];
     }
     return true;
 }

@@ -16,6 +16,10 @@ struct arena {
 void *arena_take(struct arena *arena, size_t count, size_t size);
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_take(arena, (size_t)(count), sizeof(type)))
 
+/* An array of `count` that only this call has grown, with room for one more. It starts as NULL, and
+ * stays as it was if there is no room. */
+void *arena_grow(struct arena *arena, void *array, size_t count, size_t size);
+
 char *arena_copy_text(struct arena *arena, const char *text);
 
 /* Frees everything and leaves the arena ready for reuse. */

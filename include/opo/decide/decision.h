@@ -1,7 +1,7 @@
 /* A decision problem: x(c), the feasible x with the least c'x, or the greatest. Training
  * differentiates through it, `opo solve` calls it, and inverse optimisation inverts it.
  *
- * A new kind is one file that defines a struct decision_kind, and one row of decision_kinds. */
+ * A new kind is one file that defines a struct decision_kind, and one row in decision.c. */
 #pragma once
 
 #include <stdint.h>
@@ -9,6 +9,7 @@
 #include "opo/base/arena.h"
 #include "opo/base/drawing.h"
 #include "opo/base/error.h"
+#include "opo/solve/qp.h"
 
 /* Batches of a multiple of this waste nothing. */
 enum { DECISION_BATCH = 16 };
@@ -29,6 +30,13 @@ struct decision_problem {
     int8_t *cost_signs;
 
     struct drawing drawing;
+    double solve_microseconds; /* a rough guess from its sizes, the same on every machine */
+    struct problem *programme; /* a JSON file as written, with unknowns and signals; or NULL */
+
+    /* For a problem that is solved once: a search ends at this clock_seconds(), if above 0. */
+    bool once;
+    double deadline;
+
     void *model; /* the kind's own */
     struct arena arena;
 };
@@ -37,6 +45,11 @@ struct decision_problem {
 struct decision_request {
     const char *path;
     const char *start, *goal; /* a path's ends, by their names; NULL or "" for none */
+    const char *nodes, *cost; /* likewise, a graph's file of nodes and its column of costs */
+
+    /* The file's own costs are the only ones. All are then known and no cost_signs are; and of a
+     * JSON file there is only `programme`. */
+    bool once;
 };
 
 struct decision_kind {
@@ -46,6 +59,7 @@ struct decision_kind {
     /* For kinds that files hold: their extensions, ending with NULL, and the reader. It calls
      * decision_allocate(), and takes its memory from the problem's arena or else has `unload`. */
     const char *const *extensions;
+    bool has_ends; /* it takes a start and a goal */
     bool (*load)(struct decision_problem *problem, const struct decision_request *request,
                  struct error *err);
     void (*unload)(struct decision_problem *problem);
@@ -54,14 +68,18 @@ struct decision_kind {
     void *(*open)(const struct decision_problem *problem, struct arena *arena, struct error *err);
     void (*close)(void *workspace);
 
-    /* As the calls of the same names below. Without `solve_batch`, a batch is `solve` in a loop. */
+    /* As the calls below. Without `solve_batch`, a batch is `solve` in a loop. */
     bool (*solve)(void *workspace, const double *costs, double *decision, struct error *err);
     bool (*solve_batch)(void *workspace, const float *costs, int count, float *decisions,
                         struct error *err);
+
+    /* Optional, for `opo solve`: as decision_verdict(), and the rest of the objective. */
+    enum qp_status (*verdict)(const void *workspace);
+    double (*nonlinear)(const struct decision_problem *problem, const double *decision);
 };
 
-/* Ends with NULL. */
-extern const struct decision_kind *const decision_kinds[];
+/* Of the kind that the file's extension names; JSON if it names none. */
+struct decision_problem *decision_load(const struct decision_request *request, struct error *err);
 
 /* The shortest path across a grid; `as_lp` solves it as a linear programme, which is slow. */
 struct decision_problem *decision_grid_path(struct grid grid, struct tile start, struct tile goal,
@@ -104,3 +122,6 @@ bool decision_solve_batch(struct decision_solver *solver, const float *costs, in
 /* One problem in double precision. */
 bool decision_solve(struct decision_solver *solver, const double *costs, double *decision,
                     struct error *err);
+
+/* Why that last failed. With QP_STALLED, its decision is the best so far, or starts with NaN. */
+enum qp_status decision_verdict(const struct decision_solver *solver);

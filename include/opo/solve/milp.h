@@ -17,7 +17,7 @@ struct milp_variable {
     const char *name;
     double lower, upper, cost;
     bool integer;
-    bool binary, bounded; /* as a file declares it; milp_finish() turns `binary` into bounds */
+    bool binary, bounded, priced; /* what a file says of it; milp_finish() bounds the binary */
 };
 
 struct milp_row {
@@ -42,6 +42,7 @@ struct milp {
     bool maximise;
     double constant;
     struct milp_term *squares;
+    double ridge; /* the share by which to raise their diagonal, to undo the file's rounding */
 
     json_t *numbers; /* of the variables, by name */
     struct arena arena;
@@ -63,11 +64,22 @@ int milp_find(const struct milp *milp, const char *name);
  * bounds whole. */
 bool milp_finish(struct milp *milp, struct error *err);
 
-/* Reads a file in CPLEX LP format, gzipped or not, and finishes. Without `with_objective`, the
- * file needs none, and any that it has is passed over. */
+int milp_integers(const struct milp *milp);
+
+/* To within a share of the sizes of its terms, and `slack` more. */
+bool milp_row_holds(const struct milp *milp, int number, const double *x, double share,
+                    double slack);
+
+/* Fills a zeroed matrix (variables, variables) with the Q of x'Qx/2, to minimise. */
+void milp_hessian(const struct milp *milp, double *matrix);
+
+/* Whether the name ends in .lp, .mps or .qps, with or without .gz. */
+bool milp_is_path(const char *path);
+
+/* Reads an .mps or .qps file, or else CPLEX LP format, gzipped or not, and finishes. Without
+ * `with_objective`, an LP file needs none, and any that it has is passed over. */
 bool milp_read(struct milp *milp, const char *path, bool with_objective, struct error *err);
 
-/* GLPK's simplex method, and branch and bound. */
 struct milp_search {
     const double *costs; /* (variables), to minimise; NULL asks only for a feasible point */
     double *x;           /* (variables) */
@@ -79,7 +91,22 @@ struct milp_search {
 
     enum qp_status status; /* QP_STALLED if it stopped early */
     bool found;            /* x is feasible, as checked in the programme's own units */
-    double bound;          /* no feasible point costs less */
+    double bound;          /* no feasible point costs less; it may be -INFINITY */
 };
 
+/* By GLPK's simplex method and branch and bound, which know nothing of squares. */
 bool milp_search(const struct milp *milp, struct milp_search *search, struct error *err);
+
+/* For one thread at a time. It has faster methods for programmes of several forms, and with `often`
+ * for any small one. An answer depends on its costs alone. Both arguments must outlast it. */
+struct milp_solver *milp_solver_new(const struct milp *milp, bool often, struct arena *arena);
+
+/* As milp_search(), but it needs costs. The limits apply only to what is left to GLPK. */
+bool milp_solve(struct milp_solver *solver, struct milp_search *search, struct error *err);
+
+/* A rough guess of one solve's time, from sizes alone. */
+double milp_solver_microseconds(struct milp_solver *solver);
+
+/* signs (variables) = the sign that each cost needs, in the programme's own sense, for there to be
+ * an optimum whatever the others are. It is 0 where any will do, or none. */
+bool milp_cost_signs(const struct milp *milp, int8_t *signs, struct error *err);

@@ -9,14 +9,21 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "opo/decide/forward.h"
+#include "opo/decide/programme.h"
 #include "opo/inverse/pareto.h"
 #include "opo/io/json.h"
+#include "solve_decision.h"
 
 enum { MAX_POINTS = 100000 };
 
+/* From this many variables on, GLPK solves a linear programme faster than the dense solver. */
+enum { SPARSE_FROM = 100 };
+
 struct solve_options {
     char weights[OPTION_TEXT_SIZE], signals[OPTION_TEXT_SIZE], out[OPTION_TEXT_SIZE];
+    char start[OPTION_TEXT_SIZE], goal[OPTION_TEXT_SIZE], cost[OPTION_TEXT_SIZE];
     int trace;
+    double time_limit;
 };
 
 #define AT(field) offsetof(struct solve_options, field)
@@ -29,6 +36,11 @@ static const struct option_row solve_options[] = {
     {"signals", OPTION_PATH, AT(signals), "FILE.csv",
      .help = "forecast the decision for each row of signals"},
     {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write the trace or the forecasts to a file"},
+    {"start", OPTION_TEXT, AT(start), "NODE", .help = "where a path on a graph starts"},
+    {"goal", OPTION_TEXT, AT(goal), "NODE", .help = "where it ends"},
+    {"cost", OPTION_TEXT, AT(cost), "COLUMN", .help = "the graph's column of costs (cost)"},
+    {"time-limit", OPTION_REAL, AT(time_limit), "SECONDS",
+     "stop branch and bound, with the best so far", .max = 1e9},
     {0},
 };
 
@@ -36,9 +48,9 @@ struct solve_job {
     const struct solve_options *options;
     const struct problem *problem;
     bool json;
-    struct forward *forward;
+    struct forward *forward; /* NULL if GLPK solves it */
     struct forward_query query;
-    double *unknowns, *signals, *weights, *objectives;
+    double *unknowns, *signals, *weights, *objectives, *x;
     const char **objective_names;
     struct file_writer file;
     struct arena arena;
@@ -112,18 +124,31 @@ static bool choose_weights(struct solve_job *job, struct error *err)
     return sum > 0 || FAIL_USAGE(err, "--weights cannot all be zero");
 }
 
-static bool solve(struct solve_job *job, struct error *err)
+static bool solve_densely(struct solve_job *job, struct error *err)
 {
     const enum qp_status status = forward_solve(job->forward, &job->query);
     job->query.fresh = false;
-    if (status != QP_OPTIMAL) {
-        if (job->json)
-            output_json(json_pack("{ss}", "status", qp_status_name(status)), err);
-        return forward_explain(job->forward, status, err);
-    }
+    memcpy(job->x, forward_decision(job->forward), job->problem->variable_count * sizeof *job->x);
+    if (status != QP_OPTIMAL && job->json)
+        output_json(json_pack("{ss}", "status", qp_status_name(status)), err);
+    return status == QP_OPTIMAL || forward_explain(job->forward, status, err);
+}
+
+static bool solve_sparsely(struct solve_job *job, struct error *err)
+{
+    OWNED(decision_delete)
+    struct decision_problem *decision =
+        decision_from_programme(job->problem, job->query.situation, err);
+    const struct solve_limits limits = {job->options->time_limit, job->json};
+    return decision && solve_decision(decision, limits, job->x, err);
+}
+
+static bool solve(struct solve_job *job, struct error *err)
+{
+    if (!(job->forward ? solve_densely(job, err) : solve_sparsely(job, err)))
+        return false;
     for (int k = 0; k < job->problem->objective_count; k++)
-        job->objectives[k] = problem_objective(job->problem, k, job->query.situation,
-                                               forward_decision(job->forward));
+        job->objectives[k] = problem_objective(job->problem, k, job->query.situation, job->x);
     return true;
 }
 
@@ -143,8 +168,7 @@ static bool print_json(const struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
     const int count = problem->objective_count;
-    json_t *x = estimate_named_json(problem->variables, forward_decision(job->forward),
-                                    problem->variable_count);
+    json_t *x = estimate_named_json(problem->variables, job->x, problem->variable_count);
     return output_json(json_pack("{ss so so so so}", "status", "optimal", "objective",
                                  output_number(weighted_objective(job)), "x", x, "objectives",
                                  estimate_named_json(job->objective_names, job->objectives, count),
@@ -163,11 +187,7 @@ static bool solve_once(struct solve_job *job, struct error *err)
     for (int k = 0; problem->objective_count > 1 && k < problem->objective_count; k++)
         output_line("%s = %.10g, at weight %g", job->objective_names[k], job->objectives[k] + 0.0,
                     job->weights[k]);
-    const int width = estimate_name_width(problem->variables, problem->variable_count);
-    for (int i = 0; i < problem->variable_count; i++)
-        output_line("  %s%*s %16.10g", problem->variables[i],
-                    estimate_padding(problem->variables[i], width), "",
-                    forward_decision(job->forward)[i] + 0.0);
+    print_variables(problem->variables, job->x, problem->variable_count);
     return true;
 }
 
@@ -203,7 +223,7 @@ static bool trace(struct solve_job *job, struct error *err)
         }
         estimate_put_reals(&table, weights + i * count, count);
         estimate_put_reals(&table, job->objectives, count);
-        estimate_put_reals(&table, forward_decision(job->forward), problem->variable_count);
+        estimate_put_reals(&table, job->x, problem->variable_count);
         csv_end_row(&table);
     }
     return true;
@@ -233,7 +253,7 @@ static bool forecast(struct solve_job *job, struct error *err)
             return false;
         if (table.stream) {
             csv_put_row(&table, reader.csv);
-            estimate_put_reals(&table, forward_decision(job->forward), problem->variable_count);
+            estimate_put_reals(&table, job->x, problem->variable_count);
             csv_end_row(&table);
         }
         if (live)
@@ -251,6 +271,7 @@ static bool prepare(struct solve_job *job, struct error *err)
     job->weights = ARENA_ARRAY(arena, double, problem->objective_count);
     job->objectives = ARENA_ARRAY(arena, double, problem->objective_count);
     job->objective_names = ARENA_ARRAY(arena, const char *, problem->objective_count);
+    job->x = ARENA_ARRAY(arena, double, problem->variable_count);
     job->query = (struct forward_query){
         {job->unknowns, job->signals, job->weights},
         .sides = ARENA_ARRAY(arena, int8_t, problem->variable_count + problem->constraint_count),
@@ -260,6 +281,10 @@ static bool prepare(struct solve_job *job, struct error *err)
         return FAIL_MEMORY(err);
     for (int k = 0; k < problem->objective_count; k++)
         job->objective_names[k] = problem->objectives[k].name;
+    const bool plain =
+        problem->objective_count == 1 && problem->unknown_count + problem->signal_count == 0;
+    if (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM)
+        return true;
     job->forward = forward_new(problem, err);
     return job->forward != NULL;
 }
@@ -282,9 +307,21 @@ static bool run(const struct invocation *call, struct error *err)
         return FAIL_USAGE(err, "--out needs --trace or --signals");
     if (!estimate_check_output("out", options.out, call, err))
         return false;
-    const struct example *example;
-    OWNED(problem_delete)
-    struct problem *problem = inverse_problem_load(call->operands[0], &example, err);
+    const struct decision_request request = {call->operands[0], options.start, options.goal,
+                                             .cost = options.cost, .once = true};
+    const struct example *example = NULL;
+    OWNED(problem_delete) struct problem *built_in = NULL;
+    OWNED(decision_delete) struct decision_problem *file = NULL;
+    if (strncmp(request.path, "example:", strlen("example:")) == 0)
+        built_in = inverse_problem_load(request.path, &example, err);
+    else
+        file = decision_load(&request, err);
+    if (file && !file->programme) {
+        if (options.trace || *options.signals || *options.weights || invocation_value(call, "set"))
+            return FAIL_USAGE(err, "--set, --signals, --weights and --trace need a JSON problem");
+        return solve_and_print(file, (struct solve_limits){options.time_limit, call->json}, err);
+    }
+    const struct problem *problem = file ? file->programme : built_in;
     SCOPED(job_done) struct solve_job job = {&options, problem, .json = call->json};
     if (!problem || !prepare(&job, err) || !choose_weights(&job, err) ||
         !choose_values(&job, example, call, err))
@@ -299,7 +336,7 @@ static bool run(const struct invocation *call, struct error *err)
 const struct command solve_command = {
     .name = "solve",
     .operands = "PROBLEM",
-    .summary = "Solve a convex problem, or trace its Pareto set",
+    .summary = "Solve a programme or a path on a graph, or trace a Pareto set",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {solve_options},

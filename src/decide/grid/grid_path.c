@@ -66,7 +66,7 @@ static bool solve_grids(void *workspace, const float *costs, int count, float *d
     return true;
 }
 
-const struct decision_kind grid_path_kind = {
+static const struct decision_kind grid_path_kind = {
     .name = "grid path",
     .formula = "min Σ θᵢxᵢ over paths x from start to goal",
     .explanation = "A move goes to any of 8 neighbours, and a path costs the sum of its tiles.",
@@ -96,6 +96,7 @@ struct decision_problem *decision_grid_path(struct grid grid, struct tile start,
         problem->cost_signs[i] = 1;
     }
     problem->binary = true;
+    problem->solve_microseconds = (as_lp ? 50 : 0.004) * problem->variables;
     problem->drawing.kind = DRAWING_GRID;
     problem->drawing.grid = grid;
     problem->drawing.start = grid_index(grid, start);

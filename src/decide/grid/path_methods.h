@@ -22,7 +22,7 @@ int sweeper_trace(const struct sweeper *sweeper, int lane, struct tile start, st
 
 struct dijkstra {
     struct grid grid;
-    struct dijkstra_entry *heap;
+    struct heap_entry *heap;
     int *next; /* (tiles), the way to the goal */
 };
 

@@ -9,3 +9,4 @@
 /* On failure, *line is the place, or 0 for the whole file. */
 bool lp_format_read(struct milp *milp, const char *text, bool with_objective, int *line,
                     struct error *err);
+bool mps_format_read(struct milp *milp, const char *text, int *line, struct error *err);

@@ -116,6 +116,16 @@ static bool read_squares(struct lp_parser *parser, double sign)
            expected(parser, "/ 2 after the squares");
 }
 
+static void add_term(struct milp *milp, int row, int variable, double value)
+{
+    if (row != OBJECTIVE) {
+        milp_add_term(milp, row, variable, value);
+        return;
+    }
+    milp->variables[variable].cost += value;
+    milp->variables[variable].priced = true;
+}
+
 /* Adds a sum's terms to a row or to the objective, and its bare numbers to `constant`. */
 static bool read_sum(struct lp_parser *parser, int row, double *constant)
 {
@@ -138,10 +148,8 @@ static bool read_sum(struct lp_parser *parser, int row, double *constant)
             *constant += value;
         else if (!read_variable(parser, &variable))
             return false;
-        else if (row == OBJECTIVE)
-            parser->milp->variables[variable].cost += value;
         else
-            milp_add_term(parser->milp, row, variable, value);
+            add_term(parser->milp, row, variable, value);
     }
     return true;
 }

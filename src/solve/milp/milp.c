@@ -1,11 +1,9 @@
-/* Building a programme. */
+/* Building a programme, and reading things off it. */
 #include "opo/solve/milp.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { FIRST_CAPACITY = 16 };
 
 /* A bound this near a whole number is that number, rounded. */
 static const double WHOLE_TOLERANCE = 1e-9;
@@ -17,19 +15,10 @@ void milp_done(struct milp *milp)
     *milp = (struct milp){0};
 }
 
-/* The array, with room for one more than `count`: it doubles at each power of two. */
-static void *with_room(struct milp *milp, void *array, int count, size_t size)
-{
-    if (count > 0 && (count < FIRST_CAPACITY || (count & (count - 1))))
-        return array;
-    void *larger = arena_take(&milp->arena, count ? 2 * (size_t)count : FIRST_CAPACITY, size);
-    return !larger ? array : count ? memcpy(larger, array, count * size) : larger;
-}
-
 int milp_add_variable(struct milp *milp, const char *name)
 {
     const int count = milp->variable_count;
-    milp->variables = with_room(milp, milp->variables, count, sizeof *milp->variables);
+    milp->variables = arena_grow(&milp->arena, milp->variables, count, sizeof *milp->variables);
     if (name) {
         milp->numbers = milp->numbers ? milp->numbers : json_object();
         milp->arena.failed |= json_object_set_new_nocheck(milp->numbers, name, json_integer(count));
@@ -43,7 +32,7 @@ int milp_add_variable(struct milp *milp, const char *name)
 
 int milp_add_row(struct milp *milp, const char *name, double lower, double upper)
 {
-    milp->rows = with_room(milp, milp->rows, milp->row_count, sizeof *milp->rows);
+    milp->rows = arena_grow(&milp->arena, milp->rows, milp->row_count, sizeof *milp->rows);
     name = name ? arena_copy_text(&milp->arena, name) : NULL;
     if (milp->arena.failed)
         return -1;
@@ -53,7 +42,7 @@ int milp_add_row(struct milp *milp, const char *name, double lower, double upper
 
 static int append(struct milp *milp, struct milp_term **terms, int *count, struct milp_term term)
 {
-    *terms = with_room(milp, *terms, *count, sizeof term);
+    *terms = arena_grow(&milp->arena, *terms, *count, sizeof term);
     if (milp->arena.failed)
         return -1;
     (*terms)[*count] = term;
@@ -121,10 +110,44 @@ bool milp_finish(struct milp *milp, struct error *err)
         struct milp_variable *x = &milp->variables[j];
         drop_huge(&x->lower, &x->upper);
         x->integer |= x->binary;
-        if (x->integer) {
+        if (x->integer && !isunordered(x->lower, x->upper)) {
             x->lower = fmax(ceil(x->lower - WHOLE_TOLERANCE), x->binary ? 0 : -INFINITY) + 0.0;
             x->upper = fmin(floor(x->upper + WHOLE_TOLERANCE), x->binary ? 1 : INFINITY);
         }
     }
     return true;
+}
+
+int milp_integers(const struct milp *milp)
+{
+    int count = 0;
+    for (int j = 0; j < milp->variable_count; j++)
+        count += milp->variables[j].integer;
+    return count;
+}
+
+bool milp_row_holds(const struct milp *milp, int number, const double *x, double share,
+                    double slack)
+{
+    const struct milp_row *row = &milp->rows[number];
+    double sum = 0;
+    for (int t = row->first; t < row->end; t++) {
+        const double term = milp->terms[t].value * x[milp->terms[t].variable];
+        sum += term;
+        slack += share * fabs(term);
+    }
+    return sum >= row->lower - slack && sum <= row->upper + slack;
+}
+
+void milp_hessian(const struct milp *milp, double *matrix)
+{
+    const size_t n = milp->variable_count;
+    for (int s = 0; s < milp->square_count; s++) {
+        const struct milp_term square = milp->squares[s];
+        const double value = milp->maximise ? -square.value : square.value;
+        matrix[square.row * n + square.variable] += value;
+        matrix[square.variable * n + square.row] += value;
+    }
+    for (size_t j = 0; j < n; j++)
+        matrix[j * n + j] *= 1 + milp->ridge;
 }

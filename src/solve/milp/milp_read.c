@@ -6,6 +6,7 @@
 
 #include "formats.h"
 #include "opo/base/scoped.h"
+#include "opo/io/file.h"
 
 enum { MAX_MEBIBYTES = 256, CHUNK = 1 << 16 };
 
@@ -54,12 +55,24 @@ static bool read_text(const char *path, char **text, struct error *err)
     return ok;
 }
 
+static bool is_mps(const char *path)
+{
+    return path_has_extension(path, ".mps") || path_has_extension(path, ".mps.gz") ||
+           path_has_extension(path, ".qps") || path_has_extension(path, ".qps.gz");
+}
+
+bool milp_is_path(const char *path)
+{
+    return is_mps(path) || path_has_extension(path, ".lp") || path_has_extension(path, ".lp.gz");
+}
+
 bool milp_read(struct milp *milp, const char *path, bool with_objective, struct error *err)
 {
     OWNED(free) char *text = NULL;
     int line = 0;
     const bool ok = read_text(path, &text, err) &&
-                    lp_format_read(milp, text, with_objective, &line, err) &&
+                    (is_mps(path) ? mps_format_read(milp, text, &line, err)
+                                  : lp_format_read(milp, text, with_objective, &line, err)) &&
                     milp_finish(milp, err);
     return ok || (line ? FAIL_AT(err, "%s:%d", path, line) : FAIL_AT(err, "%s", path));
 }

@@ -83,17 +83,9 @@ static bool take_point(const struct glpk_job *job, double (*value_of)(glp_prob *
         x[j] = (variable->integer && value_of == glp_mip_col_val ? round(x[j]) : x[j]) + 0.0;
         reach = fmax(reach, fabs(x[j]) / glp_get_sjj(job->lp, 1 + j));
     }
-    for (int r = 0; r < milp->row_count; r++) {
-        const struct milp_row *row = &milp->rows[r];
-        double sum = 0, slack = ROUNDING * reach / glp_get_rii(job->lp, 1 + r);
-        for (const struct milp_term *t = milp->terms + row->first; t < milp->terms + row->end;
-             t++) {
-            sum += t->value * x[t->variable];
-            slack += TOLERANCE * fabs(t->value * x[t->variable]);
-        }
-        if (!(sum >= row->lower - slack && sum <= row->upper + slack))
+    for (int r = 0; r < milp->row_count; r++)
+        if (!milp_row_holds(milp, r, x, TOLERANCE, ROUNDING * reach / glp_get_rii(job->lp, 1 + r)))
             return false;
-    }
     return true;
 }
 

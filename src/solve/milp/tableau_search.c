@@ -1,0 +1,219 @@
+/* Any small programme: the primal simplex method from one feasible basis that is found beforehand,
+ * and then depth-first branch and bound (Land and Doig 1960) by the dual simplex method. Whatever
+ * is doubtful, or takes long, is left to GLPK. */
+#include "methods.h"
+#include "opo/base/macros.h"
+#include "opo/base/random.h"
+#include "opo/solve/dense.h"
+#include "tableau.h"
+
+enum { MAX_CELLS = 250000, STACK_BYTES = 32 << 20, MAX_DEPTH = 400, SCALING_PASSES = 4 };
+
+/* The search gives up after this many cells of tableaux, summed over its subproblems. */
+static const double WORK = 2e8;
+
+/* Fixed tolerances suit scaled entries, bounds and costs that lie within this of each other. */
+static const double WIDEST = 1e6;
+
+/* An answer's error, relative to the terms of each row. */
+static const double CHECKED = 1e-7;
+
+struct tableau_search {
+    const struct milp *milp;
+    struct tableau tableau;
+    char *stack; /* (most_depth + 1) copies of the tableau; the first is the feasible start */
+    int most_depth, most_nodes;
+    double *units; /* (n + m): a variable is its unit times the tableau's; 1 if it is whole */
+    double *costs; /* (n), scaled */
+
+    double *best_x, best;
+    int nodes_left;
+};
+
+/* Geometric scaling of the rows and of the fractional variables, by powers of two. */
+static void find_units(struct tableau_search *work)
+{
+    const struct milp *milp = work->milp;
+    const int n = milp->variable_count, all = n + milp->row_count;
+    double *logs = work->units, *sums = work->tableau.lower, *counts = work->tableau.upper;
+    for (int pass = 0; pass <= 2 * SCALING_PASSES; pass++) {
+        dense_zero(sums, all);
+        dense_zero(counts, all);
+        for (const struct milp_term *t = milp->terms; t < milp->terms + milp->term_count; t++) {
+            const int i = pass % 2 ? t->variable : n + t->row;
+            sums[i] +=
+                pass % 2 ? logs[n + t->row] - ilogb(t->value) : logs[t->variable] + ilogb(t->value);
+            counts[i]++;
+        }
+        for (int i = 0; i < all; i++)
+            if (counts[i] > 0 && (i >= n || !milp->variables[i].integer))
+                logs[i] = sums[i] / counts[i];
+    }
+    for (int i = 0; i < all; i++)
+        work->units[i] = exp2(round(logs[i]));
+}
+
+static bool is_moderate(double value)
+{
+    return value == 0 || isinf(value) || (fabs(value) < WIDEST && fabs(value) > 1e2 / WIDEST);
+}
+
+/* Loads the programme, and reaches a feasible basis with costs for which the first is optimal. */
+static bool find_start(struct tableau_search *work)
+{
+    const struct milp *milp = work->milp;
+    struct tableau *tableau = &work->tableau;
+    const int n = tableau->n, m = tableau->m;
+    struct rng rng = rng_from(1);
+    bool ok = true;
+    find_units(work);
+    for (int i = 0; i < n + m; i++) {
+        const double lower = tableau->lower[i] =
+            (i < n ? milp->variables[i].lower : milp->rows[i - n].lower) / work->units[i];
+        const double upper = tableau->upper[i] =
+            (i < n ? milp->variables[i].upper : milp->rows[i - n].upper) / work->units[i];
+        ok &= lower <= upper && is_moderate(lower) && is_moderate(upper);
+        if (i < n && (isfinite(lower) || isfinite(upper))) {
+            tableau->x[i] = isfinite(lower) ? lower : upper;
+            tableau_row(tableau, m)[i] = (isfinite(lower) ? 1 : -1) * rng_between(&rng, 0.5, 1);
+        }
+    }
+    for (const struct milp_term *t = milp->terms; t < milp->terms + milp->term_count; t++) {
+        const double entry = t->value * work->units[t->variable] / work->units[n + t->row];
+        tableau_row(tableau, t->row)[t->variable] = entry;
+        tableau->x[n + t->row] += entry * tableau->x[t->variable];
+        ok &= is_moderate(entry);
+    }
+    return ok && tableau_dual(tableau, &(double){0}, INFINITY) == QP_OPTIMAL;
+}
+
+static void *open_tableau(const struct milp *milp, struct arena *arena, double *microseconds)
+{
+    const int n = milp->variable_count, m = milp->row_count, integers = milp_integers(milp);
+    const double cells = (m + 4.0) * n;
+    struct tableau_search *work =
+        cells <= MAX_CELLS ? ARENA_ARRAY(arena, struct tableau_search, 1) : NULL;
+    if (!work)
+        return NULL;
+    work->milp = milp;
+    tableau_init(&work->tableau, n, m, arena);
+    work->most_depth = integers ? (int)MIN(MIN(MAX_DEPTH, 20 + 2 * integers),
+                                           STACK_BYTES / (int)work->tableau.bytes)
+                                : 0;
+    work->most_nodes = (int)(WORK / (cells + 1000));
+    work->stack = arena_take(arena, work->most_depth + 1, work->tableau.bytes);
+    work->units = ARENA_ARRAY(arena, double, n + m);
+    work->costs = ARENA_ARRAY(arena, double, n);
+    if (arena->failed || !find_start(work))
+        return NULL;
+    memcpy(work->stack, work->tableau.entries, work->tableau.bytes);
+    *microseconds = (1 + cells * MIN(m + 4, n) / 4000) * (1 + integers / 20.0);
+    return work;
+}
+
+/* The whole variable that is furthest from a whole number, or -1. */
+static int most_fractional(const struct tableau_search *work)
+{
+    const struct tableau *tableau = &work->tableau;
+    double furthest = TABLEAU_TOLERANCE;
+    int best = -1;
+    for (int r = 0; r < tableau->m; r++) {
+        const int j = tableau->basic[r];
+        if (j >= tableau->n || !work->milp->variables[j].integer)
+            continue;
+        const double gap = fabs(tableau->x[j] - rint(tableau->x[j]));
+        if (gap > furthest) {
+            furthest = gap;
+            best = j;
+        }
+    }
+    return best;
+}
+
+/* A whole variable stays at its bound if one step off it would cost more than is left to gain. */
+static void fix_by_reduced_cost(struct tableau_search *work, double gain)
+{
+    struct tableau *tableau = &work->tableau;
+    const double *reduced = tableau_row(tableau, tableau->m);
+    for (int k = 0; k < tableau->n; k++) {
+        const int j = tableau->nonbasic[k];
+        if (fabs(reduced[k]) >= gain && j < tableau->n && work->milp->variables[j].integer)
+            tableau->lower[j] = tableau->upper[j] = tableau->x[j];
+    }
+}
+
+/* From an optimal tableau. False if it gives up. */
+static bool explore(struct tableau_search *work, double objective, int depth)
+{
+    struct tableau *tableau = &work->tableau;
+    for (;;) {
+        const int j = most_fractional(work);
+        if (j < 0) {
+            work->best = objective - TABLEAU_TOLERANCE;
+            dense_copy(work->best_x, tableau->x, tableau->n);
+            return true;
+        }
+        if (depth > work->most_depth || work->nodes_left-- <= 0)
+            return false;
+        fix_by_reduced_cost(work, work->best - objective);
+        const double below = floor(tableau->x[j]);
+        const bool up_first = tableau->x[j] - below > 0.3;
+        char *saved =
+            memcpy(work->stack + depth * tableau->bytes, tableau->entries, tableau->bytes);
+        double child = objective;
+        (up_first ? tableau->lower : tableau->upper)[j] = below + up_first;
+        enum qp_status status = tableau_dual(tableau, &child, work->best);
+        if (status == QP_STALLED || (status == QP_OPTIMAL && !explore(work, child, depth + 1)))
+            return false;
+        if (objective >= work->best)
+            return true;
+        memcpy(tableau->entries, saved, tableau->bytes);
+        (up_first ? tableau->upper : tableau->lower)[j] = below + !up_first;
+        status = tableau_dual(tableau, &objective, work->best);
+        if (status != QP_OPTIMAL)
+            return status == QP_INFEASIBLE;
+    }
+}
+
+/* Back into the programme's units, where the rows must hold. */
+static bool take_answer(const struct tableau_search *work, double *x)
+{
+    const struct milp *milp = work->milp;
+    const int n = milp->variable_count;
+    for (int j = 0; j < n; j++) {
+        const struct milp_variable *variable = &milp->variables[j];
+        const double value =
+            variable->integer || fabs(x[j]) < 1e-12 ? rint(x[j]) : x[j] * work->units[j];
+        x[j] = CLAMP(value, variable->lower, variable->upper) + 0.0;
+    }
+    for (int r = 0; r < milp->row_count; r++)
+        if (!milp_row_holds(milp, r, x, CHECKED, 1e-11 * work->units[n + r]))
+            return false;
+    return true;
+}
+
+static enum qp_status solve_by_tableau(void *workspace, const double *costs, double *x)
+{
+    struct tableau_search *work = workspace;
+    struct tableau *tableau = &work->tableau;
+    const int n = tableau->n;
+    for (int j = 0; j < n; j++)
+        work->costs[j] = costs[j] * work->units[j];
+    const double largest = dense_largest(work->costs, n), factor = largest > 0 ? 1 / largest : 0;
+    int tiny = 0, used = 0; /* beside a huge penalty, the tolerance would swallow the real costs */
+    for (int j = 0; j < n; j++) {
+        work->costs[j] *= factor;
+        used += costs[j] != 0;
+        tiny += costs[j] != 0 && fabs(work->costs[j]) < 10 / WIDEST;
+    }
+    memcpy(tableau->entries, work->stack, tableau->bytes);
+    tableau_price(tableau, work->costs);
+    work->best = INFINITY;
+    work->best_x = x;
+    work->nodes_left = work->most_nodes;
+    const bool solved = tiny <= 1 + used / 20 && tableau_primal(tableau) == QP_OPTIMAL &&
+                        explore(work, 0, 1) && isfinite(work->best) && take_answer(work, x);
+    return solved ? QP_OPTIMAL : QP_STALLED;
+}
+
+const struct milp_method tableau_method = {open_tableau, solve_by_tableau};
