@@ -13,18 +13,21 @@ const struct option_row acquire_options[] = {
      .max = ROUTE_MAX_RANGE, .automatic = true, .live = true},
     {"base", OPTION_TILE, AT(base), "ROW,COL", .help = "where the drone starts and lands"},
     {"no-fly", OPTION_PATH, AT(no_fly), "MASK", .help = "a grid with 1 on each closed tile"},
-    {"sensors", OPTION_INT, AT(sensors), "K", "photograph any K tiles, with no drone", .min = 1,
-     .max = GRID_MAX_SIDE * GRID_MAX_SIDE, .automatic = true},
+    {"sensors", OPTION_INT, AT(sensors), "K", "choose any K sensors or tiles, with no drone",
+     .min = 1, .max = GRID_MAX_SIDE * GRID_MAX_SIDE, .automatic = true},
+    {"spend", OPTION_REAL, AT(spend), "AMOUNT",
+     "buy any sensors whose prices add up to this; a tile costs 1", .max = 1e15, .automatic = true},
     {"constraints", OPTION_PATH, AT(constraints), "FILE.lp",
-     .help = "photograph what a CPLEX LP file over s_ROW_COL allows, with no drone"},
+     .help = "choose what an LP file over sensors' names or s_ROW_COL allows"},
     {"effort", OPTION_REAL, AT(effort), "X", "how long to search for a route; 1 is usual",
      .min = 0.01, .max = 1000, .live = true},
     {0},
 };
 
-extern const struct acquire_method sensors_method, constraints_method, drone_method;
+extern const struct acquire_method sensors_method, spend_method, constraints_method, drone_method;
 
-static const struct acquire_method *const methods[] = {&sensors_method, &constraints_method, NULL};
+static const struct acquire_method *const methods[] = {&sensors_method, &spend_method,
+                                                       &constraints_method, NULL};
 
 /* The first from `from` on that the settings ask for; if none is, the end of the table. */
 static const struct acquire_method *const *next_chosen(const struct acquire_method *const *from,
@@ -37,8 +40,8 @@ static const struct acquire_method *const *next_chosen(const struct acquire_meth
 
 void acquire_defaults(struct acquire_settings *settings)
 {
-    *settings =
-        (struct acquire_settings){.range = OPTION_AUTO, .sensors = OPTION_AUTO, .effort = 1};
+    *settings = (struct acquire_settings){
+        .range = OPTION_AUTO, .sensors = OPTION_AUTO, .spend = OPTION_AUTO, .effort = 1};
 }
 
 bool acquire_has_drone(const struct acquire_settings *settings)
@@ -90,19 +93,28 @@ struct acquirer *acquirer_open(const struct acquire_settings *settings,
     if (!acquirer || !acquire_check(settings, err))
         return NULL;
     const struct acquire_method *chosen = *next_chosen(methods, settings);
+    const bool grid = candidates->layout.kind == DRAWING_GRID;
+    const int count = candidates->layout.count;
     *acquirer = (struct acquirer){
-        .method = chosen ? chosen : &drone_method,
+        .method = chosen ? chosen
+                  : grid ? &drone_method
+                         : &sensors_method,
         .layout = candidates->layout,
-        .noun = candidates->layout.kind == DRAWING_GRID ? "tiles" : "sensors",
+        .noun = grid ? "tiles" : "sensors",
         .range = -1,
         .effort = settings->effort,
     };
-    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, acquirer->layout.count);
+    acquirer->closed = ARENA_ARRAY(&acquirer->arena, uint8_t, count);
+    acquirer->known = ARENA_ARRAY(&acquirer->arena, uint8_t, count);
+    acquirer->prices = ARENA_ARRAY(&acquirer->arena, double, count);
     acquirer->state = arena_take(&acquirer->arena, 1, acquirer->method->state_size);
     if (acquirer->arena.failed)
         return checked(NULL, err);
-    if (candidates->closed)
-        memcpy(acquirer->closed, candidates->closed, acquirer->layout.count);
+    for (int i = 0; i < count; i++) {
+        acquirer->closed[i] = candidates->closed && candidates->closed[i];
+        acquirer->prices[i] = candidates->prices ? candidates->prices[i] : 1;
+        acquirer->known[i] = acquirer->prices[i] == 0 && !acquirer->closed[i];
+    }
     return acquirer->method->setup(acquirer, settings, err) ? TAKE(acquirer) : NULL;
 }
 
@@ -131,6 +143,12 @@ static bool blame(const struct acquirer *acquirer, int sensor, struct error *err
     return FAIL(err, "tile %d,%d %s", tile.row, tile.col, what.message);
 }
 
+static void add_known(const struct acquirer *acquirer, struct route *route)
+{
+    for (int i = 0; i < acquirer->layout.count; i++)
+        route->seen[i] |= acquirer->known[i];
+}
+
 bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *request,
                     double seconds, struct route *route, struct acquire_proof *proof,
                     struct error *err)
@@ -144,6 +162,7 @@ bool acquirer_prove(struct acquirer *acquirer, const struct acquire_request *req
     }
     if (!acquirer->method->solve(acquirer, request, seconds, route, proof, err))
         return false;
+    add_known(acquirer, route);
     const double reward = route_total(route, request->rewards, acquirer->layout.count);
     proof->bound = proof->optimal ? reward : fmax(reward, proof->bound);
     return true;
@@ -168,5 +187,8 @@ bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, 
             return blame(acquirer, tiles[i], err);
         }
     }
-    return acquirer->method->adopt(acquirer, tiles, count, route, err);
+    if (!acquirer->method->adopt(acquirer, tiles, count, route, err))
+        return false;
+    add_known(acquirer, route);
+    return true;
 }

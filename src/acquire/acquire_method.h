@@ -10,6 +10,8 @@ struct acquirer {
     struct drawing layout;
     const char *noun; /* what the sensors are called */
     uint8_t *closed;  /* (sensors) */
+    uint8_t *known;   /* (sensors): those of price 0, which are added to any method's answer */
+    double *prices;   /* (sensors) */
     int range;
     double effort;
     void *state; /* the method's own, zero at first */

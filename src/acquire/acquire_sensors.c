@@ -1,4 +1,4 @@
-/* Any K sensors: the best are the K with the greatest rewards. */
+/* Any K sensors: the best are the K with the greatest rewards. With no K, all of them. */
 #include <stdlib.h>
 
 #include "acquire_method.h"
@@ -21,11 +21,14 @@ static bool setup(struct acquirer *acquirer, const struct acquire_settings *sett
     if (!(sensors->open = ARENA_ARRAY(&acquirer->arena, int32_t, acquirer->layout.count)))
         return FAIL_MEMORY(err);
     for (int i = 0; i < acquirer->layout.count; i++)
-        if (!acquirer->closed[i])
+        if (!acquirer->closed[i] && !acquirer->known[i])
             sensors->open[sensors->open_count++] = i;
+    if (!is_chosen(settings))
+        sensors->count = sensors->open_count;
     return sensors->count <= sensors->open_count ||
-           FAIL(err, "--sensors %d is more than the %d open %s", sensors->count,
-                sensors->open_count, acquirer->noun);
+           FAIL(err, "--sensors %d is more than the %d %s", sensors->count, sensors->open_count,
+                acquirer->layout.kind == DRAWING_GRID ? "open tiles"
+                                                      : "sensors that can be bought");
 }
 
 static int by_falling_reward(const void *left, const void *right, void *context)
@@ -54,7 +57,7 @@ static bool adopt(struct acquirer *acquirer, const int32_t *tiles, int count, st
     route_set(route, acquirer->layout.count, tiles, count);
     int used = 0;
     for (int i = 0; i < acquirer->layout.count; i++)
-        used += route->seen[i];
+        used += route->seen[i] && !acquirer->known[i];
     return used <= sensors->count || FAIL(err, "%d %s are more than the %d sensors allowed", used,
                                           acquirer->noun, sensors->count);
 }

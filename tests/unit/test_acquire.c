@@ -341,11 +341,13 @@ static void sensors_and_constraints_match_every_subset(void **state)
     unlink(path);
 }
 
+static const double *prices;
+
 /* Chooses among four named sensors under these constraints, and gives the set as bits, or -1. */
 static int choose_by_name(struct acquire_settings settings, const char *constraints)
 {
     static const char *const names[] = {"north", "x[1,2]", "77 east", "end"};
-    const struct candidates sensors = {{DRAWING_LIST, 4, names}};
+    const struct candidates sensors = {{DRAWING_LIST, 4, names}, .prices = prices};
     char path[] = P_tmpdir "/opo-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "w");
     require(file && fprintf(file, "Subject To\n%s\nEnd\n", constraints) > 0 && fclose(file) == 0);
@@ -378,6 +380,29 @@ static void sensors_need_no_grid(void **state)
     assert_int_equal(choose_by_name(any, ""), 3);
 }
 
+static void a_sum_buys_the_best_sensors_and_free_ones_come_anyway(void **state)
+{
+    (void)state;
+    struct acquire_settings any;
+    acquire_defaults(&any);
+    prices = (const double[]){0.25, 0.1, 0.2, 0};
+    assert_int_equal(choose_by_name(any, ""), 15);
+    assert_int_equal(choose_by_name(any, "north + x[1,2] + _77_east + end <= 1"), 9);
+    any.spend = 0.3; /* less than 0.1 + 0.2, in binary */
+    assert_int_equal(choose_by_name(any, ""), 14);
+    any.spend = 0.29;
+    assert_int_equal(choose_by_name(any, ""), 9);
+    any.spend = 0;
+    assert_int_equal(choose_by_name(any, ""), -1);
+    assert_contains(err.message, "buys nothing: the cheapest of the sensors costs 0.1");
+    any.sensors = 1;
+    assert_int_equal(choose_by_name(any, ""), -1);
+    assert_contains(err.message, "--sensors and --spend exclude each other");
+    any.spend = OPTION_AUTO;
+    assert_int_equal(choose_by_name(any, ""), 9);
+    prices = NULL;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -392,6 +417,7 @@ int main(void)
         cmocka_unit_test(a_drawn_walk_is_checked_and_led_home),
         cmocka_unit_test(sensors_and_constraints_match_every_subset),
         cmocka_unit_test(sensors_need_no_grid),
+        cmocka_unit_test(a_sum_buys_the_best_sensors_and_free_ones_come_anyway),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,12 +10,13 @@
 
 enum { ROUTE_MAX_RANGE = 4096 };
 
-/* The limit on what can be observed: a drone, unless another is set. */
+/* The limit on what can be observed: if none is set, a drone on a grid, and otherwise all. */
 struct acquire_settings {
     int range; /* OPTION_AUTO: a quarter of the tiles */
     struct tile base;
     char no_fly[OPTION_TEXT_SIZE];
-    int sensors; /* exactly this many, if above 0 */
+    int sensors;  /* exactly this many, if above 0 */
+    double spend; /* the most that their prices add up to, unless OPTION_AUTO */
     char constraints[OPTION_TEXT_SIZE];
     double effort; /* 1 is the usual amount of search */
 };
@@ -54,6 +55,8 @@ struct acquire_proof {
 struct candidates {
     struct drawing layout; /* their count, and a grid or else names, which outlast the acquirer */
     const uint8_t *closed; /* NULL, or (sensors): 1 where one cannot be had */
+    const double
+        *prices; /* NULL for ones. Price 0 is always observed, and counts against no limit. */
 };
 
 /* For one thread at a time. An answer depends on the settings and the request alone. */
