@@ -10,3 +10,6 @@ struct written_number {
 };
 
 bool written_number_parse(const char *text, struct written_number *number);
+
+/* Right to 9 digits, and quick for the 17 that programs write. */
+bool written_number_parse_rough(const char *text, struct written_number *number);

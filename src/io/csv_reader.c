@@ -40,11 +40,23 @@ bool csv_same_name(const char *a, const char *b)
     return false;
 }
 
+/* Equal for names that are the same, so that a wide header is searched quickly. */
+static uint32_t name_key(const char *name)
+{
+    uint32_t key = 0;
+    for (int letter = 0; (letter = next_letter(&name, letter));)
+        key = 131 * key + (uint32_t)letter;
+    return key;
+}
+
 /* An exact match wins, so that x and X can both be columns. */
 static int find_column(const struct csv_row *header, const char *name)
 {
     int exact = MISSING, loose = MISSING;
+    const uint32_t key = name_key(name);
     for (int column = 0; column < header->filled; column++) {
+        if (header->keys[column] != key)
+            continue;
         const char *cell = csv_row_cell(header, column);
         int *match = !strcmp(cell, name) ? &exact : csv_same_name(cell, name) ? &loose : NULL;
         if (match)
@@ -81,15 +93,26 @@ static bool is_spreadsheet_error(const char *text)
            !strchr(text, ' ');
 }
 
+bool csv_is_missing(const char *text)
+{
+    return !*text || says_no_data(text) || is_spreadsheet_error(text) || !strcasecmp(text, "NaN") ||
+           !strcasecmp(text, "null") || (!text[1] && strchr("-?.", *text));
+}
+
+bool csv_is_number(const char *text)
+{
+    struct written_number number;
+    return written_number_parse(text, &number);
+}
+
 /* Numbers count for a row being data, and other text against. */
 static int count_numbers(const struct csv_row *row, int *others)
 {
-    struct written_number number;
     int numbers = 0;
     *others = 0;
     for (int column = 0; column < row->filled; column++) {
         const char *cell = csv_row_cell(row, column);
-        if (written_number_parse(cell, &number) || says_no_data(cell) || is_spreadsheet_error(cell))
+        if (csv_is_number(cell) || says_no_data(cell) || is_spreadsheet_error(cell))
             numbers++;
         else if (*cell)
             ++*others;
@@ -111,6 +134,8 @@ static bool split_and_count(struct csv_reader *reader, char separator, struct se
 {
     if (!csv_rows_split(&reader->rows, separator, reader->row, err))
         return false;
+    for (int column = 0; column < reader->row->filled; column++)
+        reader->row->keys[column] = name_key(csv_row_cell(reader->row, column));
     search->found = find_columns(reader->row, search->names, search->count, search->columns);
     search->numbers = count_numbers(reader->row, &search->words);
     return true;
@@ -237,6 +262,12 @@ struct csv_reader *csv_open(const char *path, const char *const *names, int coun
                             struct error *err)
 {
     return reader_open(path, &(struct search){names, count, columns, .needed = count}, true, err);
+}
+
+struct csv_reader *csv_open_some(const char *path, const char *const *names, int count,
+                                 int *columns, struct error *err)
+{
+    return reader_open(path, &(struct search){names, count, columns, .needed = 1}, true, err);
 }
 
 struct csv_reader *csv_open_numbers(const char *path, struct error *err)
@@ -378,6 +409,16 @@ bool csv_real(struct csv_reader *reader, int column, double *value, struct error
         return true;
     }
     return locate_cell(reader, column, err);
+}
+
+bool csv_float(struct csv_reader *reader, int column, float *value)
+{
+    struct written_number number;
+    if (!written_number_parse_rough(csv_row_cell(reader->row, column), &number) ||
+        (number.mark && number.mark != reader->decimal_mark))
+        return false;
+    *value = (float)number.value;
+    return isfinite(*value);
 }
 
 bool csv_reading(struct csv_reader *reader, int column, double *value, struct error *err)

@@ -10,8 +10,9 @@
 enum { READ_SIZE = 1 << 16, BUFFER_SIZE = CSV_MAX_ROW_BYTES + READ_SIZE + 2 };
 
 struct csv_row {
-    char text[BUFFER_SIZE];  /* the cells, each ended by a zero byte */
-    int starts[BUFFER_SIZE]; /* of the cells, in text */
+    char text[BUFFER_SIZE];     /* the cells, each ended by a zero byte */
+    int starts[BUFFER_SIZE];    /* of the cells, in text */
+    uint32_t keys[BUFFER_SIZE]; /* of a header's names */
     int used, count;
     int filled; /* cells up to the last that is not empty */
     char separator;

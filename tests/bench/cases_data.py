@@ -1,4 +1,6 @@
 """Opening, generating and importing data sets."""
+import random
+
 from harness import at_most, case
 
 LAND_COVER_COSTS = {
@@ -23,6 +25,24 @@ def memory(bench):
     files = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
     trained = bench.opo("train", "--data", folder, "--steps", 313, "--out", bench.scratch / "run")
     bench.report("Train on them for an epoch", trained.peak_megabytes, "MB", target=at_most(files + 150))
+
+
+@case("table-load", default=False)
+def table_load(bench):
+    table, problem = bench.scratch / "table.csv", bench.scratch / "pick.lp"
+    costs = [f"c{i}" for i in range(200)]
+    total = " + ".join(costs)
+    problem.write_text(f"Maximize\n {total}\nSubject To\n {total} = 1\nEnd\n")
+    draw = random.Random(0)
+    cells = [f"{draw.gauss(10, 3):.6g}" for _ in range(100_000)]
+    with table.open("w") as file:
+        print(*(f"s{i}" for i in range(1000)), *costs, sep=",", file=file)
+        for _ in range(100_000):
+            first = draw.randrange(len(cells) - 1200)
+            print(",".join(cells[first:first + 1200]), file=file)
+    read = bench.opo("data", "info", table, "--decision", problem)
+    bench.report("Read and describe 100,000 × 1,200 cells", read.cpu_seconds, "CPU s")
+    bench.report("Memory for them", read.peak_megabytes, "MB", target=at_most(table.stat().st_size / 1e6 + 300))
 
 
 @case("land-cover", default=False)

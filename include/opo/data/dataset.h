@@ -18,14 +18,22 @@ struct data_settings {
     int cols, held_out;            /* ... if not `size`; its validation and test maps, each */
     int terrain;                   /* enum terrain_style */
     int tile_size;                 /* OPTION_AUTO: the data set's own, or else 8 */
-    struct tile start, goal;       /* OPTION_AUTO: the data set's own, or else the corners */
-    char costs[OPTION_TEXT_SIZE];  /* inferred costs from `opo trips`, in place of true ones */
-    int group;                     /* whose; OPTION_AUTO for the whole population */
+    char start_name[OPTION_TEXT_SIZE], goal_name[OPTION_TEXT_SIZE]; /* ROW,COL, a node, or "auto" */
+    struct tile start, goal;      /* no options: unless OPTION_AUTO, they overrule those two */
+    char costs[OPTION_TEXT_SIZE]; /* inferred costs from `opo trips`, in place of true ones */
+    int group;                    /* whose; OPTION_AUTO for the whole population */
+
+    /* In place of maps; see table.h. */
+    char table[OPTION_TEXT_SIZE], decision[OPTION_TEXT_SIZE];
+    char catalogue[OPTION_TEXT_SIZE], nodes[OPTION_TEXT_SIZE];
 };
 
 /* All over struct data_settings; the first includes the other two. */
 extern const struct option_row data_options[], terrain_options[], shape_options[];
 void data_defaults(struct data_settings *settings);
+
+/* Refuses settings that lack or exclude each other, as a usage error. */
+bool data_check(const struct data_settings *settings, struct error *err);
 
 /* Call it for each setting that a user gave: those of generated terrain do nothing to files. */
 bool data_check_given(const struct data_settings *settings, const char *name, struct error *err);

@@ -24,6 +24,10 @@ bool csv_same_name(const char *a, const char *b);
 struct csv_reader *csv_open(const char *path, const char *const *names, int count, int *columns,
                             struct error *err);
 
+/* As csv_open(), but one of the names is enough. The others' columns are -1. */
+struct csv_reader *csv_open_some(const char *path, const char *const *names, int count,
+                                 int *columns, struct error *err);
+
 /* For a table without a header: starts at the first row of numbers. The last row of words
  * above it serves as the header. */
 struct csv_reader *csv_open_numbers(const char *path, struct error *err);
@@ -53,6 +57,13 @@ const char *csv_text(const struct csv_reader *reader, int column);
 /* A finite number. Errors read FILE:LINE: column 'NAME': ... */
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err);
 bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err);
+
+/* The quick way to most numbers of a large file. If it is false, csv_real() settles the cell. */
+bool csv_float(struct csv_reader *reader, int column, float *value);
+
+/* The second is true for a cell that is empty or says that it is, as NA, - and #DIV/0! do. */
+bool csv_is_number(const char *text);
+bool csv_is_missing(const char *text);
 
 /* As csv_real(), but NA and NaN give NaN, and an infinite number is taken. */
 bool csv_reading(struct csv_reader *reader, int column, double *value, struct error *err);

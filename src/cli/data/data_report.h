@@ -17,4 +17,5 @@ bool data_destination(struct destination *to, const struct invocation *call,
 
 /* Prints what the set is like. */
 bool data_describe(const struct dataset *data, const char *name, bool json, struct error *err);
+bool table_describe(const struct dataset *data, const char *name, bool json, struct error *err);
 bool data_describe_folder(const char *folder, bool json, struct error *err);

@@ -77,9 +77,13 @@ bool manifest_save(const struct manifest *manifest, const struct map_shape *shap
     return json_file_save(path_join(path, folder, "%s", manifest_name), root, FILE_QUICK, err);
 }
 
-static bool place_end(const char *name, struct tile given, struct tile stored, struct grid grid,
-                      struct tile *end, struct error *err)
+static bool place_end(const char *name, const char *setting, struct tile given, struct tile stored,
+                      struct grid grid, struct tile *end, struct error *err)
 {
+    if (given.row == OPTION_AUTO &&
+        !option_set(&(struct option_row){name, OPTION_TILE, .automatic = true}, &given, setting,
+                    err))
+        return FAIL_USAGE(err, "--%s", err->message);
     const bool is_given = given.row != OPTION_AUTO;
     if (is_given || stored.row != OPTION_AUTO)
         *end = is_given ? given : stored;
@@ -94,8 +98,10 @@ bool manifest_place_ends(const struct manifest *manifest, const struct data_sett
 {
     shape->start = (struct tile){0, 0};
     shape->goal = (struct tile){shape->grid.rows - 1, shape->grid.cols - 1};
-    if (!place_end("start", given->start, manifest->start, shape->grid, &shape->start, err) ||
-        !place_end("goal", given->goal, manifest->goal, shape->grid, &shape->goal, err))
+    if (!place_end("start", given->start_name, given->start, manifest->start, shape->grid,
+                   &shape->start, err) ||
+        !place_end("goal", given->goal_name, given->goal, manifest->goal, shape->grid, &shape->goal,
+                   err))
         return false;
     return !tile_equal(shape->start, shape->goal) ||
            FAIL(err, "start and goal are both %d,%d, so there is no path to choose",

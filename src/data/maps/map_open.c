@@ -57,7 +57,8 @@ static bool check_source(const char *source, unsigned needed, struct error *err)
         !file_exists(path_join(inner, source, "train_maps.npy")))
         return FAIL(err, "%s: holds a data set for each size; name one, such as its 12x12", source);
     return file_is_folder(source) || path_has_extension(source, ".npz") ||
-           FAIL(err, "%s: a data set is a folder or a .npz file; see `opo data import`", source);
+           FAIL(err, "%s: --data takes a folder or a .npz file; see --table and `opo data import`",
+                source);
 }
 
 /* Whether the split has what the caller needs of it. If not, `why` tells what is missing. */
@@ -218,10 +219,4 @@ struct dataset *dataset_open_with_costs(const struct data_settings *settings,
         (struct data_counts){grid_size(shape->grid), map_tile_bytes(shape), grid_size(shape->grid)};
     data->problem = decision_grid_path(shape->grid, shape->start, shape->goal, false, err);
     return data->problem && (!data->arena.failed || FAIL_MEMORY(err)) ? TAKE(data) : NULL;
-}
-
-struct dataset *dataset_open(const struct data_settings *settings, unsigned needed,
-                             struct error *err)
-{
-    return dataset_open_with_costs(settings, NULL, needed, err);
 }

@@ -3,12 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "maps/photo_array.h"
 #include "opo/base/macros.h"
-#include "opo/decide/path.h"
 #include "opo/io/png.h"
-#include "photo_array.h"
 
-enum { SHEET_WIDTH = 1000, SHEET_HEIGHT = 600, SHEET_GAP = 4 };
+enum { SHEET_WIDTH = 1000, SHEET_HEIGHT = 600, SHEET_GAP = 4, SOLVED_TABLE_ROWS = 200 };
 
 struct pair_sums {
     double count, first, second, first_squares, second_squares, products;
@@ -39,14 +38,8 @@ static double correlation(const struct pair_sums *sums)
     return spread > 0 ? (n * sums->products - sums->first * sums->second) / sqrt(spread) : NAN;
 }
 
-static void add_costs(struct split_summary *summary, struct pair_sums *pairs, struct grid grid,
-                      const float *costs)
+static void add_neighbours(struct pair_sums *pairs, struct grid grid, const float *costs)
 {
-    for (int tile = 0; tile < grid_size(grid); tile++) {
-        summary->least_cost = MIN(summary->least_cost, costs[tile]);
-        summary->most_cost = MAX(summary->most_cost, costs[tile]);
-        summary->mean_cost += costs[tile];
-    }
     for (int lag = 1; lag <= SUMMARY_LAGS; lag++) {
         if (lag < grid.rows)
             add_pairs(&pairs[lag - 1], costs, costs + lag * grid.cols,
@@ -57,32 +50,43 @@ static void add_costs(struct split_summary *summary, struct pair_sums *pairs, st
     }
 }
 
-/* costs and on_path have room for PATH_LANES maps. */
+/* costs and decisions have room for a batch. */
 static bool summarise_costs(const struct dataset *data, enum split split, float *costs,
-                            uint8_t *on_path, struct split_summary *summary, struct error *err)
+                            float *decisions, struct split_summary *summary, struct error *err)
 {
     const struct map_shape *shape = dataset_shape(data);
-    const int maps = dataset_count(data, split), tiles = grid_size(shape->grid);
+    const int rows = dataset_count(data, split), size = dataset_counts(data)->costs;
+    const int stride = shape ? 1 : howmany(rows, SOLVED_TABLE_ROWS);
     struct pair_sums pairs[SUMMARY_LAGS] = {0};
-    OWNED(path_solver_delete)
-    struct path_solver *solver = path_solver_new(shape->grid, PATH_SWEEP, err);
+    OWNED(decision_solver_delete)
+    struct decision_solver *solver = decision_solver_new(dataset_problem(data), err);
     if (!solver)
         return false;
-    summary->least_cost = INFINITY;
-    summary->mean_cost = summary->most_cost = summary->mean_optimal_cost = 0;
-    for (int first = 0; first < maps; first += PATH_LANES) {
-        const int count = MIN(PATH_LANES, maps - first);
-        for (int i = 0; i < count; i++) {
-            dataset_costs(data, split, first + i, costs + i * tiles);
-            add_costs(summary, pairs, shape->grid, costs + i * tiles);
+    double least = INFINITY, most = -INFINITY, total = 0, best_total = 0;
+    for (int row = 0, held = 0; row < rows; row++) {
+        float *own = costs + held * size;
+        dataset_costs(data, split, row, own);
+        for (int i = 0; i < size; i++) {
+            least = MIN(least, own[i]);
+            most = MAX(most, own[i]);
+            total += own[i];
         }
-        if (!path_solve_batch(solver, shape->start, shape->goal, costs, count, on_path, err))
+        if (shape)
+            add_neighbours(pairs, shape->grid, own);
+        held += row % stride == 0;
+        if (held < DECISION_BATCH && row < rows - 1)
+            continue;
+        if (!decision_solve_batch(solver, costs, held, decisions, err))
             return false;
-        for (int i = 0; i < count; i++)
-            summary->mean_optimal_cost += path_cost(costs + i * tiles, on_path + i * tiles, tiles);
+        for (int i = 0; i < held; i++)
+            best_total += decision_value(costs + i * size, decisions + i * size, size);
+        held = 0;
     }
-    summary->mean_cost /= (double)maps * tiles;
-    summary->mean_optimal_cost /= maps;
+    summary->least_cost = least;
+    summary->most_cost = most;
+    summary->mean_cost = total / ((double)rows * size);
+    const int solved = howmany(rows, stride);
+    summary->mean_optimal_cost = best_total / solved + dataset_problem(data)->constant;
     for (int lag = 0; lag < SUMMARY_LAGS; lag++)
         summary->correlations[lag] = correlation(&pairs[lag]);
     return true;
@@ -113,18 +117,37 @@ bool split_summarise(const struct dataset *data, enum split split, struct split_
                      struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
-    const int room = PATH_LANES * grid_size(dataset_shape(data)->grid);
-    float *costs = ARENA_ARRAY(&arena, float, room);
+    const int room = DECISION_BATCH * dataset_counts(data)->costs;
+    float *costs = ARENA_ARRAY(&arena, float, room), *decisions = ARENA_ARRAY(&arena, float, room);
     uint8_t *bytes = ARENA_ARRAY(&arena, uint8_t, room);
     *summary = (struct split_summary){NAN, NAN, NAN, NAN, .correlations = {NAN, NAN, NAN}};
     for (int i = 0; i < CLASS_MAX; i++)
         summary->class_shares[i] = summary->class_costs[i] = NAN;
     if (arena.failed)
         return FAIL_MEMORY(err);
-    if (dataset_has_terrain(data, split))
+    if (dataset_shape(data) && dataset_has_terrain(data, split))
         summarise_classes(data, split, costs, bytes, summary);
-    return !dataset_has_costs(data, split) ||
-           summarise_costs(data, split, costs, bytes, summary, err);
+    const bool has_costs =
+        dataset_shape(data) ? dataset_has_costs(data, split) : dataset_count(data, split);
+    return !has_costs || summarise_costs(data, split, costs, decisions, summary, err);
+}
+
+double *dataset_empty_shares(const struct dataset *data, struct arena *arena, struct error *err)
+{
+    const struct data_counts *counts = dataset_counts(data);
+    const int rows = dataset_count(data, SPLIT_TRAIN);
+    double *shares = ARENA_ARRAY(arena, double, counts->sensors);
+    float *readings = ARENA_ARRAY(arena, float, counts->sensors * counts->readings);
+    if (arena->failed)
+        return FAIL_NULL(err, "out of memory");
+    for (int row = 0; row < rows; row++) {
+        dataset_readings(data, SPLIT_TRAIN, row, NULL, readings);
+        for (int i = 0; i < counts->sensors * counts->readings; i++)
+            if (isnan(readings[i]))
+                shares[i / counts->readings] +=
+                    1.0 / rows / dataset_width(data, i / counts->readings);
+    }
+    return shares;
 }
 
 bool split_save_picture(const struct dataset *data, enum split split, const char *path,
