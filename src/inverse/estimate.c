@@ -1,10 +1,11 @@
-/* Hold-out validation, and the percentile bootstrap (Efron 1979). */
+/* Hold-out validation. */
 #include "opo/inverse/estimate.h"
 
+#include "naive.h"
 #include "opo/base/macros.h"
-#include "opo/decide/forward.h"
 #include "opo/io/file.h"
 #include "opo/solve/dense.h"
+#include "profile.h"
 
 static int group_of(const struct observations *data, int row)
 {
@@ -78,7 +79,8 @@ bool row_split_init(struct row_split *split, const struct observations *data,
                                       .signals = signals + r * s,
                                       .scales = data->scales,
                                       .source = data->source,
-                                      .lines = lines + r};
+                                      .lines = lines + r,
+                                      .forecast = settings->forecast};
         split->places[i] = part->count++;
         dense_copy(points + r * n, data->decisions + i * n, (int)n);
         dense_copy(signals + r * s, data->signals + i * s, (int)s);
@@ -90,34 +92,6 @@ bool row_split_init(struct row_split *split, const struct observations *data,
 void row_split_done(struct row_split *split)
 {
     arena_done(&split->arena);
-}
-
-/* The naive rule knows no objective: it takes the feasible decision nearest to the mean. */
-static bool find_naive_loss(struct estimate *estimate, const struct problem *problem,
-                            const struct row_group *group, struct error *err)
-{
-    static const double no_weights[PROBLEM_MAX_OBJECTIVES];
-    const int n = problem->variable_count;
-    const struct fit_goal *seen = &group->training, *test = &group->test;
-    OWNED(forward_delete) struct forward *forward = forward_new(problem, err);
-    OWNED(free) double *mean = checked(calloc((size_t)n, sizeof *mean), err);
-    if (!forward || !mean)
-        return false;
-    for (int i = 0; i < seen->count; i++)
-        dense_add(mean, 1.0 / seen->count, seen->points + (size_t)i * n, n);
-    estimate->naive_loss = 0;
-    for (int i = 0; i < test->count; i++) {
-        const struct fit_goal row = fit_goal_row(problem, test, i);
-        const struct forward_query query = {{estimate->unknowns, row.signals, no_weights},
-                                            .scales = row.scales,
-                                            .anchor = mean,
-                                            .pull = 1};
-        const bool feasible = forward_solve(forward, &query) == QP_OPTIMAL;
-        estimate->naive_loss += scaled_distance(feasible ? forward_decision(forward) : mean,
-                                                row.points, row.scales, n) /
-                                test->count;
-    }
-    return true;
 }
 
 static double quantile(const double *sorted, int count, double share)
@@ -160,6 +134,12 @@ static bool bootstrap(struct estimate *estimate, const struct estimator *estimat
     return ok;
 }
 
+static int bound_of(const struct unknown *range, double value)
+{
+    const double near = 1e-9 * MIN(range->max - range->min, 1 + fabs(value));
+    return (value >= range->max - near) - (value <= range->min + near);
+}
+
 bool estimate_assess(struct estimate *estimate, const struct estimator *estimator,
                      const struct row_group *group, const struct estimate_settings *settings,
                      struct error *err)
@@ -169,9 +149,14 @@ bool estimate_assess(struct estimate *estimate, const struct estimator *estimato
     if (estimate->held_out > 0) {
         estimate->held_out_loss =
             estimator->loss(estimator->context, &group->test, estimate->unknowns, NULL);
-        if (!find_naive_loss(estimate, estimator->problem, group, err))
+        if (!naive_test(estimate, estimator->problem, group, err))
             return false;
     }
-    return settings->resamples == 0 ||
-           bootstrap(estimate, estimator, group->training, settings, err);
+    if (!estimator->loss)
+        return settings->resamples == 0 ||
+               bootstrap(estimate, estimator, group->training, settings, err);
+    for (int k = 0; k < estimator->problem->unknown_count; k++)
+        estimate->verdicts[k] = (struct verdict){
+            false, bound_of(&estimator->problem->unknowns[k], estimate->unknowns[k]), NAN, NAN};
+    return profile_unknowns(estimate, estimator, &group->training, settings, err);
 }

@@ -37,6 +37,7 @@ static const struct example examples[] = {
     },
     {
         .name = "three-objectives",
+        .nearest = true,
         .summary = "a linear program whose Pareto set is two faces",
         .story = "Three linear objectives share two limits of unknown size. A weighting that ties "
                  "has a whole face as its optimum.",
@@ -51,6 +52,7 @@ static const struct example examples[] = {
     },
     {
         .name = "triangle",
+        .nearest = true,
         .summary = "two linear objectives explain two edges of a triangle",
         .story = "People want x1 and x2 both small, so they decide on the two edges at the origin. "
                  "Two objectives explain that; compare triangle-single.",
@@ -65,6 +67,7 @@ static const struct example examples[] = {
     },
     {
         .name = "triangle-single",
+        .nearest = true,
         .summary = "one objective, on the same decisions, points the opposite way",
         .story = "The people of the triangle want x1 and x2 small. The one objective that fits "
                  "them best is −x1 − x2: the far edge, and the opposite wish.",

@@ -214,17 +214,21 @@ static bool add_spending(struct draft *draft, json_t *prices, const double *spen
     return true;
 }
 
-static void add_utility(struct draft *draft)
+/* At an optimum, marginal utilities are in the ratio of the prices, which so gives each its unit.
+ */
+static void add_utility(struct draft *draft, const struct selection *prices)
 {
     json_t *linear = json_object(), *quadratic = json_object();
     for (int i = 0; i < draft->variables.count; i++) {
         const struct preview_column *good = draft->variables.columns[i];
-        const double most = good->max > 0 ? good->max : 1;
+        const double ratio = prices->columns[i]->mean / prices->columns[0]->mean;
+        const double unit = isnormal(ratio) ? fabs(ratio) : 1;
+        const double slope = unit / (good->max > 0 ? good->max : 1);
         json_object_set_new(linear, good->name,
-                            i ? add_unknown(draft, "value", good->name, 0, 100, 1)
+                            i ? add_unknown(draft, "value", good->name, 0, 100 * unit, unit)
                               : json_integer(1));
         json_t *curvature =
-            add_unknown(draft, "curvature", good->name, -200 / most, -1e-3 / most, -1 / most);
+            add_unknown(draft, "curvature", good->name, -200 * slope, -1e-3 * slope, -slope);
         json_object_set_new(quadratic, good->name, json_pack("{so}", good->name, curvature));
     }
     json_array_append_new(draft->objectives,
@@ -247,7 +251,7 @@ static bool draft_budget(struct draft *draft)
             spending[r] += good->values[r] * price->values[r];
     }
     json_object_set_new(draft->root, "lower", json_integer(0));
-    add_utility(draft);
+    add_utility(draft, &prices);
     return add_spending(draft, names, spending);
 }
 
@@ -311,8 +315,12 @@ static bool draft_linear(struct draft *draft)
     for (int i = 0; i < variables->count; i++) {
         const struct preview_column *column = variables->columns[i];
         const int lean = column->mean - column->min <= column->max - column->mean ? 1 : -1;
+        const double ratio =
+            (variables->columns[0]->max - variables->columns[0]->min) / (column->max - column->min);
+        const double unit = isnormal(ratio) ? ratio : 1;
         json_object_set_new(costs, column->name,
-                            i ? add_unknown(draft, "cost", column->name, -10, 10, lean)
+                            i ? add_unknown(draft, "cost", column->name, -10 * MAX(unit, 1),
+                                            10 * MAX(unit, 1), lean * unit)
                               : json_integer(lean));
         json_object_set_new(lower, column->name, rounded(column->min, 6));
         json_object_set_new(upper, column->name, rounded(column->max, 6));

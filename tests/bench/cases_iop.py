@@ -66,6 +66,11 @@ def budget_lab(bench):
     run = bench.opo("iop", problem, choices, "--by", "subject", "--holdout", 0.2,
                     "--threads", bench.threads, "--json")
     people = run.json["groups"]
+    usual, thorough = (bench.opo("iop", problem, choices, "--by", "subject", *options, "--json").json["groups"]
+                       for options in ((), ("--restarts", 1000, "--seed", 1)))
+    bench.report("Worst person's loss above that of 1,000 restarts",
+                 max(100 * (ours["loss"] / best["loss"] - 1) for ours, best in zip(usual, thorough)), "%",
+                 target=at_most(1))
     bench.report(f"{len(people)} people, fitted separately", run.seconds, "s")
     bench.report("Held-out loss", run.json["held_out_loss"], peer=("naive", run.json["naive_loss"]))
     bench.report("People for whom the fit beats the naive rule",

@@ -55,8 +55,9 @@ plain=$(opo iop purse.json ann.csv --online --json)
 expect_json "$near.unknowns | (.taste / 1000 | near($plain.unknowns.taste) and round == 3)
     and (.purse | near($plain.unknowns.purse) and round == 3)" opo iop thousandths.json ann.csv --online
 
-# With an unknown cost and an unknown budget, the default update is as good as the exact one.
-expect_json "$near.suffered_loss | near($plain.suffered_loss)" opo iop purse.json ann.csv --online --exact
+# With an unknown cost and an unknown budget, the fast update is as good as the exact one.
+fast=$(opo iop purse.json ann.csv --online --rate 2 --json)
+expect_json "$near.suffered_loss | near($fast.suffered_loss)" opo iop purse.json ann.csv --online --rate 2 --exact
 
 # A stream answers each row as it comes, and an interrupt ends it with the estimate so far.
 mkfifo feed live
@@ -76,13 +77,15 @@ expect_json '.not_pinned_down == ["shelf"] and .on_bound == ["taste"] and .inter
 jq '.objectives[0].quadratic[0][0] = "bend" | .unknowns.bend = {min: -5, max: 1}' shop.json >bend.json
 expect_json "$near"'(.unknowns.bend | near(-1)) and .search == "local"' opo iop bend.json clean.csv --exact
 
-# Where a whole edge is optimal, the loss is the distance to the edge.
+# Where a whole edge is optimal, the talk's loss is the distance to the edge.
 echo '{"variables": ["x", "y"], "lower": 0, "unknowns": {"c": {"min": 0.2, "max": 5}},
        "objectives": [{"sense": "max", "linear": [1, "c"]}],
        "constraints": [{"linear": [1, 2], "max": 4}]}' >edge.json
 printf 'x,y\n2,1\n1,1.5\n3,0.5\n2.1,1.2\n' >edge.csv
 expect_json "$near"'(.unknowns.c | near(2)) and (.loss | near(0.0125)) and .not_pinned_down == []' \
-    opo iop edge.json edge.csv
+    opo iop edge.json edge.csv --loss nearest
+# A forecast is one of its ends, and the unknown keeps clear of the tie.
+expect_json "$near"'(.loss | near(5.6375)) and .tied_share == 0' opo iop edge.json edge.csv
 [[ $(opo iop edge.json edge.csv --online --json) == \
     "$(opo iop <(jq '.objectives[0].quadratic = {}' edge.json) edge.csv --online --json)" ]]
 
@@ -95,7 +98,6 @@ expect_error 1 "no column 'whom'" opo iop shop.json ann.csv --by whom
 expect_error 2 'needs --online' opo iop shop.json ann.csv --rate 1
 expect_error 2 'nodes needs --exact' opo iop shop.json ann.csv --nodes 9
 expect_error 2 'not for --online' opo iop shop.json ann.csv --online --restarts 9
-expect_output 'cover about 50%' bash -c 'opo iop shop.json ann.csv --bootstrap 3 2>&1'
 expect_json '.rate != 100' opo iop example:budget --online --rate auto
 expect_error 2 'too large' opo solve fitted.json --set price_tea=1e300 --set price_cake=1
 expect_error 1 'constraints.0.: equals needs' opo solve <(jq '.constraints[0] |= {linear, equals: null}' shop.json)
@@ -132,3 +134,8 @@ printf 'id,oil,gold\n1,0.3,0.7\n2,0.5,0.5\n' >held.csv
 printf 'gold,oil\n1,2\n3,8\n' >past.csv
 expect_json '.variables == ["oil", "gold"] and .objectives[1].quadratic.oil == {oil: 36, gold: 12}' \
     opo problem new held.csv --template portfolio --returns past.csv
+
+# Ranges follow the columns' units: here cake is counted in thousands.
+awk -F, -v OFS=, 'NR > 1 { $3 *= 1000; $5 = sprintf("%.12f", $5 / 1000) } 1' clean.csv >bulk.csv
+opo problem new bulk.csv --out bulk.json
+expect_json '.loss < 1e-10 and .unknowns.value_cake > 100' opo iop bulk.json bulk.csv

@@ -97,7 +97,7 @@ static void study_init(struct study *study, enum family family, int n, int rows,
     }
     forward_delete(forward);
     study->goal = fit_goal_of(&study->data);
-    require_ok(study->fit = fit_new(study->problem, rows, NULL, &err), err);
+    require_ok(study->fit = fit_new(study->problem, MAX(rows, ONLINE_WINDOW), NULL, &err), err);
 }
 
 static void study_done(struct study *study)
@@ -307,26 +307,85 @@ static void a_copied_state_replays_to_the_same_bits(void **state)
     study_done(&study);
 }
 
-static void bootstrap_intervals_mostly_hold_the_truth(void **state)
+static void forecasts_do_not_depend_on_the_guess(void **state)
 {
     (void)state;
-    int held = 0, intervals = 0;
-    for (int trial = 0; trial < 20; trial++) {
+    static const char text[] = "{\"variables\": [\"a\", \"b\", \"c\"], \"lower\": 0, "
+                               "\"objectives\": [{\"linear\": [1, 1, 1]}],"
+                               "\"constraints\": [{\"linear\": [1, 1, 1], \"equals\": 1}]}";
+    struct error err;
+    OWNED(problem_delete) struct problem *problem = problem_parse(text, strlen(text), "tie", &err);
+    require(problem);
+    OWNED(forward_delete) struct forward *forward = forward_new(problem, &err);
+    require(forward);
+    double cold[3];
+    assert_int_equal(forward_solve(forward, &(struct forward_query){0}), QP_OPTIMAL);
+    dense_copy(cold, forward_decision(forward), 3);
+    for (int i = 0; i < 3; i++) {
+        const double target[] = {i == 0, i == 1, i == 2};
+        assert_int_equal(
+            forward_solve(forward, &(struct forward_query){.target = target, .forecast = true}),
+            QP_OPTIMAL);
+        assert_memory_equal(cold, forward_decision(forward), sizeof cold);
+    }
+}
+
+static void clean_rows_of_a_linear_program_are_forecast_exactly(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 6; trial++) {
         struct study study;
-        struct error err;
-        struct row_split split;
-        study_init(&study, COSTS, 2, 50, 0.05, 3000 + trial);
-        const struct iop_settings settings = {{.resamples = 60}};
-        require_ok(row_split_init(&split, &study.data, &settings.shared, false, &err), err);
-        struct iop_result *result = iop_results_new(study.problem, 1, &split.arena);
-        require_ok(iop_estimate(study.problem, &split, &settings, NULL, result, &err), err);
-        const struct verdict *verdicts = result->estimate.verdicts;
-        for (int k = 0; k < study.p; k++, intervals++)
-            held += verdicts[k].low <= study.truth[k] && study.truth[k] <= verdicts[k].high;
-        row_split_done(&split);
+        double unknowns[MOST];
+        study_init(&study, LP_COSTS, 3 + trial, trial % 3 ? 1000 : 5000, 0, 4000 + trial);
+        study.goal.forecast = true;
+        assert_near(estimate_batch(&study, -1, unknowns), 0, 1e-16);
+        assert_near(fit_tied_share(study.fit), 0, 0);
         study_done(&study);
     }
-    assert_in_range(held, intervals * 3 / 4, intervals);
+}
+
+static void online_ends_near_the_truths_loss_from_a_far_start(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 2 * FAMILIES; trial++) {
+        struct study study;
+        study_init(&study, trial % FAMILIES, 3 + trial / FAMILIES, 300, 0.2, 5000 + trial);
+        for (struct unknown *range = study.problem->unknowns;
+             range < study.problem->unknowns + study.p; range++)
+            range->start = range->max > 0 ? (range->max *= 20) / 2 : (range->min *= 20) / 2;
+        study.goal.forecast = true;
+        assert_true(online_loss(&study, (struct online_settings){0}) <=
+                    1.2 * fit_loss(study.fit, &study.goal, study.truth, NULL));
+        study_done(&study);
+    }
+}
+
+static void intervals_mostly_hold_the_truth(void **state)
+{
+    (void)state;
+    static const enum family families[] = {COSTS, ENDS, LP_COSTS, CURVATURES};
+    for (int f = 0; f < COUNT_OF(families); f++) {
+        int held = 0, intervals = 0, narrow = 0;
+        for (int trial = 0; trial < 15; trial++) {
+            struct study study;
+            struct error err;
+            SCOPED(row_split_done) struct row_split split = {0};
+            study_init(&study, families[f], 3, 40, 0.1, 3000 + trial);
+            const struct iop_settings settings = {{.resamples = 2, .forecast = true},
+                                                  .batch.restarts = 4};
+            require_ok(row_split_init(&split, &study.data, &settings.shared, false, &err), err);
+            struct iop_result *result = iop_results_new(study.problem, 1, &split.arena);
+            require_ok(iop_estimate(study.problem, &split, &settings, NULL, result, &err), err);
+            for (int k = 0; k < study.p; k++, intervals++) {
+                const struct verdict verdict = result->estimate.verdicts[k];
+                held += verdict.low <= study.truth[k] && study.truth[k] <= verdict.high;
+                narrow += verdict.high - verdict.low < 1;
+            }
+            study_done(&study);
+        }
+        assert_in_range(held, intervals * 85 / 100, intervals);
+        assert_in_range(narrow, intervals / 2, intervals);
+    }
 }
 
 int main(void)
@@ -340,7 +399,10 @@ int main(void)
         cmocka_unit_test(fast_updates_end_within_a_percent_of_exact_ones),
         cmocka_unit_test(regret_grows_no_faster_than_the_root_of_the_rounds),
         cmocka_unit_test(a_copied_state_replays_to_the_same_bits),
-        cmocka_unit_test(bootstrap_intervals_mostly_hold_the_truth),
+        cmocka_unit_test(forecasts_do_not_depend_on_the_guess),
+        cmocka_unit_test(clean_rows_of_a_linear_program_are_forecast_exactly),
+        cmocka_unit_test(online_ends_near_the_truths_loss_from_a_far_start),
+        cmocka_unit_test(intervals_mostly_hold_the_truth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,6 +20,9 @@ struct forward_query {
      * with `fresh`, the guess is made from the target. */
     int8_t *sides;
     bool fresh;
+
+    /* Of several optima, take the one that a solve without any guess gives, as `opo solve` does. */
+    bool forecast;
 };
 
 /* Objectives of zero weight break ties first, so the decision is Pareto optimal. No allocation. */

@@ -55,6 +55,8 @@ struct problem {
     int variable_count, constraint_count, objective_count, unknown_count, signal_count;
     const char **variables, **constraints, **signals; /* names */
     const char **signal_places;                       /* where each is first used */
+    bool *integer;  /* (variables): which take whole numbers; NULL if none does */
+    const char *by; /* NULL, or the column by whose groups the unknowns have values */
     struct unknown *unknowns;
     struct objective *objectives;
     double *matrix, *lower, *upper; /* as in struct qp, with zero wherever a name stands */
@@ -75,6 +77,16 @@ bool problem_save_document(json_t *document, const char *path, struct error *err
 /* Writes the problem with a `value` for each unknown. */
 bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
                          struct error *err);
+
+/* Writes the problem with values for each group of the column `by`. `groups` is an object that
+ * gives each group's name the result of problem_values_json(), and is released. */
+bool problem_save_groups(const struct problem *problem, const char *by, json_t *groups,
+                         const char *path, struct error *err);
+json_t *problem_values_json(const struct problem *problem, const double *unknowns);
+
+/* Gives the values that were saved for a group. */
+bool problem_group_values(const struct problem *problem, const char *group, double *unknowns,
+                          struct error *err);
 
 /* What turns the problem into one program. */
 struct situation {

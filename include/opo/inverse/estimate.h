@@ -10,7 +10,15 @@ struct estimate_settings {
     double holdout; /* the share of each group's rows that only test the fit */
     int resamples;  /* above zero, gives intervals */
     struct progress_callbacks callbacks;
+    bool forecast; /* as in struct fit_goal */
 };
+
+static inline void progress_report(const struct progress_callbacks *callbacks, double fraction,
+                                   const char *activity)
+{
+    if (callbacks->progress)
+        callbacks->progress(callbacks->context, fraction, activity);
+}
 
 enum estimate_stream { ESTIMATE_HOLDOUT, ESTIMATE_RESTARTS, ESTIMATE_BOOTSTRAP };
 
@@ -49,7 +57,9 @@ struct estimator {
     double (*loss)(void *context, const struct fit_goal *rows, const double *unknowns,
                    double *fitted);
 
-    /* Improves `unknowns`, which are near the answer, with row i counted rows->masses[i] times. */
+    /* Improves `unknowns`, which are near the answer. For a resample, row i counts rows->masses[i]
+     * times. For a profile there are no masses, rows->ranges may hold one unknown still, and the
+     * refit may give up on a loss that will stay above rows->ceiling. */
     bool (*refit)(void *context, const struct fit_goal *rows, struct rng rng, double *unknowns,
                   struct error *err);
 };
@@ -59,10 +69,12 @@ struct estimate {
     struct verdict *verdicts; /* (unknowns) */
     long rows, held_out;
     double loss, held_out_loss, naive_loss;
+    const char *naive_rule;
+    const double *least; /* the unknowns of least loss; NULL if those above are */
 };
 
-/* Given the unknowns and the verdicts of assess_unknowns(), counts the rows, and adds the intervals
- * and the losses on the test rows. */
+/* Given the unknowns, counts the rows and adds the verdicts and the losses on the test rows. If it
+ * is cancelled it succeeds, with the verdicts so far. */
 bool estimate_assess(struct estimate *estimate, const struct estimator *estimator,
                      const struct row_group *group, const struct estimate_settings *settings,
                      struct error *err);

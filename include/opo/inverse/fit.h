@@ -4,7 +4,8 @@
  *     loss + proximal/2 |(unknowns - centre) / units|²,
  *
  * where the loss is the mean, weighted by mass, of the squared distance from each target to its
- * optimal set. Each call's result depends on its arguments alone, at any thread count. */
+ * optimal set, or to its forecast. Each call's result depends on its arguments alone, at any thread
+ * count. */
 #pragma once
 
 #include "opo/base/cancel.h"
@@ -22,12 +23,15 @@ struct fit_goal {
     const double *centre;  /* (unknowns); NULL without a proximal term */
     const double *units;   /* (unknowns); NULL for ones */
     double proximal;       /* 1/rate for an online update */
-    double ceiling;        /* above zero, fit_exact() looks only for values below it */
+    double ceiling;        /* above zero, a search may give up on values that stay above it */
+    double enough;         /* a value at which a search may stop */
     int stride;            /* above one, only every stride-th target counts */
     const char *source;    /* with `lines` (count), to place a failure; both may be NULL */
     const int *lines;
-    const int8_t *sides;       /* NULL, or a guess of each active set, as in struct qp_solver */
-    const atomic_bool *cancel; /* ends a search early, with the best so far */
+    const int8_t *sides;          /* NULL, or a guess of each active set, as in struct qp_solver */
+    const atomic_bool *cancel;    /* ends a search early, with the best so far */
+    const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
+    bool forecast; /* of several optima, the one that `opo solve` gives counts, not the nearest */
 };
 
 /* Every observation as a target. */
@@ -53,6 +57,14 @@ void fit_delete(struct fit *fit);
 OWNABLE(fit_delete, struct fit)
 const struct problem *fit_problem(const struct fit *fit);
 
+/* Hears of every step of a long search, on the caller's thread. An exact search gives the share of
+ * its nodes that it has used, and others NaN. */
+typedef void fit_watcher(void *context, double share);
+void fit_watch(struct fit *fit, fit_watcher *watcher, void *context);
+
+/* True if every unknown is a cost of a linear objective, so that the loss is a step function. */
+bool fit_is_stepwise(const struct fit *fit);
+
 /* The loss, and in `nearest` (count, variables; may be NULL) each target's nearest optimum. */
 double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                 double *nearest);
@@ -71,7 +83,7 @@ double fit_tied_share(const struct fit *fit);
 
 /* The searches start from `unknowns` and replace them, never by worse ones. */
 
-enum { FIT_ITERATIONS = 50, FIT_RESTARTS = 8 };
+enum { FIT_ITERATIONS = 50, FIT_RESTARTS = 8, FIT_THOROUGH_ATTEMPTS = 12 };
 
 /* Up to `iterations` Gauss-Newton steps across active sets. With one target and a proximal term
  * it also tries the neighbouring active sets that a slope cannot see. */
@@ -80,13 +92,20 @@ struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int 
 
 /* One attempt to leave a flat piece or a local minimum. Attempt 0 descends a smoothed loss from
  * `unknowns`; 1 starts where the targets make the unknown constraints tight; the others search at
- * random. */
+ * random, and for a forecast loss from FIT_THOROUGH_ATTEMPTS on mostly without smoothing. */
 struct fit_result fit_restart(struct fit *fit, const struct fit_goal *goal, int attempt,
                               struct rng rng, double *unknowns);
 
 /* A descent and then `restarts` attempts. */
 struct fit_result fit_local(struct fit *fit, const struct fit_goal *goal, int restarts,
                             struct rng rng, double *unknowns);
+
+/* For a forecast loss: moves to the middle of the unknowns that give the same decisions, so that
+ * those are clearly best. Gives the loss. */
+double fit_centre(struct fit *fit, const struct fit_goal *goal, double *unknowns);
+
+/* The loss that rounding alone would give: no search can do better. */
+double fit_rounding_loss(const struct fit *fit, const struct fit_goal *goal);
 
 enum { FIT_EXACT_MAX_VARIABLES = 600, FIT_EXACT_NODES = 200000 };
 

@@ -21,16 +21,24 @@ struct online_settings {
 
 struct online_state {
     enum online_stage next;
-    long round;            /* observations received */
-    long unproved;         /* exact updates that reached their limit of nodes */
-    long unsolved;         /* rounds in which the estimate gave no decision, and so no loss */
-    double loss, loss_sum; /* suffered in this round, and in all */
-    double rate, step;     /* C, and this round's C/√t */
+    long round;                 /* observations received */
+    long unproved;              /* exact updates that reached their limit of nodes */
+    long unsolved;              /* rounds in which the estimate gave no decision, and so no loss */
+    double loss, loss_sum;      /* suffered in this round, and in all */
+    long next_refit, surprises; /* see online_refit() */
+    double window_loss;
+    bool refits_only;  /* the updates between refits did harm, and have stopped */
+    bool refitted;     /* this round ended by fitting the latest rows together */
+    double rate, step; /* C, and this round's C/√t */
 
     /* The unknowns; this round's predicted decision; the unknowns before its update; and for the
-     * automatic rate, the summed curvature of the loss along each unknown, and each one's unit. */
+     * automatic rate, the summed curvature of the loss along each unknown, and each one's unit.
+     * With one objective the latest rows follow. */
     double values[];
 };
+
+/* With one objective, a state keeps this many rows, and its fit needs room for them. */
+enum { ONLINE_WINDOW = 512 };
 
 size_t online_state_size(const struct problem *problem);
 
@@ -46,6 +54,10 @@ bool online_advance(struct online_state *state, struct fit *fit,
 struct fit_goal online_goal(const struct online_state *state, const struct problem *problem,
                             struct fit_goal row);
 
+/* The rows that the state keeps. */
+struct fit_goal online_window(const struct online_state *state, const struct problem *problem,
+                              const struct online_settings *settings);
+
 /* Runs stages to the end of the round. */
 bool online_round(struct online_state *state, struct fit *fit,
                   const struct online_settings *settings, const struct fit_goal *row,
@@ -56,18 +68,22 @@ enum batch_stage {
     BATCH_RESTART,
     BATCH_REFINE,
     BATCH_PROVE,
+    BATCH_CENTRE,
     BATCH_DONE,
     BATCH_STAGE_COUNT
 };
 extern const struct iop_stage batch_stages[BATCH_STAGE_COUNT];
 
 struct batch_settings {
-    int restarts;
-    long nodes; /* of a last, global search where one is possible: 0 for none, -1 automatic */
+    int restarts; /* below zero, see batch_restarts() */
+    long nodes;   /* of a last, global search where one is possible: 0 for none, -1 automatic */
     struct rng rng;
 };
 
-enum { BATCH_RESTARTS = 12 };
+/* As given; or else 12, and more where rows are so few that minima are many and restarts cheap. The
+ * search for the costs of a linear program needs fewer. */
+int batch_restarts(const struct batch_settings *settings, const struct fit *fit,
+                   const struct fit_goal *goal);
 
 /* What `opo iop --seed` and the inspector both use. */
 struct batch_settings batch_settings_default(uint64_t seed);
@@ -76,7 +92,7 @@ struct batch_state {
     enum batch_stage next;
     int iteration, attempt; /* stages run, and restarts among them */
     struct fit_result result;
-    double unknowns[];
+    double unknowns[]; /* and as many again, for the exact search */
 };
 
 size_t batch_state_size(const struct problem *problem);

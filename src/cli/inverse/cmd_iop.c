@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "../output.h"
 #include "inverse_inputs.h"
 #include "iop.h"
 
@@ -21,11 +20,9 @@ static const struct option_row iop_options[] = {
     {"exact", OPTION_FLAG, AT(exact), .help = "search globally, where that is possible"},
     {"nodes", OPTION_INT, AT(nodes), "N", "batch: end the exact search after N nodes (auto)", 1,
      .automatic = true, .max = INT_MAX},
-    {"restarts", OPTION_INT, AT(restarts), "R", "batch: further starts of the local search (12)",
-     .max = 1000000},
+    {"restarts", OPTION_INT, AT(restarts), "R", "batch: further starts of the local search (auto)",
+     .automatic = true, .max = 1000000},
     {"by", OPTION_TEXT, AT(by), "COLUMN", .help = "fit each value of this column separately"},
-    {"holdout", OPTION_REAL, AT(holdout), "SHARE",
-     "keep this share of the rows to test the fit against a naive rule", .max = 0.9},
     {0},
 };
 
@@ -72,8 +69,8 @@ static bool check_options(const struct iop_options *options, const struct invoca
         return FAIL_USAGE(err, "--nodes needs --exact, and does not go with --online");
     if (invocation_value(call, "restarts") && options->online && !options->regret)
         return FAIL_USAGE(err, "--restarts is for the batch estimate, not for --online");
-    if (*options->by && (*options->shared.save || *options->history))
-        return FAIL_USAGE(err, "--by gives many estimates; --save and --history take one");
+    if (*options->by && *options->history)
+        return FAIL_USAGE(err, "--by gives many estimates; --history takes one");
     if (*options->by && call->operand_count < 2)
         return FAIL_USAGE(err, "--by needs a CSV file of observations");
     return estimate_check_outputs(&options->shared, call, err) &&
@@ -91,7 +88,7 @@ static bool check_problem(const struct problem *problem, struct error *err)
 
 static bool needs_all_rows(const struct iop_options *options)
 {
-    return !options->online || options->regret || *options->by || options->holdout > 0 ||
+    return !options->online || options->regret || *options->by || options->shared.holdout > 0 ||
            options->shared.bootstrap > 0 || options->shared.scale;
 }
 
@@ -107,12 +104,15 @@ static bool fit_row(void *context, int index, double *fitted, double *extras, st
     (void)err;
     const struct fitted_rows *rows = context;
     const struct problem *problem = rows->run->problem;
-    const struct fit_goal all = fit_goal_of(rows->data), row = fit_goal_row(problem, &all, index);
+    const struct fit_goal all = fit_goal_of(rows->data);
+    struct fit_goal row = fit_goal_row(problem, &all, index);
+    row.forecast = rows->run->settings.shared.forecast;
     const int group = rows->data->groups ? rows->data->groups[index] : 0;
     for (int i = 0; i < problem->variable_count; i++)
         fitted[i] = NAN;
-    fit_loss(rows->fit, &row, rows->run->results[group].estimate.unknowns, fitted);
-    if (rows->run->options->holdout > 0)
+    if (rows->run->results[group].estimate.rows > 0)
+        fit_loss(rows->fit, &row, rows->run->results[group].estimate.unknowns, fitted);
+    if (rows->run->options->shared.holdout > 0)
         extras[0] = rows->held_out[index];
     return true;
 }
@@ -125,14 +125,12 @@ static bool fit_table(struct iop_run *run, const struct observations *data, stru
     if (!pool || !row_split_init(&split, data, &run->settings.shared, options->online, err) ||
         !iop_estimate(run->problem, &split, &run->settings, pool, run->results, err))
         return false;
-    for (int g = 0; run->stream && g < run->result_count; g++)
-        run->results[g].estimate.loss = run->results[g].suffered;
     if (!*options->shared.out)
         return true;
     static const char *const extra_names[] = {"held_out"};
     OWNED(fit_delete) struct fit *fit = fit_new(run->problem, 1, NULL, err);
     struct fitted_rows rows = {run, data, split.held_out, fit};
-    const struct row_results results = {extra_names, options->holdout > 0, fit_row, &rows};
+    const struct row_results results = {extra_names, options->shared.holdout > 0, fit_row, &rows};
     return fit && estimate_write_rows(run->problem, data, &results, options->shared.out, err);
 }
 
@@ -147,15 +145,35 @@ static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struc
     run->result_count = inputs->data.groups ? inputs->data.group_count : 1;
     if (!(run->results = iop_results_new(run->problem, run->result_count, &run->arena)))
         return FAIL_MEMORY(err);
+    run->settings.shared.callbacks = terminal_progress(&run->progress);
+    run->settings.rounds.cancel = run->settings.shared.callbacks.cancel;
     if (!whole)
         return iop_fit_stream(run, inputs->path, err);
-    return (!options->shared.scale || observations_scale(&inputs->data, err)) &&
-           fit_table(run, &inputs->data, err);
+    if ((options->shared.scale && !observations_scale(&inputs->data, err)) ||
+        !fit_table(run, &inputs->data, err))
+        return false;
+    int kept = 0; /* an interrupt leaves groups without an estimate */
+    for (int g = 0; g < run->result_count; g++) {
+        if (run->stream)
+            run->results[g].estimate.loss = run->results[g].suffered;
+        if (run->results[g].estimate.rows > 0)
+            run->results[kept++] = run->results[g];
+    }
+    run->result_count = kept;
+    return true;
 }
 
-static void show_progress(void *context, double fraction, const char *activity)
+static bool save(const struct iop_run *run, struct error *err)
 {
-    progress_show(context, fraction, "%s", activity);
+    const struct iop_options *options = run->options;
+    const char *path = FOLLOWED(options->shared.save);
+    if (!*options->by)
+        return problem_save_fitted(run->problem, run->results->estimate.unknowns, path, err);
+    json_t *groups = json_object();
+    for (int g = 0; g < run->result_count; g++)
+        json_object_set_new(groups, run->results[g].name,
+                            problem_values_json(run->problem, run->results[g].estimate.unknowns));
+    return problem_save_groups(run->problem, options->by, groups, path, err);
 }
 
 static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
@@ -165,15 +183,14 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
         options->memory = inputs->example->memory;
         options->rate = inputs->example->rate;
     }
-    struct progress progress = {0};
+    if (inputs->example && inputs->example->nearest && !invocation_value(call, "loss"))
+        options->shared.loss = LOSS_NEAREST;
     struct iop_run run = {options, inputs->problem,
                           .stream = options->online && inputs->path &&
                                     !estimate_can_reread(inputs->path)};
     run.settings = (struct iop_settings){
-        {options->shared.seed,
-         options->holdout,
-         options->shared.bootstrap,
-         {.progress = show_progress, .context = &progress}},
+        {options->shared.seed, options->shared.holdout, options->shared.bootstrap,
+         .forecast = options->shared.loss == LOSS_FORECAST},
         options->online,
         options->regret,
         batch_settings_default(options->shared.seed),
@@ -183,13 +200,10 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
     run.settings.batch.restarts = options->restarts;
     run.settings.batch.nodes = options->exact && !options->online ? options->nodes : 0;
     struct round_log log = {.run = &run};
-    const char *save = options->shared.save;
     const bool ok =
         (!*options->history || open_log(&log, &run, err)) && fit_inputs(&run, inputs, err) &&
         (!*options->history || file_writer_commit(&log.file, FILE_DURABLE, err)) &&
-        (!*save ||
-         problem_save_fitted(run.problem, run.results->estimate.unknowns, FOLLOWED(save), err)) &&
-        iop_report(&run, call->json, err);
+        (!*options->shared.save || save(&run, err)) && iop_report(&run, call->json, err);
     file_writer_abandon(&log.file);
     arena_done(&run.arena);
     return ok;
@@ -198,7 +212,7 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
 static bool run(const struct invocation *call, struct error *err)
 {
     struct iop_options options = {
-        .rate = OPTION_AUTO, .restarts = BATCH_RESTARTS, .nodes = OPTION_AUTO};
+        .rate = OPTION_AUTO, .restarts = OPTION_AUTO, .nodes = OPTION_AUTO};
     if (!invocation_apply(call, iop_options, &options, err) ||
         !invocation_apply(call, estimate_option_table, &options.shared, err))
         return false;

@@ -12,10 +12,17 @@
 
 enum { MAX_REPLICATES = 100000, WIDEST_NAME = 32 };
 
+static const char *const loss_names[] = {"forecast", "nearest", NULL};
+
 #define AT(field) offsetof(struct estimate_options, field)
 const struct option_row estimate_option_table[] = {
-    {"bootstrap", OPTION_INT, AT(bootstrap), "B", "give 95% intervals from B resamples of the rows",
-     .max = MAX_REPLICATES},
+    {"loss", OPTION_CHOICE, AT(loss),
+     .help = "the distance to the forecast (default), or to the nearest optimum",
+     .choices = loss_names},
+    {"holdout", OPTION_REAL, AT(holdout), "SHARE",
+     "keep this share of the rows to test the fit against a naive rule", .max = 0.9},
+    {"bootstrap", OPTION_INT, AT(bootstrap), "B",
+     "give 95% intervals, checked on B resamples of the rows", .max = MAX_REPLICATES},
     {"scale", OPTION_FLAG, AT(scale),
      .help = "measure distance in each column's standard deviations"},
     {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write the rows with their results beside"},
@@ -93,37 +100,54 @@ int estimate_padding(const char *name, int width)
     return MAX(0, width - printed_width(name));
 }
 
-/* Refits leave a loose unknown where it was, so its percentiles would promise too much. */
-static struct verdict honest(const struct verdict *verdicts, const struct problem *problem, int k)
+/* The ends of an interval that the data give, and not merely the range. */
+static json_t *bounds_json(const struct unknown *range, struct verdict verdict)
 {
-    struct verdict verdict = verdicts[k];
-    if (verdict.loose && !isnan(verdict.low)) {
-        verdict.low = problem->unknowns[k].min;
-        verdict.high = problem->unknowns[k].max;
-    }
-    return verdict;
+    return json_pack("{so* so*}", "at_least",
+                     verdict.low > range->min ? json_real(verdict.low) : NULL, "at_most",
+                     verdict.high < range->max ? json_real(verdict.high) : NULL);
+}
+
+static void describe_interval(const struct unknown *range, struct verdict verdict, char *text,
+                              size_t size)
+{
+    const bool below = verdict.low <= range->min, above = verdict.high >= range->max;
+    if (below == above && (!below || range->min == range->max))
+        text_append(text, size, "  95%%: %.5g to %.5g", verdict.low + 0.0, verdict.high + 0.0);
+    else if (below == above)
+        text_append(text, size, "  95%%: anywhere in its range");
+    else
+        text_append(text, size, "  95%%: at %s %.5g", below ? "most" : "least",
+                    (below ? verdict.high : verdict.low) + 0.0);
 }
 
 json_t *estimate_json(const struct problem *problem, const double *unknowns,
                       const struct verdict *verdicts)
 {
     json_t *values = json_object(), *loose = json_array(), *bound = json_array();
-    json_t *intervals = NULL;
+    json_t *intervals = json_object(), *bounds = json_object();
     for (int k = 0; k < problem->unknown_count; k++) {
         const char *name = problem->unknowns[k].name;
-        const struct verdict verdict = honest(verdicts, problem, k);
+        const struct verdict verdict = verdicts[k];
         json_object_set_new(values, name, output_number(unknowns[k] + 0.0));
         if (verdict.loose)
             json_array_append_new(loose, json_string(name));
         if (verdict.bound)
             json_array_append_new(bound, json_string(name));
-        if (!isnan(verdict.low)) {
-            intervals = intervals ? intervals : json_object();
-            json_object_set_new(intervals, name, json_pack("[ff]", verdict.low, verdict.high));
-        }
+        if (isnan(verdict.low))
+            continue;
+        json_object_set_new(intervals, name, json_pack("[ff]", verdict.low, verdict.high));
+        json_t *ends = bounds_json(&problem->unknowns[k], verdict);
+        if (json_object_size(ends) == 1)
+            json_object_set(bounds, name, ends);
+        json_decref(ends);
     }
-    return json_pack("{so so so so*}", "unknowns", values, "not_pinned_down", loose, "on_bound",
-                     bound, "intervals", intervals);
+    json_t *object = json_pack("{so so so so sO}", "unknowns", values, "not_pinned_down", loose,
+                               "on_bound", bound, "one_sided", bounds, "intervals", intervals);
+    if (json_object_size(intervals) == 0)
+        json_object_del(object, "intervals");
+    json_decref(intervals);
+    return object;
 }
 
 void estimate_print(const struct problem *problem, const double *unknowns,
@@ -134,10 +158,10 @@ void estimate_print(const struct problem *problem, const double *unknowns,
         width = MAX(width, estimate_name_width(&problem->unknowns[k].name, 1));
     for (int k = 0; k < problem->unknown_count; k++) {
         const char *name = problem->unknowns[k].name;
-        const struct verdict verdict = honest(verdicts, problem, k);
+        const struct verdict verdict = verdicts[k];
         char remarks[256] = "";
         if (!isnan(verdict.low))
-            text_append(remarks, sizeof remarks, "  95%%: %.5g to %.5g", verdict.low, verdict.high);
+            describe_interval(&problem->unknowns[k], verdict, remarks, sizeof remarks);
         if (verdict.bound)
             text_append(remarks, sizeof remarks, "  (on its %s)",
                         verdict.bound < 0 ? "min" : "max");
@@ -146,6 +170,24 @@ void estimate_print(const struct problem *problem, const double *unknowns,
         output_line("  %s%*s %12.6g%s", name, estimate_padding(name, width), "", unknowns[k] + 0.0,
                     remarks);
     }
+}
+
+void estimate_add_held_out(json_t *object, const struct estimate *estimate)
+{
+    if (estimate->held_out > 0)
+        json_object_update_new(object, json_pack("{sI so so ss}", "held_out",
+                                                 (json_int_t)estimate->held_out, "held_out_loss",
+                                                 output_number(estimate->held_out_loss),
+                                                 "naive_loss", output_number(estimate->naive_loss),
+                                                 "naive_rule", estimate->naive_rule));
+}
+
+void estimate_print_held_out(const struct estimate *estimate)
+{
+    if (estimate->held_out > 0)
+        output_line("Loss on %ld held-out rows %.6g; the naive rule (%s) has %.6g",
+                    estimate->held_out, estimate->held_out_loss, estimate->naive_rule,
+                    estimate->naive_loss);
 }
 
 void estimate_put_names(struct csv_writer *writer, const char *prefix, const char *const *names,

@@ -4,16 +4,20 @@
 #include <jansson.h>
 
 #include "../command.h"
-#include "opo/inverse/assess.h"
+#include "opo/inverse/estimate.h"
 #include "opo/io/file.h"
+
+enum { LOSS_FORECAST, LOSS_NEAREST };
 
 struct estimate_options {
     int bootstrap, seed, threads;
+    int loss; /* LOSS_FORECAST or LOSS_NEAREST */
+    double holdout;
     bool scale;
     char out[OPTION_TEXT_SIZE], save[OPTION_TEXT_SIZE];
 };
 
-/* --bootstrap, --seed, --threads, --scale, --out and --save; start from {0}. */
+/* Start from {0}. */
 extern const struct option_row estimate_option_table[];
 
 /* Before any work: refuses an --out or --save that would replace one of the operands. */
@@ -42,6 +46,10 @@ json_t *estimate_json(const struct problem *problem, const double *unknowns,
                       const struct verdict *verdicts);
 void estimate_print(const struct problem *problem, const double *unknowns,
                     const struct verdict *verdicts);
+
+/* Add the losses on held-out rows, if there are any. */
+void estimate_add_held_out(json_t *object, const struct estimate *estimate);
+void estimate_print_held_out(const struct estimate *estimate);
 
 /* Gives row `index` its fitted decision (variables) and the values of the extra columns. */
 typedef bool row_result(void *context, int index, double *fitted, double *extras,

@@ -21,6 +21,9 @@ bool inverse_inputs_init(struct inverse_inputs *inputs, const struct invocation 
     inputs->problem = inverse_problem_load(call->operands[0], &inputs->example, err);
     if (!inputs->problem)
         return false;
+    if (inputs->problem->integer)
+        return FAIL(err, "%s: integer: unknowns can be estimated only for continuous variables",
+                    inputs->problem->source);
     if (!inputs->path && !inputs->example)
         return FAIL_USAGE(err, "name a CSV file of observations after the problem");
     return inputs->path ||

@@ -1,12 +1,13 @@
 /* The parts of `opo iop`. */
 #pragma once
 
+#include "../output.h"
 #include "estimate.h"
 #include "opo/inverse/iop.h"
 
 struct iop_options {
     bool online, exact, regret;
-    double rate, holdout;
+    double rate;
     int memory, restarts, nodes;
     char by[OPTION_TEXT_SIZE], history[OPTION_TEXT_SIZE];
     struct estimate_options shared;
@@ -16,6 +17,7 @@ struct iop_run {
     const struct iop_options *options;
     const struct problem *problem;
     struct iop_settings settings;
+    struct progress progress;
     bool stream; /* the rows come from a pipe, so the loss is the one suffered */
     struct iop_result *results;
     int result_count;

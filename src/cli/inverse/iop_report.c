@@ -18,6 +18,7 @@ static json_t *result_json(const struct iop_run *run, const struct iop_result *r
                                              "observations", (json_int_t)estimate->rows, "search",
                                              result->global ? "global" : "local", "tied_share",
                                              result->tied_share));
+    json_object_set_new(object, "nearest_loss", output_number(result->nearest_loss));
     if (run->options->online)
         json_object_update_new(object, json_pack("{so so sI}", "suffered_loss",
                                                  output_number(result->suffered), "rate",
@@ -25,11 +26,7 @@ static json_t *result_json(const struct iop_run *run, const struct iop_result *r
                                                  (json_int_t)result->unsolved));
     if (run->options->regret)
         json_object_set_new(object, "regret", output_number(result->regret));
-    if (estimate->held_out > 0)
-        json_object_update_new(object,
-                               json_pack("{sI so so}", "held_out", (json_int_t)estimate->held_out,
-                                         "held_out_loss", output_number(estimate->held_out_loss),
-                                         "naive_loss", output_number(estimate->naive_loss)));
+    estimate_add_held_out(object, estimate);
     return object;
 }
 
@@ -44,8 +41,8 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
     if (estimate->unknowns)
         estimate_print(run->problem, estimate->unknowns, estimate->verdicts);
     if (!run->stream)
-        output_line("Loss %.6g (the mean squared distance from an optimal decision)",
-                    estimate->loss);
+        output_line("Loss %.6g (the mean squared distance from %s)", estimate->loss,
+                    run->settings.shared.forecast ? "the forecast" : "the nearest optimum");
     if (online && isnan(result->rate))
         output_line("Loss suffered on the way %.6g", result->suffered);
     else if (online)
@@ -55,17 +52,16 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
         output_line("Rounds left out, as the estimate gave no decision: %ld", result->unsolved);
     if (run->options->regret)
         output_line("Regret %.6g against the batch estimate", result->regret);
-    if (estimate->held_out > 0)
-        output_line("Loss on %ld held-out rows %.6g; the naive rule has %.6g", estimate->held_out,
-                    estimate->held_out_loss, estimate->naive_loss);
+    estimate_print_held_out(estimate);
     if (result->tied_share > MANY_TIES)
-        output_line("%.0f%% of the rows have tied optima, and the loss counts the nearest.",
-                    100 * result->tied_share);
+        output_line("%.0f%% of the rows have tied optima; the loss to the nearest is %.6g.",
+                    100 * result->tied_share, result->nearest_loss);
 }
 
 static void note_limits(const struct iop_run *run, const struct iop_result *total)
 {
-    estimate_note_resamples(&run->options->shared);
+    if (cancelled(run->settings.shared.callbacks.cancel) && !run->stream)
+        output_note("interrupted: this is the best so far, and it may not have been assessed");
     if (isinf(total->estimate.loss) || isinf(total->estimate.held_out_loss))
         output_note("at these unknowns the problem has no optimum for some rows");
     if (!run->options->exact || total->global)
@@ -73,7 +69,8 @@ static void note_limits(const struct iop_run *run, const struct iop_result *tota
     if (!problem_is_affine(run->problem))
         output_note("the search was local: unknowns stand in quadratic terms or coefficients");
     else
-        output_note("not proved global: the exact search met its limit of size or nodes");
+        output_note("not proved global: the exact search met its limit of size or nodes, or a tie "
+                    "fits better than any forecast");
 }
 
 static int count_wins(const struct iop_run *run)
@@ -93,6 +90,8 @@ bool iop_report(const struct iop_run *run, bool json, struct error *err)
         json_t *object = result_json(run, &total), *groups = grouped ? json_array() : NULL;
         for (int g = 0; grouped && g < run->result_count; g++)
             json_array_append_new(groups, result_json(run, &run->results[g]));
+        if (cancelled(run->settings.shared.callbacks.cancel))
+            json_object_set_new(object, "interrupted", json_true());
         if (grouped)
             json_object_set_new(object, "groups", groups);
         return output_json(object, err);

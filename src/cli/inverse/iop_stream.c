@@ -5,17 +5,12 @@
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
-/* The rows that are kept, at random, to judge which unknowns the data pin down. */
-enum { KEPT_ROWS = 256 };
-
 struct row_stream {
     struct iop_run *run;
     const char *path;
     struct fit *fit;
     struct online_state *state;
     struct observation_reader reader;
-    struct observations kept;
-    struct rng rng;
     double *fitted;
     struct file_writer file;
     struct csv_writer out; /* without a stream while nothing is to be written */
@@ -26,7 +21,6 @@ static void row_stream_done(struct row_stream *stream)
 {
     file_writer_abandon(&stream->file);
     observation_reader_done(&stream->reader);
-    observations_done(&stream->kept);
     free(stream->state);
     fit_delete(stream->fit);
 }
@@ -34,8 +28,12 @@ static void row_stream_done(struct row_stream *stream)
 static struct fit_goal current_row(struct row_stream *stream)
 {
     stream->line = (int)MIN(csv_line(stream->reader.csv), INT32_MAX);
-    return (struct fit_goal){1, stream->reader.decision, .signals = stream->reader.signals,
-                             .source = stream->path, .lines = &stream->line};
+    return (struct fit_goal){1,
+                             stream->reader.decision,
+                             .signals = stream->reader.signals,
+                             .source = stream->path,
+                             .lines = &stream->line,
+                             .forecast = stream->run->settings.shared.forecast};
 }
 
 static bool open_out(struct row_stream *stream, struct error *err)
@@ -66,32 +64,33 @@ static void put_row(struct row_stream *stream, const double *fitted, double loss
         fflush(stream->out.stream);
 }
 
-/* Reservoir sampling. */
-static void keep_row(struct row_stream *stream)
+/* For the progress bar. */
+static long count_lines(const char *path)
 {
-    const size_t n = stream->kept.variable_count, s = stream->kept.signal_count;
-    const uint64_t seen = (uint64_t)stream->state->round;
-    const size_t place = seen <= KEPT_ROWS ? seen - 1 : rng_next(&stream->rng) % seen;
-    if (place >= KEPT_ROWS)
-        return;
-    dense_copy(stream->kept.decisions + place * n, stream->reader.decision, (int)n);
-    dense_copy(stream->kept.signals + place * s, stream->reader.signals, (int)s);
-    stream->kept.count = (int)MIN(seen, KEPT_ROWS);
+    FILE *file = fopen(path, "re");
+    long lines = 0;
+    for (int byte; file && (byte = getc_unlocked(file)) != EOF;)
+        lines += byte == '\n';
+    if (file)
+        fclose(file);
+    return lines;
 }
 
 /* A stream may never end, so an interrupt ends it with the estimate so far. */
 static bool learn(struct row_stream *stream, struct error *err)
 {
     struct iop_run *run = stream->run;
-    struct online_settings settings = run->settings.rounds;
-    settings.cancel = run->stream ? catch_interrupts() : NULL;
+    const struct online_settings settings = run->settings.rounds;
+    const long lines = run->stream ? 0 : count_lines(stream->path);
     enum csv_status status = CSV_END;
     while (!cancelled(settings.cancel) &&
            (status = observation_reader_next(&stream->reader, err)) == CSV_ROW) {
         const struct fit_goal row = current_row(stream);
         if (!online_round(stream->state, stream->fit, &settings, &row, err))
             return false;
-        keep_row(stream);
+        if (lines > 0)
+            progress_report(&run->settings.shared.callbacks, (double)stream->line / (double)lines,
+                            "learn");
         if (run->settings.watcher)
             run->settings.watcher(run->settings.context, stream->state);
         put_row(stream, stream->state->values + run->problem->unknown_count, stream->state->loss);
@@ -101,22 +100,32 @@ static bool learn(struct row_stream *stream, struct error *err)
     return stream->state->round > 0 || FAIL(err, "%s: no rows below the header", stream->path);
 }
 
-static bool measure(struct row_stream *stream, struct estimate *result, struct error *err)
+static bool measure(struct row_stream *stream, struct iop_result *result, struct error *err)
 {
     observation_reader_done(&stream->reader);
     if (!observation_reader_init(&stream->reader, stream->run->problem, stream->path, true, err) ||
         !open_out(stream, err))
         return false;
-    double sum = 0;
+    double sum = 0, nearest = 0;
     long rows = 0;
     enum csv_status status;
     for (; (status = observation_reader_next(&stream->reader, err)) == CSV_ROW; rows++) {
-        const struct fit_goal row = current_row(stream);
-        const double loss = fit_loss(stream->fit, &row, result->unknowns, stream->fitted);
+        if (cancelled(stream->run->settings.rounds.cancel))
+            return false;
+        struct fit_goal row = current_row(stream);
+        const double loss = fit_loss(stream->fit, &row, result->estimate.unknowns, stream->fitted);
         put_row(stream, stream->fitted, loss);
         sum += loss;
+        row.forecast = false;
+        nearest += fit_tied_share(stream->fit) > 0
+                       ? fit_loss(stream->fit, &row, result->estimate.unknowns, NULL)
+                       : loss;
+        if (rows % 64 == 0)
+            progress_report(&stream->run->settings.shared.callbacks,
+                            (double)rows / (double)stream->state->round, "measure");
     }
-    result->loss = sum / (double)rows;
+    result->estimate.loss = sum / (double)rows;
+    result->nearest_loss = nearest / (double)rows;
     return status == CSV_END;
 }
 
@@ -124,20 +133,22 @@ bool iop_fit_stream(struct iop_run *run, const char *path, struct error *err)
 {
     const struct problem *problem = run->problem;
     struct iop_result *result = run->results;
-    SCOPED(row_stream_done)
-    struct row_stream stream = {run, path, .rng = rng_from(run->settings.shared.seed)};
+    SCOPED(row_stream_done) struct row_stream stream = {run, path, .line = 0};
     if (!(stream.fitted =
               checked(ARENA_ARRAY(&run->arena, double, problem->variable_count), err)) ||
-        !(stream.fit = fit_new(problem, KEPT_ROWS, NULL, err)) ||
+        !(stream.fit = fit_new(problem, ONLINE_WINDOW, NULL, err)) ||
         !(stream.state = online_state_new(problem, err)) ||
-        !observations_init(&stream.kept, problem, KEPT_ROWS, err) ||
         !observation_reader_init(&stream.reader, problem, path, true, err) ||
         (run->stream && !open_out(&stream, err)) || !learn(&stream, err))
         return false;
-    const struct fit_goal kept = fit_goal_of(&stream.kept);
-    if (!iop_conclude(stream.fit, stream.state, &kept, &run->settings, result, err))
+    struct iop_settings settings = run->settings;
+    if (run->stream) /* an interrupt is its ordinary end */
+        settings.shared.callbacks.cancel = NULL;
+    if (!iop_conclude(stream.fit, stream.state, &settings, result, err))
         return false;
-    result->estimate.loss = result->suffered;
-    return (run->stream || measure(&stream, &result->estimate, err)) &&
-           (!stream.out.stream || file_writer_commit(&stream.file, FILE_DURABLE, err));
+    if (run->stream)
+        result->estimate.loss = result->suffered;
+    else if (!measure(&stream, result, err))
+        return cancelled(settings.rounds.cancel);
+    return !stream.out.stream || file_writer_commit(&stream.file, FILE_DURABLE, err);
 }

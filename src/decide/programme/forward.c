@@ -149,7 +149,7 @@ static void break_ties(struct forward *forward)
         problem_build_objective(forward->problem, situation, &level->qp);
         solve_level(forward, level);
     }
-    if (forward->query.target)
+    if (forward->query.target && !forward->query.forecast)
         forward_nearest(forward, forward->query.target, forward->query.scales);
 }
 
@@ -176,7 +176,12 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
         memcpy(first->solver.sides, query->sides, constraints);
     else
         qp_guess(&first->solver, &first->qp, query->target);
-    const enum qp_status status = qp_solve(&first->solver, &first->qp);
+    enum qp_status status = qp_solve(&first->solver, &first->qp);
+    if (status == QP_OPTIMAL && query->forecast && forward_has_ties(forward)) {
+        forward->ties = TIES_UNKNOWN;
+        qp_guess(&first->solver, &first->qp, NULL);
+        status = qp_solve(&first->solver, &first->qp);
+    }
     if (query->sides)
         memcpy(query->sides, first->solver.sides, constraints);
     if (status == QP_OPTIMAL)

@@ -114,6 +114,15 @@ void problem_start(const struct problem *problem, double *unknowns)
         unknowns[k] = problem->unknowns[k].start;
 }
 
+bool problem_group_values(const struct problem *problem, const char *group, double *unknowns,
+                          struct error *err)
+{
+    const json_t *values = json_object_get(json_object_get(problem->document, "groups"), group);
+    for (int k = 0; values && k < problem->unknown_count; k++)
+        unknowns[k] = json_number_value(json_object_get(values, problem->unknowns[k].name));
+    return values || FAIL(err, "%s has no fit for the group '%s'", problem->source, group);
+}
+
 bool problem_is_affine(const struct problem *problem)
 {
     for (int s = 0; s < problem->unknown_slot_count; s++) {

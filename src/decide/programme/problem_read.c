@@ -291,19 +291,60 @@ static bool sort_slots(struct reader *reader)
     return true;
 }
 
+static bool read_integer(struct reader *reader, json_t *name, int index)
+{
+    (void)index;
+    struct problem *problem = reader->problem;
+    const json_t *variable = json_object_get(reader->variables, json_string_value(name));
+    if (!variable)
+        return FAIL(reader->err, "expected the name of a variable");
+    if (!problem->integer &&
+        !(problem->integer = ARENA_ARRAY(&problem->arena, bool, problem->variable_count)))
+        return FAIL_MEMORY(reader->err);
+    return problem->integer[json_integer_value(variable)] = true;
+}
+
+/* The values that `opo iop --by` saved. */
+static bool read_groups(struct reader *reader, json_t *by, json_t *groups)
+{
+    struct problem *problem = reader->problem;
+    if ((by || groups) && (!json_is_string(by) || !json_is_object(groups)))
+        return FAIL(reader->err, "by, a column's name, and groups, an object, go together");
+    problem->by = json_string_value(by);
+    const size_t top = reader_enter_key(reader, "groups");
+    const char *name;
+    json_t *values;
+    json_object_foreach(groups, name, values)
+    {
+        const size_t outer = reader_enter_key(reader, name);
+        double value;
+        for (int k = 0; k < problem->unknown_count; k++)
+            if (!read_field(reader, values, problem->unknowns[k].name, &value))
+                return false;
+        reader_leave(reader, outer);
+    }
+    return reader_leave(reader, top);
+}
+
 static bool read_problem(struct reader *reader)
 {
     struct problem *problem = reader->problem;
     json_t *root = problem->document;
-    return reader_check_keys(reader, root,
-                             " variables lower upper unknowns objectives constraints"
-                             " name description format version ") &&
+    int integers;
+    return reader_check_keys(
+               reader, root,
+               " variables integer lower upper unknowns objectives constraints by groups"
+               " name description format version ") &&
            allocate(reader) && read_list(reader, "variables", read_variable) &&
            read_unknowns(reader, json_object_get(root, "unknowns")) &&
            read_bounds(reader, "lower", SLOT_LOWER, problem->lower) &&
            read_bounds(reader, "upper", SLOT_UPPER, problem->upper) &&
            read_list(reader, "objectives", read_objective) &&
-           read_list(reader, "constraints", read_constraint) && sort_slots(reader);
+           read_list(reader, "constraints", read_constraint) &&
+           count_list(reader, "integer", 0, PROBLEM_MAX_VARIABLES, &integers) &&
+           read_list(reader, "integer", read_integer) &&
+           read_groups(reader, json_object_get(root, "by"), json_object_get(root, "groups")) &&
+           sort_slots(reader);
 }
 
 /* Takes over the document, which is NULL if it could not be read. */

@@ -57,15 +57,45 @@ bool problem_save_document(json_t *document, const char *path, struct error *err
     return file_writer_commit(&file, FILE_DURABLE, err);
 }
 
+/* A copy of the document without the values of an earlier fit. */
+static json_t *unfitted(const struct problem *problem)
+{
+    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
+    json_object_update_new(root, json_deep_copy(problem->document));
+    json_object_del(root, "by");
+    json_object_del(root, "groups");
+    for (int k = 0; k < problem->unknown_count; k++)
+        json_object_del(
+            json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name), "value");
+    return root;
+}
+
 bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
                          struct error *err)
 {
-    json_auto_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
-    bool ok = json_object_update_new(root, json_deep_copy(problem->document)) == 0;
-    for (int k = 0; ok && k < problem->unknown_count; k++) {
+    json_auto_t *root = unfitted(problem);
+    for (int k = 0; k < problem->unknown_count; k++) {
         json_t *entry =
             json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name);
-        ok = json_object_set_new(entry, "value", json_real(unknowns[k])) == 0;
+        if (json_object_set_new(entry, "value", json_real(unknowns[k])) != 0)
+            return FAIL_MEMORY(err);
     }
-    return ok ? problem_save_document(root, path, err) : FAIL_MEMORY(err);
+    return problem_save_document(root, path, err);
+}
+
+json_t *problem_values_json(const struct problem *problem, const double *unknowns)
+{
+    json_t *values = json_object();
+    for (int k = 0; k < problem->unknown_count; k++)
+        json_object_set_new(values, problem->unknowns[k].name, json_real(unknowns[k] + 0.0));
+    return values;
+}
+
+bool problem_save_groups(const struct problem *problem, const char *by, json_t *groups,
+                         const char *path, struct error *err)
+{
+    json_auto_t *root = unfitted(problem);
+    if (json_object_update_new(root, json_pack("{ss so}", "by", by, "groups", groups)) != 0)
+        return FAIL_MEMORY(err);
+    return problem_save_document(root, path, err);
 }

@@ -33,13 +33,43 @@ static struct loss_model new_model(int p, struct arena *arena)
     return (struct loss_model){0, ARENA_ARRAY(arena, double, p), ARENA_ARRAY(arena, double, p *p)};
 }
 
+/* Whether some variable has no quadratic term, so that a decision can jump as costs change. */
+static bool has_linear_variable(const struct problem *problem)
+{
+    const int n = problem->variable_count;
+    const double *quadratic = problem->objectives->quadratic;
+    int curved = 0;
+    for (int i = 0; quadratic && i < n; i++)
+        curved += quadratic[i * n + i] != 0;
+    for (int s = 0; s < problem->unknown_slot_count + problem->signal_slot_count; s++) {
+        const int signal = s - problem->unknown_slot_count;
+        const struct slot *slot =
+            signal < 0 ? &problem->unknown_slots[s] : &problem->signal_slots[signal];
+        curved += slot->kind == SLOT_QUADRATIC && slot->row == slot->column;
+    }
+    return curved < n;
+}
+
+static bool find_stepwise(const struct problem *problem, bool *stepwise)
+{
+    if (problem->objective_count > 1 || !has_linear_variable(problem))
+        return false;
+    const struct slot *slots = problem->unknown_slots;
+    for (int s = 0; s < problem->unknown_slot_count; s++)
+        stepwise[slots[s].symbol] = true;
+    for (int s = 0; s < problem->unknown_slot_count; s++)
+        stepwise[slots[s].symbol] &= slots[s].kind == SLOT_LINEAR;
+    return memchr(stepwise, true, (size_t)problem->unknown_count) != NULL;
+}
+
 struct fit *fit_new(const struct problem *problem, int capacity, struct pool *pool,
                     struct error *err)
 {
     OWNED(fit_delete) struct fit *fit = checked(calloc(1, sizeof *fit), err);
     if (!fit)
         return NULL;
-    *fit = (struct fit){.problem = problem, .pool = shard_count(capacity) > 1 ? pool : NULL};
+    *fit = (struct fit){problem, .ranges = problem->unknowns,
+                        .pool = shard_count(capacity) > 1 ? pool : NULL};
     const int n = problem->variable_count, p = problem->unknown_count;
     struct arena *arena = &fit->arena;
     fit->forwards = ARENA_ARRAY(arena, struct forward *, pool_threads(fit->pool) + 1);
@@ -57,6 +87,14 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
                           &fit->other, &fit->previous, &fit->gradient};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = ARENA_ARRAY(arena, double, p);
+    fit->narrowed = ARENA_ARRAY(arena, struct unknown, p);
+    fit->stepwise = ARENA_ARRAY(arena, bool, p);
+    fit->curving = ARENA_ARRAY(arena, bool, p);
+    for (int s = 0; !arena->failed && s < problem->unknown_slot_count; s++)
+        fit->curving[problem->unknown_slots[s].symbol] |=
+            problem->unknown_slots[s].kind == SLOT_QUADRATIC;
+    if (!arena->failed && find_stepwise(problem, fit->stepwise))
+        fit->costs = cost_search_new(problem, capacity, arena);
     fit->mean = ARENA_ARRAY(arena, double, n);
     fit->neighbours = ARENA_ARRAY(arena, double, FIT_NEIGHBOURS *p);
     for (int t = 0; !arena->failed && t < pool_threads(fit->pool); t++) {
@@ -75,6 +113,8 @@ void fit_delete(struct fit *fit)
     for (int t = 0; fit->forwards && fit->forwards[t]; t++)
         forward_delete(fit->forwards[t]);
     arena_done(&fit->exact_arena);
+    if (fit->costs)
+        cost_search_done(fit->costs);
     arena_done(&fit->arena);
     free(fit);
 }
@@ -84,18 +124,41 @@ const struct problem *fit_problem(const struct fit *fit)
     return fit->problem;
 }
 
+bool fit_is_stepwise(const struct fit *fit)
+{
+    return problem_is_linear(fit->problem) &&
+           !memchr(fit->stepwise, false, (size_t)fit->problem->unknown_count);
+}
+
+void fit_watch(struct fit *fit, fit_watcher *watcher, void *context)
+{
+    fit->watcher = watcher;
+    fit->watcher_context = context;
+}
+
 void fit_begin(struct fit *fit, const struct fit_goal *goal)
 {
     const size_t width = (size_t)fit->problem->variable_count + fit->problem->constraint_count;
+    fit->ranges = goal->ranges ? goal->ranges : fit->problem->unknowns;
     memset(fit->solved, goal->sides != NULL, (size_t)goal->count);
     if (goal->sides)
         memcpy(fit->sides, goal->sides, goal->count * width);
 }
 
-void fit_clamp(const struct problem *problem, double *unknowns)
+void fit_clamp(const struct fit *fit, double *unknowns)
 {
-    for (int k = 0; k < problem->unknown_count; k++)
-        unknowns[k] = CLAMP(unknowns[k], problem->unknowns[k].min, problem->unknowns[k].max);
+    for (int k = 0; k < fit->problem->unknown_count; k++)
+        unknowns[k] = CLAMP(unknowns[k], fit->ranges[k].min, fit->ranges[k].max);
+}
+
+double fit_rounding_loss(const struct fit *fit, const struct fit_goal *goal)
+{
+    enum { ROWS = 16 };
+    const int n = fit->problem->variable_count, rows = MIN(goal->count, ROWS);
+    double squares = 0;
+    for (int i = 0; i < rows * n; i++)
+        squares += pow(goal->points[i] / (goal->scales ? goal->scales[i % n] : 1), 2);
+    return 1e-15 * squares / MAX(rows, 1);
 }
 
 static const double *row_of(const double *table, int row, int width)
@@ -121,7 +184,7 @@ struct forward_query fit_query(const struct problem *problem, const struct fit_g
 {
     const struct fit_goal row = fit_goal_row(problem, goal, target);
     return (struct forward_query){
-        {unknowns, row.signals, row.weights}, row.points, .scales = row.scales};
+        {unknowns, row.signals, row.weights}, row.points, row.scales, .forecast = row.forecast};
 }
 
 /* Adds one target to the slope and to the lower triangle of the Gram matrix. */
@@ -212,6 +275,7 @@ double fit_evaluate(struct fit *fit, const struct fit_goal *goal, const double *
     job.visits = (goal->count + fit_stride(goal) - 1) / fit_stride(goal);
     job.shards = shard_count(job.visits);
     pool_run(job.shards > 1 ? fit->pool : NULL, job.shards, evaluate_shard, &job);
+    fit_report(fit, NAN);
     double loss = 0, mass = 0, tied = 0;
     fit->failed = -1;
     for (const struct shard *shard = fit->shards; shard < fit->shards + job.shards; shard++) {

@@ -110,7 +110,7 @@ static bool search_box(struct box_search *search, struct box box)
     int widest = 0;
     double share = 0;
     for (int k = 0; k < search->p; k++) {
-        const struct unknown *range = &search->fit->problem->unknowns[k];
+        const struct unknown *range = &search->fit->ranges[k];
         box.centre[k] = (box.low[k] + box.high[k]) / 2;
         if (box.high[k] - box.low[k] > share * (range->max - range->min)) {
             share = (box.high[k] - box.low[k]) / (range->max - range->min);
@@ -121,6 +121,7 @@ static bool search_box(struct box_search *search, struct box box)
         return true;
     if (search->best.nodes++ >= search->nodes || cancelled(search->goal->cancel))
         return false;
+    fit_report(search->fit, (double)search->best.nodes / (double)search->nodes);
     if (rules_out(search, &box))
         return true;
     if (share < NARROWEST)
@@ -143,8 +144,8 @@ bool fit_split_boxes(struct fit *fit, const struct fit_goal *goal, long nodes, d
     search.best = fit_descend(fit, goal, FIT_ITERATIONS, unknowns);
     struct box box = {0};
     for (int k = 0; k < search.p; k++) {
-        box.low[k] = fit->problem->unknowns[k].min;
-        box.high[k] = fit->problem->unknowns[k].max;
+        box.low[k] = fit->ranges[k].min;
+        box.high[k] = fit->ranges[k].max;
     }
     const bool global = search_box(&search, box);
     *result = search.best;

@@ -15,6 +15,9 @@ static const double DAMPING = 1e-10;
 /* A step below this share of every unknown's size is rounding error. */
 static const double NO_STEP = 1e-14;
 
+/* A ceiling is given up if it is this many times the promised gain below. */
+static const double OUT_OF_REACH = 10;
+
 enum { MAX_REJECTIONS = 10, MAX_JUMPS = 12, ITERATIONS_AFTER_JUMP = 4 };
 
 /* Units in which the model's curvature along each unknown is the value. */
@@ -22,7 +25,7 @@ static void choose_units(struct fit *fit, const struct fit_goal *goal, double va
 {
     const int p = fit->problem->unknown_count;
     for (int k = 0; k < p; k++) {
-        const double width = fit->problem->unknowns[k].max - fit->problem->unknowns[k].min;
+        const double width = fit->ranges[k].max - fit->ranges[k].min;
         const double curvature = (2 * fit->here.gram[k * p + k] + fit_stiffness(goal, k)) / value;
         fit->units[k] = width / sqrt(curvature * width * width + DAMPING);
     }
@@ -39,7 +42,7 @@ double fit_step(struct fit *fit, const struct fit_goal *goal, const double *unkn
         return 0;
     choose_units(fit, goal, value);
     for (int k = 0; k < p; k++) {
-        const struct unknown *range = &fit->problem->unknowns[k];
+        const struct unknown *range = &fit->ranges[k];
         const double unit = units[k] / value;
         const double pull =
             goal->centre ? fit_stiffness(goal, k) * (unknowns[k] - goal->centre[k]) : 0;
@@ -54,13 +57,13 @@ double fit_step(struct fit *fit, const struct fit_goal *goal, const double *unkn
     if (qp_solve(&fit->stepper, step) != QP_OPTIMAL)
         return 0;
     for (int k = 0; k < p; k++) {
-        const struct unknown *range = &fit->problem->unknowns[k];
+        const struct unknown *range = &fit->ranges[k];
         const double move = fit->stepper.x[k];
         fit->trial[k] += move * units[k];
         if (fit->stepper.sides[k] && fabs(move) < radius)
             fit->trial[k] = fit->stepper.sides[k] == QP_AT_LOWER ? range->min : range->max;
     }
-    fit_clamp(fit->problem, fit->trial);
+    fit_clamp(fit, fit->trial);
     return -qp_objective(step, fit->stepper.x) * value;
 }
 
@@ -68,7 +71,7 @@ static bool moves(const struct fit *fit, const double *unknowns)
 {
     const int p = fit->problem->unknown_count;
     for (int k = 0; k < p; k++) {
-        const double width = fit->problem->unknowns[k].max - fit->problem->unknowns[k].min;
+        const double width = fit->ranges[k].max - fit->ranges[k].min;
         if (fabs(fit->trial[k] - unknowns[k]) > NO_STEP * (fabs(unknowns[k]) + MIN(width, 1)))
             return true;
     }
@@ -89,7 +92,9 @@ struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
     while (descent.iterations > 0 && !best.converged && !cancelled(goal->cancel)) {
         const double promised = fit_step(fit, goal, unknowns, radius);
         best.converged = promised <= descent.tolerance * best.value || !moves(fit, unknowns) ||
-                         rejections == MAX_REJECTIONS;
+                         rejections == MAX_REJECTIONS ||
+                         (goal->ceiling > 0 && descent.pull == 0 &&
+                          best.value - goal->ceiling > OUT_OF_REACH * promised);
         if (best.converged)
             break;
         const double length = dense_largest(fit->stepper.x, p);
@@ -143,6 +148,9 @@ struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int 
                                          .tolerance = update ? ENOUGH_FOR_UPDATE : FINE};
     fit_begin(fit, goal);
     struct fit_result best = fit_gauss_newton(fit, goal, descent, unknowns);
+    if (best.converged && isfinite(best.loss) &&
+        fit_search_costs(fit, goal, false, best.loss, unknowns) < best.loss * (1 - FINE))
+        best = fit_gauss_newton(fit, goal, descent, unknowns);
     for (int jumps = 0; update && isfinite(best.loss) && jumps < MAX_JUMPS; jumps++)
         if (!jump(fit, goal, unknowns, &best))
             break;

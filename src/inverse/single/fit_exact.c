@@ -176,8 +176,8 @@ static void build(struct exact_search *search, int targets, double mass)
     search->constant = 0;
     qp_clear(&search->qp);
     for (int k = 0; k < p; k++) {
-        search->qp.lower[k] = problem->unknowns[k].min;
-        search->qp.upper[k] = problem->unknowns[k].max;
+        search->qp.lower[k] = search->fit->ranges[k].min;
+        search->qp.upper[k] = search->fit->ranges[k].max;
         if (goal->centre)
             add_square(search, k, fit_stiffness(goal, k) / 2, goal->centre[k]);
     }
@@ -224,7 +224,7 @@ static void try_solution(struct exact_search *search)
 {
     struct fit *fit = search->fit;
     dense_copy(fit->trial, search->solver.x, fit->problem->unknown_count);
-    fit_clamp(fit->problem, fit->trial);
+    fit_clamp(fit, fit->trial);
     const double loss = fit_evaluate(fit, search->goal, fit->trial, 0, NULL, NULL);
     const double value = loss + fit_proximal_term(fit, search->goal, fit->trial);
     if (value < search->best.value) {
@@ -259,7 +259,8 @@ static void branch(struct exact_search *search, const struct pair *pair, double 
 
 static void explore(struct exact_search *search, enum qp_status status, double parent_bound)
 {
-    search->best.nodes++;
+    if (++search->best.nodes % 64 == 0 && search->unknowns)
+        fit_report(search->fit, (double)search->best.nodes / (double)search->nodes);
     if (status == QP_INFEASIBLE)
         return;
     const double bound = status == QP_OPTIMAL

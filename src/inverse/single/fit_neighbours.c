@@ -20,8 +20,8 @@ static double usable_gradient(const struct wall_pricing *pricing)
     const struct problem *problem = pricing->fit->problem;
     double *gradient = pricing->fit->gradient, steepness = 0;
     for (int k = 0; k < problem->unknown_count; k++) {
-        if (gradient[k] > 0 ? pricing->unknowns[k] <= problem->unknowns[k].min
-                            : pricing->unknowns[k] >= problem->unknowns[k].max)
+        if (gradient[k] > 0 ? pricing->unknowns[k] <= pricing->fit->ranges[k].min
+                            : pricing->unknowns[k] >= pricing->fit->ranges[k].max)
             gradient[k] = 0;
         const double way = gradient[k] / fit_stiffness(pricing->goal, k);
         steepness += way * gradient[k];
@@ -47,7 +47,7 @@ static void offer(struct wall_pricing *pricing, double length, double gain)
     pricing->gains[place] = gain;
     dense_copy(points + place * p, pricing->unknowns, p);
     dense_add(points + place * p, -length, pricing->fit->gradient, p);
-    fit_clamp(pricing->fit->problem, points + place * p);
+    fit_clamp(pricing->fit, points + place * p);
 }
 
 /* Once the multiplier has fallen to zero, x slides along the constraint's edge. */

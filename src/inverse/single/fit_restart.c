@@ -83,7 +83,7 @@ static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, bool 
         for (int k = 0; k < p; k++)
             fit->previous[k] =
                 fit->other[k] + (fit->other[k] - fit->previous[k]) * ratio / (1 - ratio);
-        fit_clamp(fit->problem, fit->previous);
+        fit_clamp(fit, fit->previous);
         const double *points[] = {fit->other, fit->previous};
         for (int i = 0; i < COUNT_OF(points); i++) {
             const double value = value_at(fit, goal, points[i]);
@@ -132,22 +132,80 @@ static bool make_tight(struct fit *fit, const struct fit_goal *goal, double *unk
     return fit->here.loss > 0;
 }
 
+/* A value at any order of magnitude from a place that matters: the start, or an end of the range.
+ * Wide ranges hold their good values in a sliver that a uniform draw would miss. */
+static double draw_near(const struct unknown *range, struct rng *rng)
+{
+    const double start = CLAMP(range->start, range->min, range->max);
+    const double small = fabs(range->min) < fabs(range->max) ? range->min : range->max;
+    if (rng_below(rng, 3) == 0)
+        return start;
+    const double from = range->min < 0 && range->max > 0 ? 0 : small;
+    const double end = rng_between(rng, range->min, range->max);
+    return from + (end - from) * pow(10, rng_between(rng, -4, 0));
+}
+
 /* Draws again while some program has no optimum, more and more often at the ends of the ranges,
  * where constraints are loosest. */
-static void draw_start(struct fit *fit, const struct fit_goal *goal, struct rng *rng,
-                       double *unknowns)
+static double draw_start(struct fit *fit, const struct fit_goal *goal, bool near, struct rng *rng,
+                         double *unknowns)
 {
     enum { DRAWS = 32 };
-    for (int draw = 0; draw < DRAWS; draw++) {
+    double loss = INFINITY;
+    for (int draw = 0; draw < DRAWS && isinf(loss); draw++) {
         for (int k = 0; k < fit->problem->unknown_count; k++) {
-            const struct unknown *range = &fit->problem->unknowns[k];
+            const struct unknown *range = &fit->ranges[k];
             const double margin = (range->max - range->min) * draw / DRAWS;
-            unknowns[k] = rng_between(rng, range->min - margin, range->max + margin);
+            unknowns[k] = near && draw < DRAWS / 4
+                              ? draw_near(range, rng)
+                              : rng_between(rng, range->min - margin, range->max + margin);
         }
-        fit_clamp(fit->problem, unknowns);
-        if (isfinite(fit_evaluate(fit, goal, unknowns, 0, NULL, NULL)))
-            return;
+        fit_clamp(fit, unknowns);
+        loss = fit_evaluate(fit, goal, unknowns, 0, NULL, NULL);
     }
+    return loss;
+}
+
+/* The best of a few starts near the places that matter. */
+static void draw_best_start(struct fit *fit, const struct fit_goal *goal, struct rng *rng,
+                            double *unknowns)
+{
+    enum { STARTS = 6 };
+    double lowest = draw_start(fit, goal, true, rng, unknowns);
+    for (int start = 1; start < STARTS; start++) {
+        const double loss = draw_start(fit, goal, true, rng, fit->other);
+        if (loss < lowest) {
+            lowest = loss;
+            dense_copy(unknowns, fit->other, fit->problem->unknown_count);
+        }
+    }
+}
+
+/* Basin hopping (Wales and Doye 1997): each unknown grows or shrinks by a factor of its own, and
+ * those of quadratic terms also by a shared one, which changes how sharply decisions respond. */
+static void hop(struct fit *fit, struct rng *rng, double *unknowns)
+{
+    const double shared = 1.5 * rng_normal(rng);
+    for (int k = 0; k < fit->problem->unknown_count; k++) {
+        const struct unknown *range = &fit->ranges[k];
+        if (rng_below(rng, 6) == 0)
+            unknowns[k] = CLAMP(range->start, range->min, range->max);
+        else
+            unknowns[k] *=
+                exp(pow(10, rng_between(rng, -2, 0)) * rng_normal(rng) + fit->curving[k] * shared);
+    }
+    fit_clamp(fit, unknowns);
+}
+
+/* A descent, and then the search for the costs that it cannot move. */
+static struct fit_result settle(struct fit *fit, const struct fit_goal *goal,
+                                struct gauss_newton descent, double *unknowns)
+{
+    struct fit_result result = fit_gauss_newton(fit, goal, descent, unknowns);
+    const double loss = isfinite(result.loss)
+                            ? fit_search_costs(fit, goal, false, result.loss, unknowns)
+                            : INFINITY;
+    return loss < result.loss ? fit_gauss_newton(fit, goal, descent, unknowns) : result;
 }
 
 /* A random search nearby, for the last few targets on the wrong vertex: they give no slope. */
@@ -161,12 +219,12 @@ static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct r
         const double share = pow(10, rng_between(rng, -3, -1));
         const int surely = rng_below(rng, p);
         for (int k = 0; k < p; k++) {
-            const struct unknown *range = &fit->problem->unknowns[k];
+            const struct unknown *range = &fit->ranges[k];
             const bool moves = k == surely || trial % 2;
             fit->other[k] =
                 unknowns[k] + moves * share * (range->max - range->min) * rng_normal(rng);
         }
-        fit_clamp(fit->problem, fit->other);
+        fit_clamp(fit, fit->other);
         const double value = value_at(fit, goal, fit->other);
         if (value <= lowest) {
             lowest = value;
@@ -178,17 +236,23 @@ static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct r
 static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *goal, int attempt,
                                       struct rng rng, double *unknowns)
 {
-    if (attempt % 4 == 3 && problem_is_linear(fit->problem))
+    const bool late = goal->forecast && attempt >= FIT_THOROUGH_ATTEMPTS && attempt % 16 != 0;
+    const bool near = late || (goal->forecast && attempt > 1 && attempt % 3 == 1);
+    if (late && attempt % 2)
+        hop(fit, &rng, unknowns);
+    else if (attempt % 4 == 3 && problem_is_linear(fit->problem) && !(goal->forecast && fit->costs))
         search_nearby(fit, goal, &rng, unknowns);
+    else if (near)
+        draw_best_start(fit, goal, &rng, unknowns);
     else if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
-        draw_start(fit, goal, &rng, unknowns);
+        draw_start(fit, goal, false, &rng, unknowns);
     static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
     const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;
-    if (attempt % period == 0)
+    if (attempt % period == 0 && !late)
         descend_smoothed(fit, goal, turn % 2, first_shares[turn % COUNT_OF(first_shares)],
                          unknowns);
-    return fit_gauss_newton(
-        fit, goal, (struct gauss_newton){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH}, unknowns);
+    return settle(fit, goal, (struct gauss_newton){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH},
+                  unknowns);
 }
 
 /* Of many targets, an attempt is tried on a sample, and on all only if it beats what the present
@@ -206,12 +270,12 @@ static void improve(struct fit *fit, const struct fit_goal *goal, int attempt, s
     if (fit_stride(&sample) > fit_stride(goal)) {
         const struct gauss_newton descent = {ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH};
         dense_copy(fit->other, unknowns, p);
-        other = fit_gauss_newton(fit, &sample, descent, fit->other).value;
+        other = settle(fit, &sample, descent, fit->other).value;
     }
     if (!(reached < other * (1 - BETTER)) && attempt > 0)
         return;
-    const struct fit_result result = fit_gauss_newton(
-        fit, goal, (struct gauss_newton){FIT_ITERATIONS, .tolerance = FINE}, fit->candidate);
+    const struct fit_result result =
+        settle(fit, goal, (struct gauss_newton){FIT_ITERATIONS, .tolerance = FINE}, fit->candidate);
     if (result.value < best->value * (1 - BETTER)) {
         dense_copy(unknowns, fit->candidate, p);
         *best = result;
@@ -231,7 +295,8 @@ struct fit_result fit_local(struct fit *fit, const struct fit_goal *goal, int re
                             struct rng rng, double *unknowns)
 {
     struct fit_result best = fit_descend(fit, goal, FIT_ITERATIONS, unknowns);
-    for (int attempt = 0; attempt < restarts && best.value > 0 && !cancelled(goal->cancel);
+    for (int attempt = 0; attempt < restarts && best.value > fit_rounding_loss(fit, goal) &&
+                          !cancelled(goal->cancel);
          attempt++)
         improve(fit, goal, attempt, rng_fork(rng, (uint64_t)attempt), unknowns, &best);
     return best;

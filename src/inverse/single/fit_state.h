@@ -23,6 +23,10 @@ struct shard {
 
 struct fit {
     const struct problem *problem;
+    const struct unknown *ranges; /* of this call */
+    struct unknown *narrowed;     /* (unknowns), for an online update that holds some */
+    bool *stepwise; /* (unknowns): only a cost, of an objective whose optimum can jump */
+    bool *curving;  /* (unknowns): stands in a quadratic term */
     struct pool *pool;
     struct forward **forwards; /* one for each thread, then NULL */
     double **weighted;         /* one for each thread: scratch (variables) */
@@ -42,8 +46,17 @@ struct fit {
     double *mean;         /* (variables) of the targets */
     const double *anchor; /* what a pull draws decisions to; NULL for their own targets */
     struct exact_search *exact;
+    struct cost_search *costs; /* NULL if no unknown is stepwise */
+    fit_watcher *watcher;
+    void *watcher_context;
     struct arena arena, exact_arena;
 };
+
+static inline void fit_report(const struct fit *fit, double share)
+{
+    if (fit->watcher)
+        fit->watcher(fit->watcher_context, share);
+}
 
 /* Forgets the active sets of earlier calls, so that they cannot affect this one. */
 void fit_begin(struct fit *fit, const struct fit_goal *goal);
@@ -105,4 +118,14 @@ struct priced_box {
 double fit_exact_bound(struct fit *fit, const struct fit_goal *row, const struct priced_box *box,
                        double known);
 
-void fit_clamp(const struct problem *problem, double *unknowns);
+/* Test arena->failed. */
+struct cost_search *cost_search_new(const struct problem *problem, int capacity,
+                                    struct arena *arena);
+void cost_search_done(struct cost_search *search);
+
+/* For a forecast loss, which is `loss` at the unknowns: improves the stepwise ones, or with
+ * `centring` moves them away from ties. Gives the new loss. */
+double fit_search_costs(struct fit *fit, const struct fit_goal *goal, bool centring, double loss,
+                        double *unknowns);
+
+void fit_clamp(const struct fit *fit, double *unknowns);

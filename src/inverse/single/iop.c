@@ -3,7 +3,29 @@
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
-enum { BOOTSTRAP_RESTARTS = 3, ROUNDS_PER_PROGRESS = 64 };
+enum { BOOTSTRAP_RESTARTS = 3 };
+
+/* Keeps the last report, to repeat it during a long stage. */
+struct progress_relay {
+    const struct progress_callbacks *callbacks;
+    double fraction;
+    const char *activity;
+};
+
+static void relay_report(void *context, double fraction, const char *activity)
+{
+    struct progress_relay *relay = context;
+    relay->fraction = fraction;
+    relay->activity = activity;
+    progress_report(relay->callbacks, fraction, activity);
+}
+
+static void relay_repeat(void *context, double share)
+{
+    const struct progress_relay *relay = context;
+    const bool proving = relay->activity == batch_stages[BATCH_PROVE].name && !isnan(share);
+    relay_report(context, proving ? share : relay->fraction, relay->activity);
+}
 
 /* One to a thread. */
 struct group_fitter {
@@ -15,7 +37,7 @@ struct group_fitter {
 
 struct grouped_fit {
     const struct row_split *split;
-    const struct progress_callbacks *callbacks;
+    struct progress_relay *relay;
     struct iop_result *results;
     struct group_fitter *fitters;
 };
@@ -31,12 +53,6 @@ struct iop_result *iop_results_new(const struct problem *problem, int count, str
     return arena->failed ? NULL : results;
 }
 
-static void show(const struct progress_callbacks *callbacks, double fraction, const char *activity)
-{
-    if (callbacks->progress)
-        callbacks->progress(callbacks->context, fraction, activity);
-}
-
 /* From the problem's start, or from `start`. free() the state. */
 static struct batch_state *run_batch(struct fit *fit, const struct iop_settings *settings,
                                      const struct fit_goal *rows, const double *start,
@@ -45,30 +61,29 @@ static struct batch_state *run_batch(struct fit *fit, const struct iop_settings 
     OWNED(free) struct batch_state *state = batch_state_new(fit_problem(fit), err);
     if (state && start)
         dense_copy(state->unknowns, start, fit_problem(fit)->unknown_count);
-    while (state && state->next != BATCH_DONE) {
-        show(&settings->shared.callbacks, (double)state->attempt / (settings->batch.restarts + 1),
-             batch_stages[state->next].name);
+    while (state && state->next != BATCH_DONE &&
+           !(state->iteration > 0 && cancelled(rows->cancel))) {
+        progress_report(&settings->shared.callbacks,
+                        (double)state->attempt / (batch_restarts(&settings->batch, fit, rows) + 1),
+                        batch_stages[state->next].name);
         if (!batch_advance(state, fit, &settings->batch, rows, err))
             return NULL;
     }
     return TAKE(state);
 }
 
-/* With masses, which make it a resample, each row comes that many times. free() the state. */
+/* free() the state. */
 static struct online_state *run_online(struct fit *fit, const struct iop_settings *settings,
                                        const struct fit_goal *rows, struct error *err)
 {
     OWNED(free) struct online_state *state = online_state_new(fit_problem(fit), err);
-    for (int i = 0; state && i < rows->count; i++) {
+    for (int i = 0; state && i < rows->count && !(i > 0 && cancelled(rows->cancel)); i++) {
         const struct fit_goal row = fit_goal_row(fit_problem(fit), rows, i);
-        for (int times = rows->masses ? (int)rows->masses[i] : 1; times > 0; times--) {
-            if (!online_round(state, fit, &settings->rounds, &row, err))
-                return NULL;
-        }
-        if (!rows->masses && settings->watcher)
+        if (!online_round(state, fit, &settings->rounds, &row, err))
+            return NULL;
+        if (settings->watcher)
             settings->watcher(settings->context, state);
-        if (!rows->masses && i % ROUNDS_PER_PROGRESS == 0)
-            show(&settings->shared.callbacks, (double)i / rows->count, "learn");
+        progress_report(&settings->shared.callbacks, (double)i / rows->count, "learn");
     }
     return TAKE(state);
 }
@@ -83,86 +98,112 @@ static bool refit(void *context, const struct fit_goal *rows, struct rng rng, do
                   struct error *err)
 {
     const struct group_fitter *fitter = context;
-    const struct iop_settings *settings = &fitter->settings;
-    if (!settings->online) {
-        fit_local(fitter->fit, rows, MIN(settings->batch.restarts, BOOTSTRAP_RESTARTS), rng,
-                  unknowns);
-        return true;
-    }
-    OWNED(free) struct online_state *state = run_online(fitter->fit, settings, rows, err);
-    if (state)
-        dense_copy(unknowns, state->values, fit_problem(fitter->fit)->unknown_count);
-    return state != NULL;
+    const bool restarting = rows->masses && !(rows->forecast && fit_is_stepwise(fitter->fit));
+    const int restarts =
+        restarting
+            ? MIN(batch_restarts(&fitter->settings.batch, fitter->fit, rows), BOOTSTRAP_RESTARTS)
+            : 0;
+    (void)err;
+    fit_local(fitter->fit, rows, restarts, rng, unknowns);
+    return true;
 }
 
-static bool judge(struct fit *fit, struct fit_goal rows, struct iop_result *result,
-                  struct error *err)
+/* Adds the losses at the result's unknowns, and the verdicts. */
+static bool assess(struct group_fitter *fitter, const struct row_group *group,
+                   struct iop_result *result, struct error *err)
 {
     struct estimate *estimate = &result->estimate;
-    rows.stride = rows.count / (10 * BATCH_SAMPLE);
-    const double loss = fit_loss(fit, &rows, estimate->unknowns, NULL);
-    result->tied_share = fit_tied_share(fit);
-    return assess_unknowns(fit, &rows, estimate->unknowns, (int)MIN(estimate->rows, INT32_MAX),
-                           loss, estimate->verdicts, err);
+    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit};
+    struct fit_goal nearest = group->training;
+    nearest.forecast = false;
+    estimate->loss = result->nearest_loss =
+        fit_loss(fitter->fit, &group->training, estimate->unknowns, NULL);
+    result->tied_share = fit_tied_share(fitter->fit);
+    if (result->tied_share > 0)
+        result->nearest_loss = fit_loss(fitter->fit, &nearest, estimate->unknowns, NULL);
+    return estimate_assess(estimate, &estimator, group, &fitter->settings.shared, err);
 }
 
-bool iop_conclude(struct fit *fit, const struct online_state *state, const struct fit_goal *sample,
-                  const struct iop_settings *settings, struct iop_result *result, struct error *err)
+/* An online estimate is not the least loss that a profile starts from, so a batch goes on from it:
+ * a whole one for the regret or intervals, and else a descent. */
+static bool conclude_online(struct group_fitter *fitter, const struct online_state *state,
+                            const struct row_group *group, struct iop_result *result,
+                            struct error *err)
 {
-    dense_copy(result->estimate.unknowns, state->values, fit_problem(fit)->unknown_count);
-    result->estimate.rows = state->round;
-    result->estimate.loss = fit_loss(fit, sample, state->values, NULL);
+    struct iop_settings settings = fitter->settings;
+    dense_copy(result->estimate.unknowns, state->values, fit_problem(fitter->fit)->unknown_count);
     result->unsolved = state->unsolved;
     result->suffered = state->loss_sum / (double)(state->round - state->unsolved);
     result->rate = state->rate;
-    result->global = settings->rounds.exact && state->unproved == 0;
-    return judge(fit, *sample, result, err);
-}
-
-static bool estimate_online(struct fit *fit, const struct iop_settings *settings,
-                            const struct fit_goal *rows, struct iop_result *result,
-                            struct error *err)
-{
-    OWNED(free) struct online_state *state = run_online(fit, settings, rows, err);
-    OWNED(free) struct batch_state *best = NULL;
-    const bool ok =
-        state && iop_conclude(fit, state, rows, settings, result, err) &&
-        (!settings->regret || (best = run_batch(fit, settings, rows, state->values, err)));
-    if (best)
-        result->regret =
-            (result->suffered - best->result.loss) * (double)(state->round - state->unsolved);
+    result->global = settings.rounds.exact && state->unproved == 0;
+    if (!settings.regret && settings.shared.resamples == 0)
+        settings.batch.restarts = 0;
+    OWNED(free)
+    struct batch_state *best =
+        run_batch(fitter->fit, &settings, &group->training, state->values, err);
+    if (!best && settings.regret)
+        return false;
+    result->regret =
+        best ? (result->suffered - best->result.loss) * (double)(state->round - state->unsolved)
+             : NAN;
+    result->estimate.least = best ? best->unknowns : NULL;
+    const bool ok = assess(fitter, group, result, err);
+    result->estimate.least = NULL;
+    result->estimate.rows = state->round;
     return ok;
 }
 
-static bool estimate_batch(struct fit *fit, const struct iop_settings *settings,
-                           const struct fit_goal *rows, struct iop_result *result,
-                           struct error *err)
+bool iop_conclude(struct fit *fit, const struct online_state *state,
+                  const struct iop_settings *settings, struct iop_result *result, struct error *err)
 {
-    OWNED(free) struct batch_state *state = run_batch(fit, settings, rows, NULL, err);
+    struct row_group group = {.training =
+                                  online_window(state, fit_problem(fit), &settings->rounds)};
+    group.training.forecast = settings->shared.forecast;
+    group.training.cancel = settings->shared.callbacks.cancel;
+    return conclude_online(&(struct group_fitter){fit, .settings = *settings}, state, &group,
+                           result, err);
+}
+
+bool iop_assess(struct fit *fit, const struct row_group *group, const struct iop_settings *settings,
+                struct iop_result *result, struct error *err)
+{
+    return assess(&(struct group_fitter){fit, .settings = *settings}, group, result, err);
+}
+
+static bool estimate_online(struct group_fitter *fitter, const struct row_group *group,
+                            struct iop_result *result, struct error *err)
+{
+    OWNED(free)
+    struct online_state *state = run_online(fitter->fit, &fitter->settings, &group->training, err);
+    return state && conclude_online(fitter, state, group, result, err);
+}
+
+static bool estimate_batch(struct group_fitter *fitter, const struct row_group *group,
+                           struct iop_result *result, struct error *err)
+{
+    OWNED(free)
+    struct batch_state *state =
+        run_batch(fitter->fit, &fitter->settings, &group->training, NULL, err);
     if (!state)
         return false;
-    dense_copy(result->estimate.unknowns, state->unknowns, fit_problem(fit)->unknown_count);
-    result->estimate.rows = rows->count;
-    result->estimate.loss = state->result.loss;
+    dense_copy(result->estimate.unknowns, state->unknowns, fit_problem(fitter->fit)->unknown_count);
     result->global = state->result.global;
-    return judge(fit, *rows, result, err);
+    return assess(fitter, group, result, err);
 }
 
 static void fit_group(void *context, int index, int thread)
 {
     const struct grouped_fit *job = context;
     struct group_fitter *fitter = &job->fitters[thread];
-    const struct iop_settings *settings = &fitter->settings;
-    const struct row_group *group = &job->split->groups[index];
-    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit};
-    struct iop_result *result = &job->results[index];
+    struct row_group group = job->split->groups[index];
+    group.training.cancel = job->relay->callbacks->cancel;
+    job->results[index].name = group.name;
+    if (fitter->failed_group < index || (index > 0 && cancelled(group.training.cancel)))
+        return;
     if (thread == 0 && job->split->group_count > 1)
-        show(job->callbacks, (double)index / job->split->group_count, "groups");
-    result->name = group->name;
-    if (fitter->failed_group > index &&
-        !((settings->online ? estimate_online : estimate_batch)(
-              fitter->fit, settings, &group->training, result, &fitter->error) &&
-          estimate_assess(&result->estimate, &estimator, group, &settings->shared, &fitter->error)))
+        relay_report(job->relay, (double)index / job->split->group_count, "groups");
+    if (!(fitter->settings.online ? estimate_online : estimate_batch)(
+            fitter, &group, &job->results[index], &fitter->error))
         fitter->failed_group = index;
 }
 
@@ -176,18 +217,22 @@ bool iop_estimate(const struct problem *problem, const struct row_split *split,
     struct group_fitter *fitters = checked(calloc((size_t)threads, sizeof *fitters), err);
     if (!fitters)
         return false;
+    struct progress_relay relay = {&settings->shared.callbacks, .activity = ""};
     bool ok = true;
     for (int t = 0; ok && t < threads; t++) {
         fitters[t] =
             (struct group_fitter){fit_new(problem, split->largest, outer ? NULL : pool, err),
                                   *settings, .failed_group = split->group_count};
-        if (split->group_count > 1)
-            fitters[t].settings.shared.callbacks.progress = NULL;
+        fitters[t].settings.shared.callbacks.progress =
+            split->group_count > 1 ? NULL : relay_report;
+        fitters[t].settings.shared.callbacks.context = &relay;
         ok = fitters[t].fit != NULL;
     }
-    if (ok)
+    if (ok) {
+        fit_watch(fitters->fit, relay_repeat, &relay);
         pool_run(outer, split->group_count, fit_group,
-                 &(struct grouped_fit){split, &settings->shared.callbacks, results, fitters});
+                 &(struct grouped_fit){split, &relay, results, fitters});
+    }
     const struct group_fitter *first = fitters;
     for (int t = 0; t < threads; t++) {
         first = fitters[t].failed_group < first->failed_group ? &fitters[t] : first;
@@ -210,6 +255,7 @@ struct iop_result iop_total(const struct iop_result *results, int count)
     for (const struct iop_result *group = results; group < results + count; group++) {
         const double share = (double)group->estimate.rows / (double)all->rows;
         all->loss += share * group->estimate.loss;
+        total.nearest_loss += share * group->nearest_loss;
         total.suffered += share * group->suffered;
         total.tied_share += share * group->tied_share;
         total.regret += group->regret;
@@ -219,6 +265,8 @@ struct iop_result iop_total(const struct iop_result *results, int count)
             const double tested = (double)group->estimate.held_out / (double)all->held_out;
             all->held_out_loss += tested * group->estimate.held_out_loss;
             all->naive_loss += tested * group->estimate.naive_loss;
+            const bool same = !all->naive_rule || all->naive_rule == group->estimate.naive_rule;
+            all->naive_rule = same ? group->estimate.naive_rule : "the better for each group";
         }
     }
     return total;

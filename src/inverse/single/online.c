@@ -2,7 +2,8 @@
  *
  *     θₜ₊₁ = argmin ½‖θ − θₜ‖² + ηₜ l(yₜ, uₜ, θ),  ηₜ = C/√t.
  *
- * online_update.c solves that update, and chooses C if the user does not. */
+ * online_update.c solves that update, and chooses C if the user does not; online_refit.c then
+ * adds to it. */
 #include "online_update.h"
 
 const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
@@ -15,7 +16,10 @@ const struct iop_stage online_stages[ONLINE_STAGE_COUNT] = {
 
 size_t online_state_size(const struct problem *problem)
 {
-    return sizeof(struct online_state) + online_place(problem, ONLINE_PART_COUNT) * sizeof(double);
+    const size_t kept = problem->objective_count == 1 ? ONLINE_WINDOW : 0;
+    return sizeof(struct online_state) +
+           sizeof(double) * (online_place(problem, ONLINE_PART_COUNT) +
+                             kept * (problem->variable_count + problem->signal_count));
 }
 
 struct online_state *online_state_new(const struct problem *problem, struct error *err)
@@ -56,7 +60,8 @@ bool online_advance(struct online_state *state, struct fit *fit,
         break;
     case ONLINE_SUFFER: /* 5: suffer the loss l(yₜ, uₜ, θₜ) */
         state->loss = suffer_loss(state, fit, settings, &pair);
-        state->rate = settings->rate > 0 ? settings->rate : online_automatic_rate(state, fit);
+        state->rate =
+            settings->rate > 0 ? settings->rate : online_automatic_rate(state, fit, settings);
         dense_copy(state->values + online_place(fit->problem, ONLINE_BEFORE), state->values,
                    fit->problem->unknown_count);
         break;
@@ -67,6 +72,8 @@ bool online_advance(struct online_state *state, struct fit *fit,
         if (!online_solve_update(state, fit, settings, &pair, err)) /* 10: solve (2) */
             return false;
     }
+    if (state->next == ONLINE_UPDATE)
+        online_refit(state, fit, settings, &pair);
     state->next = (state->next + 1) % ONLINE_STAGE_COUNT;
     return true;
 }

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "opo/inverse/estimate.h"
+
+/* Chooses the naive rule that fits the training rows best, and gives its loss on the test rows. */
+bool naive_test(struct estimate *estimate, const struct problem *problem,
+                const struct row_group *group, struct error *err);

@@ -1,0 +1,405 @@
+/* Profile likelihood intervals (Venzon and Moolgavkar 1988). The value v of unknown k is plausible
+ * if, with the other unknowns fitted again,
+ *
+ *     Σ l(θ with θₖ = v) − Σ l(θ̂) ≤ t² σ²,
+ *
+ * where t is Student's 97.5% point, and σ² the variance of the residuals in the direction in which
+ * the fitted decisions moved. That needs no slope, so it holds for flat and one-sided losses too.
+ * The percentile bootstrap (Efron 1979) widens an interval that its refits contradict. */
+#include "profile.h"
+
+#include "opo/base/macros.h"
+#include "opo/solve/dense.h"
+
+/* Shares of its range by which an unknown that is not pinned down can move: without changing the
+ * loss; within the noise; and within the noise if that takes it to its min or max. */
+static const double FLAT_MOVE = 0.025, NOISY_MOVE = 0.25, OPEN_MOVE = 0.1;
+
+/* The variance pooled over all rows counts as this many of the rows that moved. */
+static const double POOLED_ROWS = 20;
+
+/* A sample of the rows clears an unknown only at this multiple of the threshold. */
+static const double SCREENING = 4;
+
+static const double TAIL = 0.025, PRECISION = 2e-3;
+
+enum { SCREENED_ROWS = 128, MAX_TRIALS = 30, FEW_UNKNOWNS = 32 };
+
+struct profile {
+    const struct estimator *estimator;
+    struct fit_goal rows;
+    struct rng rng;
+    struct unknown *ranges;
+    double *best, *inside, *trial; /* (unknowns) */
+    double *fitted, *moved;        /* (rows, variables) at `best` and at `trial` */
+    double *variances;             /* (variables) of the scaled residuals */
+    double loss, rounding;         /* means over the rows */
+    double critical;               /* t², and the allowance for the unknowns fitted */
+    bool scale_free;               /* a multiple of `best` fits as well */
+    bool scans;                    /* looks for plausible values beyond implausible ones */
+    bool failed;
+    struct error *err;
+};
+
+static bool has_stopped(const struct profile *profile)
+{
+    return profile->failed || cancelled(profile->rows.cancel);
+}
+
+static double scale_of(const struct profile *profile, int variable)
+{
+    return profile->rows.scales ? profile->rows.scales[variable] : 1;
+}
+
+/* By the Cornish-Fisher expansion. */
+static double student_point(double freedom)
+{
+    const double z = 1.959964;
+    return z + (pow(z, 3) + z) / (4 * freedom) +
+           (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * freedom * freedom);
+}
+
+static double loss_at(const struct profile *profile, const double *unknowns, double *fitted)
+{
+    return profile->estimator->loss(profile->estimator->context, &profile->rows, unknowns, fitted);
+}
+
+static void refit(struct profile *profile, const struct fit_goal *rows, struct rng rng,
+                  double *unknowns)
+{
+    const struct estimator *estimator = profile->estimator;
+    if (!has_stopped(profile) &&
+        !estimator->refit(estimator->context, rows, rng, unknowns, profile->err))
+        profile->failed = !cancelled(rows->cancel);
+}
+
+static bool profile_init(struct profile *profile, const double *best, struct arena *arena)
+{
+    const struct problem *problem = profile->estimator->problem;
+    const size_t p = problem->unknown_count, n = problem->variable_count;
+    profile->ranges = ARENA_ARRAY(arena, struct unknown, p);
+    profile->best = ARENA_ARRAY(arena, double, p);
+    profile->inside = ARENA_ARRAY(arena, double, p);
+    profile->trial = ARENA_ARRAY(arena, double, p);
+    profile->fitted = ARENA_ARRAY(arena, double, n * profile->rows.count);
+    profile->moved = ARENA_ARRAY(arena, double, n * profile->rows.count);
+    profile->variances = ARENA_ARRAY(arena, double, n);
+    if (arena->failed)
+        return FAIL_MEMORY(profile->err);
+    memcpy(profile->ranges, problem->unknowns, p * sizeof *profile->ranges);
+    dense_copy(profile->best, best, (int)p);
+    return true;
+}
+
+/* The variance of the residuals along the move from `fitted` to `moved`. The rows that moved give
+ * it without assuming equal noise (White 1980); where they are few, all rows do. */
+static double variance_along_move(const struct profile *profile)
+{
+    const size_t n = profile->estimator->problem->variable_count;
+    double lengths = 0, squared_lengths = 0, own = 0, pooled = 0;
+    for (size_t row = 0; row < (size_t)profile->rows.count; row++) {
+        double length = 0, along = 0;
+        for (size_t j = 0, i = row * n; j < n; j++, i++) {
+            const double scale = scale_of(profile, (int)j);
+            const double move = (profile->moved[i] - profile->fitted[i]) / scale;
+            length += move * move;
+            along += move * (profile->rows.points[i] - profile->fitted[i]) / scale;
+            pooled += move * move * profile->variances[j];
+        }
+        lengths += length;
+        squared_lengths += length * length;
+        own += along * along;
+    }
+    if (!(squared_lengths > 0))
+        return 0;
+    const double rows = lengths * lengths / squared_lengths;
+    return (rows * own + POOLED_ROWS * pooled) / (rows + POOLED_ROWS) / lengths;
+}
+
+/* The rise of the loss at `trial`, over the most that is plausible. Zero if the loss is flat. */
+static double excess(struct profile *profile)
+{
+    const double rise = loss_at(profile, profile->trial, profile->moved) - profile->loss;
+    if (!isfinite(rise))
+        return INFINITY;
+    if (fabs(rise) <= 1e-7 * profile->loss + profile->rounding)
+        return 0;
+    return rise * profile->rows.count /
+           (profile->critical * variance_along_move(profile) + profile->rounding);
+}
+
+/* Measures the noise at `best`. False if some row has no optimum there. */
+static bool measure(struct profile *profile)
+{
+    const struct problem *problem = profile->estimator->problem;
+    const size_t n = problem->variable_count, count = profile->rows.count;
+    profile->loss = loss_at(profile, profile->best, profile->fitted);
+    for (size_t i = 0; i < count * n; i++) {
+        const double scale = scale_of(profile, (int)(i % n)), point = profile->rows.points[i];
+        profile->variances[i % n] += pow((point - profile->fitted[i]) / scale, 2) / (double)count;
+        profile->rounding += 1e-18 * pow(point / scale, 2) / (double)count;
+    }
+    const double freedom = MAX(1, (double)count - (double)problem->unknown_count / (double)n);
+    profile->critical = pow(student_point(freedom), 2) * (double)count / freedom;
+    if (!isfinite(profile->loss))
+        return false;
+    for (int k = 0; k < problem->unknown_count; k++)
+        profile->trial[k] =
+            CLAMP(0.97 * profile->best[k], problem->unknowns[k].min, problem->unknowns[k].max);
+    profile->scale_free = problem->unknown_count > 1 && excess(profile) == 0;
+    return true;
+}
+
+/* Whether the loss is flat with all of `inside` in proportion, as where no cost is fixed. */
+static bool is_flat_on_ray(struct profile *profile, int k, double value)
+{
+    const struct problem *problem = profile->estimator->problem;
+    if (!profile->scale_free || !(value / profile->inside[k] > 0))
+        return false;
+    for (int l = 0; l < problem->unknown_count; l++)
+        profile->trial[l] = CLAMP(profile->inside[l] * value / profile->inside[k],
+                                  problem->unknowns[l].min, problem->unknowns[l].max);
+    profile->trial[k] = value;
+    return excess(profile) == 0;
+}
+
+/* The excess with unknown k held at `value`. The others start from `inside`, the last point that
+ * was plausible, and need no refit if the loss is flat. */
+static double excess_at(struct profile *profile, int k, double value)
+{
+    const struct problem *problem = profile->estimator->problem;
+    const int p = problem->unknown_count;
+    if (is_flat_on_ray(profile, k, value)) {
+        dense_copy(profile->inside, profile->trial, p);
+        return 0;
+    }
+    dense_copy(profile->trial, profile->inside, p);
+    profile->trial[k] = value;
+    double result = has_stopped(profile) ? INFINITY : excess(profile);
+    if (result != 0 && p > 1 && !has_stopped(profile)) {
+        struct fit_goal rows = profile->rows;
+        rows.ranges = profile->ranges;
+        rows.enough = profile->loss * (1 + 1e-9);
+        rows.ceiling = profile->loss * (1 + 2 * profile->critical / rows.count) + profile->rounding;
+        profile->ranges[k].min = profile->ranges[k].max = value;
+        refit(profile, &rows, profile->rng, profile->trial);
+        profile->ranges[k] = problem->unknowns[k];
+        result = excess(profile);
+    }
+    if (result <= 1)
+        dense_copy(profile->inside, profile->trial, p);
+    return result;
+}
+
+static void return_to_best(struct profile *profile)
+{
+    dense_copy(profile->inside, profile->best, profile->estimator->problem->unknown_count);
+}
+
+/* Whether a plausible move of this length, towards a bound that is `room` away, is a long one. */
+static bool is_far(const struct unknown *range, double length, double room)
+{
+    const double width = range->max - range->min;
+    return width > 0 && length >= (length >= room ? OPEN_MOVE : NOISY_MOVE) * width;
+}
+
+static bool is_loose_towards(struct profile *profile, int k, double bound)
+{
+    const struct unknown *range = &profile->estimator->problem->unknowns[k];
+    const double best = profile->best[k], width = range->max - range->min,
+                 room = fabs(bound - best);
+    if (room <= FLAT_MOVE * width)
+        return false;
+    return_to_best(profile);
+    const double near = excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best));
+    if (near == 0 || near > 1 || !is_far(range, room, room))
+        return near == 0;
+    const double far =
+        room > NOISY_MOVE * width ? best + copysign(NOISY_MOVE * width, bound - best) : bound;
+    return excess_at(profile, k, far) <= 1;
+}
+
+static bool is_loose(struct profile *profile, int k)
+{
+    const struct unknown *range = &profile->estimator->problem->unknowns[k];
+    return is_loose_towards(profile, k, range->min) || is_loose_towards(profile, k, range->max);
+}
+
+/* A value of an unknown, and the square root of its excess, which is linear in a regular fit. */
+struct profile_point {
+    double value, root;
+};
+
+static struct profile_point point_at_value(struct profile *profile, int k, double value)
+{
+    const double result = excess_at(profile, k, value);
+    return (struct profile_point){value, sqrt(MAX(result, 0))};
+}
+
+/* The number of fewest digits between two, where the loss jumps. */
+static double roundest_between(double a, double b)
+{
+    const double low = MIN(a, b), high = MAX(a, b);
+    if (low <= 0 && high >= 0)
+        return 0;
+    for (int digits = 1; digits < 15; digits++) {
+        const double scale = pow(10, digits - 1 - floor(log10(fabs(b))));
+        const double value = round((low + high) / 2 * scale) / scale;
+        if (value >= low && value <= high)
+            return value;
+    }
+    return b;
+}
+
+/* The last plausible value towards `bound`: a scan of the whole way, and then false position in
+ * turn with bisection. `seed` is a refit that went far that way, or NULL. */
+static double find_end(struct profile *profile, int k, double bound, const double *seed)
+{
+    static const double shares[] = {1.0 / 64, 1.0 / 16, 0.25, 0.5, 0.75, 1};
+    const int p = profile->estimator->problem->unknown_count;
+    const double best = profile->best[k];
+    struct profile_point in = {best, 0}, out = {bound, INFINITY};
+    return_to_best(profile);
+    if (excess_at(profile, k, bound) <= 1)
+        return bound;
+    if (seed) {
+        dense_copy(profile->inside, seed, p);
+        in = point_at_value(profile, k, seed[k]);
+    }
+    if (in.root > 1) {
+        return_to_best(profile);
+        in = (struct profile_point){best, 0};
+    }
+    const double start = in.value;
+    bool bracketed = !profile->scans;
+    for (int i = 0; profile->scans && i < COUNT_OF(shares); i++) {
+        const struct profile_point point =
+            point_at_value(profile, k, bound - (1 - shares[i]) * (bound - start));
+        if (point.root <= 1)
+            in = point;
+        else if (!bracketed)
+            out = point;
+        bracketed = point.root > 1;
+    }
+    if (!bracketed)
+        return bound;
+    bool smooth = true;
+    for (int trial = 0; trial < MAX_TRIALS; trial++) {
+        if (fabs(out.value - in.value) <= PRECISION * fabs(out.value - best))
+            break;
+        const bool secant = smooth && isfinite(out.root) && trial % 3 != 2;
+        const double share = secant ? (1 - in.root) / (out.root - in.root) : 0.5;
+        const struct profile_point point =
+            point_at_value(profile, k, in.value + share * (out.value - in.value));
+        if (fabs(point.root - 1) <= 2 * PRECISION)
+            return point.value;
+        smooth &= point.root != in.root;
+        *(point.root <= 1 ? &in : &out) = point;
+    }
+    return roundest_between(in.value, out.value);
+}
+
+/* Fills draws (resamples, unknowns) with refits to rows drawn with replacement. */
+static void resample(struct profile *profile, const struct estimate_settings *settings,
+                     double *masses, double *draws)
+{
+    const size_t p = profile->estimator->problem->unknown_count;
+    struct fit_goal rows = profile->rows;
+    rows.masses = masses;
+    for (int r = 0; r < settings->resamples && !has_stopped(profile); r++) {
+        progress_report(&settings->callbacks, (double)r / settings->resamples, "bootstrap");
+        struct rng rng = rng_fork(profile->rng, (uint64_t)r);
+        dense_zero(masses, rows.count);
+        for (int i = 0; i < rows.count; i++)
+            masses[rng_below(&rng, rows.count)]++;
+        dense_copy(draws + r * p, profile->best, (int)p);
+        refit(profile, &rows, rng, draws + r * p);
+    }
+}
+
+/* The end of an interval on one side, -1 or 1. If more refits pass it than chance allows, it is
+ * their percentile. `sorted` (count) is scratch. */
+static double interval_end(struct profile *profile, int k, int side, const double *draws, int count,
+                           double *sorted)
+{
+    const struct problem *problem = profile->estimator->problem;
+    const size_t p = problem->unknown_count;
+    const double *farthest = NULL;
+    for (int r = 0; r < count; r++) {
+        sorted[r] = -side * draws[r * p + k];
+        if (side * draws[r * p + k] > side * (farthest ? farthest : profile->best)[k])
+            farthest = draws + r * p;
+    }
+    const double end = find_end(
+        profile, k, side < 0 ? problem->unknowns[k].min : problem->unknowns[k].max, farthest);
+    const int allowed = (int)(TAIL * count + 2 * sqrt(TAIL * count) + 0.5);
+    if (allowed >= count)
+        return end;
+    dense_sort(sorted, count);
+    return -sorted[allowed] > side * end ? -side * sorted[(int)(TAIL * count)] : end;
+}
+
+static void find_interval(struct profile *profile, int k, const double *draws, int count,
+                          double *sorted, double value, struct verdict *verdict)
+{
+    const struct unknown *range = &profile->estimator->problem->unknowns[k];
+    const double low = interval_end(profile, k, -1, draws, count, sorted);
+    const double high = interval_end(profile, k, 1, draws, count, sorted), best = profile->best[k];
+    if (has_stopped(profile))
+        return;
+    verdict->low = MIN(low, value);
+    verdict->high = MAX(high, value);
+    verdict->loose |= is_far(range, best - low, best - range->min) ||
+                      is_far(range, high - best, range->max - best);
+}
+
+/* Flags the unknowns that the first rows leave loose, which is all but a few if they are many. */
+static bool screen(const struct profile *all, struct verdict *verdicts, struct arena *arena)
+{
+    const int p = all->estimator->problem->unknown_count;
+    struct profile sample = {all->estimator, all->rows, all->rng, .err = all->err};
+    sample.rows.count = MAX(SCREENED_ROWS, 8 * p);
+    const bool worthwhile = all->rows.count > 3 * sample.rows.count;
+    if (worthwhile) {
+        if (!profile_init(&sample, all->best, arena))
+            return false;
+        struct fit_goal rows = sample.rows;
+        rows.ceiling = INFINITY;
+        refit(&sample, &rows, sample.rng, sample.best);
+        measure(&sample);
+        sample.critical *= SCREENING;
+    }
+    for (int k = 0; k < p; k++)
+        verdicts[k].loose = !worthwhile || is_loose(&sample, k);
+    return !sample.failed;
+}
+
+bool profile_unknowns(struct estimate *estimate, const struct estimator *estimator,
+                      const struct fit_goal *rows, const struct estimate_settings *settings,
+                      struct error *err)
+{
+    const int p = estimator->problem->unknown_count, count = settings->resamples;
+    SCOPED(arena_done) struct arena arena = {0};
+    struct profile profile = {estimator, *rows, estimate_rng(settings->seed, ESTIMATE_BOOTSTRAP),
+                              .err = err};
+    profile.scans = count > 0;
+    profile.rows.cancel = settings->callbacks.cancel;
+    double *masses = ARENA_ARRAY(&arena, double, count ? rows->count : 0);
+    double *draws = ARENA_ARRAY(&arena, double, (size_t)count *p),
+           *sorted = ARENA_ARRAY(&arena, double, count);
+    if (!profile_init(&profile, estimate->least ? estimate->least : estimate->unknowns, &arena))
+        return false;
+    if (has_stopped(&profile) || !measure(&profile))
+        return true;
+    if (!screen(&profile, estimate->verdicts, &arena))
+        return false;
+    resample(&profile, settings, masses, draws);
+    for (int k = 0; k < p; k++) {
+        struct verdict *verdict = &estimate->verdicts[k];
+        progress_report(&settings->callbacks, (double)k / p, "profile");
+        verdict->loose = verdict->loose && is_loose(&profile, k);
+        if (count > 0 || (verdict->loose && p <= FEW_UNKNOWNS))
+            find_interval(&profile, k, draws, count, sorted, estimate->unknowns[k], verdict);
+    }
+    return !profile.failed;
+}

@@ -1,0 +1,114 @@
+/* Follow the leader (Kalai and Vempala 2005) over a window of the latest rows:
+ *
+ *     θ = argmin Σ l(yᵢ, uᵢ, θ) over the window.
+ *
+ * With the automatic rate it runs now and then beside Algorithm 1, whose short steps are slow to
+ * leave a far start, and end on ties in a linear program. */
+#include "online_update.h"
+
+/* A refit is due once the rows have grown by a quarter, or have filled the window anew. */
+enum { GROWTH = 4, FEW_ROWS = 32 };
+
+/* It is also due after a loss this many times the last refit's, so often and once more a window. */
+static const double SURPRISE = 16;
+enum { FIRST_SURPRISES = 64 };
+
+/* In rounds 1, 4, 16, ...; and after a surprise that a descent does not explain. */
+enum { MILESTONE_RESTARTS = 6, SURPRISE_RESTARTS = 2 };
+
+/* In every refit of few rows, where minima are many: rows times variables and unknowns. */
+enum { CHEAP_RESTARTS = 4, CHEAP_SIZE = 600 };
+
+static size_t window_start(const struct problem *problem)
+{
+    return (size_t)online_place(problem, ONLINE_PART_COUNT);
+}
+
+static long window_size(const struct online_settings *settings)
+{
+    return settings->memory > 0 ? MIN(settings->memory, ONLINE_WINDOW) : ONLINE_WINDOW;
+}
+
+struct fit_goal online_window(const struct online_state *state, const struct problem *problem,
+                              const struct online_settings *settings)
+{
+    const double *points = state->values + window_start(problem);
+    return (struct fit_goal){(int)MIN(state->round, window_size(settings)), points,
+                             .signals = points + ONLINE_WINDOW * problem->variable_count};
+}
+
+static void keep_row(struct online_state *state, const struct problem *problem,
+                     const struct online_settings *settings, const struct fit_goal *row)
+{
+    const size_t n = problem->variable_count, s = problem->signal_count;
+    const size_t place = (state->round - 1) % window_size(settings);
+    double *points = state->values + window_start(problem);
+    dense_copy(points + place * n, row->points, (int)n);
+    if (s > 0)
+        dense_copy(points + ONLINE_WINDOW * n + place * s, row->signals, (int)s);
+}
+
+/* Whether a gain over the window is more than fitting its noise can explain. */
+static bool is_significant(const struct problem *problem, int rows, double before, double after)
+{
+    return before - after >
+           (2.0 * problem->unknown_count + 12) * after / problem->variable_count / rows;
+}
+
+void online_refit(struct online_state *state, struct fit *fit,
+                  const struct online_settings *settings, const struct fit_goal *row)
+{
+    const struct problem *problem = fit->problem;
+    const int p = problem->unknown_count;
+    if (problem->objective_count > 1)
+        return;
+    keep_row(state, problem, settings, row);
+    state->refitted = false;
+    const bool milestone = (state->round & (state->round - 1)) == 0 && state->round % 3 == 1;
+    const bool surprised =
+        state->loss > SURPRISE * state->window_loss + 1e3 * fit_rounding_loss(fit, row) &&
+        state->surprises < FIRST_SURPRISES + state->round / ONLINE_WINDOW;
+    if (!online_refits(problem, settings) ||
+        !(milestone || surprised || state->round >= state->next_refit))
+        return;
+    state->surprises += surprised;
+    state->next_refit = state->round + CLAMP(state->round / GROWTH, 1, window_size(settings));
+
+    struct fit_goal window = online_window(state, problem, settings);
+    window.scales = row->scales;
+    window.forecast = row->forecast;
+    window.cancel = row->cancel;
+    double *leader = state->values + online_place(problem, ONLINE_LEADER);
+    const double before = fit_loss(fit, &window, state->values, NULL);
+    /* Steps that see one row each can wander over the jumps in other rows' losses. */
+    if (!state->refits_only && state->round > FEW_ROWS)
+        state->refits_only = is_significant(problem, window.count, before,
+                                            1.05 * fit_loss(fit, &window, leader, NULL) +
+                                                fit_rounding_loss(fit, &window));
+    dense_copy(leader, state->values, p);
+    const struct rng rng = rng_from((uint64_t)state->round);
+    double after = fit_local(fit, &window, milestone ? MILESTONE_RESTARTS : 0, rng, leader).loss;
+    if (surprised && !milestone && after > 1.1 * state->window_loss)
+        after = fit_local(fit, &window, SURPRISE_RESTARTS, rng, leader).loss;
+    const bool cheap = window.count * (problem->variable_count + p) <= CHEAP_SIZE;
+    for (int i = 0; cheap && i < CHEAP_RESTARTS && after > fit_rounding_loss(fit, &window); i++)
+        after = fit_restart(fit, &window, FIT_THOROUGH_ATTEMPTS + i, rng_fork(rng, ~(uint64_t)i),
+                            leader)
+                    .loss;
+    /* Once rows have left the window, the estimate knows more than the window does. */
+    state->refitted = isfinite(after) && (state->round <= window.count ||
+                                          is_significant(problem, window.count, before, after));
+    state->window_loss = state->refitted ? after : before;
+    if (!state->refitted) {
+        dense_copy(leader, state->values, p);
+        return;
+    }
+    fit_centre(fit, &window, leader);
+    dense_copy(state->values, leader, p);
+
+    /* The automatic rate forgets what it measured at the old estimate. */
+    double *curvatures = state->values + online_place(problem, ONLINE_CURVATURES);
+    fit_evaluate(fit, &window, leader, 0, &fit->here, NULL);
+    for (int k = 0; k < p; k++)
+        curvatures[k] = fit->here.gram[k * p + k] * (double)state->round;
+}

@@ -1,0 +1,71 @@
+#!/bin/bash
+# A fit is judged by what opo solve forecasts from it, and says what the data leave open.
+# shellcheck source=tests/cli/lib.sh
+. "$OPO_SOURCE/tests/cli/lib.sh"
+
+# The mean squared distance between columns FIRST.. and the forecasts, of COUNT variables.
+forecast_loss() {
+    opo solve "$1" --signals "$2" | awk -F, -v first="$3" -v n="$4" 'NR > 1 {
+        for (j = 0; j < n; j++) sum += ($(first + j) - $(NF - n + 1 + j)) ^ 2 } END { printf "%.12g", sum / (NR - 1) }'
+}
+
+# Equal tolls would make all three roads optimal for every driver, and forecast nothing.
+echo '{"variables": ["north", "middle", "south"], "lower": 0,
+       "unknowns": {"a": {"min": 0, "max": 4}, "b": {"min": 0, "max": 4}},
+       "objectives": [{"linear": [2, "a", "b"]}],
+       "constraints": [{"linear": [1, 1, 1], "equals": "cars"}]}' >roads.json
+awk 'BEGIN { print "north,middle,south,cars"
+    for (i = 0; i < 60; i++) print (i % 6 == 0) "," (i % 6 > 0 && i % 6 < 3) "," (i % 6 >= 3) ",1" }' >roads.csv
+expect_json '.loss < 1e-12 and .tied_share == 1' opo iop roads.json roads.csv --loss nearest
+for mode in --exact --online; do
+    expect_json '(.loss - 1 | fabs) < 1e-9 and .tied_share == 0 and .unknowns.b < ([.unknowns.a, 2] | min) - 0.2' \
+        opo iop roads.json roads.csv $mode --save fit.json
+    [[ $(forecast_loss fit.json roads.csv 1 3) == 1 ]]
+done
+expect_json '.held_out_loss > .naive_loss and .naive_rule == "mean decision"' opo iop roads.json roads.csv --holdout 0.4
+
+# Algorithm 1 ends on a tie, and its loss is still that of the forecast.
+loss=$(opo iop roads.json roads.csv --online --rate 9 --save fit.json --json | jq .loss)
+jq -en "$loss - $(forecast_loss fit.json roads.csv 1 3) | fabs < 1e-9" >/dev/null
+
+# One-sided bounds: south is always taken, so it is cheaper than north, and no more is known.
+{ head -1 roads.csv; grep ^0,0,1 roads.csv; } >south.csv
+expect_json '.not_pinned_down == ["a", "b"] and .intervals.b == [0, 2] and .one_sided.b == {at_most: 2}' \
+    opo iop roads.json south.csv --bootstrap 20
+expect_output 'at most 2 ' opo iop roads.json south.csv
+
+# A shelf that the largest purchase, 4, does not fill; and one that it does.
+echo '{"variables": ["x"], "lower": 0, "upper": "shelf", "unknowns": {"shelf": {"min": 0, "max": 30, "start": 1}},
+       "objectives": [{"sense": "max", "linear": ["want"], "quadratic": [[-1]]}]}' >shelf.json
+purchases() {
+    awk -v shelf="$1" 'BEGIN { print "want,x"
+        for (i = 1; i <= 40; i++) print i / 10 "," (i / 10 < shelf ? i / 10 : shelf) + 0.1 * sin(5 * i) }'
+}
+expect_json '.not_pinned_down == ["shelf"] and (.one_sided.shelf.at_least | . > 3.5 and . < 4)' \
+    opo iop shelf.json <(purchases 9)
+expect_json '.not_pinned_down == [] and (.intervals.shelf | .[0] < 2 and .[1] > 2 and .[1] - .[0] < 0.1)' \
+    opo iop shelf.json <(purchases 2) --bootstrap 40
+
+# Someone who spends fixed shares is forecast exactly by the naive rule.
+awk 'BEGIN { print "who,x1,x2,p1,p2,budget"
+    for (i = 0; i < 60; i++) { p = 1 + i % 7; q = 1 + i % 5; w = i % 2 ? 0.25 : 0.5
+        printf "%s,%.12g,%.12g,%d,%d,8\n", i % 2 ? "ann" : "bob", 8 * w / p, 8 * (1 - w) / q, p, q } }' >shares.csv
+opo problem new shares.csv --out shares.json
+expect_json '.naive_rule == "mean budget shares" and .naive_loss < 1e-15' \
+    opo iop shares.json shares.csv --by who --holdout 0.3
+
+# Groups are saved together.
+fits=$(opo iop shares.json shares.csv --by who --save groups.json --json)
+jq -e --argjson fits "$fits" '.by == "who" and (.groups.ann.value_x2 - $fits.groups[1].unknowns.value_x2 | fabs) < 1e-9' \
+    groups.json >/dev/null
+opo iop groups.json shares.csv --save pooled.json >/dev/null
+jq -e 'has("groups") or has("by") | not' pooled.json >/dev/null
+expect_error 1 'groups.ann.value_x2: missing' opo iop <(jq 'del(.groups.ann.value_x2)' groups.json) shares.csv
+
+# An interrupt prints and saves the best so far.
+opo iop shares.json shares.csv --restarts 1000000 --bootstrap 100000 --save early.json --json >early.out &
+until (($(awk '/^SigCgt/ { print "0x" $2 }' /proc/$!/status) & 1 << 14)); do sleep 0.02; done
+kill -TERM $!
+wait $!
+jq -e '.interrupted and .loss > 0' early.out >/dev/null
+jq -e '.unknowns.value_x2.value' early.json >/dev/null
