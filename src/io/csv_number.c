@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opo/base/vector.h"
+
 enum { NUMBER_MAX_LENGTH = 400, EXACT_DIGITS = 15, ROUGH_DIGITS = 19 };
 
 static bool is_digit(char c)
@@ -15,7 +17,7 @@ static bool is_digit(char c)
 
 /* Up to 15 digits and their power of ten are exact doubles, so their quotient is rounded right.
  * Longer numbers, and exponents, are taken only if `rough` will do. */
-static inline bool parse_short(const char *text, bool rough, struct written_number *number)
+ALWAYS_INLINE bool parse_short(const char *text, bool rough, struct written_number *number)
 {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -86,7 +88,7 @@ static bool parse_long(const char *text, struct written_number *number)
     return end != plain && !*end;
 }
 
-static inline bool parse(const char *text, bool rough, struct written_number *number)
+ALWAYS_INLINE bool parse(const char *text, bool rough, struct written_number *number)
 {
     const bool typeset_minus = *text == '\xe2' && !strncmp(text, "\u2212", 3);
     const bool negative = *text == '-' || typeset_minus;

@@ -30,7 +30,7 @@ static bool numbers_are_labels(const struct cells *cells, int slot, struct colum
         counts = counts && step == (float)(sample.rows[i] - sample.rows[i - 1]);
         grows = grows && step >= 0;
     }
-    return counts || grows ||
+    return counts || grows || csv_is_index(cells->csv, cells->slots[slot].column) ||
            fnmatch("?(*[_ .])id", cells->slots[slot].name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
@@ -106,7 +106,8 @@ static enum column_verdict judge_levels(const struct level *levels, int count, i
     if (count > FEW_LEVELS && (count > rows / 2 || covered < rows / 2))
         return COLUMN_LABEL;
     json_t *list = json_array();
-    for (int i = 0; i < MIN(count, TABLE_MAX_LEVELS); i++)
+    /* A value that occurs once is probably a slip, and nothing can be learnt about it. */
+    for (int i = 0; i < MIN(count, TABLE_MAX_LEVELS) && (!i || levels[i].rows > 1); i++)
         json_array_append_new(list, json_string(levels[i].text));
     json_object_set_new(stored, "levels", list);
     return COLUMN_USABLE;
@@ -196,7 +197,7 @@ bool column_reader_init(struct column_reader *reader, const struct table_column 
     if (column->kind == COLUMN_NUMBER)
         return !cells->slots[slot].texts ||
                fail_at_text(cells, slot, NO_TEXT,
-                            "is not a number of up to 1e15, as most of the column are", err);
+                            "is not a number below 1e15, in a column of numbers", err);
     if (!cells_make_text(cells, slot, err))
         return false;
     const int count = (int)json_array_size(cells->slots[slot].texts);

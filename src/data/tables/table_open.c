@@ -126,7 +126,7 @@ static bool find_sensors(struct table_set *set, const char *catalogue, json_t *s
     if (*catalogue)
         return catalogue_read(set, catalogue, sensors, err);
     for (int column = 0; column < csv_columns(cells->csv); column++)
-        if (cells->slot_of[column] == NO_SLOT && !csv_is_index(cells->csv, column) &&
+        if (cells->slot_of[column] == NO_SLOT && *csv_column_name(cells->csv, column) &&
             !catalogue_add_column(set, column, sensors, err))
             return false;
     return true;
