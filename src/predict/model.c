@@ -29,9 +29,9 @@ const struct model_row *model_kind_of(enum model_kind kind)
 const struct option_row model_options[] = {
     {"model", OPTION_CHOICE, offsetof(struct model_settings, kind), "KIND",
      "what predicts the costs", .choices = model_names},
-    SIZE_OPTION(width, 1, MAX_WIDTH, "numbers per tile inside the model (32)"),
+    SIZE_OPTION(width, 1, MAX_WIDTH, "numbers per tile inside the model (32); mlp: per layer (64)"),
     SIZE_OPTION(blocks, 0, MAX_BLOCKS,
-                "conv: residual convolutions (4); vit: transformer blocks (3)"),
+                "conv: residual convolutions (4); vit: transformer blocks (3); mlp: layers (2)"),
     SIZE_OPTION(heads, 1, MAX_WIDTH, "vit: attention heads, which must divide the width (4)"),
     SIZE_OPTION(hidden, 1, MAX_HIDDEN, "vit: width of each block's MLP (128)"),
     SIZE_OPTION(mixed, 1, MAX_WIDTH, "conv: numbers per photo (47); vit: tokens after mixing (32)"),
@@ -70,8 +70,14 @@ struct model *model_new(const struct model_settings *settings, const struct mode
         return NULL;
     model->shape = *shape;
     model->operations = model_table[settings->kind];
+    if (!model->operations->row.links != !shape->widths) {
+        (void)FAIL_USAGE(err, "--model %s is for %s, not for %s", model_names[settings->kind],
+                         shape->widths ? "maps" : "tables", shape->widths ? "a table" : "maps");
+        return NULL;
+    }
     model->sizes = fill_sizes(*settings, true);
-    model->zeros = ARENA_ARRAY(&model->arena, float, MAX(MAX_HIDDEN, shape->sensors + 1));
+    model->zeros = ARENA_ARRAY(&model->arena, float,
+                               MAX(2 * MAX_HIDDEN, MAX(shape->sensors + 1, shape->costs)));
     if (!model->operations->build(model, err))
         return NULL;
     if (model->weight_count > MAX_WEIGHTS)
@@ -99,6 +105,11 @@ size_t model_weight_count(const struct model *model)
     return model->weight_count;
 }
 
+size_t model_constant_count(const struct model *model)
+{
+    return model->constant_count;
+}
+
 const struct tensor_place *model_weight_places(const struct model *model, int *count)
 {
     *count = model->place_count;
@@ -118,7 +129,8 @@ void model_initialise(const struct model *model, struct rng rng, const float *pr
                 (float)(start.centre + rng_between(&own, -start.spread, start.spread) + normal);
         }
     }
-    memcpy(weights + model->output_bias, prior, (size_t)model->shape.costs * sizeof *prior);
+    if (!model->shape.widths)
+        memcpy(weights + model->output_bias, prior, (size_t)model->shape.costs * sizeof *prior);
 }
 
 void model_load(struct model *model, const float *weights)
@@ -161,6 +173,7 @@ static void list_sensors(struct model_pass *pass, const uint8_t *seen)
     int count = 0;
     for (int i = 0; i < sensors; i++)
         order[seen[i] ? count++ : sensors - 1 - (i - count)] = i;
+    pass->mask = seen;
     pass->seen = (struct links){count, order, order};
     pass->unseen = (struct links){sensors - count, order + count, order + count};
 }

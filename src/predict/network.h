@@ -23,7 +23,7 @@ struct model {
 
     const float *weights;
     uint64_t loads; /* calls of model_load() */
-    size_t weight_count;
+    size_t weight_count, constant_count;
     int place_count;
     struct tensor_place places[MAX_TENSORS];
     struct weight_start starts[MAX_TENSORS];
@@ -32,7 +32,8 @@ struct model {
 
 struct model_pass {
     const struct model *model;
-    void *values;              /* the model's own */
+    void *values; /* the model's own */
+    const uint8_t *mask;
     struct links seen, unseen; /* sensors, each linked to itself */
     int *sensor_order;         /* holds both lists */
     size_t float_count;        /* asked for so far */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opo/data/table.h"
+
 static int distance(struct tile a, struct tile b)
 {
     return abs(a.row - b.row) + abs(a.col - b.col);
@@ -38,14 +40,23 @@ static void mask_like_route(struct grid grid, struct tile base, int range, struc
     mark_staircase(grid, here, base, rng, seen);
 }
 
-/* Selection sampling (Knuth's Algorithm S) of as many sensors as the route has. */
-static void mask_scattered(int sensors, const struct route *route, struct rng *rng, uint8_t *seen)
+/* Selection sampling (Knuth's Algorithm S) of as many sensors as the route has. Those of a table
+ * that cost nothing stay as they are. */
+static void mask_scattered(const struct train_context *context, const struct route *route,
+                           struct rng *rng, uint8_t *seen)
 {
-    int wanted = 0;
-    for (int i = 0; i < sensors; i++)
-        wanted += route->seen[i];
-    for (int i = 0; i < sensors; i++) {
-        seen[i] = rng_below(rng, sensors - i) < wanted;
+    const struct table_schema *table = dataset_table(context->data);
+    int wanted = 0, left = 0;
+    for (int i = 0; i < context->sensors; i++)
+        if (!table || table->prices[i] > 0) {
+            wanted += route->seen[i];
+            left++;
+        }
+    for (int i = 0; i < context->sensors; i++) {
+        seen[i] = route->seen[i];
+        if (table && (table->prices[i] == 0 || !settings_limit_sensors(&context->settings)))
+            continue;
+        seen[i] = rng_below(rng, left--) < wanted;
         wanted -= seen[i];
     }
 }
@@ -57,7 +68,7 @@ void mask_random(const struct train_context *context, const struct route *route,
         mask_like_route(context->grid, grid_tile(context->grid, route->walk[0]), context->range,
                         rng, seen);
     else
-        mask_scattered(context->sensors, route, rng, seen);
+        mask_scattered(context, route, rng, seen);
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)

@@ -83,7 +83,10 @@ static bool run_shard(void *argument, int shard, int thread, struct error *err)
                         job->counterfactual ? NULL : seen, augmentation, workspace->trial_costs);
         job->output_squares[shard] += workspace_forward(workspace, seen, true);
         struct loss_case loss;
-        if (!workspace_loss(workspace, &context->settings, rng, &loss, err))
+        if (!workspace_loss(
+                workspace, &context->settings, rng,
+                statistics_decision(&context->statistics, context->data, job->batch->rows[i]),
+                &loss, err))
             return false;
         job->losses[shard] += loss.value;
         model_backward(workspace->pass, workspace->inputs, seen, workspace->gradient, gradient,
@@ -195,7 +198,7 @@ void descent_restart(const struct descent *descent, const struct train_context *
     const size_t count = descent->weight_count;
     model_initialise(descent->predictor->model, plan_rng(context, FOR_WEIGHTS, 0),
                      context->statistics.prior, weights->values);
-    memcpy(weights->values + count, context->statistics.calibration,
+    memcpy(weights->values + count, context->statistics.weights + count,
            (predictor_weight_count(descent->predictor) - count) * sizeof(float));
     memset(weights->mean, 0, count * sizeof(float));
     memset(weights->square, 0, count * sizeof(float));

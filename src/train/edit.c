@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "opo/data/table.h"
 #include "parts.h"
 #include "validate.h"
 
@@ -27,6 +28,8 @@ bool trainer_use_settings(struct trainer *trainer, const struct settings *settin
     for (int i = 0; option_at(settings_table, i, &row); i++)
         if (!row.live && setting_differs(&row, &trainer->context.settings, settings))
             return FAIL_USAGE(err, "%s cannot change during a run", row.name);
+    if (!settings_check(settings, err))
+        return false;
     if (!same_acquisition(&trainer->context.settings, settings) &&
         !router_open(&trainer->router, &trainer->context, &settings->acquire, err))
         return false;
@@ -61,18 +64,24 @@ bool trainer_configure(struct trainer *trainer, const struct settings *settings,
     return true;
 }
 
-static bool check_pi(const double *pi, struct grid grid, struct error *err)
+static bool check_pi(const struct train_context *context, const double *pi, struct error *err)
 {
-    for (int i = 0; i < grid_size(grid); i++)
-        if (!(fabs(pi[i]) <= largest_pi))
-            return FAIL(err, "π of tile %d,%d is %g, but must lie within ±%g", i / grid.cols,
-                        i % grid.cols, pi[i], largest_pi);
+    const struct table_schema *table = dataset_table(context->data);
+    for (int i = 0; i < context->sensors; i++) {
+        if (fabs(pi[i]) <= largest_pi)
+            continue;
+        const struct tile tile = grid_tile(context->grid, i);
+        return table ? FAIL(err, "π of %s is %g, but must lie within ±%g", table->sensors.names[i],
+                            pi[i], largest_pi)
+                     : FAIL(err, "π of tile %d,%d is %g, but must lie within ±%g", tile.row,
+                            tile.col, pi[i], largest_pi);
+    }
     return true;
 }
 
 bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err)
 {
-    if (!check_pi(pi, trainer->context.grid, err))
+    if (!check_pi(&trainer->context, pi, err))
         return false;
     const struct state *state = &trainer->state;
     const struct train_context *context = &trainer->context;

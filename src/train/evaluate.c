@@ -6,8 +6,12 @@
 #include "tasks.h"
 #include "workspace.h"
 
-/* Predicted and true costs of a shard make one batch for the solver. */
-enum { SHARD_ROWS = DECISION_BATCH / 2 };
+/* A shard's predicted costs, and its true ones if they are needed, make one batch for the solver.
+ */
+static int shard_rows(const struct scoring *scoring)
+{
+    return scoring->known_optimal ? DECISION_BATCH : DECISION_BATCH / 2;
+}
 
 struct score_sums {
     double chosen, optimal, optimal_size, squared_error, output_square;
@@ -38,7 +42,10 @@ static void score_row(const struct decision_problem *problem, const struct scori
                       struct score_sums *sums)
 {
     const double chosen = decision_value(truth, decision, problem->variables) + problem->constant;
-    const double optimal = decision_value(truth, best, problem->variables) + problem->constant;
+    const double optimal =
+        scoring->known_optimal
+            ? scoring->known_optimal[index]
+            : decision_value(truth, best, problem->variables) + problem->constant;
     sums->chosen += chosen;
     sums->optimal += optimal;
     sums->optimal_size += fabs(optimal);
@@ -55,8 +62,8 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
     const struct predictor *predictor = job->predictor;
     struct workspace *workspace = &predictor->workspaces[thread];
     struct score_sums *sums = &job->sums[shard];
-    const int costs = predictor->counts.costs, first = shard * SHARD_ROWS;
-    const int count = MIN(SHARD_ROWS, scoring->count - first);
+    const int costs = predictor->counts.costs, first = shard * shard_rows(scoring);
+    const int count = MIN(shard_rows(scoring), scoring->count - first);
     float *predicted = workspace->trial_costs, *truth = predicted + count * costs;
     for (int k = 0, index = first; k < count; k++, index++) {
         if (cancelled(scoring->cancel))
@@ -70,16 +77,19 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
                         truth + k * costs);
         sums->output_square += workspace_forward(workspace, seen, false);
         workspace_costs(workspace, predicted + k * costs);
-        for (int i = 0; i < costs; i++) {
+        for (int i = 0; !scoring->decisions_only && i < costs; i++) {
             const double error = predicted[k * costs + i] - truth[k * costs + i];
             sums->squared_error += error * error;
             if (scoring->error_weights)
                 scoring->errors[index] += scoring->error_weights[i] * error * error;
         }
     }
+    if (scoring->errors_only)
+        return true;
     const float *decisions = workspace->trial_decisions;
-    if (!decision_solve_batch(workspace->solver, predicted, 2 * count, workspace->trial_decisions,
-                              err))
+    if (!decision_solve_batch(workspace->solver, predicted,
+                              scoring->known_optimal ? count : 2 * count,
+                              workspace->trial_decisions, err))
         return false;
     for (int k = 0; k < count; k++)
         score_row(predictor->problem, scoring, first + k, truth + k * costs, decisions + k * costs,
@@ -90,9 +100,10 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
 bool predictor_score(struct predictor *predictor, const struct scoring *scoring,
                      struct evaluation *result, struct error *err)
 {
-    const int count = scoring->count, shards = (count + SHARD_ROWS - 1) / SHARD_ROWS;
+    const int count = scoring->count,
+              shards = (count + shard_rows(scoring) - 1) / shard_rows(scoring);
     if (count == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[scoring->split]);
+        return FAIL(err, "the data set has no %s rows", split_names[scoring->split]);
     struct scoring_job job = {predictor, scoring, calloc((size_t)shards, sizeof *job.sums)};
     if (!job.sums)
         return FAIL_MEMORY(err);
@@ -129,7 +140,7 @@ bool blind_evaluate(const struct dataset *data, enum split split, const float *m
     const struct decision_problem *problem = dataset_problem(data);
     const int costs = problem->variables, rows = dataset_count(data, split);
     if (rows == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[split]);
+        return FAIL(err, "the data set has no %s rows", split_names[split]);
     SCOPED(arena_done) struct arena scratch = {0};
     float *truth = arena_take(&scratch, DECISION_BATCH, (size_t)costs * sizeof(float));
     float *best = arena_take(&scratch, DECISION_BATCH, (size_t)costs * sizeof(float));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "parts.h"
+#include "tables/table_fit.h"
 #include "validate.h"
 
 bool phases_draw_pi(struct trainer *trainer, int64_t trial, struct error *err)
@@ -18,7 +19,7 @@ bool phases_draw_pi(struct trainer *trainer, int64_t trial, struct error *err)
         else if (start == PI_START_RANDOM || context->status->phase == PHASE_SEARCH)
             pi->values[i] = rng_between(&rng, 0.495, 0.505);
         else
-            pi->values[i] = start == PI_START_PATHS ? statistics_pi(&context->statistics, i) : 1;
+            pi->values[i] = start == PI_START_PATHS ? context->statistics.pi[i] : 1;
     return router_solve(&trainer->router, context, 0, pi->values, NULL, route_rng, pi->route, err);
 }
 
@@ -47,6 +48,21 @@ static bool start_learning(struct trainer *trainer, struct error *err)
     return !lesser || keep_afresh(context, trainer->predictor, &trainer->state, err);
 }
 
+/* Every choice has been made, so a table's regression may now learn from the validation rows too.
+ */
+static bool finish_table(const struct train_context *context, const struct state *state,
+                         struct predictor *predictor, struct error *err)
+{
+    if (model_is_regression(predictor_model(predictor), state->best_weights) &&
+        !table_fit_finish(context->table, state->best_weights, err))
+        return false;
+    memcpy(state->weights.values, state->best_weights, state->policy_bytes);
+    memcpy(state->pi.values, state->best_pi, (size_t)context->sensors * sizeof(double));
+    memcpy(state->pi.route, state->best_route, route_size(context->sensors));
+    predictor_load(predictor, state->weights.values);
+    return true;
+}
+
 bool phases_enter(struct trainer *trainer, enum phase phase, struct error *err)
 {
     const struct state *state = &trainer->state;
@@ -57,6 +73,8 @@ bool phases_enter(struct trainer *trainer, enum phase phase, struct error *err)
     state->status->phase_start = *state->stopping.step = state->status->step;
     *state->stopping.score = INFINITY;
     *state->pi.perturbed_count = 0;
+    if (phase == PHASE_DONE && trainer->context.table)
+        return finish_table(&trainer->context, state, trainer->predictor, err);
     const bool on_route = phase == PHASE_LEARN || phase == PHASE_TUNE;
     return !(was_preparing && on_route) || start_learning(trainer, err);
 }
@@ -84,7 +102,8 @@ bool phases_start(struct trainer *trainer, struct error *err)
     struct train_context *context = &trainer->context;
     const struct settings *settings = &context->settings;
     context->phase_steps[PHASE_PRETRAIN] = plan_steps(context, settings->pretrain_epochs);
-    context->phase_steps[PHASE_SEARCH] = trainer->given_pi ? 0 : settings->search_trials;
+    context->phase_steps[PHASE_SEARCH] =
+        trainer->given_pi || !settings_limit_sensors(settings) ? 0 : settings->search_trials;
     context->phase_steps[PHASE_LEARN] = plan_steps(context, settings->learn_epochs);
     context->phase_steps[PHASE_TUNE] = plan_steps(context, settings->tune_epochs);
     descent_restart(&trainer->descent, context, &trainer->state.weights);

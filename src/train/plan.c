@@ -28,6 +28,12 @@ double plan_phase_fraction(const struct train_context *context)
            (double)context->phase_steps[context->status->phase];
 }
 
+bool plan_weights_wait(const struct train_context *context, int64_t phase)
+{
+    return phase == PHASE_SEARCH ||
+           (phase == PHASE_LEARN && pi_update_of(&context->settings)->searches);
+}
+
 /* One cycle spans all phases that train the weights: a short rise, then a straight fall. */
 double plan_rate(const struct train_context *context, int64_t weight_updates)
 {
@@ -35,7 +41,8 @@ double plan_rate(const struct train_context *context, int64_t weight_updates)
         return context->settings.rate;
     double done = (double)plan_steps_into_phase(context), total = 0;
     for (int phase = 0; phase < PHASE_DONE; phase++) {
-        const double steps = phase == PHASE_SEARCH ? 0 : (double)context->phase_steps[phase];
+        const double steps =
+            plan_weights_wait(context, phase) ? 0 : (double)context->phase_steps[phase];
         total += steps;
         done += phase < context->status->phase ? steps : 0;
     }
@@ -71,7 +78,7 @@ bool plan_validation_due(const struct train_context *context)
 
 bool plan_stopping_check_due(const struct train_context *context)
 {
-    return context->settings.patience > 0 && context->status->phase != PHASE_SEARCH &&
+    return context->settings.patience > 0 && !plan_weights_wait(context, context->status->phase) &&
            (plan_steps_into_phase(context) + 1) % plan_steps(context, 1) == 0;
 }
 

@@ -13,6 +13,7 @@ struct train_context {
     struct grid grid; /* of the sensors; one row unless they are a map's tiles */
     int range;        /* the drone's, or -1 */
     struct statistics statistics;
+    struct table_fit *table;         /* NULL unless the rows are a table's */
     int64_t phase_steps[PHASE_DONE]; /* planned */
     const struct train_status *status;
     const atomic_bool *cancel; /* of the stage under way */
@@ -41,6 +42,9 @@ double plan_rate(const struct train_context *context, int64_t weight_updates);
 
 /* The π update at work, or NULL while π stands still. */
 const struct pi_update_row *plan_pi_update(const struct train_context *context);
+
+/* Whether the weights stand still in this phase. */
+bool plan_weights_wait(const struct train_context *context, int64_t phase);
 
 bool plan_pi_due(const struct train_context *context);
 bool plan_validation_due(const struct train_context *context);

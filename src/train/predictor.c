@@ -1,7 +1,28 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "opo/predict/regression.h"
 #include "workspace.h"
+
+static bool set_up(struct predictor *predictor, const struct settings *settings,
+                   const struct model_shape *shape, struct error *err)
+{
+    const int threads = pool_threads(predictor->pool);
+    predictor->counts = (struct data_counts){shape->sensors, shape->readings, shape->costs};
+    predictor->model = model_new(&settings->model, shape, err);
+    if (!predictor->model)
+        return false;
+    predictor->workspaces = ARENA_ARRAY(&predictor->arena, struct workspace, threads);
+    predictor->unused_gradient =
+        ARENA_ARRAY(&predictor->arena, float, model_weight_count(predictor->model));
+    if (predictor->arena.failed)
+        return FAIL_MEMORY(err);
+    for (int i = 0; i < threads; i++)
+        if (!workspace_init(&predictor->workspaces[i], predictor, err))
+            return false;
+    return true;
+}
 
 struct predictor *predictor_for_maps(const struct settings *settings, const struct map_shape *maps,
                                      struct pool *pool, struct error *err)
@@ -10,31 +31,32 @@ struct predictor *predictor_for_maps(const struct settings *settings, const stru
     struct predictor *predictor = checked(calloc(1, sizeof *predictor), err);
     if (!predictor)
         return NULL;
+    const int tiles = grid_size(maps->grid);
+    const struct model_shape shape = {tiles, map_tile_bytes(maps), tiles, .grid = maps->grid};
     predictor->pool = pool;
-    struct arena *arena = &predictor->arena;
-    const int tiles = grid_size(maps->grid), threads = pool_threads(predictor->pool);
-    const struct model_shape shape = {tiles, map_tile_bytes(maps), tiles, maps->grid};
-    predictor->counts = (struct data_counts){shape.sensors, shape.readings, shape.costs};
+    predictor->photos = photo_encoder_new(maps, &predictor->arena);
     predictor->problem = predictor->own_problem = decision_grid_path(
         maps->grid, maps->start, maps->goal, settings->path_method == PATH_METHOD_LP, err);
-    predictor->model = predictor->problem ? model_new(&settings->model, &shape, err) : NULL;
-    if (!predictor->model)
-        return NULL;
-    predictor->photos = photo_encoder_new(maps, arena);
-    predictor->workspaces = ARENA_ARRAY(arena, struct workspace, threads);
-    predictor->unused_gradient = ARENA_ARRAY(arena, float, model_weight_count(predictor->model));
-    if (arena->failed)
-        return checked(NULL, err);
-    for (int i = 0; i < threads; i++)
-        if (!workspace_init(&predictor->workspaces[i], predictor, err))
-            return NULL;
-    return TAKE(predictor);
+    return predictor->problem && set_up(predictor, settings, &shape, err) ? TAKE(predictor) : NULL;
 }
 
 struct predictor *predictor_for_data(const struct settings *settings, const struct dataset *data,
                                      struct pool *pool, struct error *err)
 {
-    return predictor_for_maps(settings, dataset_shape(data), pool, err);
+    const struct table_schema *table = dataset_table(data);
+    if (!table)
+        return predictor_for_maps(settings, dataset_shape(data), pool, err);
+    OWNED(predictor_delete)
+    struct predictor *predictor = checked(calloc(1, sizeof *predictor), err);
+    if (!predictor)
+        return NULL;
+    const struct model_shape shape = {table->counts.sensors, table->counts.readings,
+                                      table->counts.costs, .widths = table->widths};
+    *predictor = (struct predictor){.problem = table->problem,
+                                    .table = table,
+                                    .reads_costs = settings_limit_sensors(settings),
+                                    .pool = pool};
+    return set_up(predictor, settings, &shape, err) ? TAKE(predictor) : NULL;
 }
 
 void predictor_delete(struct predictor *predictor)
@@ -52,7 +74,8 @@ void predictor_delete(struct predictor *predictor)
 
 size_t predictor_weight_count(const struct predictor *predictor)
 {
-    return model_weight_count(predictor->model) + calibration_floats(predictor->counts.costs);
+    return model_weight_count(predictor->model) + model_constant_count(predictor->model) +
+           calibration_floats(predictor->counts.costs);
 }
 
 const struct model *predictor_model(const struct predictor *predictor)
@@ -65,10 +88,28 @@ const struct decision_problem *predictor_problem(const struct predictor *predict
     return predictor->problem;
 }
 
+const char *predictor_description(const struct predictor *predictor)
+{
+    static const char *const texts[LINK_COUNT][2] = {
+        {"a linear regression, trained further", "a linear regression"},
+        {"a regression of log costs, trained further", "a regression of log costs"}};
+    static const char *const with_network[] = {"a linear regression plus a small network",
+                                               "a regression of log costs plus a small network"};
+    const struct model_settings *sizes = model_sizes(predictor->model);
+    if (!predictor->table)
+        return model_kind_of(sizes->kind)->explanation;
+    const bool logarithms = model_regression(predictor->model)->choice->link == LINK_LOG;
+    const bool untrained = model_is_regression(predictor->model, predictor->weights);
+    return sizes->blocks > 0 && !untrained ? with_network[logarithms]
+                                           : texts[logarithms][untrained];
+}
+
 void predictor_load(struct predictor *predictor, const float *weights)
 {
     model_load(predictor->model, weights);
-    predictor->calibration = (const void *)(weights + model_weight_count(predictor->model));
+    predictor->weights = weights;
+    predictor->calibration = (const void *)(weights + model_weight_count(predictor->model) +
+                                            model_constant_count(predictor->model));
 }
 
 static bool run_forward(struct predictor *predictor, bool training, struct row_result *result,
@@ -121,7 +162,7 @@ bool predictor_trace(struct predictor *predictor, const struct settings *setting
         workspace->truth[i] = result->true_costs[i] / unit;
     struct loss_case loss;
     if (!run_forward(predictor, true, result, arena, err) ||
-        !workspace_loss(workspace, settings, rng_from(seed), &loss, err))
+        !workspace_loss(workspace, settings, rng_from(seed), NULL, &loss, err))
         return false;
     const size_t trial_floats = (size_t)loss.perturbed_count * costs;
     float *perturbed = ARENA_ARRAY(arena, float, trial_floats);

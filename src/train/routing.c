@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "tables/table_fit.h"
 #include "tasks.h"
 
 bool router_init(struct router *router, struct train_context *context, struct arena *arena,
@@ -16,7 +17,8 @@ bool router_init(struct router *router, struct train_context *context, struct ar
         router->spare[i] = arena_take(arena, route_size(context->sensors), 1);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    return mask_read(settings->no_fly, context->grid, router->closed, err) &&
+    return (!dataset_shape(context->data) ||
+            mask_read(settings->no_fly, context->grid, router->closed, err)) &&
            router_open(router, context, settings, err);
 }
 
@@ -29,12 +31,14 @@ void router_done(struct router *router)
 bool router_open(struct router *router, struct train_context *context,
                  const struct acquire_settings *settings, struct error *err)
 {
-    const struct candidates candidates = {{DRAWING_GRID, context->sensors, .grid = context->grid},
-                                          *settings->no_fly ? router->closed : NULL};
+    const struct candidates tiles = {{DRAWING_GRID, context->sensors, .grid = context->grid},
+                                     .closed = *settings->no_fly ? router->closed : NULL};
     struct router fresh = {0};
     bool ok = acquire_check(settings, err);
     for (int i = 0; ok && i < pool_threads(context->pool); i++) {
-        fresh.acquirers[i] = acquirer_open(settings, &candidates, err);
+        fresh.acquirers[i] = dataset_shape(context->data)
+                                 ? acquirer_open(settings, &tiles, err)
+                                 : table_acquirer(settings, context->data, router->closed, err);
         ok = fresh.acquirers[i] != NULL;
     }
     router_done(ok ? router : &fresh);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/data/table.h"
 #include "opo/train/trainer.h"
 
 #define AT(field) offsetof(struct settings, field)
@@ -47,6 +48,9 @@ const struct option_row settings_table[] = {
 
     {"masks", OPTION_CHOICE, AT(masks), CHOICES("scattered", "mixed"), .live = true,
      .help = "random masks are scattered tiles, or also shaped like routes"},
+    {"epochs", OPTION_REAL, AT(epochs), "E",
+     "training of the weights, shared among the phases that are left automatic", 0, 1e5,
+     .automatic = true},
     {"pretrain-epochs", OPTION_REAL, AT(pretrain_epochs), "E", "training under random masks", 0,
      1e5, .automatic = true},
     {"search-trials", OPTION_INT, AT(search_trials), "N", "random π to score after pretraining", 0,
@@ -64,9 +68,9 @@ const struct option_row settings_table[] = {
      .automatic = true, .live = true},
 
     {"pi-update", OPTION_CHOICE, AT(pi_update), .choices = pi_update_names, .live = true,
-     .help = "hold π, or learn it by the blackbox gradient or by scoring perturbed routes"},
+     .help = "hold π, or learn it: by the blackbox gradient, by scoring noisy routes, or by swaps"},
     {"pi-start", OPTION_CHOICE, AT(pi_start), CHOICES("random", "flat", "paths"),
-     .help = "π starts near 0.5, at 1, or high where the training maps' best paths run"},
+     .help = "π starts near 0.5, at 1, or high where the training rows' best decisions vary"},
     {"pi-file", OPTION_PATH, AT(pi_file), "FILE",
      "start from this π (.npy or .csv), with no search"},
     {"pi-rate", OPTION_REAL, AT(pi_rate), "R", "the rate for π", 0, 1e6, .automatic = true,
@@ -144,6 +148,7 @@ void settings_defaults(struct settings *settings, enum recipe recipe)
     data_defaults(&settings->data);
     acquire_defaults(&settings->acquire);
     model_defaults(&settings->model, recipes[recipe].model.kind);
+    settings->epochs = OPTION_AUTO;
     settings->loss_samples = 10;
     settings->loss_noise = 0.3;
     settings->loss_lambda = 10;
@@ -165,22 +170,58 @@ void settings_switch_recipe(struct settings *settings, enum recipe recipe)
     settings->seed = before.seed;
     settings->data = before.data;
     settings->acquire = before.acquire;
+    if (!*settings->data.table)
+        return;
+    settings->model.kind = recipe == RECIPE_PAPER ? MODEL_MLP : MODEL_AUTO;
+    if (recipe == RECIPE_PAPER)
+        return;
+    settings->batch = 64;
+    settings->optimiser = OPTIMISER_ADAM;
+    settings->pi_update = PI_SWAPS;
+    settings->pi_start = PI_START_PATHS;
+}
+
+bool settings_limit_sensors(const struct settings *settings)
+{
+    return !*settings->data.table || table_example_find(settings->data.table) ||
+           !acquire_has_drone(&settings->acquire);
+}
+
+/* A run sees a fixed number of rows, unless that means learning a small set by heart. */
+static struct epoch_shares automatic_epochs(const struct settings *settings, int train_rows)
+{
+    const bool table = *settings->data.table;
+    const double usual =
+        table ? CLAMP(500000.0 / train_rows, 4, 60) : MIN(300000.0 / train_rows, 200);
+    const double epochs = settings->epochs < 0 ? usual : settings->epochs;
+    if (!settings_limit_sensors(settings))
+        return (struct epoch_shares){0, 0, epochs};
+    if (!table || !pi_update_of(settings)->searches)
+        return (struct epoch_shares){0.02 * epochs, 0.38 * epochs, 0.6 * epochs};
+    /* A search takes a few turns for each sensor, however many rows there are. */
+    const int steps =
+        settings->acquire.sensors > 0 ? CLAMP(3 * settings->acquire.sensors, 12, 36) : 30;
+    return (struct epoch_shares){0, (steps - 0.5) * settings->batch / train_rows, epochs};
+}
+
+static void scale_phase(double *epochs, double automatic, double share)
+{
+    *epochs = (*epochs < 0 ? automatic : *epochs) * share;
 }
 
 void settings_scale_epochs(struct settings *settings, int train_rows, struct epoch_shares shares)
 {
-    /* A run sees a fixed number of rows, unless that means learning a small set by heart. */
-    const double epochs = MIN(300000.0 / train_rows, 200);
-    double *const phases[] = {&settings->pretrain_epochs, &settings->learn_epochs,
-                              &settings->tune_epochs};
-    const double automatic[] = {0.02, 0.38, 0.6},
-                 factors[] = {shares.pretrain, shares.learn, shares.tune};
-    for (int i = 0; i < COUNT_OF(phases); i++)
-        *phases[i] = (*phases[i] < 0 ? automatic[i] * epochs : *phases[i]) * factors[i];
+    const struct epoch_shares automatic = automatic_epochs(settings, train_rows);
+    scale_phase(&settings->pretrain_epochs, automatic.pretrain, shares.pretrain);
+    scale_phase(&settings->learn_epochs, automatic.learn, shares.learn);
+    scale_phase(&settings->tune_epochs, automatic.tune, shares.tune);
 }
 
 void settings_resolve(struct settings *settings, int train_rows)
 {
+    const struct table_example *example = table_example_find(settings->data.table);
+    if (example && acquire_has_drone(&settings->acquire))
+        settings->acquire.sensors = example->sensors;
     settings_scale_epochs(settings, train_rows, (struct epoch_shares){1, 1, 1});
     model_resolve(&settings->model);
 }
@@ -190,4 +231,15 @@ double settings_epochs(const struct settings *settings, int train_rows)
     struct settings resolved = *settings;
     settings_resolve(&resolved, train_rows);
     return resolved.pretrain_epochs + resolved.learn_epochs + resolved.tune_epochs;
+}
+
+bool settings_check(const struct settings *settings, struct error *err)
+{
+    if (settings->search_rank > 1 && settings->search_rank > settings->search_trials)
+        return FAIL_USAGE(err, "--search-rank %d needs at least that many --search-trials, not %d",
+                          settings->search_rank, settings->search_trials);
+    if (pi_update_of(settings)->searches && !*settings->data.table)
+        return FAIL_USAGE(err, "--pi-update %s is for tables, not for maps",
+                          pi_update_names[settings->pi_update]);
+    return true;
 }

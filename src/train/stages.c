@@ -41,7 +41,7 @@ static bool after_pretraining(const struct train_context *context)
     return context->status->phase != PHASE_PRETRAIN;
 }
 
-static bool trains_weights(const struct train_context *context)
+static bool has_batch(const struct train_context *context)
 {
     return context->status->phase != PHASE_SEARCH;
 }
@@ -54,7 +54,7 @@ static bool needs_counterfactual(const struct train_context *context)
 /* Outside a search, the route has followed π since that last changed. */
 static enum advance run_route(struct trainer *trainer, struct error *err)
 {
-    return finished(trains_weights(&trainer->context) ||
+    return finished(has_batch(&trainer->context) ||
                     phases_draw_pi(trainer, plan_steps_into_phase(&trainer->context), err));
 }
 
@@ -118,7 +118,7 @@ static bool update_pi(const struct train_context *context, const struct pi_state
 
 static bool validates(const struct train_context *context, const struct state *state)
 {
-    return !trains_weights(context) || plan_validation_due(context) ||
+    return plan_weights_wait(context, context->status->phase) || plan_validation_due(context) ||
            plan_stopping_check_due(context) || plan_phase_ends(context, *state->stopping.step);
 }
 
@@ -128,10 +128,10 @@ static enum advance run_update(struct trainer *trainer, struct error *err)
     const struct state *state = &trainer->state;
     struct train_status *status = state->status;
     const bool validating = validates(context, state);
-    if (trains_weights(context)) {
+    if (!plan_weights_wait(context, status->phase))
         status->record.rate = descent_update(&trainer->descent, context, &state->weights);
+    if (has_batch(context))
         status->maps_done += context->settings.batch;
-    }
     struct evaluation result = {0};
     if (!update_pi(context, &state->pi, &trainer->router, validating, &status->record, err) ||
         (validating && !keep_if_best(context, trainer->predictor, state, &result, err)) ||
@@ -157,11 +157,11 @@ const struct stage_row stage_table[STAGE_COUNT] = {
     [STAGE_PATH] = {"path", "The traveller takes the path that is shortest under the prediction.",
                     "x = argmin ⟨θ', x⟩", "", .outputs = ""},
     [STAGE_LOSS] = {"loss", "The prediction, or its path, is held against the true costs.",
-                    "L = loss(θ', θ)", "", "", .applies = trains_weights},
+                    "L = loss(θ', θ)", "", "", .applies = has_batch},
     [STAGE_BACKWARD] = {"backward",
                         "The loss is traced back to every weight, over the whole batch.",
                         "∇W = ∂L/∂W", "batch.maps batch.seen weights", "gradient seen.gradient",
-                        trains_weights, run_backward},
+                        has_batch, run_backward},
     [STAGE_COUNTERFACTUAL] = {"counterfactual",
                               "A straight line from mask token to photo guesses each tile's worth.",
                               "∂L/∂sᵢ = ⟨∂L/∂Iᵢ, t(z)ᵢ − Λ⟩", "seen.gradient", "perturbed.pi",
@@ -216,7 +216,7 @@ bool trainer_between_steps(const struct trainer *trainer)
 static bool needs_undo(const struct train_context *context, const struct state *state,
                        enum stage stage)
 {
-    return stage == STAGE_PERTURB || (stage == STAGE_ROUTE && !trains_weights(context)) ||
+    return stage == STAGE_PERTURB || (stage == STAGE_ROUTE && !has_batch(context)) ||
            (stage == STAGE_UPDATE &&
             (validates(context, state) || !isnan(state->status->record.pi_gradient_norm)));
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "tables/table_fit.h"
 
 enum { ALIGNMENT = 64 };
 
@@ -124,6 +125,10 @@ void state_lay_out(struct state *s, const struct train_context *context,
     s->best_pi = add_tensor(s, by_sensor("best.pi", TENSOR_F64, 0, context));
     s->best_route =
         add_route(s, context, "best.route.length", "best.route.walk", "best.route.seen");
+    if (context->table)
+        s->best_objectives =
+            add_tensor(s, vector("best.objectives", TENSOR_F64,
+                                 (size_t)context->table->samples[SPLIT_VAL].count));
     if (settings->patience > 0)
         s->stopping.weights = add_tensor(s, vector("stopping.weights", TENSOR_F32, policy));
     if (settings->search_trials > 0)

@@ -46,7 +46,8 @@ struct state {
     float *best_weights;
     double *best_pi;
     struct route *best_route;
-    double *search_scores; /* (search trials) */
+    double *best_objectives; /* for a table: the kept state's on the validation rows */
+    double *search_scores;   /* (search trials) */
     struct tensor tensors[MAX_STATE_TENSORS];
     int tensor_count;
 };

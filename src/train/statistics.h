@@ -17,18 +17,25 @@ static inline size_t calibration_floats(int costs)
 }
 
 struct statistics {
-    struct calibration *calibration;
-    double largest_cost; /* in size, in the costs' own unit */
-    float *prior;        /* (costs): their means, in the cost unit */
-    float *relevance;    /* (costs), 0 to 1: how much the best decision varies there */
+    float *weights; /* a policy's, of which only what follows the trained ones is set */
+    struct calibration *calibration; /* within those */
+    int samples;                     /* the rows that the rest is of */
+    float *best_decisions; /* (samples, costs) for a table, whose solver may be slow; else NULL */
+    double largest_cost;   /* in size, in the costs' own unit */
+    float *prior;          /* (costs): their means, in the cost unit */
+    double *pi;            /* (sensors): a first guess at π, which a table's fit sets */
+    float *relevance;      /* (costs), 0 to 1: how much the best decision varies there */
     struct symmetries symmetries;
 };
 
-bool statistics_take(struct statistics *statistics, const struct dataset *data, struct arena *arena,
-                     struct error *err);
+bool statistics_take(struct statistics *statistics, const struct dataset *data,
+                     size_t policy_weights, struct arena *arena, struct error *err);
 
-/* A first guess at π. */
-static inline double statistics_pi(const struct statistics *statistics, int sensor)
+/* A training row's best decision, if it is kept; else NULL. */
+static inline const float *statistics_decision(const struct statistics *statistics,
+                                               const struct dataset *data, int row)
 {
-    return 1 + 0.5 * statistics->relevance[sensor];
+    const bool kept =
+        statistics->best_decisions && statistics->samples == dataset_count(data, SPLIT_TRAIN);
+    return kept ? statistics->best_decisions + (size_t)row * dataset_counts(data)->costs : NULL;
 }

@@ -1,35 +1,49 @@
 /* Making a trainer, and reading it. */
 #include "opo/io/grids.h"
 #include "parts.h"
+#include "tables/table_fit.h"
 #include "validate.h"
 
 static bool check_settings(const struct settings *settings, const struct dataset *data,
                            struct error *err)
 {
-    if (settings->search_rank > 1 && settings->search_rank > settings->search_trials)
-        return FAIL_USAGE(err, "--search-rank %d needs at least that many --search-trials, not %d",
-                          settings->search_rank, settings->search_trials);
     for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++)
         if (dataset_count(data, split) == 0)
-            return FAIL(err, "the data set has no %s maps", split_names[split]);
-    return true;
+            return FAIL(err, "the data set has no %s %s", split_names[split],
+                        dataset_shape(data) ? "maps" : "rows");
+    return settings_check(settings, err);
 }
 
-static bool allocate(struct trainer *trainer, struct error *err)
+static bool allocate_state(struct trainer *trainer, struct error *err)
 {
     struct train_context *context = &trainer->context;
-    struct arena *arena = &trainer->arena;
     state_lay_out(&trainer->state, context, trainer->predictor);
-    trainer->state.block = arena_take(arena, trainer->state.size, 1);
-    trainer->undo = arena_take(arena, trainer->state.size, 1);
-    if (*context->settings.pi_file)
-        trainer->given_pi = ARENA_ARRAY(arena, double, context->sensors);
-    if (arena->failed)
+    trainer->state.block = arena_take(&trainer->arena, trainer->state.size, 1);
+    trainer->undo = arena_take(&trainer->arena, trainer->state.size, 1);
+    if (trainer->arena.failed)
         return FAIL_MEMORY(err);
     state_lay_out(&trainer->state, context, trainer->predictor);
     context->status = trainer->state.status;
-    return descent_init(&trainer->descent, context, trainer->predictor, arena, err) &&
-           router_init(&trainer->router, context, arena, err);
+    return true;
+}
+
+static bool read_pi(struct trainer *trainer, struct error *err)
+{
+    const struct train_context *context = &trainer->context;
+    if (!*context->settings.pi_file)
+        return true;
+    trainer->given_pi = checked(ARENA_ARRAY(&trainer->arena, double, context->sensors), err);
+    return trainer->given_pi &&
+           grid_read(context->settings.pi_file, context->grid, trainer->given_pi, err);
+}
+
+static bool fit_table(struct trainer *trainer, struct error *err)
+{
+    struct train_context *context = &trainer->context;
+    context->table = table_fit_new(&context->settings, context->data, &context->statistics,
+                                   trainer->predictor, &trainer->arena, err);
+    return context->table &&
+           table_fit_start(context->table, *trainer->router.acquirers, *trainer->router.spare, err);
 }
 
 struct trainer *trainer_new(const struct settings *settings, const struct dataset *data,
@@ -39,14 +53,19 @@ struct trainer *trainer_new(const struct settings *settings, const struct datase
     if (!trainer || !check_settings(settings, data, err))
         return NULL;
     struct train_context *context = &trainer->context;
-    *context = (struct train_context){*settings, data, pool, dataset_counts(data)->sensors,
-                                      .grid = dataset_shape(data)->grid};
+    struct arena *arena = &trainer->arena;
+    const struct map_shape *maps = dataset_shape(data);
+    const int sensors = dataset_counts(data)->sensors;
+    *context = (struct train_context){*settings, data, pool, sensors,
+                                      .grid = maps ? maps->grid : (struct grid){1, sensors}};
     settings_resolve(&context->settings, dataset_count(data, SPLIT_TRAIN));
-    trainer->predictor = predictor_for_data(settings, data, pool, err);
-    if (!trainer->predictor || !allocate(trainer, err) ||
-        (trainer->given_pi &&
-         !grid_read(settings->pi_file, context->grid, trainer->given_pi, err)) ||
-        !statistics_take(&context->statistics, data, &trainer->arena, err) ||
+    trainer->predictor = predictor_for_data(&context->settings, data, pool, err);
+    if (!trainer->predictor ||
+        !descent_init(&trainer->descent, context, trainer->predictor, arena, err) ||
+        !router_init(&trainer->router, context, arena, err) || !read_pi(trainer, err) ||
+        !statistics_take(&context->statistics, data, predictor_weight_count(trainer->predictor),
+                         arena, err) ||
+        !(maps || fit_table(trainer, err)) || !allocate_state(trainer, err) ||
         !phases_start(trainer, err))
         return NULL;
     trainer->state.status->record = nothing_measured;
@@ -110,7 +129,7 @@ bool trainer_result(struct trainer *trainer, struct policy *policy, double *val_
     struct evaluation result;
     if (!validate(&trainer->context, trainer->predictor, trainer->state.pi.route, &result, err))
         return false;
-    if (beats_kept(&trainer->context, &result)) {
+    if (beats_kept(&trainer->context, &trainer->state, &result)) {
         *policy = trainer_current(trainer);
         *val_regret = result.regret;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "batch.h"
+#include "tables/table_fit.h"
 #include "workspace.h"
 
 enum { STOPPING_MASKS = 64 };
@@ -18,13 +19,19 @@ static bool validate_under(const struct train_context *context, struct predictor
                            const uint8_t *masks, int mask_count, struct evaluation *result,
                            struct error *err)
 {
-    const int count = dataset_count(context->data, SPLIT_VAL);
-    const struct scoring scoring = {context->data,
-                                    SPLIT_VAL,
-                                    count,
-                                    .masks = masks,
-                                    .rows_per_mask = (count + mask_count - 1) / mask_count,
-                                    .cancel = context->cancel};
+    const struct row_sample *sample = context->table ? &context->table->samples[SPLIT_VAL] : NULL;
+    const int count = sample ? sample->count : dataset_count(context->data, SPLIT_VAL);
+    struct scoring scoring = {context->data,
+                              SPLIT_VAL,
+                              count,
+                              .masks = masks,
+                              .rows_per_mask = (count + mask_count - 1) / mask_count,
+                              .cancel = context->cancel};
+    if (sample) {
+        scoring.rows = sample->rows;
+        scoring.known_optimal = sample->optimal;
+        scoring.chosen = *context->table->values;
+    }
     return predictor_score(predictor, &scoring, result, err) && !cancelled(context->cancel);
 }
 
@@ -40,16 +47,34 @@ static void keep(const struct train_context *context, const struct state *state,
     memcpy(state->best_weights, state->weights.values, state->policy_bytes);
     memcpy(state->best_pi, state->pi.values, (size_t)context->sensors * sizeof(double));
     memcpy(state->best_route, state->pi.route, route_size(context->sensors));
+    if (context->table)
+        memcpy(state->best_objectives, *context->table->values,
+               (size_t)context->table->samples[SPLIT_VAL].count * sizeof(double));
     state->status->best_val_regret = regret;
     state->status->best_step = step;
 }
 
+/* On a few validation rows, some state of a network is bound to beat the regression by chance. */
+static bool gain_may_be_chance(const struct train_context *context, const struct state *state)
+{
+    const struct table_fit *table = context->table;
+    if (!model_kind_of(context->settings.model.kind)->prefers_regression ||
+        !model_is_regression(predictor_model(table->predictor), state->best_weights) ||
+        model_is_regression(predictor_model(table->predictor), state->weights.values))
+        return false;
+    return decision_sense(dataset_problem(context->data)) *
+               paired_advantage(*table->values, state->best_objectives,
+                                table->samples[SPLIT_VAL].count) <
+           2;
+}
+
 /* Wild predictions all meet the floor, and so can tie with the plan that sees nothing. A tie
  * therefore goes to the newer state only if its predictions are of the size of real costs. */
-bool beats_kept(const struct train_context *context, const struct evaluation *result)
+bool beats_kept(const struct train_context *context, const struct state *state,
+                const struct evaluation *result)
 {
     const double gain = context->status->best_val_regret - result->regret;
-    if (output_exploded(context, result->output_size))
+    if (output_exploded(context, result->output_size) || gain_may_be_chance(context, state))
         return false;
     return gain > 1e-9 || (result->regret <= context->status->best_val_regret &&
                            result->output_size <= 2 * context->statistics.largest_cost);
@@ -62,7 +87,9 @@ bool keep_if_best(const struct train_context *context, struct predictor *predict
         return false;
     state->status->record.val_regret = result->regret;
     state->status->record.val_mse = result->mse;
-    if (beats_kept(context, result))
+    const bool searched = plan_pi_update(context) && plan_pi_update(context)->searches;
+    if (searched ? memcmp(state->pi.route, state->best_route, route_size(context->sensors)) != 0
+                 : beats_kept(context, state, result))
         keep(context, state, result->regret, state->status->step + 1);
     return true;
 }
@@ -78,10 +105,12 @@ bool keep_afresh(const struct train_context *context, struct predictor *predicto
 }
 
 /* Untrained weights take the same decision on every row. Keeping them first means that a run never
- * ends worse than that. */
+ * ends worse than that. A table's are its regression, which is scored as any state is. */
 bool keep_untrained(const struct train_context *context, struct predictor *predictor,
                     const struct state *state, struct error *err)
 {
+    if (context->table)
+        return keep_afresh(context, predictor, state, err);
     struct workspace *workspace = predictor->workspaces;
     memset(workspace->wanted, 0, (size_t)context->sensors);
     workspace_forward(workspace, workspace->wanted, false);

@@ -10,7 +10,9 @@ bool output_exploded(const struct train_context *context, double output_size);
 bool validate(const struct train_context *context, struct predictor *predictor,
               const struct route *route, struct evaluation *result, struct error *err);
 
-bool beats_kept(const struct train_context *context, const struct evaluation *result);
+/* For the result of the last validate(). */
+bool beats_kept(const struct train_context *context, const struct state *state,
+                const struct evaluation *result);
 
 /* Scores the state as the result of the step under way, and keeps it if it is the best so far. */
 bool keep_if_best(const struct train_context *context, struct predictor *predictor,

@@ -1,6 +1,7 @@
 #include "workspace.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "opo/base/macros.h"
 
@@ -16,6 +17,7 @@ bool workspace_init(struct workspace *workspace, struct predictor *predictor, st
         .wanted = ARENA_ARRAY(arena, uint8_t, sensors),
         .readings = ARENA_ARRAY(arena, float, readings),
         .inputs = ARENA_ARRAY(arena, float, readings),
+        .known = ARENA_ARRAY(arena, int, costs),
         .row_costs = ARENA_ARRAY(arena, float, costs),
         .truth = ARENA_ARRAY(arena, float, costs),
         .outputs = ARENA_ARRAY(arena, float, costs),
@@ -40,8 +42,12 @@ void workspace_encode(struct workspace *workspace, const float *readings, const 
                       struct augmentation augmentation)
 {
     const struct predictor *predictor = workspace->predictor;
-    photos_encode(predictor->photos, predictor->calibration, readings, wanted, augmentation,
-                  workspace->inputs);
+    if (predictor->photos)
+        photos_encode(predictor->photos, predictor->calibration, readings, wanted, augmentation,
+                      workspace->inputs);
+    else if (readings != workspace->inputs) /* a table's model takes its readings as they are */
+        memcpy(workspace->inputs, readings,
+               sizeof(float) * predictor->counts.sensors * predictor->counts.readings);
 }
 
 void workspace_fetch(struct workspace *workspace, const struct dataset *data, enum split split,
@@ -60,10 +66,27 @@ void workspace_fetch(struct workspace *workspace, const struct dataset *data, en
         }
         fetched = workspace->wanted;
     }
+    const float unit = predictor->calibration->cost_unit;
+#pragma omp simd
     for (int i = 0; i < costs; i++)
-        workspace->truth[i] = true_costs[i] / predictor->calibration->cost_unit;
-    dataset_readings(data, split, row, fetched, workspace->readings);
-    workspace_encode(workspace, workspace->readings, wanted, augmentation);
+        workspace->truth[i] = true_costs[i] / unit;
+    float *readings = predictor->photos ? workspace->readings : workspace->inputs;
+    dataset_readings(data, split, row, fetched, readings);
+    workspace_encode(workspace, readings, wanted, augmentation);
+}
+
+static void take_known_costs(struct workspace *workspace, const uint8_t *seen)
+{
+    const struct predictor *predictor = workspace->predictor;
+    workspace->known_count = 0;
+    for (int i = 0; predictor->reads_costs && i < predictor->counts.costs; i++) {
+        const int reading = predictor->table->cost_reading[i], width = predictor->counts.readings;
+        if (reading >= 0 && seen[width == 1 ? reading : reading / width] &&
+            !isnan(workspace->inputs[reading])) {
+            workspace->known[workspace->known_count++] = i;
+            workspace->outputs[i] = workspace->inputs[reading] / predictor->calibration->cost_unit;
+        }
+    }
 }
 
 double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool training)
@@ -71,21 +94,37 @@ double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool 
     const int costs = workspace->predictor->counts.costs;
     const double unit = workspace->predictor->calibration->cost_unit;
     model_forward(workspace->pass, workspace->inputs, seen, training, workspace->outputs);
-    return unit * unit * decision_value(workspace->outputs, workspace->outputs, costs) / costs;
+    const double square = decision_value(workspace->outputs, workspace->outputs, costs) / costs;
+    take_known_costs(workspace, seen);
+    return unit * unit * square;
 }
 
 void workspace_costs(const struct workspace *workspace, float *costs)
 {
     const struct predictor *predictor = workspace->predictor;
-    for (int i = 0; i < predictor->counts.costs; i++)
-        costs[i] = workspace->outputs[i];
+    const struct table_schema *table = predictor->table;
+    const int count = predictor->counts.costs;
+    const float unit = predictor->calibration->cost_unit;
+    memcpy(costs, workspace->outputs, (size_t)count * sizeof *costs);
     decision_clamp(predictor->problem, predictor->calibration->cost_floor, costs, 1);
-    for (int i = 0; i < predictor->counts.costs; i++)
-        costs[i] = CLAMP(predictor->calibration->cost_unit * costs[i], -1e30F, 1e30F);
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const float cost = unit * costs[i], raised = cost > -1e30F ? cost : -1e30F;
+        costs[i] = raised < 1e30F ? raised : 1e30F;
+    }
+    /* What is known needs no floor, but a reading of the wrong sign may have no optimum. */
+    for (int k = 0; k < workspace->known_count; k++) {
+        const int i = workspace->known[k];
+        const float cost = workspace->inputs[table->cost_reading[i]];
+        costs[i] = cost * (float)predictor->problem->cost_signs[i] < 0 ? 0 : cost;
+    }
+    for (int i = 0; table && i < count; i++)
+        if (!table->cost_columns[i])
+            costs[i] = (float)predictor->problem->coefficients[i];
 }
 
 bool workspace_loss(struct workspace *workspace, const struct settings *settings, struct rng rng,
-                    struct loss_case *loss, struct error *err)
+                    const float *best_decision, struct loss_case *loss, struct error *err)
 {
     const struct calibration *calibration = workspace->predictor->calibration;
     const struct loss_row *row = loss_of(settings);
@@ -93,6 +132,7 @@ bool workspace_loss(struct workspace *workspace, const struct settings *settings
                                .problem = workspace->predictor->problem,
                                .predicted = workspace->outputs,
                                .truth = workspace->truth,
+                               .best_decision = best_decision,
                                .weights = calibration->loss_weights,
                                .floor = calibration->cost_floor,
                                .rng = rng,
@@ -102,6 +142,8 @@ bool workspace_loss(struct workspace *workspace, const struct settings *settings
                                .gradient = workspace->gradient};
     if (!row->evaluate(loss, err))
         return false;
+    for (int k = 0; k < workspace->known_count; k++)
+        workspace->gradient[workspace->known[k]] = 0;
     loss->value *= pow(calibration->cost_unit, row->degree);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "losses/loss.h"
 #include "maps/photos.h"
+#include "opo/data/table.h"
 #include "opo/train/predictor.h"
 
 /* Arrays are (costs) unless noted. */
@@ -16,6 +17,7 @@ struct workspace {
     float *truth, *outputs;               /* in the cost unit */
     float *gradient;                      /* by the outputs */
     float *trial_costs, *trial_decisions; /* as in struct loss_case */
+    int known_count, *known;              /* the costs that were read, not predicted */
 };
 
 struct predictor {
@@ -24,8 +26,11 @@ struct predictor {
     const struct decision_problem *problem;
     struct decision_problem *own_problem; /* or NULL */
     struct photo_encoder *photos;         /* NULL unless the rows are maps */
+    const struct table_schema *table;     /* NULL unless they are a table's */
+    bool reads_costs;                     /* a seen reading that is a cost makes it known */
     struct pool *pool;
     struct model *model;
+    const float *weights;
     const struct calibration *calibration;
     struct workspace *workspaces; /* one a thread */
     float *unused_gradient;       /* (model weights), for predictor_trace() */
@@ -49,9 +54,10 @@ double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool 
 /* The outputs in the costs' own unit, fit to be solved. */
 void workspace_costs(const struct workspace *workspace, float *costs);
 
-/* Holds `outputs` against `truth`, and sets `gradient`. The value is in the costs' own unit. */
+/* Holds `outputs` against `truth`, and sets `gradient`. The value is in the costs' own unit.
+ * `best_decision` is that for the truth, or NULL. */
 bool workspace_loss(struct workspace *workspace, const struct settings *settings, struct rng rng,
-                    struct loss_case *loss, struct error *err);
+                    const float *best_decision, struct loss_case *loss, struct error *err);
 
 /* Many rows to predict and decide for, each scored under its true costs. */
 struct scoring {
@@ -62,10 +68,12 @@ struct scoring {
     const uint8_t *symmetries; /* (count), or NULL for none */
     const uint8_t *masks;      /* row i has mask number i / rows_per_mask */
     int rows_per_mask;
-    const atomic_bool *cancel;  /* the results mean nothing once it is set */
-    double *chosen, *optimal;   /* NULL, or (count) */
-    const float *error_weights; /* NULL, or (costs) */
-    double *errors;             /* (count), zero at first: weighted squared errors are added */
+    const atomic_bool *cancel;   /* the results mean nothing once it is set */
+    const double *known_optimal; /* NULL, or (count): the best objective values, to save solving */
+    bool errors_only, decisions_only; /* leave out the regret, or the squared error */
+    double *chosen, *optimal;         /* NULL, or (count) */
+    const float *error_weights;       /* NULL, or (costs) */
+    double *errors; /* (count), zero at first: weighted squared errors are added */
 };
 
 bool predictor_score(struct predictor *predictor, const struct scoring *scoring,

@@ -75,6 +75,7 @@ static double evaluate_on(const struct decision_problem *problem, struct example
                              problem,
                              example->predicted,
                              example->truth,
+                             NULL,
                              weights,
                              0.01F,
                              rng_from(1),

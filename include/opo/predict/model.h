@@ -12,13 +12,19 @@
 /* A new model is one file that defines a struct model_operations, and one row here. */
 #define MODELS(ROW)                                                                                \
     ROW(MODEL_CONV, "conv", model_conv)                                                            \
-    ROW(MODEL_VIT, "vit", model_vit)
+    ROW(MODEL_VIT, "vit", model_vit)                                                               \
+    ROW(MODEL_LINEAR, "linear", model_linear)                                                      \
+    ROW(MODEL_LOG_LINEAR, "log-linear", model_log_linear)                                          \
+    ROW(MODEL_MLP, "mlp", model_mlp)                                                               \
+    ROW(MODEL_AUTO, "auto", model_auto)
 
 enum model_kind { MODELS(ROW_CONSTANT) };
 
 struct model_row {
     const char *formula, *explanation;
     bool has_attention;
+    unsigned links; /* a model for tables has the bit 1 << link for each that it may take; else 0 */
+    bool prefers_regression; /* training replaces the regression only where it is clearly better */
 };
 
 const struct model_row *model_kind_of(enum model_kind kind);
@@ -45,6 +51,7 @@ struct tensor_place {
 struct model_shape {
     int sensors, readings, costs; /* `readings` are of each sensor */
     struct grid grid;             /* if sensors and costs are its tiles; else zero */
+    const int *widths; /* (sensors) of a table: how many readings are each one's own; else NULL */
 };
 
 /* The sizes, the layers and the weights in use. Threads share it. */
@@ -66,9 +73,14 @@ void model_resolve(struct model_settings *settings);
 
 /* Weights are one block of floats that the caller owns, and so are their gradients. */
 size_t model_weight_count(const struct model *model);
+
+/* Floats that follow the weights and are not trained: see regression.h. */
+size_t model_constant_count(const struct model *model);
+
 const struct tensor_place *model_weight_places(const struct model *model, int *count);
 
-/* With these weights the model predicts `prior` (costs), whatever it sees. */
+/* With these weights a model for maps predicts `prior` (costs), whatever it sees, and one for
+ * tables is its regression. */
 void model_initialise(const struct model *model, struct rng rng, const float *prior,
                       float *weights);
 

@@ -14,7 +14,8 @@
 #define PI_UPDATES(ROW)                                                                            \
     ROW(PI_FIXED, "fixed", pi_fixed)                                                               \
     ROW(PI_BLACKBOX, "blackbox", pi_blackbox)                                                      \
-    ROW(PI_SCORING, "scoring", pi_scoring)
+    ROW(PI_SCORING, "scoring", pi_scoring)                                                         \
+    ROW(PI_SWAPS, "swaps", pi_swaps)
 
 enum loss_kind { LOSSES(ROW_CONSTANT) };
 enum pi_update { PI_UPDATES(ROW_CONSTANT) };
@@ -42,6 +43,9 @@ struct pi_update_row {
     double default_rate;
     bool every_step;          /* or else once in --pi-every */
     bool trains_on_perturbed; /* batches are also masked by the perturbed routes */
+    /* It compares routes by a table's regression, on the validation rows too. The weights wait
+     * meanwhile, and each new route is kept. */
+    bool searches;
     /* NULL, or STAGE_COUNTERFACTUAL's work; the backward stage then makes seen_gradient. */
     void (*counterfactual)(const struct train_context *context, const struct pi_state *pi);
     /* STAGE_PERTURB's work: sets π's gradient. */

@@ -1,7 +1,8 @@
 /* Readings to costs to decisions, with given weights. It needs no trainer.
  *
  * Where the decision problem needs a cost of one sign, a predicted cost is no nearer zero than any
- * of the training rows', in training as in use. */
+ * of the training rows', in training as in use. A cost that a seen sensor reads is not predicted.
+ */
 #pragma once
 
 #include "opo/base/cancel.h"
@@ -24,6 +25,9 @@ const struct decision_problem *predictor_problem(const struct predictor *predict
 
 /* The weights must stay in place and unchanged until the next call. */
 void predictor_load(struct predictor *predictor, const float *weights);
+
+/* What the loaded weights are, such as "a regression of log costs". */
+const char *predictor_description(const struct predictor *predictor);
 
 /* One row taken through the loop. Arrays are (costs) unless noted. */
 struct row_result {

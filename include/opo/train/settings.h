@@ -38,7 +38,7 @@ struct settings {
     double jitter;
 
     int masks;
-    double pretrain_epochs, learn_epochs, tune_epochs;
+    double epochs, pretrain_epochs, learn_epochs, tune_epochs;
     int patience;
     int validate_every;
 
@@ -61,8 +61,12 @@ bool settings_equal(const struct option_row *table, const void *a, const void *b
 /* A recipe is a set of defaults, no more. */
 void settings_defaults(struct settings *settings, enum recipe recipe);
 
-/* Takes the other recipe's defaults, and keeps the seed, the data and the acquisition problem. */
+/* Takes the other recipe's defaults, and keeps the seed, the data and the acquisition problem. A
+ * table has defaults of its own. */
 void settings_switch_recipe(struct settings *settings, enum recipe recipe);
+
+/* False for plain predict-then-optimise, where a table's sensors are all read, but no cost is. */
+bool settings_limit_sensors(const struct settings *settings);
 
 struct epoch_shares {
     double pretrain, learn, tune;
@@ -75,6 +79,9 @@ void settings_scale_epochs(struct settings *settings, int train_rows, struct epo
 /* Of all phases together. */
 double settings_epochs(const struct settings *settings, int train_rows);
 
-/* Fills in automatic epochs and model sizes. A run stores the result, so that it still opens when a
- * later release has other defaults. */
+/* Fills in automatic epochs, model sizes and an example's number of sensors. A run stores the
+ * result, so that it still opens when a later release has other defaults. */
 void settings_resolve(struct settings *settings, int train_rows);
+
+/* Refuses settings that exclude each other, as a usage error. */
+bool settings_check(const struct settings *settings, struct error *err);

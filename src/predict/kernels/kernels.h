@@ -82,6 +82,9 @@ struct kernels {
     /* Replaces x by GELU(x), and writes the derivative to `slopes` unless that is NULL. */
     void (*gelu)(size_t count, float *x, float *slopes);
 
+    /* Replaces x, which is at most 80, by exp(x). */
+    void (*exponentials)(size_t count, float *x);
+
     /* Layer normalisation of each row. Backward adds to the gradients of gain and shift. */
     void (*normalise)(int rows, int columns, const float *x, const float *gain, const float *shift,
                       struct row_scales scales, float *y);

@@ -32,6 +32,16 @@ KERNEL void gelu(size_t count, float *x, float *slopes)
     FOR_EACH_VECTOR(count, gelu_vector, x, slopes);
 }
 
+KERNEL_PART void exponential_vector(size_t at, int count, float *x)
+{
+    store_first(x + at, power_of_two((float)M_LOG2E * load_first(x + at, count)), count);
+}
+
+KERNEL void exponentials(size_t count, float *x)
+{
+    FOR_EACH_VECTOR(count, exponential_vector, x);
+}
+
 /* Normalisation takes LANES rows at a time, so that their sums can be finished together. */
 
 static const float NORM_EPSILON = 1e-5F;

@@ -12,6 +12,7 @@ const struct kernels KERNEL_TABLE = {
     .add_rows = add_rows,
     .dot_rows = dot_rows,
     .gelu = gelu,
+    .exponentials = exponentials,
     .normalise = normalise,
     .normalise_backward = normalise_backward,
     .expand = expand,

@@ -163,7 +163,7 @@ KERNEL_PART floats sum_each(floats vectors[LANES])
     return vectors[0];
 }
 
-/* 2 to the power x, for x ≤ 0, to two parts in 10⁷: the nearest whole power, times a minimax
+/* 2 to the power x, for x < 127, to two parts in 10⁷: the nearest whole power, times a minimax
  * polynomial of the fraction that is left. */
 KERNEL_PART floats power_of_two(floats x)
 {

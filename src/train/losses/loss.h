@@ -10,8 +10,9 @@ struct loss_case {
     const struct settings *settings;
     const struct decision_problem *problem;
     const float *predicted, *truth;
-    const float *weights; /* of the weighted loss */
-    float floor;          /* for decision_clamp(); gradients pass it as if it were not there */
+    const float *best_decision; /* x*, or NULL if it is yet to be found */
+    const float *weights;       /* of the weighted loss */
+    float floor; /* for decision_clamp(); gradients pass it as if it were not there */
     struct rng rng;
 
     struct decision_solver *solver;

@@ -5,11 +5,15 @@
 
 bool trials_solve(struct loss_case *loss, int count, struct error *err)
 {
-    memcpy(loss->trial_costs, loss->truth, (size_t)loss->problem->variables * sizeof(float));
+    const size_t bytes = (size_t)loss->problem->variables * sizeof(float);
+    const int first = loss->best_decision != NULL;
+    memcpy(loss->trial_costs, loss->truth, bytes);
+    if (loss->best_decision)
+        memcpy(loss->trial_decisions, loss->best_decision, bytes);
     decision_clamp(loss->problem, loss->floor, trial_costs(loss, 1), count);
     loss->perturbed_count = count;
-    return decision_solve_batch(loss->solver, loss->trial_costs, 1 + count, loss->trial_decisions,
-                                err);
+    return decision_solve_batch(loss->solver, trial_costs(loss, first), 1 + count - first,
+                                trial_decision(loss, first), err);
 }
 
 bool trials_suboptimality(struct loss_case *loss, int count, float slope, struct error *err)

@@ -131,7 +131,7 @@ static double falling_step(const struct train_context *context, const struct pi_
     /* Early on π is drawn towards a fair guess, or chance alone would lock a route in. */
     const double decay = 0.1 * (1 - plan_phase_fraction(context));
     for (int i = 0; i < context->sensors; i++)
-        pi->values[i] += decay * rate * (statistics_pi(&context->statistics, i) - pi->values[i]);
+        pi->values[i] += decay * rate * (context->statistics.pi[i] - pi->values[i]);
     for (int i = 0; i < context->sensors; i++)
         pi->values[i] = MAX(pi->values[i] - rate * pi->gradient[i], MIN(pi->values[i], lowest_pi));
     return rate;

@@ -1,0 +1,241 @@
+/* Local search by swaps, with successive halving (Jamieson and Talwalkar 2016). A step drops one
+ * sensor, and solves for π that force each of the most promising others in. A table's regression
+ * needs no training for a new set, so each is scored by the true regret of its decisions. */
+#include <math.h>
+#include <string.h>
+
+#include "../routing.h"
+#include "../sample.h"
+#include "../tables/table_fit.h"
+#include "../workspace.h"
+#include "opo/base/macros.h"
+
+enum { ROUTES = MAX_PERTURBED_ROUTES };
+
+/* Each round scores so many routes, the present one among them, up to this share of the rows. */
+static const struct {
+    int routes;
+    double share;
+} rounds[] = {{ROUTES, 0.25}, {7, 0.5}, {4, 1}};
+
+/* A swap must win by so many standard errors, or the search would fit the rows' noise. */
+static const double least_advantage = 1;
+
+static const double microseconds_per_route = 2e4;
+
+/* Takes the bought sensors in turn, and after them none, which tries to use what is left over. */
+static int sensor_to_drop(const struct train_context *context, const uint8_t *seen,
+                          const double *prices, int *pass)
+{
+    int bought = 0;
+    for (int i = 0; i < context->sensors; i++)
+        bought += seen[i] && prices[i] > 0;
+    const int turns = MAX(bought + (context->settings.acquire.sensors <= 0), 1);
+    const int64_t step = plan_steps_into_phase(context);
+    /* With more sensors than steps, the turns are spread over all of them. */
+    const int64_t steps = MIN(turns, context->phase_steps[PHASE_LEARN]);
+    int turn = (int)(step % steps * turns / steps);
+    *pass = (int)(step / steps);
+    for (int i = 0; i < context->sensors; i++)
+        if (seen[i] && prices[i] > 0 && turn-- == 0)
+            return i;
+    return -1;
+}
+
+/* Sets the perturbed π, of which the first is π itself, and returns their number. After the first
+ * pass the ranking is blurred, so that new sensors are tried. */
+static int propose(const struct train_context *context, const struct pi_state *pi,
+                   struct selection *selection, struct rng *rng)
+{
+    const size_t sensors = (size_t)context->sensors;
+    int pass, count = 1;
+    const int dropped = sensor_to_drop(context, pi->route->seen, selection->prices, &pass);
+    uint8_t *taken = memcpy(selection->seen, pi->route->seen, sensors);
+    if (dropped >= 0)
+        taken[dropped] = 0;
+    selection_measure(selection, taken);
+    selection_rewards(selection, taken, selection->rewards);
+    if (dropped >= 0) {
+        selection->rewards[dropped] = -1;
+        taken[dropped] = 1;
+    }
+    for (size_t i = 0; pass > 0 && i < sensors; i++)
+        selection->worth[i] *= exp(0.5 * rng_normal(rng));
+    memcpy(pi->perturbed, pi->values, sensors * sizeof(double));
+    for (; count < ROUTES; count++) {
+        const bool per_price = count % 2 == 0 && context->settings.acquire.sensors <= 0;
+        int added = -1;
+        double most = -INFINITY;
+        for (size_t i = 0; i < sensors; i++) {
+            const double merit = selection->worth[i] / (per_price ? selection->prices[i] : 1);
+            if (!taken[i] && merit > most) {
+                most = merit;
+                added = (int)i;
+            }
+        }
+        if (added < 0)
+            break;
+        taken[added] = 1;
+        double *perturbed =
+            memcpy(pi->perturbed + count * sensors, selection->rewards, sensors * sizeof(double));
+        perturbed[added] = 5;
+    }
+    return count;
+}
+
+/* The rows of both samples, in random order. */
+struct race {
+    struct row_sample samples[SPLIT_VAL + 1];
+    int scored[SPLIT_VAL + 1];
+    int room, done;
+    double *gaps; /* (routes, room): each row's regret, in the order of scoring */
+    double optimal_size;
+    int order[ROUTES], running; /* the present route, then the best first */
+};
+
+static void shuffle_rows(struct race *race, const struct train_context *context, struct rng *rng,
+                         struct arena *scratch)
+{
+    const struct row_sample *samples = context->table->samples;
+    const int all = samples[SPLIT_TRAIN].count + samples[SPLIT_VAL].count;
+    const int affordable =
+        affordable_rows(dataset_problem(context->data),
+                        microseconds_per_route * context->settings.acquire.effort, all);
+    for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++) {
+        const int count = (int)((int64_t)samples[split].count * affordable / all);
+        int *order = ARENA_ARRAY(scratch, int, samples[split].count);
+        struct row_sample *sample = &race->samples[split];
+        *sample = (struct row_sample){count, ARENA_ARRAY(scratch, int32_t, count),
+                                      ARENA_ARRAY(scratch, double, count)};
+        if (scratch->failed)
+            return;
+        rng_permutation(rng, order, samples[split].count);
+        for (int k = 0; k < count; k++) {
+            sample->rows[k] = samples[split].rows[order[k]];
+            sample->optimal[k] = samples[split].optimal[order[k]];
+        }
+        race->room += count;
+    }
+    race->gaps = arena_take(scratch, ROUTES, (size_t)race->room * sizeof(double));
+}
+
+static double *gaps_of(const struct race *race, int route)
+{
+    return race->gaps + (size_t)route * race->room;
+}
+
+static bool score_more(struct race *race, const struct train_context *context,
+                       const struct pi_state *pi, struct predictor *predictor, enum split split,
+                       double share, struct error *err)
+{
+    const struct row_sample *sample = &race->samples[split];
+    const int first = race->scored[split], count = (int)(share * sample->count) - first;
+    for (int place = 0; count > 0 && place < race->running; place++) {
+        const int route = race->order[place];
+        double *gaps = gaps_of(race, route) + race->done;
+        const struct scoring scoring = {context->data,
+                                        split,
+                                        count,
+                                        sample->rows + first,
+                                        .masks = pi->perturbed_routes[route]->seen,
+                                        .rows_per_mask = count,
+                                        .cancel = context->cancel,
+                                        .known_optimal = sample->optimal + first,
+                                        .decisions_only = true,
+                                        .chosen = gaps};
+        struct evaluation result;
+        if (!predictor_score(predictor, &scoring, &result, err))
+            return false;
+        for (int k = 0; k < count; k++)
+            gaps[k] = decision_sense(predictor->problem) * (gaps[k] - scoring.known_optimal[k]);
+    }
+    for (int k = first; k < first + count; k++)
+        race->optimal_size += fabs(sample->optimal[k]);
+    race->scored[split] += count;
+    race->done += count;
+    return true;
+}
+
+/* Sets the running routes' scores to their regret less the present one's, and sorts them. */
+static void rank(struct race *race, double *scores)
+{
+    for (int place = 0; place < race->running; place++) {
+        const int route = race->order[place];
+        double sum = 0;
+        for (int k = 0; k < race->done; k++)
+            sum += gaps_of(race, route)[k] - (route ? race->gaps[k] : 0);
+        scores[route] = race->optimal_size > 0 ? sum / race->optimal_size : sum;
+        int at = place;
+        for (; at > 1 && scores[race->order[at - 1]] > scores[route]; at--)
+            race->order[at] = race->order[at - 1];
+        race->order[at] = route;
+    }
+}
+
+static bool run_race(struct race *race, const struct train_context *context,
+                     const struct pi_state *pi, struct predictor *predictor, struct error *err)
+{
+    int twins[ROUTES];
+    for (int route = 0; route < *pi->perturbed_count; route++) {
+        twins[route] = 0;
+        while (memcmp(pi->perturbed_routes[twins[route]]->seen, pi->perturbed_routes[route]->seen,
+                      (size_t)context->sensors) != 0)
+            twins[route]++;
+        if (twins[route] == route)
+            race->order[race->running++] = route;
+    }
+    for (int round = 0; round < COUNT_OF(rounds); round++) {
+        race->running = MIN(race->running, rounds[round].routes);
+        for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++)
+            if (!score_more(race, context, pi, predictor, split, rounds[round].share, err))
+                return false;
+        rank(race, pi->scores);
+    }
+    for (int route = 1; route < *pi->perturbed_count; route++)
+        pi->scores[route] = pi->scores[twins[route]] + (twins[route] == route ? pi->scores[0] : 0);
+    return true;
+}
+
+static bool compare_swaps(const struct train_context *context, const struct pi_state *pi,
+                          struct router *router, struct predictor *predictor, struct error *err)
+{
+    struct selection *selection = &context->table->selection;
+    struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct race race = {0};
+    const int count = propose(context, pi, selection, &rng);
+    shuffle_rows(&race, context, &rng, &scratch);
+    if (scratch.failed)
+        return FAIL_MEMORY(err);
+    if (!router_solve_perturbed(router, context, pi, count, err) ||
+        !run_race(&race, context, pi, predictor, err))
+        return false;
+    const int best = race.order[race.running > 1];
+    const bool wins =
+        paired_advantage(gaps_of(&race, best), race.gaps, race.done) > least_advantage;
+    if (wins)
+        selection_pi(selection, pi->perturbed_routes[best]->seen, selection->rewards);
+    for (int i = 0; i < context->sensors; i++)
+        pi->gradient[i] = wins ? (float)(pi->values[i] - selection->rewards[i]) : 0;
+    return true;
+}
+
+static double plain_step(const struct train_context *context, const struct pi_state *pi,
+                         double rate)
+{
+    for (int i = 0; i < context->sensors; i++)
+        pi->values[i] -= rate * pi->gradient[i];
+    return rate;
+}
+
+const struct pi_update_row pi_swaps = {
+    .formula = "s'ₖ = s with one sensor swapped, and ∂L/∂π = π − π(the s'ₖ of least regret)",
+    .step_formula = "π ← π − α·∂L/∂π",
+    .explanation = "One sensor is swapped for another, if the decisions then clearly cost less.",
+    .moves = true,
+    .default_rate = 1,
+    .every_step = true,
+    .searches = true,
+    .perturb = compare_swaps,
+    .step = plain_step,
+};
