@@ -1,4 +1,6 @@
-"""opo solve: verdicts in wild units, against answers that are known by construction."""
+"""opo solve in wild units and on Netlib, and repeated solves of decision problems."""
+import csv
+import gzip
 import json
 import math
 import random
@@ -78,3 +80,89 @@ def units_case(bench):
             wrong += answer["status"] != verdict or (verdict == "optimal" and not is_right(answer, units, *problem))
     bench.report(f"Wrong verdicts in {PROBLEMS:,}, with units of 1e±6", wrong, target=at_most(0))
     bench.report("Stalled", 100 * stalled / PROBLEMS, "%", target=at_most(1))
+
+
+@case("netlib")
+def netlib(bench):
+    """Processor time, with the reading of the file, and for opo its start."""
+    for row in csv.DictReader(bench.data("netlib/optima.csv").open()):
+        name, path = row["problem"], bench.scratch / "netlib.mps"
+        path.write_bytes(gzip.decompress(bench.data(f"netlib/{name}.mps.gz").read_bytes()))
+        ours = min((bench.opo("solve", path, "--json") for _ in range(3)), key=lambda run: run.cpu_seconds)
+        highs = bench.peer("ortools", "highs_solve.py", path)
+        bench.check(f"{name}: the published optimum", math.isclose(ours.json["objective"], float(row["optimum"]), rel_tol=1e-9))
+        bench.report(name, 1e3 * ours.cpu_seconds, "ms", peer=("HiGHS", highs and 1e3 * highs.json["seconds"]),
+                     speedup=None if name == "afiro" else 1 / 3)  # afiro takes less than any start
+
+
+def lp_text(sense, costs, rows, binary=()):
+    """`costs` maps names to numbers, and a row is such a map with its comparison."""
+
+    def total(terms):
+        return " ".join(f"{value:+} {name}" for name, value in terms.items())
+
+    lines = [sense, total(costs), "Subject To", *(f"{total(terms)} {end}" for terms, end in rows)]
+    return "\n".join([*lines, "Binary", *binary, "End", ""])
+
+
+def knapsack(rng, items, rows, weight, capacity):
+    names = [f"x{j}" for j in range(items)]
+    limits = [({name: weight(rng) for name in names}, f"<= {capacity}") for _ in range(rows)]
+    return lp_text("Maximize", dict.fromkeys(names, 1), limits, names)
+
+
+def grid_arcs(side, both_ways):
+    arcs = [(n, n + step) for n in range(side * side) for step in (1, side)
+            if n + step < side * side and (step == side or (n + 1) % side)]
+    return arcs + [(head, tail) for tail, head in arcs if both_ways]
+
+
+def flow(side):
+    arcs, last = grid_arcs(side, False), side * side - 1
+    rows = [({f"a{t}_{h}": 1 if t == node else -1 for t, h in arcs if node in (t, h)}, f"= {(node == 0) - (node == last)}")
+            for node in range(last + 1)]
+    return lp_text("Minimize", {f"a{t}_{h}": 1 for t, h in arcs}, rows)
+
+
+def transport(sources, sinks, supply, demand, opening=0):
+    """With `opening`, a source must be paid for before it supplies: facility location."""
+    costs = {f"x{i}_{j}": 1 for i in range(sources) for j in range(sinks)}
+    rows = [({f"x{i}_{j}": 1 for i in range(sources)}, f"= {demand}") for j in range(sinks)]
+    if not opening:
+        return lp_text("Minimize", costs, rows + [({f"x{i}_{j}": 1 for j in range(sinks)}, f"<= {supply}") for i in range(sources)])
+    sites = {f"y{i}": opening for i in range(sources)}
+    rows += [({f"x{i}_{j}": 1, f"y{i}": -1}, "<= 0") for i in range(sources) for j in range(sinks)]
+    return lp_text("Minimize", costs | sites, rows, sites)
+
+
+def cover(rng, sets, elements):
+    names = [f"x{j}" for j in range(sets)]
+    rows = [(dict.fromkeys(rng.sample(names, 5), 1), ">= 1") for _ in range(elements)]
+    return lp_text("Minimize", dict.fromkeys(names, 1), rows, names)
+
+
+@case("decisions")
+def decisions(bench):
+    rng, path = random.Random(1), bench.scratch / "decision.lp"
+    programmes = {
+        "Path as an LP, 40 arcs": flow(5),
+        "10 of 200": knapsack(rng, 200, 1, lambda _: 1, 10),
+        "Knapsack, 48 items": knapsack(rng, 48, 1, lambda rng: rng.choice((3, 5, 7)), 120),
+        "Knapsack, 1,000 items": knapsack(rng, 1000, 1, lambda rng: rng.uniform(1, 9), 500),
+        "Knapsack, 32 items and 2 rows": knapsack(rng, 32, 2, lambda rng: rng.randint(300, 800) / 100, 20),
+        "Knapsack, 50 items and 5 rows": knapsack(rng, 50, 5, lambda rng: rng.randint(1, 99), 700),
+        "Assignment, 10×10": transport(10, 10, 1, 1),
+        "Transport, 20×50": transport(20, 50, 9, 3),
+        "Facility location, 8×20": transport(8, 20, 0, 1, opening=2),
+        "Set cover, 60 sets": cover(rng, 60, 80),
+    }
+    for label, text in programmes.items():
+        path.write_text(text)
+        run = bench.program("decision_speed", path).json
+        bench.report(label, run["microseconds"], "µs", peer=("GLPK", run["glpk"]))
+        bench.check("  as good as GLPK's", run["gap"] < 1e-6)
+    for side in (5, 50):
+        arcs, path = grid_arcs(side, True), bench.scratch / "arcs.csv"
+        path.write_text("name,from,to\n" + "".join(f"a{t}_{h},{t},{h}\n" for t, h in arcs))
+        run = bench.program("decision_speed", path, 0, side * side - 1).json
+        bench.report(f"Path on a graph, {len(arcs):,} arcs", run["microseconds"], "µs")
