@@ -55,9 +55,26 @@ def is_right(answer, units, quadratic, linear, normals, ends, point):
     return abs(answer["objective"] - best) <= 1e-7 * (1 + abs(best))
 
 
+def as_lp(problem):
+    """The same problem as an LP file, which GLPK solves if it is linear."""
+    names, objective = problem["variables"], problem["objectives"][0]
+
+    def total(row):
+        return " ".join(f"{value:+} {name}" for value, name in zip(row, names))
+
+    def between(low, middle, high):
+        return f"{-math.inf if low is None else low} <= {middle} <= {math.inf if high is None else high}"
+
+    squares = " ".join(f"{value:+} {first} * {second}" for row, first in zip(objective["quadratic"], names)
+                       for value, second in zip(row, names) if value)
+    return "\n".join(["Minimize", f"{total(objective['linear'])} + [ {squares} ] / 2", "Subject To",
+                      *(between(row["min"], total(row["linear"]), row["max"]) for row in problem["constraints"]),
+                      "Bounds", *map(between, problem["lower"], names, problem["upper"]), "End", ""])
+
+
 @case("solve-units")
 def units_case(bench):
-    rng, path, wrong, stalled = random.Random(1), bench.scratch / "problem.json", 0, 0
+    rng, wrong, stalled = random.Random(1), 0, 0
     for trial in range(PROBLEMS):
         verdict = ("optimal", "optimal", "optimal", "infeasible", "unbounded")[trial % 5]
         problem = quadratic, linear, normals, ends, _ = planted(rng, verdict)
@@ -68,11 +85,14 @@ def units_case(bench):
             return [entry * unit * factor for entry, unit in zip(row, units)]
 
         lower, upper = ([None if end[k] is None else end[k] / unit for end, unit in zip(ends, units)] for k in (0, 1))
+        path = bench.scratch / ("problem.lp" if trial % 2 else "problem.json")
         path.write_text(json.dumps({
             "variables": [f"x{j}" for j in range(n)], "lower": lower, "upper": upper,
             "objectives": [{"linear": restated(linear), "quadratic": list(map(restated, quadratic, units))}],
             "constraints": [{"linear": restated(normal), "min": low, "max": high}
                             for normal, (low, high) in zip(normals[n:], ends[n:])]}))
+        if trial % 2:
+            path.write_text(as_lp(json.loads(path.read_text())))
         run = subprocess.run([bench.build / "opo", "solve", path, "--json"], capture_output=True, check=False)
         answer = json.loads(run.stdout)
         stalled += answer["status"] == "stalled"

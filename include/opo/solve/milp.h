@@ -70,8 +70,10 @@ int milp_integers(const struct milp *milp);
 bool milp_row_holds(const struct milp *milp, int number, const double *x, double share,
                     double slack);
 
-/* Fills a zeroed matrix (variables, variables) with the Q of x'Qx/2, to minimise. */
-void milp_hessian(const struct milp *milp, double *matrix);
+/* The programme to minimise, with zero costs and nothing whole, and a solver for it. False for want
+ * of memory. */
+bool milp_to_dense(const struct milp *milp, struct qp *qp, struct qp_solver *solver,
+                   struct arena *arena);
 
 /* Whether the name ends in .lp, .mps or .qps, with or without .gz. */
 bool milp_is_path(const char *path);

@@ -142,11 +142,8 @@ static bool check_convex(struct milp *milp, const char *source, struct error *er
     SCOPED(arena_done) struct arena scratch = {0};
     struct qp qp;
     struct qp_solver solver;
-    qp_init(&qp, n, 0, &scratch);
-    qp_solver_init(&solver, n, 0, &scratch);
-    if (scratch.failed)
+    if (!milp_to_dense(milp, &qp, &solver, &scratch))
         return FAIL_MEMORY(err);
-    milp_hessian(milp, qp.quadratic);
     struct objective objective = {.quadratic = qp.quadratic};
     if (!rounding_settle(&objective, n, true, err))
         return false;

@@ -139,15 +139,27 @@ bool milp_row_holds(const struct milp *milp, int number, const double *x, double
     return sum >= row->lower - slack && sum <= row->upper + slack;
 }
 
-void milp_hessian(const struct milp *milp, double *matrix)
+bool milp_to_dense(const struct milp *milp, struct qp *qp, struct qp_solver *solver,
+                   struct arena *arena)
 {
-    const size_t n = milp->variable_count;
+    const int n = milp->variable_count;
+    qp_init(qp, n, milp->row_count, arena);
+    qp_solver_init(solver, n, milp->row_count, arena);
+    if (arena->failed)
+        return false;
     for (int s = 0; s < milp->square_count; s++) {
         const struct milp_term square = milp->squares[s];
         const double value = milp->maximise ? -square.value : square.value;
-        matrix[square.row * n + square.variable] += value;
-        matrix[square.variable * n + square.row] += value;
+        qp->quadratic[square.row * n + square.variable] += value;
+        qp->quadratic[square.variable * n + square.row] += value;
     }
-    for (size_t j = 0; j < n; j++)
-        matrix[j * n + j] *= 1 + milp->ridge;
+    for (int j = 0; j < n; j++)
+        qp->quadratic[j * n + j] *= 1 + milp->ridge;
+    for (int t = 0; t < milp->term_count; t++)
+        qp->matrix[milp->terms[t].row * n + milp->terms[t].variable] = milp->terms[t].value;
+    for (int i = 0; i < n + milp->row_count; i++) {
+        qp->lower[i] = i < n ? milp->variables[i].lower : milp->rows[i - n].lower;
+        qp->upper[i] = i < n ? milp->variables[i].upper : milp->rows[i - n].upper;
+    }
+    return true;
 }

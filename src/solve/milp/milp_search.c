@@ -1,5 +1,5 @@
 /* A programme in GLPK, whose tolerances are absolute. So each verdict is checked in the programme's
- * own units, and a linear one that fails is settled in exact arithmetic. */
+ * own units, and one that is in doubt is settled by the dense solver. */
 #include <math.h>
 
 #include "opo/base/clock.h"
@@ -18,8 +18,8 @@ static const double DISTANT = 1e9;
  * largest scaled value, comes on top. */
 static const double TOLERANCE = 1e-7, ROUNDING = 1e-11;
 
-/* Beyond this many terms exact arithmetic is too slow to confirm that there is no optimum. */
-enum { EXACT_TERMS = 2000 };
+/* The most that the dense solver is asked: to confirm that there is no optimum, and to find one. */
+static const double CONFIRMED_CELLS = 5e5, DENSE_CELLS = 1e7;
 
 struct glpk_job {
     const struct milp *milp;
@@ -27,6 +27,7 @@ struct glpk_job {
     glp_prob *lp;
     double factor; /* from the costs to GLPK's */
     bool integer, relaxed;
+    struct arena arena;
 };
 
 static int bounds_type(struct glpk_job *job, double lower, double upper, double distant)
@@ -131,8 +132,24 @@ static enum qp_status status_of(glp_prob *lp, int failure)
                                   : QP_STALLED;
 }
 
+/* The dense solver's verdict, which it certifies. */
+static enum qp_status solve_densely(struct glpk_job *job, const double *costs)
+{
+    const int n = job->milp->variable_count;
+    struct qp qp;
+    struct qp_solver solver;
+    if (!milp_to_dense(job->milp, &qp, &solver, &job->arena))
+        return QP_STALLED;
+    if (costs)
+        dense_copy(qp.linear, costs, n);
+    qp_guess(&solver, &qp, NULL);
+    const enum qp_status status = qp_solve(&solver, &qp);
+    dense_copy(job->search->x, solver.x, n);
+    return status;
+}
+
 /* With every variable continuous. */
-static enum qp_status solve_relaxation(const struct glpk_job *job)
+static enum qp_status solve_relaxation(struct glpk_job *job, const double *costs)
 {
     const struct milp *milp = job->milp;
     glp_smcp settings;
@@ -153,12 +170,12 @@ static enum qp_status solve_relaxation(const struct glpk_job *job)
         settings.meth = GLP_PRIMAL;
         settings.tol_bnd = settings.tol_dj = ROUNDING;
     }
-    if ((status == QP_INFEASIBLE || status == QP_UNBOUNDED) && milp->term_count > EXACT_TERMS)
-        return status;
-    if (status == QP_STALLED)
-        glp_std_basis(job->lp);
-    status = status_of(job->lp, glp_exact(job->lp, &settings));
-    return status != QP_OPTIMAL || take_point(job, glp_get_col_prim) ? status : QP_STALLED;
+    const bool none = status == QP_INFEASIBLE || status == QP_UNBOUNDED;
+    const double cells = (double)milp->variable_count * (milp->variable_count + milp->row_count);
+    if (cells > (none ? CONFIRMED_CELLS : DENSE_CELLS))
+        return none ? status : QP_STALLED;
+    const enum qp_status dense = solve_densely(job, costs);
+    return dense == QP_OPTIMAL && job->integer && status != QP_OPTIMAL ? QP_STALLED : dense;
 }
 
 static void watch(glp_tree *tree, void *context)
@@ -200,9 +217,9 @@ static void solve(struct glpk_job *job, const double *costs, double distant)
 {
     struct milp_search *search = job->search;
     build(job, costs, distant);
-    search->status = solve_relaxation(job);
+    search->status = solve_relaxation(job, costs);
     search->found = search->status == QP_OPTIMAL;
-    search->bound = search->found ? glp_get_obj_val(job->lp) / job->factor : -INFINITY;
+    search->bound = !search->found ? -INFINITY : costs ? dense_dot(costs, search->x, job->milp->variable_count) : 0;
     if (search->found && job->integer)
         branch_and_bound(job);
 }
@@ -226,5 +243,8 @@ static bool search_job(void *context, struct error *err)
 
 bool milp_search(const struct milp *milp, struct milp_search *search, struct error *err)
 {
-    return lp_run(search_job, &(struct glpk_job){milp, search}, err);
+    struct glpk_job job = {milp, search};
+    const bool ok = lp_run(search_job, &job, err);
+    arena_done(&job.arena);
+    return ok;
 }

@@ -19,21 +19,9 @@ static void *open_quadratic(const struct milp *milp, struct arena *arena, double
     const int n = milp->variable_count, m = milp->row_count;
     struct quadratic_search *work =
         milp->square_count ? ARENA_ARRAY(arena, struct quadratic_search, 1) : NULL;
-    if (!work)
+    if (!work || !milp_to_dense(milp, &work->qp, &work->solver, arena))
         return NULL;
-    struct qp *qp = &work->qp;
     work->milp = milp;
-    qp_init(qp, n, m, arena);
-    qp_solver_init(&work->solver, n, m, arena);
-    if (arena->failed)
-        return NULL;
-    milp_hessian(milp, qp->quadratic);
-    for (const struct milp_term *t = milp->terms; t < milp->terms + milp->term_count; t++)
-        qp->matrix[t->row * n + t->variable] = t->value;
-    for (int i = 0; i < n + m; i++) {
-        qp->lower[i] = i < n ? milp->variables[i].lower : milp->rows[i - n].lower;
-        qp->upper[i] = i < n ? milp->variables[i].upper : milp->rows[i - n].upper;
-    }
     *microseconds = 1 + 1e-3 * n * n * (n + m) * (1 + milp_integers(milp));
     return work;
 }

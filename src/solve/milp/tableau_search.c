@@ -1,6 +1,6 @@
-/* Any small programme: the primal simplex method from one feasible basis that is found beforehand,
- * and then depth-first branch and bound (Land and Doig 1960) by the dual simplex method. Whatever
- * is doubtful, or takes long, is left to GLPK. */
+/* Any small programme: the simplex method from one of two fixed bases, and then depth-first branch
+ * and bound (Land and Doig 1960) by the dual method. Whatever is doubtful, or takes long, is left
+ * to GLPK. */
 #include "methods.h"
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
@@ -21,7 +21,8 @@ static const double CHECKED = 1e-7;
 struct tableau_search {
     const struct milp *milp;
     struct tableau tableau;
-    char *stack; /* (most_depth + 1) copies of the tableau; the first is the feasible start */
+    char *slack_start; /* a copy of the tableau with the rows' activities basic */
+    char *stack;       /* (most_depth + 1) more; the first is at a feasible basis */
     int most_depth, most_nodes;
     double *units; /* (n + m): a variable is its unit times the tableau's; 1 if it is whole */
     double *costs; /* (n), scaled */
@@ -84,6 +85,7 @@ static bool find_start(struct tableau_search *work)
         tableau->x[n + t->row] += entry * tableau->x[t->variable];
         ok &= is_moderate(entry);
     }
+    memcpy(work->slack_start, tableau->entries, tableau->bytes);
     return ok && tableau_dual(tableau, &(double){0}, INFINITY) == QP_OPTIMAL;
 }
 
@@ -102,6 +104,7 @@ static void *open_tableau(const struct milp *milp, struct arena *arena, double *
                                 : 0;
     work->most_nodes = (int)(WORK / (cells + 1000));
     work->stack = arena_take(arena, work->most_depth + 1, work->tableau.bytes);
+    work->slack_start = arena_take(arena, 1, work->tableau.bytes);
     work->units = ARENA_ARRAY(arena, double, n + m);
     work->costs = ARENA_ARRAY(arena, double, n);
     if (arena->failed || !find_start(work))
@@ -192,11 +195,24 @@ static bool take_answer(const struct tableau_search *work, double *x)
     return true;
 }
 
+/* If no variable gains by rising from its lower bound, the dual method has few steps to go from
+ * there. Otherwise the primal method starts from the feasible basis. */
+static bool solve_relaxation(struct tableau_search *work)
+{
+    struct tableau *tableau = &work->tableau;
+    bool dual = true;
+    for (int j = 0; j < tableau->n; j++)
+        dual &= work->costs[j] >= 0 && isfinite(work->milp->variables[j].lower);
+    memcpy(tableau->entries, dual ? work->slack_start : work->stack, tableau->bytes);
+    tableau_price(tableau, work->costs);
+    return (!dual || tableau_dual(tableau, &(double){0}, INFINITY) == QP_OPTIMAL) &&
+           tableau_primal(tableau) == QP_OPTIMAL;
+}
+
 static enum qp_status solve_by_tableau(void *workspace, const double *costs, double *x)
 {
     struct tableau_search *work = workspace;
-    struct tableau *tableau = &work->tableau;
-    const int n = tableau->n;
+    const int n = work->tableau.n;
     for (int j = 0; j < n; j++)
         work->costs[j] = costs[j] * work->units[j];
     const double largest = dense_largest(work->costs, n), factor = largest > 0 ? 1 / largest : 0;
@@ -206,12 +222,10 @@ static enum qp_status solve_by_tableau(void *workspace, const double *costs, dou
         used += costs[j] != 0;
         tiny += costs[j] != 0 && fabs(work->costs[j]) < 10 / WIDEST;
     }
-    memcpy(tableau->entries, work->stack, tableau->bytes);
-    tableau_price(tableau, work->costs);
     work->best = INFINITY;
     work->best_x = x;
     work->nodes_left = work->most_nodes;
-    const bool solved = tiny <= 1 + used / 20 && tableau_primal(tableau) == QP_OPTIMAL &&
+    const bool solved = tiny <= 1 + used / 20 && solve_relaxation(work) &&
                         explore(work, 0, 1) && isfinite(work->best) && take_answer(work, x);
     return solved ? QP_OPTIMAL : QP_STALLED;
 }
