@@ -72,3 +72,20 @@ for matrix in '[[0.0204082, 0.0408163, -0.0612245], [0.0408163, 0.0816327, -0.12
            [{"quadratic": '"$matrix"'}], "constraints": [{"linear": [1, 1, 1], "equals": 1}]}' >cov.json
     expect_json '(.x.b - 0.6 | fabs) < 1e-3 and (.objective | fabs) < 1e-5' opo solve cov.json
 done
+
+# Whole numbers, also under signals and with a square.
+echo '{"variables": ["a", "b", "c"], "lower": 0, "upper": 1, "integer": ["a", "b", "c"],
+       "objectives": [{"sense": "max", "linear": [6, 5, 5]}],
+       "constraints": [{"linear": [4, 3.5, 3.5], "max": "room"}]}' >pack.json
+printf '%s\n' room 7 6.9 >rooms.csv
+[[ $(opo solve pack.json --signals rooms.csv | tail -n 2 | xargs) == '7,0,1,1 6.9,1,0,0' ]] ||
+    fail "wrong forecasts of whole numbers"
+jq '.integer = ["tea"]' shop.json >whole.json
+expect_json "$near"'.x.tea == 3 and (.x.cake | near(0.5))' opo solve whole.json --set taste=2 --set price=2
+
+# A fit for each person.
+printf '%s\n' who,price,tea,cake ann,1,3,1 bob,1,2,2 >people.csv
+opo iop shop.json people.csv --by who --save each.json >/dev/null 2>&1
+expect_json '(.x.cake - 2 | fabs) < 1e-3' opo solve each.json --group bob --set price=1
+expect_output '^bob,1,2,2,(2|1.99|2.00)' opo solve each.json --signals people.csv
+expect_error 1 'choose one with --group' opo solve each.json --set price=1

@@ -163,6 +163,34 @@ static void every_form_matches_glpk(void **state)
     assert_true(optima > 2 * TRIALS * COSTS);
 }
 
+static void units_change_no_verdict(void **state)
+{
+    (void)state;
+    struct rng rng = rng_from(9);
+    for (int trial = 0; trial < 20 * TRIALS; trial++) {
+        SCOPED(milp_done) struct milp milp = {0};
+        double costs[MOST] = {0}, units[MOST] = {0}, x[MOST] = {0};
+        make_any(&milp, &rng);
+        const int n = milp.variable_count;
+        for (int j = 0; j < n; j++)
+            costs[j] = rng_below(&rng, 7) - 3;
+        struct milp_search plain = {costs, x}, wild = plain;
+        require_ok(milp_finish(&milp, &err) && milp_search(&milp, &plain, &err), err);
+        const double value = dense_dot(costs, x, n);
+        for (int j = 0; j < n; j++) {
+            units[j] = milp.variables[j].integer ? 1 : pow(10, rng_between(&rng, -6, 6));
+            costs[j] *= units[j];
+            milp.variables[j].upper /= units[j];
+        }
+        for (int t = 0; t < milp.term_count; t++)
+            milp.terms[t].value *= units[milp.terms[t].variable];
+        require_ok(milp_solve(milp_solver_new(&milp, trial % 2, &milp.arena), &wild, &err), err);
+        assert_int_equal(wild.status, plain.status);
+        if (wild.status == QP_OPTIMAL)
+            assert_near(dense_dot(costs, x, n), value, 1e-6 * (1 + fabs(value)));
+    }
+}
+
 static struct decision_problem *load(const char *name, const char *text, const char *start,
                                      const char *goal)
 {
@@ -264,6 +292,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_matches_glpk),
+        cmocka_unit_test(units_change_no_verdict),
         cmocka_unit_test(a_batch_of_paths_is_as_short_as_each_alone),
         cmocka_unit_test(a_loaded_programme_says_which_costs_it_has_and_allows),
     };

@@ -22,6 +22,7 @@ enum { SPARSE_FROM = 100 };
 struct solve_options {
     char weights[OPTION_TEXT_SIZE], signals[OPTION_TEXT_SIZE], out[OPTION_TEXT_SIZE];
     char start[OPTION_TEXT_SIZE], goal[OPTION_TEXT_SIZE], cost[OPTION_TEXT_SIZE];
+    char group[OPTION_TEXT_SIZE];
     int trace;
     double time_limit;
 };
@@ -31,6 +32,7 @@ static const struct option_row solve_options[] = {
     {"weights", OPTION_TEXT, AT(weights), "W,W", .help = "weights of the objectives (equal)"},
     {"set", OPTION_LIST, 0, "NAME=VALUE",
      .help = "give an unknown or a signal its value; repeat it"},
+    {"group", OPTION_TEXT, AT(group), "NAME", .help = "use this group's values, of a fit with --by"},
     {"trace", OPTION_INT, AT(trace), "K", "trace the Pareto set at K evenly spread weights", 2,
      .max = MAX_POINTS},
     {"signals", OPTION_PATH, AT(signals), "FILE.csv",
@@ -47,6 +49,7 @@ static const struct option_row solve_options[] = {
 struct solve_job {
     const struct solve_options *options;
     const struct problem *problem;
+    const struct invocation *call;
     bool json;
     struct forward *forward; /* NULL if GLPK solves it */
     struct forward_query query;
@@ -76,8 +79,25 @@ static bool set_value(struct solve_job *job, const char *text, struct error *err
     return true;
 }
 
-static bool choose_values(struct solve_job *job, const struct example *example,
-                          const struct invocation *call, struct error *err)
+/* Those of the group, if one is named, and over them those of --set. */
+static bool set_values(struct solve_job *job, const char *group, struct error *err)
+{
+    const struct invocation *call = job->call;
+    if (group && !problem_group_values(job->problem, group, job->unknowns, err))
+        return false;
+    for (int i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].name, "set") == 0 && !set_value(job, call->options[i].value, err))
+            return false;
+    return true;
+}
+
+/* Whether each row of signals names its own group. */
+static bool groups_by_row(const struct solve_job *job)
+{
+    return job->problem->by && *job->options->signals && !*job->options->group;
+}
+
+static bool choose_values(struct solve_job *job, const struct example *example, struct error *err)
 {
     const struct problem *problem = job->problem;
     if (!example || !example_truth(example, problem, 0, job->unknowns))
@@ -85,12 +105,14 @@ static bool choose_values(struct solve_job *job, const struct example *example,
             job->unknowns[k] = problem->unknowns[k].value;
     for (int s = 0; s < problem->signal_count; s++)
         job->signals[s] = NAN;
-    for (int i = 0; i < call->option_count; i++)
-        if (strcmp(call->options[i].name, "set") == 0 &&
-            !set_value(job, call->options[i].value, err))
-            return false;
-    for (int k = 0; k < problem->unknown_count; k++)
-        if (isnan(job->unknowns[k]))
+    if (*job->options->group && !problem->by)
+        return FAIL(err, "%s has no groups; it was not saved by a fit with --by", problem->source);
+    if (!set_values(job, *job->options->group ? job->options->group : NULL, err))
+        return false;
+    for (int k = 0; !groups_by_row(job) && k < problem->unknown_count; k++)
+        if (isnan(job->unknowns[k]) && problem->by)
+            return FAIL(err, "%s has values for each %s; choose one with --group", problem->source, problem->by);
+        else if (isnan(job->unknowns[k]))
             return FAIL(err, "%s: unknowns.%s: no value; give it with --set, or fit and --save it",
                         problem->source, problem->unknowns[k].name);
     for (int s = 0; !*job->options->signals && s < problem->signal_count; s++)
@@ -232,11 +254,14 @@ static bool trace(struct solve_job *job, struct error *err)
 static bool forecast(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
-    if (problem->signal_count == 0)
+    if (problem->signal_count == 0 && !problem->by)
         return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
     SCOPED(observation_reader_done) struct observation_reader reader = {0};
     if (!observation_reader_init(&reader, problem, job->options->signals, false, err))
         return false;
+    const int by = groups_by_row(job) ? csv_column(reader.csv, problem->by) : -1;
+    if (groups_by_row(job) && by < 0)
+        return FAIL(err, "%s has no column '%s'; add it, or choose a group with --group", job->options->signals, problem->by);
     struct csv_writer table = csv_writer_like(table_stream(job), reader.csv);
     if (table.stream) {
         csv_put_header(&table, reader.csv);
@@ -247,7 +272,7 @@ static bool forecast(struct solve_job *job, struct error *err)
     job->query.situation.signals = reader.signals;
     enum csv_status status;
     while ((status = observation_reader_next(&reader, err)) == CSV_ROW) {
-        if (!solve(job, err))
+        if ((by >= 0 && !set_values(job, csv_text(reader.csv, by), err)) || !solve(job, err))
             return csv_locate(reader.csv, err);
         if (job->json && !print_json(job, err))
             return false;
@@ -276,6 +301,7 @@ static bool prepare(struct solve_job *job, struct error *err)
         {job->unknowns, job->signals, job->weights},
         .sides = ARENA_ARRAY(arena, int8_t, problem->variable_count + problem->constraint_count),
         .fresh = true,
+        .forecast = !job->options->trace,
     };
     if (arena->failed)
         return FAIL_MEMORY(err);
@@ -283,7 +309,7 @@ static bool prepare(struct solve_job *job, struct error *err)
         job->objective_names[k] = problem->objectives[k].name;
     const bool plain =
         problem->objective_count == 1 && problem->unknown_count + problem->signal_count == 0;
-    if (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM)
+    if (problem->integer || (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM))
         return true;
     job->forward = forward_new(problem, err);
     return job->forward != NULL;
@@ -317,14 +343,14 @@ static bool run(const struct invocation *call, struct error *err)
     else
         file = decision_load(&request, err);
     if (file && !file->programme) {
-        if (options.trace || *options.signals || *options.weights || invocation_value(call, "set"))
-            return FAIL_USAGE(err, "--set, --signals, --weights and --trace need a JSON problem");
+        if (options.trace || *options.signals || *options.weights || *options.group || invocation_value(call, "set"))
+            return FAIL_USAGE(err, "--set, --group, --signals, --weights and --trace need a JSON problem");
         return solve_and_print(file, (struct solve_limits){options.time_limit, call->json}, err);
     }
     const struct problem *problem = file ? file->programme : built_in;
-    SCOPED(job_done) struct solve_job job = {&options, problem, .json = call->json};
+    SCOPED(job_done) struct solve_job job = {&options, problem, call, .json = call->json};
     if (!problem || !prepare(&job, err) || !choose_weights(&job, err) ||
-        !choose_values(&job, example, call, err))
+        !choose_values(&job, example, err))
         return false;
     if (!options.trace && !*options.signals)
         return solve_once(&job, err);

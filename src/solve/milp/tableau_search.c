@@ -216,16 +216,15 @@ static enum qp_status solve_by_tableau(void *workspace, const double *costs, dou
     for (int j = 0; j < n; j++)
         work->costs[j] = costs[j] * work->units[j];
     const double largest = dense_largest(work->costs, n), factor = largest > 0 ? 1 / largest : 0;
-    int tiny = 0, used = 0; /* beside a huge penalty, the tolerance would swallow the real costs */
     for (int j = 0; j < n; j++) {
         work->costs[j] *= factor;
-        used += costs[j] != 0;
-        tiny += costs[j] != 0 && fabs(work->costs[j]) < 10 / WIDEST;
+        if (costs[j] != 0 && fabs(work->costs[j]) < 1 / WIDEST) /* the tolerance would swallow it */
+            return QP_STALLED;
     }
     work->best = INFINITY;
     work->best_x = x;
     work->nodes_left = work->most_nodes;
-    const bool solved = tiny <= 1 + used / 20 && solve_relaxation(work) &&
+    const bool solved = solve_relaxation(work) &&
                         explore(work, 0, 1) && isfinite(work->best) && take_answer(work, x);
     return solved ? QP_OPTIMAL : QP_STALLED;
 }
