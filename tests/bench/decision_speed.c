@@ -46,7 +46,8 @@ static bool compare_with_glpk(const struct decision_problem *problem, const floa
 static bool run(const struct decision_request *request, struct error *err)
 {
     OWNED(decision_delete) struct decision_problem *problem = decision_load(request, err);
-    OWNED(decision_solver_delete) struct decision_solver *solver = problem ? decision_solver_new(problem, err) : NULL;
+    OWNED(decision_solver_delete)
+    struct decision_solver *solver = problem ? decision_solver_new(problem, err) : NULL;
     if (!solver)
         return false;
     const int n = problem->variables;
@@ -56,14 +57,19 @@ static bool run(const struct decision_request *request, struct error *err)
         return FAIL_MEMORY(err);
     struct rng rng = rng_from(1);
     for (int i = 0; i < ROWS * n; i++)
-        costs[i] = (float)(exp(rng_normal(&rng) / 2) * (isnan(problem->coefficients[i % n]) ? 1 : problem->coefficients[i % n]));
+        costs[i] =
+            (float)(exp(rng_normal(&rng) / 2) *
+                    (isnan(problem->coefficients[i % n]) ? 1 : problem->coefficients[i % n]));
     const double began = seconds();
     int done = 0;
     for (; seconds() - began < ENOUGH_SECONDS; done += DECISION_BATCH)
-        if (!decision_solve_batch(solver, costs + done % ROWS * n, DECISION_BATCH, decisions + done % ROWS * n, err))
+        if (!decision_solve_batch(solver, costs + done % ROWS * n, DECISION_BATCH,
+                                  decisions + done % ROWS * n, err))
             return false;
-    printf("{\"microseconds\": %g, \"guess\": %g", 1e6 * (seconds() - began) / done, problem->solve_microseconds);
-    const bool ok = !milp_is_path(request->path) || compare_with_glpk(problem, costs, decisions, err);
+    printf("{\"microseconds\": %g, \"guess\": %g", 1e6 * (seconds() - began) / done,
+           problem->solve_microseconds);
+    const bool ok =
+        !milp_is_path(request->path) || compare_with_glpk(problem, costs, decisions, err);
     puts("}");
     return ok;
 }
@@ -71,7 +77,8 @@ static bool run(const struct decision_request *request, struct error *err)
 int main(int argc, char **argv)
 {
     struct error err = {"usage: decision_speed PROBLEM [START GOAL]"};
-    if ((argc == 2 || argc == 4) && run(&(struct decision_request){argv[1], argv[2], argc == 4 ? argv[3] : NULL}, &err))
+    if ((argc == 2 || argc == 4) &&
+        run(&(struct decision_request){argv[1], argv[2], argc == 4 ? argv[3] : NULL}, &err))
         return 0;
     fprintf(stderr, "%s\n", err.message);
     return 1;

@@ -32,7 +32,8 @@ static const struct option_row solve_options[] = {
     {"weights", OPTION_TEXT, AT(weights), "W,W", .help = "weights of the objectives (equal)"},
     {"set", OPTION_LIST, 0, "NAME=VALUE",
      .help = "give an unknown or a signal its value; repeat it"},
-    {"group", OPTION_TEXT, AT(group), "NAME", .help = "use this group's values, of a fit with --by"},
+    {"group", OPTION_TEXT, AT(group), "NAME",
+     .help = "use this group's values, of a fit with --by"},
     {"trace", OPTION_INT, AT(trace), "K", "trace the Pareto set at K evenly spread weights", 2,
      .max = MAX_POINTS},
     {"signals", OPTION_PATH, AT(signals), "FILE.csv",
@@ -86,7 +87,8 @@ static bool set_values(struct solve_job *job, const char *group, struct error *e
     if (group && !problem_group_values(job->problem, group, job->unknowns, err))
         return false;
     for (int i = 0; i < call->option_count; i++)
-        if (strcmp(call->options[i].name, "set") == 0 && !set_value(job, call->options[i].value, err))
+        if (strcmp(call->options[i].name, "set") == 0 &&
+            !set_value(job, call->options[i].value, err))
             return false;
     return true;
 }
@@ -111,7 +113,8 @@ static bool choose_values(struct solve_job *job, const struct example *example, 
         return false;
     for (int k = 0; !groups_by_row(job) && k < problem->unknown_count; k++)
         if (isnan(job->unknowns[k]) && problem->by)
-            return FAIL(err, "%s has values for each %s; choose one with --group", problem->source, problem->by);
+            return FAIL(err, "%s has values for each %s; choose one with --group", problem->source,
+                        problem->by);
         else if (isnan(job->unknowns[k]))
             return FAIL(err, "%s: unknowns.%s: no value; give it with --set, or fit and --save it",
                         problem->source, problem->unknowns[k].name);
@@ -261,7 +264,8 @@ static bool forecast(struct solve_job *job, struct error *err)
         return false;
     const int by = groups_by_row(job) ? csv_column(reader.csv, problem->by) : -1;
     if (groups_by_row(job) && by < 0)
-        return FAIL(err, "%s has no column '%s'; add it, or choose a group with --group", job->options->signals, problem->by);
+        return FAIL(err, "%s has no column '%s'; add it, or choose a group with --group",
+                    job->options->signals, problem->by);
     struct csv_writer table = csv_writer_like(table_stream(job), reader.csv);
     if (table.stream) {
         csv_put_header(&table, reader.csv);
@@ -309,7 +313,8 @@ static bool prepare(struct solve_job *job, struct error *err)
         job->objective_names[k] = problem->objectives[k].name;
     const bool plain =
         problem->objective_count == 1 && problem->unknown_count + problem->signal_count == 0;
-    if (problem->integer || (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM))
+    if (problem->integer ||
+        (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM))
         return true;
     job->forward = forward_new(problem, err);
     return job->forward != NULL;
@@ -343,8 +348,10 @@ static bool run(const struct invocation *call, struct error *err)
     else
         file = decision_load(&request, err);
     if (file && !file->programme) {
-        if (options.trace || *options.signals || *options.weights || *options.group || invocation_value(call, "set"))
-            return FAIL_USAGE(err, "--set, --group, --signals, --weights and --trace need a JSON problem");
+        if (options.trace || *options.signals || *options.weights || *options.group ||
+            invocation_value(call, "set"))
+            return FAIL_USAGE(
+                err, "--set, --group, --signals, --weights and --trace need a JSON problem");
         return solve_and_print(file, (struct solve_limits){options.time_limit, call->json}, err);
     }
     const struct problem *problem = file ? file->programme : built_in;

@@ -114,9 +114,12 @@ static bool convert(struct milp *milp, const struct problem *programme, struct s
     const double sense = milp->maximise ? -1 : 1;
     for (int j = 0; j < n && milp_add_variable(milp, programme->variables[j]) >= 0; j++) {
         struct milp_variable *x = &milp->variables[j];
-        *x = (struct milp_variable){x->name,     qp.lower[j],
-                                    qp.upper[j], sense * qp.linear[j],
-                                    programme->integer && programme->integer[j], .priced = is_priced(programme, j, qp.linear[j])};
+        *x = (struct milp_variable){x->name,
+                                    qp.lower[j],
+                                    qp.upper[j],
+                                    sense * qp.linear[j],
+                                    programme->integer && programme->integer[j],
+                                    .priced = is_priced(programme, j, qp.linear[j])};
         for (int k = 0; k < n; k++)
             if (qp.quadratic[j * n + k] != 0)
                 milp_add_square(milp, j, k, sense * qp.quadratic[j * n + k] / 2);

@@ -219,7 +219,9 @@ static void solve(struct glpk_job *job, const double *costs, double distant)
     build(job, costs, distant);
     search->status = solve_relaxation(job, costs);
     search->found = search->status == QP_OPTIMAL;
-    search->bound = !search->found ? -INFINITY : costs ? dense_dot(costs, search->x, job->milp->variable_count) : 0;
+    search->bound = !search->found ? -INFINITY
+                    : costs        ? dense_dot(costs, search->x, job->milp->variable_count)
+                                   : 0;
     if (search->found && job->integer)
         branch_and_bound(job);
 }

@@ -224,8 +224,8 @@ static enum qp_status solve_by_tableau(void *workspace, const double *costs, dou
     work->best = INFINITY;
     work->best_x = x;
     work->nodes_left = work->most_nodes;
-    const bool solved = solve_relaxation(work) &&
-                        explore(work, 0, 1) && isfinite(work->best) && take_answer(work, x);
+    const bool solved = solve_relaxation(work) && explore(work, 0, 1) && isfinite(work->best) &&
+                        take_answer(work, x);
     return solved ? QP_OPTIMAL : QP_STALLED;
 }
 
