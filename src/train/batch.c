@@ -104,3 +104,10 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
             memcpy(seen, route->seen, (size_t)context->sensors);
     }
 }
+
+struct augmentation batch_augmentation(const struct train_context *context, int member, struct rng *rng)
+{
+    *rng = rng_fork(plan_rng(context, FOR_SAMPLES, context->status->step), (uint64_t)member);
+    const int symmetry = plan_symmetry(context, rng);
+    return (struct augmentation){symmetry, context->settings.jitter, rng_fork(*rng, 0)};
+}

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "batch.h"
 #include "opo/base/macros.h"
 #include "opo/base/vector.h"
 #include "opo/predict/muon.h"
@@ -69,15 +70,12 @@ static bool run_shard(void *argument, int shard, int thread, struct error *err)
     struct gradient_job *job = argument;
     const struct descent *descent = job->descent;
     const struct train_context *context = job->context;
-    const struct rng step_rng = plan_rng(context, FOR_SAMPLES, context->status->step);
     struct workspace *workspace = &descent->predictor->workspaces[thread];
     float *gradient = descent->shards + shard * descent->shard_stride;
     memset(gradient, 0, descent->shard_stride * sizeof *gradient);
     for (int i = shard; i < context->settings.batch && !cancelled(context->cancel); i += SHARDS) {
-        struct rng rng = rng_fork(step_rng, (uint64_t)i);
-        const int symmetry = plan_symmetry(context, &rng);
-        const struct augmentation augmentation = {symmetry, context->settings.jitter,
-                                                  rng_fork(rng, 0)};
+        struct rng rng;
+        const struct augmentation augmentation = batch_augmentation(context, i, &rng);
         const uint8_t *seen = job->batch->seen + (size_t)i * context->sensors;
         workspace_fetch(workspace, context->data, SPLIT_TRAIN, job->batch->rows[i],
                         job->counterfactual ? NULL : seen, augmentation, workspace->trial_costs);

@@ -112,10 +112,10 @@ void predictor_load(struct predictor *predictor, const float *weights)
                                             model_constant_count(predictor->model));
 }
 
-static bool run_forward(struct predictor *predictor, bool training, struct row_result *result,
+static bool run_forward(struct workspace *workspace, bool training, struct row_result *result,
                         struct arena *arena, struct error *err)
 {
-    struct workspace *workspace = predictor->workspaces;
+    const struct predictor *predictor = workspace->predictor;
     const int count = predictor->counts.costs;
     const float *truth = result->true_costs;
     float *raw = ARENA_ARRAY(arena, float, count);
@@ -123,8 +123,6 @@ static bool run_forward(struct predictor *predictor, bool training, struct row_r
     float *decisions = ARENA_ARRAY(arena, float, 2 * count);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    workspace_encode(workspace, result->readings, training ? NULL : result->seen,
-                     (struct augmentation){0});
     workspace_forward(workspace, result->seen, training);
     workspace_costs(workspace, costs);
     for (int i = 0; i < count; i++)
@@ -149,20 +147,29 @@ static bool run_forward(struct predictor *predictor, bool training, struct row_r
 bool predictor_run(struct predictor *predictor, struct row_result *result, struct arena *arena,
                    struct error *err)
 {
-    return run_forward(predictor, false, result, arena, err);
+    workspace_encode(predictor->workspaces, result->readings, result->seen, (struct augmentation){0});
+    return run_forward(predictor->workspaces, false, result, arena, err);
 }
 
 bool predictor_trace(struct predictor *predictor, const struct settings *settings, uint64_t seed,
                      struct row_result *result, struct arena *arena, struct error *err)
 {
     struct workspace *workspace = predictor->workspaces;
+    for (int i = 0; i < predictor->counts.costs; i++)
+        workspace->truth[i] = result->true_costs[i] / predictor->calibration->cost_unit;
+    workspace_encode(workspace, result->readings, NULL, (struct augmentation){0});
+    return workspace_trace(workspace, settings, rng_from(seed), predictor->unused_gradient, result, arena, err);
+}
+
+bool workspace_trace(struct workspace *workspace, const struct settings *settings, struct rng rng,
+                     float *gradient, struct row_result *result, struct arena *arena, struct error *err)
+{
+    const struct predictor *predictor = workspace->predictor;
     const int sensors = predictor->counts.sensors, costs = predictor->counts.costs;
     const float unit = predictor->calibration->cost_unit;
-    for (int i = 0; i < costs; i++)
-        workspace->truth[i] = result->true_costs[i] / unit;
     struct loss_case loss;
-    if (!run_forward(predictor, true, result, arena, err) ||
-        !workspace_loss(workspace, settings, rng_from(seed), NULL, &loss, err))
+    if (!run_forward(workspace, true, result, arena, err) ||
+        !workspace_loss(workspace, settings, rng, NULL, &loss, err))
         return false;
     const size_t trial_floats = (size_t)loss.perturbed_count * costs;
     float *perturbed = ARENA_ARRAY(arena, float, trial_floats);
@@ -171,7 +178,7 @@ bool predictor_trace(struct predictor *predictor, const struct settings *setting
     if (arena->failed)
         return FAIL_MEMORY(err);
     model_backward(workspace->pass, workspace->inputs, result->seen, workspace->gradient,
-                   predictor->unused_gradient, seen_gradient);
+                   gradient, seen_gradient);
     const float loss_unit = powf(unit, (float)loss_of(settings)->degree);
     for (int i = 0; i < costs; i++)
         cost_gradient[i] = workspace->gradient[i] * (loss_unit / unit);

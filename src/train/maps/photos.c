@@ -36,14 +36,24 @@ struct jitter {
     struct rng rng;
 };
 
-/* Colour jitter, so that the model copes with photos from elsewhere. Three maps in four are shown
- * as they are, so that fine shades are still learnt. */
+/* Three maps in four are shown as they are, so that fine shades are still learnt. */
+static bool draws_jitter(double strength, struct rng *rng)
+{
+    return strength > 0 && rng_uniform(rng) <= 0.25;
+}
+
+bool photos_jittered(struct augmentation augmentation)
+{
+    return draws_jitter(augmentation.jitter, &augmentation.rng);
+}
+
+/* Colour jitter, so that the model copes with photos from elsewhere. */
 static void draw_jitter(struct jitter *jitter, const struct calibration *calibration,
                         double strength, struct rng rng)
 {
     float gain[3] = {1, 1, 1}, haze[3] = {0};
     jitter->shading = 0;
-    if (strength > 0 && rng_uniform(&rng) <= 0.25) {
+    if (draws_jitter(strength, &rng)) {
         const double light = 1 + 0.18 * strength * rng_between(&rng, -1, 1);
         for (int channel = 0; channel < 3; channel++) {
             gain[channel] = (float)(light * (1 + 0.09 * strength * rng_between(&rng, -1, 1)));
@@ -128,6 +138,13 @@ static VECTOR_FUNCTION(recolour,
         }
         recolour(&jitter, photo, count, inputs);
     }
+}
+
+void photos_decode(const struct calibration *calibration, const float *inputs, size_t count,
+                   float *photos)
+{
+    for (size_t i = 0; i < count; i++)
+        photos[i] = inputs[i] / calibration->pixel_scale + calibration->pixel_mean[i % 3];
 }
 
 bool photos_measure(struct calibration *calibration, const struct dataset *data,

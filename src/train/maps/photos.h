@@ -25,6 +25,13 @@ void photos_encode(const struct photo_encoder *encoder, const struct calibration
                    const float *photos, const uint8_t *wanted, struct augmentation augmentation,
                    float *inputs);
 
+/* Whether the augmentation changes the colours. */
+bool photos_jittered(struct augmentation augmentation);
+
+/* The photos that `count` inputs stand for. */
+void photos_decode(const struct calibration *calibration, const float *inputs, size_t count,
+                   float *photos);
+
 /* Sets pixel_mean and pixel_scale. */
 bool photos_measure(struct calibration *calibration, const struct dataset *data,
                     struct arena *scratch, struct error *err);
