@@ -209,5 +209,6 @@ void timeline_done(struct timeline *timeline)
         branch_delete(timeline->branches[--timeline->branch_count]);
     history_prune(timeline);
     json_decref(timeline->left_out);
+    shared_block_release(timeline->batch);
     arena_done(&timeline->arena);
 }

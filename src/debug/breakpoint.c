@@ -153,6 +153,16 @@ bool breakpoint_holds(const struct breakpoint *breakpoint, const struct train_pr
                           breakpoint->limit);
 }
 
+enum culprit breakpoint_culprit(const struct breakpoint *breakpoint)
+{
+    const bool exceeds = breakpoint->kind == BREAK_CONDITION &&
+                         (breakpoint->relation == GREATER || breakpoint->relation == AT_LEAST);
+    if (breakpoint->kind == BREAK_NAN || (exceeds && breakpoint->subject == measure_find("loss")))
+        return CULPRIT_BY_LOSS;
+    return exceeds && breakpoint->subject == measure_find("gradient-norm") ? CULPRIT_BY_GRADIENT
+                                                                           : CULPRIT_NONE;
+}
+
 /* Zero times anything finite is zero, and this sum needs no branch. */
 static bool all_finite(const float *values, size_t count)
 {

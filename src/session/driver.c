@@ -39,8 +39,40 @@ static double measure_pace(struct driver *driver)
     return driver->pace.maps_per_second;
 }
 
+static void name_culprit(struct driver *driver, const struct batch_report *batch)
+{
+    const struct batch_member *members = batch->members;
+    int worst = batch->by_loss[0];
+    for (int i = 0; driver->culprit_wanted == CULPRIT_BY_GRADIENT && i < batch->size; i++)
+        worst = members[i].share > members[worst].share ? i : worst;
+    driver->culprit = worst;
+    driver->culprits++;
+    worker_say(
+        driver->worker, MESSAGE_NOTE,
+        "step %lld: the worst in the batch is member %d, training %s %d, with a loss of %.3g",
+        (long long)batch->step, worst, dataset_shape(driver->timeline.data) ? "map" : "row",
+        members[worst].row, members[worst].loss);
+}
+
+/* Training at full speed never comes here. False if it was cut short. */
+static bool find_batch(struct driver *driver)
+{
+    struct error err;
+    const atomic_bool *cancel = worker_cancel_flag(driver->worker);
+    if (!timeline_report_batch(&driver->timeline, cancel, &err) && !cancelled(cancel))
+        worker_say(driver->worker, MESSAGE_FAILURE, "%s", err.message);
+    return driver->timeline.batch || !cancelled(cancel);
+}
+
 static struct trainer_snapshot *take_snapshot(struct driver *driver)
 {
+    const bool sought = activity_is_stopped(driver->activity) &&
+                        (driver->culprit_wanted || atomic_load(&driver->batch_watched)) &&
+                        find_batch(driver);
+    const struct batch_report *batch = sought ? driver->timeline.batch : NULL;
+    if (batch && driver->culprit_wanted)
+        name_culprit(driver, batch);
+    driver->culprit_wanted = CULPRIT_NONE;
     const bool all = driver->activity != ACTIVITY_RUNNING || atomic_load(&driver->tensors_watched);
     struct trainer_snapshot *snapshot =
         trainer_snapshot_new(&driver->timeline, driver_compared(driver), all);
@@ -51,6 +83,13 @@ static struct trainer_snapshot *take_snapshot(struct driver *driver)
     snapshot->progress.maps_per_second = measure_pace(driver);
     snapshot->requests_done = driver->requests_done;
     snapshot->awaited = driver->awaited;
+    shared_block_keep(snapshot, batch);
+    snapshot->batch = batch;
+    snapshot->batch_sought = sought;
+    snapshot->culprits = driver->culprits;
+    snapshot->culprit = driver->culprit;
+    if (batch && snapshot->progress.last_stage == STAGE_LOSS)
+        snapshot->progress.loss = batch->loss;
     return snapshot;
 }
 
@@ -95,6 +134,8 @@ static void halt(struct driver *driver)
 static void report_divergence(struct driver *driver, const char *message)
 {
     driver->activity = ACTIVITY_DIVERGED;
+    if (status_of(driver)->stage == STAGE_BACKWARD) /* else the update is to blame, not a member */
+        driver->culprit_wanted = CULPRIT_BY_LOSS;
     for (int i = 0; i < driver->breakpoints.count; i++) {
         const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
         if (breakpoint->kind == BREAK_NAN) {
@@ -134,6 +175,8 @@ static bool breaks(struct driver *driver, const struct moment *before)
     const struct moment after = moment_of(driver);
     char reason[LABEL_SIZE];
     bool hit = driver->until.number && breakpoint_hit(&driver->until, before, &after, reason);
+    if (hit)
+        driver->culprit_wanted = breakpoint_culprit(&driver->until);
     for (int i = 0; i < driver->breakpoints.count; i++) {
         const struct breakpoint *breakpoint = &driver->breakpoints.list[i];
         if (!breakpoint_hit(breakpoint, before, &after, reason))
@@ -141,6 +184,7 @@ static bool breaks(struct driver *driver, const struct moment *before)
         worker_say(driver->worker, MESSAGE_NOTE, "breakpoint %d (%s) at step %lld: %s",
                    breakpoint->number, breakpoint->label, (long long)after.progress.status.step,
                    reason);
+        driver->culprit_wanted = MAX(driver->culprit_wanted, breakpoint_culprit(breakpoint));
         hit = true;
     }
     return hit;
@@ -279,6 +323,8 @@ static bool obey(struct driver *driver, const struct request *request, struct er
         break;
     case REQUEST_BREAKPOINTS:
         driver->breakpoints = *(const struct breakpoints *)request->block;
+        return true;
+    case REQUEST_SNAPSHOT:
         return true;
     default:
         if (!driver_edit(driver, request, err))

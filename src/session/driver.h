@@ -17,8 +17,9 @@ enum request_kind {
     REQUEST_BACK,     /* the same */
     REQUEST_GOTO,     /* step `count`, GOTO_LAST or GOTO_BEST */
     REQUEST_BREAKPOINTS,
-    REQUEST_SET, /* `count` of struct assignment */
-    REQUEST_PI,  /* all of it, or at tile `count` as `number` and `relative` say */
+    REQUEST_SNAPSHOT, /* nothing more */
+    REQUEST_SET,      /* `count` of struct assignment */
+    REQUEST_PI,       /* all of it, or at tile `count` as `number` and `relative` say */
     REQUEST_RECIPE,
     REQUEST_BRANCH, /* this and the next two: number `count` */
     REQUEST_COMPARE,
@@ -42,7 +43,7 @@ struct request {
 
 struct driver {
     struct timeline timeline;
-    atomic_bool tensors_watched; /* the one member that another thread may write */
+    atomic_bool tensors_watched, batch_watched; /* another thread may write these alone */
 
     struct worker *worker;
     void (*before_setup)(struct driver *driver); /* of a new trainer, which takes a while */
@@ -51,6 +52,9 @@ struct driver {
     double slow_seconds, next_stage_at;
     struct breakpoints breakpoints;
     struct breakpoint until;
+    enum culprit culprit_wanted; /* for the stop that is about to be published */
+    int64_t culprits;
+    int culprit;
     int compared;     /* the chosen branch's number, or 0 */
     int gaps_to_fill; /* a bound on the work of preparing to go back */
     int64_t requests_done;

@@ -72,9 +72,12 @@ static void correlate(struct agreement *agreement, int sensors)
 }
 
 /* Adds one row's share to the means. */
-static bool try_flips(const struct evaluator *evaluator, const struct policy_snapshot *policy,
-                      int index, int rows, double *promised, double *real, struct error *err)
+static bool try_flips(const struct evaluator *evaluator, const struct trainer_snapshot *snapshot,
+                      int index, struct agreement *agreement, double *promised, double *real,
+                      struct error *err)
 {
+    const struct policy_snapshot *policy = &snapshot->current;
+    const int rows = agreement->maps;
     const struct data_counts counts = *dataset_counts(evaluator->data);
     struct predictor *predictor = evaluator->cache.predictor;
     SCOPED(arena_done) struct arena arena = {0};
@@ -101,6 +104,14 @@ static bool try_flips(const struct evaluator *evaluator, const struct policy_sna
         seen[i] ^= 1;
         real[i] += (flipped.loss - row.loss) / rows;
     }
+    if (isnan(agreement->proposal.real))
+        return true;
+    flipped.seen = snapshot->perturbed[0]->seen;
+    if (!predictor_trace(predictor, &policy->settings, (uint64_t)index, &flipped, &arena, err))
+        return false;
+    agreement->proposal.real += (flipped.loss - row.loss) / rows;
+    for (int i = 0; i < counts.sensors; i++)
+        agreement->proposal.promised += (double)(flipped.seen[i] - seen[i]) * row.seen_gradient[i] / rows;
     return true;
 }
 
@@ -118,10 +129,17 @@ static bool measure_agreement(struct evaluator *evaluator, const struct trainer_
     for (int i = 0; i < sensors; i++)
         if (rng_below(&rng, sensors) >= AGREEMENT_SENSORS)
             promised[i] = real[i] = NAN;
-    for (int row = 0; row < rows; row++)
-        if (!try_flips(evaluator, &snapshot->current, row, rows, promised, real, err))
-            return false;
     *agreement = (struct agreement){snapshot->progress.status.step, rows, promised, .real = real};
+    const bool proposed =
+        snapshot->perturbed_count > 0 && pi_update_of(&snapshot->current.settings)->counterfactual;
+    for (int i = 0; proposed && i < sensors; i++)
+        agreement->proposal.changed +=
+            snapshot->perturbed[0]->seen[i] != snapshot->current.policy.route->seen[i];
+    if (!proposed)
+        agreement->proposal.promised = agreement->proposal.real = NAN;
+    for (int row = 0; row < rows; row++)
+        if (!try_flips(evaluator, snapshot, row, agreement, promised, real, err))
+            return false;
     correlate(agreement, sensors);
     if (cancelled(worker_cancel_flag(evaluator->worker)))
         return true;

@@ -25,11 +25,8 @@ static struct prediction prediction_of(const struct selection *selection,
     const struct policy *policy = &snapshot->current.policy;
     const size_t readings = (size_t)counts.sensors * counts.readings;
     uint8_t *seen = ARENA_ARRAY(arena, uint8_t, counts.sensors);
-    uint8_t *photos = selection->shape ? ARENA_ARRAY(arena, uint8_t, readings) : NULL;
     if (seen)
         selection_seen(selection, policy->route, seen);
-    for (size_t i = 0; photos && i < readings; i++)
-        photos[i] = (uint8_t)CLAMP(selection->readings[i] + 0.5F, 0, 255);
     return (struct prediction){
         .problem = dataset_problem(selection->data),
         .sensors = &dataset_problem(selection->data)->drawing,
@@ -42,26 +39,42 @@ static struct prediction prediction_of(const struct selection *selection,
         .range = snapshot->progress.range,
         .split = selection->split,
         .index = selection->row,
-        .photos = photos,
         .row = {arena_copy(arena, selection->readings, readings * sizeof(float)), seen,
                 arena_copy(arena, selection->costs, (size_t)counts.costs * sizeof(float))}};
 }
 
+static const uint8_t *photos_of(const float *readings, size_t count, struct arena *arena)
+{
+    uint8_t *photos = ARENA_ARRAY(arena, uint8_t, count);
+    for (size_t i = 0; photos && i < count; i++)
+        photos[i] = (uint8_t)CLAMP(readings[i] + 0.5F, 0, 255);
+    return photos;
+}
+
+static bool trace(const struct selection *selection, struct frame *frame,
+                  const struct settings *settings, struct row_result *row, struct error *err)
+{
+    struct predictor *predictor = selection->cache.predictor;
+    struct arena *arena = shared_block_arena(frame);
+    if (frame->member < 0)
+        return predictor_trace(predictor, settings, (uint64_t)selection->row, row, arena, err);
+    predictor_load(predictor, frame->batch->weights);
+    return predictor_trace_member(predictor, settings, selection->data, frame->batch, frame->member,
+                                  row, arena, err);
+}
+
 /* A loss that perturbs no decision borrows Fenchel-Young's. The row is left traced by its own. */
-static bool add_shares(struct predictor *predictor, struct frame *frame,
+static bool add_shares(const struct selection *selection, struct frame *frame,
                        struct frame_details *details, struct error *err)
 {
-    struct arena *arena = shared_block_arena(frame);
     const int variables = frame->prediction.problem->variables;
-    const uint64_t seed = (uint64_t)frame->prediction.index;
     struct row_result *own = &frame->prediction.row, row = *own;
     struct settings noisy = *frame->settings;
     noisy.loss = LOSS_FENCHEL_YOUNG;
-    if (own->perturbed_count == 0 &&
-        !(predictor_trace(predictor, &noisy, seed, &row, arena, err) &&
-          predictor_trace(predictor, frame->settings, seed, own, arena, err)))
+    if (own->perturbed_count == 0 && !(trace(selection, frame, &noisy, &row, err) &&
+                                       trace(selection, frame, frame->settings, own, err)))
         return false;
-    double *shares = ARENA_ARRAY(arena, double, variables);
+    double *shares = ARENA_ARRAY(shared_block_arena(frame), double, variables);
     for (int i = 0; shares && i < row.perturbed_count * variables; i++)
         shares[i % variables] += (double)row.perturbed_decisions[i] / row.perturbed_count;
     details->path_shares = shares;
@@ -98,6 +111,8 @@ static bool compose(struct selection *selection, struct frame *frame,
         .rows = dataset_count(selection->data, selection->split),
         .selected = selection->cursor,
         .what_if = selection_what_if(selection),
+        .batch = snapshot->batch,
+        .member = -1,
         .branches = snapshot->branches,
         .branch = snapshot->branch,
         .branch_count = snapshot->branch_count,
@@ -106,17 +121,27 @@ static bool compose(struct selection *selection, struct frame *frame,
     };
     if (arena->failed)
         return FAIL_MEMORY(err);
+    if (frame->batch && selection->member_choice > MEMBER_NONE && !frame->what_if.active && !selection->drawing) {
+        frame->member = MIN(selection->member, frame->batch->size - 1);
+        frame->prediction.split = SPLIT_TRAIN;
+        frame->prediction.index = frame->batch->members[frame->member].row;
+        frame->rows = dataset_count(selection->data, SPLIT_TRAIN);
+    }
     if (!predictor_cache_load(&selection->cache, &snapshot->current, selection->data, err))
         return false;
     struct predictor *predictor = selection->cache.predictor;
     struct row_result *row = &frame->prediction.row;
-    const bool traced = wanted & (DETAIL_PROBE | DETAIL_TENSORS);
-    if (!(traced ? predictor_trace(predictor, frame->settings, (uint64_t)selection->row, row, arena,
-                                   err)
+    const bool traced = frame->member >= 0 || (wanted & (DETAIL_PROBE | DETAIL_TENSORS));
+    if (!(traced ? trace(selection, frame, frame->settings, row, err)
                  : predictor_run(predictor, row, arena, err)) ||
-        ((wanted & DETAIL_PROBE) && !add_shares(predictor, frame, details, err)) ||
-        ((wanted & DETAIL_BRANCHES) && snapshot->compared &&
-         !add_other(selection, frame, &snapshot->compared_policy, details, err)))
+        ((wanted & DETAIL_PROBE) && !add_shares(selection, frame, details, err)))
+        return false;
+    const struct data_counts counts = selection->counts;
+    if (selection->shape)
+        frame->prediction.photos =
+            photos_of(row->readings, (size_t)counts.sensors * counts.readings, arena);
+    if ((wanted & DETAIL_BRANCHES) && snapshot->compared &&
+        !add_other(selection, frame, &snapshot->compared_policy, details, err))
         return false;
     if (analysis && !analysis->failed && analysis->model_id == snapshot->current.model_id)
         add_analysis(frame, details, selection, analysis);

@@ -14,6 +14,10 @@ struct paint {
 
 enum override { AS_CHOSEN, REVEALED, HIDDEN };
 
+/* A member of the batch may stand in for the row, while there is a batch and no what-if. The views
+ * that look inside a step begin on one, unless a row or a member was asked for. */
+enum member_choice { ROW_ASKED_FOR = -1, MEMBER_NONE, MEMBER_AUTOMATIC, MEMBER_ASKED_FOR };
+
 /* Arrays are (sensors) unless noted. */
 struct selection {
     const struct dataset *data;
@@ -27,6 +31,9 @@ struct selection {
     uint8_t *painted;
     struct paint paints[MAX_PAINTS]; /* cheapest first */
     int paint_count;
+
+    enum member_choice member_choice;
+    int member;
 
     uint8_t *overrides; /* of enum override */
     bool drawing;
@@ -58,6 +65,10 @@ void selection_seen(const struct selection *selection, const struct route *learn
 /* frame.c: a shared block. `wanted` is of enum detail, and `analysis` may be NULL. */
 struct frame *frame_new(struct selection *selection, const struct trainer_snapshot *snapshot,
                         const struct analysis *analysis, unsigned wanted, struct error *err);
+
+/* pi_verdict.c: the points in (after, last], and their mean or NaN. */
+struct series series_between(struct series series, double after, double last);
+double series_mean(struct series series);
 
 /* tensor_list.c: lists the tensors. With a model, the layers' and the traced row's too. */
 void list_tensors(struct frame_details *details, const struct prediction *prediction,

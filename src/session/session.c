@@ -126,8 +126,14 @@ void session_update(struct session *session)
     session->deferring = false;
     session->stale |= latch(session, session->evaluator.worker);
     if (latch(session, session->driver.worker)) {
+        const struct trainer_snapshot *snapshot = worker_frame(session->driver.worker);
+        if (snapshot->culprits > session->snapshot->culprits) {
+            session->selection.member = snapshot->culprit;
+            session->selection.member_choice =
+                MAX(session->selection.member_choice, MEMBER_AUTOMATIC);
+        }
         shared_block_release(session->snapshot);
-        session->snapshot = shared_block_hold(worker_frame(session->driver.worker));
+        session->snapshot = shared_block_hold(snapshot);
         session->stale = true;
     }
     for (int i = 0; i < session->part_count; i++)
@@ -136,7 +142,7 @@ void session_update(struct session *session)
     if (session->selection.stroke_count &&
         session->selection.drawn->length - 1 > session->snapshot->progress.range)
         selection_reset_seen(&session->selection); /* the range has shrunk under the drawn route */
-    if (*session->deferred && !session_parts_busy(session))
+    if (*session->deferred && !session_workers_busy(session))
         run_deferred(session);
     session_request_analysis(session);
 }

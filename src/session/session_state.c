@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "opo/base/macros.h"
 #include "opo/base/text.h"
 
 int session_wakeup(const struct session *session)
@@ -157,7 +158,7 @@ void session_request_analysis(struct session *session)
     shared_block_release(seen);
 }
 
-bool session_parts_busy(const struct session *session)
+bool session_workers_busy(const struct session *session)
 {
     for (int i = 0; i < session->part_count; i++) {
         const struct session_part *part = &session->parts[i];
@@ -165,7 +166,7 @@ bool session_parts_busy(const struct session *session)
             (part->busy && part->busy(part->context)))
             return true;
     }
-    return false;
+    return requests_pending(session);
 }
 
 bool session_defer(struct session *session, struct error *err)
@@ -179,16 +180,45 @@ bool session_busy(struct session *session)
     session_request_analysis(session);
     const struct analysis_key key = wanted_analysis(session);
     const struct analysis *analysis = worker_frame(session->evaluator.worker);
-    return requests_pending(session) || session->snapshot->awaited || *session->deferred ||
+    return session->snapshot->awaited || *session->deferred ||
            (key.details && !(analysis && answers(session, analysis->key, key))) ||
-           session_parts_busy(session);
+           session_workers_busy(session);
+}
+
+static bool looks_inside(unsigned details)
+{
+    return details & (DETAIL_TENSORS | DETAIL_PROBE);
+}
+
+static bool lacks_batch(const struct session *session)
+{
+    return !session->snapshot->batch_sought &&
+           activity_is_stopped(session->snapshot->progress.activity);
+}
+
+bool session_need_batch(struct session *session, struct error *err)
+{
+    atomic_store(&session->driver.batch_watched, session->batch_pinned = true);
+    return !lacks_batch(session) ||
+           (session_post(session, (struct request){.kind = REQUEST_SNAPSHOT}, err) &&
+            session_defer(session, err));
 }
 
 void session_want(struct session *session, unsigned details)
 {
+    enum member_choice *choice = &session->selection.member_choice;
+    const bool inside = looks_inside(details), moved = inside != looks_inside(session->details);
+    if (details & DETAIL_MAPS)
+        *choice = MIN(*choice, MEMBER_NONE);
+    else if (moved && *choice != MEMBER_ASKED_FOR && *choice != ROW_ASKED_FOR)
+        *choice = inside ? MEMBER_AUTOMATIC : MEMBER_NONE;
+    session->stale |= details != session->details;
     session->details = details;
-    atomic_store(&session->driver.tensors_watched,
-                 (details & (DETAIL_TENSORS | DETAIL_PROBE)) != 0);
+    atomic_store(&session->driver.tensors_watched, inside);
+    atomic_store(&session->driver.batch_watched, inside || session->batch_pinned);
+    struct error ignored;
+    if (moved && inside && (lacks_batch(session) || requests_pending(session)))
+        session_post(session, (struct request){.kind = REQUEST_SNAPSHOT}, &ignored);
     session_request_analysis(session);
 }
 

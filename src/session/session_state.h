@@ -25,6 +25,7 @@ struct session {
     bool pausing;           /* the last request was to pause */
     struct breakpoints breakpoints;
     int breakpoints_made;
+    bool batch_pinned; /* a command has needed it */
 
     struct evaluator evaluator;
     struct analysis_key asked;
@@ -56,7 +57,12 @@ bool session_post(struct session *session, struct request request, struct error 
 /* What training will be doing once the posted requests are done. */
 enum activity session_intent(const struct session *session);
 
-bool session_parts_busy(const struct session *session);
+/* For a command that reads the batch: it is deferred until training, if stopped, has reported it.
+ */
+bool session_need_batch(struct session *session, struct error *err);
+
+/* Whether the driver or a part has a request unfinished. */
+bool session_workers_busy(const struct session *session);
 
 /* Asks the evaluator for what the frame lacks, unless it has been asked. */
 void session_request_analysis(struct session *session);

@@ -7,7 +7,7 @@
 #include "opo/base/text.h"
 #include "selection.h"
 
-enum { ROW_TENSORS = 9 };
+enum { ROW_TENSORS = 9, BATCH_TENSORS = 3 };
 
 struct tensor_list {
     struct frame_details *details;
@@ -114,6 +114,25 @@ static void add_row(const struct tensor_list *out, const struct prediction *pred
     add(out, "map.", shaped_like(costs, "best", TENSOR_F32), row->best_decision, NULL);
 }
 
+/* Once the loss stage has run. */
+static void add_batch(const struct tensor_list *out, const struct trainer_snapshot *snapshot)
+{
+    static const char *const names[BATCH_TENSORS] = {"loss", "regret", "share"};
+    const struct batch_report *batch = snapshot->batch;
+    const struct train_status *status = &snapshot->progress.status;
+    if (!batch || (batch->step == status->step && status->stage <= STAGE_LOSS))
+        return;
+    for (int k = 0; k < BATCH_TENSORS; k++) {
+        double *values = ARENA_ARRAY(out->arena, double, batch->size);
+        for (int i = 0; values && i < batch->size; i++) {
+            const struct batch_member *member = &batch->members[i];
+            values[i] = k == 0 ? member->loss : k == 1 ? member->regret : member->share;
+        }
+        add(out, "batch.", (struct tensor){names[k], TENSOR_F64, 1, {batch->size}, NULL}, values,
+            NULL);
+    }
+}
+
 void list_tensors(struct frame_details *details, const struct prediction *prediction,
                   const struct trainer_snapshot *snapshot, const struct model *model,
                   struct arena *arena)
@@ -122,12 +141,13 @@ void list_tensors(struct frame_details *details, const struct prediction *predic
     const struct tensor_place *places = model ? model_weight_places(model, &layers) : NULL;
     const struct activation *passed =
         model ? model_activations(prediction->row.pass, &count) : NULL;
-    const int most = snapshot->tensor_count + layers + ROW_TENSORS + count;
+    const int most = snapshot->tensor_count + layers + ROW_TENSORS + BATCH_TENSORS + count;
     const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most), arena};
     details->tensors = out.list;
     if (!out.list)
         return;
     add_state(&out, snapshot, prediction->sensors->count);
+    add_batch(&out, snapshot);
     if (!model)
         return;
     add_layers(&out, snapshot, places, layers);

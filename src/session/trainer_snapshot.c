@@ -10,12 +10,13 @@ enum { SMALL_TENSOR_BYTES = 40000 };
 struct train_progress timeline_progress(const struct timeline *timeline)
 {
     const struct trainer *trainer = timeline->branch->trainer;
+    const double loss = trainer_status(trainer)->record.loss;
     return (struct train_progress){.status = *trainer_status(trainer),
                                    .planned_steps = trainer_planned_steps(trainer),
                                    .steps_per_epoch = trainer_steps_per_epoch(trainer),
                                    .regret = timeline->recent.regret,
                                    .previous_regret = timeline->recent.previous_regret,
-                                   .loss = timeline->recent.loss,
+                                   .loss = isnan(loss) ? timeline->recent.loss : loss,
                                    .range = trainer_range(trainer),
                                    .history_bytes = timeline->history.bytes};
 }

@@ -47,6 +47,11 @@ struct trainer_snapshot {
     const struct branch_summary *branch, *compared;
     struct policy_snapshot compared_policy;
 
+    const struct batch_report *batch; /* NULL, unless it was asked for and training has stopped */
+    bool batch_sought;                /* then NULL means that there is none */
+    int64_t culprits;                 /* counts the stops that were due to a member */
+    int culprit;                      /* of the last */
+
     int64_t requests_done;
     bool awaited; /* training runs for a command that has not finished */
 };

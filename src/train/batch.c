@@ -105,7 +105,8 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
     }
 }
 
-struct augmentation batch_augmentation(const struct train_context *context, int member, struct rng *rng)
+struct augmentation batch_augmentation(const struct train_context *context, int member,
+                                       struct rng *rng)
 {
     *rng = rng_fork(plan_rng(context, FOR_SAMPLES, context->status->step), (uint64_t)member);
     const int symmetry = plan_symmetry(context, rng);

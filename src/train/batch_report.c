@@ -39,7 +39,7 @@ static bool measure_member(void *argument, int index, int thread, struct error *
     struct batch_member *member = &job->members[index];
     if (cancelled(job->cancel))
         return FAIL(err, "interrupted");
-    struct arena arena = {0};
+    SCOPED(arena_done) struct arena arena = {0};
     float *true_costs = ARENA_ARRAY(&arena, float, predictor->counts.costs);
     if (!true_costs)
         return FAIL_MEMORY(err);
@@ -51,7 +51,6 @@ static bool measure_member(void *argument, int index, int thread, struct error *
     struct row_result result = {.seen = member->seen, .true_costs = true_costs};
     const bool ok = workspace_trace(workspace, &context->settings, member->loss_rng, gradient,
                                     &result, &arena, err);
-    arena_done(&arena);
     double squares = 0;
     for (size_t i = 0; i < weights; i++)
         squares += (double)gradient[i] * gradient[i];
@@ -87,21 +86,24 @@ bool trainer_report_batch(struct trainer *trainer, struct batch_report *report, 
     struct batch_member *members = ARENA_ARRAY(arena, struct batch_member, size);
     int32_t *by_loss = ARENA_ARRAY(arena, int32_t, size);
     *report = (struct batch_report){
-        state->status->step, size, members, by_loss,
+        state->status->step,
+        size,
+        members,
+        by_loss,
         .weights = arena_copy(arena, state->weights.values,
                               predictor_weight_count(trainer->predictor) * sizeof(float)),
         .counterfactual = trainer_has_stage(trainer, STAGE_COUNTERFACTUAL)};
     if (arena->failed)
         return FAIL_MEMORY(err);
     if (state->status->stage <= STAGE_MASK)
-        batch_choose(context, &state->pi, trainer_range(trainer), &batch);
+        batch_choose(context, &state->pi, &batch);
     for (int i = 0; i < size; i++) {
         struct rng rng;
         const struct augmentation drawn = batch_augmentation(context, i, &rng);
-        members[i] = (struct batch_member){batch.rows[i], batch.seen + (size_t)i * context->sensors,
-                                           drawn.symmetry,
-                                           trainer->predictor->photos && photos_jittered(drawn),
-                                           .loss_rng = rng, .jitter_rng = drawn.rng};
+        members[i] = (struct batch_member){
+            batch.rows[i],   batch.seen + (size_t)i * context->sensors,
+            drawn.symmetry,  trainer->predictor->photos && photos_jittered(drawn),
+            .loss_rng = rng, .jitter_rng = drawn.rng};
         by_loss[i] = i;
     }
     struct report_job job = {trainer, members, report->counterfactual, cancel,
@@ -133,12 +135,14 @@ bool predictor_trace_member(struct predictor *predictor, const struct settings *
     float *true_costs = ARENA_ARRAY(arena, float, predictor->counts.costs);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    /* A photo's grain depends on which others are read, so the seen ones are read as training did. */
+    /* A photo's grain depends on which others are read, so the seen ones are read as training did.
+     */
     const struct augmentation augmentation = augmentation_of(own, settings);
     workspace_fetch(workspace, data, SPLIT_TRAIN, own->row, NULL, augmentation, true_costs);
     memcpy(readings, workspace->readings, count * sizeof *readings);
     if (predictor->photos && !report->counterfactual)
-        workspace_fetch(workspace, data, SPLIT_TRAIN, own->row, own->seen, augmentation, true_costs);
+        workspace_fetch(workspace, data, SPLIT_TRAIN, own->row, own->seen, augmentation,
+                        true_costs);
     if (predictor->photos)
         photos_decode(predictor->calibration, workspace->inputs, count, readings);
     *result = (struct row_result){readings, own->seen, .true_costs = true_costs};

@@ -147,7 +147,8 @@ static bool run_forward(struct workspace *workspace, bool training, struct row_r
 bool predictor_run(struct predictor *predictor, struct row_result *result, struct arena *arena,
                    struct error *err)
 {
-    workspace_encode(predictor->workspaces, result->readings, result->seen, (struct augmentation){0});
+    workspace_encode(predictor->workspaces, result->readings, result->seen,
+                     (struct augmentation){0});
     return run_forward(predictor->workspaces, false, result, arena, err);
 }
 
@@ -158,11 +159,13 @@ bool predictor_trace(struct predictor *predictor, const struct settings *setting
     for (int i = 0; i < predictor->counts.costs; i++)
         workspace->truth[i] = result->true_costs[i] / predictor->calibration->cost_unit;
     workspace_encode(workspace, result->readings, NULL, (struct augmentation){0});
-    return workspace_trace(workspace, settings, rng_from(seed), predictor->unused_gradient, result, arena, err);
+    return workspace_trace(workspace, settings, rng_from(seed), predictor->unused_gradient, result,
+                           arena, err);
 }
 
 bool workspace_trace(struct workspace *workspace, const struct settings *settings, struct rng rng,
-                     float *gradient, struct row_result *result, struct arena *arena, struct error *err)
+                     float *gradient, struct row_result *result, struct arena *arena,
+                     struct error *err)
 {
     const struct predictor *predictor = workspace->predictor;
     const int sensors = predictor->counts.sensors, costs = predictor->counts.costs;
@@ -177,8 +180,8 @@ bool workspace_trace(struct workspace *workspace, const struct settings *setting
     float *seen_gradient = ARENA_ARRAY(arena, float, sensors);
     if (arena->failed)
         return FAIL_MEMORY(err);
-    model_backward(workspace->pass, workspace->inputs, result->seen, workspace->gradient,
-                   gradient, seen_gradient);
+    model_backward(workspace->pass, workspace->inputs, result->seen, workspace->gradient, gradient,
+                   seen_gradient);
     const float loss_unit = powf(unit, (float)loss_of(settings)->degree);
     for (int i = 0; i < costs; i++)
         cost_gradient[i] = workspace->gradient[i] * (loss_unit / unit);

@@ -61,7 +61,8 @@ bool workspace_loss(struct workspace *workspace, const struct settings *settings
 
 /* As predictor_trace(), from `inputs` and `truth`. It adds to gradient (model weights). */
 bool workspace_trace(struct workspace *workspace, const struct settings *settings, struct rng rng,
-                     float *gradient, struct row_result *result, struct arena *arena, struct error *err);
+                     float *gradient, struct row_result *result, struct arena *arena,
+                     struct error *err);
 
 /* Many rows to predict and decide for, each scored under its true costs. */
 struct scoring {

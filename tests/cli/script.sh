@@ -83,9 +83,10 @@ delete all
 goto 0
 break loss < 1000
 step 5 batch
-assert step == 1
+assert step == 0
+assert stage == backward
 until step 0
-assert step == 1
+assert step == 0
 goto 0
 set rate 1e30
 delete all
@@ -281,6 +282,34 @@ has notes 'diverge.opo:3: training diverged'
 printf 'set rate 1e30\ncontinue\n' >diverge.opo
 ! opo "${tiny[@]}" --script diverge.opo 2>notes || fail "a script that diverged succeeded"
 has notes 'ends where training diverged'
+
+# A breakpoint stops before the update, on the member that is to blame.
+script "${tiny[@]}" <<'END'
+goto 9
+break gradient-norm > 0
+continue
+assert member.share == batch.share[max]
+delete 2
+set rate 3 validate-every 1000
+continue
+assert activity == diverged
+assert loss > 1000
+assert member.loss == batch.loss[max]
+assert map.predicted.raw[norm] > map.costs[norm]
+map val 0
+assert batch.member == nan
+back batch
+END
+has notes 'the worst in the batch is member [0-3], training map'
+refused 'no tensor .batch.loss. now' 'until stage mask' 'print batch.loss[0]'
+script "${tiny[@]}" <<<$'view stage\nassert batch.member == 0\nview dashboard\nassert batch.member == nan\nmap 3\nview stage\nassert batch.member == nan'
+refused 'the member .* 0 .* 3' 'map batch 4'
+refused ':reset what-if first' flip 'map batch 0'
+
+# The gradient for π is called dead when λ is too small to change a route.
+script "${tiny[@]}" --pi-lambda 1e-6 <<<$'assert pi.verdict == idle\nuntil phase tune\nassert pi.verdict == dead'
+script "${tiny[@]}" --size 8 --range 16 --pi-rate 20 --pi-lambda 1e6 \
+    <<<$'goto 23\nanalyse gradient\nassert proposal.real != nan\nuntil phase tune\nassert pi.verdict == churning'
 
 # The manual has every command and value.
 script "${tiny[@]}" <<<commands

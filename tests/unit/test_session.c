@@ -212,6 +212,41 @@ static void slow_numbers_agree_with_what_if_on_each_map(void **state)
     session_delete(session);
 }
 
+/* The report is made apart from training, which must then arrive at the same loss. */
+static void the_batch_shown_is_the_one_that_trains(void **state)
+{
+    (void)state;
+    for (enum recipe recipe = RECIPE_DEFAULT; recipe <= RECIPE_PAPER; recipe++) {
+        struct session *session = start(recipe);
+        int turned = 0, jittered = 0;
+        session_want(session, DETAIL_PROBE);
+        for (int step = 0; step < 14; step++) {
+            run(session, "until stage loss\nlet before = state");
+            const double promised = number(session, "loss");
+            double mean = 0, previous = INFINITY;
+            for (int rank = 0; rank < 4; rank++) {
+                run(session, rank ? "map better" : "map batch worst");
+                const struct frame *frame = session_frame(session);
+                const struct batch_member *member = &frame->batch->members[frame->member];
+                const uint8_t *masks = details_values(frame->details, "batch.seen");
+                assert_memory_equal(frame->prediction.row.seen, masks + frame->member * TILES, TILES);
+                assert_true(frame->prediction.row.loss == member->loss && member->loss <= previous);
+                mean += (previous = member->loss) / 4;
+                turned += member->symmetry != 0;
+                jittered += member->jittered;
+            }
+            run(session, "assert state == before\nstep");
+            const double trained = session_frame(session)->progress.status.record.loss;
+            assert_near(promised, trained, 1e-12 * fabs(trained));
+            assert_near(mean, trained, 1e-12 * fabs(trained));
+        }
+        assert_true(recipe == RECIPE_PAPER || (turned > 0 && jittered > 0));
+        run(session, "goto 5");
+        assert_near(number(session, "batch.loss[mean]"), number(session, "loss"), 1e-9);
+        session_delete(session);
+    }
+}
+
 static void assert_completes(struct session *session, const char *line, int start, const char *word)
 {
     struct completions completions = {0};
@@ -291,6 +326,7 @@ int main(void)
         cmocka_unit_test(every_way_to_a_place_gives_the_same_bits),
         cmocka_unit_test(interruptions_change_nothing),
         cmocka_unit_test(slow_numbers_agree_with_what_if_on_each_map),
+        cmocka_unit_test(the_batch_shown_is_the_one_that_trains),
         cmocka_unit_test(lines_are_completed),
         cmocka_unit_test(history_is_bounded_and_even),
         cmocka_unit_test(curves_keep_their_shape_however_long),

@@ -55,6 +55,10 @@ bool breakpoint_parse(struct breakpoint *breakpoint, const char *text, struct er
 /* Whether it is a condition, and true already. */
 bool breakpoint_holds(const struct breakpoint *breakpoint, const struct train_progress *progress);
 
+/* Which member of the batch a stop is due to: the one with the greatest of this. */
+enum culprit { CULPRIT_NONE, CULPRIT_BY_LOSS, CULPRIT_BY_GRADIENT };
+enum culprit breakpoint_culprit(const struct breakpoint *breakpoint);
+
 /* What a breakpoint can see of one moment. */
 struct moment {
     struct train_progress progress;

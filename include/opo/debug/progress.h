@@ -17,6 +17,13 @@ enum activity {
 
 extern const char *const activity_names[];
 
+/* Whether a state stays long enough to be looked into. */
+static inline bool activity_is_stopped(enum activity activity)
+{
+    return activity != ACTIVITY_RUNNING && activity != ACTIVITY_SEEKING &&
+           activity != ACTIVITY_PREPARING;
+}
+
 struct train_progress {
     struct train_status status;
     enum activity activity;
@@ -26,7 +33,7 @@ struct train_progress {
     int steps_per_epoch;
     double maps_per_second;         /* 0 unless running */
     double regret, previous_regret; /* of the last two validations */
-    double loss;                    /* of the last batch */
+    double loss;                    /* of the last batch whose loss is known */
     int range;                      /* -1 if there is no drone */
     size_t history_bytes;
 };

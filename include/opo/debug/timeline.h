@@ -9,6 +9,7 @@
 #include "opo/debug/curves.h"
 #include "opo/debug/progress.h"
 #include "opo/io/file.h"
+#include "opo/train/batch_report.h"
 #include "opo/train/run.h"
 
 /* Between two stages or edits. */
@@ -98,14 +99,16 @@ struct timeline {
     struct position position;
     struct recent recent;
     struct history history;
-    double unkept_seconds;  /* of work since the last keyframe */
-    double step_seconds;    /* a running mean */
-    char folder[PATH_SIZE]; /* of the first branch's run; empty if nothing is saved */
-    bool no_milestones;     /* in the runs that are made */
-    bool read_only;         /* a run is reopened without its lock or its milestones */
-    struct error notice;    /* an empty message, or what reopening left out */
-    json_t *left_out;       /* NULL, or those branches as the index lists them, to stay in it */
-    struct arena arena;     /* edits */
+    const struct batch_report *batch; /* NULL, or a shared block: the last that was made */
+    const struct edit *batch_edit;    /* the last one made then */
+    double unkept_seconds;            /* of work since the last keyframe */
+    double step_seconds;              /* a running mean */
+    char folder[PATH_SIZE];           /* of the first branch's run; empty if nothing is saved */
+    bool no_milestones;               /* in the runs that are made */
+    bool read_only;                   /* a run is reopened without its lock or its milestones */
+    struct error notice;              /* an empty message, or what reopening left out */
+    json_t *left_out;   /* NULL, or those branches as the index lists them, to stay in it */
+    struct arena arena; /* edits */
 };
 
 static inline int timeline_sensors(const struct timeline *timeline)
@@ -161,6 +164,10 @@ bool timeline_reached(const struct timeline *timeline, struct position target);
 /* Targets. */
 struct position timeline_one_back(const struct timeline *timeline);
 struct position position_of_step(int64_t step);
+
+/* batch.c: sets `batch` to that of the step under way. Between steps it is the one that has just
+ * trained, if that is quick to replay, and else the next. It is NULL where no batch trains. */
+bool timeline_report_batch(struct timeline *timeline, const atomic_bool *cancel, struct error *err);
 
 /* branches.c */
 struct branch *timeline_find(const struct timeline *timeline, int number);

@@ -25,8 +25,22 @@ struct agreement {
     int maps;
     const double *promised, *real; /* (sensors); NaN for those that were not tried */
     double correlation, same_sign;
+    /* The same for the whole of the last route that the gradient proposed; NaN if there is none. */
+    struct {
+        int changed; /* sensors */
+        double promised, real;
+    } proposal;
     struct series trend; /* of the correlation, over the steps at which it was looked at */
 };
+
+enum pi_verdict { PI_IDLE, PI_DEAD, PI_CHURNING, PI_MISLEADING, PI_MOVING, PI_SETTLED };
+
+extern const struct pi_verdict_row {
+    const char *name, *sentence;
+} pi_verdicts[];
+
+/* PI_MISLEADING needs DETAIL_AGREEMENT. */
+enum pi_verdict pi_verdict_of(const struct frame *frame);
 
 struct frame_details {
     /* The routes that the last perturb stage compared. */

@@ -4,6 +4,7 @@
 #include "opo/debug/curves.h"
 #include "opo/debug/progress.h"
 #include "opo/study/prediction.h"
+#include "opo/train/batch_report.h"
 
 /* One line of history: a recipe, and the edits made to it. */
 struct branch_summary {
@@ -41,6 +42,11 @@ struct frame {
     int rows;                     /* of its split */
     int selected;                 /* the sensor under the cursor */
     struct what_if what_if;
+
+    /* Only while training is stopped, and only with DETAIL_PROBE, DETAIL_TENSORS or `:map batch`.
+     */
+    const struct batch_report *batch; /* else NULL */
+    int member;                       /* that the prediction shows, or -1 */
 
     const struct branch_summary *branches, *branch; /* all, and the one being trained */
     int branch_count;

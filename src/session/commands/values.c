@@ -13,7 +13,7 @@ struct named_value {
     const char *text; /* NULL for a number */
 };
 
-enum { MAX_NAMED = 48 };
+enum { MAX_NAMED = 64 };
 
 static int count_set(const uint8_t *mask, int size)
 {
@@ -32,23 +32,6 @@ static double prediction_error(const struct prediction *prediction)
     return sqrt(sum / prediction->problem->variables);
 }
 
-/* The mean over a curve's points, or NaN. */
-static double series_mean(struct series series)
-{
-    double sum = 0;
-    for (int i = 0; i < series.count; i++)
-        sum += series.values[i];
-    return series.count ? sum / series.count : NAN;
-}
-
-static struct series since_fork(const struct branch_summary *branch, enum series_kind kind)
-{
-    struct series series = branch->series[kind];
-    while (series.count > 0 && series.steps[0] <= (double)branch->fork_step)
-        series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
-    return series;
-}
-
 /* Fills `values` (MAX_NAMED) and returns their count. */
 static int name_values(const struct frame *frame, struct named_value *values)
 {
@@ -57,13 +40,18 @@ static int name_values(const struct frame *frame, struct named_value *values)
     const struct agreement *agreement = frame->details->agreement;
     const int here = frame->selected;
     const struct tile tile = grid_tile(shown->shape->grid, here);
+    const struct batch_member *member =
+        frame->member < 0 ? NULL : &frame->batch->members[frame->member];
     const struct named_value all[] = {
         {"stage", 0, progress->last_stage < 0 ? "none" : stage_table[progress->last_stage].name},
         {"phase", 0, phase_words[progress->status.phase]},
         {"activity", 0, activity_names[progress->activity]},
         {"steps", (double)progress->planned_steps, NULL},
         {"best.step", (double)progress->status.best_step, NULL},
-        {"regret.mean", series_mean(since_fork(frame->branch, SERIES_REGRET)), NULL},
+        {"regret.mean",
+         series_mean(series_between(frame->branch->series[SERIES_REGRET],
+                                    (double)frame->branch->fork_step, INFINITY)),
+         NULL},
         {"zero-gradients", series_mean(frame->branch->series[SERIES_ZERO_GRADIENT]), NULL},
         {"route-changes.mean", series_mean(frame->branch->series[SERIES_ROUTE_CHANGES]), NULL},
         {"range", progress->range, NULL},
@@ -77,6 +65,10 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"map.optimum", shown->row.best_objective, NULL},
         {"map.regret", shown->row.regret, NULL},
         {"map.error", prediction_error(shown), NULL},
+        {"batch.member", member ? (double)frame->member : NAN, NULL},
+        {"member.loss", member ? member->loss : NAN, NULL},
+        {"member.share", member ? member->share : NAN, NULL},
+        {"member.turn", 0, member ? symmetry_names[member->symmetry] : "none"},
         {"tile.row", tile.row, NULL},
         {"tile.col", tile.col, NULL},
         {"tile.pi", shown->pi[here], NULL},
@@ -92,6 +84,9 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"rival.map.error", other ? prediction_error(other) : NAN, NULL},
         {"agreement", agreement ? agreement->correlation : NAN, NULL},
         {"agreement.sign", agreement ? agreement->same_sign : NAN, NULL},
+        {"proposal.promised", agreement ? agreement->proposal.promised : NAN, NULL},
+        {"proposal.real", agreement ? agreement->proposal.real : NAN, NULL},
+        {"pi.verdict", 0, pi_verdicts[pi_verdict_of(frame)].name},
     };
     _Static_assert(COUNT_OF(all) <= MAX_NAMED, "room for all values");
     memcpy(values, all, sizeof all);
@@ -143,6 +138,8 @@ static bool state_value(const struct trainer_snapshot *snapshot, const char *nam
 const struct listed_tensor *session_tensor(struct session *session, const char *name,
                                            struct error *err)
 {
+    if (strstr(name, "batch.") == name && !session_need_batch(session, err))
+        return NULL;
     const struct listed_tensor *listed =
         details_tensor(session_frame_with(session, DETAIL_TENSORS)->details, name);
     if (!listed)
@@ -200,6 +197,9 @@ bool session_value(struct session *session, const char *name, char text[VALUE_SI
             return memcpy(text, session->variables[i].text, VALUE_SIZE);
     if (strchr(name, '['))
         return tensor_part(session, name, text, err);
+    if (strcmp(name, "loss") == 0 && session->snapshot->progress.last_stage == STAGE_LOSS &&
+        !session_need_batch(session, err))
+        return false;
     if (state_value(session->snapshot, name, text) || training_value(session, name, text))
         return true;
     for (int i = 0; i < session->part_count; i++)

@@ -27,41 +27,80 @@ static bool run_cursor(const struct verb_call *call, struct error *err)
            what_if_move_cursor(session, sensor, err);
 }
 
-static bool show_ranked(struct session *session, const char *word, struct error *err)
+static bool is_rank_word(const char *word)
 {
-    struct selection *selection = &session->selection;
-    const struct ranking *ranking = session_frame(session)->details->ranking;
-    if (!ranking)
-        return FAIL(err, "the maps are not ranked yet: open the maps view, or :analyse maps");
+    return strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0;
+}
+
+/* Moves *index, which may be -1, as a word says. `ranked` (count) has the worst first. */
+static bool read_place(const char *word, const char *what, const int *ranked, int count, int *index,
+                       struct error *err)
+{
+    if (!is_rank_word(word))
+        return verb_read_index(word, what, count, index, err);
     int rank = 0;
-    if (strcmp(word, "worst") != 0 && selection->split == SPLIT_VAL) {
-        while (ranking->maps[rank] != selection->row)
+    if (strcmp(word, "worst") != 0 && *index >= 0) {
+        while (ranked[rank] != *index)
             rank++;
         rank += strcmp(word, "better") == 0 ? 1 : -1;
     }
-    selection_show_row(selection, SPLIT_VAL, ranking->maps[CLAMP(rank, 0, ranking->count - 1)]);
+    *index = ranked[CLAMP(rank, 0, count - 1)];
+    return true;
+}
+
+/* A NULL word keeps the member. */
+static bool show_member(struct session *session, const char *word, enum member_choice choice,
+                        struct error *err)
+{
+    struct selection *selection = &session->selection;
+    if (!session_need_batch(session, err))
+        return false;
+    const struct batch_report *batch = session->snapshot->batch;
+    if (!batch)
+        return FAIL(err, session->snapshot->batch_sought
+                             ? "no batch trains in this phase"
+                             : "the batch shows while training is stopped: pause first");
+    if (selection_what_if(selection).active || selection->drawing)
+        return FAIL(err, "the batch shows as it trains: :reset what-if first");
+    selection->member = MIN(selection->member, batch->size - 1);
+    if (word &&
+        !read_place(word, "the member", batch->by_loss, batch->size, &selection->member, err))
+        return false;
+    selection->member_choice = choice;
     return true;
 }
 
 static bool run_map(const struct verb_call *call, struct error *err)
 {
-    struct selection *selection = &call->session->selection;
+    struct session *session = call->session;
+    struct selection *selection = &session->selection;
     const char *word = call->words[call->count - 1];
-    int split = (int)selection->split, map;
+    if (strcmp(call->words[0], "batch") == 0)
+        return show_member(session, call->words[1], MEMBER_ASKED_FOR, err);
+    const struct frame *frame = session_frame(session);
+    const struct ranking *ranking = frame->details->ranking;
+    if (call->count == 1 && frame->member >= 0 &&
+        (verb_direction(word) || (is_rank_word(word) && !ranking)))
+        return show_member(session, word, selection->member_choice, err);
+    int split = (int)selection->split, row = selection->row;
     if (call->count == 2 &&
         !verb_read_choice(call->words[0], "the split", split_names, &split, err))
         return false;
+    const char *noun = selection->shape ? "map" : "row";
+    if (is_rank_word(word)) {
+        if (!ranking)
+            return FAIL(err, "the %ss are not ranked yet: open view 4, or :analyse maps", noun);
+        row = selection->split == SPLIT_VAL ? row : -1;
+        split = SPLIT_VAL;
+    }
     const int count = dataset_count(selection->data, (enum split)split);
-    const int direction = verb_direction(word);
     if (count == 0)
-        return FAIL(err, "the data set has no %s maps", split_names[split]);
-    if (strcmp(word, "worst") == 0 || strcmp(word, "worse") == 0 || strcmp(word, "better") == 0)
-        return show_ranked(call->session, word, err);
-    if (direction)
-        map = (selection->row + direction + count) % count;
-    else if (!verb_read_int(word, "the map", 0, count - 1, &map, err))
+        return FAIL(err, "the data set has no %s %ss", split_names[split], noun);
+    if (!read_place(word, selection->shape ? "the map" : "the row", ranking ? ranking->maps : NULL,
+                    count, &row, err))
         return false;
-    selection_show_row(selection, (enum split)split, map);
+    selection_show_row(selection, (enum split)split, row);
+    selection->member_choice = is_rank_word(word) || verb_direction(word) ? MEMBER_NONE : ROW_ASKED_FOR;
     return true;
 }
 
@@ -78,6 +117,8 @@ static bool run_analyse(const struct verb_call *call, struct error *err)
 
 static bool run_tensors(const struct verb_call *call, struct error *err)
 {
+    if (!session_need_batch(call->session, err))
+        return false;
     const struct frame_details *details =
         session_frame_with(call->session, DETAIL_TENSORS)->details;
     const char *part = call->count ? call->words[0] : "";
@@ -157,8 +198,8 @@ static void complete_saving(const struct verb_call *call, struct completions *co
 
 const struct verb look_verbs[] = {
     {"cursor", "up|down|left|right|ROW,COL", "move the tile cursor", 1, 1, run_cursor, NULL},
-    {"map", "[train|val|test] N|next|prev|worst|worse|better", "show another map", 1, 2, run_map,
-     NULL},
+    {"map", "[train|val|test|batch] N|next|prev|worst|worse|better",
+     "show another map, or a member of the batch", 1, 2, run_map, NULL},
     {"analyse", "maps|gradient|off", "keep a view's slow numbers up to date, for scripts", 1, 1,
      run_analyse, NULL},
     {"tensors", "[PART]", "list the tensors, or those whose name has PART", 0, 1, run_tensors,

@@ -1,0 +1,71 @@
+/* Whether learning π is getting anywhere, from the branch's curves and the last proposal. */
+#include <math.h>
+
+#include "opo/base/macros.h"
+#include "selection.h"
+
+const struct pi_verdict_row pi_verdicts[] = {
+    [PI_IDLE] = {"idle", "π is not being learnt here."},
+    [PI_DEAD] = {"dead", "The gradient is dead: a perturbed π gives the same choice, so π learns "
+                         "nothing. Try a larger pi-lambda or pi-noise."},
+    [PI_CHURNING] = {"churning", "The choice is churning: much of it changes at every update. "
+ "Try a smaller pi-lambda or pi-rate."},
+    [PI_MISLEADING] = {"misleading", "The gradient misleads: it promises that the proposed choice "
+                                     "lowers the loss, which really rises."},
+    [PI_MOVING] = {"moving", "The choice is still moving."},
+    [PI_SETTLED] = {"settled", "The choice has settled."},
+};
+
+enum { FEWEST_UPDATES = 4, SETTLING_UPDATES = 16 };
+
+/* Shares of π's updates, and of the sensors chosen. */
+static const double dead_share = 0.9, churning_share = 0.25, restless_share = 0.1, settled_share = 0.005;
+
+struct series series_between(struct series series, double after, double last)
+{
+    while (series.count > 0 && series.steps[0] <= after)
+        series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
+    while (series.count > 0 && series.steps[series.count - 1] > last)
+        series.count--;
+    return series;
+}
+
+double series_mean(struct series series)
+{
+    double sum = 0;
+    for (int i = 0; i < series.count; i++)
+        sum += series.values[i];
+    return series.count ? sum / series.count : NAN;
+}
+
+/* It judges the later half of the branch's own updates, and holds their regret against the earlier.
+ */
+enum pi_verdict pi_verdict_of(const struct frame *frame)
+{
+    const struct series *series = frame->branch->series;
+    const double fork = (double)frame->branch->fork_step, now = (double)frame->progress.status.step;
+    const struct series updates = series_between(series[SERIES_ZERO_GRADIENT], fork, now);
+    if (updates.count < FEWEST_UPDATES)
+        return pi_update_of(frame->settings)->moves && frame->progress.status.phase == PHASE_LEARN
+                   ? PI_MOVING
+                   : PI_IDLE;
+    const double first = updates.steps[0] - 1, middle = updates.steps[updates.count / 2] - 1,
+                 last = updates.steps[updates.count - 1];
+    int chosen = 0;
+    for (int i = 0; i < frame->prediction.sensors->count; i++)
+        chosen += frame->prediction.route->seen[i];
+    const double changed =
+        series_mean(series_between(series[SERIES_ROUTE_CHANGES], middle, last)) / MAX(chosen, 1);
+    const bool improves = series_mean(series_between(series[SERIES_REGRET], middle, last)) <
+                          0.9 * series_mean(series_between(series[SERIES_REGRET], first, middle));
+    const struct agreement *agreement = frame->details->agreement;
+    if (series_mean(updates) >= dead_share)
+        return PI_DEAD;
+    if (updates.count >= SETTLING_UPDATES && changed >= (improves ? churning_share : restless_share))
+        return PI_CHURNING;
+    if (changed <= settled_share)
+        return PI_SETTLED;
+    return agreement && agreement->proposal.promised < 0 && agreement->proposal.real > 0
+               ? PI_MISLEADING
+               : PI_MOVING;
+}
