@@ -25,8 +25,10 @@ static bool report_here(struct timeline *timeline, const atomic_bool *cancel, st
     struct trainer *trainer = timeline->branch->trainer;
     if (!trainer_has_batch(trainer))
         return true;
-    OWNED(shared_block_release) struct batch_report *report = checked(shared_block_new(sizeof *report), err);
-    return report && trainer_report_batch(trainer, report, shared_block_arena(report), cancel, err) &&
+    OWNED(shared_block_release)
+    struct batch_report *report = checked(shared_block_new(sizeof *report), err);
+    return report &&
+           trainer_report_batch(trainer, report, shared_block_arena(report), cancel, err) &&
            (timeline->batch = TAKE(report));
 }
 

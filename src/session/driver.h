@@ -7,7 +7,7 @@
 
 enum unit { UNIT_STAGE, UNIT_BATCH, UNIT_EPOCH, UNIT_PHASE };
 
-enum { GOTO_LAST = -1, GOTO_BEST = -2 };
+enum { GOTO_LAST = -1, GOTO_BEST = -2, PI_GREEDY = -1 };
 
 enum request_kind {
     REQUEST_PAUSE,
@@ -19,7 +19,7 @@ enum request_kind {
     REQUEST_BREAKPOINTS,
     REQUEST_SNAPSHOT, /* nothing more */
     REQUEST_SET,      /* `count` of struct assignment */
-    REQUEST_PI,       /* all of it, or at tile `count` as `number` and `relative` say */
+    REQUEST_PI, /* all of it, PI_GREEDY, or at sensor `count` as `number` and `relative` say */
     REQUEST_RECIPE,
     REQUEST_BRANCH, /* this and the next two: number `count` */
     REQUEST_COMPARE,

@@ -4,6 +4,7 @@
 
 #include "driver.h"
 #include "opo/base/text.h"
+#include "opo/train/refit.h"
 
 enum { ANY_RECIPE = -1 };
 
@@ -66,6 +67,20 @@ static bool assign(struct driver *driver, const struct assignment *assignments, 
                 : start_afresh(driver, &settings, label, err);
 }
 
+/* 1 for the sensors that forward selection by squared error chooses, and 0 for the others. */
+static bool choose_greedily(const struct timeline *timeline, double *pi, struct error *err)
+{
+    const struct settings *settings = trainer_settings(timeline->branch->trainer);
+    OWNED(free) struct route *route = checked(malloc(route_size(timeline_sensors(timeline))), err);
+    OWNED(refit_delete)
+    struct refit *refit = refit_new(settings, timeline->data, timeline->pool, err);
+    if (!route || !refit || !refit_greedy(refit, &settings->acquire, BY_SQUARED_ERROR, route, err))
+        return false;
+    for (int i = 0; i < timeline_sensors(timeline); i++)
+        pi[i] = route->seen[i];
+    return true;
+}
+
 static bool change_pi(struct timeline *timeline, const struct request *request, struct error *err)
 {
     if (request->block)
@@ -74,6 +89,9 @@ static bool change_pi(struct timeline *timeline, const struct request *request, 
     OWNED(free) double *pi = checked(malloc(bytes), err);
     if (!pi)
         return false;
+    if (request->count == PI_GREEDY)
+        return choose_greedily(timeline, pi, err) &&
+               timeline_edit(timeline, NULL, pi, "greedy by squared error", err);
     memcpy(pi, trainer_current(timeline->branch->trainer).pi, bytes);
     pi[request->count] = request->number + (request->relative ? pi[request->count] : 0);
     return timeline_edit(timeline, NULL, pi, "π edited", err);

@@ -46,8 +46,13 @@ static bool rank_rows(const struct evaluator *evaluator, const struct trainer_sn
         chosen[i] = scored[i].chosen;
         optimal[i] = scored[i].optimal;
     }
-    *ranking = (struct ranking){
-        snapshot->progress.status.step, count, maps, chosen, optimal, result.regret};
+    *ranking = (struct ranking){snapshot->progress.status.step,
+                                count,
+                                maps,
+                                chosen,
+                                optimal,
+                                result.regret,
+                                sqrt(result.mse)};
     return true;
 }
 
@@ -111,7 +116,8 @@ static bool try_flips(const struct evaluator *evaluator, const struct trainer_sn
         return false;
     agreement->proposal.real += (flipped.loss - row.loss) / rows;
     for (int i = 0; i < counts.sensors; i++)
-        agreement->proposal.promised += (double)(flipped.seen[i] - seen[i]) * row.seen_gradient[i] / rows;
+        agreement->proposal.promised +=
+            (double)(flipped.seen[i] - seen[i]) * row.seen_gradient[i] / rows;
     return true;
 }
 

@@ -29,7 +29,8 @@ static struct prediction prediction_of(const struct selection *selection,
         selection_seen(selection, policy->route, seen);
     return (struct prediction){
         .problem = dataset_problem(selection->data),
-        .sensors = &dataset_problem(selection->data)->drawing,
+        .sensors = selection->sensors,
+        .table = selection->table,
         .shape = selection->shape,
         .pi = policy->pi,
         .route = selection->stroke_count
@@ -110,6 +111,7 @@ static bool compose(struct selection *selection, struct frame *frame,
         .prediction = prediction_of(selection, snapshot, arena),
         .rows = dataset_count(selection->data, selection->split),
         .selected = selection->cursor,
+        .selected_cost = selection->cost_cursor,
         .what_if = selection_what_if(selection),
         .batch = snapshot->batch,
         .member = -1,
@@ -121,12 +123,16 @@ static bool compose(struct selection *selection, struct frame *frame,
     };
     if (arena->failed)
         return FAIL_MEMORY(err);
-    if (frame->batch && selection->member_choice > MEMBER_NONE && !frame->what_if.active && !selection->drawing) {
+    if (frame->batch && selection->member_choice > MEMBER_NONE && !frame->what_if.active &&
+        !selection->drawing) {
         frame->member = MIN(selection->member, frame->batch->size - 1);
         frame->prediction.split = SPLIT_TRAIN;
         frame->prediction.index = frame->batch->members[frame->member].row;
         frame->rows = dataset_count(selection->data, SPLIT_TRAIN);
     }
+    if (selection->table)
+        frame->prediction.label =
+            table_row_label(selection->data, frame->prediction.split, frame->prediction.index);
     if (!predictor_cache_load(&selection->cache, &snapshot->current, selection->data, err))
         return false;
     struct predictor *predictor = selection->cache.predictor;

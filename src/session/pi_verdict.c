@@ -9,7 +9,7 @@ const struct pi_verdict_row pi_verdicts[] = {
     [PI_DEAD] = {"dead", "The gradient is dead: a perturbed π gives the same choice, so π learns "
                          "nothing. Try a larger pi-lambda or pi-noise."},
     [PI_CHURNING] = {"churning", "The choice is churning: much of it changes at every update. "
- "Try a smaller pi-lambda or pi-rate."},
+                                 "Try a smaller pi-lambda or pi-rate."},
     [PI_MISLEADING] = {"misleading", "The gradient misleads: it promises that the proposed choice "
                                      "lowers the loss, which really rises."},
     [PI_MOVING] = {"moving", "The choice is still moving."},
@@ -19,7 +19,8 @@ const struct pi_verdict_row pi_verdicts[] = {
 enum { FEWEST_UPDATES = 4, SETTLING_UPDATES = 16 };
 
 /* Shares of π's updates, and of the sensors chosen. */
-static const double dead_share = 0.9, churning_share = 0.25, restless_share = 0.1, settled_share = 0.005;
+static const double dead_share = 0.9, churning_share = 0.25, restless_share = 0.1,
+                    settled_share = 0.005;
 
 struct series series_between(struct series series, double after, double last)
 {
@@ -61,7 +62,8 @@ enum pi_verdict pi_verdict_of(const struct frame *frame)
     const struct agreement *agreement = frame->details->agreement;
     if (series_mean(updates) >= dead_share)
         return PI_DEAD;
-    if (updates.count >= SETTLING_UPDATES && changed >= (improves ? churning_share : restless_share))
+    if (updates.count >= SETTLING_UPDATES &&
+        changed >= (improves ? churning_share : restless_share))
         return PI_CHURNING;
     if (changed <= settled_share)
         return PI_SETTLED;

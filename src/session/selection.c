@@ -3,13 +3,40 @@
 #include <math.h>
 #include <string.h>
 
+/* -1 if none does. */
+static int sensor_reading(const struct selection *selection, int cost)
+{
+    if (!selection->table)
+        return cost;
+    const int reading = selection->table->cost_reading[cost];
+    return reading < 0 ? -1 : reading / selection->counts.readings;
+}
+
+void selection_pick_sensor(struct selection *selection, int sensor)
+{
+    selection->cursor = sensor;
+    for (int cost = selection->counts.costs - 1; cost >= 0; cost--)
+        if (sensor_reading(selection, cost) == sensor)
+            selection->cost_cursor = cost;
+}
+
+void selection_pick_cost(struct selection *selection, int cost)
+{
+    selection->cost_cursor = cost;
+    if (sensor_reading(selection, cost) >= 0)
+        selection->cursor = sensor_reading(selection, cost);
+}
+
 bool selection_init(struct selection *selection, const struct dataset *data, struct error *err)
 {
     const struct map_shape *shape = dataset_shape(data);
     const struct data_counts counts = *dataset_counts(data);
-    *selection = (struct selection){data, shape, .counts = counts};
-    if (shape)
-        selection->cursor = shape->grid.rows / 2 * shape->grid.cols + shape->grid.cols / 2;
+    const struct table_schema *table = dataset_table(data);
+    const struct drawing *variables = &dataset_problem(data)->drawing;
+    *selection = (struct selection){
+        data, shape, table, table ? &table->sensors : variables, variables, .counts = counts};
+    selection_pick_sensor(
+        selection, shape ? shape->grid.rows / 2 * shape->grid.cols + shape->grid.cols / 2 : 0);
     struct arena *arena = &selection->arena;
     selection->readings = ARENA_ARRAY(arena, float, (size_t)counts.sensors *counts.readings);
     selection->costs = ARENA_ARRAY(arena, float, counts.costs);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "evaluator.h"
+#include "opo/data/table.h"
 
 enum { MAX_PAINTS = 5 };
 
@@ -21,9 +22,11 @@ enum member_choice { ROW_ASKED_FOR = -1, MEMBER_NONE, MEMBER_AUTOMATIC, MEMBER_A
 /* Arrays are (sensors) unless noted. */
 struct selection {
     const struct dataset *data;
-    const struct map_shape *shape;
+    const struct map_shape *shape; /* one of these two is NULL */
+    const struct table_schema *table;
+    const struct drawing *sensors, *variables;
     struct data_counts counts;
-    int cursor;
+    int cursor, cost_cursor;
 
     enum split split;
     int row;
@@ -51,6 +54,10 @@ void selection_done(struct selection *selection);
 
 /* Loses the repainting. */
 void selection_show_row(struct selection *selection, enum split split, int row);
+
+/* Each also moves the other cursor, if that sensor reads that cost. */
+void selection_pick_sensor(struct selection *selection, int sensor);
+void selection_pick_cost(struct selection *selection, int cost);
 
 /* With no regrets. */
 struct what_if selection_what_if(const struct selection *selection);

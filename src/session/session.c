@@ -53,6 +53,8 @@ struct session *session_new(const struct session_options *options, struct error 
     for (int i = 0; verbs[i]; i++)
         session->parts[session->part_count++].verbs = verbs[i];
     session->parts[session->part_count++] = inspector_part(session->inspector);
+    for (int i = 0; dataset_note(session->data, i); i++)
+        worker_say(driver->worker, MESSAGE_NOTE, "%s", dataset_note(session->data, i));
     session->snapshot = shared_block_hold(worker_frame(driver->worker));
     session->frame = frame_new(&session->selection, session->snapshot, NULL, 0, err);
     const struct request first = {.kind = options->paused ? REQUEST_PAUSE : REQUEST_RESUME};

@@ -73,9 +73,16 @@ extern const struct verb run_verbs[], break_verbs[], edit_verbs[], look_verbs[],
 
 bool session_add_breakpoint(struct session *session, const char *text, struct error *err);
 
-/* verb.c: a NULL word is the sensor under the cursor. */
+/* verb.c: a tile is ROW,COL. Any other item goes by its name, or its number from 0, which @ marks
+ * if it could be a name. A NULL word leaves *item alone. */
+bool verb_read_item(const struct drawing *items, const char *what, const char *word, int *item,
+                    struct error *err);
+void completions_add_items(struct completions *completions, const struct drawing *items);
+
+/* The same for a sensor, by default that under the cursor. */
 bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
                       struct error *err);
+void complete_sensors(const struct verb_call *call, struct completions *completions);
 
 /* verbs_break.c */
 void complete_conditions(const struct verb_call *call, struct completions *completions);

@@ -13,6 +13,7 @@ struct tensor_list {
     struct frame_details *details;
     struct listed_tensor *list;
     struct arena *arena;
+    const struct prediction *shown;
 };
 
 const struct listed_tensor *details_tensor(const struct frame_details *details, const char *name)
@@ -31,7 +32,7 @@ const void *details_values(const struct frame_details *details, const char *name
 
 /* struct tensor can be written through, but nothing writes to a listed one. */
 static void add(const struct tensor_list *out, const char *group, struct tensor tensor,
-                const void *values, const float *gradient)
+                const void *values, const float *gradient, const struct drawing *items)
 {
     char name[LABEL_SIZE];
     snprintf(name, sizeof name, "%s%s", group, tensor.name);
@@ -40,7 +41,8 @@ static void add(const struct tensor_list *out, const char *group, struct tensor 
     tensor.name = arena_copy_text(out->arena, name);
     memcpy((void *)&tensor.values, (const void *)&values, sizeof values);
     if (tensor.name && tensor_count(&tensor) > 0)
-        out->list[out->details->tensor_count++] = (struct listed_tensor){tensor, gradient};
+        out->list[out->details->tensor_count++] =
+            (struct listed_tensor){tensor, gradient, out->shown->table ? items : NULL};
 }
 
 static const void *state_values(const struct trainer_snapshot *snapshot, const char *name)
@@ -70,8 +72,12 @@ static void add_state(const struct tensor_list *out, const struct trainer_snapsh
             tensor.shape[1] = sensors;
             values = seen;
         }
+        const bool by_sensor = tensor.rank > 0 && tensor.shape[tensor.rank - 1] == sensors &&
+                               (strstr(tensor.name, "pi") || strstr(tensor.name, "seen") ||
+                                strstr(tensor.name, "routes"));
         if (tensor.rank > 0 && strcmp(tensor.name, "best.route.walk") != 0)
-            add(out, "", tensor, values, is_pi ? state_values(snapshot, "pi.gradient") : NULL);
+            add(out, "", tensor, values, is_pi ? state_values(snapshot, "pi.gradient") : NULL,
+                by_sensor ? out->shown->sensors : NULL);
     }
 }
 
@@ -83,35 +89,42 @@ static void add_layers(const struct tensor_list *out, const struct trainer_snaps
         struct tensor tensor = {.name = places[i].name, .type = TENSOR_F32, .rank = places[i].rank};
         memcpy(tensor.shape, places[i].shape, sizeof tensor.shape);
         add(out, "weights.", tensor, snapshot->current.policy.weights + places[i].offset,
-            gradient ? gradient + places[i].offset : NULL);
+            gradient ? gradient + places[i].offset : NULL, NULL);
     }
 }
 
-/* As a grid if it is drawn as one. */
-static struct tensor shaped_like(const struct drawing *drawing, const char *name,
-                                 enum tensor_type type)
+/* A value for each item: a grid, if they are drawn as one. */
+static void add_items(const struct tensor_list *out, const char *name, const struct drawing *items,
+                      enum tensor_type type, const void *values, const float *gradient)
 {
-    if (drawing->kind == DRAWING_GRID)
-        return (struct tensor){name, type, 2, {drawing->grid.rows, drawing->grid.cols}, NULL};
-    return (struct tensor){name, type, 1, {drawing->count}, NULL};
+    struct tensor tensor = {name, type, 1, {items->count}, NULL};
+    if (items->kind == DRAWING_GRID)
+        tensor = (struct tensor){name, type, 2, {items->grid.rows, items->grid.cols}, NULL};
+    add(out, out->shown->table ? "row." : "map.", tensor, values, gradient, items);
 }
 
-static void add_row(const struct tensor_list *out, const struct prediction *prediction)
+static void add_row(const struct tensor_list *out, const struct prediction *shown)
 {
-    const struct row_result *row = &prediction->row;
-    const struct drawing *sensors = prediction->sensors, *costs = &prediction->problem->drawing;
-    const int side = prediction->shape->tile_size;
-    add(out, "map.", (struct tensor){"photos", TENSOR_U8, 4, {sensors->count, side, side, 3}, NULL},
-        prediction->photos, NULL);
-    add(out, "map.", shaped_like(sensors, "seen", TENSOR_U8), row->seen, row->seen_gradient);
-    add(out, "map.", shaped_like(costs, "costs", TENSOR_F32), row->true_costs, NULL);
-    add(out, "map.", shaped_like(costs, "predicted", TENSOR_F32), row->costs, row->cost_gradient);
-    add(out, "map.", shaped_like(costs, "predicted.raw", TENSOR_F32), row->raw_costs, NULL);
-    add(out, "map.", shaped_like(costs, "predicted.gradient", TENSOR_F32), row->cost_gradient,
-        NULL);
-    add(out, "map.", shaped_like(sensors, "seen.gradient", TENSOR_F32), row->seen_gradient, NULL);
-    add(out, "map.", shaped_like(costs, "path", TENSOR_F32), row->decision, NULL);
-    add(out, "map.", shaped_like(costs, "best", TENSOR_F32), row->best_decision, NULL);
+    const struct row_result *row = &shown->row;
+    const struct drawing *sensors = shown->sensors, *costs = &shown->problem->drawing;
+    const int side = shown->table ? 0 : shown->shape->tile_size;
+    if (shown->table)
+        add(out, "row.",
+            (struct tensor){
+                "readings", TENSOR_F32, 2, {sensors->count, shown->table->counts.readings}, NULL},
+            row->readings, NULL, NULL);
+    else
+        add(out, "map.",
+            (struct tensor){"photos", TENSOR_U8, 4, {sensors->count, side, side, 3}, NULL},
+            shown->photos, NULL, NULL);
+    add_items(out, "seen", sensors, TENSOR_U8, row->seen, row->seen_gradient);
+    add_items(out, "costs", costs, TENSOR_F32, row->true_costs, NULL);
+    add_items(out, "predicted", costs, TENSOR_F32, row->costs, row->cost_gradient);
+    add_items(out, "predicted.raw", costs, TENSOR_F32, row->raw_costs, NULL);
+    add_items(out, "predicted.gradient", costs, TENSOR_F32, row->cost_gradient, NULL);
+    add_items(out, "seen.gradient", sensors, TENSOR_F32, row->seen_gradient, NULL);
+    add_items(out, shown->table ? "decision" : "path", costs, TENSOR_F32, row->decision, NULL);
+    add_items(out, "best", costs, TENSOR_F32, row->best_decision, NULL);
 }
 
 /* Once the loss stage has run. */
@@ -129,7 +142,7 @@ static void add_batch(const struct tensor_list *out, const struct trainer_snapsh
             values[i] = k == 0 ? member->loss : k == 1 ? member->regret : member->share;
         }
         add(out, "batch.", (struct tensor){names[k], TENSOR_F64, 1, {batch->size}, NULL}, values,
-            NULL);
+            NULL, NULL);
     }
 }
 
@@ -142,7 +155,8 @@ void list_tensors(struct frame_details *details, const struct prediction *predic
     const struct activation *passed =
         model ? model_activations(prediction->row.pass, &count) : NULL;
     const int most = snapshot->tensor_count + layers + ROW_TENSORS + BATCH_TENSORS + count;
-    const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most), arena};
+    const struct tensor_list out = {details, ARENA_ARRAY(arena, struct listed_tensor, most), arena,
+                                    prediction};
     details->tensors = out.list;
     if (!out.list)
         return;
@@ -156,7 +170,7 @@ void list_tensors(struct frame_details *details, const struct prediction *predic
         add(&out, "pass.",
             (struct tensor){
                 passed[i].name, TENSOR_F32, 2, {passed[i].rows, passed[i].columns}, NULL},
-            passed[i].values, passed[i].gradient);
+            passed[i].values, passed[i].gradient, NULL);
 }
 
 /* Most tensors are floats, and some are large. */

@@ -139,12 +139,13 @@ bool predictor_trace_member(struct predictor *predictor, const struct settings *
      */
     const struct augmentation augmentation = augmentation_of(own, settings);
     workspace_fetch(workspace, data, SPLIT_TRAIN, own->row, NULL, augmentation, true_costs);
-    memcpy(readings, workspace->readings, count * sizeof *readings);
     if (predictor->photos && !report->counterfactual)
         workspace_fetch(workspace, data, SPLIT_TRAIN, own->row, own->seen, augmentation,
                         true_costs);
     if (predictor->photos)
         photos_decode(predictor->calibration, workspace->inputs, count, readings);
+    else
+        memcpy(readings, workspace->inputs, count * sizeof *readings);
     *result = (struct row_result){readings, own->seen, .true_costs = true_costs};
     return workspace_trace(workspace, settings, own->loss_rng, predictor->unused_gradient, result,
                            arena, err);

@@ -229,7 +229,8 @@ static void the_batch_shown_is_the_one_that_trains(void **state)
                 const struct frame *frame = session_frame(session);
                 const struct batch_member *member = &frame->batch->members[frame->member];
                 const uint8_t *masks = details_values(frame->details, "batch.seen");
-                assert_memory_equal(frame->prediction.row.seen, masks + frame->member * TILES, TILES);
+                assert_memory_equal(frame->prediction.row.seen, masks + frame->member * TILES,
+                                    TILES);
                 assert_true(frame->prediction.row.loss == member->loss && member->loss <= previous);
                 mean += (previous = member->loss) / 4;
                 turned += member->symmetry != 0;

@@ -6,7 +6,8 @@
 
 struct listed_tensor {
     struct tensor tensor;
-    const float *gradient; /* NULL, or of the same shape */
+    const float *gradient;       /* NULL, or of the same shape */
+    const struct drawing *items; /* a table's sensors or costs, if the last axis runs over them */
 };
 
 /* The validation rows, worst first. */
@@ -15,7 +16,7 @@ struct ranking {
     int count;
     const int *maps;
     const double *chosen, *optimal; /* true objective values, in that order */
-    double regret;
+    double regret, error;           /* of the split; the second is the costs' root mean square */
 };
 
 /* What revealing or hiding single sensors really does to the loss, and what the counterfactual

@@ -41,6 +41,7 @@ struct frame {
     struct prediction prediction; /* after what-if */
     int rows;                     /* of its split */
     int selected;                 /* the sensor under the cursor */
+    int selected_cost;            /* the variable under it */
     struct what_if what_if;
 
     /* Only while training is stopped, and only with DETAIL_PROBE, DETAIL_TENSORS or `:map batch`.

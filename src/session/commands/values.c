@@ -32,6 +32,14 @@ static double prediction_error(const struct prediction *prediction)
     return sqrt(sum / prediction->problem->variables);
 }
 
+static double price_of(const struct prediction *shown, const uint8_t *seen)
+{
+    double sum = 0;
+    for (int i = 0; i < shown->sensors->count; i++)
+        sum += seen[i] ? shown->table ? shown->table->prices[i] : 1 : 0;
+    return sum;
+}
+
 /* Fills `values` (MAX_NAMED) and returns their count. */
 static int name_values(const struct frame *frame, struct named_value *values)
 {
@@ -39,7 +47,9 @@ static int name_values(const struct frame *frame, struct named_value *values)
     const struct prediction *shown = &frame->prediction, *other = frame->details->other;
     const struct agreement *agreement = frame->details->agreement;
     const int here = frame->selected;
-    const struct tile tile = grid_tile(shown->shape->grid, here);
+    const struct tile tile =
+        shown->shape ? grid_tile(shown->shape->grid, here) : (struct tile){here, 0};
+    const struct ranking *ranking = frame->details->ranking;
     const struct batch_member *member =
         frame->member < 0 ? NULL : &frame->batch->members[frame->member];
     const struct named_value all[] = {
@@ -60,6 +70,7 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"branches", frame->branch_count, NULL},
         {"route.moves", MAX(shown->route->length - 1, 0), NULL},
         {"route.tiles", count_set(shown->row.seen, shown->sensors->count), NULL},
+        {"route.price", price_of(shown, shown->row.seen), NULL},
         {"map", shown->index, NULL},
         {"map.cost", shown->row.objective, NULL},
         {"map.optimum", shown->row.best_objective, NULL},
@@ -73,10 +84,11 @@ static int name_values(const struct frame *frame, struct named_value *values)
         {"tile.col", tile.col, NULL},
         {"tile.pi", shown->pi[here], NULL},
         {"tile.seen", shown->row.seen[here], NULL},
-        {"tile.predicted", shown->row.costs[here], NULL},
-        {"tile.cost", shown->row.true_costs[here], NULL},
+        {"tile.predicted", shown->row.costs[frame->selected_cost], NULL},
+        {"tile.cost", shown->row.true_costs[frame->selected_cost], NULL},
         {"drawn.regret", frame->what_if.regret, NULL},
         {"learnt.regret", frame->what_if.learnt_regret, NULL},
+        {"learnt.error", ranking ? ranking->error : NAN, NULL},
         {"rival", frame->compared ? (double)frame->compared->number : NAN, NULL},
         {"rival.regret", frame->compared ? frame->compared->regret : NAN, NULL},
         {"rival.map.cost", other ? other->row.objective : NAN, NULL},
@@ -104,14 +116,64 @@ static bool write_number(char text[VALUE_SIZE], double number)
     return true;
 }
 
+static const char *const table_value_names[] = {"route.names",  "row.label", "sensor.name",
+                                                "sensor.price", "cost.name", NULL};
+
+/* The names of the sensors that were paid for, as many as fit. */
+static void write_bought(const struct prediction *shown, char text[VALUE_SIZE])
+{
+    static const char more[] = ", …";
+    *text = '\0';
+    for (int i = 0; i < shown->sensors->count; i++) {
+        const char *name = shown->sensors->names[i];
+        if (!shown->row.seen[i] || shown->table->prices[i] == 0)
+            continue;
+        if (strlen(text) + strlen(name) + 2 * sizeof more > VALUE_SIZE) {
+            text_append(text, VALUE_SIZE, "%s", more);
+            return;
+        }
+        text_append(text, VALUE_SIZE, "%s%s", *text ? ", " : "", name);
+    }
+}
+
+static bool table_value(const struct frame *frame, const char *name, char text[VALUE_SIZE])
+{
+    const struct prediction *shown = &frame->prediction;
+    if (strcmp(name, "route.names") == 0)
+        write_bought(shown, text);
+    else if (strcmp(name, "row.label") == 0)
+        snprintf(text, VALUE_SIZE, "%s", shown->label ? shown->label : "none");
+    else if (strcmp(name, "sensor.name") == 0)
+        snprintf(text, VALUE_SIZE, "%s", shown->sensors->names[frame->selected]);
+    else if (strcmp(name, "cost.name") == 0)
+        snprintf(text, VALUE_SIZE, "%s", shown->problem->names[frame->selected_cost]);
+    else
+        return strcmp(name, "sensor.price") == 0 &&
+               write_number(text, shown->table->prices[frame->selected]);
+    return true;
+}
+
+/* A table's rows and sensors answer to the names of maps and tiles, and to their own. */
+static bool same_value(const char *own, const char *asked)
+{
+    static const char *const aliases[][2] = {
+        {"map.", "row."}, {"rival.map.", "rival.row."}, {"tile.", "sensor."}};
+    for (int i = 0; i < COUNT_OF(aliases); i++)
+        if (strstr(own, aliases[i][0]) == own && strstr(asked, aliases[i][1]) == asked)
+            return strcmp(own + strlen(aliases[i][0]), asked + strlen(aliases[i][1])) == 0;
+    return strcmp(own, asked) == 0;
+}
+
 static bool training_value(struct session *session, const char *name, char text[VALUE_SIZE])
 {
     const struct frame *frame = session_frame_with(session, DETAIL_BRANCHES);
     struct named_value values[MAX_NAMED];
     if (measure_find(name) >= 0)
         return write_number(text, measure_value(measure_find(name), &frame->progress));
+    if (frame->prediction.table && table_value(frame, name, text))
+        return true;
     for (int i = name_values(frame, values) - 1; i >= 0; i--)
-        if (strcmp(values[i].name, name) == 0)
+        if (same_value(values[i].name, name))
             return values[i].text ? snprintf(text, VALUE_SIZE, "%s", values[i].text) >= 0
                                   : write_number(text, values[i].number);
     struct option_row row;
@@ -186,6 +248,12 @@ static bool tensor_part(struct session *session, const char *name, char text[VAL
     for (int i = 0; i < COUNT_OF(parts); i++)
         if (strcmp(inside, parts[i].name) == 0)
             return write_number(text, parts[i].number);
+    char item_name[VALUE_SIZE];
+    int item = 0;
+    snprintf(item_name, sizeof item_name, "%.*s", (int)strcspn(inside, "]"), inside);
+    if (listed->items && listed->tensor.rank == 1)
+        return verb_read_item(listed->items, "name", item_name, &item, err) &&
+               write_number(text, tensor_value(&listed->tensor, (size_t)item));
     return element_value(&listed->tensor, inside, text, err);
 }
 
@@ -252,6 +320,7 @@ void complete_values(const struct verb_call *call, struct completions *completio
     const int count = name_values(session_frame(session), values);
     completions_add_all(completions, measure_names);
     completions_add(completions, "state");
+    completions_add_all(completions, session->selection.table ? table_value_names : NULL);
     for (int i = 0; i < count; i++)
         completions_add(completions, values[i].name);
     for (int i = 0; i < session->part_count; i++)

@@ -6,6 +6,7 @@
 #include "../session_state.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "opo/io/csv.h"
 
 static const char blanks[] = " \t";
 
@@ -208,20 +209,53 @@ bool verb_read_index(const char *word, const char *what, int count, int *index, 
     return true;
 }
 
+static bool read_tile(struct grid grid, const char *word, int *item, struct error *err)
+{
+    const struct option_row row = {.name = "a tile", .type = OPTION_TILE};
+    struct tile tile;
+    if (!option_set(&row, &tile, word, err))
+        return false;
+    *item = grid_index(grid, tile);
+    return grid_contains(grid, tile) ||
+           FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols);
+}
+
+bool verb_read_item(const struct drawing *items, const char *what, const char *word, int *item,
+                    struct error *err)
+{
+    if (!word || items->kind == DRAWING_GRID)
+        return !word || read_tile(items->grid, word, item, err);
+    int found = -1;
+    for (int i = items->count - 1; i >= 0; i--)
+        if (strcmp(items->names[i], word) == 0 ||
+            (found < 0 && *word != '@' && csv_same_name(items->names[i], word)))
+            found = i;
+    if ((found < 0 && !text_to_int(word + (*word == '@'), &found)) || found < 0 ||
+        found >= items->count)
+        return FAIL(err, "there is no %s '%s'; the first of %d is %s", what, word, items->count,
+                    items->names[0]);
+    *item = found;
+    return true;
+}
+
 bool verb_read_sensor(const struct session *session, const char *word, int *sensor,
                       struct error *err)
 {
     *sensor = session->selection.cursor;
-    if (!word)
-        return true;
-    const struct option_row row = {.name = "a tile", .type = OPTION_TILE};
-    const struct grid grid = session->selection.shape->grid;
-    struct tile tile;
-    if (!option_set(&row, &tile, word, err))
-        return false;
-    *sensor = grid_index(grid, tile);
-    return grid_contains(grid, tile) ||
-           FAIL(err, "tile %s is outside the grid of %d×%d", word, grid.rows, grid.cols);
+    return verb_read_item(session->selection.sensors, "sensor", word, sensor, err);
+}
+
+void completions_add_items(struct completions *completions, const struct drawing *items)
+{
+    for (int i = 0; items->kind != DRAWING_GRID && i < items->count; i++)
+        completions_add(completions, items->names[i]);
+}
+
+void complete_sensors(const struct verb_call *call, struct completions *completions)
+{
+    completions_add_items(completions, call->session->selection.sensors);
+    if (call->count == 0)
+        completions_add(completions, "all");
 }
 
 /* Also makes `inner` the call without its first word. */

@@ -88,10 +88,12 @@ static bool replace_pi(struct session *session, const char *path, struct error *
 {
     const struct selection *selection = &session->selection;
     if (!path && !selection_changes_seen(selection))
-        return FAIL(err, "nothing is drawn: try :draw");
+        return FAIL(err, "nothing is drawn: try :draw or :flip");
     OWNED(shared_block_release)
     double *pi = checked(shared_block_new((size_t)selection->counts.sensors * sizeof *pi), err);
-    if (!pi || (path && !grid_read(path, selection->shape->grid, pi, err)))
+    const struct grid grid =
+        selection->shape ? selection->shape->grid : (struct grid){1, selection->counts.sensors};
+    if (!pi || (path && !grid_read(path, grid, pi, err)))
         return false;
     if (!path) {
         const uint8_t *seen = session_frame(session)->prediction.row.seen;
@@ -124,6 +126,11 @@ static bool run_pi(const struct verb_call *call, struct error *err)
                                 : FAIL(err, "usage: pi load FILE");
     if (strcmp(word, "drawn") == 0)
         return replace_pi(session, NULL, err);
+    if (strcmp(word, "greedy") == 0)
+        return session->selection.table
+                   ? session_post(session, (struct request){.kind = REQUEST_PI, .count = PI_GREEDY},
+                                  err)
+                   : FAIL(err, "the greedy choice by squared error is for tables");
     int sensor;
     if (!verb_read_sensor(session, call->words[1], &sensor, err))
         return false;
@@ -133,7 +140,7 @@ static bool run_pi(const struct verb_call *call, struct error *err)
                               .number = direction * nudge_size(session),
                               .relative = direction != 0};
     if (!direction && !text_to_real(word, &request.number))
-        return FAIL(err, "π takes a number, up, down, drawn or load FILE, not '%s'", word);
+        return FAIL(err, "π takes a number, up, down, drawn, greedy or load FILE, not '%s'", word);
     return session_post(session, request, err);
 }
 
@@ -211,9 +218,11 @@ static void complete_pi(const struct verb_call *call, struct completions *comple
 {
     if (call->count == 0)
         completions_add_all(completions,
-                            (const char *const[]){"up", "down", "drawn", "load", NULL});
+                            (const char *const[]){"up", "down", "drawn", "greedy", "load", NULL});
     else if (strcmp(call->words[0], "load") == 0)
         completions_add_files(completions);
+    else
+        completions_add_items(completions, call->session->selection.sensors);
 }
 
 static void complete_branches(const struct verb_call *call, struct completions *completions)
@@ -230,8 +239,8 @@ static void complete_branches(const struct verb_call *call, struct completions *
 const struct verb edit_verbs[] = {
     {"set", "[NAME [VALUE]]...", "show settings, or change them and go on as a new branch", 0,
      VERB_MAX_WORDS, run_set, complete_settings},
-    {"pi", "up|down|VALUE [ROW,COL] | drawn | load FILE",
-     "edit π at a tile, or replace it; the route follows", 1, 2, run_pi, complete_pi},
+    {"pi", "up|down|VALUE [SENSOR] | drawn | greedy | load FILE",
+     "edit π at a tile or sensor, or replace it; the route follows", 1, 2, run_pi, complete_pi},
     {"recipe", "[default|paper]", "switch recipe, keeping both runs", 0, 1, run_recipe, NULL},
     {"branch", "[N|next|prev|delete N]", "list the branches, or go to one", 0, 2, run_branch,
      complete_branches},

@@ -9,22 +9,41 @@
 static const char *const directions[] = {"up", "down", "left", "right", NULL};
 static const char *const analyses[] = {"maps", "gradient", "off", NULL};
 
+/* A table's sensors stand in one column. */
 static bool run_cursor(const struct verb_call *call, struct error *err)
 {
     static const struct tile moves[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-    struct session *session = call->session;
-    const struct grid grid = session->selection.shape->grid;
-    struct tile to = grid_tile(grid, session->selection.cursor);
+    struct selection *selection = &call->session->selection;
+    int item = 0;
+    if (call->count == 2) {
+        if (strcmp(call->words[0], "cost") != 0)
+            return FAIL(err, "usage: cursor cost NAME; put a name with spaces in double quotes");
+        if (!verb_read_item(selection->variables, "variable", call->words[1], &item, err))
+            return false;
+        selection_pick_cost(selection, item);
+        return true;
+    }
+    const struct grid grid =
+        selection->shape ? selection->shape->grid : (struct grid){selection->counts.sensors, 1};
+    struct tile to = grid_tile(grid, selection->cursor);
     for (int i = 0; directions[i]; i++) {
         if (strcmp(call->words[0], directions[i]) != 0)
             continue;
         to.row = CLAMP(to.row + moves[i].row, 0, grid.rows - 1);
         to.col = CLAMP(to.col + moves[i].col, 0, grid.cols - 1);
-        return what_if_move_cursor(session, grid_index(grid, to), err);
+        return what_if_move_cursor(call->session, grid_index(grid, to), err);
     }
-    int sensor;
-    return verb_read_sensor(session, call->words[0], &sensor, err) &&
-           what_if_move_cursor(session, sensor, err);
+    return verb_read_sensor(call->session, call->words[0], &item, err) &&
+           what_if_move_cursor(call->session, item, err);
+}
+
+static void complete_cursor(const struct verb_call *call, struct completions *completions)
+{
+    const struct selection *selection = &call->session->selection;
+    if (call->count == 0)
+        completions_add_all(completions, directions);
+    completions_add_items(completions,
+                          call->count == 0 ? selection->sensors : selection->variables);
 }
 
 static bool is_rank_word(const char *word)
@@ -36,7 +55,7 @@ static bool is_rank_word(const char *word)
 static bool read_place(const char *word, const char *what, const int *ranked, int count, int *index,
                        struct error *err)
 {
-    if (!is_rank_word(word))
+    if (!ranked || !is_rank_word(word))
         return verb_read_index(word, what, count, index, err);
     int rank = 0;
     if (strcmp(word, "worst") != 0 && *index >= 0) {
@@ -100,7 +119,8 @@ static bool run_map(const struct verb_call *call, struct error *err)
                     count, &row, err))
         return false;
     selection_show_row(selection, (enum split)split, row);
-    selection->member_choice = is_rank_word(word) || verb_direction(word) ? MEMBER_NONE : ROW_ASKED_FOR;
+    selection->member_choice =
+        is_rank_word(word) || verb_direction(word) ? MEMBER_NONE : ROW_ASKED_FOR;
     return true;
 }
 
@@ -197,9 +217,12 @@ static void complete_saving(const struct verb_call *call, struct completions *co
 }
 
 const struct verb look_verbs[] = {
-    {"cursor", "up|down|left|right|ROW,COL", "move the tile cursor", 1, 1, run_cursor, NULL},
+    {"cursor", "up|down|left|right|SENSOR|cost NAME", "move the cursor; a tile is ROW,COL", 1, 2,
+     run_cursor, complete_cursor},
     {"map", "[train|val|test|batch] N|next|prev|worst|worse|better",
      "show another map, or a member of the batch", 1, 2, run_map, NULL},
+    {"row", "[train|val|test|batch] N|next|prev|worst|worse|better", "the same, for a table", 1, 2,
+     run_map, NULL},
     {"analyse", "maps|gradient|off", "keep a view's slow numbers up to date, for scripts", 1, 1,
      run_analyse, NULL},
     {"tensors", "[PART]", "list the tensors, or those whose name has PART", 0, 1, run_tensors,

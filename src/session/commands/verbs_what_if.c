@@ -24,7 +24,7 @@ static bool adopt_strokes(struct session *session, int count, struct error *err)
         return false;
     memcpy(selection->drawn, route, bytes);
     selection->stroke_count = count;
-    selection->cursor = selection->strokes[count - 1];
+    selection_pick_sensor(selection, selection->strokes[count - 1]);
     selection->changes++;
     return true;
 }
@@ -50,7 +50,7 @@ bool what_if_move_cursor(struct session *session, int to, struct error *err)
     struct selection *selection = &session->selection;
     const int count = selection->stroke_count;
     if (!selection->drawing) {
-        selection->cursor = to;
+        selection_pick_sensor(selection, to);
         return true;
     }
     const bool retreats = count > 1 && selection->strokes[count - 2] == to;
@@ -81,7 +81,7 @@ static bool run_draw(const struct verb_call *call, struct error *err)
     struct selection *selection = &session->selection;
     const struct route *learnt = session->snapshot->current.policy.route;
     if (learnt->length == 0)
-        return FAIL(err, "there is no drone to fly: choose tiles with :flip");
+        return FAIL(err, "there is no drone to fly: choose with :flip, :reveal and :hide");
     selection->strokes[0] = learnt->walk[0];
     if (call->count > 0)
         return draw_through(call, err);
@@ -162,6 +162,8 @@ static bool run_paint(const struct verb_call *call, struct error *err)
     const size_t width = (size_t)selection->counts.readings, bytes = width * sizeof(float);
     double cost = 0;
     int tile;
+    if (selection->table)
+        return FAIL(err, "a table has no terrain to paint: try :flip, or another :row");
     if (call->count > 0 && !text_to_real(call->words[0], &cost))
         return FAIL(err, "the cost must be a number, not '%s'", call->words[0]);
     if (!verb_read_sensor(call->session, call->count ? call->words[1] : NULL, &tile, err) ||
@@ -193,12 +195,12 @@ static bool run_reset(const struct verb_call *call, struct error *err)
 const struct verb what_if_verbs[] = {
     {"draw", "[ROW,COL]...", "draw a route with the cursor, or through these tiles", 0,
      VERB_MAX_WORDS, run_draw, NULL},
-    {"flip", "[ROW,COL]...", "reveal a hidden tile, or hide a seen one", 0, VERB_MAX_WORDS,
-     override_seen, NULL},
-    {"reveal", "[ROW,COL...|all]", "show tiles to the network", 0, VERB_MAX_WORDS, override_seen,
-     NULL},
-    {"hide", "[ROW,COL...|all]", "hide tiles from the network", 0, VERB_MAX_WORDS, override_seen,
-     NULL},
+    {"flip", "[SENSOR]...", "reveal a hidden tile or sensor, or hide a seen one", 0, VERB_MAX_WORDS,
+     override_seen, complete_sensors},
+    {"reveal", "[SENSOR...|all]", "show tiles or sensors to the model", 0, VERB_MAX_WORDS,
+     override_seen, complete_sensors},
+    {"hide", "[SENSOR...|all]", "hide them from it", 0, VERB_MAX_WORDS, override_seen,
+     complete_sensors},
     {"paint", "[COST [ROW,COL]]", "repaint a tile with the next terrain, or that nearest a cost", 0,
      2, run_paint, NULL},
     {"reset", "", "drop the drawn route, flipped tiles and paint", 0, 0, run_reset, NULL},

@@ -58,14 +58,14 @@ static bool read_setting(struct reader *reader, char *line, struct error *err)
     struct settings *settings = &reader->lesson->settings;
     const char *name = take_word(&line);
     name += strspn(name, "-");
-    const bool recipe = strcmp(name, "recipe") == 0;
-    if (recipe && reader->has_settings)
-        return FAIL(err, "the recipe must come before the other settings");
-    reader->has_settings = true;
+    const bool sets_defaults = strcmp(name, "recipe") == 0 || strcmp(name, "table") == 0;
+    if (sets_defaults && reader->has_settings)
+        return FAIL(err, "the %s must come before the other settings", name);
+    reader->has_settings = !sets_defaults;
     if (!option_set_named(settings_table, settings, name, line, err))
         return false;
-    if (recipe)
-        settings_defaults(settings, settings->recipe);
+    if (sets_defaults)
+        settings_switch_recipe(settings, settings->recipe);
     return true;
 }
 
