@@ -46,8 +46,9 @@ static bool solve_programme(void *workspace, const double *costs, double *decisi
     } else if (search.status == QP_UNBOUNDED) {
         error_set(err, "unbounded: the objective improves without end");
     } else if (search.status != QP_OPTIMAL && isfinite(search.bound)) {
-        error_set(err, "the search stopped short of a proof; the optimum is at %s %.10g",
-                  problem->maximise ? "most" : "least", sense * search.bound + problem->constant);
+        error_set(err, "the search stopped short of a %s; the optimum is at %s %.10g",
+                  search.found ? "proof" : "decision", problem->maximise ? "most" : "least",
+                  sense * search.bound + problem->constant);
     } else if (search.status != QP_OPTIMAL) {
         error_set(err, "the solver stalled; the numbers may differ too much in size");
     }

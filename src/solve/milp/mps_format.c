@@ -137,6 +137,8 @@ static bool read_row_values(struct mps_parser *parser, bool range)
         double value;
         if (!find_row(parser, field, &number) || !read_number(parser, field + 1, INFINITY, &value))
             return false;
+        if (number == OBJECTIVE && !read_number(parser, field + 1, MILP_LARGEST, &value))
+            return false;
         if (number == OBJECTIVE) {
             parser->milp->constant = range ? parser->milp->constant : -value;
             continue;
@@ -150,6 +152,8 @@ static bool read_row_values(struct mps_parser *parser, bool range)
         } else if (isfinite(row->upper)) {
             row->lower = row->upper - fabs(value);
         }
+        if (!ends_are_reachable(row->lower, row->upper, parser->err))
+            return false;
     }
     return true;
 }
@@ -188,7 +192,7 @@ static bool read_bound(struct mps_parser *parser)
     x->integer |= is(type, "LI") || is(type, "UI");
     x->lower = valued && !upper ? value : is(type, "FR") || is(type, "MI") ? -INFINITY : x->lower;
     x->upper = valued && !lower ? value : is(type, "FR") || is(type, "PL") ? INFINITY : x->upper;
-    return true;
+    return ends_are_reachable(x->lower, x->upper, parser->err);
 }
 
 /* An entry of Q in x'Qx/2, which stands for its mirror image too if `triangle`. */
