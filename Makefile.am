@@ -31,6 +31,7 @@ dist_man_MANS = \
 	man/opo-route.1 \
 	man/opo-settings.7 \
 	man/opo-study.1 \
+	man/opo-table.1 \
 	man/opo-train.1 \
 	man/opo-trips.1 \
 	man/opo.1

@@ -26,7 +26,7 @@ void sheet_row(struct sheet *sheet)
     }
 }
 
-static void add_cell(struct sheet *sheet, const char *text, double number)
+void sheet_figure(struct sheet *sheet, const char *text, double number)
 {
     char *copy = arena_copy_text(&sheet->arena, text);
     struct sheet_row *row = sheet->last;
@@ -42,7 +42,7 @@ static void add_cell(struct sheet *sheet, const char *text, double number)
 
 void sheet_text(struct sheet *sheet, const char *text)
 {
-    add_cell(sheet, text, NAN);
+    sheet_figure(sheet, text, NAN);
 }
 
 void sheet_printf(struct sheet *sheet, const char *format, ...)
@@ -66,7 +66,7 @@ void sheet_number(struct sheet *sheet, double value, int decimals)
     char text[64] = "";
     if (!isnan(value))
         snprintf(text, sizeof text, fabs(value) < 1e9 ? "%.*f" : "%.*e", decimals, value);
-    add_cell(sheet, text, value);
+    sheet_figure(sheet, text, value);
 }
 
 static void print_csv(const struct sheet_row *row, FILE *stream)

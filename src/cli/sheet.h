@@ -28,5 +28,8 @@ void sheet_titles(struct sheet *sheet, const char *const *titles); /* they end w
 /* CSV gets all digits, and NaN is an empty cell. */
 void sheet_number(struct sheet *sheet, double value, int decimals);
 
+/* A number that is already put as text. */
+void sheet_figure(struct sheet *sheet, const char *text, double number);
+
 /* Prints the sheet and frees it. */
 bool sheet_print(struct sheet *sheet, enum sheet_format format, FILE *stream, struct error *err);

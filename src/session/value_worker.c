@@ -23,10 +23,7 @@ static void publish(const struct value_job *job)
     if (!frame)
         return;
     *frame = job->valuation;
-    struct value_curve *curve = &frame->curve;
-    for (int i = 1; i < curve->done; i++)
-        curve->points[i].route = arena_copy(shared_block_arena(frame), curve->points[i].route,
-                                            route_size(grid_size(curve->grid)));
+    value_curve_move(&frame->curve, shared_block_arena(frame));
     worker_publish(job->worker, frame);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "opo/data/table.h"
 #include "opo/io/csv.h"
 #include "opo/io/json.h"
 #include "opo/io/npy.h"
@@ -81,6 +82,46 @@ static bool write_waypoints(const struct prediction *prediction, const char *fol
     return file_writer_commit(&file, FILE_QUICK, err);
 }
 
+static bool write_sensors(const struct prediction *prediction, const char *folder,
+                          struct error *err)
+{
+    char path[PATH_SIZE];
+    struct file_writer file;
+    if (!file_writer_open(&file, path_join(path, folder, "sensors.csv"), err))
+        return false;
+    struct csv_writer csv = {.stream = file.stream};
+    fputs("sensor,price,pi,seen\n", file.stream);
+    for (int i = 0; i < prediction->sensors->count; i++) {
+        csv_put_text(&csv, prediction->sensors->names[i]);
+        csv_put_real(&csv, prediction->table->prices[i]);
+        csv_put_real(&csv, prediction->pi[i]);
+        csv_put_int(&csv, prediction->row.seen[i]);
+        csv_end_row(&csv);
+    }
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+static bool write_variables(const struct prediction *prediction, const char *folder,
+                            struct error *err)
+{
+    char path[PATH_SIZE];
+    struct file_writer file;
+    if (!file_writer_open(&file, path_join(path, folder, "variables.csv"), err))
+        return false;
+    const struct row_result *row = &prediction->row;
+    struct csv_writer csv = {.stream = file.stream};
+    fputs("variable,predicted_cost,true_cost,decision,best_decision\n", file.stream);
+    for (int i = 0; i < prediction->problem->variables; i++) {
+        csv_put_text(&csv, prediction->problem->names[i]);
+        csv_put_real(&csv, row->costs[i]);
+        csv_put_real(&csv, row->true_costs[i]);
+        csv_put_real(&csv, row->decision[i]);
+        csv_put_real(&csv, row->best_decision[i]);
+        csv_end_row(&csv);
+    }
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
 static void put_curve(struct csv_writer *csv, const char *name, const struct series *curve)
 {
     for (int i = 0; i < curve->count; i++) {
@@ -108,16 +149,21 @@ static bool write_curves(const struct learning_curves *curves, const char *folde
 bool export_numbers(const struct prediction *prediction, const struct learning_curves *curves,
                     int64_t step, const char *folder, struct error *err)
 {
-    if (!write_grids(prediction, folder, err) || !write_waypoints(prediction, folder, err) ||
-        !write_curves(curves, folder, err))
+    const bool written =
+        prediction->table
+            ? write_sensors(prediction, folder, err) &&
+                  (!prediction->row.true_costs || write_variables(prediction, folder, err))
+            : write_grids(prediction, folder, err) && write_waypoints(prediction, folder, err);
+    if (!written || !write_curves(curves, folder, err))
         return false;
     json_t *facts = json_pack("{sI so?}", "step", (json_int_t)step, "val_blind_regret",
                               json_real(curves->blind_regret));
     if (prediction->row.true_costs)
         json_object_update_new(
-            facts, json_pack("{ss si so? so?}", "split", split_names[prediction->split], "map",
-                             prediction->index, "cost", json_real(prediction->row.objective),
-                             "optimal_cost", json_real(prediction->row.best_objective)));
+            facts, json_pack("{ss si so? so?}", "split", split_names[prediction->split],
+                             prediction->table ? "row" : "map", prediction->index, "cost",
+                             json_real(prediction->row.objective), "optimal_cost",
+                             json_real(prediction->row.best_objective)));
     return write_summary(folder, facts, err);
 }
 

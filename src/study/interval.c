@@ -77,11 +77,13 @@ static struct interval estimate_ratio(const struct paired_rows *rows)
     }
     for (int j = 0; j < cosines; j++)
         squares += 2 * sums[j] * sums[j];
-    const double margin = squares > 0 ? student_quantile(cosines) * sqrt(squares / cosines) / total : 0;
+    const double margin =
+        squares > 0 ? student_quantile(cosines) * sqrt(squares / cosines) / total : 0;
     return (struct interval){ratio, ratio - margin, ratio + margin};
 }
 
-struct interval interval_of_difference(const double *a, const double *b, const double *base, int rows)
+struct interval interval_of_difference(const double *a, const double *b, const double *base,
+                                       int rows)
 {
     return estimate_ratio(&(struct paired_rows){a, b, base, rows, false});
 }

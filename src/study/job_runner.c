@@ -1,8 +1,10 @@
 #include "opo/study/job_runner.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/data/table.h"
 
 void job_runner_done(struct job_runner *runner)
 {
@@ -30,7 +32,8 @@ int job_runner_lock(const struct job_runner *runner, const char *name, struct er
 
 static double job_work(const struct study_job *job, const struct dataset *data)
 {
-    return (job->settings.learn_epochs + job->settings.tune_epochs) *
+    const double own = *job->pretraining_name ? 0 : job->settings.pretrain_epochs;
+    return (own + job->settings.learn_epochs + job->settings.tune_epochs) *
                dataset_count(data, SPLIT_TRAIN) +
            dataset_count(data, SPLIT_VAL);
 }
@@ -47,6 +50,7 @@ void job_runner_expect(struct job_runner *runner, const struct study_job *job, b
     char folder[PATH_SIZE];
     SCOPED(saved_run_done) struct saved_run saved = {0};
     struct error not_yet;
+    pretraining = pretraining && *job->pretraining_name;
     if (pretraining && runner->folder)
         saved_run_read(&saved, path_join(folder, runner->folder, "%s", job->pretraining_name),
                        &not_yet);
@@ -156,18 +160,19 @@ bool job_runner_train(struct job_runner *runner, const struct study_job *job,
     if (!job_runner_open_data(runner, &job->settings.data, err))
         return false;
     trained->trainer = trainer_new(&job->settings, runner->data, runner->pool, err);
-    if (!trained->trainer || !pretrain(runner, job, err))
+    if (!trained->trainer || (*job->pretraining_name && !pretrain(runner, job, err)))
         return false;
-    struct job_share share = {runner, job->name, PHASE_DONE, runner->pretrained,
+    struct job_share share = {runner, job->name, PHASE_DONE,
+                              *job->pretraining_name ? runner->pretrained : NULL,
                               .work = job_work(job, runner->data)};
     /* After a pretraining that diverged, the job stays at its start, where it observes nothing. */
-    const bool spoilt = trainer_status(runner->pretrained)->phase < PHASE_LEARN;
-    double val_regret;
+    const bool spoilt = share.source && trainer_status(share.source)->phase < PHASE_LEARN;
     if ((!spoilt && !train(&share, trained->trainer, err)) ||
-        !trainer_result(trained->trainer, &trained->policy, &val_regret, err))
+        !trainer_result(trained->trainer, &trained->policy, &trained->val_regret, err))
         return false;
     trained->diverged = trainer_status(trained->trainer)->phase < PHASE_DONE;
-    trained->predictor = predictor_for_data(&job->settings, runner->data, runner->pool, err);
+    trained->predictor =
+        predictor_for_data(trainer_settings(trained->trainer), runner->data, runner->pool, err);
     if (trained->predictor)
         predictor_load(trained->predictor, trained->policy.weights);
     return trained->predictor != NULL;
@@ -177,4 +182,28 @@ void trained_done(struct trained *trained)
 {
     predictor_delete(trained->predictor);
     trainer_delete(trained->trainer);
+}
+
+bool trained_score(const struct trained *trained, const struct dataset *data,
+                   struct evaluation *val, struct evaluation *test, double *objectives,
+                   struct error *err)
+{
+    const uint8_t *seen = trained->policy.route->seen;
+    const int rows = dataset_count(data, SPLIT_VAL);
+    OWNED(free) double *optimal = checked(calloc(rows, sizeof *optimal), err);
+    if (!optimal ||
+        !predictor_evaluate(trained->predictor, data, SPLIT_VAL, seen, val, NULL, optimal, err) ||
+        !predictor_evaluate(trained->predictor, data, SPLIT_TEST, seen, test, objectives, NULL,
+                            err))
+        return false;
+    if (!dataset_table(data))
+        return true;
+    /* A finished regression has learnt from the validation rows, so its score from before counts.
+     */
+    val->regret = trained->val_regret;
+    val->mean_cost = val->mean_optimal_cost;
+    for (int row = 0; row < rows; row++)
+        val->mean_cost +=
+            decision_sense(dataset_problem(data)) * val->regret * fabs(optimal[row]) / rows;
+    return true;
 }

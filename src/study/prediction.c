@@ -1,6 +1,7 @@
 /* What a saved run has to show. */
 #include <math.h>
 
+#include "opo/data/table.h"
 #include "opo/study/export.h"
 
 static bool take_limits(struct prediction *prediction, const struct acquire_settings *settings,
@@ -31,7 +32,15 @@ bool prediction_from_run(struct prediction *prediction, const struct saved_run *
                                       .problem = problem,
                                       .sensors = &problem->drawing,
                                       .row.seen = saved->policy.route->seen};
-    return take_limits(prediction, &saved->settings.acquire, arena, err);
+    if (!*saved->settings.data.table)
+        return take_limits(prediction, &saved->settings.acquire, arena, err);
+    if (!(prediction->table = saved_run_table(saved, err)))
+        return false;
+    prediction->shape = NULL;
+    prediction->sensors = &prediction->table->sensors;
+    prediction->range = -1;
+    prediction->closed = ARENA_ARRAY(arena, uint8_t, saved->sensors);
+    return prediction->closed || FAIL_MEMORY(err);
 }
 
 bool prediction_add_row(struct prediction *prediction, struct predictor *predictor,
@@ -55,6 +64,7 @@ bool prediction_add_row(struct prediction *prediction, struct predictor *predict
         dataset_photos(data, split, index, NULL, photos);
     prediction->split = split;
     prediction->index = index;
+    prediction->label = prediction->table ? table_row_label(data, split, index) : NULL;
     prediction->photos = photos;
     prediction->row.readings = readings;
     prediction->row.true_costs = costs;

@@ -1,15 +1,16 @@
 #include "opo/study/predictions.h"
 
+#include <math.h>
+
 #include "opo/base/macros.h"
-#include "opo/data/photos.h"
+#include "opo/io/csv.h"
 #include "opo/io/npy.h"
 
-enum { COSTS, PATHS, SEEN, PI, FILE_COUNT };
+/* Rows are predicted a batch at a time, so memory does not grow with their number. */
+enum { ROWS_PER_THREAD = 128 };
 
-/* Maps are predicted a batch at a time, so memory does not grow with their number. */
-enum { MAPS_PER_THREAD = 128 };
-
-static const char *const file_names[] = {"costs.npy", "paths.npy", "seen.npy", "pi.npy", NULL};
+const char *const map_prediction_files[] = {"costs.npy", "paths.npy", "seen.npy", "pi.npy", NULL};
+const char *const table_prediction_files[] = {"costs.csv", "decisions.csv", NULL};
 
 struct predicting_thread {
     struct predictor *predictor;
@@ -18,98 +19,146 @@ struct predicting_thread {
     struct error error;
 };
 
-struct map_batch {
+/* Of maps, or else of a table. */
+struct prediction_job {
     const struct saved_run *saved;
     const struct map_file *maps;
+    const struct dataset *table;
+    int total;
+    struct pool *pool;
+
     struct predicting_thread *threads;
     int first;
     struct row_result *rows;
+    struct file_writer costs, decisions;
+    struct arena arena;
 };
 
-static void predict_map(void *context, int index, int thread)
+static void prediction_job_done(struct prediction_job *job)
 {
-    const struct map_batch *batch = context;
-    struct predicting_thread *own = &batch->threads[thread];
-    map_file_readings(batch->maps, batch->first + index, own->readings);
-    batch->rows[index] = (struct row_result){own->readings, batch->saved->policy.route->seen};
-    predictor_run(own->predictor, &batch->rows[index], &own->results, &own->error);
-}
-
-static bool stream_maps(struct map_batch *batch, struct pool *pool, FILE *costs, FILE *paths,
-                        struct error *err)
-{
-    const struct grid grid = batch->saved->shape.grid;
-    const int total = map_file_count(batch->maps), threads = pool_threads(pool);
-    const size_t shape[] = {(size_t)total, (size_t)grid.rows, (size_t)grid.cols};
-    npy_write_header(costs, NPY_F32, 3, shape);
-    npy_write_header(paths, NPY_U8, 3, shape);
-    for (int count; (count = MIN(threads * MAPS_PER_THREAD, total - batch->first)) > 0;) {
-        pool_run(pool, count, predict_map, batch);
-        for (int i = 0; i < threads; i++)
-            if (*batch->threads[i].error.message)
-                return FAIL(err, "%s", batch->threads[i].error.message);
-        for (const struct row_result *row = batch->rows; row < batch->rows + count; row++) {
-            fwrite(row->costs, sizeof *row->costs, (size_t)grid_size(grid), costs);
-            for (int tile = 0; tile < grid_size(grid); tile++)
-                putc_unlocked(row->decision[tile] > 0.5F, paths);
-        }
-        for (int i = 0; i < threads; i++)
-            arena_done(&batch->threads[i].results);
-        batch->first += count;
+    file_writer_abandon(&job->costs);
+    file_writer_abandon(&job->decisions);
+    for (int i = 0; job->threads && i < pool_threads(job->pool); i++) {
+        predictor_delete(job->threads[i].predictor);
+        arena_done(&job->threads[i].results);
     }
-    return file_maps_intact(err);
+    arena_done(&job->arena);
 }
 
-static bool write_files(struct map_batch *batch, struct pool *pool, const char *folder,
-                        struct error *err)
+static bool prepare(struct prediction_job *job, size_t readings, const char *folder,
+                    const char *const *files, struct error *err)
 {
-    const struct policy *policy = &batch->saved->policy;
-    const struct grid grid = batch->saved->shape.grid;
-    const size_t shape[] = {(size_t)grid.rows, (size_t)grid.cols};
-    char paths[FILE_COUNT][PATH_SIZE];
-    for (int i = 0; i < FILE_COUNT; i++)
-        path_join(paths[i], folder, "%s", file_names[i]);
-    SCOPED(file_writer_abandon) struct file_writer costs = {0}, on_path = {0};
-    return folder_make(folder, err) && file_writer_open(&costs, paths[COSTS], err) &&
-           file_writer_open(&on_path, paths[PATHS], err) &&
-           stream_maps(batch, pool, costs.stream, on_path.stream, err) &&
-           file_writer_commit(&costs, FILE_QUICK, err) &&
-           file_writer_commit(&on_path, FILE_QUICK, err) &&
-           npy_write(paths[SEEN], NPY_U8, 2, shape, policy->route->seen, err) &&
-           npy_write(paths[PI], NPY_F64, 2, shape, policy->pi, err);
-}
-
-static bool prepare(struct map_batch *batch, int threads, struct arena *arena, struct error *err)
-{
-    const struct map_shape *shape = &batch->saved->shape;
-    batch->rows = ARENA_ARRAY(arena, struct row_result, threads * MAPS_PER_THREAD);
-    batch->threads = ARENA_ARRAY(arena, struct predicting_thread, threads);
-    for (int i = 0; i < threads && !arena->failed; i++) {
-        batch->threads[i].readings =
-            ARENA_ARRAY(arena, float, (size_t)grid_size(shape->grid) * map_tile_bytes(shape));
-        if (!(batch->threads[i].predictor = saved_run_predictor(batch->saved, NULL, err)))
+    const int threads = pool_threads(job->pool);
+    char path[PATH_SIZE];
+    job->rows = ARENA_ARRAY(&job->arena, struct row_result, threads * ROWS_PER_THREAD);
+    job->threads = ARENA_ARRAY(&job->arena, struct predicting_thread, threads);
+    for (int i = 0; i < threads && !job->arena.failed; i++) {
+        job->threads[i].readings = ARENA_ARRAY(&job->arena, float, readings);
+        if (!(job->threads[i].predictor = saved_run_predictor(job->saved, NULL, err)))
             return false;
     }
-    return !arena->failed || FAIL_MEMORY(err);
+    if (job->arena.failed)
+        return FAIL_MEMORY(err);
+    return results_check(folder, files, err) && folder_make(folder, err) &&
+           file_writer_open(&job->costs, path_join(path, folder, "%s", files[0]), err) &&
+           file_writer_open(&job->decisions, path_join(path, folder, "%s", files[1]), err);
 }
 
-bool predictions_write(const struct saved_run *saved, const char *maps_path, const char *folder,
-                       struct pool *pool, int *count, struct error *err)
+static void predict_row(void *context, int index, int thread)
 {
-    OWNED(map_file_close)
-    struct map_file *maps = map_file_open(maps_path, &saved->shape, saved->policy.route->seen, err);
-    if (!maps)
-        return false;
-    *count = map_file_count(maps);
-    SCOPED(arena_done) struct arena arena = {0};
-    struct map_batch batch = {.saved = saved, .maps = maps};
-    const bool ok = results_check(folder, file_names, err) &&
-                    prepare(&batch, pool_threads(pool), &arena, err) &&
-                    write_files(&batch, pool, folder, err) &&
-                    results_record(folder, file_names, err);
-    for (int i = 0; batch.threads && i < pool_threads(pool); i++) {
-        predictor_delete(batch.threads[i].predictor);
-        arena_done(&batch.threads[i].results);
+    const struct prediction_job *job = context;
+    struct predicting_thread *own = &job->threads[thread];
+    const uint8_t *seen = job->saved->policy.route->seen;
+    if (job->maps)
+        map_file_readings(job->maps, job->first + index, own->readings);
+    else
+        dataset_readings(job->table, SPLIT_TEST, job->first + index, seen, own->readings);
+    job->rows[index] = (struct row_result){own->readings, seen};
+    predictor_run(own->predictor, &job->rows[index], &own->results, &own->error);
+}
+
+/* A float has seven digits, but a large whole number keeps all of its own. */
+static void put_floats(FILE *stream, const float *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (values[i] == 0 || values[i] == 1)
+            putc_unlocked(values[i] == 1 ? '1' : '0', stream);
+        else
+            fprintf(stream, "%.*g", fabsf(values[i]) < 1e6F ? 7 : 9, values[i]);
+        putc_unlocked(i + 1 < count ? ',' : '\n', stream);
     }
-    return ok;
+}
+
+static void write_row(const struct prediction_job *job, const struct row_result *row, int variables)
+{
+    if (job->table) {
+        put_floats(job->costs.stream, row->costs, variables);
+        put_floats(job->decisions.stream, row->decision, variables);
+        return;
+    }
+    fwrite(row->costs, sizeof *row->costs, (size_t)variables, job->costs.stream);
+    for (int tile = 0; tile < variables; tile++)
+        putc_unlocked(row->decision[tile] > 0.5F, job->decisions.stream);
+}
+
+static bool write_rows(struct prediction_job *job, struct error *err)
+{
+    const int threads = pool_threads(job->pool);
+    const int variables = predictor_problem(job->threads->predictor)->variables;
+    for (int count; (count = MIN(threads * ROWS_PER_THREAD, job->total - job->first)) > 0;) {
+        pool_run(job->pool, count, predict_row, job);
+        for (int i = 0; i < threads; i++)
+            if (*job->threads[i].error.message)
+                return FAIL(err, "%s", job->threads[i].error.message);
+        for (int i = 0; i < count; i++)
+            write_row(job, &job->rows[i], variables);
+        for (int i = 0; i < threads; i++)
+            arena_done(&job->threads[i].results);
+        job->first += count;
+    }
+    return file_maps_intact(err) && file_writer_commit(&job->costs, FILE_QUICK, err) &&
+           file_writer_commit(&job->decisions, FILE_QUICK, err);
+}
+
+bool predict_maps(const struct saved_run *saved, const struct map_file *maps, const char *folder,
+                  struct pool *pool, struct error *err)
+{
+    SCOPED(prediction_job_done)
+    struct prediction_job job = {saved, maps, NULL, map_file_count(maps), pool};
+    const struct grid grid = saved->shape.grid;
+    const size_t shape[] = {(size_t)job.total, (size_t)grid.rows, (size_t)grid.cols};
+    const char *const *files = map_prediction_files;
+    char path[PATH_SIZE];
+    if (!prepare(&job, (size_t)grid_size(grid) * map_tile_bytes(&saved->shape), folder, files, err))
+        return false;
+    npy_write_header(job.costs.stream, NPY_F32, 3, shape);
+    npy_write_header(job.decisions.stream, NPY_U8, 3, shape);
+    return write_rows(&job, err) &&
+           npy_write(path_join(path, folder, "%s", files[2]), NPY_U8, 2, shape + 1,
+                     saved->policy.route->seen, err) &&
+           npy_write(path_join(path, folder, "%s", files[3]), NPY_F64, 2, shape + 1,
+                     saved->policy.pi, err) &&
+           results_record(folder, files, err);
+}
+
+static void put_header(FILE *stream, const struct decision_problem *problem)
+{
+    struct csv_writer csv = {.stream = stream};
+    for (int i = 0; i < problem->variables; i++)
+        csv_put_text(&csv, problem->names[i]);
+    csv_end_row(&csv);
+}
+
+bool predict_table(const struct saved_run *saved, const struct dataset *rows, const char *folder,
+                   struct pool *pool, struct error *err)
+{
+    SCOPED(prediction_job_done)
+    struct prediction_job job = {saved, NULL, rows, dataset_count(rows, SPLIT_TEST), pool};
+    const struct data_counts *counts = dataset_counts(rows);
+    if (!prepare(&job, (size_t)counts->sensors * counts->readings, folder, table_prediction_files,
+                 err))
+        return false;
+    put_header(job.costs.stream, dataset_problem(rows));
+    put_header(job.decisions.stream, dataset_problem(rows));
+    return write_rows(&job, err) && results_record(folder, table_prediction_files, err);
 }

@@ -53,8 +53,9 @@ static struct report_row summarise(const struct report *report, int first, int s
                 continue;
             values[row.count++] = result->test[m];
             summary->minimum = fmin(summary->minimum, result->test[m]);
+            const double sense = m == SCORE_COST && result->maximise ? -1 : 1;
             if (summary->best_job < 0 ||
-                result->val[m] < report->results[summary->best_job].val[m]) {
+                sense * result->val[m] < sense * report->results[summary->best_job].val[m]) {
                 summary->best_job = job;
                 summary->best = result->test[m];
             }
@@ -77,7 +78,7 @@ static struct report_row blind_row(const struct report *report)
         if (report->results[job].present && (one_set || job == 0 || job >= sweep_grid_size(sweep)))
             source = &report->results[job];
     const double regret = source ? source->blind_regret : NAN;
-    const double values[] = {regret, source ? (1 + regret) * source->mean_optimal_cost : NAN, NAN};
+    const double values[] = {regret, source ? source->blind_cost : NAN, NAN};
     struct report_row row = {.first_job = -1, .count = source != NULL};
     for (int m = 0; m < SCORE_COUNT; m++)
         row.summaries[m] = (struct summary){values[m], NAN, values[m], values[m], -1};

@@ -27,7 +27,18 @@ const struct sweep_preset sweep_presets[] = {
     {0},
 };
 
-const char *const baseline_names[] = {"random route", "widest coverage", "full sight"};
+bool sweep_on_table(const struct sweep *sweep)
+{
+    return sweep_job_value(sweep, 0, "table") != NULL;
+}
+
+const char *sweep_baseline_name(const struct sweep *sweep, int baseline)
+{
+    static const char *const names[][1 + BASELINE_COUNT] = {
+        {"no drone", "random route", "widest coverage", "full sight"},
+        {"no sensors", "random sensors", "by squared error", "all sensors"}};
+    return names[sweep_on_table(sweep)][1 + baseline];
+}
 
 static bool is_median(const char *name, const char *value)
 {
@@ -194,7 +205,7 @@ const char *sweep_job_value(const struct sweep *sweep, int index, const char *ax
 void sweep_job_label(const struct sweep *sweep, int index, char *text, size_t size)
 {
     const int baseline = index - sweep_grid_size(sweep);
-    snprintf(text, size, "%s", baseline >= 0 ? baseline_names[baseline] : "");
+    snprintf(text, size, "%s", baseline >= 0 ? sweep_baseline_name(sweep, baseline) : "");
     const char *name;
     const json_t *values;
     json_object_foreach(sweep->varied, name, values)
@@ -237,17 +248,15 @@ static bool grid_settings(const struct sweep *sweep, int index, struct settings 
             return false;
     if (is_median("search-rank", sweep_job_value(sweep, index, "search-rank")))
         settings->search_rank = MAX((settings->search_trials + 1) / 2, 1);
-    if (settings->search_rank > MAX(settings->search_trials, 1))
-        return FAIL_USAGE(err, "search-rank %d needs at least that many search-trials, not %d",
-                          settings->search_rank, settings->search_trials);
-    return acquire_check(&settings->acquire, err);
+    return acquire_check(&settings->acquire, err) && settings_check(settings, err);
 }
 
 static void apply_budget(const struct sweep *sweep, struct settings *settings, int train_rows)
 {
-    const struct epoch_shares shares = {is_given(sweep, "pretrain-epochs") ? 1 : sweep->budget,
-                                        is_given(sweep, "learn-epochs") ? 1 : sweep->budget,
-                                        is_given(sweep, "tune-epochs") ? 1 : sweep->budget};
+    const double budget = is_given(sweep, "epochs") ? 1 : sweep->budget;
+    const struct epoch_shares shares = {is_given(sweep, "pretrain-epochs") ? 1 : budget,
+                                        is_given(sweep, "learn-epochs") ? 1 : budget,
+                                        is_given(sweep, "tune-epochs") ? 1 : budget};
     settings_scale_epochs(settings, train_rows, shares);
 }
 
@@ -312,10 +321,15 @@ bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner,
     if (!grid_settings(sweep, point, &job->settings, err) ||
         !job_runner_open_data(runner, &job->settings.data, err))
         return false;
+    apply_budget(sweep, &job->settings, dataset_count(runner->data, SPLIT_TRAIN));
+    sweep_job_name(index, job->name);
+    job->leader = index;
+    job->pretraining_name[0] = '\0';
+    if (sweep_on_table(sweep)) /* which starts from a regression, and has little to share */
+        return true;
     const int leader = pretraining_leader(sweep, point, &job->settings);
     if (!grid_settings(sweep, leader, &job->pretraining, err))
         return false;
-    apply_budget(sweep, &job->settings, dataset_count(runner->data, SPLIT_TRAIN));
     apply_budget(sweep, &job->pretraining, dataset_count(runner->data, SPLIT_TRAIN));
     job->pretraining.weights_start = WEIGHTS_FINE_TUNE;
     job->pretraining.search_rank = 1;
@@ -324,7 +338,6 @@ bool sweep_job(const struct sweep *sweep, int index, struct job_runner *runner,
         make_baseline(&job->settings, baseline, dataset_shape(runner->data)->grid);
     }
     job->leader = leader;
-    sweep_job_name(index, job->name);
     snprintf(job->pretraining_name, JOB_NAME_SIZE, "pretraining-%03d", leader + 1);
     return true;
 }

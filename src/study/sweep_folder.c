@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opo/io/json.h"
+#include "opo/study/comparison.h"
 #include "opo/study/sweep.h"
 #include "opo/train/settings_file.h"
 
@@ -119,7 +120,7 @@ static bool take_fingerprint(struct sweep *sweep, struct job_runner *runner, str
         const uint64_t identity =
             dataset_add_split(runner->data, SPLIT_TEST, dataset_identity(runner->data));
         sweep->fingerprint = checksum(&identity, sizeof identity, sweep->fingerprint);
-        job.settings.data.folder[0] = '\0';
+        job.settings.data.folder[0] = job.settings.data.table[0] = '\0';
         struct option_row row;
         for (int i = 0; option_at(settings_table, i, &row); i++) {
             const char *copy = (const char *)&job.settings + row.offset;
@@ -130,9 +131,15 @@ static bool take_fingerprint(struct sweep *sweep, struct job_runner *runner, str
     return true;
 }
 
-static bool check_job(const struct settings *settings, const struct map_shape *shape,
+static bool check_job(const struct settings *settings, const struct job_runner *runner,
                       struct error *err)
 {
+    const struct map_shape *shape = dataset_shape(runner->data);
+    if (!shape) {
+        OWNED(trainer_delete)
+        struct trainer *trainer = trainer_new(settings, runner->data, runner->pool, err);
+        return trainer != NULL;
+    }
     uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0};
     if (!mask_read(settings->acquire.no_fly, shape->grid, closed, err))
         return false;
@@ -149,7 +156,7 @@ static bool check_jobs(const struct sweep *sweep, struct job_runner *runner, str
     struct study_job job;
     for (int index = 0; index < sweep_grid_size(sweep); index++)
         if (!sweep_job(sweep, index, runner, &job, err) ||
-            (job.leader == index && !check_job(&job.settings, dataset_shape(runner->data), err)))
+            (job.leader == index && !check_job(&job.settings, runner, err)))
             return FAIL_AT(err, "job %d", index + 1);
     return true;
 }
@@ -211,28 +218,72 @@ static bool add_search(json_t *root, const struct job_runner *runner, const stru
     return json_object_set_new(root, "search", search) == 0 || FAIL_MEMORY(err);
 }
 
-static bool write_result(const struct sweep *sweep, int index, const struct job_runner *runner,
-                         const struct study_job *job, const struct trained *trained,
-                         struct error *err)
-{
-    const struct dataset *data = runner->data;
-    const uint8_t *seen = trained->policy.route->seen;
+struct job_scores {
     struct evaluation val, test;
-    double blind;
+    struct evaluation blind; /* on the test split; of a table, only its baselines know it */
+    bool diverged;
+};
+
+static bool score_table_baseline(struct job_runner *runner, const struct study_job *job,
+                                 enum baseline baseline, struct job_scores *scores,
+                                 struct error *err)
+{
+    static const enum contender_kind kinds[] = {CONTENDER_RANDOM, CONTENDER_GREEDY, CONTENDER_ALL};
+    struct settings settings = job->settings;
+    settings_resolve(&settings, dataset_count(runner->data, SPLIT_TRAIN));
+    OWNED(refit_delete) struct refit *refit = refit_new(&settings, runner->data, runner->pool, err);
+    for (enum split split = SPLIT_VAL; refit && split <= SPLIT_TEST; split++) {
+        SCOPED(comparison_done) struct comparison comparison = {runner->data, split};
+        const uint8_t *none =
+            checked(free_sensors(dataset_table(runner->data), &comparison.arena), err);
+        struct predictor *predictor =
+            none ? refit_predictor(refit, none, split == SPLIT_VAL, err) : NULL;
+        if (!predictor || !comparison_add_result(&comparison, predictor, none, err) ||
+            !comparison_add_baseline(&comparison, kinds[baseline], refit, &settings, err))
+            return false;
+        *(split == SPLIT_VAL ? &scores->val : &scores->test) =
+            comparison.contenders[kinds[baseline]].evaluation;
+        scores->blind = comparison.contenders[CONTENDER_RESULT].evaluation;
+    }
+    return refit != NULL;
+}
+
+static bool score_job(const struct sweep *sweep, int index, struct job_runner *runner,
+                      const struct study_job *job, struct job_scores *scores, struct error *err)
+{
+    const bool table = sweep_on_table(sweep);
+    *scores = (struct job_scores){.blind = {NAN, NAN}};
+    if (table && index >= sweep_grid_size(sweep))
+        return score_table_baseline(runner, job, index - sweep_grid_size(sweep), scores, err);
+    SCOPED(trained_done) struct trained trained = {0};
+    const bool ok =
+        job_runner_train(runner, job, &trained, err) &&
+        trained_score(&trained, runner->data, &scores->val, &scores->test, NULL, err) &&
+        (table || blind_evaluate(runner->data, SPLIT_TEST, NULL, &scores->blind, NULL, NULL, err));
+    scores->diverged = trained.diverged;
+    return ok;
+}
+
+static bool run_job(const struct sweep *sweep, int index, struct job_runner *runner,
+                    struct error *err)
+{
+    struct study_job job;
+    struct job_scores scores;
     char path[PATH_SIZE];
-    if (!predictor_evaluate(trained->predictor, data, SPLIT_VAL, seen, &val, NULL, NULL, err) ||
-        !predictor_evaluate(trained->predictor, data, SPLIT_TEST, seen, &test, NULL, NULL, err) ||
-        !blind_regret(data, SPLIT_TEST, NULL, &blind, err) ||
-        !subfolder_make(path_join(path, runner->folder, "%s", job->name), err))
+    if (!sweep_job(sweep, index, runner, &job, err) ||
+        !score_job(sweep, index, runner, &job, &scores, err) ||
+        !subfolder_make(path_join(path, runner->folder, "%s", job.name), err))
         return false;
     json_auto_t *root = json_pack(
-        "{ss si so si sb so so so? so?}", "format", result_format, "version", VERSION_WRITTEN,
-        "fingerprint", json_checksum(sweep->fingerprint), "job", index + 1, "diverged",
-        trained->diverged, "val", measures_to_json(&val), "test", measures_to_json(&test),
-        "blind_regret", json_real(blind), "mean_optimal_cost", json_real(test.mean_optimal_cost));
-    const bool only_searches = job->settings.search_trials > 0 &&
-                               job->settings.learn_epochs + job->settings.tune_epochs == 0;
-    return (!only_searches || add_search(root, runner, job, val.mean_optimal_cost, err)) &&
+        "{ss si so si sb sb so so so? so? so?}", "format", result_format, "version",
+        VERSION_WRITTEN, "fingerprint", json_checksum(sweep->fingerprint), "job", index + 1,
+        "diverged", scores.diverged, "maximise", dataset_problem(runner->data)->maximise, "val",
+        measures_to_json(&scores.val), "test", measures_to_json(&scores.test), "blind_regret",
+        json_real(scores.blind.regret), "blind_cost", json_real(scores.blind.mean_cost),
+        "mean_optimal_cost", json_real(scores.test.mean_optimal_cost));
+    const bool only_searches = *job.pretraining_name && job.settings.search_trials > 0 &&
+                               job.settings.learn_epochs + job.settings.tune_epochs == 0;
+    return (!only_searches || add_search(root, runner, &job, scores.val.mean_optimal_cost, err)) &&
            json_file_save(result_path(path, runner->folder, index), root, FILE_DURABLE, err);
 }
 
@@ -262,7 +313,10 @@ bool sweep_read_result(const struct sweep *sweep, const char *folder, int index,
         result->test[m] = number_in(json_object_get(root, "test"), score_names[m]);
     }
     result->blind_regret = number_in(root, "blind_regret");
-    result->mean_optimal_cost = number_in(root, "mean_optimal_cost");
+    result->maximise = json_is_true(json_object_get(root, "maximise"));
+    result->blind_cost = json_object_get(root, "blind_cost")
+                             ? number_in(root, "blind_cost")
+                             : (1 + result->blind_regret) * number_in(root, "mean_optimal_cost");
     result->search = json_incref(json_object_get(root, "search"));
     return true;
 }
@@ -295,14 +349,10 @@ bool sweep_run(const struct sweep *sweep, struct job_runner *runner, struct job_
     *trained_count = 0;
     if (!plan_work(sweep, runner, jobs, err))
         return false;
-    struct study_job job;
     for (int index = jobs.first; index < jobs.end; index++) {
         if (is_finished(runner, index))
             continue;
-        SCOPED(trained_done) struct trained trained = {0};
-        if (!sweep_job(sweep, index, runner, &job, err) ||
-            !job_runner_train(runner, &job, &trained, err) ||
-            !write_result(sweep, index, runner, &job, &trained, err))
+        if (!run_job(sweep, index, runner, err))
             return FAIL_AT(err, "job %d", index + 1);
         ++*trained_count;
     }

@@ -24,8 +24,8 @@ bool curves_from_run(struct learning_curves *curves, const struct saved_run *sav
 /* Makes the folder. It may be empty or hold an earlier export, whose files are then replaced. */
 bool export_begin(const char *folder, struct error *err);
 
-/* A CSV file for each grid, waypoints.csv and curves.csv; and export.json, which says what they are
- * of. */
+/* A CSV file for each grid and waypoints.csv, or a table's sensors.csv and variables.csv;
+ * curves.csv; and export.json, which says what they are of. */
 bool export_numbers(const struct prediction *prediction, const struct learning_curves *curves,
                     int64_t step, const char *folder, struct error *err);
 

@@ -7,7 +7,8 @@ struct interval {
 };
 
 /* Σ(a − b) ÷ Σ|base|, for results that are paired by row. With a NULL base, the mean of a − b. */
-struct interval interval_of_difference(const double *a, const double *b, const double *base, int rows);
+struct interval interval_of_difference(const double *a, const double *b, const double *base,
+                                       int rows);
 
 /* Σ|chosen − optimal| ÷ Σ|optimal|. */
 struct interval interval_of_regret(const double *chosen, const double *optimal, int rows);

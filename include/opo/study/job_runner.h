@@ -7,8 +7,10 @@
 enum { JOB_NAME_SIZE = 64 };
 
 struct study_job {
-    char name[JOB_NAME_SIZE], pretraining_name[JOB_NAME_SIZE]; /* of their run folders */
-    struct settings settings, pretraining;                     /* with no automatic epochs */
+    char name[JOB_NAME_SIZE],
+        pretraining_name[JOB_NAME_SIZE];   /* of their run folders; without the second, the job does
+                                              its own pretraining */
+    struct settings settings, pretraining; /* with no automatic epochs */
     int leader; /* the number of the first job with this pretraining, from 0 */
 };
 
@@ -43,6 +45,7 @@ struct trained {
     struct trainer *trainer;
     struct predictor *predictor; /* loaded with the policy */
     struct policy policy;
+    double val_regret;
     bool diverged; /* the policy is then the last good one */
 };
 
@@ -51,3 +54,8 @@ struct trained {
 bool job_runner_train(struct job_runner *runner, const struct study_job *job,
                       struct trained *trained, struct error *err);
 void trained_done(struct trained *trained);
+
+/* Scores a result. `objectives` is NULL or gets those of the test rows. */
+bool trained_score(const struct trained *trained, const struct dataset *data,
+                   struct evaluation *val, struct evaluation *test, double *objectives,
+                   struct error *err);

@@ -1,12 +1,16 @@
-/* Costs and paths for a user's maps, as files. */
+/* Costs and decisions for a user's new rows, as files. */
 #pragma once
 
+#include "opo/data/photos.h"
 #include "opo/train/run.h"
 
-/* Writes costs.npy, paths.npy, seen.npy and pi.npy, and counts the maps. It replaces an earlier
- * prediction, but no other files of those names. */
-bool predictions_write(const struct saved_run *saved, const char *maps_path, const char *folder,
-                       struct pool *pool, int *count, struct error *err);
+extern const char *const map_prediction_files[], *const table_prediction_files[];
+
+/* Each writes those files. It replaces an earlier prediction, but no other files of their names. */
+bool predict_maps(const struct saved_run *saved, const struct map_file *maps, const char *folder,
+                  struct pool *pool, struct error *err);
+bool predict_table(const struct saved_run *saved, const struct dataset *rows, const char *folder,
+                   struct pool *pool, struct error *err);
 
 /* For files of fixed names (a list that ends with NULL) in a folder that the user chose. A record
  * of checksums tells opo's own, which it may replace, from any that the user made or changed. */

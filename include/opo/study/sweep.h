@@ -25,9 +25,14 @@ struct sweep {
     uint64_t fingerprint; /* of the data and all jobs' settings and files; 0 until it is stored */
 };
 
-/* The grid's jobs are followed by these, trained with its first job's other settings. */
+/* The grid's jobs are followed by these, with its first job's other settings. On a table
+ * they are not trained, and the second is the greedy choice by squared error. */
 enum baseline { BASELINE_RANDOM, BASELINE_WIDEST, BASELINE_FULL_SIGHT, BASELINE_COUNT };
-extern const char *const baseline_names[];
+
+bool sweep_on_table(const struct sweep *sweep);
+
+/* -1 is for observing nothing. */
+const char *sweep_baseline_name(const struct sweep *sweep, int baseline);
 
 /* `preset` may be NULL. Call sweep_done() afterwards, also on failure. */
 bool sweep_init(struct sweep *sweep, const char *preset, double budget, struct error *err);
@@ -80,9 +85,9 @@ enum score { SCORE_REGRET, SCORE_COST, SCORE_MSE, SCORE_COUNT };
 extern const char *const score_names[]; /* ends with NULL */
 
 struct job_result {
-    bool present, diverged;
+    bool present, diverged, maximise;
     double val[SCORE_COUNT], test[SCORE_COUNT];
-    double blind_regret, mean_optimal_cost; /* on the test split */
+    double blind_regret, blind_cost; /* on the test split */
     json_t *search; /* NULL, or measure to a list: how the random routes did on validation */
 };
 

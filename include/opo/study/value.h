@@ -1,4 +1,5 @@
-/* What more range is worth: a run for each range, from one pretraining. */
+/* What observing more is worth: a run for each range of a drone, or for each sum to spend on a
+ * table's sensors. */
 #pragma once
 
 #include <stdio.h>
@@ -7,9 +8,9 @@
 #include "opo/study/interval.h"
 #include "opo/study/job_runner.h"
 
-#define VALUE_PRETRAINING "pretraining" /* its run folder; the others are range-H */
+#define VALUE_PRETRAINING "pretraining" /* run folders; also range-H, chosen and spend-X */
 
-enum { VALUE_MAX_RANGES = 32 };
+enum { VALUE_MAX_AMOUNTS = 32, VALUE_MAX_POINTS = VALUE_MAX_AMOUNTS + 2 };
 
 struct value_point {
     double amount;             /* the range, or the money spent */
@@ -38,7 +39,7 @@ struct value_curve {
     int rows; /* in the test split */
     double mean_optimal_cost;
     int count, done; /* points planned, and of those the ones measured */
-    struct value_point points[VALUE_MAX_RANGES + 1];
+    struct value_point points[VALUE_MAX_POINTS];
     int valued; /* the point whose sensors follow, the most needed first */
     int worth_count;
     struct sensor_worth *worth;
@@ -47,23 +48,31 @@ struct value_curve {
 struct value_request {
     struct settings settings; /* of a run, whose length is the unit of `budget` */
     double budget;
-    int range_count; /* 0 for eight that suit the grid */
-    int ranges[VALUE_MAX_RANGES];
+    int count; /* 0 for amounts that suit the data */
+    double amounts[VALUE_MAX_AMOUNTS];
+
+    /* For a table. */
+    const struct saved_run *run; /* NULL, or the result that stands for the settings' own limit */
+    double price; /* 0, or if there is no such limit, picks the point whose sensors are valued */
 };
 
-/* Reads a list such as "8,16,24". */
+/* Reads ranges, or for a table sums, such as "8,16,24". Set the settings first. */
 bool value_parse_ranges(struct value_request *request, const char *list, struct error *err);
 
-/* Refuses settings that have no drone. */
+/* Refuses maps without a drone. */
 bool value_check(const struct value_request *request, struct error *err);
 
-/* Fills in the curve point by point, so the runner's callbacks may read it as it grows. Routes are
- * taken from `arena`. */
+/* Fills in the curve point by point, so the runner's callbacks may read it as it grows. It points
+ * into `arena` and the runner's data. */
 bool value_measure(const struct value_request *request, struct job_runner *runner,
                    struct value_curve *curve, struct arena *arena, struct error *err);
 
-/* The measured point with the lowest validation cost plus price × range. */
+/* Copies all that the curve points to into the arena. */
+void value_curve_move(struct value_curve *curve, struct arena *arena);
+
+/* The measured point that does best on validation, at this price for a unit of amount. */
 int value_best_point(const struct value_curve *curve, double price);
 
 /* The measured points, a row each. */
 void value_print_csv(const struct value_curve *curve, FILE *stream);
+bool value_write_worth(const struct value_curve *curve, const char *path, struct error *err);

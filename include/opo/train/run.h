@@ -97,7 +97,8 @@ bool run_restore_milestone(const struct run *run, int index, struct trainer *tra
 struct saved_run {
     char folder[PATH_SIZE];
     struct settings settings; /* in force; files other than the data are the run's own copies */
-    struct map_shape shape;
+    struct map_shape shape;   /* of maps */
+    int sensors;
     uint64_t data_identity, test_identity; /* the second is 0 if it is not known */
     int64_t step, phase;
     int64_t result_step;
@@ -106,7 +107,7 @@ struct saved_run {
     double val_regret, blind_regret; /* on the validation split */
     struct error notice;             /* an empty message, or as run_notice() */
     bool is_previous;                /* the newest checkpoint was damaged or missing */
-    struct checkpoint *checkpoint;
+    struct saved_parts *parts;
 };
 
 /* Call saved_run_done() afterwards, also on failure. */
@@ -120,13 +121,28 @@ bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, s
 struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,
                                       struct error *err);
 
+/* The table or the maps' folder, of which a run keeps no copy; empty for generated terrain. */
+const char *run_data_path(const struct data_settings *settings);
+
 /* Refuses a run's data set that has moved, with advice. */
 bool run_data_exist(const struct data_settings *settings, struct error *err);
 
-/* Opens maps to try the run on, with its own start and goal, and refuses those of another shape. */
+/* Opens data to try the run on: maps of its shape, which get its start and goal, or its own table.
+ */
 struct dataset *saved_run_open_data(const struct saved_run *saved,
                                     const struct data_settings *settings, enum split split,
                                     struct error *err);
+
+/* Refuses a table that differs from the run's in anything but its test rows. */
+bool saved_run_check_table(const struct saved_run *saved, const struct dataset *data,
+                           struct error *err);
+
+/* dataset_open_rows() under the run's schema and decision problem. */
+struct dataset *saved_run_open_rows(const struct saved_run *saved, const char *path,
+                                    const uint8_t *wanted, bool with_costs, struct error *err);
+
+/* A table's schema, which lasts as long as `saved`. */
+const struct table_schema *saved_run_table(const struct saved_run *saved, struct error *err);
 
 /* Whether this split is known to differ from what it was when the run began. */
 bool saved_run_split_changed(const struct saved_run *saved, const struct dataset *data,

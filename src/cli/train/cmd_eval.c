@@ -1,77 +1,302 @@
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "../output.h"
+#include "choice.h"
+#include "opo/base/text.h"
 #include "training_flags.h"
 
 struct eval_flags {
     struct data_settings data;
     int split;
+    bool baselines;
+    char out[OPTION_TEXT_SIZE];
 };
 
 #define AT(field) offsetof(struct eval_flags, field)
 
 static const struct option_row eval_options[] = {
     {"data", OPTION_PATH, AT(data.folder), "DIR", .help = "the maps; by default the run's own"},
+    {"table", OPTION_PATH, AT(data.table), "FILE", .help = "where the run's table now lies"},
     {"split", OPTION_CHOICE, AT(split), .choices = split_names,
-     .help = "which of them; test by default"},
+     .help = "which rows; test by default"},
+    {"rows", OPTION_LIST, 0, "FILE", .help = "score all rows of this other table instead"},
+    {"baselines", OPTION_FLAG, AT(baselines), .help = "=no leaves out a table's baselines"},
+    {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write each row's result"},
     {0},
 };
 
-static bool run_command(const struct invocation *call, struct error *err)
+struct eval_job {
+    struct saved_run saved;
+    struct eval_flags flags;
+    const char *rows_file; /* or NULL */
+    struct dataset *own, *other;
+    bool changed, every_column;
+    struct comparison comparison;
+};
+
+static void eval_job_done(struct eval_job *job)
 {
-    SCOPED(saved_run_done) struct saved_run saved = {0};
-    if (!read_run(&saved, call->operands[0], err))
+    comparison_done(&job->comparison);
+    dataset_close(job->other);
+    dataset_close(job->own);
+    saved_run_done(&job->saved);
+}
+
+/* Other rows need the run's own table only for the baselines, and other sensors likewise. */
+static bool open_other_rows(struct eval_job *job, struct error *err)
+{
+    job->other = saved_run_open_rows(&job->saved, job->rows_file, NULL, true, err);
+    job->every_column = job->other != NULL;
+    if (!job->other &&
+        !(job->other = saved_run_open_rows(&job->saved, job->rows_file,
+                                           job->saved.policy.route->seen, true, err)))
         return false;
-    /* A run that learnt from inferred costs is judged by the true ones. */
-    struct eval_flags flags = {saved.settings.data, SPLIT_TEST};
-    flags.data.costs[0] = '\0';
-    flags.data.group = OPTION_AUTO;
-    if (!invocation_apply(call, eval_options, &flags, err) || !run_data_exist(&flags.data, err))
+    if (job->flags.baselines &&
+        !(job->own = saved_run_open_data(&job->saved, &job->flags.data, SPLIT_TRAIN, err)))
+        output_note("the baselines are left out: %s", err->message);
+    return true;
+}
+
+static bool open_rows(struct eval_job *job, struct error *err)
+{
+    const struct data_settings *own = &job->saved.settings.data, *given = &job->flags.data;
+    const enum split split = job->flags.split;
+    if (job->rows_file)
+        return open_other_rows(job, err);
+    if (!run_data_exist(given, err) ||
+        !(job->own = saved_run_open_data(&job->saved, given, split, err)))
         return false;
-    const enum split split = flags.split;
-    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
-    OWNED(dataset_close)
-    struct dataset *data = pool ? saved_run_open_data(&saved, &flags.data, split, err) : NULL;
-    OWNED(predictor_delete)
-    struct predictor *predictor = data ? saved_run_predictor(&saved, pool, err) : NULL;
-    struct evaluation result;
-    double blind;
-    if (!predictor ||
-        !predictor_evaluate(predictor, data, split, saved.policy.route->seen, &result, NULL, NULL,
-                            err) ||
-        !blind_regret(data, split, NULL, &blind, err))
-        return false;
-    const int maps = dataset_count(data, split);
-    const char *own = saved.settings.data.folder, *given = flags.data.folder;
-    const bool changed = (strcmp(own, given) == 0 || file_same(own, given)) &&
-                         saved_run_split_changed(&saved, data, split);
-    if (changed)
+    job->every_column = true;
+    job->changed =
+        (strcmp(own->folder, given->folder) == 0 || file_same(own->folder, given->folder)) &&
+        saved_run_split_changed(&job->saved, job->own, split);
+    if (job->changed)
         output_note("the %s has changed since the run began",
                     split == SPLIT_TEST ? "test split" : "training or validation split");
+    return true;
+}
+
+static bool add_baselines(struct eval_job *job, struct pool *pool, struct error *err)
+{
+    const struct settings *settings = &job->saved.settings;
+    const bool chooses = settings_limit_sensors(settings);
+    OWNED(refit_delete) struct refit *refit = refit_new(settings, job->own, pool, err);
+    struct progress progress = {0};
+    for (int kind = CONTENDER_NONE; refit && kind < CONTENDER_COUNT; kind++) {
+        progress_show(&progress, (double)kind / CONTENDER_COUNT, "baseline: %s",
+                      contender_names[kind]);
+        if ((kind == CONTENDER_NONE || (chooses && job->every_column)) &&
+            !comparison_add_baseline(&job->comparison, kind, refit, settings, err))
+            return false;
+    }
+    return refit != NULL;
+}
+
+static json_t *baselines_json(const struct comparison *comparison)
+{
+    json_t *baselines = json_object();
+    for (int kind = CONTENDER_NONE; kind < CONTENDER_COUNT; kind++) {
+        const struct contender *c = &comparison->contenders[kind];
+        if (c->objectives)
+            json_object_set_new(
+                baselines, contender_names[kind],
+                json_pack("{so so so so so so* so*}", "regret", output_number(c->regret.value),
+                          "interval", interval_json(c->regret), "difference",
+                          output_number(c->difference.value), "difference_interval",
+                          interval_json(c->difference), "mean_cost",
+                          output_number(c->evaluation.mean_cost), "chosen",
+                          kind == CONTENDER_GREEDY ? chosen_json(comparison->data, c->seen) : NULL,
+                          "draws",
+                          kind == CONTENDER_RANDOM ? json_integer(comparison->draws) : NULL));
+    }
+    return baselines;
+}
+
+static bool print_json(const struct eval_job *job, struct error *err)
+{
+    const struct comparison *comparison = &job->comparison;
+    const struct contender *result = comparison->contenders;
+    const struct table_schema *table = dataset_table(comparison->data);
+    double blind;
+    if (!blind_regret(comparison->data, comparison->split, NULL, &blind, err))
+        return false;
+    json_t *root = json_pack(
+        "{so so so so so ss si si sI sb so so so}", "regret",
+        output_number(result->evaluation.regret), "blind_regret", output_number(blind), "mean_cost",
+        output_number(result->evaluation.mean_cost), "mean_optimal_cost",
+        output_number(result->evaluation.mean_optimal_cost), "mse",
+        output_number(result->evaluation.mse), "split", split_names[comparison->split], "maps",
+        comparison->rows, "rows", comparison->rows, "step", (json_int_t)job->saved.result_step,
+        "data_changed", job->changed, "chosen", chosen_json(comparison->data, result->seen),
+        "interval", interval_json(result->regret), "baselines", baselines_json(comparison));
+    json_t *known = json_array();
+    for (int i = 0; table && i < table->counts.sensors; i++)
+        if (result->seen[i] && table->prices[i] == 0)
+            json_array_append_new(known, output_text(table->sensors.names[i]));
+    json_object_set_new(root, "free", known);
+    json_object_set_new(root, "spent",
+                        output_number(table ? purchase_of(table, result->seen).spent : NAN));
+    return output_json(root, err);
+}
+
+static void print_maps_result(const struct eval_job *job)
+{
+    const struct comparison *comparison = &job->comparison;
+    const struct contender *result = comparison->contenders;
+    output_line("%d %s map%s, with the result from step %" PRId64 " of %" PRId64, comparison->rows,
+                split_names[comparison->split], comparison->rows == 1 ? "" : "s",
+                job->saved.result_step, job->saved.step);
+    output_line("regret             %.4f", result->evaluation.regret);
+    if (comparison->rows > 1)
+        output_line("its 95%% interval   %.4f to %.4f", result->regret.low, result->regret.high);
+    output_line("with no drone      %.4f",
+                comparison->contenders[CONTENDER_NONE].evaluation.regret);
+    output_line("mean path cost     %.5g", result->evaluation.mean_cost);
+    output_line("mean optimal cost  %.5g", result->evaluation.mean_optimal_cost);
+    output_line("squared error      %.5g", result->evaluation.mse);
+}
+
+static const char *verdict(struct interval difference)
+{
+    return difference.low > 0                  ? "worse"
+           : difference.high < 0               ? "better"
+           : isnan(difference.low)             ? ""
+           : difference.low == difference.high ? "the same"
+                                               : "too close to call";
+}
+
+static bool print_contenders(const struct comparison *comparison, struct error *err)
+{
+    static const char *const titles[] = {"these", "none", "random", "by squared error", "all"};
+    struct sheet sheet = {0};
+    sheet_row(&sheet);
+    SHEET_TITLES(&sheet, "sensors", "regret", "");
+    if (comparison->contenders[CONTENDER_NONE].objectives)
+        SHEET_TITLES(&sheet, "less these", "", "so it is");
+    for (int kind = 0; kind < CONTENDER_COUNT; kind++) {
+        const struct contender *contender = &comparison->contenders[kind];
+        if (!contender->objectives)
+            continue;
+        sheet_row(&sheet);
+        sheet_text(&sheet, titles[kind]);
+        sheet_interval(&sheet, interval_times(contender->regret, 100), 2, "%");
+        if (kind == CONTENDER_RESULT)
+            continue;
+        sheet_interval(&sheet, interval_times(contender->difference, 100), 2, "");
+        sheet_text(&sheet, verdict(contender->difference));
+    }
+    return sheet_print(&sheet, SHEET_TEXT, stdout, err);
+}
+
+static void print_saving(const struct comparison *comparison)
+{
+    const struct contender *result = comparison->contenders;
+    const struct contender *none = &result[CONTENDER_NONE], *all = &result[CONTENDER_ALL];
+    const struct decision_problem *problem = dataset_problem(comparison->data);
+    const struct interval saved = interval_times(
+        interval_of_difference(none->objectives, result->objectives, NULL, comparison->rows),
+        decision_sense(problem));
+    const int decimals = decimals_for(fmax(fabs(saved.value), saved.high));
+    char line[256] = "";
+    text_append(line, sizeof line, "Against none, these %s %.*f a row",
+                problem->maximise ? "gain" : "save", decimals, saved.value);
+    if (comparison->rows > 1)
+        text_append(line, sizeof line, " (%.*f to %.*f)", decimals, saved.low, decimals,
+                    saved.high);
+    if (all->objectives && saved.value > 0 && all->regret.value < result->regret.value)
+        text_append(line, sizeof line, ": %.0f%% of what all would",
+                    100 * none->difference.value / (none->regret.value - all->regret.value));
+    output_line("%s.", line);
+}
+
+static bool print_table_result(const struct eval_job *job, const struct predictor *predictor,
+                               struct error *err)
+{
+    const struct comparison *comparison = &job->comparison;
+    const struct contender *result = comparison->contenders;
+    print_choice(dataset_table(comparison->data), result->seen);
+    output_line("%s", "");
+    output_line("%d %s row%s, with %s from step %" PRId64 " of %" PRId64 ":", comparison->rows,
+                job->rows_file ? "other" : split_names[comparison->split],
+                comparison->rows == 1 ? "" : "s", predictor_description(predictor),
+                job->saved.result_step, job->saved.step);
+    output_line("%s", "");
+    if (!print_contenders(comparison, err))
+        return false;
+    output_line("%s", "");
+    output_line("The objective's mean is %.5g; with the true costs known it would be %.5g.",
+                result->evaluation.mean_cost, result->evaluation.mean_optimal_cost);
+    if (result[CONTENDER_NONE].objectives)
+        print_saving(comparison);
+    if (result[CONTENDER_RANDOM].objectives)
+        output_line("Each baseline has a regression of its own; random is the mean of %d choices.",
+                    comparison->draws);
+    output_line("In brackets are 95%% intervals, which allow for rows in time order.");
+    if (comparison->split != SPLIT_TEST)
+        output_line("The run has learnt from these rows, so they flatter it.");
+    return true;
+}
+
+static bool check_flags(const struct invocation *call, const struct eval_job *job,
+                        struct error *err)
+{
+    if (!check_data_kind(call, &job->saved, err))
+        return false;
+    if (job->rows_file && invocation_value(call, "split"))
+        return FAIL_USAGE(err, "--rows are all scored, so --split has no meaning beside them");
+    const char *out = job->flags.out;
+    if (file_same(out, job->flags.data.table) || (job->rows_file && file_same(out, job->rows_file)))
+        return FAIL(err, "--out would overwrite the table %s", out);
+    return true;
+}
+
+static bool write_rows(const struct comparison *comparison, const char *path, struct error *err)
+{
+    struct file_writer file;
+    if (!file_writer_open(&file, FOLLOWED(path), err))
+        return false;
+    comparison_print_csv(comparison, file.stream);
+    return file_writer_commit(&file, FILE_QUICK, err);
+}
+
+static bool run_command(const struct invocation *call, struct error *err)
+{
+    SCOPED(eval_job_done) struct eval_job job = {.rows_file = invocation_value(call, "rows")};
+    if (!read_run(&job.saved, call->operands[0], err))
+        return false;
+    /* A run that learnt from inferred costs is judged by the true ones. */
+    job.flags = (struct eval_flags){job.saved.settings.data, SPLIT_TEST, .baselines = true};
+    job.flags.data.costs[0] = '\0';
+    job.flags.data.group = OPTION_AUTO;
+    if (!invocation_apply(call, eval_options, &job.flags, err) || !check_flags(call, &job, err))
+        return false;
+    OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
+    OWNED(predictor_delete)
+    struct predictor *predictor = pool ? saved_run_predictor(&job.saved, pool, err) : NULL;
+    if (!predictor || !open_rows(&job, err))
+        return false;
+    job.comparison = (struct comparison){job.other ? job.other : job.own, job.flags.split};
+    const bool table = dataset_table(job.comparison.data);
+    if (job.other)
+        print_data_notes(job.other);
+    if (!comparison_add_result(&job.comparison, predictor, job.saved.policy.route->seen, err) ||
+        (table && job.own && job.flags.baselines && !add_baselines(&job, pool, err)) ||
+        (*job.flags.out && !write_rows(&job.comparison, job.flags.out, err)))
+        return false;
     if (call->json)
-        return output_json(
-            json_pack("{so so so so so ss si sI sb}", "regret", output_number(result.regret),
-                      "blind_regret", output_number(blind), "mean_cost",
-                      output_number(result.mean_cost), "mean_optimal_cost",
-                      output_number(result.mean_optimal_cost), "mse", output_number(result.mse),
-                      "split", split_names[split], "maps", maps, "step",
-                      (json_int_t)saved.result_step, "data_changed", changed),
-            err);
-    output_line("%d %s map%s, with the result from step %" PRId64 " of %" PRId64, maps,
-                split_names[split], maps == 1 ? "" : "s", saved.result_step, saved.step);
-    output_line("regret             %.4f", result.regret);
-    output_line("with no drone      %.4f", blind);
-    output_line("mean path cost     %.5g", result.mean_cost);
-    output_line("mean optimal cost  %.5g", result.mean_optimal_cost);
-    output_line("squared error      %.5g", result.mse);
+        return print_json(&job, err);
+    if (table)
+        return print_table_result(&job, predictor, err);
+    print_maps_result(&job);
     return true;
 }
 
 const struct command eval_command = {
     .name = "eval",
     .operands = "RUN",
-    .summary = "Measure a run's regret on a split",
+    .summary = "Measure a run's regret, beside simpler choices of sensors",
     .min_operands = 1,
     .max_operands = 1,
     .tables = {eval_options, thread_options},

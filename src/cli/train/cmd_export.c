@@ -14,9 +14,11 @@ struct export_flags {
 static const struct option_row export_options[] = {
     {"out", OPTION_PATH, AT(out), "DIR", .help = "a new or empty folder, or an earlier export"},
     {"data", OPTION_PATH, AT(data.folder), "DIR", .help = "the maps; by default the run's own"},
+    {"table", OPTION_PATH, AT(data.table), "FILE", .help = "where the run's table now lies"},
     {"split", OPTION_CHOICE, AT(split), .choices = split_names,
      .help = "where Figure 1's map comes from; test by default"},
     {"map", OPTION_INT, AT(map), "N", "which map, counted from 0", .min = 0, .max = INT32_MAX},
+    {"row", OPTION_INT, AT(map), "N", "the same, for a table", .min = 0, .max = INT32_MAX},
     {"inspect", OPTION_LIST, 0, "EXAMPLE|PROBLEM",
      .help = "also run the inspector, and write its plots"},
     {"observations", OPTION_LIST, 0, "FILE", .help = "the observations of that problem"},
@@ -26,7 +28,8 @@ static const struct option_row export_options[] = {
 static bool chooses_map(const struct invocation *call)
 {
     return invocation_value(call, "data") || invocation_value(call, "split") ||
-           invocation_value(call, "map");
+           invocation_value(call, "map") || invocation_value(call, "table") ||
+           invocation_value(call, "row");
 }
 
 /* `err` says why there is no map. An earlier Figure 1 would stay, and pass for this run's. */
@@ -35,8 +38,9 @@ static bool leave_out_figure_1(const char *out, struct error *err)
     char path[PATH_SIZE];
     if (file_exists(path_join(path, out, "figure1.png")))
         return FAIL_AT(err, "%s cannot be replaced without a map", path);
-    output_note("Figure 1 is left out, as it needs a map (see --data and --split): %s",
-                err->message);
+    output_note(
+        "Figure 1 is left out, as it needs a row of data (see --data, --table and --split): %s",
+        err->message);
     return true;
 }
 
@@ -47,6 +51,8 @@ static bool export_run(const struct invocation *call, struct export_flags *flags
         return false;
     flags->data = saved.settings.data;
     invocation_apply(call, export_options, flags, err);
+    if (!check_data_kind(call, &saved, err))
+        return false;
     OWNED(dataset_close)
     struct dataset *data = saved_run_open_data(&saved, &flags->data, flags->split, err);
     if (!data && (chooses_map(call) || !leave_out_figure_1(flags->out, err)))
@@ -94,7 +100,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (call->json)
         return output_json(json_pack("{ss}", "folder", flags.out), err);
     output_line("%s: figures as .png, their numbers as .csv%s", flags.out,
-                call->operand_count ? ", waypoints.csv and weights.npy" : "");
+                call->operand_count ? ", and weights.npy" : "");
     return true;
 }
 

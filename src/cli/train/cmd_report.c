@@ -19,16 +19,15 @@ static const struct option_row report_options[] = {
     {"format", OPTION_CHOICE, AT(format), .choices = sheet_format_names,
      .help = "how to print the tables"},
     {"measure", OPTION_CHOICE, AT(measure), .choices = score_names,
-     .help = "regret, mean path cost, or the squared error of the predicted costs"},
+     .help = "regret, the mean objective, or the squared error of the predicted costs"},
     {"over", OPTION_LIST, 0, "NAME", .help = "the varied setting that each row sums up, or none"},
     {"figure", OPTION_PATH, AT(figure), "FILE.png",
      .help = "draw the histograms of a figure2 sweep"},
     {0},
 };
 
-static const char *const measure_titles[] = {"regret", "mean path cost", "squared error"};
+static const char *const measure_titles[] = {"regret", "mean objective", "squared error"};
 static const int measure_decimals[] = {4, 2, 3};
-static const char blind_name[] = "no drone";
 
 static bool is_summed(const struct report *report, const char *axis)
 {
@@ -92,9 +91,11 @@ static bool print_summaries(const struct report *report, const struct report_fla
         SHEET_TITLES(&sheet, "job", "val", "test");
     for (int i = 0; i < report->row_count; i++) {
         if (i == report->grid_rows)
-            put_row(&sheet, report, &report->blind, blind_name, flags->measure);
+            put_row(&sheet, report, &report->blind, sweep_baseline_name(&report->sweep, -1),
+                    flags->measure);
         put_row(&sheet, report, &report->rows[i],
-                i < report->grid_rows ? NULL : baseline_names[i - report->grid_rows],
+                i < report->grid_rows ? NULL
+                                      : sweep_baseline_name(&report->sweep, i - report->grid_rows),
                 flags->measure);
     }
     return sheet_print(&sheet, flags->format, stdout, err);
@@ -172,6 +173,8 @@ static bool print_tables(const struct report *report, const struct report_flags 
     else
         output_line("Each job's %s on the validation and test splits.", measure);
     print_best_job(report, flags->measure);
+    if (json_object_get(sweep->varied, "sensors") || json_object_get(sweep->varied, "spend"))
+        output_line("The baselines have the first job's limit on sensors.");
     if (report->missing)
         output_line("%d of %d jobs have no result yet.", report->missing, sweep_job_count(sweep));
     output_line("%s", "");
@@ -210,9 +213,12 @@ static json_t *row_to_json(const struct report *report, const struct report_row 
 static json_t *report_to_json(const struct report *report)
 {
     json_t *rows = json_array(), *missing = json_array(), *diverged = json_array();
-    json_t *baselines = json_pack("[o]", row_to_json(report, &report->blind, blind_name));
+    json_t *baselines = json_pack(
+        "[o]", row_to_json(report, &report->blind, sweep_baseline_name(&report->sweep, -1)));
     for (int i = 0; i < report->row_count; i++) {
-        const char *baseline = i < report->grid_rows ? NULL : baseline_names[i - report->grid_rows];
+        const char *baseline = i < report->grid_rows
+                                   ? NULL
+                                   : sweep_baseline_name(&report->sweep, i - report->grid_rows);
         json_array_append_new(baseline ? baselines : rows,
                               row_to_json(report, &report->rows[i], baseline));
     }

@@ -16,7 +16,8 @@ static void describe(const struct run_entry *run, json_t *list, struct sheet *sh
     struct tm date;
     strftime(used, sizeof used, "%F %R", localtime_r(&(time_t){(time_t)run->last_used}, &date));
     const bool read = saved_run_read(&saved, run->folder, &problem) && saved.policy.weights;
-    const char *data = *saved.settings.data.folder ? saved.settings.data.folder : "generated";
+    const char *data =
+        *run_data_path(&saved.settings.data) ? run_data_path(&saved.settings.data) : "generated";
     const double regret = read ? saved.val_regret : NAN;
     json_array_append_new(
         list, json_pack("{so ss so so si sI so}", "folder", output_text(run->folder), "last_used",

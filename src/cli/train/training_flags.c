@@ -29,7 +29,8 @@ bool settings_from_flags(const struct invocation *call, struct settings *setting
 {
     if (!settings_from_text(settings, flag_text, call, err))
         return FAIL_USAGE(err, "--%s", err->message);
-    return check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err);
+    return check_data_flags(call, &settings->data, err) && acquire_check(&settings->acquire, err) &&
+           settings_check(settings, err);
 }
 
 bool settings_from_run(const struct invocation *call, const char *folder, struct settings *settings,
@@ -58,4 +59,14 @@ bool read_run(struct saved_run *saved, const char *name, struct error *err)
     if (*saved->notice.message)
         output_note("%s", saved->notice.message);
     return saved->policy.weights || FAIL(err, "%s has no checkpoint yet", folder);
+}
+
+bool check_data_kind(const struct invocation *call, const struct saved_run *saved,
+                     struct error *err)
+{
+    if (*saved->settings.data.table)
+        return !invocation_value(call, "data") ||
+               FAIL_USAGE(err, "--data is for maps, but the run learnt from a table");
+    return (!invocation_value(call, "table") && !invocation_value(call, "rows")) ||
+           FAIL_USAGE(err, "the run learnt from maps, which --data gives, not from a table");
 }

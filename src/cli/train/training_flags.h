@@ -28,3 +28,7 @@ struct pool *pool_from_flags(const struct invocation *call, struct error *err);
 
 /* run_locate() and saved_run_read(), telling the user if it had to take the previous checkpoint. */
 bool read_run(struct saved_run *saved, const char *name, struct error *err);
+
+/* Refuses maps for a table's run, and the reverse. */
+bool check_data_kind(const struct invocation *call, const struct saved_run *saved,
+                     struct error *err);

@@ -286,7 +286,8 @@ static bool check_same_run(const struct run *run, struct saved_run *saved, struc
     /* Naming the range that "auto" stands for is no difference. */
     if (saved->settings.acquire.range == OPTION_AUTO && run->packed.acquire.range != OPTION_AUTO)
         saved->settings.acquire.range = grid_size(saved->shape.grid) / 4;
-    const char *stored = saved->settings.data.folder, *given = run->packed.data.folder;
+    const char *stored = run_data_path(&saved->settings.data),
+               *given = run_data_path(&run->packed.data);
     if (!settings_match(&saved->settings, &run->packed, "it", err))
         return false;
     if (saved->data_identity == dataset_identity(run->data))

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 
 #include "opo/base/text.h"
+#include "opo/data/table.h"
+#include "opo/decide/graph.h"
 #include "opo/io/file.h"
 
 #define COPY_PREFIX "input-"
@@ -32,22 +34,27 @@ bool settings_is_copy(const char *name)
     return fnmatch(COPY_PREFIX "*-" HEX4 HEX4 HEX4 HEX4 "*", name, FNM_PATHNAME) == 0;
 }
 
-static bool is_data_folder(const struct option_row *row)
+static bool is_data_path(const struct option_row *row)
 {
-    return row->offset == offsetof(struct settings, data.folder);
+    return row->offset == offsetof(struct settings, data.folder) ||
+           row->offset == offsetof(struct settings, data.table);
 }
 
 /* The path of a file that gets copied, or NULL for any other setting. */
 static char *copied_path(const struct option_row *row, struct settings *settings)
 {
     char *path = (char *)settings + row->offset;
-    return row->type == OPTION_PATH && !is_data_folder(row) && *path ? path : NULL;
+    return row->type == OPTION_PATH && !is_data_path(row) && *path ? path : NULL;
 }
 
 /* Readers go by a file's extension, so its copy keeps that. */
 static void append_extension(char *name, const char *path)
 {
     const char *dot = strrchr(path, '.');
+    const char *inner =
+        path_has_extension(path, ".gz") ? memrchr(path, '.', (size_t)(dot - path)) : NULL;
+    if (inner && !strchr(inner, '/') && strlen(inner) <= MAX_EXTENSION)
+        dot = inner;
     if (!dot || strchr(dot, '/') || strlen(dot) > MAX_EXTENSION)
         return;
     for (; *dot == '.' || isalnum((unsigned char)*dot); dot++)
@@ -80,12 +87,15 @@ static bool pack_file(const char *setting, char *path, const char *folder, struc
 
 bool settings_pack(struct settings *settings, const char *folder, struct error *err)
 {
-    char absolute[PATH_SIZE];
-    if (*settings->data.folder) {
-        if (!realpath(settings->data.folder, absolute))
-            return FAIL(err, "%s: %s", settings->data.folder, strerror(errno));
-        strncpy(settings->data.folder, absolute, OPTION_TEXT_SIZE);
+    struct data_settings *data = &settings->data;
+    char found[PATH_SIZE], *own = *data->table ? data->table : data->folder;
+    if (*own && !table_example_find(data->table)) {
+        if (!realpath(own, found))
+            return FAIL(err, "%s: %s", own, strerror(errno));
+        strncpy(own, found, OPTION_TEXT_SIZE);
     }
+    if (*data->decision && !*data->nodes && graph_default_nodes(data->decision, found))
+        strncpy(data->nodes, found, OPTION_TEXT_SIZE);
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++) {
         char *path = copied_path(&row, settings);
@@ -177,7 +187,7 @@ bool settings_match(const struct settings *stored, const struct settings *given,
         char had[OPTION_TEXT_SIZE], has[OPTION_TEXT_SIZE];
         option_format(&row, stored, had, sizeof had);
         option_format(&row, given, has, sizeof has);
-        if (is_data_folder(&row) || strcmp(had, has) == 0)
+        if (is_data_path(&row) || strcmp(had, has) == 0)
             continue;
         if (row.type != OPTION_PATH)
             return FAIL(err, "%s has --%s %s, not %s", owner, row.name, had, has);

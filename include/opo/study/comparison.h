@@ -1,0 +1,63 @@
+/* A result beside the simple ways to choose sensors, row by row on one split. */
+#pragma once
+
+#include <stdio.h>
+
+#include "opo/data/table.h"
+#include "opo/study/interval.h"
+#include "opo/train/refit.h"
+
+/* What a set of sensors comes to. Free ones do not count. */
+struct purchase {
+    int sensors;
+    double spent;
+};
+
+/* With a NULL set, all that is for sale. */
+struct purchase purchase_of(const struct table_schema *table, const uint8_t *seen);
+
+/* (sensors): 1 for those that are free. */
+uint8_t *free_sensors(const struct table_schema *table, struct arena *arena);
+
+enum contender_kind {
+    CONTENDER_RESULT,
+    CONTENDER_NONE,
+    CONTENDER_RANDOM, /* the mean of several draws */
+    CONTENDER_GREEDY, /* forward selection by the costs' squared error */
+    CONTENDER_ALL,
+    CONTENDER_COUNT,
+};
+
+extern const char *const contender_names[CONTENDER_COUNT];
+
+struct contender {
+    const double *objectives; /* (rows), true; NULL if it was not scored */
+    const uint8_t *seen;      /* NULL for random ones, and for none on maps */
+    struct evaluation evaluation;
+    struct interval regret;
+    struct interval difference; /* its regret less the result's, paired by row */
+};
+
+/* Start from {.data, .split}. */
+struct comparison {
+    const struct dataset *data;
+    enum split split;
+    int rows, draws;
+    double *optimal; /* (rows) */
+    struct contender contenders[CONTENDER_COUNT];
+    struct arena arena;
+};
+
+void comparison_done(struct comparison *comparison);
+
+/* The result comes first. On maps this also scores none: the split's best single path. */
+bool comparison_add_result(struct comparison *comparison, struct predictor *predictor,
+                           const uint8_t *seen, struct error *err);
+
+/* For a table. `refit` has its training rows, and `settings` the result's limit. */
+bool comparison_add_baseline(struct comparison *comparison, enum contender_kind kind,
+                             struct refit *refit, const struct settings *settings,
+                             struct error *err);
+
+/* A line for each row: where it came from, its optimum, and each contender's objective. */
+void comparison_print_csv(const struct comparison *comparison, FILE *stream);

@@ -1,0 +1,163 @@
+#include "opo/study/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "opo/base/macros.h"
+#include "opo/io/csv.h"
+
+/* Random sets are drawn while their decisions take about two seconds. */
+enum { FEWEST_DRAWS = 3, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
+
+const char *const contender_names[] = {"objective", "none", "random", "greedy", "all"};
+
+struct purchase purchase_of(const struct table_schema *table, const uint8_t *seen)
+{
+    struct purchase purchase = {0};
+    for (int i = 0; i < table->counts.sensors; i++)
+        if ((!seen || seen[i]) && table->prices[i] > 0) {
+            purchase.sensors++;
+            purchase.spent += table->prices[i];
+        }
+    return purchase;
+}
+
+uint8_t *free_sensors(const struct table_schema *table, struct arena *arena)
+{
+    uint8_t *known = ARENA_ARRAY(arena, uint8_t, table->counts.sensors);
+    for (int i = 0; known && i < table->counts.sensors; i++)
+        known[i] = table->prices[i] == 0;
+    return known;
+}
+
+void comparison_done(struct comparison *comparison)
+{
+    arena_done(&comparison->arena);
+}
+
+static void set_objectives(struct comparison *comparison, enum contender_kind kind,
+                           const double *objectives)
+{
+    struct contender *contender = &comparison->contenders[kind];
+    contender->objectives = objectives;
+    contender->regret = interval_of_regret(objectives, comparison->optimal, comparison->rows);
+    contender->difference = interval_times(
+        interval_of_difference(objectives, comparison->contenders[CONTENDER_RESULT].objectives,
+                               comparison->optimal, comparison->rows),
+        decision_sense(dataset_problem(comparison->data)));
+}
+
+/* With a NULL predictor, the split's best single decision. */
+static bool score(struct comparison *comparison, enum contender_kind kind,
+                  struct predictor *predictor, const uint8_t *seen, struct error *err)
+{
+    struct contender *contender = &comparison->contenders[kind];
+    double *objectives = checked(ARENA_ARRAY(&comparison->arena, double, comparison->rows), err);
+    if (!objectives ||
+        (predictor
+             ? !predictor_evaluate(predictor, comparison->data, comparison->split, seen,
+                                   &contender->evaluation, objectives, comparison->optimal, err)
+             : !blind_evaluate(comparison->data, comparison->split, NULL, &contender->evaluation,
+                               objectives, NULL, err)))
+        return false;
+    contender->seen = seen;
+    set_objectives(comparison, kind, objectives);
+    return true;
+}
+
+bool comparison_add_result(struct comparison *comparison, struct predictor *predictor,
+                           const uint8_t *seen, struct error *err)
+{
+    comparison->rows = dataset_count(comparison->data, comparison->split);
+    comparison->optimal = ARENA_ARRAY(&comparison->arena, double, comparison->rows);
+    return checked(comparison->optimal, err) &&
+           score(comparison, CONTENDER_RESULT, predictor, seen, err) &&
+           (dataset_table(comparison->data) || score(comparison, CONTENDER_NONE, NULL, NULL, err));
+}
+
+static bool score_refit(struct comparison *comparison, enum contender_kind kind,
+                        struct refit *refit, const uint8_t *seen, struct error *err)
+{
+    struct predictor *predictor = refit_predictor(refit, seen, comparison->split == SPLIT_VAL, err);
+    return predictor && score(comparison, kind, predictor, seen, err);
+}
+
+static bool score_random(struct comparison *comparison, struct refit *refit,
+                         const struct settings *settings, struct route *route, struct error *err)
+{
+    const int rows = comparison->rows;
+    const double microseconds = 2 * rows * dataset_problem(comparison->data)->solve_microseconds;
+    const int draws = (int)CLAMP(DRAWING_MICROSECONDS / microseconds, FEWEST_DRAWS, MOST_DRAWS);
+    struct contender *random = &comparison->contenders[CONTENDER_RANDOM];
+    struct evaluation mean = {0};
+    double *means = checked(ARENA_ARRAY(&comparison->arena, double, rows), err);
+    if (!means)
+        return false;
+    for (int draw = 0; draw < draws; draw++) {
+        if (!refit_random(refit, &settings->acquire, (uint64_t)draw, route, err) ||
+            !score_refit(comparison, CONTENDER_RANDOM, refit, route->seen, err))
+            return false;
+        for (int row = 0; row < rows; row++)
+            means[row] += (random->objectives[row] - means[row]) / (draw + 1);
+        mean.regret += random->evaluation.regret / draws;
+        mean.mean_cost += random->evaluation.mean_cost / draws;
+        mean.mse += random->evaluation.mse / draws;
+    }
+    mean.mean_optimal_cost = random->evaluation.mean_optimal_cost;
+    *random = (struct contender){.evaluation = mean};
+    comparison->draws = draws;
+    set_objectives(comparison, CONTENDER_RANDOM, means);
+    return true;
+}
+
+bool comparison_add_baseline(struct comparison *comparison, enum contender_kind kind,
+                             struct refit *refit, const struct settings *settings,
+                             struct error *err)
+{
+    const struct table_schema *table = dataset_table(comparison->data);
+    const uint8_t *chosen = comparison->contenders[CONTENDER_RESULT].seen;
+    const int sensors = table->counts.sensors;
+    struct route *route = arena_take(&comparison->arena, route_size(sensors), 1);
+    if (!route)
+        return FAIL_MEMORY(err);
+    if (kind == CONTENDER_RANDOM)
+        return score_random(comparison, refit, settings, route, err);
+    if (kind == CONTENDER_GREEDY &&
+        !refit_greedy(refit, &settings->acquire, BY_SQUARED_ERROR, route, err))
+        return false;
+    for (int i = 0; kind != CONTENDER_GREEDY && i < sensors; i++)
+        route->seen[i] = kind == CONTENDER_NONE ? chosen[i] && table->prices[i] == 0
+                                                : chosen[i] || settings_limit_sensors(settings);
+    return score_refit(comparison, kind, refit, route->seen, err);
+}
+
+void comparison_print_csv(const struct comparison *comparison, FILE *stream)
+{
+    const struct dataset *data = comparison->data;
+    const struct contender *contenders = comparison->contenders;
+    const bool table = dataset_table(data), labelled = table && table_label_column(data);
+    struct csv_writer csv = {.stream = stream};
+    csv_put_text(&csv, table ? "line" : "map");
+    if (labelled)
+        csv_put_text(&csv, table_label_column(data));
+    csv_put_text(&csv, "regret");
+    csv_put_text(&csv, "optimal");
+    for (int kind = 0; kind < CONTENDER_COUNT; kind++)
+        if (contenders[kind].objectives)
+            csv_put_text(&csv, contender_names[kind]);
+    csv_end_row(&csv);
+    for (int row = 0; row < comparison->rows; row++) {
+        const double optimal = comparison->optimal[row];
+        const double regret =
+            regret_of(dataset_problem(data), contenders->objectives[row], optimal);
+        csv_put_int(&csv, table ? table_row_line(data, comparison->split, row) : row);
+        if (labelled)
+            csv_put_text(&csv, table_row_label(data, comparison->split, row));
+        csv_put_real(&csv, isfinite(regret) ? regret : NAN);
+        csv_put_real(&csv, optimal);
+        for (int kind = 0; kind < CONTENDER_COUNT; kind++)
+            if (contenders[kind].objectives)
+                csv_put_real(&csv, contenders[kind].objectives[row]);
+        csv_end_row(&csv);
+    }
+}
