@@ -9,6 +9,12 @@ static const double FLAT_BELOW = 1e-12, CONCAVE_BELOW = -1e-6;
 /* The square of the relative error that a direction's entries may carry. */
 static const double DIRECTION_NOISE = 1e-21;
 
+/* The row of a variable at its bound is 1 in that bound's direction, and 0 elsewhere. */
+static bool is_bound(const struct qp_work *work, int direction)
+{
+    return work->roles[direction] >= 0 && work->roles[direction] < work->n;
+}
+
 const double *basis_lengths(struct qp_work *work)
 {
     const int n = work->n;
@@ -17,6 +23,10 @@ const double *basis_lengths(struct qp_work *work)
         return lengths;
     dense_zero(lengths, n);
     for (int i = 0; i < n; i++) {
+        if (is_bound(work, i))
+            lengths[i] += work->weights[work->roles[i]] * work->weights[work->roles[i]];
+        if (work->sides[i])
+            continue;
         const double *row = work->directions + i * n, weight = work->weights[i];
 #pragma omp simd
         for (int j = 0; j < n; j++)
@@ -38,15 +48,23 @@ const double *basis_column(struct qp_work *work, int direction)
 
 void basis_project(const struct qp_work *work, const double *vector, double *along)
 {
-    dense_zero(along, work->n);
-    dense_add_rows(along, vector, work->directions, work->n, work->n);
+    const int n = work->n;
+    for (int j = 0; j < n; j++)
+        along[j] = is_bound(work, j) ? vector[work->roles[j]] : 0;
+    for (int i = 0; i < n; i++)
+        if (!work->sides[i])
+            dense_add(along, vector[i], work->directions + i * n, n);
 }
 
 void basis_combine(const struct qp_work *work, const double *factors, double *sum)
 {
     const int n = work->n;
-    for (int i = 0; i < n; i++)
-        sum[i] += dense_dot(work->directions + i * n, factors, n);
+    for (int i = 0; i < n; i++) {
+        if (!work->sides[i])
+            sum[i] += dense_dot(work->directions + i * n, factors, n);
+        if (is_bound(work, i))
+            sum[work->roles[i]] += factors[i];
+    }
 }
 
 void basis_rates(struct qp_work *work, int constraint)
@@ -117,7 +135,8 @@ static void gather_rate(struct qp_work *work, int direction)
     const double factor = -1 / (rate * mirror[direction]);
     for (int i = 0; i < n; i++) {
         double *row = work->directions + i * n;
-        dense_add(row, factor * dense_dot(row, mirror, n), mirror, n);
+        if (!work->sides[i])
+            dense_add(row, factor * dense_dot(row, mirror, n), mirror, n);
     }
 }
 
@@ -222,8 +241,9 @@ void basis_rebuild(struct qp_work *work)
 
 double basis_slope_size(const struct qp_work *work, int direction)
 {
-    double size = 0;
+    double size = is_bound(work, direction) ? work->magnitudes[work->roles[direction]] : 0;
     for (int i = 0; i < work->n; i++)
-        size += fabs(work->directions[i * work->n + direction]) * work->magnitudes[i];
+        if (!work->sides[i])
+            size += fabs(work->directions[i * work->n + direction]) * work->magnitudes[i];
     return size;
 }
