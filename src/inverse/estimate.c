@@ -94,46 +94,6 @@ void row_split_done(struct row_split *split)
     arena_done(&split->arena);
 }
 
-static double quantile(const double *sorted, int count, double share)
-{
-    const double place = CLAMP(share * (count + 1) - 1, 0, count - 1);
-    const int below = (int)place, above = MIN(below + 1, count - 1);
-    return sorted[below] + (place - below) * (sorted[above] - sorted[below]);
-}
-
-static bool bootstrap(struct estimate *estimate, const struct estimator *estimator,
-                      struct fit_goal rows, const struct estimate_settings *settings,
-                      struct error *err)
-{
-    const struct progress_callbacks *callbacks = &settings->callbacks;
-    const int p = estimator->problem->unknown_count;
-    const size_t count = settings->resamples;
-    SCOPED(arena_done) struct arena arena = {0};
-    double *masses = ARENA_ARRAY(&arena, double, rows.count);
-    double *refitted = ARENA_ARRAY(&arena, double, p);
-    double *draws = ARENA_ARRAY(&arena, double, count *p);
-    bool ok = !arena.failed || FAIL_MEMORY(err);
-    rows.masses = masses;
-    for (size_t r = 0; ok && r < count; r++) {
-        if (callbacks->progress)
-            callbacks->progress(callbacks->context, (double)r / (double)count, "bootstrap");
-        struct rng rng = rng_fork(estimate_rng(settings->seed, ESTIMATE_BOOTSTRAP), r);
-        dense_zero(masses, rows.count);
-        for (int i = 0; i < rows.count; i++)
-            masses[rng_below(&rng, rows.count)]++;
-        dense_copy(refitted, estimate->unknowns, p);
-        ok = estimator->refit(estimator->context, &rows, rng, refitted, err);
-        for (int k = 0; k < p; k++)
-            draws[k * count + r] = refitted[k];
-    }
-    for (int k = 0; ok && k < p; k++) {
-        dense_sort(draws + k * count, (int)count);
-        estimate->verdicts[k].low = quantile(draws + k * count, (int)count, 0.025);
-        estimate->verdicts[k].high = quantile(draws + k * count, (int)count, 0.975);
-    }
-    return ok;
-}
-
 static int bound_of(const struct unknown *range, double value)
 {
     const double near = 1e-9 * MIN(range->max - range->min, 1 + fabs(value));
@@ -152,9 +112,6 @@ bool estimate_assess(struct estimate *estimate, const struct estimator *estimato
         if (!naive_test(estimate, estimator->problem, group, err))
             return false;
     }
-    if (!estimator->loss)
-        return settings->resamples == 0 ||
-               bootstrap(estimate, estimator, group->training, settings, err);
     for (int k = 0; k < estimator->problem->unknown_count; k++)
         estimate->verdicts[k] = (struct verdict){
             false, bound_of(&estimator->problem->unknowns[k], estimate->unknowns[k]), NAN, NAN};

@@ -90,6 +90,7 @@ static const struct example examples[] = {
         .noise = 0.9,
         .clusters = 4,
         .from_guess = true,
+        .only_clusters = true,
     },
     {
         .name = "utility",

@@ -26,6 +26,24 @@ struct point_set point_set_sample(struct point_set points, int limit, struct rng
     return (struct point_set){values, limit, points.dims};
 }
 
+int point_set_nearest(struct point_set points, const double *point, const double *scales)
+{
+    int nearest = 0;
+    double least = INFINITY;
+    for (int k = 0; k < points.count; k++) {
+        double distance = 0;
+        for (int j = 0; j < points.dims && distance < least; j++) {
+            const double gap = (point[j] - point_at(points, k)[j]) / (scales ? scales[j] : 1);
+            distance += gap * gap;
+        }
+        if (distance < least) {
+            least = distance;
+            nearest = k;
+        }
+    }
+    return nearest;
+}
+
 static int draw_in_proportion(const double *masses, int count, double total, struct rng *rng)
 {
     double left = rng_uniform(rng) * total;

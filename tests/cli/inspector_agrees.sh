@@ -17,3 +17,14 @@ agree biobjective b1 'seed 4' imop --seed 4
 agree biobjective b1 'method online' imop --online
 agree transshipment c23 'method batch' iop
 agree transshipment c23 'method online' iop --online
+
+# It flags the same unknowns, and saves the same file.
+jq '.upper = "far" | .unknowns.far = {min: 50, max: 90}' biobjective.json >far.json
+opo imop far.json biobjective.csv --save command.json --json >fit.json
+printf '%s\n' 'inspector open far.json biobjective.csv' 'inspector finish' 'inspector save shown.json' \
+    "assert inspector.not_pinned_down == $(jq '.not_pinned_down | length' fit.json)" \
+    'assert inspector.not_pinned_down > 0' >lines
+opo --size 5 --maps 8 --held-out 8 --script lines 2>notes || fail "$(cat notes)"
+printf '%s\n' 'inspector open far.json biobjective.csv' 'inspector save far.json' >lines
+expect_error 1 'lines:2: .*would replace the input' opo --size 5 --maps 8 --held-out 8 --script lines
+cmp command.json shown.json || fail "the inspector saved another estimate"

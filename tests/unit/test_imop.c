@@ -169,6 +169,65 @@ static void sampling_error_falls_at_least_as_one_over_k(void **state)
     boxed_done(&boxed);
 }
 
+/* From the nearest of a few weightings, which often lies beyond a fold or at a vertex. */
+static void free_weights_match_a_fine_grid(void **state)
+{
+    (void)state;
+    for (int n = 2; n <= 6; n++) {
+        struct boxed boxed = boxed_new(n, 100, n % 2, 40 + n);
+        struct imop_online matcher = {boxed.problem,
+                                      .batch = {11, .refine = true, .forecast = true}};
+        const struct fit_goal rows = fit_goal_of(&boxed.data);
+        struct error err;
+        double loss = 0, x[MAX_VARIABLES];
+        require_ok(imop_online_init(&matcher, &err), err);
+        for (int i = 0; i < rows.count; i++) {
+            const struct fit_goal row = fit_goal_row(boxed.problem, &rows, i);
+            loss += imop_online_match(&matcher, &row, boxed.truth) / rows.count;
+            boxed_optimum(&boxed, boxed.truth, matcher.weights[0], n % 2 ? *row.signals : 3, x);
+            assert_near(squared_distance(x, matcher.optimum, n), 0, 1e-12);
+        }
+        const double finest = boxed_loss(&boxed, boxed.truth, 4001);
+        assert_near(loss, finest, 0.005 * finest);
+        imop_online_done(&matcher);
+        boxed_done(&boxed);
+    }
+}
+
+/* x = taste − price w₁/w₃ − waste w₂/w₃. Clean rows leave only the weightings' error. */
+static void refined_weights_remove_the_bias_of_three_objectives(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "{\"variables\": [\"w\", \"x\", \"y\", \"z\"], \"lower\": 0, \"upper\": 9,"
+        " \"unknowns\": {\"a\": {\"min\": 0, \"max\": 6}, \"b\": {\"min\": 0, \"max\": 6}},"
+        " \"objectives\": [{\"linear\": [1, 0.2, 0.5, 0]}, {\"linear\": [0, 0.9, 0.3, 0.6]},"
+        " {\"sense\": \"max\", \"linear\": [\"a\", \"b\", 4, 3],"
+        " \"quadratic\": [[-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 0], [0, 0, 0, -1]]}]}";
+    const double taste[] = {2.5, 3.5, 4, 3}, price[] = {1, 0.2, 0.5, 0},
+                 waste[] = {0, 0.9, 0.3, 0.6};
+    struct error err;
+    struct observations data;
+    struct rng rng = rng_from(3);
+    struct problem *problem = problem_parse(text, strlen(text), "three", &err);
+    require_ok(problem && observations_init(&data, problem, 200, &err), err);
+    for (int i = 0; i < data.count; i++) {
+        const double first = rng_between(&rng, 0.1, 2), second = rng_between(&rng, 0.1, 2);
+        for (int j = 0; j < 4; j++)
+            data.decisions[4 * i + j] = taste[j] - first * price[j] - second * waste[j];
+    }
+    for (int refine = 0; refine < 2; refine++) {
+        struct imop *imop = estimate(
+            problem, &data,
+            (struct imop_settings){21, .restarts = 16, .refine = refine, .forecast = true});
+        const double error = sqrt(squared_distance(imop_state(imop)->unknowns, taste, 2));
+        require(refine ? error < 1e-4 && imop_state(imop)->loss < 1e-9 : error > 1e-3);
+        imop_delete(imop);
+    }
+    observations_done(&data);
+    problem_delete(problem);
+}
+
 static void fits_random_problems_as_well_as_the_truth(void **state)
 {
     (void)state;
@@ -230,17 +289,16 @@ static void learns_online_with_a_signal_in_each_row(void **state)
 {
     (void)state;
     struct boxed boxed = boxed_new(3, 400, true, 2);
-    struct imop_online online = {.problem = boxed.problem};
+    struct imop_online online = {boxed.problem, .batch = {11}};
     struct error err;
     const struct fit_goal rows = fit_goal_of(&boxed.data);
-    require_ok(imop_online_init(&online, 11, &err), err);
+    require_ok(imop_online_init(&online, &err), err);
     for (int stage = 0; stage < ONLINE_STAGE_COUNT * rows.count; stage++) {
         const struct fit_goal row = fit_goal_row(boxed.problem, &rows, stage / ONLINE_STAGE_COUNT);
         require_ok(imop_online_advance(&online, &row, &err), err);
     }
-    int labels[400];
-    double loss;
-    require_ok(imop_online_reassign(&online, &rows, labels, &loss, &err), err);
+    double weights[2 * 400], loss;
+    require_ok(imop_online_reassign(&online, &rows, weights, &loss, &err), err);
     assert_near(loss, boxed_loss(&boxed, online.state->values, 11), 1e-10);
     require(loss <= 1.05 * boxed_loss(&boxed, boxed.truth, 11));
     imop_online_done(&online);
@@ -323,6 +381,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(weights_are_distinct_and_on_the_simplex),
         cmocka_unit_test(sampling_error_falls_at_least_as_one_over_k),
+        cmocka_unit_test(free_weights_match_a_fine_grid),
+        cmocka_unit_test(refined_weights_remove_the_bias_of_three_objectives),
         cmocka_unit_test(fits_random_problems_as_well_as_the_truth),
         cmocka_unit_test(exact_search_beats_every_point_of_a_grid),
         cmocka_unit_test(robust_fit_holds_with_a_tenth_of_outliers),

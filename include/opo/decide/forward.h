@@ -37,7 +37,7 @@ bool forward_has_ties(struct forward *forward);
 const double *forward_nearest(struct forward *forward, const double *target, const double *scales);
 
 /* (unknowns, variables): the derivative of the decision, within its active set. */
-const double *forward_jacobian(struct forward *forward);
+double *forward_jacobian(struct forward *forward);
 
 /* Puts a status other than QP_OPTIMAL into words, with the file and place. Is false. */
 bool forward_explain(struct forward *forward, enum qp_status status, struct error *err);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "opo/base/progress.h"
-#include "opo/inverse/assess.h"
+#include "opo/inverse/fit.h"
 
 struct estimate_settings {
     uint64_t seed;
@@ -62,6 +62,16 @@ struct estimator {
      * refit may give up on a loss that will stay above rows->ceiling. */
     bool (*refit)(void *context, const struct fit_goal *rows, struct rng rng, double *unknowns,
                   struct error *err);
+
+    /* Above zero, the least variance of the noise: residuals that have lost some directions to
+     * free weights understate it. */
+    double variance;
+};
+
+struct verdict {
+    bool loose;       /* the data do not pin it down */
+    int bound;        /* -1 on its min, 1 on its max, else 0 */
+    double low, high; /* its 95% interval, or NaN */
 };
 
 struct estimate {

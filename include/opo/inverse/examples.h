@@ -27,7 +27,8 @@ struct example {
     int clusters;
     const int *other_clusters; /* NULL, or values of K to compare, ending with 0 */
     bool from_guess;           /* the inspector skips the K-means start */
-    bool nearest; /* its decisions lie on faces, so the loss is that to the nearest optimum */
+    bool nearest;       /* its decisions lie on faces, so the loss is that to the nearest optimum */
+    bool only_clusters; /* its weights are not to be refined */
     bool online;
     double rate;
     int memory;

@@ -32,6 +32,11 @@ struct fit_goal {
     const atomic_bool *cancel;    /* ends a search early, with the best so far */
     const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
     bool forecast; /* of several optima, the one that `opo solve` gives counts, not the nearest */
+
+    /* NULL, or `weights` itself: each target then takes the weights that suit it best, and they are
+     * left here. See projection_solve() for the allowance. */
+    double *free_weights;
+    double allowance;
 };
 
 /* Every observation as a target. */
@@ -72,11 +77,6 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
 /* After an infinite loss: says which program has no optimum, and why. Is false. */
 bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                  struct error *err);
-
-/* The loss, and in `gram` (unknowns, unknowns) the mean of J'J, for the Jacobians J of the scaled
- * nearest optima. The targets say nothing about directions in its null space. */
-double fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
-                       double *gram);
 
 /* The share of targets, by mass, that had more than one optimum in the last loss. */
 double fit_tied_share(const struct fit *fit);

@@ -1,18 +1,19 @@
 /* Estimation with several objectives, a stage at a time: Algorithms 2 and 3 of Zeng and Dong.
  *
- * The loss is the mean squared distance from an observation to the nearest of the optimal sets of K
- * sampled weightings. It never rises from one iteration to the next. */
+ * The loss is the mean squared distance from an observation to the nearest of the optima of K
+ * weightings, which are at first fixed and then refined. It never rises. */
 #pragma once
 
-#include "opo/inverse/estimate.h"
+#include "opo/inverse/iop.h"
 #include "opo/inverse/pareto.h"
-#include "opo/inverse/stepper.h"
+
 #include "opo/solve/kmeans.h"
 
 enum {
     IMOP_MAX_CLUSTERS = 1000,
     IMOP_RESTARTS = 128,
-    IMOP_MAX_ITERATIONS = 200,
+    IMOP_MAX_ITERATIONS = 200, /* of Algorithm 2 */
+    IMOP_MAX_LOSSES = IMOP_MAX_ITERATIONS + 8,
     IMOP_EXACT_OBSERVATIONS = 14, /* up to this many, the exact search assigns each by itself */
 };
 
@@ -25,10 +26,15 @@ struct imop_settings {
     int restarts;
     bool exact;          /* ends with a global search over assignments and active sets */
     bool robust;         /* caps each observation's loss */
+    bool refine;         /* ends by freeing the weights of ever more clusters */
+    bool forecast;       /* as in struct fit_goal */
     const double *guess; /* of the unknowns; NULL for the problem's start */
     struct rng rng;
     struct pool *pool;         /* may be NULL */
     const atomic_bool *cancel; /* may be NULL */
+    bool stops_early;          /* a cancelled run ends with its best so far, and does not fail */
+    fit_watcher *watcher;      /* may be NULL */
+    void *watcher_context;
 };
 
 /* Every iteration ends with IMOP_ASSIGN. */
@@ -39,6 +45,7 @@ enum imop_stage {
     IMOP_UPDATE,
     IMOP_RESTART,
     IMOP_PROVE,
+    IMOP_REFINE,
     IMOP_ASSIGN,
     IMOP_DONE,
 };
@@ -56,9 +63,9 @@ struct imop_state {
     const double *unknowns;
     double loss;        /* at the unknowns; infinite if some weighting has no optimum there */
     double capped_loss; /* what is minimised: the same, unless robust */
-    double losses[IMOP_MAX_ITERATIONS]; /* the capped loss after each finished iteration */
-    double cap;            /* the cap: observations farther off (squared) are outliers */
-    enum imop_proof proof; /* once done */
+    double losses[IMOP_MAX_LOSSES]; /* the capped loss after each finished iteration */
+    double cap;                     /* the cap: observations farther off (squared) are outliers */
+    enum imop_proof proof;          /* once done */
 
     struct population population;
     const bool *faces;       /* per cluster: its optimum is not unique */
@@ -69,8 +76,16 @@ struct imop_state {
 
 struct imop;
 
-/* Those of `opo imop` and of the inspector: 21 clusters, or one for each objective if more. */
+/* Those of `opo imop` and of the inspector. A large problem starts with fewer clusters and
+ * restarts. */
 struct imop_settings imop_settings_default(const struct problem *problem, uint64_t seed);
+
+/* Whether row_split_init() should leave so many rows in their order: sorting would take longer than
+ * the fit. */
+static inline bool imop_keeps_order(int rows)
+{
+    return rows > 100000;
+}
 
 /* The problem, which has several objectives and no signals, and the data must outlast the stepper.
  */
@@ -90,8 +105,9 @@ bool imop_fit(const struct problem *problem, const struct fit_goal *data,
 /* The loss that other unknowns would have. */
 double imop_loss_at(struct imop *imop, const double *unknowns);
 
-/* Once done, for a stepper made from group->training: fills in the estimate, whose arrays are the
- * caller's. */
-bool imop_assess(struct imop *imop, const struct row_group *group,
-                 const struct estimate_settings *settings, struct estimate *estimate,
-                 struct error *err);
+/* Completes a result whose unknowns and loss came, with this population and these settings, from
+ * group->training. `test_weights` (test rows, objectives) gets those of the held-out rows. */
+bool imop_assess(const struct problem *problem, const struct imop_settings *settings,
+                 const struct population *population, const struct row_group *group,
+                 const struct estimate_settings *shared, struct iop_result *result,
+                 double *test_weights, struct error *err);

@@ -1,5 +1,5 @@
-/* Online estimation with several objectives. Each observation is given the weighting whose optimum
- * is nearest, and Algorithm 1's round is then run with that weighting. Rows may have signals. */
+/* Online estimation with several objectives. Each observation is given the weights whose optimum is
+ * nearest, and Algorithm 1's round is then run with those. Rows may have signals. */
 #pragma once
 
 #include "opo/inverse/imop.h"
@@ -9,14 +9,14 @@ enum { IMOP_RECENT_LOSSES = 128, IMOP_KEPT_ROWS = 512 };
 struct imop_online {
     const struct problem *problem;
     struct online_settings settings;
-    bool robust; /* an outlier, judged by recent losses, brings no update */
-    struct rng rng;
+    struct imop_settings batch; /* of the refits; if robust, an outlier brings no update */
 
     struct online_state *state;
     struct population population; /* of the rows so far; `points` are means of their optima */
     int cluster;                  /* of the last row */
-    bool outlier;                 /* likewise */
-    bool refitted;                /* the last update also fitted the first rows together */
+    double weights[PROBLEM_MAX_OBJECTIVES]; /* likewise: the cluster's, unless refined */
+    bool outlier;                           /* likewise */
+    bool refitted; /* the last update also fitted the first rows together */
     long outliers;
 
     double *kept_decisions, *kept_signals, *kept_weights, *kept_masses; /* of the first rows */
@@ -28,24 +28,25 @@ struct imop_online {
     struct arena arena;
 };
 
-/* The first four fields are the caller's. Call imop_online_done() also on failure. */
-bool imop_online_init(struct imop_online *online, int clusters, struct error *err);
+/* The first three fields are the caller's. Call imop_online_done() also on failure. */
+bool imop_online_init(struct imop_online *online, struct error *err);
 void imop_online_done(struct imop_online *online);
 
 /* Runs the next of online_stages. `row` is a goal of one target, without weights. */
 bool imop_online_advance(struct imop_online *online, const struct fit_goal *row, struct error *err);
 
-/* Sets `cluster` and `optimum` for the row, and returns its loss: infinite if no weighting has an
- * optimum. */
+/* Sets `cluster`, `weights` and `optimum` for the row, and returns its loss: infinite if no
+ * weighting has an optimum. */
 double imop_online_match(struct imop_online *online, const struct fit_goal *row,
                          const double *unknowns);
 
-/* Fills verdicts (unknowns), from the first rows. */
-bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, struct error *err);
+/* The first rows, which it keeps. */
+struct fit_goal imop_online_rows(const struct imop_online *online);
 
 /* Runs stages to the end of the round. */
 bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err);
 
-/* Counts the population afresh, at the present unknowns. `labels` (rows) get the clusters. */
-bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, int *labels,
+/* Counts the population afresh, at the present unknowns. `weights` (rows, objectives) get each
+ * row's. */
+bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, double *weights,
                           double *loss, struct error *err);

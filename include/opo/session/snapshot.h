@@ -3,7 +3,7 @@
 
 #include "opo/solve/kmeans.h"
 
-enum { SNAPSHOT_MAX_CHARTS = 6, CHART_MAX_LAYERS = 8, SNAPSHOT_MAX_FACTS = 6 };
+enum { SNAPSHOT_MAX_CHARTS = 6, CHART_MAX_LAYERS = 8, SNAPSHOT_MAX_FACTS = 7 };
 
 enum layer_role {
     LAYER_OBSERVED, /* a cloud of dots */
@@ -48,6 +48,8 @@ struct unknown_row {
     const char *name;
     double low, high;
     double value, truth; /* NaN if the truth is not known */
+    bool loose;          /* once finished: the data do not pin it down */
+    double from, to;     /* what they allow a loose one, or NaN */
 };
 
 struct fact {
@@ -73,7 +75,7 @@ struct snapshot {
     int clusters; /* 0 if the method has none */
     int changed;  /* observations that this stage moved to another cluster */
 
-    int unknown_count, fact_count, chart_count;
+    int unknown_count, loose_count, fact_count, chart_count;
     const struct unknown_row *unknowns;
     struct fact facts[SNAPSHOT_MAX_FACTS]; /* the settings, and other numbers worth a line */
     struct chart charts[SNAPSHOT_MAX_CHARTS];

@@ -67,6 +67,9 @@ static inline const double *point_at(struct point_set points, int index)
     return points.values + (size_t)index * points.dims;
 }
 
+/* The first of the points nearest to one. Distance is in `scales` (dims; NULL for ones). */
+int point_set_nearest(struct point_set points, const double *point, const double *scales);
+
 /* Up to `limit` of the points, one from each of as many equal stretches; the set itself if it is
  * no larger. `values` is NULL if the arena failed. */
 struct point_set point_set_sample(struct point_set points, int limit, struct rng rng,

@@ -3,6 +3,7 @@
 
 #include "../output.h"
 #include "estimate.h"
+#include "opo/base/text.h"
 #include "opo/inverse/examples.h"
 #include "opo/io/file.h"
 
@@ -75,7 +76,11 @@ static bool report(const struct example *example, const struct problem *problem,
             err);
     }
     output_line("%s", example->story);
-    output_line("wrote %s and %s, for opo %s", paths[0], paths[1], command_for(example));
+    char options[64] = "";
+    if (example->clusters && (example->nearest || example->only_clusters))
+        text_append(options, sizeof options, " --clusters %d", example->clusters);
+    output_line("wrote %s and %s, for opo %s%s%s", paths[0], paths[1], command_for(example),
+                options, example->nearest ? " --loss nearest" : "");
     for (int u = 0; u < known; u++)
         output_line("  true %s = %g", problem->unknowns[u].name, example->truth[u]);
     return true;

@@ -64,15 +64,6 @@ bool estimate_check_outputs(const struct estimate_options *options, const struct
            estimate_check_output("save", options->save, call, err);
 }
 
-void estimate_note_resamples(const struct estimate_options *options)
-{
-    /* The range of B draws holds another with the chance (B - 1) / (B + 1). */
-    const int count = options->bootstrap, covered = 100 * (count - 1) / (count + 1);
-    if (count > 0 && covered < 95)
-        output_note("with --bootstrap %d the intervals cover about %d%%, not 95%%; 200 is usual",
-                    count, covered);
-}
-
 bool estimate_can_reread(const char *path)
 {
     struct stat status;

@@ -28,9 +28,6 @@ bool estimate_check_outputs(const struct estimate_options *options, const struct
 bool estimate_check_output(const char *option, const char *path, const struct invocation *call,
                            struct error *err);
 
-/* Warns if the resamples are too few for 95% intervals. */
-void estimate_note_resamples(const struct estimate_options *options);
-
 /* True for a file that can be read twice, unlike a pipe. */
 bool estimate_can_reread(const char *path);
 

@@ -241,7 +241,19 @@ void forward_differentiate(struct forward *forward, int level)
     }
 }
 
-const double *forward_jacobian(struct forward *forward)
+/* Not if the unknown tilts only variables that are at a bound, and shifts no active constraint. */
+static bool can_move(const struct level *level, const double *tilt, const double *shift)
+{
+    const int n = level->qp.variables;
+    int moves = 0;
+    for (int i = 0; i < n; i++)
+        moves |= (tilt[i] != 0) & !level->solver.sides[i];
+    for (int i = 0; i < n + level->qp.rows; i++)
+        moves |= (shift[i] != 0) & (level->solver.sides[i] != 0);
+    return moves;
+}
+
+double *forward_jacobian(struct forward *forward)
 {
     const int n = forward->problem->variable_count, p = forward->problem->unknown_count;
     dense_zero(forward->jacobian, p * n);
@@ -255,7 +267,8 @@ const double *forward_jacobian(struct forward *forward)
             for (int i = 0; l > 0 && i < constraints; i++)
                 if (level->qp.lower[i] == level->qp.upper[i])
                     shift[i] = qp_activity(&level->qp, i, motion);
-            qp_sensitivity(&level->solver, forward->tilts + k * n, shift, motion);
+            if (l > 0 || can_move(level, forward->tilts + k * n, shift))
+                qp_sensitivity(&level->solver, forward->tilts + k * n, shift, motion);
         }
     }
     return forward->jacobian;

@@ -85,6 +85,7 @@ static bool assign(struct imop *imop, struct error *err)
         state->outliers += nearest->distances[i] > imop->cloud.cap;
         clusters->labels[i] = nearest->labels[i];
     }
+    clusters->clusters = nearest->clusters;
     memcpy(clusters->sizes, nearest->sizes, clusters->clusters * sizeof *clusters->sizes);
     dense_copy(clusters->centroids, nearest->centroids,
                clusters->clusters * imop->cloud.points.dims);

@@ -113,6 +113,7 @@ static bool bound_node(struct assignment_tree *tree, int depth, bool *promising)
     struct fit_goal goal = work_goal(work);
     goal.ceiling = (tree->least * (1 - GAP) - scatter) / mass;
     goal.cancel = work->cancel;
+    goal.forecast = false; /* the nearest optimum bounds the forecast */
     tree->nodes++;
     *promising = goal.ceiling > 0;
     if (!*promising)
@@ -178,6 +179,10 @@ bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
     order_points(&tree);
     find_unique_optima(&tree, &qp);
     const bool ok = problem->unknown_count == 0 || branch(&tree, 0);
-    *proved = tree.proved;
+    candidate_evaluate(best, work, cloud);
+    double reached = 0;
+    for (int i = 0; i < count; i++)
+        reached += mass_of(cloud, i) * best->partition.distances[i];
+    *proved = tree.proved && (!work->forecast || reached <= tree.least * (1 + 1e-6) + 1e-14);
     return ok;
 }

@@ -9,6 +9,9 @@ enum { SAMPLE = 4096, LINEAR_SAMPLE = 256, FACE_TARGETS = 1024, MAX_RESTART_STAG
 /* Restarts that remove this share of the loss show deep local minima, so others follow. */
 static const double RUGGED = 0.25;
 
+/* A solve and its Jacobian cost about the variables times the variables and unknowns. */
+static const double RESTARTS_TIMES_SIZE = 64000;
+
 const char *const imop_start_names[] = {"kmeans", "manifold", "guess", NULL};
 
 const struct iop_stage imop_stages[IMOP_DONE] = {
@@ -36,6 +39,10 @@ const struct iop_stage imop_stages[IMOP_DONE] = {
                     "Branch and bound tries every matching of centroids with weightings, and "
                     "every active set.",
                     "global min Σ nₖ ‖cₖ − x(w, θ)‖²"},
+    [IMOP_REFINE] = {"refine",
+                     "K fixed weightings bias θ. The observations are cut into more clusters, and "
+                     "each one's weighting is fitted together with θ.",
+                     "min Σ nₖ ‖cₖ − x(wₖ, θ)‖² over θ and free wₖ"},
     [IMOP_ASSIGN] = {"assign",
                      "Each observation joins the weighting whose optimum is nearest, and the "
                      "centroids are taken again.",
@@ -44,8 +51,13 @@ const struct iop_stage imop_stages[IMOP_DONE] = {
 
 struct imop_settings imop_settings_default(const struct problem *problem, uint64_t seed)
 {
-    return (struct imop_settings){.clusters = MAX(21, problem->objective_count),
-                                  .restarts = IMOP_RESTARTS,
+    const double size =
+        (double)problem->variable_count * (problem->variable_count + problem->unknown_count);
+    const int restarts = (int)MIN(IMOP_RESTARTS, RESTARTS_TIMES_SIZE / size);
+    return (struct imop_settings){.clusters = MAX(restarts < 8 ? 11 : 21, problem->objective_count),
+                                  .restarts = restarts,
+                                  .refine = true,
+                                  .forecast = true,
                                   .rng = rng_from(seed)};
 }
 
@@ -87,14 +99,32 @@ static bool prove(struct imop *imop, struct error *err)
     return true;
 }
 
+/* A linear programme's costs may move, and are left where the clusters' optima are clearly best. */
+static void centre(struct imop *imop)
+{
+    if (!imop->work.forecast || !problem_is_linear(imop->work.problem))
+        return;
+    const struct fit_goal goal = kmeans_imop_goal(&imop->work, &imop->current, &imop->cloud);
+    candidate_copy(&imop->trial, &imop->current, &imop->work);
+    fit_centre(imop->work.fit, &goal, imop->trial.unknowns);
+    candidate_evaluate(&imop->trial, &imop->work, &imop->cloud);
+    if (fabs(imop->trial.loss - imop->current.loss) > 1e-9 * imop->current.loss)
+        return;
+    dense_copy(imop->current.unknowns, imop->trial.unknowns, imop->work.problem->unknown_count);
+    dense_copy(imop->current.points, imop->trial.points,
+               imop->work.clusters * imop->cloud.points.dims);
+    memcpy(imop->current.faces, imop->trial.faces, imop->work.clusters * sizeof(bool));
+}
+
 /* Where Algorithm 2 stops, restarts and then the exact search may find it a better start. */
 static enum imop_stage stage_after_algorithm_2(const struct imop *imop)
 {
-    if (imop->state.iteration == IMOP_MAX_ITERATIONS)
-        return IMOP_DONE;
-    if (!imop->restarted)
+    const bool spent = imop->state.iteration >= IMOP_MAX_ITERATIONS || imop->refinements > 0;
+    if (!spent && !imop->restarted)
         return IMOP_RESTART;
-    return imop->settings.exact && !imop->searched ? IMOP_PROVE : IMOP_DONE;
+    if (!spent && imop->settings.exact && !imop->searched)
+        return IMOP_PROVE;
+    return imop->settings.refine && !imop->refined ? IMOP_REFINE : IMOP_DONE;
 }
 
 /* A face is shown by its point nearest to the cluster's centroid. */
@@ -119,6 +149,7 @@ static void refresh_state(struct imop *imop)
     struct imop_state *state = &imop->state;
     const struct candidate *current = &imop->current;
     const int n = imop->cloud.points.dims;
+    state->population.clusters = imop->work.clusters;
     state->unknowns = current->unknowns;
     state->loss = current->uncapped_loss;
     state->capped_loss = current->loss;
@@ -129,15 +160,18 @@ static void refresh_state(struct imop *imop)
         work_unscale(&imop->work, current->points + k * n, state->population.points + k * n);
         work_unscale(&imop->work, imop->clusters.centroids + k * n,
                      state->population.centroids + k * n);
-        if (current->faces[k])
+        if (current->faces[k] && !imop->work.forecast)
             find_typical_point(imop, k);
     }
 }
 
 bool imop_advance(struct imop *imop, struct error *err)
 {
-    static bool (*const others[IMOP_DONE])(struct imop *, struct error *) = {
-        [IMOP_EMBED] = imop_embed, [IMOP_RESTART] = restart, [IMOP_PROVE] = prove};
+    static bool (*const others[IMOP_DONE])(struct imop *,
+                                           struct error *) = {[IMOP_EMBED] = imop_embed,
+                                                              [IMOP_RESTART] = restart,
+                                                              [IMOP_PROVE] = prove,
+                                                              [IMOP_REFINE] = imop_refine};
     struct imop_state *state = &imop->state;
     const enum imop_stage stage = state->next;
     if (stage == IMOP_DONE)
@@ -149,8 +183,12 @@ bool imop_advance(struct imop *imop, struct error *err)
         state->losses[state->iteration - 1] = imop->current.loss;
     if (others[stage])
         state->next = stage == IMOP_EMBED ? IMOP_PARTITION : IMOP_ASSIGN;
-    else if (state->next == IMOP_DONE)
+    else if (state->next == IMOP_DONE || imop->refinements > 0)
         state->next = stage_after_algorithm_2(imop);
+    if (imop->settings.stops_early && cancelled(imop->work.cancel))
+        state->next = stage == IMOP_ASSIGN ? IMOP_DONE : IMOP_ASSIGN;
+    else if (state->next == IMOP_DONE && imop->refinements == 0)
+        centre(imop);
     refresh_state(imop);
     return true;
 }
@@ -188,10 +226,22 @@ struct imop *imop_new(const struct problem *problem, const struct fit_goal *data
     struct imop_state *state = &imop->state;
     imop->settings = *settings;
     imop->restarted = settings->restarts == 0;
-    state->population = pareto_population(problem, settings->clusters, &work->arena);
-    *work = (struct imop_workspace){problem,      settings->clusters,  state->population.weights,
-                                    data->scales, settings->pool,      settings->cancel,
-                                    FACE_TARGETS, .arena = work->arena};
+    const int capacity =
+        MAX(settings->clusters, settings->refine ? imop_refined_capacity(data->count) : 0);
+    state->population = pareto_population(problem, settings->clusters, capacity, &work->arena);
+    imop->spare_weights = ARENA_ARRAY(&work->arena, double, capacity * problem->objective_count);
+    *work = (struct imop_workspace){problem,
+                                    settings->clusters,
+                                    state->population.weights,
+                                    data->scales,
+                                    settings->pool,
+                                    settings->cancel,
+                                    FACE_TARGETS,
+                                    capacity,
+                                    settings->forecast,
+                                    settings->watcher,
+                                    settings->watcher_context,
+                                    .arena = work->arena};
     double *scaled = data->scales ? ARENA_ARRAY(&work->arena, double, data->count *n) : NULL;
     for (int i = 0; scaled && i < data->count; i++)
         work_scale(work, data->points + i * n, scaled + i * n);
@@ -199,10 +249,12 @@ struct imop *imop_new(const struct problem *problem, const struct fit_goal *data
     imop->cloud = (struct cloud){points, .cap = INFINITY};
     imop->current = candidate_new(work, points);
     imop->trial = candidate_new(work, points);
-    partition_init(&imop->clusters, points, settings->clusters, &work->arena);
+    partition_init(&imop->clusters, points, capacity, &work->arena);
+    imop->clusters.clusters = settings->clusters;
     if (!imop_work_init(work, err))
         return NULL;
 
+    fit_watch(work->fit, settings->watcher, settings->watcher_context);
     state->population.sizes = imop->clusters.sizes;
     state->labels = imop->clusters.labels;
     state->next = first_stages[settings->start];

@@ -4,17 +4,18 @@
 #include "opo/inverse/imop_online.h"
 
 #include "../single/fit_state.h"
-#include "imop_private.h"
+#include "search.h"
 
 enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
-enum { FIRST_REFIT = 32, REFIT_RATIO = 4, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
+enum { FIRST_REFIT = 32, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
 
-bool imop_online_init(struct imop_online *online, int clusters, struct error *err)
+bool imop_online_init(struct imop_online *online, struct error *err)
 {
+    const int clusters = online->batch.clusters;
     const struct problem *problem = online->problem;
     const int n = problem->variable_count;
     struct arena *arena = &online->arena;
-    online->population = pareto_population(problem, clusters, arena);
+    online->population = pareto_population(problem, clusters, clusters, arena);
     online->sides = ARENA_ARRAY(arena, int8_t, clusters * (n + problem->constraint_count));
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
@@ -39,39 +40,32 @@ void imop_online_done(struct imop_online *online)
     arena_done(&online->arena);
 }
 
-static struct fit_goal weighted_row(const struct imop_online *online, const struct fit_goal *row,
-                                    int cluster)
+static struct fit_goal weighted_row(const struct imop_online *online, const struct fit_goal *row)
 {
     struct fit_goal goal = *row;
-    goal.weights = online->population.weights + cluster * online->problem->objective_count;
+    goal.weights = online->weights;
     goal.scales = online->settings.scales;
+    goal.forecast = online->batch.forecast;
     return goal;
 }
 
 double imop_online_match(struct imop_online *online, const struct fit_goal *row,
                          const double *unknowns)
 {
-    const int n = online->problem->variable_count;
-    double least = INFINITY;
-    online->cluster = online->population.clusters / 2;
-    for (int k = 0; k < online->population.clusters; k++) {
-        const struct forward_query query = {
-            .situation = {unknowns, row->signals, weighted_row(online, row, k).weights},
-            .target = row->points,
-            .scales = online->settings.scales,
-            .sides = online->sides + k * (n + online->problem->constraint_count),
-        };
-        if (forward_solve(online->forward, &query) != QP_OPTIMAL)
-            continue;
-        const double *optimum = forward_decision(online->forward);
-        const double distance = scaled_distance(row->points, optimum, query.scales, n);
-        if (distance < least) {
-            least = distance;
-            online->cluster = k;
-            dense_copy(online->optimum, optimum, n);
-        }
-    }
-    return least;
+    const struct population *population = &online->population;
+    const int objectives = online->problem->objective_count;
+    struct fit_goal goal = weighted_row(online, row);
+    const int nearest =
+        pareto_match(online->forward, online->problem, population, &goal, unknowns, online->sides);
+    online->cluster = nearest < 0 ? population->clusters / 2 : nearest;
+    dense_copy(online->weights, population->weights + online->cluster * objectives, objectives);
+    goal.sides = online->sides + online->cluster * (online->problem->variable_count +
+                                                    online->problem->constraint_count);
+    goal.free_weights = online->batch.refine ? online->weights : NULL;
+    const double loss = fit_loss(online->fit, &goal, unknowns, online->optimum);
+    if (online->batch.refine)
+        online->cluster = pareto_nearest_cluster(population, objectives, online->weights);
+    return loss;
 }
 
 static void add_to_cluster(struct imop_online *online, const double *decision)
@@ -106,12 +100,12 @@ static bool try_other_weightings(struct imop_online *online, const struct fit_go
     double *unknowns = online->state->values;
     const int count = online->problem->unknown_count;
     const struct fit_goal update = online_goal(online->state, online->problem, *row);
-    struct fit_goal goal = weighted_row(online, &update, online->cluster);
+    struct fit_goal goal = weighted_row(online, &update);
     double least = fit_loss(online->fit, &goal, unknowns, NULL) +
                    fit_proximal_term(online->fit, &goal, unknowns);
     for (int k = 0; k < online->population.clusters && least > 0; k++) {
         struct fit_result result;
-        goal = weighted_row(online, &update, k);
+        goal.weights = online->population.weights + k * online->problem->objective_count;
         goal.ceiling = least;
         dense_copy(online->trial, online->before, count);
         if (!fit_exact(online->fit, &goal, FIT_EXACT_NODES, online->trial, &result, err))
@@ -124,41 +118,36 @@ static bool try_other_weightings(struct imop_online *online, const struct fit_go
     return true;
 }
 
-static struct fit_goal kept_rows(const struct imop_online *online)
+struct fit_goal imop_online_rows(const struct imop_online *online)
 {
-    return (struct fit_goal){(int)MIN(online->state->round, IMOP_KEPT_ROWS),
-                             online->kept_decisions,
-                             online->kept_masses,
-                             online->kept_signals,
-                             online->kept_weights,
-                             .scales = online->settings.scales};
+    return (struct fit_goal){(int)MIN(online->state->round, IMOP_KEPT_ROWS), online->kept_decisions,
+                             .signals = online->kept_signals, .scales = online->settings.scales,
+                             .forecast = online->batch.forecast};
 }
 
 static bool refit_by_clusters(struct imop_online *online, struct error *err)
 {
-    const struct fit_goal rows = kept_rows(online);
-    const struct imop_settings settings = {
-        .clusters = online->population.clusters,
-        .restarts = IMOP_RESTARTS / 2,
-        .robust = online->robust,
-        .rng = rng_fork(online->rng, rows.count),
-    };
+    const struct fit_goal rows = imop_online_rows(online);
+    struct imop_settings settings = online->batch;
+    settings.restarts /= 4;
+    settings.exact = false;
+    settings.stops_early = true;
+    settings.rng = rng_fork(settings.rng, rows.count);
     return imop_fit(online->problem, &rows, settings, online->state->values, err);
 }
 
 /* Gives each kept row its nearest weighting, and an outlier no mass. Returns the capped loss. */
 static double match_kept_rows(struct imop_online *online, const double *unknowns)
 {
-    const struct fit_goal rows = kept_rows(online);
+    const struct fit_goal rows = imop_online_rows(online);
     const int objectives = online->problem->objective_count;
     double losses[IMOP_KEPT_ROWS], sorted[IMOP_KEPT_ROWS], loss = 0;
     for (int i = 0; i < rows.count; i++) {
         const struct fit_goal row = fit_goal_row(online->problem, &rows, i);
         sorted[i] = losses[i] = imop_online_match(online, &row, unknowns);
-        dense_copy(online->kept_weights + i * objectives,
-                   weighted_row(online, &row, online->cluster).weights, objectives);
+        dense_copy(online->kept_weights + i * objectives, online->weights, objectives);
     }
-    const double cap = online->robust ? imop_outlier_cap(sorted, rows.count) : INFINITY;
+    const double cap = online->batch.robust ? imop_outlier_cap(sorted, rows.count) : INFINITY;
     for (int i = 0; i < rows.count; i++) {
         online->kept_masses[i] = losses[i] <= cap;
         loss += fmin(losses[i], cap);
@@ -170,8 +159,11 @@ static double match_kept_rows(struct imop_online *online, const double *unknowns
 static void refit_row_by_row(struct imop_online *online)
 {
     const struct problem *problem = online->problem;
-    const struct fit_goal rows = kept_rows(online);
-    struct rng rng = rng_fork(online->rng, rows.count);
+    struct fit_goal rows = imop_online_rows(online);
+    rows.masses = online->kept_masses;
+    rows.weights = online->kept_weights;
+    rows.free_weights = online->batch.refine ? online->kept_weights : NULL;
+    struct rng rng = rng_fork(online->batch.rng, rows.count);
     double least = INFINITY;
     for (int start = 0; start < ROWS_TIMES_STARTS / rows.count; start++) {
         for (int u = 0; u < problem->unknown_count; u++)
@@ -180,7 +172,7 @@ static void refit_row_by_row(struct imop_online *online)
                            : rng_between(&rng, problem->unknowns[u].min, problem->unknowns[u].max);
         double loss = match_kept_rows(online, online->trial), before = INFINITY;
         for (int i = 0; i < ALTERNATIONS && loss < before * 0.99; i++) {
-            fit_descend(online->fit, &rows, 2, online->trial);
+            fit_descend(online->fit, &rows, rows.free_weights ? 6 : 2, online->trial);
             before = loss;
             loss = match_kept_rows(online, online->trial);
         }
@@ -203,7 +195,7 @@ static bool keep_and_refit(struct imop_online *online, const struct fit_goal *ro
     dense_copy(online->kept_decisions + (round - 1) * n, row->points, n);
     if (s > 0)
         dense_copy(online->kept_signals + (round - 1) * s, row->signals, s);
-    for (long due = FIRST_REFIT; due <= round; due *= REFIT_RATIO)
+    for (long due = FIRST_REFIT; due <= round; due *= 2)
         online->refitted = due == round && (memory <= 0 || round <= MAX(memory, FIRST_REFIT));
     if (online->refitted && s > 0)
         refit_row_by_row(online);
@@ -217,12 +209,12 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
     const enum online_stage stage = state->next;
     if (stage == ONLINE_SUFFER) {
         const double loss = imop_online_match(online, row, state->values);
-        online->outlier = online->robust && is_outlier(online, loss);
+        online->outlier = online->batch.robust && is_outlier(online, loss);
         online->outliers += online->outlier;
         if (isfinite(loss) && !online->outlier)
             add_to_cluster(online, row->points);
     }
-    const struct fit_goal goal = weighted_row(online, row, online->cluster);
+    const struct fit_goal goal = weighted_row(online, row);
     dense_copy(online->before, state->values, online->problem->unknown_count);
     if (stage == ONLINE_UPDATE && online->outlier)
         state->next = ONLINE_RECEIVE;
@@ -243,7 +235,7 @@ bool imop_online_round(struct imop_online *online, const struct fit_goal *row, s
     return true;
 }
 
-bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, int *labels,
+bool imop_online_reassign(struct imop_online *online, const struct fit_goal *rows, double *weights,
                           double *loss, struct error *err)
 {
     const double *unknowns = online->state->values;
@@ -253,22 +245,13 @@ bool imop_online_reassign(struct imop_online *online, const struct fit_goal *row
         const struct fit_goal row = fit_goal_row(online->problem, rows, i);
         const double distance = imop_online_match(online, &row, unknowns);
         if (!isfinite(distance)) {
-            const struct fit_goal goal = weighted_row(online, &row, online->cluster);
+            const struct fit_goal goal = weighted_row(online, &row);
             return fit_explain(online->fit, &goal, unknowns, err);
         }
         add_to_cluster(online, row.points);
         *loss += distance / rows->count;
-        labels[i] = online->cluster;
+        dense_copy(weights + (size_t)i * online->problem->objective_count, online->weights,
+                   online->problem->objective_count);
     }
     return true;
-}
-
-bool imop_online_assess(struct imop_online *online, struct verdict *verdicts, struct error *err)
-{
-    const double *unknowns = online->state->values;
-    const struct fit_goal kept = kept_rows(online);
-    const int rows = (int)MIN(online->state->round - online->outliers, INT32_MAX);
-    match_kept_rows(online, unknowns);
-    const double loss = fit_loss(online->fit, &kept, unknowns, NULL);
-    return assess_unknowns(online->fit, &kept, unknowns, rows, loss, verdicts, err);
 }

@@ -10,13 +10,15 @@ struct imop {
     struct imop_workspace work;
     struct cloud cloud;
     struct candidate current, trial;
-    struct partition clusters;         /* as the last partition or assignment left them */
-    struct point_set embedding;        /* of the observations, once IMOP_EMBED has run */
-    int restart_stages;                /* so far */
-    bool settled, restarted, searched; /* updates gain no more; restarts, and proof, are done */
+    struct partition clusters;  /* as the last partition or assignment left them */
+    struct point_set embedding; /* of the observations, once IMOP_EMBED has run */
+    double *spare_weights;
+    int restart_stages, refinements;   /* so far */
+    bool settled;                      /* updates gain no more */
+    bool restarted, searched, refined; /* these stages are done */
 };
 
-enum imop_stream { STREAM_EMBED, STREAM_KMEANS, STREAM_START, STREAM_RESTART };
+enum imop_stream { STREAM_EMBED, STREAM_KMEANS, STREAM_START, STREAM_RESTART, STREAM_REFINE };
 
 /* Updates have settled when one removes less than this share of the loss. */
 #define IMOP_SETTLED 1e-6
@@ -29,6 +31,10 @@ bool imop_embed(struct imop *imop, struct error *err);
 bool imop_partition(struct imop *imop, struct error *err);
 bool imop_initial_estimate(struct imop *imop, struct error *err);
 
+/* One level of refinement, and the most weightings that any has. */
+bool imop_refine(struct imop *imop, struct error *err);
+int imop_refined_capacity(int observations);
+
 /* A cloud of the clusters' centroids. */
 struct cloud imop_centroids(const struct imop *imop);
 
@@ -37,5 +43,5 @@ double imop_try(struct imop *imop, const struct candidate *found);
 
 static inline bool imop_not_cancelled(const struct imop *imop, struct error *err)
 {
-    return !cancelled(imop->work.cancel) || FAIL(err, "interrupted");
+    return !cancelled(imop->work.cancel) || imop->settings.stops_early || FAIL(err, "interrupted");
 }

@@ -8,7 +8,7 @@
 
 #include "opo/base/text.h"
 
-enum { UPDATE_STEPS = 2, MAX_STRIDES = 6 };
+enum { UPDATE_STEPS = 2, MAX_STRIDES = 6, FEW_VARIABLES = 16 };
 
 /* An update creeps if it removes less than this share of the loss. */
 static const double CREEPING = 0.05;
@@ -16,6 +16,14 @@ static const double CREEPING = 0.05;
 static int side_count(const struct imop_workspace *work)
 {
     return work->problem->variable_count + work->problem->constraint_count;
+}
+
+/* Of many variables, few leave their bounds, and a solve costs by those that do. */
+static void guess_sides(const struct imop_workspace *work, int8_t *sides)
+{
+    const int n = work->problem->variable_count;
+    memset(sides, QP_INACTIVE, side_count(work));
+    memset(sides, n > FEW_VARIABLES ? QP_AT_LOWER : QP_INACTIVE, n);
 }
 
 static double negligible_cost(const struct imop_workspace *work)
@@ -33,7 +41,7 @@ static double negligible_cost(const struct imop_workspace *work)
 bool imop_work_init(struct imop_workspace *work, struct error *err)
 {
     const struct problem *problem = work->problem;
-    const int capacity = 2 * work->clusters + work->face_targets;
+    const int capacity = MAX(2 * work->clusters + work->face_targets, work->capacity);
     struct arena *arena = &work->arena;
     work->target_points = ARENA_ARRAY(arena, double, capacity * problem->variable_count);
     work->target_masses = ARENA_ARRAY(arena, double, capacity);
@@ -73,15 +81,19 @@ void work_add_target(struct imop_workspace *work, const double *point, double ma
     const int objectives = work->problem->objective_count, target = work->targets++;
     work_unscale(work, point, work->target_points + target * work->problem->variable_count);
     work->target_masses[target] = mass;
-    memset(work->target_sides + target * side_count(work), QP_INACTIVE, side_count(work));
+    guess_sides(work, work->target_sides + target * side_count(work));
     dense_copy(work->target_weights + target * objectives, weights, objectives);
 }
 
 struct fit_goal work_goal(const struct imop_workspace *work)
 {
-    return (struct fit_goal){work->targets,          work->target_points,
-                             work->target_masses,    .weights = work->target_weights,
-                             .scales = work->scales, .sides = work->target_sides};
+    return (struct fit_goal){work->targets,
+                             work->target_points,
+                             work->target_masses,
+                             .weights = work->target_weights,
+                             .scales = work->scales,
+                             .sides = work->target_sides,
+                             .forecast = work->forecast};
 }
 
 static const double *weights_of(const struct imop_workspace *work, int cluster)
@@ -126,7 +138,7 @@ struct fit_goal kmeans_imop_goal(struct imop_workspace *work, const struct candi
             add_cluster_target(work, candidate, point_at(cloud->points, i), cloud->sizes[i],
                                partition->labels[i]);
     for (int k = 0; !cloud->sizes && k < work->clusters; k++) {
-        if (candidate->faces[k])
+        if (candidate->faces[k] && !work->forecast)
             add_members(work, candidate, cloud, k);
         else if (partition->sizes[k] > 0)
             add_cluster_target(work, candidate, partition->centroids + k * cloud->points.dims,
@@ -141,13 +153,15 @@ struct candidate candidate_new(struct imop_workspace *work, struct point_set poi
     struct candidate candidate = {
         .unknowns = ARENA_ARRAY(arena, double, work->problem->unknown_count),
         .earlier = ARENA_ARRAY(arena, double, work->problem->unknown_count),
-        .points = ARENA_ARRAY(arena, double, work->clusters *points.dims),
-        .faces = ARENA_ARRAY(arena, bool, work->clusters),
-        .sides = ARENA_ARRAY(arena, int8_t, work->clusters * side_count(work)),
+        .points = ARENA_ARRAY(arena, double, (size_t)work->capacity *points.dims),
+        .faces = ARENA_ARRAY(arena, bool, work->capacity),
+        .sides = ARENA_ARRAY(arena, int8_t, (size_t)work->capacity * side_count(work)),
         .loss = INFINITY,
         .uncapped_loss = INFINITY,
     };
-    partition_init(&candidate.partition, points, work->clusters, arena);
+    for (int k = 0; !arena->failed && k < work->clusters; k++)
+        guess_sides(work, candidate.sides + k * side_count(work));
+    partition_init(&candidate.partition, points, work->capacity, arena);
     return candidate;
 }
 
@@ -166,6 +180,7 @@ static enum qp_status solve_weighting(struct candidate *candidate, struct imop_w
         .situation = {.unknowns = candidate->unknowns, .weights = weights_of(work, cluster)},
         .scales = work->scales,
         .sides = candidate->sides + cluster * side_count(work),
+        .forecast = work->forecast,
     };
     return forward_solve(work->forward, &query);
 }
@@ -230,6 +245,7 @@ void candidate_evaluate(struct candidate *candidate, struct imop_workspace *work
                         const struct cloud *cloud)
 {
     struct partition *partition = &candidate->partition;
+    partition->clusters = work->clusters;
     candidate->loss = candidate->uncapped_loss = INFINITY;
     if (costs_cancel(candidate, work))
         return;
@@ -242,7 +258,7 @@ void candidate_evaluate(struct candidate *candidate, struct imop_workspace *work
     }
     partition_assign(partition, cloud->points, candidate->points, work->pool);
     bool faces = false;
-    for (int k = 0; k < work->clusters; k++)
+    for (int k = 0; k < work->clusters && !work->forecast; k++)
         if (candidate->faces[k] && solve_weighting(candidate, work, k) == QP_OPTIMAL) {
             assign_to_face(partition, work, cloud->points, k);
             faces = true;
@@ -268,6 +284,18 @@ bool candidate_try(struct candidate *best, struct candidate *trial, struct imop_
     candidate_evaluate(trial, work, cloud);
     if (!(trial->loss < best->loss))
         return false;
+    candidate_swap(best, trial);
+    return true;
+}
+
+bool candidate_try_equal(struct candidate *best, struct candidate *trial,
+                         struct imop_workspace *work, const struct cloud *cloud)
+{
+    candidate_evaluate(trial, work, cloud);
+    if (!(trial->loss <= best->loss * (1 + 1e-9)))
+        return false;
+    trial->uncapped_loss -= MAX(trial->loss - best->loss, 0);
+    trial->loss = MIN(trial->loss, best->loss);
     candidate_swap(best, trial);
     return true;
 }

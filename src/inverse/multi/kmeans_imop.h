@@ -32,6 +32,10 @@ struct imop_workspace {
     struct pool *pool;
     const atomic_bool *cancel;
     int face_targets; /* how many members of faces a goal takes, about */
+    int capacity;     /* the most that `clusters` will be */
+    bool forecast;    /* of a face, only the point that `opo solve` gives counts */
+    fit_watcher *watcher;
+    void *watcher_context;
 
     struct forward *forward;
     struct fit *fit;
@@ -44,7 +48,7 @@ struct imop_workspace {
     struct arena arena;
 };
 
-/* The first seven fields are the caller's. Call imop_work_done() also on failure. */
+/* The fields above `forward` are the caller's. Call imop_work_done() also on failure. */
 bool imop_work_init(struct imop_workspace *work, struct error *err);
 void imop_work_done(struct imop_workspace *work);
 
@@ -82,6 +86,10 @@ void candidate_swap(struct candidate *a, struct candidate *b);
 /* Evaluates the trial, and swaps the two if its loss is lower. */
 bool candidate_try(struct candidate *best, struct candidate *trial, struct imop_workspace *work,
                    const struct cloud *cloud);
+
+/* The same, but a loss that differs by rounding alone counts as lower. */
+bool candidate_try_equal(struct candidate *best, struct candidate *trial,
+                         struct imop_workspace *work, const struct cloud *cloud);
 
 /* One Kmeans-IMOP update. Returns the share of the loss that it removed, which is never negative.
  */

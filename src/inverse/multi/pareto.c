@@ -1,11 +1,9 @@
 /* Weights on the simplex: the lattice of Das and Dennis (1998), w = (n₁, ..., nₚ) / Σ nⱼ. */
 #include "opo/inverse/pareto.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "opo/base/macros.h"
 
+#include "opo/solve/dense.h"
 #include "opo/solve/kmeans.h"
 
 enum { GAP_CANDIDATES = 64 };
@@ -77,13 +75,84 @@ void pareto_weights(int objectives, int count, double *weights)
         fill_gap((struct point_set){weights, k, objectives}, rng_from(k), weights + k * objectives);
 }
 
-struct population pareto_population(const struct problem *problem, int clusters,
+struct population pareto_population(const struct problem *problem, int clusters, int capacity,
                                     struct arena *arena)
 {
-    const size_t size = (size_t)clusters * problem->variable_count;
-    double *weights = ARENA_ARRAY(arena, double, clusters * problem->objective_count);
+    const size_t size = (size_t)capacity * problem->variable_count;
+    double *weights = ARENA_ARRAY(arena, double, capacity * problem->objective_count);
     if (weights)
         pareto_weights(problem->objective_count, clusters, weights);
     return (struct population){clusters, weights, ARENA_ARRAY(arena, double, size),
-                               ARENA_ARRAY(arena, double, size), ARENA_ARRAY(arena, int, clusters)};
+                               ARENA_ARRAY(arena, double, size), ARENA_ARRAY(arena, int, capacity)};
+}
+
+int pareto_nearest_cluster(const struct population *population, int objectives,
+                           const double *weights)
+{
+    return point_set_nearest(
+        (struct point_set){population->weights, population->clusters, objectives}, weights, NULL);
+}
+
+int pareto_match(struct forward *forward, const struct problem *problem,
+                 const struct population *population, const struct fit_goal *row,
+                 const double *unknowns, int8_t *sides)
+{
+    const int n = problem->variable_count;
+    double least = INFINITY;
+    int nearest = -1;
+    for (int k = 0; k < population->clusters; k++) {
+        struct forward_query query = {
+            {unknowns, row->signals, population->weights + k * problem->objective_count},
+            row->points,
+            row->scales,
+            .forecast = row->forecast};
+        query.sides = sides + (size_t)k * (n + problem->constraint_count);
+        if (forward_solve(forward, &query) != QP_OPTIMAL)
+            continue;
+        const double distance =
+            scaled_distance(row->points, forward_decision(forward), row->scales, n);
+        if (distance < least) {
+            least = distance;
+            nearest = k;
+        }
+    }
+    return nearest;
+}
+
+static void add_to_mean(double *mean, double share, const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        mean[i] += share * (values[i] - mean[i]);
+}
+
+struct population pareto_histogram(const struct problem *problem, const struct population *fine,
+                                   int count, int *bins, struct arena *arena)
+{
+    const size_t n = problem->variable_count, objectives = problem->objective_count;
+    const struct population grid = pareto_population(problem, count, count, arena);
+    struct population means = pareto_population(problem, count, count, arena);
+    double least[PROBLEM_MAX_OBJECTIVES] = {0}, place[PROBLEM_MAX_OBJECTIVES], span = 1;
+    if (arena->failed || !grid.weights || !means.weights)
+        return (struct population){0};
+    for (size_t o = 0; o < objectives; o++) {
+        least[o] = 1;
+        for (int k = 0; k < fine->clusters; k++)
+            least[o] = MIN(least[o], fine->sizes[k] > 0 ? fine->weights[k * objectives + o] : 1);
+        span -= least[o];
+    }
+    for (size_t i = 0; i < count * objectives; i++)
+        means.weights[i] = least[i % objectives] + span * grid.weights[i];
+    for (int k = 0; k < fine->clusters; k++) {
+        for (size_t o = 0; o < objectives; o++)
+            place[o] = (fine->weights[k * objectives + o] - least[o]) / MAX(span, 1e-12);
+        const int bin = pareto_nearest_cluster(&grid, (int)objectives, place);
+        if (bins)
+            bins[k] = bin;
+        if (fine->sizes[k] == 0)
+            continue;
+        const double share = (double)fine->sizes[k] / (means.sizes[bin] += fine->sizes[k]);
+        add_to_mean(means.points + bin * n, share, fine->points + k * n, (int)n);
+        add_to_mean(means.centroids + bin * n, share, fine->centroids + k * n, (int)n);
+    }
+    return means;
 }

@@ -27,7 +27,6 @@ struct restart_search {
 
 static void run_attempt(void *context, int shard, int thread)
 {
-    (void)thread;
     struct restart_search *search = context;
     struct restart_chain *chain = &search->chains[shard];
     struct candidate *attempt = &chain->attempt;
@@ -40,6 +39,8 @@ static void run_attempt(void *context, int shard, int thread)
                                 attempt,
                                 rng_fork(search->rng, number),
                                 chain->work.problem->objective_count};
+    fit_watch(chain->work.fit, thread == 0 ? search->model->watcher : NULL,
+              search->model->watcher_context);
     candidate_copy(attempt, base, &chain->work);
     search->kick(&kick, number);
     dense_copy(attempt->earlier, attempt->unknowns, chain->work.problem->unknown_count);
@@ -104,9 +105,14 @@ bool imop_search_restarts(const struct imop_workspace *model, const struct cloud
         return true;
     for (struct restart_chain *chain = search.chains; chain < search.chains + CHAINS; chain++) {
         struct imop_workspace *work = &chain->work;
-        *work = (struct imop_workspace){model->problem,          model->clusters,
-                                        model->weights,          model->scales,
-                                        .cancel = model->cancel, .face_targets = FACE_TARGETS};
+        *work = (struct imop_workspace){model->problem,
+                                        model->clusters,
+                                        model->weights,
+                                        model->scales,
+                                        .cancel = model->cancel,
+                                        .face_targets = FACE_TARGETS,
+                                        .capacity = model->clusters,
+                                        .forecast = model->forecast};
         chain->best = candidate_new(work, cloud->points);
         chain->attempt = candidate_new(work, cloud->points);
         chain->trial = candidate_new(work, cloud->points);

@@ -14,6 +14,13 @@ bool imop_search_restarts(const struct imop_workspace *model, const struct cloud
 bool imop_search_exact(struct imop_workspace *work, const struct cloud *cloud,
                        struct candidate *best, bool *proved, struct error *err);
 
+/* fit_loss() and a descent, for a goal whose weights may be free; they are left at the result.
+ * `nearest` (targets, variables) gets the optima. */
+double imop_project(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                    double *nearest);
+double imop_descend(struct fit *fit, const struct fit_goal *goal, double *unknowns,
+                    double *nearest);
+
 /* Where a restart starts. Local minima come in a few kinds, and each perturbation undoes one. */
 struct perturbation {
     struct imop_workspace *work;

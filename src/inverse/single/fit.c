@@ -1,6 +1,7 @@
 /* The loss of a fit and its local model. */
 
 #include "fit_state.h"
+#include "opo/inverse/projection.h"
 
 enum { TARGETS_PER_SHARD = 32 };
 
@@ -74,6 +75,10 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
     struct arena *arena = &fit->arena;
     fit->forwards = ARENA_ARRAY(arena, struct forward *, pool_threads(fit->pool) + 1);
     fit->weighted = ARENA_ARRAY(arena, double *, pool_threads(fit->pool));
+    fit->projections = ARENA_ARRAY(arena, struct projection *, pool_threads(fit->pool));
+    fit->best_weights =
+        ARENA_ARRAY(arena, double,
+                    problem->objective_count > 1 ? (size_t)capacity * problem->objective_count : 0);
     fit->sides = arena_take(arena, capacity, (size_t)n + problem->constraint_count);
     fit->centre_sides = ARENA_ARRAY(arena, int8_t, n + problem->constraint_count);
     fit->solved = ARENA_ARRAY(arena, bool, capacity);
@@ -99,6 +104,8 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
     fit->neighbours = ARENA_ARRAY(arena, double, FIT_NEIGHBOURS *p);
     for (int t = 0; !arena->failed && t < pool_threads(fit->pool); t++) {
         fit->weighted[t] = ARENA_ARRAY(arena, double, n);
+        if (problem->objective_count > 1)
+            fit->projections[t] = projection_new(problem, arena);
         fit->forwards[t] = forward_new(problem, err);
         if (!fit->forwards[t])
             return NULL;
@@ -175,6 +182,8 @@ struct fit_goal fit_goal_row(const struct problem *problem, const struct fit_goa
     row.sides = NULL;
     row.signals = row_of(goal->signals, index, problem->signal_count);
     row.weights = row_of(goal->weights, index, problem->objective_count);
+    row.free_weights =
+        goal->free_weights ? goal->free_weights + (size_t)index * problem->objective_count : NULL;
     row.lines = goal->lines ? goal->lines + index : NULL;
     return row;
 }
@@ -187,23 +196,29 @@ struct forward_query fit_query(const struct problem *problem, const struct fit_g
         {unknowns, row.signals, row.weights}, row.points, row.scales, .forecast = row.forecast};
 }
 
-/* Adds one target to the slope and to the lower triangle of the Gram matrix. */
+/* Adds one target to the slope and to the lower triangle of the Gram matrix. Of many unknowns, most
+ * do not move its decision. */
 static void add_to_model(const struct fit *fit, int thread, const struct forward_query *query,
-                         double mass, struct loss_model *sums)
+                         const struct projection *projection, double mass, struct loss_model *sums)
 {
     const int n = fit->problem->variable_count, p = fit->problem->unknown_count;
-    const double *jacobian = forward_jacobian(fit->forwards[thread]);
+    double *jacobian = forward_jacobian(fit->forwards[thread]), *weighted = fit->weighted[thread];
     const double *x = forward_decision(fit->forwards[thread]), *scales = query->scales;
-    double *weighted = fit->weighted[thread];
+    int felt[PROBLEM_MAX_UNKNOWNS], count = 0;
     for (int k = 0; k < p; k++) {
+        if (dense_largest(jacobian + k * n, n) == 0)
+            continue;
+        if (projection)
+            projection_remove_tangents(projection, jacobian + k * n);
         double slope = 0;
         for (int i = 0; i < n; i++) {
             weighted[i] = jacobian[k * n + i] * (scales ? mass / (scales[i] * scales[i]) : mass);
             slope += weighted[i] * (x[i] - query->target[i]);
         }
         sums->slope[k] += slope;
-        for (int l = 0; l <= k; l++)
-            sums->gram[k * p + l] += dense_dot(weighted, jacobian + l * n, n);
+        felt[count++] = k;
+        for (const int *l = felt; l < felt + count; l++)
+            sums->gram[k * p + *l] += dense_dot(weighted, jacobian + *l * n, n);
     }
 }
 
@@ -219,7 +234,11 @@ static bool add_target(const struct evaluation *job, int target, int thread, str
     query.sides = fit->sides + (size_t)target * (n + fit->problem->constraint_count);
     query.fresh = !fit->solved[target];
     fit->solved[target] = true;
-    if (forward_solve(forward, &query) != QP_OPTIMAL)
+    double *weights =
+        job->pull > 0 ? NULL : fit_goal_row(fit->problem, job->goal, target).free_weights;
+    struct projection *projection = weights ? fit->projections[thread] : NULL;
+    if ((projection ? projection_solve(projection, forward, &query, weights, job->goal->allowance)
+                    : forward_solve(forward, &query)) != QP_OPTIMAL)
         return false;
     sums->mass += mass;
     sums->tied_mass += mass * forward_has_ties(forward);
@@ -228,7 +247,7 @@ static bool add_target(const struct evaluation *job, int target, int thread, str
     if (job->nearest)
         dense_copy(job->nearest + (size_t)target * n, forward_decision(forward), n);
     if (job->modelled)
-        add_to_model(fit, thread, &query, mass, &sums->sums);
+        add_to_model(fit, thread, &query, projection, mass, &sums->sums);
     return true;
 }
 
@@ -307,16 +326,6 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
 {
     fit_begin(fit, goal);
     return fit_evaluate(fit, goal, unknowns, 0, NULL, nearest);
-}
-
-double fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
-                       double *gram)
-{
-    const int p = fit->problem->unknown_count;
-    fit_begin(fit, goal);
-    const double loss = fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL);
-    dense_copy(gram, fit->here.gram, p * p);
-    return loss;
 }
 
 double fit_tied_share(const struct fit *fit)

@@ -98,6 +98,9 @@ struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
         if (best.converged)
             break;
         const double length = dense_largest(fit->stepper.x, p);
+        const int weights = goal->count * fit->problem->objective_count;
+        if (goal->free_weights)
+            dense_copy(fit->best_weights, goal->free_weights, weights);
         const double loss = fit_evaluate(fit, goal, fit->trial, descent.pull, &fit->there, NULL);
         const double gain = best.value - loss - fit_proximal_term(fit, goal, fit->trial);
         if (gain < promised / 4)
@@ -106,6 +109,8 @@ struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
             radius *= 4;
         fit->at_best = gain > 0;
         rejections = gain > 0 ? 0 : rejections + 1;
+        if (goal->free_weights && !fit->at_best)
+            dense_copy(goal->free_weights, fit->best_weights, weights);
         if (gain > 0) {
             const struct loss_model spare = fit->here;
             fit->here = fit->there;

@@ -28,8 +28,10 @@ struct fit {
     bool *stepwise; /* (unknowns): only a cost, of an objective whose optimum can jump */
     bool *curving;  /* (unknowns): stands in a quadratic term */
     struct pool *pool;
-    struct forward **forwards; /* one for each thread, then NULL */
-    double **weighted;         /* one for each thread: scratch (variables) */
+    struct forward **forwards;       /* one for each thread, then NULL */
+    struct projection **projections; /* one for each thread, with several objectives */
+    double *best_weights; /* (capacity, objectives): free weights at the best of a descent */
+    double **weighted;    /* one for each thread: scratch (variables) */
     struct shard shards[FIT_MAX_SHARDS];
     int8_t *sides;        /* (capacity, constraints): each target's last active set */
     int8_t *centre_sides; /* (constraints) */

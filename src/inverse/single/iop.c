@@ -113,7 +113,7 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
                    struct iop_result *result, struct error *err)
 {
     struct estimate *estimate = &result->estimate;
-    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit};
+    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, .refit = refit};
     struct fit_goal nearest = group->training;
     nearest.forecast = false;
     estimate->loss = result->nearest_loss =

@@ -13,6 +13,8 @@ struct subject {
     int clusters, observations, seed;
     int method; /* enum subject_method */
     int start;  /* enum imop_start */
+    int loss;   /* 0 for the forecast, 1 for the nearest optimum */
+    int refine; /* 0 or 1 */
     double noise, outliers, rate;
     bool robust;
 };
@@ -37,6 +39,10 @@ struct inspected_kind {
 
     /* Fills in a zeroed snapshot. Lack of memory shows in the arena's `failed`. */
     void (*describe)(void *stepper, struct snapshot *snapshot);
+
+    /* Writes a snapshot's estimate; may be NULL. */
+    bool (*save)(void *stepper, const struct snapshot *snapshot, const char *path,
+                 struct error *err);
 };
 
 extern const struct inspected_kind inspected_inverse, inspected_trips;

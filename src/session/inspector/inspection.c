@@ -1,6 +1,8 @@
 /* The inspected kind for problem files and their examples: it loads one and picks the method. */
 #include "inspection.h"
 
+#include "opo/io/file.h"
+
 static const char *example_name(int index)
 {
     return example_at(index) ? example_at(index)->name : NULL;
@@ -27,8 +29,11 @@ static bool load_example(struct inspection *self, struct subject *subject, struc
     choose_real(&subject->noise, example->noise);
     choose_real(&subject->rate, example->rate);
     choose_int(&subject->method, example->online ? METHOD_ONLINE : METHOD_BATCH);
-    if (example->clusters)
+    if (example->clusters) {
         choose_int(&subject->clusters, example->clusters);
+        choose_int(&subject->refine, 0);
+    }
+    choose_int(&subject->loss, example->nearest);
     if (example->from_guess)
         choose_int(&subject->start, IMOP_FROM_GUESS);
     self->name = example->name;
@@ -55,8 +60,11 @@ static bool load_files(struct inspection *self, struct subject *subject, struct 
     choose_real(&subject->rate, 0);
     choose_int(&subject->method,
                several && problem->signal_count > 0 ? METHOD_ONLINE : METHOD_BATCH);
-    if (several)
+    choose_int(&subject->loss, 0);
+    if (several) {
         choose_int(&subject->clusters, imop_settings_default(problem, 0).clusters);
+        choose_int(&subject->refine, 1);
+    }
     self->name = arena_format(self->arena, "%s", basename(subject->files[0]));
     self->story = arena_format(self->arena,
                                "The decisions in %s are taken for noisy optima of %s. Which values "
@@ -68,9 +76,10 @@ static bool load_files(struct inspection *self, struct subject *subject, struct 
 static bool choose_method(struct inspection *self, struct subject *subject, struct error *err)
 {
     const bool several = self->several = self->problem->objective_count > 1;
-    if (!several &&
-        (subject->clusters != OPTION_AUTO || subject->start != OPTION_AUTO || subject->robust))
-        return FAIL(err, "clusters, their start and robustness need several objectives");
+    if (!several && (subject->clusters != OPTION_AUTO || subject->start != OPTION_AUTO ||
+                     subject->refine != OPTION_AUTO || subject->robust))
+        return FAIL(err,
+                    "clusters, their start, refinement and robustness need several objectives");
     if (several)
         choose_int(&subject->start, IMOP_FROM_KMEANS);
     self->method = subject->method == METHOD_ONLINE ? &online_method
@@ -79,8 +88,17 @@ static bool choose_method(struct inspection *self, struct subject *subject, stru
     self->subject = *subject;
     /* An example's seed draws its observations, as in `opo example`. */
     self->settings.seed = self->example ? 0 : subject->seed;
-    if (!row_split_init(&self->split, &self->data, &self->settings, self->method != &batch_method,
-                        err))
+    self->settings.forecast = subject->loss == 0;
+    self->settings.callbacks.cancel = self->cancel;
+    self->imop = imop_settings_default(self->problem, self->settings.seed);
+    self->imop.clusters = MAX(subject->clusters, 1);
+    self->imop.start = several ? subject->start : IMOP_FROM_KMEANS;
+    self->imop.robust = subject->robust;
+    self->imop.forecast = self->settings.forecast;
+    self->imop.refine = subject->refine > 0 && self->settings.forecast;
+    const bool keep_order =
+        subject->method == METHOD_ONLINE || (several && imop_keeps_order(self->data.count));
+    if (!row_split_init(&self->split, &self->data, &self->settings, keep_order, err))
         return false;
     self->rows = self->split.groups->training;
     return true;
@@ -96,6 +114,7 @@ static bool copy_to_arena(struct inspection *self, struct error *err)
     self->variables = ARENA_ARRAY(arena, const char *, n);
     self->objectives = ARENA_ARRAY(arena, const char *, problem->objective_count);
     self->unknown_names = ARENA_ARRAY(arena, const char *, problem->unknown_count);
+    self->result = iop_results_new(problem, 1, arena);
     self->run = arena_take(arena, 1, self->method->size);
     self->principal = ARENA_ARRAY(arena, double, 2 * n);
     self->truth = ARENA_ARRAY(arena, double, problem->unknown_count);
@@ -144,10 +163,24 @@ static void *open_inspection(struct subject *subject, struct arena *arena,
     return NULL;
 }
 
+/* The last stage ends with the commands' verdicts. If those are cancelled, only they run again. */
 static bool advance(void *stepper, struct error *err)
 {
     struct inspection *self = stepper;
-    return self->method->advance(self, err);
+    if (!self->finished && !self->method->advance(self, err))
+        return false;
+    return !self->finished || (self->method->assess(self, err) &&
+                               (!cancelled(self->cancel) || FAIL(err, "interrupted")));
+}
+
+static bool save(void *stepper, const struct snapshot *snapshot, const char *path,
+                 struct error *err)
+{
+    double unknowns[PROBLEM_MAX_UNKNOWNS];
+    for (int u = 0; u < snapshot->unknown_count; u++)
+        unknowns[u] = snapshot->unknowns[u].value;
+    return problem_save_fitted(((struct inspection *)stepper)->problem, unknowns, FOLLOWED(path),
+                               err);
 }
 
 static void describe(void *stepper, struct snapshot *snapshot)
@@ -155,6 +188,7 @@ static void describe(void *stepper, struct snapshot *snapshot)
     struct inspection *self = stepper;
     self->snapshot = snapshot;
     snapshot->stage = self->stage;
+    snapshot->finished = self->finished;
     snapshot->true_loss = self->true_loss;
     snapshot->subject = self->name;
     snapshot->story = self->story;
@@ -162,5 +196,5 @@ static void describe(void *stepper, struct snapshot *snapshot)
     self->method->describe(self, snapshot);
 }
 
-const struct inspected_kind inspected_inverse = {example_name,     NULL,    open_inspection,
-                                                 close_inspection, advance, describe};
+const struct inspected_kind inspected_inverse = {
+    example_name, NULL, open_inspection, close_inspection, advance, describe, save};

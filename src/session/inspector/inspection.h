@@ -22,6 +22,7 @@ struct inspection {
     bool several; /* objectives */
     struct observations data;
     struct estimate_settings settings;
+    struct imop_settings imop; /* with one objective, it has one cluster */
     struct row_split split;
     struct fit_goal rows; /* of the data, in the order in which the commands fit them */
     struct forward *forward;
@@ -29,6 +30,8 @@ struct inspection {
     const struct inspection_method *method;
     void *run;                 /* the method's own */
     int stage;                 /* the last one, or -1 */
+    bool finished;             /* the method's stages */
+    struct iop_result *result; /* once finished */
     struct snapshot *snapshot; /* the one being filled in */
 
     const char *name, *story;
@@ -45,6 +48,8 @@ struct inspection_method {
     bool (*open)(struct inspection *self, struct error *err);
     void (*close)(void *run);
     bool (*advance)(struct inspection *self, struct error *err);
+    bool (*assess)(struct inspection *self,
+                   struct error *err); /* once finished: fills in `result` */
     void (*describe)(struct inspection *self, struct snapshot *snapshot);
 };
 
@@ -71,13 +76,16 @@ void inspection_show(struct inspection *self, const double *unknowns,
 /* The number of observations and, of an example, the noise. */
 void inspection_show_data(struct inspection *self);
 
-/* These add charts: of decision space, without layers; of (iteration, loss); and of each cluster's
- * share. */
+/* These add charts: of decision space, without layers; of (iteration, loss); and of who holds which
+ * weights. */
 struct chart *inspection_decision_chart(struct inspection *self, const char *caption);
 void inspection_loss_chart(struct inspection *self, struct point_set losses);
 void inspection_weight_chart(struct inspection *self, const struct population *population);
 
 void inspection_mark_true_loss(struct inspection *self, struct chart *chart);
+
+/* The mean loss of the shown rows at the truth, each with the weights that suit it best. */
+double inspection_matched_true_loss(struct inspection *self, struct imop_online *learner);
 
 /* Lines across the Pareto set of these unknowns, parted by rows of NaN. */
 struct point_set inspection_pareto_set(struct inspection *self, const double *unknowns);

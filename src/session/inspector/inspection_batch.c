@@ -44,9 +44,19 @@ static bool advance(struct inspection *self, struct error *err)
         return FAIL(err, "interrupted");
     self->stage = run->state->next;
     memcpy(run->state, run->trial, size);
+    self->finished = run->state->next == BATCH_DONE;
     run->losses[run->state->iteration][0] = run->state->iteration;
     run->losses[run->state->iteration][1] = run->state->result.loss;
     return true;
+}
+
+static bool assess(struct inspection *self, struct error *err)
+{
+    const struct inspected_batch *run = self->run;
+    const struct iop_settings settings = {self->settings,
+                                          .batch = batch_settings_default(self->settings.seed)};
+    dense_copy(self->result->estimate.unknowns, run->state->unknowns, self->problem->unknown_count);
+    return iop_assess(run->fit, self->split.groups, &settings, self->result, err);
 }
 
 static struct point_set fitted_decisions(struct inspection *self, const struct inspected_batch *run)
@@ -66,7 +76,7 @@ static struct point_set fitted_decisions(struct inspection *self, const struct i
 
 static void describe(struct inspection *self, struct snapshot *snapshot)
 {
-    static const char *const stages[] = {"descend", "restart", "refine", NULL};
+    static const char *const stages[] = {"descend", "restart", "refine", "centre", NULL};
     const struct inspected_batch *run = self->run;
     const int iteration = run->state->iteration;
     snapshot->method = "the batch estimate";
@@ -74,7 +84,7 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     snapshot->formula = batch_stages[BATCH_DONE].formula;
     snapshot->iteration = iteration;
     snapshot->ends_iteration = true;
-    snapshot->finished = run->state->next == BATCH_DONE;
+    snapshot->stage = MIN(self->stage, BATCH_PROVE); /* which never runs here */
     snapshot->dwell = 0.5;
     snapshot->loss = run->losses[iteration][1];
     if (self->stage >= 0)
@@ -85,11 +95,11 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
 
     struct chart *chart =
         inspection_decision_chart(self, "Faint dots are the observations, and bright ones "
-                                        "the optima nearest to them under the estimate.");
+                                        "the decisions that the estimate gives for them.");
     chart_add(chart, LAYER_OBSERVED, "observed", self->shown);
     chart_add(chart, LAYER_FITTED, "fitted", fitted_decisions(self, run));
     inspection_loss_chart(self, (struct point_set){*run->losses, iteration + 1, 2});
 }
 
-const struct inspection_method batch_method = {sizeof(struct inspected_batch), open_batch,
-                                               close_batch, advance, describe};
+const struct inspection_method batch_method = {
+    sizeof(struct inspected_batch), open_batch, close_batch, advance, assess, describe};

@@ -1,7 +1,15 @@
 /* The parts of a snapshot that the inverse methods share. */
 #include "inspection.h"
 
-enum { CURVE_POINTS = 65, MESH_POINTS = 17, MESH_LEVELS = 4, MESH_OBJECTIVES = 4 };
+enum {
+    CURVE_POINTS = 65,
+    MESH_POINTS = 17,
+    MESH_LEVELS = 4,
+    MESH_OBJECTIVES = 4,
+    WEIGHT_DOTS = 600
+};
+
+static const double DOT_SPACING = 0.007;
 
 struct point_set inspection_points(struct inspection *self, int count, int dims, double **values)
 {
@@ -30,9 +38,20 @@ void inspection_show(struct inspection *self, const double *unknowns,
     const struct unknown *ranges = self->problem->unknowns;
     const int count = snapshot->unknown_count = self->problem->unknown_count;
     struct unknown_row *rows = ARENA_ARRAY(self->arena, struct unknown_row, count);
-    for (int u = 0; rows && u < count; u++)
-        rows[u] = (struct unknown_row){self->unknown_names[u], ranges[u].min, ranges[u].max,
-                                       unknowns[u], self->truth ? self->truth[u] : NAN};
+    for (int u = 0; rows && u < count; u++) {
+        const struct verdict *verdict = &self->result->estimate.verdicts[u];
+        rows[u] = (struct unknown_row){self->unknown_names[u],
+                                       ranges[u].min,
+                                       ranges[u].max,
+                                       unknowns[u],
+                                       self->truth ? self->truth[u] : NAN,
+                                       self->finished && verdict->loose,
+                                       verdict->low,
+                                       verdict->high};
+        snapshot->loose_count += rows[u].loose;
+    }
+    if (snapshot->loose_count > 0)
+        inspection_fact(self, "not pinned ?", "%d", snapshot->loose_count);
     snapshot->unknowns = rows;
     snapshot->error = self->truth ? sqrt(squared_distance(unknowns, self->truth, count)) : NAN;
     if (self->stage >= 0) {
@@ -75,31 +94,76 @@ void inspection_loss_chart(struct inspection *self, struct point_set losses)
     inspection_mark_true_loss(self, chart);
 }
 
+/* Dots for the people of each cluster, spread in a sunflower spiral so that the area shows how
+ * many there are. */
+static struct layer weight_dots(struct inspection *self, const struct population *population,
+                                double total)
+{
+    const int objectives = self->problem->objective_count,
+              room = WEIGHT_DOTS + population->clusters;
+    const double golden_angle = M_PI * (3 - sqrt(5));
+    double *values;
+    struct point_set dots = inspection_points(self, room, 2, &values);
+    int16_t *groups = ARENA_ARRAY(self->arena, int16_t, room);
+    dots.count = 0;
+    for (int k = 0; values && groups && k < population->clusters; k++)
+        for (int i = 0; i < population->sizes[k] / total * WEIGHT_DOTS; i++) {
+            const double radius = DOT_SPACING * sqrt(i);
+            values[2 * dots.count] =
+                population->weights[k * objectives] + radius * cos(i * golden_angle);
+            values[2 * dots.count + 1] =
+                population->weights[k * objectives + 1] + radius * sin(i * golden_angle);
+            groups[dots.count++] = (int16_t)k;
+        }
+    return (struct layer){LAYER_OBSERVED, NULL, dots, .groups = groups};
+}
+
+static struct layer weight_bars(struct inspection *self, const struct population *population,
+                                double total)
+{
+    double *bars;
+    const struct point_set points = inspection_points(self, population->clusters, 2, &bars);
+    for (int k = 0; k < points.count; k++) {
+        bars[2 * k] = population->weights[2 * k];
+        bars[2 * k + 1] = 100 * population->sizes[k] / total;
+    }
+    return (struct layer){LAYER_BARS, NULL, points,
+                          .groups = inspection_numbers(self, points.count)};
+}
+
 void inspection_weight_chart(struct inspection *self, const struct population *population)
 {
+    static const double simplex[] = {0, 0, 1, 0, 0, 1, 0, 0};
     const bool two = self->problem->objective_count == 2;
-    const char **axes = ARENA_ARRAY(self->arena, const char *, 2);
-    double *bars, total = 0;
-    const struct point_set points = inspection_points(self, population->clusters, 2, &bars);
-    if (!axes)
-        return;
-    axes[0] = two ? arena_format(self->arena, "weight of %s", self->objectives[0]) : "weighting";
-    axes[1] = "%";
-    for (int k = 0; k < points.count; k++)
-        total += population->sizes[k];
-    for (int k = 0; k < points.count; k++) {
-        bars[2 * k] = two ? population->weights[2 * k] : k;
-        bars[2 * k + 1] = 100 * population->sizes[k] / fmax(total, 1);
-    }
+    const char *const axes[] = {
+        arena_format(self->arena, "weight of %s", self->objectives[0]),
+        two ? "%" : arena_format(self->arena, "weight of %s", self->objectives[1])};
+    const char *caption = two ? "The population: the share of observations that each weighting of "
+                                "the objectives explains best."
+                              : "The population by the weights of the first two objectives; the "
+                                "others have the rest. A larger patch is more people.";
     struct chart *chart = snapshot_add_chart(
-        self->snapshot,
-        (struct chart){"weights", "Who weighs how|Weights",
-                       "The population: the share of observations that each weighting of "
-                       "the objectives explains best.",
-                       2, axes, .counts_steps = !two});
+        self->snapshot, (struct chart){"weights", "Who weighs how|Weights", caption, 2,
+                                       .axis_names = arena_copy(self->arena, axes, sizeof axes)});
+    double total = 0;
+    for (int k = 0; k < population->clusters; k++)
+        total += population->sizes[k];
+    if (!two)
+        chart_add(chart, LAYER_SERIES, NULL, (struct point_set){simplex, 4, 2});
     if (total > 0)
-        chart_add_layer(chart, (struct layer){LAYER_BARS, NULL, points,
-                                              .groups = inspection_numbers(self, points.count)});
+        chart_add_layer(chart, (two ? weight_bars : weight_dots)(self, population, total));
+}
+
+double inspection_matched_true_loss(struct inspection *self, struct imop_online *learner)
+{
+    double loss = 0, truth[PROBLEM_MAX_UNKNOWNS];
+    for (int i = 0; i < self->shown.count; i++) {
+        const int index = inspection_row(self, i);
+        const struct fit_goal row = fit_goal_row(self->problem, &self->rows, index);
+        example_truth(self->example, self->problem, (double)index / self->rows.count, truth);
+        loss += imop_online_match(learner, &row, truth) / self->shown.count;
+    }
+    return loss;
 }
 
 /* Shifts weight from objective b to a, while the others share `rest`. Returns the end of the line.

@@ -23,8 +23,8 @@ struct inspected_clustering {
     struct imop_settings settings;
     double former_loss;
     const char *stage_names[IMOP_DONE];
-    int places[IMOP_DONE];                 /* of each stage among those */
-    double losses[IMOP_MAX_ITERATIONS][2]; /* iteration, loss */
+    int places[IMOP_DONE];             /* of each stage among those */
+    double losses[IMOP_MAX_LOSSES][2]; /* iteration, loss */
     struct point_set embedding, true_frontier;
     const int16_t *groups;
     struct chart compared; /* a layer for each other value of K, so far */
@@ -55,9 +55,9 @@ static struct point_set outcomes_of(struct inspection *self, const double *unkno
 static void list_stages(struct inspected_clustering *run)
 {
     static const int firsts[] = {IMOP_PARTITION, IMOP_EMBED, IMOP_UPDATE};
-    static const int order[] = {IMOP_EMBED,  IMOP_PARTITION, IMOP_START,
-                                IMOP_ASSIGN, IMOP_UPDATE,    IMOP_RESTART};
-    for (int i = 0, count = 0; i < COUNT_OF(order); i++)
+    static const int order[] = {IMOP_EMBED,  IMOP_PARTITION, IMOP_START, IMOP_ASSIGN,
+                                IMOP_UPDATE, IMOP_RESTART,   IMOP_REFINE};
+    for (int i = 0, count = 0; i < COUNT_OF(order) - !run->settings.refine; i++)
         if (order[i] >= firsts[run->settings.start]) {
             run->places[order[i]] = count;
             run->stage_names[count++] = imop_stages[order[i]].name;
@@ -66,12 +66,8 @@ static void list_stages(struct inspected_clustering *run)
 
 static bool open_clustering(struct inspection *self, struct error *err)
 {
-    const struct subject *subject = &self->subject;
     struct inspected_clustering *run = self->run;
-    run->settings = imop_settings_default(self->problem, self->settings.seed);
-    run->settings.clusters = subject->clusters;
-    run->settings.start = subject->start;
-    run->settings.robust = subject->robust;
+    run->settings = self->imop;
     run->settings.cancel = self->cancel;
     run->imop = imop_new(self->problem, &self->rows, &run->settings, err);
     if (!run->imop)
@@ -83,8 +79,12 @@ static bool open_clustering(struct inspection *self, struct error *err)
     list_stages(run);
     run->compared = compared_chart;
     run->compared.axis_names = self->objectives;
+    SCOPED(imop_online_done) struct imop_online matcher = {self->problem, .batch = self->imop};
+    if (self->truth && run->settings.refine && !imop_online_init(&matcher, err))
+        return false;
     if (self->truth)
-        self->true_loss = imop_loss_at(run->imop, self->truth);
+        self->true_loss = run->settings.refine ? inspection_matched_true_loss(self, &matcher)
+                                               : imop_loss_at(run->imop, self->truth);
     run->true_frontier = outcomes_of(self, self->truth, self->true_set);
     return isomap(self->shown, 2, run->settings.rng, NULL, places, err);
 }
@@ -95,6 +95,7 @@ static bool fit_compared(struct inspection *self, int clusters, struct error *er
     struct imop_settings settings = run->settings;
     double unknowns[PROBLEM_MAX_UNKNOWNS];
     settings.clusters = clusters;
+    settings.refine = false;
     problem_start(self->problem, unknowns);
     if (!imop_fit(self->problem, &self->rows, settings, unknowns, err))
         return false;
@@ -117,23 +118,36 @@ static bool advance(struct inspection *self, struct error *err)
         if (!fit_compared(self, others[run->compared.layer_count], err))
             return false;
     run->former_loss = state->capped_loss;
-    if (!imop_advance(run->imop, err))
+    /* Refined clusters have no members until they are assigned. */
+    if (!imop_advance(run->imop, err) || (stage == IMOP_REFINE && !imop_advance(run->imop, err)))
         return false;
     self->stage = stage;
-    if (stage == IMOP_ASSIGN) {
+    self->finished = state->next == IMOP_DONE;
+    if (stage == IMOP_ASSIGN || stage == IMOP_REFINE) {
         run->losses[state->iteration - 1][0] = state->iteration;
         run->losses[state->iteration - 1][1] = state->capped_loss;
     }
     return true;
 }
 
-static const int16_t *shown_groups(struct inspection *self, const struct imop_state *state)
+static bool assess(struct inspection *self, struct error *err)
+{
+    const struct imop_state *state = imop_state(((struct inspected_clustering *)self->run)->imop);
+    dense_copy(self->result->estimate.unknowns, state->unknowns, self->problem->unknown_count);
+    return imop_assess(self->problem, &self->imop, &state->population, self->split.groups,
+                       &self->settings, self->result, NULL, err);
+}
+
+/* `bins` is NULL, or gives each cluster its group. */
+static const int16_t *shown_groups(struct inspection *self, const struct imop_state *state,
+                                   const int *bins)
 {
     int16_t *groups = ARENA_ARRAY(self->arena, int16_t, self->shown.count);
     for (int i = 0; groups && i < self->shown.count; i++) {
         const int row = inspection_row(self, i);
-        groups[i] =
-            (int16_t)(state->distances[row] > state->cap ? GROUP_OUTLIER : state->labels[row]);
+        groups[i] = (int16_t)(state->distances[row] > state->cap ? GROUP_OUTLIER
+                              : bins                             ? bins[state->labels[row]]
+                                                                 : state->labels[row]);
     }
     return groups;
 }
@@ -162,11 +176,12 @@ static struct layer centroid_layer(struct inspection *self, const struct populat
     return (struct layer){LAYER_CENTROID, "centroid", points, .groups = groups};
 }
 
-static void add_spaces(struct inspection *self, struct layer observed)
+static void add_spaces(struct inspection *self, const struct population *population,
+                       struct layer observed)
 {
     const struct inspected_clustering *run = self->run;
     const struct imop_state *state = imop_state(run->imop);
-    const int clusters = state->population.clusters;
+    const int clusters = self->stage == IMOP_REFINE ? 0 : population->clusters;
     const struct point_set estimate = inspection_pareto_set(self, state->unknowns);
     struct layer optima = {LAYER_OPTIMUM, "optimum",
                            inspection_copy(self, state->population.points,
@@ -179,7 +194,7 @@ static void add_spaces(struct inspection *self, struct layer observed)
         "optima of the K weightings; they lie on the estimated Pareto set.");
     chart_add(chart, LAYER_ESTIMATE, "estimate", estimate);
     chart_add(chart, LAYER_TRUTH, "truth", self->true_set);
-    chart_add_layer(chart, centroid_layer(self, &state->population, self->stage == IMOP_START));
+    chart_add_layer(chart, centroid_layer(self, population, self->stage == IMOP_START));
     chart_add_layer(chart, optima);
     chart_add_layer(chart, observed);
 
@@ -197,7 +212,7 @@ static const char *outcome_of(struct inspection *self, const struct imop_state *
 {
     const struct inspected_clustering *run = self->run;
     if (state->next == IMOP_DONE)
-        return "finished: no update or restart lowers the loss";
+        return "finished: nothing lowers the loss further";
     if (self->stage == IMOP_ASSIGN)
         return arena_format(self->arena, "%d of %d observations changed cluster", changed,
                             self->data.count);
@@ -221,8 +236,7 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     snapshot->stage = self->stage < 0 ? -1 : run->places[self->stage];
     snapshot->formula = "min over θ of the mean of ‖y − x(w, θ)‖², each y with its best w";
     snapshot->iteration = state->iteration;
-    snapshot->ends_iteration = assigned || self->stage < 0;
-    snapshot->finished = state->next == IMOP_DONE;
+    snapshot->ends_iteration = assigned || self->stage < 0 || self->stage == IMOP_REFINE;
     snapshot->dwell = 1.2 / (1 + state->iteration * 0.7);
     snapshot->loss = state->loss;
     snapshot->clusters = state->population.clusters;
@@ -236,14 +250,21 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     if (run->settings.robust)
         inspection_fact(self, "outliers !", "%d", state->outliers);
 
+    /* Refined clusters are too many to tell apart, so they are shown in bins. */
+    int *bins = self->stage == IMOP_REFINE
+                    ? ARENA_ARRAY(self->arena, int, state->population.clusters)
+                    : NULL;
+    struct population population = bins
+                                       ? pareto_histogram(self->problem, &state->population,
+                                                          run->settings.clusters, bins, self->arena)
+                                       : state->population;
     const int16_t *former = run->groups;
-    run->groups = shown_groups(self, state);
+    run->groups = shown_groups(self, state, bins);
     struct layer observed = {LAYER_OBSERVED, NULL, self->shown, run->groups,
                              .former_groups = assigned ? former : NULL};
-    struct population population = state->population;
+    add_spaces(self, &population, observed);
     if (state->iteration == 0 || (state->iteration == 1 && !assigned))
         population.clusters = 0;
-    add_spaces(self, observed);
     if (self->example && self->example->other_clusters) {
         struct chart *chart = snapshot_add_chart(snapshot, run->compared);
         chart_add(chart, LAYER_TRUTH, "truth", run->true_frontier);
@@ -255,5 +276,9 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     chart_add_layer(snapshot_add_chart(snapshot, embedding_chart), observed);
 }
 
-const struct inspection_method clustering_method = {
-    sizeof(struct inspected_clustering), open_clustering, close_clustering, advance, describe};
+const struct inspection_method clustering_method = {sizeof(struct inspected_clustering),
+                                                    open_clustering,
+                                                    close_clustering,
+                                                    advance,
+                                                    assess,
+                                                    describe};

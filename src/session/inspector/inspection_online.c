@@ -101,24 +101,17 @@ static bool open_online(struct inspection *self, struct error *err)
     run->learner =
         (struct imop_online){self->problem,
                              {subject->rate, .memory = self->example ? self->example->memory : 0},
-                             .robust = subject->robust,
-                             .rng = rng_from(self->settings.seed)};
+                             .batch = self->imop};
 
     run->iterations = MIN(self->rows.count, MAX_ITERATIONS);
     run->observed = ARENA_ARRAY(self->arena, double, (size_t)run->iterations *n);
     run->predicted = ARENA_ARRAY(self->arena, double, (size_t)run->iterations *n);
     if (self->arena->failed)
         return FAIL_MEMORY(err);
-    if (!imop_online_init(&run->learner, MAX(subject->clusters, 1), err))
+    if (!imop_online_init(&run->learner, err))
         return false;
-    self->true_loss = self->truth ? 0 : NAN;
-    for (int i = 0; self->truth && i < self->shown.count; i++) {
-        const struct fit_goal row =
-            fit_goal_row(self->problem, &self->rows, inspection_row(self, i));
-        find_truth(self, inspection_row(self, i));
-        self->true_loss += imop_online_match(&run->learner, &row, self->truth) / self->shown.count;
-    }
-    find_truth(self, 0);
+    if (self->truth)
+        self->true_loss = inspection_matched_true_loss(self, &run->learner);
     run->error_sum = self->truth ? estimate_error(self, run) : 0;
     note_estimate(self, run);
     return true;
@@ -166,8 +159,22 @@ static bool advance(struct inspection *self, struct error *err)
                state->loss_sum / (double)(state->round - state->unsolved));
     } else {
         note_estimate(self, run);
+        self->finished = run->iteration == run->iterations;
     }
     return true;
+}
+
+static bool assess(struct inspection *self, struct error *err)
+{
+    const struct imop_online *learner = &((struct inspected_online *)self->run)->learner;
+    const struct iop_settings settings = {self->settings, true,
+                                          .batch = batch_settings_default(self->settings.seed),
+                                          .rounds = learner->settings};
+    dense_copy(self->result->estimate.unknowns, learner->state->values,
+               self->problem->unknown_count);
+    return self->several ? imop_assess(self->problem, &self->imop, &learner->population,
+                                       self->split.groups, &self->settings, self->result, NULL, err)
+                         : iop_conclude(learner->fit, learner->state, &settings, self->result, err);
 }
 
 static void add_curves(struct inspection *self, const struct inspected_online *run)
@@ -220,8 +227,8 @@ static const char *outcome_of(struct inspection *self, const struct inspected_on
         return arena_format(self->arena, "loss %.4g", state->loss);
     if (self->stage != ONLINE_UPDATE)
         return NULL;
-    if (run->learner.refitted)
-        return "the rows so far were also refitted together";
+    if (run->learner.refitted || state->refitted)
+        return "the kept rows were also refitted together";
     if (run->learner.outlier)
         return "an outlier: θ stays";
     return arena_format(
@@ -240,7 +247,6 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     snapshot->outcome = outcome_of(self, run);
     snapshot->iteration = run->iteration;
     snapshot->ends_iteration = self->stage < 0 || self->stage == ONLINE_UPDATE;
-    snapshot->finished = snapshot->ends_iteration && run->iteration == run->iterations;
     snapshot->dwell = 0.6 / (2 + run->iteration);
     snapshot->loss =
         run->mean_losses.count ? run->mean_losses.points[run->mean_losses.count - 1][1] : NAN;
@@ -264,5 +270,5 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
         add_decisions(self, run);
 }
 
-const struct inspection_method online_method = {sizeof(struct inspected_online), open_online,
-                                                close_online, advance, describe};
+const struct inspection_method online_method = {
+    sizeof(struct inspected_online), open_online, close_online, advance, assess, describe};

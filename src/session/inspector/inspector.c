@@ -9,11 +9,16 @@
 #include "opo/base/macros.h"
 
 #include "opo/inverse/imop.h"
+#include "opo/io/file.h"
 
 #define AT(member) offsetof(struct subject, member)
 
 const struct option_row subject_options[] = {
     {"clusters", OPTION_INT, AT(clusters), "K", "how many weightings", 1, .max = IMOP_MAX_CLUSTERS},
+    {"refine", OPTION_CHOICE, AT(refine), "on|off", "free the weights at the end",
+     .choices = (const char *const[]){"off", "on", NULL}},
+    {"loss", OPTION_CHOICE, AT(loss), "LOSS", "which of tied optima counts",
+     .choices = (const char *const[]){"forecast", "nearest", NULL}},
     {"noise", OPTION_REAL, AT(noise), "S", "in an example's observations", 0, .max = 100},
     {"observations", OPTION_INT, AT(observations), "N", "of an example", 1, .max = 1000000},
     {"outliers", OPTION_REAL, AT(outliers), "P", "an example's share of gross errors", 0, .max = 1},
@@ -35,6 +40,8 @@ static const struct subject no_subject = {
     .seed = 1,
     .method = OPTION_AUTO,
     .start = OPTION_AUTO,
+    .loss = OPTION_AUTO,
+    .refine = OPTION_AUTO,
     .noise = OPTION_AUTO,
     .rate = OPTION_AUTO,
 };
@@ -227,6 +234,8 @@ static bool change_setting(struct inspector *inspector, const struct inspector_r
     const int iteration = shown->finished ? INSPECTOR_FAR : MAX(shown->iteration + ahead, 0);
     if (!option_find(subject_options, request->texts[0], &row))
         return FAIL(err, "there is no setting '%s'", request->texts[0]);
+    if (row.offset == AT(clusters) && subject.refine > 0)
+        subject.refine = 0; /* as with --clusters */
     if (!(request->count ? nudge(&row, &subject, request->count, err)
                          : option_set(&row, &subject, request->texts[1], err)) ||
         !load(inspector, &subject, err))
@@ -262,6 +271,21 @@ static void move_by(struct inspector *inspector, enum request_type unit, int cou
     inspector->pending = MAX(count, 0);
 }
 
+static bool save(const struct inspector *inspector, const char *path, struct error *err)
+{
+    const struct recording *recording = &inspector->recording;
+    if (!recording->kind->save)
+        return FAIL(err, "this subject has no problem file to save");
+    if (file_same(path, inspector->subject.files[0]) ||
+        file_same(path, inspector->subject.files[1]))
+        return FAIL(err, "that would replace the input %s; name another file", path);
+    if (!recording->kind->save(recording->stepper, &recording->shown->snapshot, path, err))
+        return false;
+    worker_say(inspector->worker, MESSAGE_NOTE, "saved the estimate of iteration %d in %s",
+               recording->shown->snapshot.iteration, path);
+    return true;
+}
+
 static bool obey(struct inspector *inspector, const struct inspector_request *request,
                  struct error *err)
 {
@@ -269,6 +293,8 @@ static bool obey(struct inspector *inspector, const struct inspector_request *re
         return open_subject(inspector, request, err);
     if (!inspector->recording.shown)
         return FAIL(err, "the inspector has nothing open");
+    if (request->type == REQUEST_SAVE)
+        return save(inspector, request->texts[0], err);
     if (request->type == REQUEST_SET)
         return change_setting(inspector, request, err);
     if (request->type == REQUEST_STAGES || request->type == REQUEST_ITERATIONS) {

@@ -97,6 +97,12 @@ static bool run_open(const struct verb_call *call, struct error *err)
     return post_words(call, REQUEST_FILES, 0, err);
 }
 
+static bool run_save(const struct verb_call *call, struct error *err)
+{
+    return session_may_write(call->session, call->words[0], err) &&
+           post_words(call, REQUEST_SAVE, 0, err);
+}
+
 static bool run_set(const struct verb_call *call, struct error *err)
 {
     const int nudge = (strcmp(call->words[1], "up") == 0) - (strcmp(call->words[1], "down") == 0);
@@ -230,6 +236,8 @@ static const struct verb actions[] = {
     {"finish", "", "run to the end", 0, 0, run_finish, NULL},
     {"example", "NAME|next|previous", "open an example", 1, 1, run_example, complete_example},
     {"open", "PROBLEM OBSERVATIONS", "open your own files", 2, 2, run_open, verb_complete_file},
+    {"save", "FILE.json", "write the problem with the estimate shown", 1, 1, run_save,
+     verb_complete_file},
     {"set", "NAME VALUE|up|down", "change a setting", 2, 2, run_set, complete_setting},
     {"chart", "NAME|next|previous", "choose the large chart", 1, 1, run_chart, complete_chart},
     {"axes", "X Y|principal|next", "of decision space", 1, 2, run_axes, complete_axis},
@@ -248,17 +256,10 @@ static void complete(const struct verb_call *call, struct completions *completio
 }
 
 static const char *const value_names[] = {
-    "inspector.iteration",
-    "inspector.loss",
-    "inspector.true_loss",
-    "inspector.error",
-    "inspector.changed",
-    "inspector.clusters",
-    "inspector.observations",
-    "inspector.finished",
-    "inspector.stage",
-    "inspector.subject",
-    NULL,
+    "inspector.iteration",    "inspector.loss",     "inspector.true_loss",
+    "inspector.error",        "inspector.changed",  "inspector.clusters",
+    "inspector.observations", "inspector.finished", "inspector.not_pinned_down",
+    "inspector.stage",        "inspector.subject",  NULL,
 };
 
 /* Besides the names above, inspector.NAME is an unknown. */
@@ -270,9 +271,9 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
     const struct snapshot *shown = inspector_frame(context)->snapshot;
     if (!shown)
         return false;
-    const double numbers[] = {shown->iteration,    shown->loss,    shown->true_loss,
-                              shown->error,        shown->changed, shown->clusters,
-                              shown->observations, shown->finished};
+    const double numbers[] = {shown->iteration,    shown->loss,     shown->true_loss,
+                              shown->error,        shown->changed,  shown->clusters,
+                              shown->observations, shown->finished, shown->loose_count};
     const char *const words[] = {shown->stage < 0 ? "none" : shown->stages[shown->stage],
                                  shown->subject};
     for (int i = 0; value_names[i]; i++) {
@@ -295,7 +296,7 @@ static bool value(void *context, const char *name, char text[VALUE_SIZE])
 struct session_part inspector_part(struct inspector *inspector)
 {
     static const struct verb verbs[] = {
-        {"inspector", "[step|back|play|example|open|set|chart|axes|...]",
+        {"inspector", "[step|back|play|example|open|save|set|chart|axes|...]",
          "drive the inspector; alone, list how", 0, 3, run, complete},
         {0},
     };

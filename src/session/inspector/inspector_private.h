@@ -12,6 +12,7 @@ enum request_type {
     REQUEST_PAUSE,
     REQUEST_EXAMPLE, /* texts[0], or else the one `count` further on in the list */
     REQUEST_FILES,   /* texts[0] and texts[1] */
+    REQUEST_SAVE,    /* the estimate that is shown, to texts[0] */
     REQUEST_SET,     /* the option texts[0] to texts[1], or else up or down as `count` says */
 };
 

@@ -24,6 +24,12 @@ static void draw_gauge(struct area area, const struct unknown_row *row)
     const double span = row->high > row->low ? row->high - row->low : 1;
     for (int x = 0; x < area.width; x++)
         draw_glyph(area, x, 0, INK_BORDER, U'─');
+    for (int x = 0; row->loose && x < area.width; x++) {
+        const double place = row->low + span * x / MAX(area.width - 1, 1),
+                     half = span / MAX(area.width - 1, 1) / 2;
+        if (!(place + half < row->from || place - half > row->to))
+            draw_glyph(area, x, 0, INK_WARNING, U'━');
+    }
     const int value = (int)lround((row->value - row->low) / span * (area.width - 1));
     const int truth =
         isnan(row->truth) ? -1 : (int)lround((row->truth - row->low) / span * (area.width - 1));
@@ -63,7 +69,8 @@ void inspector_unknowns_draw(const struct snapshot *snapshot, struct area area, 
     for (int u = 0; u < shown; u++) {
         const struct unknown_row *row = &snapshot->unknowns[u];
         draw_text(names, 0, heading + u, INK_FAINT, "%s", row->name);
-        draw_text_right(values, heading + u, INK_PLAIN | BOLD, "%s", short_number(row->value).text);
+        draw_text_right(values, heading + u, (row->loose ? INK_WARNING : INK_PLAIN) | BOLD, "%s%s",
+                        row->loose ? "?" : "", short_number(row->value).text);
         draw_text_right(true_values, heading + u, INK_GOOD, "%s", short_number(row->truth).text);
         if (area.width >= MIN_GAUGE)
             draw_gauge(area_row(area, heading + u), row);
