@@ -45,6 +45,8 @@ write bad.mps "${columns[@]}" 'SOS' ' S1 s' 'ENDATA'
 expect_error 1 'bad.mps:8: a SOS section is not supported' opo solve bad.mps
 write bad.mps "${columns[@]}" ' UP b w 1' 'ENDATA'
 expect_error 1 "bad.mps:8: 'w' is not under COLUMNS" opo solve bad.mps
+write bad.mps "${columns[@]}" ' LO b x 1e30' 'ENDATA'
+expect_error 1 'bad.mps:8: infeasible: nothing reaches 1e.30' opo solve bad.mps
 write bad.mps "${columns[@]}"
 expect_error 1 'cut off' opo solve bad.mps
 write open.lp 'Maximize' ' x' 'Subject To' ' x - y <= 1' 'General' ' x' 'End'

@@ -162,10 +162,10 @@ static bool limit(struct lp_parser *parser, int comparison, bool reversed, doubl
         *lower = value;
     if (comparison != (reversed ? '<' : '>'))
         *upper = value;
-    if (*lower<MILP_NO_BOUND && * upper> - MILP_NO_BOUND)
+    if (ends_are_reachable(*lower, *upper, parser->err))
         return true;
     parser->token.line = parser->last_line;
-    return FAIL(parser->err, "infeasible: nothing reaches %g", value);
+    return false;
 }
 
 /* An optional "number comparison" before a sum or a variable. Gives the comparison, or 0. */
