@@ -56,6 +56,7 @@ expect_error 1 'none.lp: infeasible' opo solve none.lp
 [[ $(opo solve none.lp --json 2>&- | jq -r .status) == infeasible ]] || fail "no status"
 cp mix.lp mix.txt
 expect_error 1 'the formats are .json .lp .mps' opo solve mix.txt
+expect_error 1 'mix.lp: there are no unknowns' opo iop mix.lp rows.csv
 expect_error 1 'mix.lp is no graph' opo solve mix.lp --start a
 
 write arcs.csv name,from,to,km,kind direct,a,c,5,road out,a,b,1,lane on,b,c,3,lane back,c,a,-2,lane

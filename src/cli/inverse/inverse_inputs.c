@@ -2,14 +2,26 @@
 
 #include <string.h>
 
+#include "opo/decide/decision.h"
+#include "opo/io/file.h"
+
 static const char prefix[] = "example:";
 
 struct problem *inverse_problem_load(const char *operand, const struct example **example,
                                      struct error *err)
 {
     *example = NULL;
-    if (strncmp(operand, prefix, strlen(prefix)) != 0)
-        return problem_load(operand, err);
+    if (path_has_extension(operand, ".csv"))
+        return FAIL_NULL(err, "%s: the problem comes first, and only a JSON one has unknowns",
+                         operand);
+    if (strncmp(operand, prefix, strlen(prefix)) != 0) {
+        OWNED(decision_delete)
+        struct decision_problem *file =
+            decision_load(&(struct decision_request){operand, .once = true}, err);
+        if (file && !file->programme)
+            error_set(err, "%s: there are no unknowns; only a JSON problem can name them", operand);
+        return file ? TAKE(file->programme) : NULL;
+    }
     *example = example_find(operand + strlen(prefix), err);
     return *example ? example_problem(*example, err) : NULL;
 }
