@@ -15,6 +15,7 @@ struct csv_reader {
     struct csv_row both[2], *header, *row; /* without a header, the first is the last title */
     bool has_header, held;                 /* `held`: csv_next() has yet to give the current row */
     char decimal_mark;                     /* 0 until a number has shown it */
+    long empty_line;
     char titles[CSV_TITLES_SIZE];
 };
 
@@ -316,6 +317,7 @@ const char *csv_titles(const struct csv_reader *reader)
 enum csv_status csv_next(struct csv_reader *reader, struct error *err)
 {
     const struct csv_row *row = reader->row;
+    reader->empty_line = 0;
     do {
         const enum csv_status status = reader->held ? CSV_ROW : csv_rows_next(&reader->rows, err);
         reader->held = false;
@@ -323,6 +325,8 @@ enum csv_status csv_next(struct csv_reader *reader, struct error *err)
             return status;
         if (!csv_rows_split(&reader->rows, *reader->rows.separators, reader->row, err))
             return CSV_FAILED;
+        if (!row->filled)
+            reader->empty_line = csv_line(reader);
     } while (!row->filled);
     if (!reader->has_header || row->filled <= reader->header->count)
         return CSV_ROW;
@@ -336,6 +340,11 @@ enum csv_status csv_next(struct csv_reader *reader, struct error *err)
 long csv_line(const struct csv_reader *reader)
 {
     return reader->rows.line;
+}
+
+long csv_empty_line(const struct csv_reader *reader)
+{
+    return reader->empty_line;
 }
 
 int csv_cells(const struct csv_reader *reader)

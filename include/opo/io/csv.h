@@ -54,6 +54,9 @@ long csv_line(const struct csv_reader *reader);
 int csv_cells(const struct csv_reader *reader);
 const char *csv_text(const struct csv_reader *reader, int column);
 
+/* The line of an empty row just before the current one, or 0. */
+long csv_empty_line(const struct csv_reader *reader);
+
 /* A finite number. Errors read FILE:LINE: column 'NAME': ... */
 bool csv_real(struct csv_reader *reader, int column, double *value, struct error *err);
 bool csv_int(struct csv_reader *reader, int column, int *value, struct error *err);

@@ -168,6 +168,11 @@ static bool add_row(struct cells *cells, FILE *labels, struct error *err)
         return false;
     if (!cells->rows)
         choose_label(cells);
+    if (csv_empty_line(cells->csv)) {
+        char line[24];
+        snprintf(line, sizeof line, "%ld", csv_empty_line(cells->csv));
+        name_list_add(&cells->empty_lines, line);
+    }
     cells->origins[cells->rows] = (struct row_origin){csv_line(cells->csv), (size_t)ftell(labels)};
     fprintf(labels, "%s%c", csv_text(cells->csv, cells->label_column), '\0');
     float *row = cells_row(cells, cells->rows);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "opo/base/arena.h"
+#include "../name_list.h"
 #include "opo/data/table.h"
 #include "opo/io/csv.h"
 
@@ -31,7 +31,8 @@ struct cells {
         long line;
         size_t label; /* in `labels` */
     } * origins;
-    int label_column; /* or -1 */
+    struct name_list empty_lines; /* between rows */
+    int label_column;             /* or -1 */
     char *labels;
     size_t labels_size;
     struct arena arena;

@@ -237,6 +237,9 @@ static bool read_rows(struct table_set *set, const char *path, const uint8_t *wa
                                  ? slot_named(&set->cells, schema->cost_columns[i])
                                  : NO_SLOT;
     splits_check_costs(set);
+    if (!with_costs && set->cells.empty_lines.count)
+        table_note(set, "%s: empty lines give no row, so write NA for unknown readings: %s", path,
+                   set->cells.empty_lines.text);
     return set->base.rows[SPLIT_TEST] || FAIL(err, "%s: no row has costs", path);
 }
 
