@@ -1,6 +1,8 @@
 #include "opo/base/arena.h"
 
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +35,23 @@ void *arena_grow(struct arena *arena, void *array, size_t count, size_t size)
         return array;
     void *larger = arena_take(arena, count ? 2 * count : FIRST, size);
     return !larger ? array : count ? memcpy(larger, array, count * size) : larger;
+}
+
+void *arena_copy(struct arena *arena, const void *source, size_t bytes)
+{
+    void *copy = arena_take(arena, bytes, 1);
+    return copy && bytes ? memcpy(copy, source, bytes) : copy;
+}
+
+const char *arena_format(struct arena *arena, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *copy = arena_copy_text(arena, text);
+    return copy ? copy : "";
 }
 
 char *arena_copy_text(struct arena *arena, const char *text)

@@ -127,12 +127,6 @@ void shared_block_keep(void *block, const void *other)
     kept[kept[0] != NULL] = shared_block_hold(other);
 }
 
-void *arena_copy(struct arena *arena, const void *source, size_t bytes)
-{
-    void *copy = arena_take(arena, bytes, 1);
-    return copy && bytes ? memcpy(copy, source, bytes) : copy;
-}
-
 int wakeup_open(struct error *err)
 {
     const int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

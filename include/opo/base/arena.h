@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "opo/base/scoped.h"
+#include "opo/base/error.h"
 
 /* Starts as {0}. */
 struct arena {
@@ -20,7 +20,11 @@ void *arena_take(struct arena *arena, size_t count, size_t size);
  * stays as it was if there is no room. */
 void *arena_grow(struct arena *arena, void *array, size_t count, size_t size);
 
+void *arena_copy(struct arena *arena, const void *source, size_t bytes);
 char *arena_copy_text(struct arena *arena, const char *text);
+
+/* Up to a kilobyte; "" if there is no room. */
+const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Frees everything and leaves the arena ready for reuse. */
 void arena_done(struct arena *arena);

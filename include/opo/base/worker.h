@@ -21,9 +21,6 @@ static inline void shared_block_release_owned(void *pointer)
 /* Makes a block hold another (or NULL) that it points into; two at most. */
 void shared_block_keep(void *block, const void *other);
 
-/* A copy that lives as long as the arena; NULL, with `failed` set, if there is no room. */
-void *arena_copy(struct arena *arena, const void *source, size_t bytes);
-
 /* A wakeup is a file descriptor for poll(): readable from when it is signalled until it is cleared.
  */
 int wakeup_open(struct error *err); /* -1 on failure; close() it */

@@ -47,9 +47,6 @@ struct inspected_kind {
 
 extern const struct inspected_kind inspected_inverse, inspected_trips;
 
-/* Formats text that lives in the arena; "" if there is no room. */
-const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
-
 void snapshot_add_fact(struct snapshot *snapshot, const char *name, const char *text);
 struct chart *snapshot_add_chart(struct snapshot *snapshot, struct chart chart);
 

@@ -4,17 +4,6 @@
 
 #include "inspected.h"
 
-const char *arena_format(struct arena *arena, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *copy = arena_copy_text(arena, text);
-    return copy ? copy : "";
-}
-
 void snapshot_add_fact(struct snapshot *snapshot, const char *name, const char *text)
 {
     if (snapshot->fact_count < SNAPSHOT_MAX_FACTS)
