@@ -353,25 +353,26 @@ static void find_interval(struct profile *profile, int k, const double *draws, i
                       is_far(range, high - best, range->max - best);
 }
 
-/* Flags the unknowns that the first rows leave loose, which is all but a few if they are many. */
-static bool screen(const struct profile *all, struct verdict *verdicts, struct arena *arena)
+/* Flags the unknowns that the first rows leave loose; or all, if the rows are few. Gives their
+ * number, or -1 on failure. */
+static int screen(struct profile sample, const double *best, struct verdict *verdicts, struct arena *arena)
 {
-    const int p = all->estimator->problem->unknown_count;
-    struct profile sample = {all->estimator, all->rows, all->rng, .err = all->err};
-    sample.rows.count = MAX(SCREENED_ROWS, 8 * p);
-    const bool worthwhile = all->rows.count > 3 * sample.rows.count;
-    if (worthwhile) {
-        if (!profile_init(&sample, all->best, arena))
-            return false;
+    const int p = sample.estimator->problem->unknown_count, size = MAX(SCREENED_ROWS, 8 * p);
+    bool screens = sample.rows.count > 3 * size;
+    if (screens) {
+        sample.rows.count = size;
+        if (!profile_init(&sample, best, arena))
+            return -1;
         struct fit_goal rows = sample.rows;
         rows.ceiling = INFINITY;
         refit(&sample, &rows, sample.rng, sample.best);
-        measure(&sample);
+        screens = measure(&sample);
         sample.critical *= SCREENING;
     }
+    int count = 0;
     for (int k = 0; k < p; k++)
-        verdicts[k].loose = !worthwhile || is_loose(&sample, k);
-    return !sample.failed;
+        count += verdicts[k].loose = !screens || is_loose(&sample, k);
+    return sample.failed ? -1 : count;
 }
 
 bool profile_unknowns(struct estimate *estimate, const struct estimator *estimator,
@@ -387,12 +388,17 @@ bool profile_unknowns(struct estimate *estimate, const struct estimator *estimat
     double *masses = ARENA_ARRAY(&arena, double, count ? rows->count : 0);
     double *draws = ARENA_ARRAY(&arena, double, (size_t)count *p),
            *sorted = ARENA_ARRAY(&arena, double, count);
-    if (!profile_init(&profile, estimate->least ? estimate->least : estimate->unknowns, &arena))
+    const double *best = estimate->least ? estimate->least : estimate->unknowns;
+    const int doubtful = has_stopped(&profile) ? 0 : screen(profile, best, estimate->verdicts, &arena);
+    if (doubtful < 0 || (doubtful == 0 && (count == 0 || has_stopped(&profile))))
+        return doubtful == 0;
+    if (!profile_init(&profile, best, &arena))
         return false;
-    if (has_stopped(&profile) || !measure(&profile))
+    if (!measure(&profile)) {
+        for (int k = 0; k < p; k++)
+            estimate->verdicts[k].loose = false;
         return true;
-    if (!screen(&profile, estimate->verdicts, &arena))
-        return false;
+    }
     resample(&profile, settings, masses, draws);
     for (int k = 0; k < p; k++) {
         struct verdict *verdict = &estimate->verdicts[k];
