@@ -8,6 +8,8 @@
  * The percentile bootstrap (Efron 1979) widens an interval that its refits contradict. */
 #include "profile.h"
 
+#include <lapacke.h>
+
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
@@ -35,6 +37,8 @@ struct profile {
     double *variances;             /* (variables) of the scaled residuals */
     double loss, rounding;         /* means over the rows */
     double critical;               /* t², and the allowance for the unknowns fitted */
+    double *covariance; /* (unknowns, unknowns): the inverse of the information, or NULL */
+    double rise; /* of the loss at `trial` */
     bool scale_free;               /* a multiple of `best` fits as well */
     bool scans;                    /* looks for plausible values beyond implausible ones */
     bool failed;
@@ -83,6 +87,7 @@ static bool profile_init(struct profile *profile, const double *best, struct are
     profile->trial = ARENA_ARRAY(arena, double, p);
     profile->fitted = ARENA_ARRAY(arena, double, n * profile->rows.count);
     profile->moved = ARENA_ARRAY(arena, double, n * profile->rows.count);
+    profile->covariance = profile->estimator->information ? ARENA_ARRAY(arena, double, p * p) : NULL;
     profile->variances = ARENA_ARRAY(arena, double, n);
     if (arena->failed)
         return FAIL_MEMORY(profile->err);
@@ -119,21 +124,35 @@ static double variance_along_move(const struct profile *profile)
 /* The rise of the loss at `trial`, over the most that is plausible. Zero if the loss is flat. */
 static double excess(struct profile *profile)
 {
-    const double rise = loss_at(profile, profile->trial, profile->moved) - profile->loss;
+    const double rise = profile->rise = loss_at(profile, profile->trial, profile->moved) - profile->loss;
     if (!isfinite(rise))
         return INFINITY;
     if (fabs(rise) <= 1e-7 * profile->loss + profile->rounding)
         return 0;
     return rise * profile->rows.count /
-           (profile->critical * variance_along_move(profile) + profile->rounding);
+           (profile->critical * fmax(variance_along_move(profile), profile->estimator->variance) + profile->rounding);
 }
 
-/* Measures the noise at `best`. False if some row has no optimum there. */
-static bool measure(struct profile *profile)
+static void invert_information(struct profile *profile)
+{
+    const int p = profile->estimator->problem->unknown_count;
+    double *matrix = profile->covariance;
+    profile->estimator->information(profile->estimator->context, &profile->rows, profile->best, matrix);
+    for (int k = 0; k < p; k++)
+        matrix[k * p + k] = matrix[k * p + k] > 0 ? matrix[k * p + k] * (1 + 1e-10) : 1;
+    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0 || LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0)
+        profile->covariance = NULL;
+}
+
+/* Measures the noise at `best`, after a refit if that is `rough`. False if some row has no optimum. */
+static bool measure(struct profile *profile, bool rough)
 {
     const struct problem *problem = profile->estimator->problem;
     const size_t n = problem->variable_count, count = profile->rows.count;
+    if (rough)
+        refit(profile, &profile->rows, profile->rng, profile->best);
     profile->loss = loss_at(profile, profile->best, profile->fitted);
+    profile->rows.warm = profile->estimator->information != NULL;
     for (size_t i = 0; i < count * n; i++) {
         const double scale = scale_of(profile, (int)(i % n)), point = profile->rows.points[i];
         profile->variances[i % n] += pow((point - profile->fitted[i]) / scale, 2) / (double)count;
@@ -147,6 +166,8 @@ static bool measure(struct profile *profile)
         profile->trial[k] =
             CLAMP(0.97 * profile->best[k], problem->unknowns[k].min, problem->unknowns[k].max);
     profile->scale_free = problem->unknown_count > 1 && excess(profile) == 0;
+    if (profile->covariance)
+        invert_information(profile);
     return true;
 }
 
@@ -203,6 +224,26 @@ static bool is_far(const struct unknown *range, double length, double room)
     return width > 0 && length >= (length >= room ? OPEN_MOVE : NOISY_MOVE) * width;
 }
 
+/* As excess_at(), but without a refit if the linearised fit foresees the rise of the loss. If
+ * that leaves doubt, a `first` look calls the value plausible. */
+static double quick_excess_at(struct profile *profile, int k, double value, bool first)
+{
+    const struct problem *problem = profile->estimator->problem;
+    const int p = problem->unknown_count;
+    const double *covariance = profile->covariance, move = value - profile->best[k];
+    if (!covariance || p == 1 || has_stopped(profile))
+        return excess_at(profile, k, value);
+    for (int l = 0; l < p; l++) {
+        const double along = covariance[MAX(k, l) * p + MIN(k, l)] / covariance[k * p + k];
+        profile->trial[l] = CLAMP(profile->best[l] + move * along, problem->unknowns[l].min, problem->unknowns[l].max);
+    }
+    const double result = excess(profile), ratio = profile->rise * covariance[k * p + k] / (move * move);
+    const bool foreseen = ratio > 0.1 && ratio < 10, doubtful = result > 1 && result < 2 * MAX(ratio, 1);
+    if (result == 0 || (foreseen && !doubtful))
+        return result;
+    return foreseen && first ? 1 : excess_at(profile, k, value);
+}
+
 static bool is_loose_towards(struct profile *profile, int k, double bound)
 {
     const struct unknown *range = &profile->estimator->problem->unknowns[k];
@@ -211,12 +252,12 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     if (room <= FLAT_MOVE * width)
         return false;
     return_to_best(profile);
-    const double near = excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best));
+    const double near = quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
     if (near == 0 || near > 1 || !is_far(range, room, room))
         return near == 0;
     const double far =
         room > NOISY_MOVE * width ? best + copysign(NOISY_MOVE * width, bound - best) : bound;
-    return excess_at(profile, k, far) <= 1;
+    return quick_excess_at(profile, k, far, false) <= 1;
 }
 
 static bool is_loose(struct profile *profile, int k)
@@ -363,10 +404,8 @@ static int screen(struct profile sample, const double *best, struct verdict *ver
         sample.rows.count = size;
         if (!profile_init(&sample, best, arena))
             return -1;
-        struct fit_goal rows = sample.rows;
-        rows.ceiling = INFINITY;
-        refit(&sample, &rows, sample.rng, sample.best);
-        screens = measure(&sample);
+        sample.rows.ceiling = INFINITY;
+        screens = measure(&sample, true);
         sample.critical *= SCREENING;
     }
     int count = 0;
@@ -394,7 +433,7 @@ bool profile_unknowns(struct estimate *estimate, const struct estimator *estimat
         return doubtful == 0;
     if (!profile_init(&profile, best, &arena))
         return false;
-    if (!measure(&profile)) {
+    if (!measure(&profile, estimate->rough)) {
         for (int k = 0; k < p; k++)
             estimate->verdicts[k].loose = false;
         return true;

@@ -66,6 +66,9 @@ struct estimator {
     /* Above zero, the least variance of the noise: residuals that have lost some directions to
      * free weights understate it. */
     double variance;
+
+    /* As fit_information(). It may be NULL, and only saves refits. */
+    void (*information)(void *context, const struct fit_goal *rows, const double *unknowns, double *gram);
 };
 
 struct verdict {
@@ -81,6 +84,7 @@ struct estimate {
     double loss, held_out_loss, naive_loss;
     const char *naive_rule;
     const double *least; /* the unknowns of least loss; NULL if those above are */
+    bool rough;          /* or they are only near it, and need a refit first */
 };
 
 /* Given the unknowns, counts the rows and adds the verdicts and the losses on the test rows. If it

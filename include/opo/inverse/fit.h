@@ -4,7 +4,7 @@
  *     loss + proximal/2 |(unknowns - centre) / units|²,
  *
  * where the loss is the mean, weighted by mass, of the squared distance from each target to its
- * optimal set, or to its forecast. Each call's result depends on its arguments alone, at any thread
+ * optimal set, or to its forecast. Each call's result depends on its arguments alone (unless `warm`), at any thread
  * count. */
 #pragma once
 
@@ -32,6 +32,7 @@ struct fit_goal {
     const atomic_bool *cancel;    /* ends a search early, with the best so far */
     const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
     bool forecast; /* of several optima, the one that `opo solve` gives counts, not the nearest */
+    bool warm; /* the last call had the same targets, and its active sets are the guess */
 
     /* NULL, or `weights` itself: each target then takes the weights that suit it best, and they are
      * left here. See projection_solve() for the allowance. */
@@ -77,6 +78,9 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
 /* After an infinite loss: says which program has no optimum, and why. Is false. */
 bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                  struct error *err);
+
+/* Gives `gram` (unknowns, unknowns) the mean of J'J, for the Jacobians J of the scaled decisions. */
+void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double *gram);
 
 /* The share of targets, by mass, that had more than one optimum in the last loss. */
 double fit_tied_share(const struct fit *fit);

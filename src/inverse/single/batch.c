@@ -90,6 +90,9 @@ static bool prove(struct batch_state *state, struct fit *fit, const struct fit_g
                   long nodes, struct error *err)
 {
     const int p = fit_problem(fit)->unknown_count;
+    state->result.global = state->result.loss <= fit_rounding_loss(fit, goal);
+    if (state->result.global)
+        return true;
     struct fit_goal nearest = *goal;
     nearest.forecast = false;
     struct fit_result bound = {0};
@@ -113,9 +116,13 @@ static enum batch_stage next_stage(const struct batch_state *state, const struct
                                    const struct fit_goal *goal)
 {
     const enum batch_stage last = state->next;
+    /* A gain after the first attempts shows a rugged loss, which earns more of the quick ones. */
+    int restarts = batch_restarts(settings, fit, goal);
+    if (settings->restarts < 0 && restarts > FIT_THOROUGH_ATTEMPTS && state->last_gain > 1)
+        restarts += state->last_gain + 3 * (restarts - FIT_THOROUGH_ATTEMPTS);
     if (last == BATCH_DESCEND && !state->result.converged && state->iteration < FIT_ITERATIONS)
         return BATCH_DESCEND;
-    if (last <= BATCH_RESTART && state->attempt < batch_restarts(settings, fit, goal) &&
+    if (last <= BATCH_RESTART && state->attempt < restarts &&
         state->result.value > fit_rounding_loss(fit, goal))
         return BATCH_RESTART;
     if (last < BATCH_REFINE && goal->count > BATCH_SAMPLE)
@@ -132,6 +139,7 @@ bool batch_advance(struct batch_state *state, struct fit *fit,
 {
     struct fit_goal sample = *goal;
     sample.stride = (goal->count + BATCH_SAMPLE - 1) / BATCH_SAMPLE;
+    const double before = state->result.value;
     switch (state->next) {
     case BATCH_DESCEND:
         state->result = fit_descend(fit, &sample, 1, state->unknowns);
@@ -139,6 +147,8 @@ bool batch_advance(struct batch_state *state, struct fit *fit,
     case BATCH_RESTART:
         state->result = fit_restart(fit, &sample, state->attempt,
                                     rng_fork(settings->rng, state->attempt), state->unknowns);
+        if (state->result.value < 0.999 * before)
+            state->last_gain = state->attempt;
         state->attempt++;
         break;
     case BATCH_REFINE:

@@ -147,6 +147,8 @@ void fit_begin(struct fit *fit, const struct fit_goal *goal)
 {
     const size_t width = (size_t)fit->problem->variable_count + fit->problem->constraint_count;
     fit->ranges = goal->ranges ? goal->ranges : fit->problem->unknowns;
+    if (goal->warm && !goal->sides)
+        return;
     memset(fit->solved, goal->sides != NULL, (size_t)goal->count);
     if (goal->sides)
         memcpy(fit->sides, goal->sides, goal->count * width);
@@ -326,6 +328,13 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
 {
     fit_begin(fit, goal);
     return fit_evaluate(fit, goal, unknowns, 0, NULL, nearest);
+}
+
+void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double *gram)
+{
+    fit_begin(fit, goal);
+    fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL);
+    dense_copy(gram, fit->here.gram, fit->problem->unknown_count * fit->problem->unknown_count);
 }
 
 double fit_tied_share(const struct fit *fit)

@@ -67,7 +67,7 @@ static bool is_wide(const struct flat_line *all, const struct flat_line *sample,
 static double leave_ties(struct fit *fit, const struct fit_goal *goal, double *unknowns)
 {
     const int p = fit->problem->unknown_count;
-    const double loss = fit_loss(fit, goal, unknowns, NULL), tied = fit->tied_share;
+    const double loss = fit_evaluate(fit, goal, unknowns, 0, NULL, NULL), tied = fit->tied_share;
     struct rng rng = rng_from(0);
     for (int trial = 0; tied > 0 && trial < TIE_TRIALS && !cancelled(goal->cancel); trial++) {
         for (int k = 0; k < p; k++)
@@ -85,24 +85,27 @@ static double leave_ties(struct fit *fit, const struct fit_goal *goal, double *u
 
 double fit_centre(struct fit *fit, const struct fit_goal *goal, double *unknowns)
 {
-    double loss = fit_loss(fit, goal, unknowns, NULL);
-    if (!goal->forecast || isinf(loss))
-        return loss;
     const bool linear = problem_is_linear(fit->problem);
+    fit_begin(fit, goal);
     if (linear)
-        fit_search_costs(fit, goal, true, loss, unknowns);
+        fit_search_costs(fit, goal, true, INFINITY, unknowns);
+    const struct flat_line all = flat_line_of(fit, goal, unknowns);
+    if (!goal->forecast || isinf(all.loss))
+        return all.loss;
+    bool unsettled = fit->tied_share > 0;
     struct fit_goal few = *goal;
     few.stride = fit_stride(goal) * MAX(1, goal->count / fit_stride(goal) / SCREENED_TARGETS);
-    const struct flat_line all = flat_line_of(fit, goal, unknowns),
-                           sample = flat_line_of(fit, &few, unknowns);
+    const struct flat_line sample = flat_line_of(fit, &few, unknowns);
     for (int k = 0; k < fit->problem->unknown_count && !cancelled(goal->cancel); k++) {
         if (linear && fit->stepwise[k] && !is_wide(&all, &sample, k))
             continue;
         const double middle = (flat_end(&all, &sample, k, fit->ranges[k].min) +
                                flat_end(&all, &sample, k, fit->ranges[k].max)) /
                               2;
-        if (middle != unknowns[k] && is_flat(&all, k, middle))
+        if (middle != unknowns[k] && is_flat(&all, k, middle)) {
             unknowns[k] = middle;
+            unsettled = true;
+        }
     }
-    return leave_ties(fit, goal, unknowns);
+    return unsettled ? leave_ties(fit, goal, unknowns) : all.loss;
 }

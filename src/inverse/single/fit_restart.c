@@ -233,12 +233,40 @@ static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct r
     }
 }
 
+/* Continuation in the curvature: the unknowns of quadratic terms change by `factor` again and again,
+ * and the others follow. Nearly linear objectives lie in a valley too narrow to hit at random. */
+static void follow_curvature(struct fit *fit, const struct fit_goal *goal, double factor, double *unknowns)
+{
+    enum { STEPS = 6, ITERATIONS = 4 };
+    const int p = fit->problem->unknown_count;
+    const struct unknown *ranges = fit->ranges;
+    double lowest = INFINITY, *point = fit->other;
+    dense_copy(point, unknowns, p);
+    for (int step = 0; step < STEPS; step++) {
+        for (int k = 0; k < p; k++) {
+            fit->narrowed[k] = ranges[k];
+            if (fit->curving[k])
+                fit->narrowed[k].min = fit->narrowed[k].max = point[k] = CLAMP(factor * point[k], ranges[k].min, ranges[k].max);
+        }
+        fit->ranges = fit->narrowed;
+        const double value = fit_gauss_newton(fit, goal, (struct gauss_newton){ITERATIONS, .tolerance = ROUGH}, point).value;
+        fit->ranges = ranges;
+        if (value < lowest) {
+            lowest = value;
+            dense_copy(unknowns, point, p);
+        }
+    }
+}
+
 static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *goal, int attempt,
                                       struct rng rng, double *unknowns)
 {
     const bool late = goal->forecast && attempt >= FIT_THOROUGH_ATTEMPTS && attempt % 16 != 0;
     const bool near = late || (goal->forecast && attempt > 1 && attempt % 3 == 1);
-    if (late && attempt % 2)
+    const bool curving = memchr(fit->curving, true, (size_t)fit->problem->unknown_count);
+    if (late && curving && attempt % 8 == 5)
+        follow_curvature(fit, goal, rng_between(&rng, 0.2, 0.6), unknowns);
+    else if (late && attempt % 2)
         hop(fit, &rng, unknowns);
     else if (attempt % 4 == 3 && problem_is_linear(fit->problem) && !(goal->forecast && fit->costs))
         search_nearby(fit, goal, &rng, unknowns);

@@ -24,7 +24,7 @@ struct shard {
 struct fit {
     const struct problem *problem;
     const struct unknown *ranges; /* of this call */
-    struct unknown *narrowed;     /* (unknowns), for an online update that holds some */
+    struct unknown *narrowed;     /* (unknowns), for a descent that holds some */
     bool *stepwise; /* (unknowns): only a cost, of an objective whose optimum can jump */
     bool *curving;  /* (unknowns): stands in a quadratic term */
     struct pool *pool;

@@ -64,7 +64,7 @@ static struct batch_state *run_batch(struct fit *fit, const struct iop_settings 
     while (state && state->next != BATCH_DONE &&
            !(state->iteration > 0 && cancelled(rows->cancel))) {
         progress_report(&settings->shared.callbacks,
-                        (double)state->attempt / (batch_restarts(&settings->batch, fit, rows) + 1),
+                        MIN(1, (double)state->attempt / (batch_restarts(&settings->batch, fit, rows) + 1)),
                         batch_stages[state->next].name);
         if (!batch_advance(state, fit, &settings->batch, rows, err))
             return NULL;
@@ -94,6 +94,11 @@ static double loss_of(void *context, const struct fit_goal *rows, const double *
     return fit_loss(((struct group_fitter *)context)->fit, rows, unknowns, fitted);
 }
 
+static void information_of(void *context, const struct fit_goal *rows, const double *unknowns, double *gram)
+{
+    fit_information(((struct group_fitter *)context)->fit, rows, unknowns, gram);
+}
+
 static bool refit(void *context, const struct fit_goal *rows, struct rng rng, double *unknowns,
                   struct error *err)
 {
@@ -113,7 +118,7 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
                    struct iop_result *result, struct error *err)
 {
     struct estimate *estimate = &result->estimate;
-    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, .refit = refit};
+    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit, .information = information_of};
     struct fit_goal nearest = group->training;
     nearest.forecast = false;
     estimate->loss = result->nearest_loss =
@@ -124,29 +129,26 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
     return estimate_assess(estimate, &estimator, group, &fitter->settings.shared, err);
 }
 
-/* An online estimate is not the least loss that a profile starts from, so a batch goes on from it:
- * a whole one for the regret or intervals, and else a descent. */
+/* An online estimate is not the least loss, so for the regret or intervals a batch goes on from it. */
 static bool conclude_online(struct group_fitter *fitter, const struct online_state *state,
                             const struct row_group *group, struct iop_result *result,
                             struct error *err)
 {
-    struct iop_settings settings = fitter->settings;
+    const struct iop_settings settings = fitter->settings;
     dense_copy(result->estimate.unknowns, state->values, fit_problem(fitter->fit)->unknown_count);
     result->unsolved = state->unsolved;
     result->suffered = state->loss_sum / (double)(state->round - state->unsolved);
     result->rate = state->rate;
     result->global = settings.rounds.exact && state->unproved == 0;
-    if (!settings.regret && settings.shared.resamples == 0)
-        settings.batch.restarts = 0;
-    OWNED(free)
-    struct batch_state *best =
-        run_batch(fitter->fit, &settings, &group->training, state->values, err);
+    const bool batch = settings.regret || settings.shared.resamples > 0;
+    OWNED(free) struct batch_state *best = batch ? run_batch(fitter->fit, &settings, &group->training, state->values, err) : NULL;
     if (!best && settings.regret)
         return false;
     result->regret =
         best ? (result->suffered - best->result.loss) * (double)(state->round - state->unsolved)
              : NAN;
     result->estimate.least = best ? best->unknowns : NULL;
+    result->estimate.rough = !best;
     const bool ok = assess(fitter, group, result, err);
     result->estimate.least = NULL;
     result->estimate.rows = state->round;
