@@ -38,9 +38,9 @@ struct profile {
     double loss, rounding;         /* means over the rows */
     double critical;               /* t², and the allowance for the unknowns fitted */
     double *covariance; /* (unknowns, unknowns): the inverse of the information, or NULL */
-    double rise; /* of the loss at `trial` */
-    bool scale_free;               /* a multiple of `best` fits as well */
-    bool scans;                    /* looks for plausible values beyond implausible ones */
+    double rise;        /* of the loss at `trial` */
+    bool scale_free;    /* a multiple of `best` fits as well */
+    bool scans;         /* looks for plausible values beyond implausible ones */
     bool failed;
     struct error *err;
 };
@@ -87,7 +87,7 @@ static bool profile_init(struct profile *profile, const double *best, struct are
     profile->trial = ARENA_ARRAY(arena, double, p);
     profile->fitted = ARENA_ARRAY(arena, double, n * profile->rows.count);
     profile->moved = ARENA_ARRAY(arena, double, n * profile->rows.count);
-    profile->covariance = profile->estimator->information ? ARENA_ARRAY(arena, double, p * p) : NULL;
+    profile->covariance = profile->estimator->information ? ARENA_ARRAY(arena, double, p *p) : NULL;
     profile->variances = ARENA_ARRAY(arena, double, n);
     if (arena->failed)
         return FAIL_MEMORY(profile->err);
@@ -124,27 +124,32 @@ static double variance_along_move(const struct profile *profile)
 /* The rise of the loss at `trial`, over the most that is plausible. Zero if the loss is flat. */
 static double excess(struct profile *profile)
 {
-    const double rise = profile->rise = loss_at(profile, profile->trial, profile->moved) - profile->loss;
+    const double rise = profile->rise =
+        loss_at(profile, profile->trial, profile->moved) - profile->loss;
     if (!isfinite(rise))
         return INFINITY;
     if (fabs(rise) <= 1e-7 * profile->loss + profile->rounding)
         return 0;
     return rise * profile->rows.count /
-           (profile->critical * fmax(variance_along_move(profile), profile->estimator->variance) + profile->rounding);
+           (profile->critical * fmax(variance_along_move(profile), profile->estimator->variance) +
+            profile->rounding);
 }
 
 static void invert_information(struct profile *profile)
 {
     const int p = profile->estimator->problem->unknown_count;
     double *matrix = profile->covariance;
-    profile->estimator->information(profile->estimator->context, &profile->rows, profile->best, matrix);
+    profile->estimator->information(profile->estimator->context, &profile->rows, profile->best,
+                                    matrix);
     for (int k = 0; k < p; k++)
         matrix[k * p + k] = matrix[k * p + k] > 0 ? matrix[k * p + k] * (1 + 1e-10) : 1;
-    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0 || LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0)
+    if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0 ||
+        LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', p, matrix, p) != 0)
         profile->covariance = NULL;
 }
 
-/* Measures the noise at `best`, after a refit if that is `rough`. False if some row has no optimum. */
+/* Measures the noise at `best`, after a refit if that is `rough`. False if some row has no optimum.
+ */
 static bool measure(struct profile *profile, bool rough)
 {
     const struct problem *problem = profile->estimator->problem;
@@ -235,10 +240,13 @@ static double quick_excess_at(struct profile *profile, int k, double value, bool
         return excess_at(profile, k, value);
     for (int l = 0; l < p; l++) {
         const double along = covariance[MAX(k, l) * p + MIN(k, l)] / covariance[k * p + k];
-        profile->trial[l] = CLAMP(profile->best[l] + move * along, problem->unknowns[l].min, problem->unknowns[l].max);
+        profile->trial[l] = CLAMP(profile->best[l] + move * along, problem->unknowns[l].min,
+                                  problem->unknowns[l].max);
     }
-    const double result = excess(profile), ratio = profile->rise * covariance[k * p + k] / (move * move);
-    const bool foreseen = ratio > 0.1 && ratio < 10, doubtful = result > 1 && result < 2 * MAX(ratio, 1);
+    const double result = excess(profile),
+                 ratio = profile->rise * covariance[k * p + k] / (move * move);
+    const bool foreseen =
+        ratio > 0.1 && ratio<10, doubtful = result> 1 && result < 2 * MAX(ratio, 1);
     if (result == 0 || (foreseen && !doubtful))
         return result;
     return foreseen && first ? 1 : excess_at(profile, k, value);
@@ -252,7 +260,8 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     if (room <= FLAT_MOVE * width)
         return false;
     return_to_best(profile);
-    const double near = quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
+    const double near =
+        quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
     if (near == 0 || near > 1 || !is_far(range, room, room))
         return near == 0;
     const double far =
@@ -396,7 +405,8 @@ static void find_interval(struct profile *profile, int k, const double *draws, i
 
 /* Flags the unknowns that the first rows leave loose; or all, if the rows are few. Gives their
  * number, or -1 on failure. */
-static int screen(struct profile sample, const double *best, struct verdict *verdicts, struct arena *arena)
+static int screen(struct profile sample, const double *best, struct verdict *verdicts,
+                  struct arena *arena)
 {
     const int p = sample.estimator->problem->unknown_count, size = MAX(SCREENED_ROWS, 8 * p);
     bool screens = sample.rows.count > 3 * size;
@@ -428,7 +438,8 @@ bool profile_unknowns(struct estimate *estimate, const struct estimator *estimat
     double *draws = ARENA_ARRAY(&arena, double, (size_t)count *p),
            *sorted = ARENA_ARRAY(&arena, double, count);
     const double *best = estimate->least ? estimate->least : estimate->unknowns;
-    const int doubtful = has_stopped(&profile) ? 0 : screen(profile, best, estimate->verdicts, &arena);
+    const int doubtful =
+        has_stopped(&profile) ? 0 : screen(profile, best, estimate->verdicts, &arena);
     if (doubtful < 0 || (doubtful == 0 && (count == 0 || has_stopped(&profile))))
         return doubtful == 0;
     if (!profile_init(&profile, best, &arena))

@@ -68,7 +68,8 @@ struct estimator {
     double variance;
 
     /* As fit_information(). It may be NULL, and only saves refits. */
-    void (*information)(void *context, const struct fit_goal *rows, const double *unknowns, double *gram);
+    void (*information)(void *context, const struct fit_goal *rows, const double *unknowns,
+                        double *gram);
 };
 
 struct verdict {

@@ -4,8 +4,8 @@
  *     loss + proximal/2 |(unknowns - centre) / units|²,
  *
  * where the loss is the mean, weighted by mass, of the squared distance from each target to its
- * optimal set, or to its forecast. Each call's result depends on its arguments alone (unless `warm`), at any thread
- * count. */
+ * optimal set, or to its forecast. Each call's result depends on its arguments alone (unless
+ * `warm`), at any thread count. */
 #pragma once
 
 #include "opo/base/cancel.h"
@@ -32,7 +32,7 @@ struct fit_goal {
     const atomic_bool *cancel;    /* ends a search early, with the best so far */
     const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
     bool forecast; /* of several optima, the one that `opo solve` gives counts, not the nearest */
-    bool warm; /* the last call had the same targets, and its active sets are the guess */
+    bool warm;     /* the last call had the same targets, and its active sets are the guess */
 
     /* NULL, or `weights` itself: each target then takes the weights that suit it best, and they are
      * left here. See projection_solve() for the allowance. */
@@ -79,8 +79,10 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
 bool fit_explain(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                  struct error *err);
 
-/* Gives `gram` (unknowns, unknowns) the mean of J'J, for the Jacobians J of the scaled decisions. */
-void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double *gram);
+/* Gives `gram` (unknowns, unknowns) the mean of J'J, for the Jacobians J of the scaled decisions.
+ */
+void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                     double *gram);
 
 /* The share of targets, by mass, that had more than one optimum in the last loss. */
 double fit_tied_share(const struct fit *fit);

@@ -91,7 +91,7 @@ struct batch_settings batch_settings_default(uint64_t seed);
 struct batch_state {
     enum batch_stage next;
     int iteration, attempt; /* stages run, and restarts among them */
-    int last_gain; /* the last restart that found a clearly lower minimum */
+    int last_gain;          /* the last restart that found a clearly lower minimum */
     struct fit_result result;
     double unknowns[]; /* and as many again, for the exact search */
 };

@@ -330,7 +330,8 @@ double fit_loss(struct fit *fit, const struct fit_goal *goal, const double *unkn
     return fit_evaluate(fit, goal, unknowns, 0, NULL, nearest);
 }
 
-void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns, double *gram)
+void fit_information(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
+                     double *gram)
 {
     fit_begin(fit, goal);
     fit_evaluate(fit, goal, unknowns, 0, &fit->here, NULL);

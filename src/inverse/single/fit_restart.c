@@ -233,9 +233,11 @@ static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct r
     }
 }
 
-/* Continuation in the curvature: the unknowns of quadratic terms change by `factor` again and again,
- * and the others follow. Nearly linear objectives lie in a valley too narrow to hit at random. */
-static void follow_curvature(struct fit *fit, const struct fit_goal *goal, double factor, double *unknowns)
+/* Continuation in the curvature: the unknowns of quadratic terms change by `factor` again and
+ * again, and the others follow. Nearly linear objectives lie in a valley too narrow to hit at
+ * random. */
+static void follow_curvature(struct fit *fit, const struct fit_goal *goal, double factor,
+                             double *unknowns)
 {
     enum { STEPS = 6, ITERATIONS = 4 };
     const int p = fit->problem->unknown_count;
@@ -246,10 +248,14 @@ static void follow_curvature(struct fit *fit, const struct fit_goal *goal, doubl
         for (int k = 0; k < p; k++) {
             fit->narrowed[k] = ranges[k];
             if (fit->curving[k])
-                fit->narrowed[k].min = fit->narrowed[k].max = point[k] = CLAMP(factor * point[k], ranges[k].min, ranges[k].max);
+                fit->narrowed[k].min = fit->narrowed[k].max = point[k] =
+                    CLAMP(factor * point[k], ranges[k].min, ranges[k].max);
         }
         fit->ranges = fit->narrowed;
-        const double value = fit_gauss_newton(fit, goal, (struct gauss_newton){ITERATIONS, .tolerance = ROUGH}, point).value;
+        const double value =
+            fit_gauss_newton(fit, goal, (struct gauss_newton){ITERATIONS, .tolerance = ROUGH},
+                             point)
+                .value;
         fit->ranges = ranges;
         if (value < lowest) {
             lowest = value;

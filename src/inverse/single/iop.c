@@ -63,9 +63,10 @@ static struct batch_state *run_batch(struct fit *fit, const struct iop_settings 
         dense_copy(state->unknowns, start, fit_problem(fit)->unknown_count);
     while (state && state->next != BATCH_DONE &&
            !(state->iteration > 0 && cancelled(rows->cancel))) {
-        progress_report(&settings->shared.callbacks,
-                        MIN(1, (double)state->attempt / (batch_restarts(&settings->batch, fit, rows) + 1)),
-                        batch_stages[state->next].name);
+        progress_report(
+            &settings->shared.callbacks,
+            MIN(1, (double)state->attempt / (batch_restarts(&settings->batch, fit, rows) + 1)),
+            batch_stages[state->next].name);
         if (!batch_advance(state, fit, &settings->batch, rows, err))
             return NULL;
     }
@@ -94,7 +95,8 @@ static double loss_of(void *context, const struct fit_goal *rows, const double *
     return fit_loss(((struct group_fitter *)context)->fit, rows, unknowns, fitted);
 }
 
-static void information_of(void *context, const struct fit_goal *rows, const double *unknowns, double *gram)
+static void information_of(void *context, const struct fit_goal *rows, const double *unknowns,
+                           double *gram)
 {
     fit_information(((struct group_fitter *)context)->fit, rows, unknowns, gram);
 }
@@ -118,7 +120,8 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
                    struct iop_result *result, struct error *err)
 {
     struct estimate *estimate = &result->estimate;
-    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit, .information = information_of};
+    const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit,
+                                        .information = information_of};
     struct fit_goal nearest = group->training;
     nearest.forecast = false;
     estimate->loss = result->nearest_loss =
@@ -129,7 +132,8 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
     return estimate_assess(estimate, &estimator, group, &fitter->settings.shared, err);
 }
 
-/* An online estimate is not the least loss, so for the regret or intervals a batch goes on from it. */
+/* An online estimate is not the least loss, so for the regret or intervals a batch goes on from it.
+ */
 static bool conclude_online(struct group_fitter *fitter, const struct online_state *state,
                             const struct row_group *group, struct iop_result *result,
                             struct error *err)
@@ -141,7 +145,9 @@ static bool conclude_online(struct group_fitter *fitter, const struct online_sta
     result->rate = state->rate;
     result->global = settings.rounds.exact && state->unproved == 0;
     const bool batch = settings.regret || settings.shared.resamples > 0;
-    OWNED(free) struct batch_state *best = batch ? run_batch(fitter->fit, &settings, &group->training, state->values, err) : NULL;
+    OWNED(free)
+    struct batch_state *best =
+        batch ? run_batch(fitter->fit, &settings, &group->training, state->values, err) : NULL;
     if (!best && settings.regret)
         return false;
     result->regret =

@@ -6,7 +6,8 @@
  * leave a far start, and end on ties in a linear program. */
 #include "online_update.h"
 
-/* A refit is due once the rows have grown by a quarter, or by four windows; with a memory, by one. */
+/* A refit is due once the rows have grown by a quarter, or by four windows; with a memory, by one.
+ */
 enum { GROWTH = 4, LONGEST_WAIT = 4 * ONLINE_WINDOW, FEW_ROWS = 32 };
 
 /* It is also due after a loss this many times the last refit's, so often and once more a window. */
@@ -72,7 +73,9 @@ void online_refit(struct online_state *state, struct fit *fit,
         !(milestone || surprised || state->round >= state->next_refit))
         return;
     state->surprises += surprised;
-    state->next_refit = state->round + CLAMP(state->round / GROWTH, 1, settings->memory > 0 ? window_size(settings) : LONGEST_WAIT);
+    state->next_refit =
+        state->round + CLAMP(state->round / GROWTH, 1,
+                             settings->memory > 0 ? window_size(settings) : LONGEST_WAIT);
 
     struct fit_goal window = online_window(state, problem, settings);
     window.scales = row->scales;
