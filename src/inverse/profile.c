@@ -171,7 +171,7 @@ static bool measure(struct profile *profile, bool rough)
         profile->trial[k] =
             CLAMP(0.97 * profile->best[k], problem->unknowns[k].min, problem->unknowns[k].max);
     profile->scale_free = problem->unknown_count > 1 && excess(profile) == 0;
-    if (profile->covariance)
+    if (profile->estimator->information)
         invert_information(profile);
     return true;
 }
