@@ -4,6 +4,7 @@
  *   stream 0 = relu(convolution(token) + position)
  *   stream i = stream i-1 + relu(dilated convolution(stream i-1))
  *   output   = last stream · w + the tile's own bias */
+#include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -139,6 +140,19 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
     }
 }
 
+static struct token_lengths conv_token_lengths(const struct model_pass *pass, int tile)
+{
+    const struct model *model = pass->model;
+    const struct conv *conv = model->layers;
+    const struct conv_values *v = pass->values;
+    const int mixed = model->sizes.mixed;
+    const float *gradient = v->tokens.gradient + tile * (mixed + 1);
+    const struct token_lengths lengths = measure_token(mixed, v->features.values + tile * mixed,
+                                                       model->weights + conv->mask_token, gradient);
+    return (struct token_lengths){hypotf(lengths.slope, 1),
+                                  hypotf(lengths.gradient, gradient[mixed])};
+}
+
 static void conv_forward(struct model_pass *pass, const float *inputs, bool training,
                          float *outputs)
 {
@@ -207,4 +221,5 @@ const struct model_operations model_conv = {
     .build_pass = conv_build_pass,
     .forward = conv_forward,
     .backward = conv_backward,
+    .token_lengths = conv_token_lengths,
 };

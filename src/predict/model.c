@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -211,4 +212,22 @@ bool model_attention(const struct model_pass *pass, int block, int head, int til
         return false;
     model->operations->attention(pass, block, head, tile, shares);
     return true;
+}
+
+struct token_lengths measure_token(int width, const float *token, const float *mask_token,
+                                   const float *gradient)
+{
+    struct token_lengths lengths = {0};
+    for (int i = 0; i < width; i++) {
+        lengths.slope = hypotf(lengths.slope, token[i] - mask_token[i]);
+        lengths.gradient = hypotf(lengths.gradient, gradient[i]);
+    }
+    return lengths;
+}
+
+struct token_lengths model_token_lengths(const struct model_pass *pass, int sensor)
+{
+    const struct model_operations *operations = pass->model->operations;
+    return operations->token_lengths ? operations->token_lengths(pass, sensor)
+                                     : (struct token_lengths){NAN, NAN};
 }

@@ -56,7 +56,11 @@ struct model_operations {
                      float *weight_gradient, float *seen_gradient);
     /* As model_attention(); NULL in a model without attention. */
     void (*attention)(const struct model_pass *pass, int block, int head, int tile, float *shares);
+    struct token_lengths (*token_lengths)(const struct model_pass *pass, int sensor); /* or NULL */
 };
+
+struct token_lengths measure_token(int width, const float *token, const float *mask_token,
+                                   const float *gradient);
 
 /* The name of a tensor, or of a layer that its tensors' names start with. */
 struct name {

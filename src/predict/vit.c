@@ -191,6 +191,16 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
     }
 }
 
+static struct token_lengths vit_token_lengths(const struct model_pass *pass, int tile)
+{
+    const struct model *model = pass->model;
+    const struct vit *vit = model->layers;
+    const struct vit_values *v = pass->values;
+    const int width = model->sizes.width;
+    return measure_token(width, v->features + tile * width, model->weights + vit->mask_token,
+                         v->streams[0].gradient + (1 + tile) * width);
+}
+
 /* Blocks */
 
 static void block_forward(const struct model_pass *pass, int index, bool training)
@@ -326,4 +336,5 @@ const struct model_operations model_vit = {
     .forward = vit_forward,
     .backward = vit_backward,
     .attention = vit_attention,
+    .token_lengths = vit_token_lengths,
 };

@@ -11,7 +11,7 @@ screen_start 80 24 opo "${tiny[@]}"
 screen_wait 'step 0'
 screen_keys 2 '}' .
 screen_wait '⟨π, s⟩ = [0-9]'
-for expected in 'tiles keep their token' "θ' = [0-9.]+ against" 'truly costs [0-9]' \
+for expected in 'tiles keep their token' "θ' = [0-9.]+ against" 'is truly [0-9]' \
     'On this map L = [0-9]' '‖∇W‖ = [0-9]' 'they score c = [0-9]' 'α = [0-9]'; do
     screen_keys .
     screen_wait "$expected"
@@ -52,7 +52,8 @@ screen_start 120 36 opo "${tiny[@]}" --recipe paper --search-trials 2
 screen_wait 'step 0'
 screen_command 'until stage counterfactual'
 screen_keys 2
-screen_wait "π' = [0-9.]+ − 10"
+screen_wait '∂L/∂s = [0-9.]+ × .* cosine -?(0\.[0-9]+|1\.00) ='
+screen_wait 't\(z\)ᵢ − Λ \(equation 10\)'
 screen_keys .
 screen_wait 'With λ = 10'
 screen_keys 3 a A

@@ -305,6 +305,9 @@ static void the_dashboard_tiles_any_window(void **state)
             for (int height = 12; height <= 110; height += 3)
                 check_layout(width, height, grids[g]);
     assert_int_equal(dashboard_layout((struct area){NULL, 0, 0, 200, 51}, grids[0]).map_count, 6);
+    const struct dashboard_layout large =
+        dashboard_layout((struct area){NULL, 0, 0, 120, 34}, grids[2]);
+    assert_true(dashboard_shows_all(&large, grids[2]));
 }
 
 int main(void)

@@ -41,6 +41,7 @@ static void the_manual_has_every_key_command_and_view(void **state)
     (void)state;
     char *page = read_manual(), row[256];
     expect_rows(page, common_actions);
+    expect_rows(page, table_actions);
     expect_rows(page, all_views[0]->actions);
     for (const struct verb *verb = app_verbs; verb->name; verb++) {
         /* One with no operands is in the table of keys. */

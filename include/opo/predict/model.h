@@ -122,3 +122,12 @@ const struct activation *model_activations(const struct model_pass *pass, int *c
  * in shares[1 + tile]. They add up to 1. Blocks and heads count from 0. False if there is no such
  * block, head or tile, or the model has no attention. */
 bool model_attention(const struct model_pass *pass, int block, int head, int tile, float *shares);
+
+/* The two factors of a sensor's counterfactual gradient ⟨∂L/∂Iᵢ, t(z)ᵢ − Λ⟩, by their lengths. */
+struct token_lengths {
+    float slope;    /* ‖t(z)ᵢ − Λ‖, the paper's equation 10 */
+    float gradient; /* ‖∂L/∂Iᵢ‖ */
+};
+
+/* After a backward pass that gave `seen_gradient`. NaN if the model has no tokens. */
+struct token_lengths model_token_lengths(const struct model_pass *pass, int sensor);

@@ -49,6 +49,16 @@ const struct action common_actions[] = {
     {0},
 };
 
+const struct action table_actions[] = {
+
+    {"Left h", "move left", "move the cursor in the focused panel", NULL},
+    {"Down j", "move down", NULL, NULL},
+    {"Up k", "move up", NULL, NULL},
+    {"Right l", "move right", NULL, NULL},
+    {"b", "bars", "named bars in place of points and arcs, or back", NULL},
+    {0},
+};
+
 const struct action lesson_actions[] = {
     {"Enter PgDn", "lesson next", "the next step", "next"},
     {"Backspace PgUp", "lesson back", "the step before", "back"},
@@ -112,14 +122,21 @@ static int gather_hints(const struct keymap *keymap, const struct action *table,
     return count;
 }
 
-void keymap_draw_footer(const struct keymap *keymap, enum activity activity, struct area line)
+void keymap_draw_footer(const struct keymap *keymap, const struct frame *frame, struct area line)
 {
+    const enum activity activity = frame->progress.activity;
     struct hint hints[MOST_HINTS];
     int count = 0;
     for (int t = 0; t < KEY_TABLES; t++)
         count = gather_hints(keymap, keymap->tables[t], hints, count);
-    for (int i = 0; i < count && activity == ACTIVITY_PAUSED; i++)
-        hints[i].label = hints[i].key == ' ' ? "train" : hints[i].label;
+    for (struct hint *hint = hints; hint < hints + count; hint++) {
+        if (hint->key == ' ' && activity == ACTIVITY_PAUSED)
+            hint->label = "train";
+        if (frame->prediction.table && strcmp(hint->label, "map") == 0 &&
+            keymap_find(&(struct keymap){{common_actions}}, hint->key) ==
+                keymap_find(keymap, hint->key))
+            hint->label = "row";
+    }
 
     /* Where room is short, the keys that nobody can do without get it first. */
     const char *vital = keymap->tables[LESSON_KEYS] ? "Enter Backspace ? q" : "Space 1 : ? q";

@@ -3,16 +3,16 @@
 
 #include "../views/view.h"
 
-extern const struct action common_actions[], lesson_actions[];
+extern const struct action common_actions[], table_actions[], lesson_actions[];
 
 /* The tables in force, the first to be asked first. Any may be NULL. */
-enum { LESSON_KEYS, VIEW_KEYS, COMMON_KEYS, KEY_TABLES };
+enum { LESSON_KEYS, VIEW_KEYS, TABLE_KEYS, COMMON_KEYS, KEY_TABLES };
 struct keymap {
     const struct action *tables[KEY_TABLES];
 };
 
 const struct action *keymap_find(const struct keymap *keymap, int key);
-void keymap_draw_footer(const struct keymap *keymap, enum activity activity, struct area line);
+void keymap_draw_footer(const struct keymap *keymap, const struct frame *frame, struct area line);
 
 /* Adds the action's keys as they are shown, with arrows for their names; or just the first. */
 void action_append_keys(const struct action *action, bool first_only, char *text, size_t size);

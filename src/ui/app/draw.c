@@ -16,11 +16,11 @@ static void draw_tabs(const struct app *app, struct area line)
 {
     int needed = 0;
     for (int i = 0; i < view_count; i++)
-        needed += drawn_width(all_views[i]->name) + 4;
+        needed += drawn_width(view_name(&app->ui, all_views[i])) + 4;
     const bool all_named = needed <= line.width;
     for (int i = 0; i < view_count; i++) {
         const bool showing = &app->views[i] == app->showing;
-        const char *name = showing || all_named ? all_views[i]->name : "";
+        const char *name = showing || all_named ? view_name(&app->ui, all_views[i]) : "";
         const int x = draw_text(line, 0, 0, INK_ACCENT | BOLD, " %d ", i + 1);
         const struct area tab = area_cut_left(&line, x + drawn_width(name) + (*name != '\0'));
         draw_text(tab, x, 0, showing ? INK_ACCENT | BOLD : INK_FAINT, "%s ", name);
@@ -39,6 +39,10 @@ static void draw_heading(struct app *app, struct area *body)
     }
     const struct view *view = app->showing->view;
     const bool tabs = app->canvas.height >= LEAST_HEIGHT_FOR_TABS;
+    const struct area below = area_part(*body, 0, 1 + tabs, body->width, body->height);
+    app->ui.headless = view->fits && !view->fits(&app->ui, below) && view->fits(&app->ui, *body);
+    if (app->ui.headless)
+        return;
     if (tabs)
         draw_tabs(app, area_cut_top(body, 1));
     const struct area line = area_inset(area_cut_top(body, 1), 1, 0);
@@ -48,7 +52,7 @@ static void draw_heading(struct app *app, struct area *body)
         const int x = tabs ? 0
                            : draw_text(line, 0, 0, INK_ACCENT | BOLD, "%d ",
                                        (int)(app->showing - app->views) + 1);
-        draw_text(line, x, 0, INK_PLAIN, "%s", view->summary);
+        draw_text(line, x, 0, INK_PLAIN, "%s", UI_WORDS(&app->ui, view_summary(&app->ui, view)));
     }
 }
 
@@ -100,7 +104,7 @@ bool app_draw(struct app *app, struct error *err)
         open->view->headline(&app->ui, area_inset(top, 1, 0), body);
     else
         draw_status_line(top, app->ui.frame);
-    keymap_draw_footer(&keymap, app->ui.frame->progress.activity, area_cut_bottom(&body, 1));
+    keymap_draw_footer(&keymap, app->ui.frame, area_cut_bottom(&body, 1));
     draw_heading(app, &body);
     draw_view(app, body);
     if (app->pager.title)

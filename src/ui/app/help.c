@@ -1,4 +1,5 @@
 /* Help, made from the tables of keys, views and commands. */
+#include "../terminal/keys.h"
 #include "state.h"
 
 static const char introduction[] =
@@ -10,38 +11,57 @@ static const char introduction[] =
     "The inspector works on the opposite problem: from people's decisions, it finds their "
     "objectives. For guided tours of both, run opo lesson.";
 
+static const char table_introduction[] =
+    "A decision must be made before its costs are known, and only some sensors can be bought. π "
+    "says "
+    "what each is worth, and a solver buys those that collect the most. A model predicts every "
+    "cost "
+    "from their readings alone, and the decision that then seems best is taken. Regret is how much "
+    "worse that is than the best one: 0.05 is 5%. Training lowers it by improving both the model "
+    "and π.";
+
 static void add_heading(struct pager *pager, const char *heading)
 {
     pager_add(pager, "\n" PAGER_HEADING "%s", heading);
 }
 
-static void add_keys(struct pager *pager, const char *heading, const struct action *table)
+/* Those that another table hides are left out. */
+static void add_keys(struct app *app, const char *heading, int which)
 {
-    if (table)
-        add_heading(pager, heading);
-    for (const struct action *action = table; action && action->keys;) {
-        const char *help = action->help;
+    const struct keymap keymap = app_keymap(app);
+    if (keymap.tables[which])
+        add_heading(&app->pager, heading);
+    for (const struct action *action = keymap.tables[which]; action && action->keys;) {
+        const char *help = action->help, *names = action->keys;
+        const bool hidden = keymap_find(&keymap, keys_next(&names)) != action;
         char keys[128] = "";
         do
             action_append_keys(action++, false, keys, sizeof keys);
         while (action->keys && !action->help);
-        pager_add(pager, "%s\t%s", keys, help);
+        if (!hidden)
+            pager_add(&app->pager, "%s\t%s", keys,
+                      which == COMMON_KEYS ? UI_WORDS(&app->ui, help) : help);
     }
 }
 
 void app_open_help(struct app *app)
 {
     struct pager *pager = &app->pager;
-    const struct keymap keymap = app_keymap(app);
     pager_open(pager, "Help");
-    pager_add(pager, "%s", app->showing == app->views ? introduction : app->showing->view->summary);
-    add_keys(pager, "Keys of the lesson", keymap.tables[LESSON_KEYS]);
-    add_keys(pager, "Keys of this view", keymap.tables[VIEW_KEYS]);
-    add_keys(pager, "Keys of every view", keymap.tables[COMMON_KEYS]);
-    pager_add(pager, "mouse\tpick a tile, a panel, a tab or a key in the footer");
+    const struct ui *ui = &app->ui;
+    pager_add(pager, "%s",
+              app->showing != app->views    ? UI_WORDS(ui, view_summary(ui, app->showing->view))
+              : ui->frame->prediction.table ? table_introduction
+                                            : introduction);
+    add_keys(app, "Keys of the lesson", LESSON_KEYS);
+    add_keys(app, "Keys of this view", VIEW_KEYS);
+    add_keys(app, "Keys on a table", TABLE_KEYS);
+    add_keys(app, "Keys of every view", COMMON_KEYS);
+    pager_add(pager, UI_WORDS(ui, "mouse\tpick a tile, a panel, a tab or a key in the footer"));
     add_heading(pager, "Views");
     for (int i = 0; i < view_count; i++)
-        pager_add(pager, "%d %s\t%s", i + 1, all_views[i]->name, all_views[i]->summary);
+        pager_add(pager, "%d %s\t%s", i + 1, view_name(ui, all_views[i]),
+                  UI_WORDS(ui, view_summary(ui, all_views[i])));
     add_heading(pager, "Commands, after : or in a script");
     const struct verb *verb;
     for (int i = 0; (verb = session_verb(app->ui.session, i)); i++)

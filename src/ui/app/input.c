@@ -56,8 +56,10 @@ static void click(struct app *app, int x, int y)
         app_show_view(app, &app->views[hit]);
     } else if (cell->hit_kind == HIT_ITEM && app->showing->view->click) {
         app->showing->view->click(&app->ui, hit);
-    } else if (cell->hit_kind == HIT_TILE) {
-        ui_do(&app->ui, "cursor %s", item_label(&app->ui.picture.sensors, hit).text);
+    } else if (cell->hit_kind == HIT_SENSOR || cell->hit_kind == HIT_COST) {
+        struct error err;
+        if (!app_pick(app, cell->hit_kind, hit, &err))
+            app_show_message(app, MESSAGE_FAILURE, err.message);
     }
 }
 

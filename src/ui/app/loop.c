@@ -42,6 +42,7 @@ static void take_news(struct app *app)
 {
     session_update(app->ui.session);
     ui_take_frame(&app->ui);
+    app_follow_top_sensor(app);
     if (app->showing->view->refresh)
         app->showing->view->refresh(&app->ui);
 }

@@ -24,7 +24,11 @@ static bool open_view(struct app *app, int index, struct error *err)
 bool app_open(struct app *app, struct session *session, struct error *err)
 {
     app->ui = (struct ui){.session = session, .panels = &app->panels, .price = NAN};
+    const struct table_schema *table = session_frame(session)->prediction.table;
+    if (table && !table_place(&app->ui.placed, table, err))
+        return false;
     ui_take_frame(&app->ui);
+    app->followed = app->ui.frame->selected;
     session_listen(session, app->options->print ? app->options->print : app_show_message, app);
     session_attach(session, &(struct session_part){.verbs = app_verbs, .context = app});
     const struct loop_picture *picture = &app->ui.picture;
@@ -49,6 +53,7 @@ void app_close(struct app *app)
         if (app->views[i].view && app->views[i].view->close)
             app->views[i].view->close(app->views[i].context.state);
     arena_done(&app->arena);
+    table_placement_done(&app->ui.placed);
     worker_delete(app->exporter);
     prompt_close(&app->prompt);
     canvas_done(&app->canvas);

@@ -21,8 +21,12 @@ void app_ignore_message(void *context, enum message_kind kind, const char *text)
 
 struct keymap app_keymap(const struct app *app)
 {
+    const struct view *view = app->showing->view;
+    const struct prediction *prediction = &app->ui.frame->prediction;
     return (struct keymap){
-        {app->player ? lesson_actions : NULL, app->showing->view->actions, common_actions}};
+        {app->player ? lesson_actions : NULL,
+         prediction->table && view->table_actions ? view->table_actions : view->actions,
+         prediction->table ? table_actions : NULL, common_actions}};
 }
 
 void app_show_view(struct app *app, struct open_view *view)

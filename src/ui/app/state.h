@@ -44,6 +44,8 @@ struct app {
     struct open_view *showing;
     struct worker *exporter;
 
+    int followed; /* the sensor that the cursor was last put on unasked */
+
     struct prompt prompt;
     struct pager pager;
     struct error notice; /* in place of the footer, until the next key */
@@ -63,6 +65,11 @@ struct keymap app_keymap(const struct app *app);
 bool app_draw(struct app *app, struct error *err);
 
 void app_handle(struct app *app, const struct event *event);
+/* Puts the cursor on a sensor or a cost, and on its twin. */
+bool app_pick(struct app *app, enum hit_kind kind, int item, struct error *err);
+void app_follow_top_sensor(struct app *app);
+bool app_move_cursor(const struct verb_call *call, struct error *err);
+
 void app_open_help(struct app *app);
 
 /* Their context is the app. */

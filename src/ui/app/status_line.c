@@ -39,9 +39,16 @@ static void write_phrases(struct phrase *phrases, const struct frame *frame)
         say(&phrases[PROGRESS], INK_FAINT, "%d%%",
             (int)(100 * progress->status.step / progress->planned_steps));
     if (progress->maps_per_second > 0)
-        say(&phrases[RATE], INK_FAINT, "%s maps/s",
+        say(&phrases[RATE], INK_FAINT, WORDS(&frame->prediction, "%s maps/s"),
             count_label(llround(progress->maps_per_second)).text);
-    if (!isnan(progress->regret))
+    if (progress->status.phase == PHASE_DONE)
+        say(&phrases[REGRET],
+            (progress->status.best_val_regret < progress->status.blind_regret ? INK_GOOD
+                                                                              : INK_PLAIN) |
+                BOLD,
+            "regret %.3f, kept from step %s", progress->status.best_val_regret,
+            count_label(progress->status.best_step).text);
+    else if (!isnan(progress->regret))
         say(&phrases[REGRET],
             (progress->regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
             "regret %.3f%s", progress->regret,

@@ -15,7 +15,10 @@ static bool run_view(const struct verb_call *call, struct error *err)
             1 + ((int)(app->showing - app->views) + verb_direction(word) + view_count) % view_count;
     else if (!text_to_int(word, &number))
         for (int i = 0; i < view_count; i++)
-            number = strcmp(word, all_views[i]->name) == 0 ? i + 1 : number;
+            number = strcmp(word, all_views[i]->name) == 0 ||
+                             strcmp(word, view_name(&app->ui, all_views[i])) == 0
+                         ? i + 1
+                         : number;
     if (number < 1 || number > view_count)
         return FAIL(err, "there is no view '%s'", word);
     app_show_view(app, &app->views[number - 1]);
@@ -24,9 +27,9 @@ static bool run_view(const struct verb_call *call, struct error *err)
 
 static void complete_view(const struct verb_call *call, struct completions *completions)
 {
-    (void)call;
+    const struct app *app = call->context;
     for (int i = 0; i < view_count; i++)
-        completions_add(completions, all_views[i]->name);
+        completions_add(completions, view_name(&app->ui, all_views[i]));
 }
 
 /* A view's panels are known only by drawing it. */
@@ -80,6 +83,17 @@ static bool run_highlight(const struct verb_call *call, struct error *err)
     struct app *app = call->context;
     snprintf(app->panels.highlight, PANEL_TITLE_SIZE, "%s",
              strcmp(call->rest, "pi") == 0 ? "π" : call->rest);
+    return true;
+}
+
+static bool run_bars(const struct verb_call *call, struct error *err)
+{
+    static const char *const names[] = {"off", "on", NULL};
+    struct app *app = call->context;
+    int on = !app->ui.bars;
+    if (call->count > 0 && !verb_read_choice(call->words[0], "the choice", names, &on, err))
+        return false;
+    app->ui.bars = on;
     return true;
 }
 
@@ -144,6 +158,10 @@ const struct verb app_verbs[] = {
      complete_panel},
     {"highlight", "[TITLE]", "point out a panel, or none", 0, VERB_MAX_WORDS, run_highlight,
      complete_panel},
+    {"move", "left|right|up|down", "move the cursor in the focused panel", 1, 1, app_move_cursor,
+     NULL},
+    {"bars", "[on|off]", "draw a table as named bars, even if it has coordinates", 0, 1, run_bars,
+     NULL},
     {"close", "", "close help and leave zoom", 0, 0, run_close, NULL},
     {"help", "", "list the keys, views and commands", 0, 0, run_help, NULL},
     {"prompt", "[TEXT]", "open the : line", 0, VERB_MAX_WORDS, run_prompt, NULL},

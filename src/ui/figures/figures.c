@@ -10,6 +10,7 @@
 #include "opo/io/file.h"
 
 enum { CELL_PIXELS = 16, PLOT_HEIGHT = 20, PAGE_WIDTH = 104, TEXT_WIDTH = 78, MAX_HISTOGRAMS = 16 };
+enum { MOST_SENSORS = 40 };
 
 bool spread_figure_write(const struct report *report, enum score measure, const char *path,
                          struct error *err)
@@ -45,20 +46,25 @@ bool spread_figure_write(const struct report *report, enum score measure, const 
     return figure_write(&canvas, FIGURE_PAPER, CELL_PIXELS, path, err);
 }
 
-/* The plots, over rows of routes with two cells to a tile. Text has room for one plot. */
+/* The plots, over the sensors' worth or rows of routes. Text has room for one plot. */
 static bool draw_value_page(struct canvas *canvas, const struct value_curve *curve, double price,
                             bool text, struct error *err)
 {
     const struct value_picture picture = {curve, price, -1};
-    const int width = MAX(2 * curve->grid.cols + 2, 16), height = curve->grid.rows + 2;
+    const int width = MAX(2 * curve->grid.cols + 2, 16);
+    const int height =
+        curve->sensors ? MIN(curve->worth_count, MOST_SENSORS) + 2 : curve->grid.rows + 2;
     const int page = text ? MAX(TEXT_WIDTH, width) : MAX(PAGE_WIDTH, 2 * width) / width * width;
-    const int across = page / width, rows = (curve->done - 2 + across) / across;
+    const int across = page / width, rows = curve->sensors ? !text && curve->worth_count > 0
+                                                           : (curve->done - 2 + across) / across;
     if (!(text ? canvas_reset : figure_canvas)(canvas, page, PLOT_HEIGHT + rows * height, err))
         return false;
     struct area area = canvas_area(canvas), plots = area_cut_top(&area, PLOT_HEIGHT);
     value_regret_draw(NULL, area_cut_left(&plots, text ? page : page / 2), &picture);
     value_saving_draw(NULL, plots, &picture);
-    for (int i = 0; i + 1 < curve->done; i++)
+    if (curve->sensors)
+        value_worth_draw(NULL, area, curve);
+    for (int i = 0; !curve->sensors && i + 1 < curve->done; i++)
         value_route_draw(NULL,
                          area_part(area, i % across * width, i / across * height, width, height),
                          curve, i + 1);

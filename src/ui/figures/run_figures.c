@@ -1,4 +1,6 @@
 /* A run's figures: the paper's Figure 1, and the learning curves. */
+#include <math.h>
+
 #include "../panels/loop_panels.h"
 #include "../widgets/plot.h"
 #include "figure.h"
@@ -7,18 +9,33 @@
 #include "opo/ui/figures.h"
 
 enum { PANEL_WIDTH = 48, PANEL_PIXELS = 800, CURVE_WIDTH = 56, CURVE_HEIGHT = 20 };
+enum { TABLE_PANEL_WIDTH = 72, TABLE_PANEL_HEIGHT = 26 };
 
-static const char *const panel_files[FIGURE_1_PANELS] = {"a-pi",    "b-route", "c-photos",
-                                                         "d-costs", "e-path",  "f-best-path"};
+struct figure_panel {
+    enum loop_panel kind;
+    const char *file;
+};
 
-/* `count` panels from `first` on, three to a row. */
-static bool write_panels(const struct loop_picture *picture, int first, int count, const char *path,
-                         struct error *err)
+static const struct figure_panel map_panels[] = {
+    {LOOP_PI, "a-pi"},       {LOOP_ROUTE, "b-route"},   {LOOP_READINGS, "c-photos"},
+    {LOOP_COSTS, "d-costs"}, {LOOP_DECISION, "e-path"}, {LOOP_BEST_DECISION, "f-best-path"}};
+static const struct figure_panel table_panels[] = {{LOOP_PI, "a-pi"},
+                                                   {LOOP_ROUTE, "b-bought"},
+                                                   {LOOP_COSTS, "c-costs"},
+                                                   {LOOP_DECISION, "d-decision"}};
+
+/* Several panels stand in two rows. */
+static bool write_panels(const struct loop_picture *picture, const struct figure_panel *panels,
+                         int count, const char *path, struct error *err)
 {
     const struct grid grid = picture->sensors.drawing.grid;
-    const int tile = MAX(PANEL_WIDTH / MAX(grid.rows, grid.cols) / 2 * 2, 2);
-    const int width = MAX(tile * grid.cols, PANEL_WIDTH * 2 / 3) + 2;
-    const int height = tile * grid.rows / 2 + 2, across = MIN(count, 3);
+    int width = TABLE_PANEL_WIDTH, height = TABLE_PANEL_HEIGHT;
+    if (!picture->prediction->table) {
+        const int tile = MAX(PANEL_WIDTH / MAX(grid.rows, grid.cols) / 2 * 2, 2);
+        width = MAX(tile * grid.cols, PANEL_WIDTH * 2 / 3) + 2;
+        height = tile * grid.rows / 2 + 2;
+    }
+    const int across = (count + 1) / 2;
     SCOPED(canvas_done) struct canvas canvas = {0};
     if (!figure_canvas(&canvas, across * width, count / across * height, err))
         return false;
@@ -26,9 +43,8 @@ static bool write_panels(const struct loop_picture *picture, int first, int coun
         loop_panel_draw(
             NULL,
             area_part(canvas_area(&canvas), i % across * width, i / across * height, width, height),
-            picture, first + i);
-    const int cell_pixels = CLAMP(PANEL_PIXELS / width, 4, 16);
-    return figure_write(&canvas, FIGURE_PAPER, cell_pixels, path, err);
+            picture, panels[i].kind);
+    return figure_write(&canvas, FIGURE_PAPER, CLAMP(PANEL_PIXELS / width, 4, 16), path, err);
 }
 
 static struct plot draw_curve(struct area area, const char *title, const struct series *curve,
@@ -38,9 +54,9 @@ static struct plot draw_curve(struct area area, const char *title, const struct 
     struct plot plot = {.x = {.name = "step", .whole = true}, .legend = panel.foot};
     axis_include(&plot.x, 0);
     axis_include(&plot.x, last_step);
-    axis_include(&plot.y, 0);
     axis_include(&plot.y, level);
     axis_include_all(&plot.y, curve->values, curve->count);
+    axis_stretch(&plot.y, *curve);
     plot_begin(&plot, panel.inside);
     plot_line(&plot, *curve, style);
     return plot;
@@ -51,7 +67,8 @@ static double last_step_of(const struct series *curve)
     return curve->count ? curve->steps[curve->count - 1] : 1;
 }
 
-static bool write_curves(const struct learning_curves *curves, const char *path, struct error *err)
+static bool write_curves(const struct prediction *prediction, const struct learning_curves *curves,
+                         const char *path, struct error *err)
 {
     SCOPED(canvas_done) struct canvas canvas = {0};
     if (!figure_canvas(&canvas, 2 * CURVE_WIDTH, CURVE_HEIGHT, err))
@@ -63,8 +80,8 @@ static bool write_curves(const struct learning_curves *curves, const char *path,
                    curves->blind_regret, series_ink(0));
     plot_level(&regret, curves->blind_regret, INK_FAINT);
     plot_legend(&regret, series_ink(0), "─", "regret");
-    plot_legend(&regret, INK_FAINT, "╌", "no drone");
-    draw_curve(area_column_of(area, 1, 2), "Training loss", &curves->loss, last_step, 0,
+    plot_legend(&regret, INK_FAINT, "╌", WORDS(prediction, "no drone"));
+    draw_curve(area_column_of(area, 1, 2), "Training loss", &curves->loss, last_step, NAN,
                series_ink(1));
     return figure_write(&canvas, FIGURE_PAPER, 16, path, err);
 }
@@ -73,14 +90,19 @@ bool run_figures_write(const struct prediction *prediction, const struct learnin
                        const char *folder, struct error *err)
 {
     char path[PATH_SIZE];
-    if (!write_curves(curves, path_join(path, folder, "curves.png"), err))
+    if (!write_curves(prediction, curves, path_join(path, folder, "curves.png"), err))
         return false;
     if (!prediction->row.true_costs)
         return true;
-    const struct loop_picture picture = loop_picture_of(prediction, -1);
-    for (int i = 0; i < FIGURE_1_PANELS; i++)
-        if (!write_panels(&picture, i, 1, path_join(path, folder, "figure1%s.png", panel_files[i]),
-                          err))
+    SCOPED(table_placement_done) struct table_placement placed = {0};
+    if (prediction->table && !table_place(&placed, prediction->table, err))
+        return false;
+    const struct loop_picture picture = loop_picture_of(prediction, &placed);
+    const struct figure_panel *panels = prediction->table ? table_panels : map_panels;
+    const int count = prediction->table ? COUNT_OF(table_panels) : COUNT_OF(map_panels);
+    for (int i = 0; i < count; i++)
+        if (!write_panels(&picture, &panels[i], 1,
+                          path_join(path, folder, "figure1%s.png", panels[i].file), err))
             return false;
-    return write_panels(&picture, 0, FIGURE_1_PANELS, path_join(path, folder, "figure1.png"), err);
+    return write_panels(&picture, panels, count, path_join(path, folder, "figure1.png"), err);
 }

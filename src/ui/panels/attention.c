@@ -35,7 +35,7 @@ static uint32_t head_cell(const void *context, int row, int column, char *text, 
         top = shares[i] > shares[top] ? i : top;
     }
     if (column == 2)
-        snprintf(text, size, "%s", item_label(&attention->ui->picture.sensors, top).text);
+        snprintf(text, size, "%s", ITEM_NAME(&attention->ui->picture.sensors, top));
     else
         snprintf(text, size, "%s",
                  percent_label(column == 1 ? on_seen : attention->shares[0]).text);
@@ -78,7 +78,7 @@ static void draw_attention(struct ui *ui, struct area area, const struct attenti
     draw_paragraph(&words, INK_FAINT,
                    "Attention from tile %s: the share of its new token that each tile gives. "
                    "“seen” is the share from photographed tiles, “most” the tile that gives most.",
-                   item_label(&ui->picture.sensors, frame->selected).text);
+                   ITEM_NAME(&ui->picture.sensors, frame->selected));
     area_cut_top(&area, words.y - area.y);
     const int height = row_height(ui, area.width, 4, area.height);
     const bool roomy = thumbnails_fit(ui, area.height - height);

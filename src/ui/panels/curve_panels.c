@@ -20,17 +20,10 @@ static void begin_curve(struct plot *plot, struct area area, const struct frame 
     axis_include(&plot->x, 0);
     axis_include(&plot->x, (double)MAX(frame->branch->last_step, 10));
     axis_include_all(&plot->y, series->values, series->count);
+    axis_stretch(&plot->y, *series);
     plot_begin(plot, area);
     if (frame->progress.status.step < frame->branch->last_step)
         plot_moment(plot, (double)frame->progress.status.step, INK_PLAIN);
-}
-
-static bool all_positive(const struct series *series)
-{
-    for (int i = 0; i < series->count; i++)
-        if (series->values[i] <= 0)
-            return false;
-    return true;
 }
 
 static void draw_regret(struct area area, struct area legend, const struct frame *frame)
@@ -38,31 +31,45 @@ static void draw_regret(struct area area, struct area legend, const struct frame
     const struct series *series = &frame->branch->series[SERIES_REGRET];
     const double blind = frame->progress.status.blind_regret;
     struct plot plot = {.legend = legend};
-    axis_include(&plot.y, 0);
-    axis_include(&plot.y, blind > 0 ? 1.1 * blind : 0.1);
+    if (series->count < 2)
+        axis_include(&plot.y, 0);
+    axis_include(&plot.y, blind > 0 ? 1.05 * blind : 0.1);
+    axis_include(&plot.y, blind > 0 ? 0.95 * blind : 0.1);
+    if (frame->compared)
+        axis_include(&plot.y, frame->compared->best_regret);
     begin_curve(&plot, area, frame, series);
     if (blind > 0)
         plot_level(&plot, blind, INK_WARNING);
     if (frame->compared)
         plot_line(&plot, frame->compared->series[SERIES_REGRET], INK_FAINT);
     plot_line(&plot, *series, INK_GOOD | BOLD);
+    const struct train_status *status = &frame->progress.status;
+    if (status->best_step < status->step && status->phase == PHASE_DONE)
+        plot_point(&plot, (double)status->best_step, status->best_val_regret, INK_PLAIN | BOLD,
+                   U'◆');
 
     char name[LABEL_SIZE];
     plot_legend(&plot, INK_GOOD | BOLD, "─", "regret");
-    snprintf(name, sizeof name, "%s", frame->progress.range < 0 ? "blind" : "no drone");
+    snprintf(name, sizeof name, "%s",
+             frame->prediction.table     ? "no sensors"
+             : frame->progress.range < 0 ? "blind"
+                                         : "no drone");
     if (plot.legend.width >= 18 && blind > 0)
         text_append(name, sizeof name, " %.3f", blind);
-    plot_legend(&plot, INK_WARNING, "╌", name);
+    plot_legend(&plot, INK_WARNING, "╌",
+                drawn_width(name) + 4 <= plot.legend.width ? name : "none");
     if (frame->compared)
         plot_legend(&plot, INK_FAINT, "─", frame->compared->label);
 }
 
 static void draw_loss(struct area area, const struct frame *frame)
 {
-    const struct series *series = &frame->branch->series[SERIES_LOSS];
-    struct plot plot = {.y.logarithmic = series->count > 0 && all_positive(series)};
-    begin_curve(&plot, area, frame, series);
-    plot_mean_line(&plot, *series, series_ink(0));
+    struct series_means means;
+    const struct series series =
+        series_smooth(frame->branch->series[SERIES_LOSS], area.width, &means);
+    struct plot plot = {0};
+    begin_curve(&plot, area, frame, &series);
+    plot_line(&plot, series, series_ink(0));
     draw_text_right(plot.field, 0, series_ink(0), " loss %s",
                     number_label(frame->progress.loss, 3).text);
 }
@@ -75,7 +82,8 @@ static void draw_loss_on_border(struct area border, const struct frame *frame)
     area_cut_left(&border, draw_text(border, 0, 0, series_ink(0), " loss %s ",
                                      number_label(frame->progress.loss, 3).text));
     if (rate > 0 && border.width >= LEAST_WIDTH_FOR_RATE)
-        panel_note(&border, INK_FAINT, "%s maps/s", count_label(llround(rate)).text);
+        panel_note(&border, INK_FAINT, WORDS(&frame->prediction, "%s maps/s"),
+                   count_label(llround(rate)).text);
     draw_sparkline(area_cut_left(&border, MIN(border.width - 1, SPARKLINE_WIDTH)), series->values,
                    series->count, series_ink(0));
 }
@@ -115,7 +123,7 @@ void draw_series(struct ui *ui, struct area area, const char *title, struct seri
 {
     if (area_empty(area))
         return;
-    struct panel panel = panel_open(ui->panels, area, "%s", title);
+    struct panel panel = panel_open(ui->panels, area, "%s", UI_WORDS(ui, title));
     if (series.count == 0) {
         panel.inside = area_inset(panel.inside, 1, 0);
         draw_paragraph(&panel.inside, INK_FAINT, "%s", if_empty);
@@ -125,8 +133,12 @@ void draw_series(struct ui *ui, struct area area, const char *title, struct seri
     struct plot plot = {.x = {.whole = true}};
     axis_include_all(&plot.x, series.steps, series.count);
     axis_include_all(&plot.y, series.values, series.count);
-    axis_include(&plot.y, 0);
-    axis_include(&plot.y, top);
+    if (isnan(top)) {
+        axis_stretch(&plot.y, series);
+    } else {
+        axis_include(&plot.y, 0);
+        axis_include(&plot.y, top);
+    }
     plot_begin(&plot, panel.inside);
     if (now < series.steps[series.count - 1] && now >= series.steps[0])
         plot_moment(&plot, now, INK_FAINT);

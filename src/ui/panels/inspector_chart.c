@@ -78,12 +78,7 @@ static bool has_moved(const struct layer *layer, int index)
 /* Lines are bold. A cell has one colour, so dots keep out of their cells. */
 static bool is_on_line(const struct plot *plot, struct place place)
 {
-    const double across = axis_share(&plot->x, place.x), down = 1 - axis_share(&plot->y, place.y);
-    if (!(across >= 0 && across <= 1 && down >= 0 && down <= 1))
-        return false;
-    const struct cell *cell =
-        area_cell(plot->field, (int)(across * (2 * plot->field.width - 1) + 0.5) / 2,
-                  (int)(down * (4 * plot->field.height - 1) + 0.5) / 4);
+    const struct cell *cell = area_cell(plot_cell(plot, place.x, place.y), 0, 0);
     return cell && cell->flags & CELL_BOLD;
 }
 

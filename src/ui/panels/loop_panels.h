@@ -1,17 +1,33 @@
 /* The panels that show one row going through optimise, predict, optimise: the paper's Figure 1. */
 #pragma once
 
-#include "../widgets/diagram.h"
+#include "../diagrams/diagram.h"
 #include "opo/study/prediction.h"
 
 /* A prediction, ready to be drawn. */
 struct loop_picture {
     const struct prediction *prediction;
     struct items sensors, costs;
+    const char *cost_noun; /* what has a cost: a tile, an arc or a variable */
 };
 
-/* `cursor` is a sensor, or -1. */
-struct loop_picture loop_picture_of(const struct prediction *prediction, int cursor);
+/* With no cursors. `placed` counts only for a table. */
+struct loop_picture loop_picture_of(const struct prediction *prediction,
+                                    const struct table_placement *placed);
+
+/* A text or format that is written for maps, in the words that suit the prediction's data and
+ * decision: rows for maps, values for costs. It lasts to the end of the block. */
+#define WORDS(prediction, text) reworded(prediction, text, (char[WORDS_SIZE]){""})
+
+enum { WORDS_SIZE = 640 };
+const char *reworded(const struct prediction *prediction, const char *text, char *words)
+    __attribute__((format_arg(2)));
+
+/* Whether a sensor that was read gives this cost. */
+bool cost_is_seen(const struct loop_picture *picture, int cost);
+
+/* A scatter plot of predicted against true costs, in an open panel. */
+void draw_cost_scatter(struct panel panel, const struct loop_picture *picture);
 
 /* Costs on the scale of the row's true ones, so that a colour means one cost. */
 struct diagram cost_diagram(const struct loop_picture *picture, const float *costs);

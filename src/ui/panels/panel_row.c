@@ -15,7 +15,7 @@ struct area row_next(struct panel_row *row)
 static struct panel show(struct panel_row *row, const char *title, const struct items *items,
                          struct diagram diagram)
 {
-    struct panel panel = panel_open(row->ui->panels, row_next(row), "%s", title);
+    struct panel panel = panel_open(row->ui->panels, row_next(row), "%s", UI_WORDS(row->ui, title));
     diagram_draw(&panel, items, diagram);
     const double here = diagram_value(&diagram, items->cursor);
     if (!isnan(here) && !diagram.signs)

@@ -8,21 +8,32 @@
 #include "opo/base/text.h"
 #include "stage_panels.h"
 
-enum { MAX_BARS = 128 };
+enum { MAX_BARS = 128, MEMBERS_WIDTH = 40 };
+
+void stage_say(struct stage_page *page, const char *format, ...)
+{
+    char text[STAGE_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, WORDS(page->shown, format), arguments);
+    va_end(arguments);
+    text_append(page->numbers, STAGE_TEXT_SIZE, "%s", text);
+}
 
 static void draw_batch_masks(const struct stage_page *page, const uint8_t *masks)
 {
     const struct ui *ui = page->ui;
     const struct items *sensors = &ui->picture.sensors;
     const int32_t *maps = details_values(ui->frame->details, "batch.maps");
-    const struct panel panel = panel_open(ui->panels, page->more,
-                                          "The batch: the first training maps, and the tiles seen");
+    const struct panel panel =
+        panel_open(ui->panels, page->more,
+                   UI_WORDS(ui, "The batch: the first training maps, and the tiles seen"));
     const struct grid least = thumbnail_size(sensors);
     const int width = panel.inside.height >= 2 * least.rows - 1 ? 2 * least.cols - 2 : least.cols;
     const int count = MIN(ui->frame->settings->batch, panel.inside.width / width);
     for (int k = 0; k < count; k++) {
         char label[LABEL_SIZE];
-        snprintf(label, sizeof label, "map %d", maps[k]);
+        snprintf(label, sizeof label, UI_WORDS(ui, "map %d"), maps[k]);
         diagram_thumbnail(area_column_of(panel.inside, k, count), sensors,
                           (struct diagram){.seen = masks + (size_t)k * sensors->drawing.count},
                           INK_FAINT, label);
@@ -45,29 +56,31 @@ void draw_mask_stage(struct stage_page *page)
     }
     row_sensors(&page->row, "in: s, tiles seen|in: seen s", scratch);
     struct panel panel = row_readings(&page->row, "out: I, masked input|out: input I", seen, NULL);
-    panel_note(&panel.foot, INK_FAINT, "fog: the mask token Λ|fog is Λ");
+    panel_note(&panel.foot, INK_FAINT,
+               sensors->table ? "the rest is Λ" : "fog: the mask token Λ|fog is Λ");
     memset(ui->scratch, 0, (size_t)all * sizeof *ui->scratch);
     for (int i = 0; masks && i < batch * all; i++)
         ui->scratch[i % all] += (double)masks[i] / batch;
     row_sensors(&page->row, "out: share of batch that sees it|out: in batch", scratch);
-    STAGE_SAY(page,
+    stage_say(page,
               "Tile %s has s = %d, so I = %s. %d tiles keep their token t(z) and %d become Λ.",
-              item_label(sensors, sensors->cursor).text, seen[sensors->cursor],
+              ITEM_NAME(sensors, sensors->cursor), seen[sensors->cursor],
               seen[sensors->cursor] ? "t(z)" : "Λ", count, all - count);
     if (ui->frame->progress.status.phase == PHASE_PRETRAIN)
-        STAGE_SAY(page, " In pretraining each map of the batch gets a random mask.");
+        stage_say(page, " In pretraining each map of the batch gets a random mask.");
     if (masks && thumbnails_fit(ui, page->more.height))
         draw_batch_masks(page, masks);
 }
 
-static double mean_error(const struct prediction *shown, bool seen)
+static double mean_error(const struct stage_page *page, bool seen)
 {
+    const struct prediction *shown = page->shown;
     const struct row_result *row = &shown->row;
     double sum = 0, count = 0;
     for (int i = 0; i < shown->problem->variables; i++) {
-        if (row->seen[i] != seen)
+        if (cost_is_seen(&page->ui->picture, i) != seen)
             continue;
-        sum += fabsf(row->costs[i] - row->true_costs[i]);
+        sum += fabsf(row->raw_costs[i] - row->true_costs[i]);
         count++;
     }
     return count > 0 ? sum / count : NAN;
@@ -75,24 +88,9 @@ static double mean_error(const struct prediction *shown, bool seen)
 
 static void draw_scatter(const struct stage_page *page, struct area area)
 {
-    const struct row_result *row = &page->shown->row;
-    const int count = page->shown->problem->variables;
-    const struct panel panel = panel_open(page->ui->panels, area, "Predicted against true cost");
-    struct plot plot = {.x = {.name = "true"}, .y = {.name = "predicted"}, .legend = panel.foot};
-    for (int i = 0; i < count; i++) {
-        axis_include(&plot.x, row->true_costs[i]);
-        axis_include(&plot.y, row->true_costs[i]);
-        axis_include(&plot.y, row->costs[i]);
-    }
-    plot_begin(&plot, panel.inside);
-    plot_segment(&plot, plot.x.low, plot.x.low, plot.x.high, plot.x.high, INK_BORDER);
-    for (int seen = 0; seen <= 1; seen++)
-        for (int i = 0; i < count; i++)
-            if (row->seen[i] == seen)
-                plot_point(&plot, row->true_costs[i], row->costs[i], series_ink(seen),
-                           seen ? U'●' : U'○');
-    plot_legend(&plot, series_ink(1), "●", "seen");
-    plot_legend(&plot, series_ink(0), "○", "guessed");
+    draw_cost_scatter(
+        panel_open(page->ui->panels, area, WORDS(page->shown, "Predicted against true cost")),
+        &page->ui->picture);
 }
 
 /* Sorts the layers or activations whose names begin with `group`, if `by_gradient`. */
@@ -149,7 +147,7 @@ static void show_errors(struct stage_page *page)
 {
     const struct row_result *row = &page->shown->row;
     for (int i = 0; i < page->shown->problem->variables; i++)
-        page->ui->scratch[i] = row->costs[i] - row->true_costs[i];
+        page->ui->scratch[i] = row->raw_costs[i] - row->true_costs[i];
     row_costs(&page->row, "error θ' − θ|θ' − θ",
               (struct diagram){.values = page->ui->scratch, .scale.ramp = RAMP_DIVERGING});
 }
@@ -159,15 +157,25 @@ void draw_predict_stage(struct stage_page *page)
     const struct row_result *row = &page->shown->row;
     const struct items *costs = &page->ui->picture.costs;
     row_readings(&page->row, "in: I, masked input|in: input I", row->seen, NULL);
-    row_cost_map(&page->row, "out: θ', predicted|out: θ'", row->costs, NULL, NULL);
-    row_cost_map(&page->row, "θ, true cost|true θ", row->true_costs, NULL, NULL);
+    int floored = 0; /* by more than a tenth */
+    for (int i = 0; i < costs->drawing.count; i++)
+        floored += !(fabsf(row->raw_costs[i] - row->costs[i]) <= 0.1F * fabsf(row->costs[i]));
+    if (floored)
+        row_costs(&page->row, "out: raw, before the floor|out: raw",
+                  (struct diagram){.floats = row->raw_costs, .scale.ramp = RAMP_HEAT});
+    row_cost_map(&page->row, floored ? "out: θ', floored|out: θ'" : "out: θ', predicted|out: θ'",
+                 row->costs, NULL, NULL);
+    if (!floored)
+        row_cost_map(&page->row, "θ, true cost|true θ", row->true_costs, NULL, NULL);
     show_errors(page);
-    STAGE_SAY(page,
-              "Tile %s: θ' = %s against θ = %s. The mean error is %s on seen tiles and %s on "
-              "guessed ones.",
-              item_label(costs, costs->cursor).text, NUMBER(row->costs[costs->cursor]),
-              NUMBER(row->true_costs[costs->cursor]), NUMBER(mean_error(page->shown, true)),
-              NUMBER(mean_error(page->shown, false)));
+    stage_say(
+        page,
+        "At %s %s, θ' = %s against θ = %s. The mean error is %s where seen and %s where guessed.",
+        page->ui->picture.cost_noun, ITEM_NAME(costs, costs->cursor),
+        NUMBER(row->costs[costs->cursor]), NUMBER(row->true_costs[costs->cursor]),
+        NUMBER(mean_error(page, true)), NUMBER(mean_error(page, false)));
+    if (floored)
+        stage_say(page, " The floor raised %d.", floored);
     draw_scatter(page, area_column_of(page->more, 0, 2));
     draw_norms(page->ui, area_column_of(page->more, 1, 2), "Typical size of each activation",
                "pass.", false);
@@ -176,11 +184,10 @@ void draw_predict_stage(struct stage_page *page)
 static void show_perturbed_decisions(struct stage_page *page)
 {
     const struct frame_details *details = page->ui->frame->details;
-    const char *noun = page->shown->problem->kind->noun;
     const int count = details->path_count;
     char title[PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "share of %d perturbed %ss|%d perturbed %ss|%d perturbed", count,
-             noun, count, noun, count);
+    snprintf(title, sizeof title, "share of %d perturbed paths|%d perturbed paths|%d perturbed",
+             count, count, count);
     row_costs(&page->row, title, (struct diagram){.values = details->path_shares});
 }
 
@@ -198,38 +205,41 @@ static uint32_t blamed_cell(const void *context, int line, int column, char *tex
     const struct stage_page *page = context;
     const struct prediction *shown = page->shown;
     const struct row_result *row = &shown->row;
-    const char *noun = shown->problem->kind->noun;
     const int item = page->ui->order[line];
     const double numbers[] = {blame(shown, item), row->costs[item], row->true_costs[item]};
     if (column == 0)
-        snprintf(text, size, "%s", item_label(&page->ui->picture.costs, item).text);
+        snprintf(text, size, "%s", ITEM_NAME(&page->ui->picture.costs, item));
     else if (column <= COUNT_OF(numbers))
         snprintf(text, size, "%s", NUMBER(numbers[column - 1]));
     else
-        snprintf(text, size,
-                 row->decision[item] > row->best_decision[item]
-                     ? "  %s, and thought too cheap: the chosen %s crosses it"
-                     : "  %s, and thought too dear: the best %s was shunned for it",
-                 row->seen[item] ? "seen" : "not seen", noun);
+        snprintf(text, size, WORDS(shown, "  %s, and thought too %s: %s"),
+                 cost_is_seen(&page->ui->picture, item) ? "seen" : "not seen",
+                 row->costs[item] < row->true_costs[item] ? "low" : "high",
+                 WORDS(shown, row->decision[item] > row->best_decision[item]
+                                  ? "the chosen path takes it"
+                                  : "the best path was shunned for it"));
     return column == 1 ? INK_WARNING : INK_PLAIN;
 }
 
 static void draw_blamed(const struct stage_page *page, int blamed)
 {
-    static const struct text_column columns[] = {{"tile", 6, false},
-                                                 {"blame", 7, true},
-                                                 {"predicted", 10, true},
-                                                 {"true", 7, true},
-                                                 {"  why", 0, false}};
-    struct panel panel = panel_open(page->ui->panels, page->more,
-                                    "The tiles that caused the regret: blame = (θ − θ')·(x − x*)");
+    const struct loop_picture *picture = &page->ui->picture;
+    const struct text_column columns[] = {
+        {picture->cost_noun, picture->costs.table ? 24 : 6, false},
+        {"blame", 7, true},
+        {"predicted", 10, true},
+        {"true", 7, true},
+        {"  why", 0, false}};
+    struct panel panel = panel_open(
+        page->ui->panels, page->more, "The %ss that caused the regret: blame = %s·(x − x*)",
+        picture->cost_noun, page->shown->problem->maximise ? "(θ' − θ)" : "(θ − θ')");
     if (blamed > 0)
         draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), blamed, -1,
                                                       blamed_cell, page, STAGE_NO_ITEM});
     else
         draw_text(panel.inside, 1, 0, INK_FAINT,
-                  "None: the chosen %s is as cheap as the best. Press ] for another map.",
-                  page->shown->problem->kind->noun);
+                  WORDS(page->shown,
+                        "None: the chosen path is as cheap as the best. Press ] for another map."));
 }
 
 void draw_decision_stage(struct stage_page *page)
@@ -237,11 +247,8 @@ void draw_decision_stage(struct stage_page *page)
     const struct ui *ui = page->ui;
     const struct row_result *row = &page->shown->row;
     const int count = page->shown->problem->variables;
-    const char *noun = page->shown->problem->kind->noun;
-    char title[PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "out: x, the %s|out: %s x", noun, noun);
     row_cost_map(&page->row, "in: θ', predicted|in: θ'", row->costs, row->decision, NULL);
-    row_decisions(&page->row, title, row);
+    row_decisions(&page->row, "out: x, the path|out: path x", row);
     show_perturbed_decisions(page);
     int blamed = 0; /* for more than rounding */
     for (int i = 0; i < count; i++) {
@@ -254,18 +261,49 @@ void draw_decision_stage(struct stage_page *page)
                                .scale.ramp = RAMP_DIVERGING,
                                .numbered = ui->order,
                                .numbered_count = MIN(blamed, 3)});
-    STAGE_SAY(page, "⟨θ', x⟩ = %s, but it truly costs %s and the best %s: regret %s.",
+    stage_say(page, "⟨θ', x⟩ = %s, but it is truly %s and the best %s: regret %s.",
               NUMBER(decision_value(row->costs, row->decision, count)), NUMBER(row->objective),
               NUMBER(row->best_objective), percent_label(row->regret).text);
     const int worst = ui->order[0];
     if (blamed > 0)
-        STAGE_SAY(page, " Most to blame: tile %s, predicted %s but truly %s.",
-                  item_label(&ui->picture.costs, worst).text, NUMBER(row->costs[worst]),
+        stage_say(page, " Most to blame: %s %s, predicted %s but truly %s.", ui->picture.cost_noun,
+                  ITEM_NAME(&ui->picture.costs, worst), NUMBER(row->costs[worst]),
                   NUMBER(row->true_costs[worst]));
     const struct area beside =
         area_cut_right(&page->more, page->more.width >= 160 ? page->more.width / 2 : 0);
     draw_blamed(page, blamed);
     draw_scatter(page, beside);
+}
+
+static uint32_t member_cell(const void *context, int rank, int column, char *text, size_t size)
+{
+    const struct batch_report *batch = context;
+    const struct batch_member *member = &batch->members[batch->by_loss[rank]];
+    const struct label cells[] = {count_label(member->row), number_label(member->loss, 2),
+                                  percent_label(member->share), percent_label(member->regret),
+                                  count_label(batch->by_loss[rank])};
+    snprintf(text, size, "%s", cells[column].text);
+    /* One member that outweighs the rest is worth a look. */
+    return !isfinite(member->loss) || (member->share > 0.5 && batch->size > 2) ? INK_BAD | BOLD
+                                                                               : INK_PLAIN;
+}
+
+static void draw_members(const struct ui *ui, struct area area)
+{
+    const struct text_column columns[] = {{UI_WORDS(ui, "map"), 5, true},
+                                          {"loss", 7, true},
+                                          {"of ∇W", 6, true},
+                                          {"regret", 7, true},
+                                          {"member", 6, true}};
+    const struct batch_report *batch = ui->frame->batch;
+    int selected = batch->size - 1;
+    while (selected >= 0 && batch->by_loss[selected] != ui->frame->member)
+        selected--;
+    struct panel panel = panel_open(ui->panels, area, "The batch, worst first|The batch");
+    draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), batch->size, selected,
+                                                  member_cell, batch, STAGE_FIRST_MEMBER});
+    panel_note(&panel.foot, INK_FAINT, "mean loss %s|mean %s", NUMBER(batch->loss),
+               NUMBER(batch->loss));
 }
 
 void draw_loss_stage(struct stage_page *page)
@@ -274,16 +312,23 @@ void draw_loss_stage(struct stage_page *page)
     const struct items *costs = &page->ui->picture.costs;
     const float slope = row->cost_gradient[costs->cursor];
     row_cost_map(&page->row, "in: θ', predicted|in: θ'", row->costs, NULL, NULL);
-    row_cost_map(&page->row, "in: θ, true cost|in: true θ", row->true_costs, NULL, NULL);
+    const bool batch = page->ui->frame->batch, cramped = batch && area_empty(page->more);
+    if (!cramped)
+        row_cost_map(&page->row, "in: θ, true cost|in: true θ", row->true_costs, NULL, NULL);
     (row->perturbed_count > 0 ? show_perturbed_decisions : show_errors)(page);
     row_costs(&page->row, "out: ∂L/∂θ'", signed_floats(row->cost_gradient));
-    STAGE_SAY(page, "On this map L = %s. At tile %s, ∂L/∂θ' = %s: its prediction %s.",
-              NUMBER(row->loss), item_label(costs, costs->cursor).text, NUMBER(slope),
+    if (batch)
+        draw_members(page->ui,
+                     cramped ? row_next(&page->row) : area_cut_left(&page->more, MEMBERS_WIDTH));
+    stage_say(page, "On this map L = %s. At %s %s, ∂L/∂θ' = %s: its prediction %s.",
+              NUMBER(row->loss), page->ui->picture.cost_noun, ITEM_NAME(costs, costs->cursor),
+              NUMBER(slope),
               slope > 0   ? "should fall"
               : slope < 0 ? "should rise"
                           : "may stay");
     draw_series(page->ui, page->more, "Loss of the training batches",
-                page->ui->frame->branch->series[SERIES_LOSS], 0, "No batch has been finished yet.");
+                page->ui->frame->branch->series[SERIES_LOSS], NAN,
+                "No batch has been finished yet.");
 }
 
 void draw_backward_stage(struct stage_page *page)
@@ -298,12 +343,14 @@ void draw_backward_stage(struct stage_page *page)
     draw_layer_gradients(page->ui, wide,
                          "out: ‖∇W‖ of each layer, over the batch|out: ‖∇W‖ by layer");
     if (isnan(record->gradient_norm) || !gradient) {
-        STAGE_SAY(page, "This step's batch has not been traced back yet.");
+        stage_say(page, "This step's batch has not been traced back yet.");
         return;
     }
-    STAGE_SAY(page, "Over the batch of %d maps L = %s, and ‖∇W‖ = %s over %s weights.",
+    stage_say(page, "Over the batch of %d maps L = %s, and ‖∇W‖ = %s over %s weights.",
               frame->settings->batch, NUMBER(record->loss), NUMBER(record->gradient_norm),
               count_label((int64_t)tensor_count(&gradient->tensor)).text);
+    if (frame->batch)
+        draw_members(page->ui, area_cut_left(&page->more, MEMBERS_WIDTH));
     const struct tensor_summary summary = tensor_summarise(gradient);
     const struct panel panel =
         panel_open(page->ui->panels, page->more, "How the gradient's values are spread");

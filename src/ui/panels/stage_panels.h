@@ -16,10 +16,12 @@ struct stage_page {
     struct area more;              /* may be empty */
 };
 
-/* A click gives a step from a curve, a stage counted down from -1, or this. */
-enum { STAGE_NO_ITEM = -1000 };
+/* A click gives a step from a curve, a stage counted down from -1, a member by its rank, or
+ * nothing. */
+enum { STAGE_FIRST_MEMBER = -(1 << 24), STAGE_NO_ITEM = 2 * STAGE_FIRST_MEMBER };
 
-#define STAGE_SAY(page, ...) text_append((page)->numbers, STAGE_TEXT_SIZE, __VA_ARGS__)
+/* Adds to `numbers`, in the WORDS() of the data. */
+void stage_say(struct stage_page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 
 typedef void stage_drawer(struct stage_page *page);
 

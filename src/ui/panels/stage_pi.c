@@ -51,43 +51,60 @@ void draw_route_stage(struct stage_page *page)
     if (shown->range >= 0)
         text_append(page->formula, STAGE_TEXT_SIZE, " over closed walks of at most %d moves",
                     shown->range);
-    STAGE_SAY(page, "⟨π, s⟩ = %s of the %s on the grid, from %d tiles.",
+    stage_say(page, "⟨π, s⟩ = %s of the %s on the grid, from %d tiles.",
               number_label(reward, 4).text, number_label(total, 4).text, count);
     if (page->ui->frame->what_if.drawn)
-        STAGE_SAY(page, " This route is drawn by hand; training flies the solver's.");
+        stage_say(page, " This route is drawn by hand; training flies the solver's.");
     draw_route_changes(page);
 }
 
+/* Equation 10 of the paper: the slope of a token in sᵢ is t(z)ᵢ − Λ, whether it was seen or not. */
 void draw_counterfactual_stage(struct stage_page *page)
 {
     const struct frame *frame = page->ui->frame;
+    const struct row_result *row = &page->shown->row;
     const struct items *sensors = &page->ui->picture.sensors;
     const int here = sensors->cursor;
     const bool used = pi_update_of(frame->settings)->counterfactual &&
                       frame->progress.status.phase == PHASE_LEARN;
-    const float *own = page->shown->row.seen_gradient;
-    const float *slopes = used ? tensor_named(page, "seen.gradient") : own;
-    const double lambda = frame->settings->pi_lambda, *pi = page->shown->pi;
-    double *shifted = page->ui->scratch;
-    for (int i = 0; i < sensors->drawing.count; i++)
-        shifted[i] = pi[i] - lambda * slopes[i];
-    show_pi(page, "in: π", pi, NULL);
-    show_gradient(page, "∂L/∂s on this map|this map", own);
-    show_gradient(page, used ? "out: g, batch mean|out: batch g" : "out: g", slopes);
-    show_pi(page, "out: π' = π − λg|out: π'", shifted, NULL);
-    text_append(page->formula, STAGE_TEXT_SIZE, " = g, and π' = π − λg");
-    STAGE_SAY(page, "Tile %s: π' = %s − %s × %s = %s. %s", item_label(sensors, here).text,
-              NUMBER(pi[here]), NUMBER(lambda), NUMBER(slopes[here]), NUMBER(shifted[here]),
+    stage_say(page, "Tile %s: ", ITEM_NAME(sensors, here));
+    const struct token_lengths own = model_token_lengths(row->pass, here);
+    if (!isnan(own.slope)) {
+        for (int i = 0; i < sensors->drawing.count; i++)
+            page->ui->scratch[i] = model_token_lengths(row->pass, i).slope;
+        show_pi(page, "in: ‖t(z) − Λ‖, what it adds|in: ‖t(z) − Λ‖", page->ui->scratch, NULL);
+        for (int i = 0; i < sensors->drawing.count; i++)
+            page->ui->scratch[i] = model_token_lengths(row->pass, i).gradient;
+        show_pi(page, "in: ‖∂L/∂I‖, how it matters|in: ‖∂L/∂I‖", page->ui->scratch, NULL);
+        stage_say(page, "∂L/∂s = %s × %s × cosine %.2f = ", NUMBER(own.slope), NUMBER(own.gradient),
+                  own.gradient > 0 ? row->seen_gradient[here] / (own.slope * own.gradient) : 0);
+    } else {
+        row_readings(&page->row, "in: z, all photos|in: photos z", NULL, NULL);
+        row_costs(&page->row, "in: ∂L/∂θ'",
+                  (struct diagram){.floats = row->cost_gradient, .scale.ramp = RAMP_DIVERGING});
+        stage_say(page, "∂L/∂s = ");
+    }
+    show_gradient(page, "out: ∂L/∂s on this map|out: ∂L/∂s", row->seen_gradient);
+    if (used)
+        show_gradient(page, "out: g, the batch's mean|out: batch g",
+                      tensor_named(page, "seen.gradient"));
+    else
+        row_readings(&page->row, "the tiles seen, s|seen s", row->seen, NULL);
+    text_append(page->formula, STAGE_TEXT_SIZE, ", as ∂Iᵢ/∂sᵢ = t(z)ᵢ − Λ (equation 10)");
+    stage_say(
+        page, "%s. %s", NUMBER(row->seen_gradient[here]),
+        WORDS(page->shown,
               used ? "Blue tiles promise a lower loss if seen; view 5 tests that promise."
-                   : "Training does not use this now; it needs pi-update blackbox in “learn π”.");
+                   : "Training does not use this now; it needs pi-update blackbox in “learn π”."));
     draw_route_changes(page);
 }
 
 /* The scratch holds -1 for a sensor gained, 1 for one lost, 0 for one on both routes, or NaN. */
 static void show_difference(struct stage_page *page, const char *title, const char *legend)
 {
-    const struct diagram diagram = {
-        .values = page->ui->scratch, .scale = {RAMP_DIVERGING, -1.5, 1.5}, .signs = true};
+    const struct diagram diagram = {.values = page->ui->scratch,
+                                    .scale = {RAMP_DIVERGING, .low = -1.5, .high = 1.5},
+                                    .signs = true};
     struct panel panel = row_sensors(&page->row, title, diagram);
     panel_note(&panel.foot, INK_FAINT, "%s", legend);
     show_gradient(page, "out: ∂L/∂π", tensor_named(page, "pi.gradient"));
@@ -120,12 +137,12 @@ static void show_one_perturbation(struct stage_page *page)
     }
     show_difference(page, "s' − s", "+ gained  − lost");
     if (changed)
-        STAGE_SAY(page,
+        stage_say(page,
                   "With λ = %s the routes differ in %d tiles, and each of those gets a gradient of "
                   "±%s. All other tiles get none.",
                   NUMBER(lambda), changed, NUMBER(1 / lambda));
     else
-        STAGE_SAY(page, "With λ = %s the route is the same, so the gradient is zero on every tile.",
+        stage_say(page, "With λ = %s the route is the same, so the gradient is zero on every tile.",
                   NUMBER(lambda));
     draw_route_changes(page);
 }
@@ -135,8 +152,9 @@ static void draw_scored_routes(const struct stage_page *page, const double *scor
 {
     const struct frame_details *details = page->ui->frame->details;
     const struct items *sensors = &page->ui->picture.sensors;
-    const struct panel panel = panel_open(page->ui->panels, page->more,
-                                          "The routes compared, best first, with their scores c");
+    const struct panel panel =
+        panel_open(page->ui->panels, page->more,
+                   WORDS(page->shown, "The routes compared, best first, with their scores c"));
     const int count =
         MIN(details->perturbed_count, panel.inside.width / thumbnail_size(sensors).cols);
     for (int k = 0; k < count; k++) {
@@ -166,10 +184,10 @@ static void show_scoring(struct stage_page *page)
         page->ui->scratch[i] =
             cheap->seen[i] || dear->seen[i] ? (double)(dear->seen[i] - cheap->seen[i]) : NAN;
     show_difference(page, "their difference|difference", "+ best  − worst");
-    STAGE_SAY(page, "On %d maps, by paths and predictions, they score c =",
+    stage_say(page, "On %d maps, by paths and predictions, they score c =",
               page->ui->frame->settings->pi_maps);
     for (int k = 0; k < routes; k++)
-        STAGE_SAY(page, " %s%s", number_label(scores[order[k]], 4).text,
+        stage_say(page, " %s%s", number_label(scores[order[k]], 4).text,
                   k + 1 < routes ? "," : ". Low is good, so blue tiles will gain π.");
     if (thumbnails_fit(page->ui, page->more.height))
         draw_scored_routes(page, scores, order);
@@ -187,7 +205,7 @@ void draw_perturb_stage(struct stage_page *page)
     } else {
         show_pi(page, "in: π", page->shown->pi, NULL);
         row_readings(&page->row, "its route s", page->shown->route->seen, page->shown->route);
-        STAGE_SAY(page, "No routes have been compared in this phase. They are in “learn π”, unless "
+        stage_say(page, "No routes have been compared in this phase. They are in “learn π”, unless "
                         "pi-update is fixed: try :until stage perturb");
     }
 }
@@ -204,17 +222,17 @@ void draw_update_stage(struct stage_page *page)
     row_readings(&page->row, "out: its route|out: route", page->shown->route->seen,
                  page->shown->route);
     if (isnan(record->rate))
-        STAGE_SAY(page, "The weights have not moved in this step.");
+        stage_say(page, "The weights have not moved in this step.");
     else
-        STAGE_SAY(page, "η = %s and ‖∇W‖ = %s.", NUMBER(record->rate),
+        stage_say(page, "η = %s and ‖∇W‖ = %s.", NUMBER(record->rate),
                   NUMBER(record->gradient_norm));
     if (pi_moved)
-        STAGE_SAY(page, " α = %s and ‖∂L/∂π‖ = %s, so %.0f tiles entered or left the route.",
+        stage_say(page, " α = %s and ‖∂L/∂π‖ = %s, so %.0f tiles entered or left the route.",
                   NUMBER(record->pi_rate), NUMBER(record->pi_gradient_norm), record->route_changes);
     else
-        STAGE_SAY(page, " π stands still in this step.");
+        stage_say(page, " π stands still in this step.");
     if (!isnan(record->val_regret))
-        STAGE_SAY(page, " Validation then gave a regret of %s.", NUMBER(record->val_regret));
-    draw_series(page->ui, page->more, "Validation regret", frame->branch->series[SERIES_REGRET], 0,
-                "Nothing has been validated yet.");
+        stage_say(page, " Validation then gave a regret of %s.", NUMBER(record->val_regret));
+    draw_series(page->ui, page->more, "Validation regret", frame->branch->series[SERIES_REGRET],
+                NAN, "Nothing has been validated yet.");
 }

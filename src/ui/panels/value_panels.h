@@ -1,4 +1,4 @@
-/* The panels that show what range is worth, on the screen and in figures. */
+/* The panels that show what observing more is worth, on the screen and in figures. */
 #pragma once
 
 #include "../widgets/panel.h"
@@ -6,7 +6,7 @@
 
 struct value_picture {
     const struct value_curve *curve;
-    double price; /* of a move; NaN for none */
+    double price; /* of a unit; NaN for none */
     int selected; /* a point, or -1 */
 };
 
@@ -15,5 +15,7 @@ void value_regret_draw(struct panels *panels, struct area area,
                        const struct value_picture *picture);
 void value_saving_draw(struct panels *panels, struct area area,
                        const struct value_picture *picture);
+/* For a table: what each chosen sensor is worth, with its interval. */
+void value_worth_draw(struct panels *panels, struct area area, const struct value_curve *curve);
 void value_route_draw(struct panels *panels, struct area area, const struct value_curve *curve,
                       int point);

@@ -20,10 +20,11 @@ enum cell_flag {
 /* What a click on a cell means. */
 enum hit_kind {
     HIT_NOTHING,
-    HIT_TILE, /* a tile's index */
-    HIT_KEY,  /* a key to press */
-    HIT_VIEW, /* an index into all_views */
-    HIT_ITEM, /* a number for the view's `click` */
+    HIT_SENSOR, /* its index; a tile's on a map */
+    HIT_COST,   /* of a table */
+    HIT_KEY,    /* a key to press */
+    HIT_VIEW,   /* an index into all_views */
+    HIT_ITEM,   /* a number for the view's `click` */
 };
 
 struct cell {

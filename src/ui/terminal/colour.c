@@ -97,11 +97,13 @@ uint32_t scale_colour(struct scale scale, double value)
     const double share = span > 0 ? (value - scale.low) / span : 0.5;
     if (isnan(value) || isnan(share))
         return COLOUR_FOG;
-    const double place = CLAMP(share, 0, 1) * (RAMP_STOPS - 1);
+    const double least = scale.ramp & RAMP_BRIGHT ? 2 : 0;
+    const unsigned ramp = scale.ramp % RAMP_BRIGHT;
+    const double place = least + CLAMP(share, 0, 1) * (RAMP_STOPS - 1 - least);
     const int stop = MIN((int)place, RAMP_STOPS - 2);
-    const uint32_t *stops = ramps[scale.ramp];
-    const uint32_t colour = colour_mix(stops[stop], stops[stop + 1], place - stop) |
-                            (scale.ramp + 1U) << COLOUR_RAMP_SHIFT;
+    const uint32_t *stops = ramps[ramp];
+    const uint32_t colour =
+        colour_mix(stops[stop], stops[stop + 1], place - stop) | (ramp + 1) << COLOUR_RAMP_SHIFT;
     return scale.ramp == RAMP_DIVERGING && value < 0 ? colour | COLOUR_NEGATIVE : colour;
 }
 

@@ -25,6 +25,7 @@ enum { COLOUR_RAMP_SHIFT = 25, COLOUR_NEGATIVE = 1 << 27 };
 
 /* Marks on pictures, which bring their own background. */
 enum {
+    COLOUR_BACKDROP = 0x121212, /* behind points and arcs */
     COLOUR_FOG = 0x262626,
     COLOUR_SEEN = 0x008787,
     COLOUR_ROUTE = 0xffffaf,
@@ -62,9 +63,10 @@ int colour_distance(uint32_t a, uint32_t b);
 uint32_t colour_against(uint32_t colour, uint32_t behind);
 
 enum ramp {
-    RAMP_VIRIDIS,   /* π and other weights */
-    RAMP_HEAT,      /* costs */
-    RAMP_DIVERGING, /* signed values: blue below zero, orange above */
+    RAMP_VIRIDIS,    /* π and other weights */
+    RAMP_HEAT,       /* costs */
+    RAMP_DIVERGING,  /* signed values: blue below zero, orange above */
+    RAMP_BRIGHT = 4, /* added to the first two, leaves out the colours too dark for thin marks */
 };
 
 /* How numbers become colours. */

@@ -144,7 +144,9 @@ static uint32_t ink_on_picture(const struct display *display, const struct cell 
     uint32_t ink = cell->ink == INK_PLAIN ? 0xffffff : cell->ink;
     if (colour_is_role(ink))
         ink = display_palette(roles[ink - INK_FAINT].by_theme[THEME_DARK]);
-    return display->colours >= COLOURS_8 ? ink : colour_against(ink, cell->paper);
+    return display->colours >= COLOURS_8 || cell->paper == COLOUR_BACKDROP
+               ? ink
+               : colour_against(ink, cell->paper);
 }
 
 static struct shown_cell show_glyph(const struct display *display, const struct cell *cell)
@@ -170,7 +172,9 @@ struct shown_cell display_cell(const struct display *display, const struct cell 
     struct shown_cell shown =
         (cell->flags & CELL_PICTURE ? show_picture : show_glyph)(display, cell);
     /* Among shades that are letters too, a mark needs more than its glyph. */
-    const bool mark = cell->flags & CELL_PICTURE ? cell->accent : cell->paper != INK_PLAIN;
+    const bool mark = cell->flags & CELL_PICTURE
+                          ? cell->accent
+                          : cell->paper != INK_PLAIN && cell->paper != COLOUR_BACKDROP;
     if (mark && display->ascii && display->colours == COLOURS_NONE)
         shown.flags |= CELL_REVERSE;
     if (display->ascii && shown.glyph > 0x7f)

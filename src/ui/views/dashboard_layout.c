@@ -57,6 +57,28 @@ static struct dashboard_layout in_two_rows(struct area area, struct grid grid)
     return layout;
 }
 
+/* The maps two by two, with the charts beside them. */
+static struct dashboard_layout in_square(struct area area, struct grid grid)
+{
+    enum { LEAST_CHART_WIDTH = 44 };
+    struct dashboard_layout layout = {.map_count = 4};
+    const struct area most =
+        area_part(area, 0, 0, (area.width - LEAST_CHART_WIDTH) / 2, area.height / 2);
+    const struct area left =
+        area_cut_left(&area, 2 * MAX(tilemap_within(most, grid).area.width + 2, TILE_PANEL_WIDTH));
+    for (int i = 0; i < layout.map_count; i++)
+        layout.maps[i] = area_column_of(area_row_of(left, i / 2, 2), i % 2, 2);
+    layout.training = area_cut_top(&area, area.height / 2);
+    layout.tile = area_cut_left(&layout.training, LEAST_TILE_PANEL_WIDTH + 2);
+    layout.inspector = area;
+    return layout;
+}
+
+bool dashboard_shows_all(const struct dashboard_layout *layout, struct grid grid)
+{
+    return grid_equal(tilemap_within(layout->maps[0], grid).shown, grid);
+}
+
 /* Seeing the whole grid counts most, then large tiles and more panels. */
 static double merit(const struct dashboard_layout *layout, struct grid grid)
 {
@@ -68,6 +90,10 @@ static double merit(const struct dashboard_layout *layout, struct grid grid)
 struct dashboard_layout dashboard_layout(struct area area, struct grid grid)
 {
     struct dashboard_layout best = in_one_row(area, grid, 4);
+    const struct dashboard_layout square = in_square(area, grid);
+    if (area.width >= 100 && !dashboard_shows_all(&best, grid) &&
+        dashboard_shows_all(&square, grid))
+        best = square;
     if (area.width < LEAST_WIDTH_FOR_SIX)
         return best;
     const struct dashboard_layout others[] = {in_one_row(area, grid, FIGURE_1_PANELS),
@@ -88,4 +114,22 @@ struct dashboard_layout dashboard_layout_for_grids(struct area area, struct grid
     const bool gains = tilemap_within(usual.maps[0], grid).tile_height < 2 &&
                        tilemap_within(tall.maps[0], grid).tile_height >= 2;
     return gains ? tall : usual;
+}
+
+struct dashboard_layout dashboard_layout_for_table(struct area area, bool inspecting)
+{
+    enum { LEAST_HEIGHT_FOR_ALL = 44, NUMBERS_HEIGHT = 14 };
+    struct dashboard_layout layout = {.map_count = 4};
+    struct area side = area_cut_right(&area, MIN(area.width * 3 / 10 + 2, 56));
+    for (int line = 0; line < 2; line++) {
+        struct area row = area_row_of(area, line, 2);
+        layout.maps[2 * line] = area_cut_left(&row, row.width * (row.width < 70 ? 10 : 9) / 20);
+        layout.maps[2 * line + 1] = row;
+    }
+    const bool all = side.height >= LEAST_HEIGHT_FOR_ALL;
+    layout.training = area_cut_top(&side, all ? (side.height - NUMBERS_HEIGHT) * 3 / 5
+                                              : MAX(side.height / 2, side.height - NUMBERS_HEIGHT));
+    layout.tile = area_cut_top(&side, all ? NUMBERS_HEIGHT : inspecting ? 0 : side.height);
+    layout.inspector = side;
+    return layout;
 }

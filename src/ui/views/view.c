@@ -1,9 +1,23 @@
 #include "view.h"
 
+const char *view_name(const struct ui *ui, const struct view *view)
+{
+    return ui->frame->prediction.table && view->table_name ? view->table_name : view->name;
+}
+
+const char *view_summary(const struct ui *ui, const struct view *view)
+{
+    return ui->frame->prediction.table && view->table_summary ? view->table_summary : view->summary;
+}
+
 void ui_take_frame(struct ui *ui)
 {
     ui->frame = session_frame(ui->session);
-    ui->picture = loop_picture_of(&ui->frame->prediction, ui->frame->selected);
+    ui->picture = loop_picture_of(&ui->frame->prediction, &ui->placed);
+    ui->picture.sensors.cursor = ui->frame->selected;
+    ui->picture.costs.cursor =
+        ui->frame->prediction.table ? ui->frame->selected_cost : ui->frame->selected;
+    ui->picture.sensors.bars = ui->picture.costs.bars = ui->bars;
 }
 
 bool ui_run(struct ui *ui, struct error *err, const char *format, ...)

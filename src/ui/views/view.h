@@ -13,9 +13,12 @@ struct ui {
     struct loop_picture picture; /* of the frame */
     struct panels *panels;
     void *state;     /* of the view in sight */
+    bool headless;   /* it has no tabs or headline above it */
     double *scratch; /* a number for each sensor or cost, to fill just before drawing them */
     int *order;      /* as many, for rank_values() */
-    double price;    /* of a move, as `price` set it; NaN for none */
+    struct table_placement placed; /* of a table */
+    bool bars;                     /* as `bars` set it */
+    double price;                  /* of a move, as `price` set it; NaN for none */
 };
 
 /* A key, and the `:` command that it stands for. A table ends with {0}. */
@@ -48,11 +51,13 @@ static inline struct ui *view_ui(const struct verb_call *call)
 struct view {
     const char *name;    /* one word, for the tabs and `:view NAME` */
     const char *summary; /* one sentence, for help and the line above the panels */
-    size_t state_size;   /* `state` is this many bytes, zero at first */
+    const char *table_name, *table_summary; /* where WORDS() of those would not do */
+    size_t state_size;                      /* `state` is this many bytes, zero at first */
 
     const struct action *actions; /* while the view shows, these come before the common keys */
-    const struct verb *verbs;     /* `:` commands, which work from every view */
-    unsigned details;             /* of enum detail: what frames need while the view shows */
+    const struct action *table_actions; /* NULL if they are the same */
+    const struct verb *verbs;           /* `:` commands, which work from every view */
+    unsigned details;                   /* of enum detail: what frames need while the view shows */
 
     /* At the program's start and end. `open` must be quick. */
     bool (*open)(struct ui *ui, void *state, struct error *err);
@@ -69,6 +74,10 @@ struct view {
     /* Draws the line above the panels, in place of the summary. `area` is what `draw` will get. */
     void (*headline)(struct ui *ui, struct area line, struct area area);
 
+    /* Whether nothing would have to scroll. If only the lines above the panels stand in the way,
+     * the view gets them too, and ui->headless is set. */
+    bool (*fits)(const struct ui *ui, struct area area);
+
     /* A click on a HIT_ITEM; ui->panels->focus is by then the panel that was clicked. */
     void (*click)(struct ui *ui, int item);
 };
@@ -76,6 +85,13 @@ struct view {
 /* In the order of their tabs. The first nine have the keys 1 to 9. */
 extern const struct view *const all_views[];
 extern const int view_count;
+
+/* As they are for the session's data. */
+const char *view_name(const struct ui *ui, const struct view *view);
+const char *view_summary(const struct ui *ui, const struct view *view);
+
+/* WORDS() for the session's data. */
+#define UI_WORDS(ui, text) WORDS(&(ui)->frame->prediction, text)
 
 /* Sets ui->frame, after anything that may have replaced it. */
 void ui_take_frame(struct ui *ui);

@@ -1,5 +1,4 @@
 /* The branches: their curves together, and two of them on one map. */
-#include <ctype.h>
 
 #include "../panels/panel_row.h"
 #include "../widgets/plot.h"
@@ -58,7 +57,9 @@ static void plot_branch(const struct plot *plot, const struct frame *frame,
     /* Up to its last point before the fork, the curve is the parent's. */
     while (series.count > 1 && series.steps[1] <= (double)branch->fork_step)
         series = (struct series){series.count - 1, series.steps + 1, series.values + 1};
-    (kind == SERIES_LOSS ? plot_mean_line : plot_line)(plot, series, branch_ink(frame, branch));
+    struct series_means means;
+    plot_line(plot, kind == SERIES_LOSS ? series_smooth(series, plot->field.width, &means) : series,
+              branch_ink(frame, branch));
 }
 
 static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
@@ -79,7 +80,7 @@ static void draw_curves(struct ui *ui, struct area area, enum series_kind kind)
     plot_begin(&plot, panel.inside);
     if (kind == SERIES_REGRET) {
         plot_level(&plot, blind, INK_FAINT);
-        plot_legend(&plot, INK_FAINT, "╌", "no drone");
+        plot_legend(&plot, INK_FAINT, "╌", UI_WORDS(ui, "no drone"));
     }
     for (int i = 0; i < frame->branch_count; i++) {
         const struct branch_summary *branch = &frame->branches[i];
@@ -99,11 +100,9 @@ static void show_grid(struct panel_row *row, enum grid_kind kind, bool compared)
     const struct frame *frame = row->ui->frame;
     const struct prediction *shown = compared ? frame->details->other : &frame->prediction;
     const struct branch_summary *branch = compared ? frame->compared : frame->branch;
-    const char *name = (const char *[]){"Route", shown->problem->kind->noun, "π", "Cost"}[kind];
-    const int initial = kind == GRID_PATH ? toupper(*name) : *name;
+    const char *name = (const char *[]){"Route", "Path", "π", "Cost"}[kind];
     char title[2 * PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "%s %d %c%s|%c%s", compared ? "◆" : "▶", branch->number, initial,
-             name + 1, initial, name + 1);
+    snprintf(title, sizeof title, "%s %d %s|%s", compared ? "◆" : "▶", branch->number, name, name);
     if (kind == GRID_ROUTE) {
         struct panel panel = row_readings(row, title, shown->row.seen, shown->route);
         panel_note(&panel.foot, INK_FAINT, "at step %s", count_label(branch->step).text);
@@ -123,9 +122,11 @@ static void draw_advice(struct ui *ui, struct area area)
     draw_paragraph(&inside, INK_PLAIN,
                    "Go back with , or < if you like, and change one thing. Training goes on as a "
                    "new branch, the old one stays, and this view compares them.\n ");
-    draw_paragraph(&inside, INK_ACCENT,
-                   ":set range 20\n:set loss fenchel-young\n:set pi-update blackbox\n:pi up\n"
-                   ":recipe paper");
+    draw_paragraph(&inside, INK_ACCENT, "%s",
+                   ui->frame->prediction.table
+                       ? ":set sensors 3\n:set loss spo+\n:set pi-update blackbox\n:pi up"
+                       : ":set range 20\n:set loss fenchel-young\n:set pi-update blackbox\n:pi up\n"
+                         ":recipe paper");
 }
 
 static void draw_grids(struct ui *ui, struct area area, int first, bool two_rows)
@@ -184,6 +185,7 @@ static void click(struct ui *ui, int item)
 const struct view branches_view = {
     .name = "branches",
     .summary = "Change a setting, go on as a branch, and compare curves and grids.",
+    .table_summary = "Change a setting, go on as a branch, and compare curves, sensors and paths.",
     .state_size = sizeof(int),
     .actions =
         (const struct action[]){

@@ -1,5 +1,4 @@
 /* The validation maps, worst first. */
-#include <ctype.h>
 #include <math.h>
 
 #include "../panels/panel_row.h"
@@ -11,8 +10,8 @@ enum { TABLE_WIDTH = 36, BINS = 30, SMALLEST_PLOT = 7 };
 
 static double regret_at(const struct ranking *ranking, int rank)
 {
-    const double excess = ranking->chosen[rank] - ranking->optimal[rank];
-    return excess > 0 ? excess / ranking->optimal[rank] : 0;
+    const double excess = fabs(ranking->chosen[rank] - ranking->optimal[rank]);
+    return excess > 0 ? excess / fabs(ranking->optimal[rank]) : 0;
 }
 
 static uint32_t ranking_cell(const void *context, int row, int column, char *text, size_t size)
@@ -34,15 +33,15 @@ static uint32_t ranking_cell(const void *context, int row, int column, char *tex
 
 static void draw_ranking(struct ui *ui, struct area area, const struct ranking *ranking)
 {
-    static const struct text_column columns[] = {{"rank", 4, true},
-                                                 {"map", 4, true},
-                                                 {"regret", 6, true},
-                                                 {"chosen", 6, true},
-                                                 {"best", 5, true}};
+    const struct text_column columns[] = {{"rank", 4, true},
+                                          {UI_WORDS(ui, "map"), 4, true},
+                                          {"regret", 6, true},
+                                          {"chosen", 6, true},
+                                          {"best", 5, true}};
     const struct prediction *map = &ui->frame->prediction;
-    struct panel panel = panel_open(ui->panels, area, "Validation maps, worst first");
+    struct panel panel = panel_open(ui->panels, area, UI_WORDS(ui, "Validation maps, worst first"));
     if (!ranking) {
-        draw_text(panel.inside, 1, 0, INK_FAINT, "Flying over every map…");
+        draw_text(panel.inside, 1, 0, INK_FAINT, UI_WORDS(ui, "Scoring every map…"));
         return;
     }
     int selected = -1;
@@ -56,16 +55,18 @@ static void draw_ranking(struct ui *ui, struct area area, const struct ranking *
 
 static void draw_spread(struct ui *ui, struct area area, const struct ranking *ranking)
 {
-    struct panel panel = panel_open(ui->panels, area, "Maps by regret, in %%");
+    struct panel panel = panel_open(ui->panels, area, UI_WORDS(ui, "Maps by regret, in %%"));
     if (!ranking)
         return;
-    const double worst = fmax(regret_at(ranking, 0), 0.01);
+    double worst = 0.01;
+    for (int rank = 0; rank < ranking->count; rank++)
+        worst = isfinite(regret_at(ranking, rank)) ? fmax(worst, regret_at(ranking, rank)) : worst;
     double counts[BINS] = {0}, total = 0, of_worst = 0;
     int perfect = 0;
-    for (int rank = 0; rank < ranking->count && isfinite(worst); rank++) {
+    for (int rank = 0; rank < ranking->count; rank++) {
         const double regret = regret_at(ranking, rank);
-        const double excess = ranking->chosen[rank] - ranking->optimal[rank];
-        counts[MIN((int)(regret / worst * BINS), BINS - 1)]++;
+        const double excess = fabs(ranking->chosen[rank] - ranking->optimal[rank]);
+        counts[(int)fmin(regret / worst * BINS, BINS - 1)]++;
         perfect += regret < 1e-6;
         total += excess;
         of_worst += rank * 10 < ranking->count ? excess : 0;
@@ -74,18 +75,16 @@ static void draw_spread(struct ui *ui, struct area area, const struct ranking *r
     const struct label share = percent_label(total > 0 ? of_worst / total : NAN);
     panel_note(&panel.head, INK_FAINT, "%d have none", perfect);
     panel_note(&panel.foot, INK_FAINT,
-               "the worst tenth of maps cause %s of the regret|worst tenth: %s of it", share.text,
-               share.text);
+               UI_WORDS(ui, "the worst tenth of maps cause %s of the regret|worst tenth: %s of it"),
+               share.text, share.text);
 }
 
 static void show_panel(struct panel_row *row, int which)
 {
     const struct prediction *shown = &row->ui->frame->prediction;
     const struct row_result *result = &shown->row;
-    const char *noun = shown->problem->kind->noun;
     char title[PANEL_TITLE_SIZE];
-    snprintf(title, sizeof title, "%c%s on map %d|%c%s", toupper(*noun), noun + 1, shown->index,
-             toupper(*noun), noun + 1);
+    snprintf(title, sizeof title, "Path on map %d|Path", shown->index);
     if (which == 0)
         row_decisions(row, title, result);
     else if (which == 1)
@@ -130,12 +129,13 @@ static void click(struct ui *ui, int item)
 const struct view maps_view = {
     .name = "maps",
     .summary = "The validation maps sorted by regret, to see where the policy fails.",
+    .table_name = "rows",
     .state_size = sizeof(bool),
     .actions =
         (const struct action[]){
-            {"Up k", "map worse", "the map with more regret", "rank"},
-            {"Down j", "map better", "the map with less regret", "rank"},
-            {"Home w", "map worst", "the map with the most regret", "worst"},
+            {"Up k", "map worse", "one with more regret", "rank"},
+            {"Down j", "map better", "one with less regret", "rank"},
+            {"Home w", "map worst", "the one with the most", "worst"},
             {0},
         },
     .details = DETAIL_MAPS,

@@ -19,7 +19,7 @@ static void draw_zero_share(struct ui *ui, struct area area, struct series serie
 {
     char title[PANEL_TITLE_SIZE];
     const struct label mean = percent_label(mean_of(series.values, series.count));
-    double *shares = calloc(series.count + 1, sizeof *shares);
+    double *shares = calloc((size_t)series.count + 1, sizeof *shares);
     for (int i = 0; shares && i < series.count; i++) {
         const int first = MAX(i - SMOOTHING + 1, 0);
         shares[i] = mean_of(series.values + first, i - first + 1);
@@ -50,14 +50,36 @@ static void draw_charts(struct ui *ui, struct area area, const struct agreement 
                     agreement ? agreement->trend : (struct series){0}, 1, "Measuring…");
 }
 
+/* Takes its lines off the top of *area. */
+static void draw_verdict(const struct ui *ui, struct area *area, const struct agreement *agreement)
+{
+    const enum pi_verdict verdict = pi_verdict_of(ui->frame);
+    const uint32_t ink = verdict == PI_IDLE                              ? INK_FAINT
+                         : verdict == PI_MOVING || verdict == PI_SETTLED ? INK_GOOD
+                                                                         : INK_BAD;
+    struct area text = area_inset(area_cut_top(area, area->width < 150 ? 3 : 2), 1, 0);
+    const struct area last = area_cut_bottom(&text, 1);
+    area_cut_left(
+        &text, 1 + draw_text(text, 0, 0, ink | BOLD | REVERSE, " %s ", pi_verdicts[verdict].name));
+    draw_paragraph(&text, ink | BOLD, "%s", UI_WORDS(ui, pi_verdicts[verdict].sentence));
+    if (!agreement || isnan(agreement->proposal.real))
+        return;
+    const double promised = agreement->proposal.promised, real = agreement->proposal.real;
+    draw_text(
+        last, 0, 0, promised < 0 && real > 0 ? INK_WARNING : INK_PLAIN,
+        UI_WORDS(ui,
+                 "The proposed route flips %d tiles. Change of loss: promised %+.2g, real %+.2g."),
+        agreement->proposal.changed, promised, real);
+}
+
 static void draw_agreement(struct ui *ui, struct area area, const struct agreement *agreement)
 {
     struct panel panel =
         panel_open(ui->panels, area,
-                   "Flip one tile: the real change of the loss against the promised|"
-                   "Loss change: real, promised");
+                   UI_WORDS(ui, "Flip one tile: the real change of the loss against the promised|"
+                                "Loss change: real, promised"));
     if (!agreement) {
-        draw_text(panel.inside, 1, 0, INK_FAINT, "Flipping each tile in turn…");
+        draw_text(panel.inside, 1, 0, INK_FAINT, UI_WORDS(ui, "Flipping each tile in turn…"));
         return;
     }
     const int count = ui->picture.sensors.drawing.count;
@@ -66,12 +88,13 @@ static void draw_agreement(struct ui *ui, struct area area, const struct agreeme
     struct area verdict = area_cut_top(&panel.inside, panel.inside.width > 70 ? 1 : 2);
     verdict = area_inset(verdict, 1, 0);
     if (isnan(agreement->correlation))
-        draw_paragraph(&verdict, INK_FAINT, "The network does not use its photos yet.");
+        draw_paragraph(&verdict, INK_FAINT,
+                       UI_WORDS(ui, "The network does not use its photos yet."));
     else
-        draw_paragraph(&verdict, agreement->correlation < 0.7 ? INK_WARNING : INK_GOOD,
-                       "Agreement r = %.2f; the sign is right on %s of tiles (%d maps).",
-                       agreement->correlation, percent_label(agreement->same_sign).text,
-                       agreement->maps);
+        draw_paragraph(
+            &verdict, agreement->correlation < 0.7 ? INK_WARNING : INK_PLAIN,
+            UI_WORDS(ui, "Agreement r = %.2f; the sign is right on %s of tiles (%d maps)."),
+            agreement->correlation, percent_label(agreement->same_sign).text, agreement->maps);
     axis_include_all(&plot.x, agreement->promised, count);
     axis_include_all(&plot.y, agreement->real, count);
     plot_begin(&plot, panel.inside);
@@ -103,6 +126,7 @@ static void show_changes(struct panel_row *row, const struct agreement *agreemen
 static void draw(struct ui *ui, struct area area)
 {
     const struct agreement *agreement = ui->frame->details->agreement;
+    draw_verdict(ui, &area, agreement);
     const int height = row_height(ui, area.width, 4, MAX(area.height - SMALLEST_PLOT, 8));
     struct area lower = area_cut_bottom(&area, MAX(height, area.height / 2));
     draw_charts(ui, area, agreement);

@@ -3,6 +3,7 @@
 
 #include "../panels/stage_panels.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 
 enum { WORDS_HEIGHT = 6, SMALLEST_EXTRA = 7 };
 
@@ -55,6 +56,34 @@ static void draw_pipeline(struct area area, const struct train_progress *progres
     }
 }
 
+static void note_subject(struct area border, const struct frame *frame)
+{
+    const struct prediction *shown = &frame->prediction;
+    if (frame->member < 0) {
+        panel_note(&border, INK_FAINT,
+                   WORDS(shown, "shown on %s map %d, which is not in training|shown on %s map %d"),
+                   split_names[shown->split], shown->index, split_names[shown->split],
+                   shown->index);
+        return;
+    }
+    const struct batch_member *member = &frame->batch->members[frame->member];
+    int rank = 0;
+    while (frame->batch->by_loss[rank] != frame->member)
+        rank++;
+    char changes[LABEL_SIZE] = "";
+    if (member->symmetry)
+        text_append(changes, sizeof changes, ", %s", symmetry_names[member->symmetry]);
+    text_append(changes, sizeof changes, "%s", member->jittered ? ", jittered" : "");
+    struct area left = area_cut_left(&border, border.width / 2 + 2);
+    draw_text(left, 0, 0, INK_ACCENT, WORDS(shown, " member %d: map %d%s "), frame->member,
+              member->row, changes);
+    const struct label share = percent_label(member->share);
+    panel_note(&border, rank == 0 ? INK_WARNING : INK_FAINT,
+               "loss %s, rank %d of %d; %s of the gradient|loss %s, rank %d; %s of ∇W",
+               NUMBER(member->loss), rank + 1, frame->batch->size, share.text, NUMBER(member->loss),
+               rank + 1, share.text);
+}
+
 static void draw_words(struct panel *panel, const struct stage_page *page, int stage)
 {
     const struct frame *frame = page->ui->frame;
@@ -66,10 +95,9 @@ static void draw_words(struct panel *panel, const struct stage_page *page, int s
         panel_note(&panel->head, INK_FAINT, "%s; next is %s",
                    stage == progress->last_stage ? "has just run" : "as things stand",
                    stage_table[progress->status.stage].name);
-    panel_note(&panel->foot, INK_FAINT, "shown on %s map %d", split_names[page->shown->split],
-               page->shown->index);
-    draw_paragraph(&inside, INK_PLAIN, "%s", stage_table[stage].explanation);
-    draw_paragraph(&inside, INK_ACCENT | BOLD, "%s", page->formula);
+    note_subject(panel->foot, frame);
+    draw_paragraph(&inside, INK_PLAIN, "%s", WORDS(page->shown, stage_table[stage].explanation));
+    draw_paragraph(&inside, INK_ACCENT | BOLD, "%s", WORDS(page->shown, page->formula));
     draw_paragraph(&inside, INK_PLAIN, "%s", page->numbers);
 }
 
@@ -141,6 +169,9 @@ static void click(struct ui *ui, int item)
 {
     if (item >= 0)
         ui_do(ui, "goto %d", item);
+    else if (item >= STAGE_FIRST_MEMBER && ui->frame->batch &&
+             item - STAGE_FIRST_MEMBER < ui->frame->batch->size)
+        ui_do(ui, "map batch %d", ui->frame->batch->by_loss[item - STAGE_FIRST_MEMBER]);
     else if (item >= -STAGE_COUNT)
         ui_do(ui, "stage %s", stage_table[-1 - item].name);
 }
@@ -153,6 +184,9 @@ const struct view stage_view = {
         (const struct action[]){
             {"Enter", "stage next", "look at the next stage, without running it", "look ahead"},
             {"Backspace", "stage prev", "look at the stage before", NULL},
+            {"w", "map batch worst", "the member of the batch with the greatest loss", "worst"},
+            {"PgUp", "map worse", "the member with more loss, or less", NULL},
+            {"PgDn", "map better", NULL, NULL},
             {0},
         },
     .verbs =

@@ -141,6 +141,7 @@ static void click(struct ui *ui, int item)
 const struct view trips_view = {
     .name = "trips",
     .summary = "From travellers' paths to what terrain costs them, and a flight for each group.",
+    .table_summary = "From trips to what terrain costs each group of people.",
     .state_size = sizeof(struct trip_session *),
     .actions = actions,
     .open = open_view,

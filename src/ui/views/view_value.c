@@ -50,7 +50,7 @@ static uint32_t point_cell(const void *context, int row, int column, char *text,
     const struct value_point *point = &picture->curve->points[row];
     const bool measured = row < picture->curve->done;
     if (column == 0)
-        snprintf(text, size, "%d", point->range);
+        snprintf(text, size, "%.6g", point->amount);
     else if (!measured || (column == 4 && row == 0))
         snprintf(text, size, "%s", column == 1 ? "…" : "");
     else if (column == 1)
@@ -72,13 +72,17 @@ static uint32_t point_cell(const void *context, int row, int column, char *text,
 static void draw_points(struct ui *ui, struct area area, const struct valuation *valuation,
                         const struct value_picture *picture)
 {
-    static const struct text_column columns[] = {{"range", 5, true},
-                                                 {"regret", 6, true},
-                                                 {"95% interval", 12, true},
-                                                 {"cost", 6, true},
-                                                 {"saved/move", 10, true}};
     const struct value_curve *curve = picture->curve;
-    struct panel panel = panel_open(ui->panels, area, "Ranges");
+    const bool table = curve->sensors, counted = strcmp(curve->unit, "sensor") == 0;
+    const struct text_column columns[] = {{!table    ? "range"
+                                           : counted ? "count"
+                                                     : "spent",
+                                           5, true},
+                                          {"regret", 6, true},
+                                          {"95% interval", 12, true},
+                                          {curve->maximise ? "value" : "cost", 6, true},
+                                          {table ? "gain each" : "saved/move", 10, true}};
+    struct panel panel = panel_open(ui->panels, area, table ? "Amounts" : "Ranges");
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), curve->count,
                                                   picture->selected, point_cell, picture, 0});
     if (valuation->running)
@@ -88,16 +92,19 @@ static void draw_points(struct ui *ui, struct area area, const struct valuation 
     panel_note(&panel.head, INK_FAINT, "%s recipe, budget %g|budget %g",
                recipe_names[valuation->recipe], valuation->budget, valuation->budget);
     if (isnan(picture->price))
-        panel_note(&panel.foot, INK_FAINT, "$ sets the price of a move");
+        panel_note(&panel.foot, INK_FAINT, "$ sets the price of a %s", curve->unit);
     else if (curve->done > 0)
-        panel_note(&panel.foot, INK_GOOD, "at %g a move, range %d is best%s", picture->price,
-                   curve->points[value_best_point(curve, picture->price)].range,
+        panel_note(&panel.foot, INK_GOOD, "at %g a %s, %s%.6g is best%s", picture->price,
+                   curve->unit, table ? "" : "range ",
+                   curve->points[value_best_point(curve, picture->price)].amount,
                    curve->done < curve->count ? " so far" : "");
 }
 
 static void draw_invitation(struct ui *ui, struct area area, const struct valuation *valuation)
 {
-    const struct panel panel = panel_open(ui->panels, area, "The value of range");
+    const bool table = ui->frame->prediction.table;
+    const struct panel panel =
+        panel_open(ui->panels, area, "The value of %s", table ? "sensors" : "range");
     struct area text = area_centre(panel.inside, 64, 11);
     if (valuation && valuation->running) {
         draw_text_centred(text, 4, INK_FAINT, "opening the data…");
@@ -105,16 +112,21 @@ static void draw_invitation(struct ui *ui, struct area area, const struct valuat
     }
     if (valuation && *valuation->failure.message)
         draw_paragraph(&text, INK_BAD, "%s\n", valuation->failure.message);
-    draw_paragraph(&text, INK_PLAIN,
-                   "A drone that flies further sees more, and the paths get cheaper. How much is "
-                   "each extra move worth?");
+    draw_paragraph(
+        &text, INK_PLAIN,
+        table ? "More sensors make better decisions, and cost more. How much is each worth?"
+              : "A drone that flies further sees more, and the paths get cheaper. How much is "
+                "each extra move worth?");
     area_cut_top(&text, 1);
     draw_paragraph(&text, INK_ACCENT | BOLD, "Press Enter to find out.");
     area_cut_top(&text, 1);
-    draw_paragraph(&text, INK_FAINT,
-                   "That trains eight ranges in the background with this run's settings, and takes "
-                   "less time than the run itself. :value 1 trains four times as long, and "
-                   ":value 1 12,24,36 chooses the ranges.");
+    draw_paragraph(
+        &text, INK_FAINT,
+        table ? "That buys sensors for several sums in the background, with this run's settings, "
+                "and then takes each chosen sensor away in turn. :value 1 2,4,8 chooses the sums."
+              : "That trains eight ranges in the background with this run's settings, and takes "
+                "less time than the run itself. :value 1 trains four times as long, and "
+                ":value 1 12,24,36 chooses the ranges.");
 }
 
 /* As many as fit, around the selected one. */
@@ -139,12 +151,16 @@ static void draw(struct ui *ui, struct area area)
     const struct value_curve *curve = &valuation->curve;
     const struct value_picture picture = {curve, ui->price, MIN(*selected, curve->count - 1)};
     const int route_width = MAX(2 * curve->grid.cols + 2, 16);
-    const int lower_height = MAX(curve->count + 3, MIN(curve->grid.rows + 2, area.height / 2));
+    const int lower_height = MAX(MAX(curve->count + 3, curve->worth_count + 2),
+                                 MIN(curve->grid.rows + 2, area.height / 2));
     struct area lower = area_cut_bottom(&area, MIN(lower_height, area.height * 3 / 5));
     value_regret_draw(ui->panels, area_column_of(area, 0, 2), &picture);
     value_saving_draw(ui->panels, area_column_of(area, 1, 2), &picture);
     draw_points(ui, area_cut_left(&lower, TABLE_WIDTH), valuation, &picture);
-    draw_routes(ui, lower, &picture, route_width);
+    if (curve->sensors)
+        value_worth_draw(ui->panels, lower, curve);
+    else
+        draw_routes(ui, lower, &picture, route_width);
 }
 
 static void click(struct ui *ui, int item)
@@ -153,25 +169,26 @@ static void click(struct ui *ui, int item)
 }
 
 static const struct action actions[] = {
-    {"Enter", "value", "measure the value of range afresh", "measure"},
-    {"Up Left k h", "value previous", "a shorter range", "range"},
-    {"Down Right j l", "value next", "a longer range", "range"},
-    {"$", "price ", "set the price of a move", "price"},
+    {"Enter", "value", "measure afresh", "measure"},
+    {"Up Left k h", "value previous", "a smaller amount", "amount"},
+    {"Down Right j l", "value next", "a larger amount", "amount"},
+    {"$", "price ", "set the price of a move, a sensor or a unit spent", "price"},
     {"x", "value stop", "stop measuring", "stop"},
     {0},
 };
 
 static const struct verb verbs[] = {
     {"value", "[BUDGET [H,H]]|stop|next|previous",
-     "measure what more range is worth, in the background; or pick a range", 0, 2, value_verb,
+     "measure what observing more is worth, in the background; or pick an amount", 0, 2, value_verb,
      NULL},
-    {"price", "[P]", "set what a move costs, to find the best range", 0, 1, price_verb, NULL},
+    {"price", "[P]", "set what a unit costs, to find the best amount", 0, 1, price_verb, NULL},
     {0},
 };
 
 const struct view value_view = {
     .name = "value",
     .summary = "What each extra move of the drone's range saves.",
+    .table_summary = "Regret against what is spent, and what each chosen sensor is worth.",
     .state_size = sizeof(int) /* the selected point */,
     .actions = actions,
     .verbs = verbs,

@@ -5,6 +5,7 @@
 
 #include "../terminal/strokes.h"
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 
 /* In dots from the field's top left; not finite if the point cannot be shown. */
 struct dot {
@@ -80,26 +81,16 @@ void plot_line(const struct plot *plot, struct series series, uint32_t style)
     }
 }
 
-void plot_mean_line(const struct plot *plot, struct series series, uint32_t style)
+struct series series_smooth(struct series series, int count, struct series_means *means)
 {
-    struct dot before = {NAN, NAN}, sum = {0, 0};
-    for (int i = 0, count = 0; i < series.count; i++) {
-        const struct dot dot = locate(plot, series.steps[i], series.values[i]);
-        if (is_finite(dot)) {
-            sum = (struct dot){sum.x + dot.x, sum.y + dot.y};
-            count++;
-        }
-        const bool column_ends =
-            i + 1 == series.count ||
-            floor(locate(plot, series.steps[i + 1], series.values[i + 1]).x / 2) > floor(dot.x / 2);
-        if (count > 0 && column_ends) {
-            const struct dot mean = {sum.x / count, sum.y / count};
-            join(plot, is_finite(before) ? before : mean, mean, style);
-            before = mean;
-            sum = (struct dot){0, 0};
-            count = 0;
-        }
+    count = MIN(series.count, CLAMP(count, 1, MOST_MEANS));
+    for (int k = 0; k < count; k++) {
+        const int from = (int)((int64_t)series.count * k / count);
+        const int length = (int)((int64_t)series.count * (k + 1) / count) - from;
+        means->steps[k] = mean_of(series.steps + from, length);
+        means->values[k] = mean_of(series.values + from, length);
     }
+    return (struct series){count, means->steps, means->values};
 }
 
 void plot_segment(const struct plot *plot, double x0, double y0, double x1, double y1,
@@ -174,6 +165,15 @@ static void fill_column(struct area area, int x, double share, uint32_t style)
     }
 }
 
+void draw_column(struct area area, double share, uint32_t style)
+{
+    if (area_takes_strokes(area))
+        stroke_box(area, (struct place){0, (1 - fmin(share, 1)) * area.height},
+                   (struct place){area.width - 0.1, area.height}, style);
+    for (int x = 0; x < area.width && !area_takes_strokes(area); x++)
+        fill_column(area, x, share, style);
+}
+
 void plot_bar(const struct plot *plot, double x0, double x1, double y, uint32_t style)
 {
     const double from = axis_share(&plot->x, x0), to = axis_share(&plot->x, x1);
@@ -193,6 +193,14 @@ void plot_bar(const struct plot *plot, double x0, double x1, double y, uint32_t 
     const int right = MAX((int)lround(fmin(to, 1) * width), left + 1);
     for (int x = left; x < right; x++)
         fill_column(plot->field, x, axis_share(&plot->y, y), style);
+}
+
+struct area plot_cell(const struct plot *plot, double x, double y)
+{
+    const struct dot dot = locate(plot, x, y);
+    return is_inside(plot, dot)
+               ? area_part(plot->field, (int)(dot.x + 0.5) / 2, (int)(dot.y + 0.5) / 4, 1, 1)
+               : (struct area){0};
 }
 
 void plot_set_hits(const struct plot *plot)

@@ -35,8 +35,28 @@ void axis_include_all(struct axis *axis, const double *values, int count)
 double axis_share(const struct axis *axis, double value)
 {
     if (axis->logarithmic)
-        return (log(value) - log(axis->low)) / (log(axis->high) - log(axis->low));
+        return (log(value - axis->origin) - log(axis->low - axis->origin)) /
+               (log(axis->high - axis->origin) - log(axis->low - axis->origin));
     return (value - axis->low) / (axis->high - axis->low);
+}
+
+void axis_stretch(struct axis *axis, struct series series)
+{
+    double late = -INFINITY;
+    for (int i = 0; i < series.count; i++)
+        if (2 * series.steps[i] >= series.steps[series.count - 1])
+            late = fmax(late, series.values[MAX(i - 1, 0)]);
+    const double span = axis->high - axis->low;
+    /* Differences below a hundredth of the value are not worth the room. */
+    const double least = fmax(0.01 * fabs(axis->low), 1e-15 * span);
+    for (int halvings = 0; span > 0 && isfinite(late) && axis_share(axis, late) < 1.0 / 3;
+         halvings++) {
+        const double gap = ldexp(span, -halvings);
+        if (gap < least || (late == axis->low && halvings > 3))
+            break;
+        axis->logarithmic = true;
+        axis->origin = axis->low - gap;
+    }
 }
 
 /* Gives the axis a range of some width. */
@@ -95,9 +115,29 @@ static struct ticks even_ticks(const struct axis *axis, int most)
     return ticks;
 }
 
+/* Evenly spaced on the screen, each as round as its neighbourhood allows. */
+static struct ticks stretched_ticks(const struct axis *axis, int most)
+{
+    const double gap = axis->low - axis->origin,
+                 ratio = pow((axis->high - axis->origin) / gap, 1.0 / most);
+    struct ticks ticks = {0};
+    for (int i = 0; i <= most; i++) {
+        const double above = gap * pow(ratio, i), step = round_step(above * (1 - 1 / ratio) / 5);
+        const double steps = (axis->origin + above) / step;
+        add_tick(&ticks, axis,
+                 step * (i == 0      ? ceil(steps)
+                         : i == most ? floor(steps)
+                                     : round(steps)),
+                 step);
+    }
+    return ticks;
+}
+
 static struct ticks choose_ticks(const struct axis *axis, int most)
 {
     most = CLAMP(most, 2, MAX_TICKS - 4);
+    if (axis->origin != 0)
+        return stretched_ticks(axis, most);
     if (!axis->logarithmic || axis->high < 6 * axis->low)
         return even_ticks(axis, most);
     const double decades = log10(axis->high) - log10(axis->low);

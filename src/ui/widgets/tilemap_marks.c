@@ -223,7 +223,7 @@ static void set_tile_hits(const struct tilemap *map)
 {
     for (int y = 0; y < map->area.height; y++)
         for (int x = 0; x < map->area.width; x++)
-            area_set_hit(area_part(map->area, x, y, 1, 1), HIT_TILE,
+            area_set_hit(area_part(map->area, x, y, 1, 1), HIT_SENSOR,
                          tilemap_tile_at(map, 2 * x, 2 * y));
 }
 

@@ -1,18 +1,28 @@
-/* Numbers and marks on sensors or costs. This is the one place that knows how each kind of
- * struct drawing looks. Arrays have a number for each item. */
+/* Numbers and marks on sensors or costs. This folder alone knows how each kind of
+ * struct drawing looks: tiles, points and arcs in the plane, or ranked bars. Arrays have a number
+ * for each item. */
 #pragma once
 
-#include "opo/base/drawing.h"
-#include "panel.h"
-#include "widgets.h"
+#include "../widgets/panel.h"
+#include "../widgets/widgets.h"
+#include "placement.h"
 
 /* The sensors, or the costs. */
 struct items {
     struct drawing drawing;
-    int cursor;            /* -1 for none */
-    bool walked;           /* a decision is a path through them */
-    const uint8_t *photos; /* of a map, as dataset_photos() gives them */
+    int cursor;        /* -1 for none */
+    enum hit_kind hit; /* HIT_SENSOR or HIT_COST */
+
+    /* Of a map. */
+    bool walked;           /* a decision is a path through the tiles */
+    const uint8_t *photos; /* as dataset_photos() gives them */
     int tile_size;
+
+    /* Of a table. */
+    const struct table_schema *table;
+    const struct placement *placement;
+    bool bars;             /* even where there are coordinates */
+    const float *readings; /* the row's readings, or its true costs */
 };
 
 /* All is optional. Without values, the picture shows which items are `seen`. */
@@ -48,4 +58,15 @@ struct grid thumbnail_size(const struct items *items);
 /* The height of a panel of this width that a diagram fills, at most `limit`. */
 int diagram_height(const struct items *items, int width, int limit);
 
-struct label item_label(const struct items *items, int item);
+/* A tile's row and column, or a name that is safe in titles, with its middle left out if it is
+ * wider than `width`. */
+struct item_name {
+    char text[256];
+};
+
+struct item_name item_name(const struct items *items, int item, int width);
+
+#define ITEM_NAME(items, item) (item_name(items, item, 24).text)
+
+/* What a table's sensor read, as the file has it. */
+struct item_name sensor_reading(const struct items *sensors, int sensor);

@@ -1,25 +1,23 @@
-#include "diagram.h"
-
-#include <math.h>
-
+#include "kinds.h"
 #include "opo/base/macros.h"
 
-double diagram_value(const struct diagram *diagram, int item)
+/* Names say more than an invented layout does, unless the graph itself is the point. */
+static bool on_plane(const struct items *items, const struct diagram *diagram)
 {
-    return diagram->values ? diagram->values[item] : diagram->floats ? diagram->floats[item] : NAN;
+    return items->placement->segments && !items->bars &&
+           (!items->placement->invented || !has_values(diagram) || diagram->chosen ||
+            diagram->best);
 }
 
-static bool has_values(const struct diagram *diagram)
+static void fit_scale(struct diagram *diagram, const struct items *items)
 {
-    return diagram->values || diagram->floats;
-}
-
-static void fit_scale(struct diagram *diagram, int count)
-{
+    const int count = items->drawing.count;
     if (diagram->values && diagram->scale.low == diagram->scale.high)
         diagram->scale = scale_fit(diagram->scale.ramp, diagram->values, count);
     else if (diagram->floats && diagram->scale.low == diagram->scale.high)
         diagram->scale = scale_fit_floats(diagram->scale.ramp, diagram->floats, count);
+    if (items->table && on_plane(items, diagram) && diagram->scale.ramp != RAMP_DIVERGING)
+        diagram->scale.ramp |= RAMP_BRIGHT;
 }
 
 static uint32_t tile_colour_of(const void *context, struct half_cell at)
@@ -61,15 +59,51 @@ static struct tile cursor_tile(const struct items *items)
                              : grid_tile(items->drawing.grid, items->cursor);
 }
 
+/* By value; or else what is bought first, or where the two decisions differ. asinh() keeps each
+ * tier's keys apart from the next's. */
+static double importance(const struct items *items, const struct diagram *diagram, int item)
+{
+    enum { TIER = 2000 };
+    const double value = diagram_value(diagram, item);
+    if (has_values(diagram))
+        return asinh(diagram->scale.ramp == RAMP_DIVERGING && !diagram->numbered ? fabs(value)
+                                                                                 : value) -
+               TIER * is_free(items, item);
+    if (items->hit == HIT_SENSOR)
+        return is_bought(diagram, item) ? 2 - is_free(items, item) : 0;
+    const float chosen = amount_of(diagram->chosen, item), best = amount_of(diagram->best, item);
+    const int tier = fabsf(chosen - best) > 1e-5F * fabsf(best) ? 2 : chosen != 0;
+    return TIER * tier + asinh(fabs((double)items->readings[item]));
+}
+
+static void draw_table_items(struct area area, const struct items *items,
+                             const struct diagram *diagram)
+{
+    const int count = items->drawing.count;
+    SCOPED(arena_done) struct arena arena = {0};
+    double *keys = ARENA_ARRAY(&arena, double, count);
+    int *order = ARENA_ARRAY(&arena, int, count);
+    if (arena.failed)
+        return;
+    for (int i = 0; i < count; i++)
+        keys[i] = importance(items, diagram, i);
+    rank_values(keys, count, order);
+    (on_plane(items, diagram) ? draw_plane : draw_bars)(area, items, diagram, order);
+}
+
 void diagram_draw(const struct panel *panel, const struct items *items, struct diagram diagram)
 {
     if (area_empty(panel->inside))
         return;
-    fit_scale(&diagram, items->drawing.count);
-    const struct tilemap map = panel_tilemap(panel, items->drawing.grid, cursor_tile(items));
-    draw_grid(&map, items, &diagram);
-    tilemap_cursor(&map, cursor_tile(items));
-    if (has_values(&diagram) && !diagram.signs)
+    fit_scale(&diagram, items);
+    if (items->table) {
+        draw_table_items(panel->inside, items, &diagram);
+    } else {
+        const struct tilemap map = panel_tilemap(panel, items->drawing.grid, cursor_tile(items));
+        draw_grid(&map, items, &diagram);
+        tilemap_cursor(&map, cursor_tile(items));
+    }
+    if (has_values(&diagram) && !diagram.signs && (!items->table || on_plane(items, &diagram)))
         draw_scale(panel->foot, diagram.scale);
 }
 
@@ -77,8 +111,15 @@ void diagram_thumbnail(struct area area, const struct items *items, struct diagr
                        uint32_t style, const char *label)
 {
     const struct area below = area_part(area, 1, 1, area.width - 2, area.height - 1);
+    fit_scale(&diagram, items);
+    if (items->table) {
+        struct items uncursored = *items;
+        uncursored.cursor = -1;
+        draw_table_items(below, &uncursored, &diagram);
+        draw_text(area, 1, 0, style, "%s", label);
+        return;
+    }
     const struct tilemap map = tilemap_place(below, items->drawing.grid, cursor_tile(items));
-    fit_scale(&diagram, items->drawing.count);
     diagram.route = map.tile_height > 1 ? diagram.route : NULL;
     draw_grid(&map, items, &diagram);
     draw_text_centred(area, map.area.y - area.y - 1, style, "%s", label);
@@ -86,18 +127,14 @@ void diagram_thumbnail(struct area area, const struct items *items, struct diagr
 
 struct grid thumbnail_size(const struct items *items)
 {
+    if (items->table)
+        return (struct grid){7, 22};
     return (struct grid){(items->drawing.grid.rows + 1) / 2 + 1, items->drawing.grid.cols + 2};
 }
 
 int diagram_height(const struct items *items, int width, int limit)
 {
+    if (items->table)
+        return CLAMP(width / 2, MIN(12, limit), limit);
     return panel_tilemap_height(items->drawing.grid, width, MAX(limit, 0));
-}
-
-struct label item_label(const struct items *items, int item)
-{
-    const struct tile tile = grid_tile(items->drawing.grid, item);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%d,%d", tile.row, tile.col);
-    return label;
 }
