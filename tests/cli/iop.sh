@@ -98,6 +98,7 @@ expect_error 1 "no column 'whom'" opo iop shop.json ann.csv --by whom
 expect_error 2 'needs --online' opo iop shop.json ann.csv --rate 1
 expect_error 2 'nodes needs --exact' opo iop shop.json ann.csv --nodes 9
 expect_error 2 'not for --online' opo iop shop.json ann.csv --online --restarts 9
+expect_json '.suffered_loss < 0.1' opo iop example:drift --online --rate auto --memory 100
 expect_json '.rate != 100' opo iop example:budget --online --rate auto
 expect_error 2 'too large' opo solve fitted.json --set price_tea=1e300 --set price_cake=1
 expect_error 1 'constraints.0.: equals needs' opo solve <(jq '.constraints[0] |= {linear, equals: null}' shop.json)

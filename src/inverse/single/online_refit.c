@@ -69,7 +69,7 @@ void online_refit(struct online_state *state, struct fit *fit,
     const bool surprised =
         state->loss > SURPRISE * state->window_loss + 1e3 * fit_rounding_loss(fit, row) &&
         state->surprises < FIRST_SURPRISES + state->round / ONLINE_WINDOW;
-    if (!online_refits(problem, settings) ||
+    if (!online_refits(state, problem, settings) ||
         !(milestone || surprised || state->round >= state->next_refit))
         return;
     state->surprises += surprised;
@@ -84,7 +84,7 @@ void online_refit(struct online_state *state, struct fit *fit,
     double *leader = state->values + online_place(problem, ONLINE_LEADER);
     const double before = fit_loss(fit, &window, state->values, NULL);
     /* Steps that see one row each can wander over the jumps in other rows' losses. */
-    if (!state->refits_only && state->round > FEW_ROWS)
+    if (!state->refits_only && settings->memory == 0 && state->round > FEW_ROWS)
         state->refits_only = is_significant(problem, window.count, before,
                                             1.05 * fit_loss(fit, &window, leader, NULL) +
                                                 fit_rounding_loss(fit, &window));

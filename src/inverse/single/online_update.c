@@ -32,7 +32,7 @@ double online_automatic_rate(struct online_state *state, const struct fit *fit,
     double *curvatures = state->values + online_place(fit->problem, ONLINE_CURVATURES);
     double *units = state->values + online_place(fit->problem, ONLINE_UNITS), logs = 0;
     const double stand_in = problem_is_linear(fit->problem) ? FLAT_FOR_GOOD : FLAT_FOR_NOW;
-    const bool refits = online_refits(fit->problem, settings);
+    const bool refits = online_refits(state, fit->problem, settings);
     const double factor = refits && settings->memory == 0 ? BETWEEN_REFITS : RATE_TIMES_CURVATURE;
     int counted = 0;
     for (int k = 0; k < p; k++) {
@@ -105,7 +105,7 @@ bool online_solve_update(struct online_state *state, struct fit *fit,
                          struct error *err)
 {
     struct fit_goal goal = online_goal(state, fit->problem, *row);
-    if (online_refits(fit->problem, settings) && row->forecast && !settings->exact &&
+    if (online_refits(state, fit->problem, settings) && row->forecast && !settings->exact &&
         isfinite(state->loss)) {
         if (!state->refits_only)
             descend_between_refits(fit, goal, state->values);

@@ -18,11 +18,14 @@ static inline int online_place(const struct problem *problem, enum online_part p
     return problem->variable_count + (1 + (int)part) * problem->unknown_count;
 }
 
-/* Whether the latest rows are fitted together now and then. */
-static inline bool online_refits(const struct problem *problem,
+/* Whether the latest rows are fitted together now and then. That lags behind a drift, so with a
+ * memory it only makes the start, unless the program is linear and has no slope to follow. */
+static inline bool online_refits(const struct online_state *state, const struct problem *problem,
                                  const struct online_settings *settings)
 {
-    return settings->rate <= 0 && problem->objective_count == 1;
+    const bool tracking = settings->memory > 0 && state->round > settings->memory;
+    return settings->rate <= 0 && problem->objective_count == 1 &&
+           (!tracking || problem_is_linear(problem));
 }
 
 /* The row, with the settings' scales and cancellation. A given rate takes the talk's loss. */
