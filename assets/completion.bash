@@ -15,6 +15,12 @@ _opo() {
 
     if [[ $current == -* ]]; then
         offers=$(awk '/^  --/ { print $1 }' <<<"$help")
+    elif [[ $previous == --table && $current == ex* ]]; then
+        offers=$(grep -o 'example:[a-z]*' <<<"$help")
+    elif [[ $previous == : ]]; then # the shell parts words at a colon
+        offers=$(grep -o "${COMP_WORDS[COMP_CWORD - 2]}:[a-z]*" <<<"$help" | cut -d: -f2)
+    elif [[ $current == [0-9]* && $previous != --* && $command =~ ^(open|eval|predict|value|export|runs\ remove)$ ]]; then
+        offers=$("$program" runs | grep -Eo '^[0-9]{8}-[0-9]{6}-[[:alnum:]]{6}')
     elif [[ $previous == --* ]]; then
         offers=$(awk -v option="$previous" '/^  --/ && $1 == option && $2 ~ /\|/ {
             gsub(/\|/, " ", $2); print $2 }' <<<"$help")

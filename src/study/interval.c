@@ -88,6 +88,15 @@ struct interval interval_of_difference(const double *a, const double *b, const d
     return estimate_ratio(&(struct paired_rows){a, b, base, rows, false});
 }
 
+struct interval interval_of_saving(const double *a, const double *b, const double *optimal, int rows)
+{
+    double total = 0;
+    for (int t = 0; t < rows; t++)
+        total += fabs(optimal[t]);
+    return total > 0 ? interval_times(interval_of_difference(a, b, optimal, rows), total / rows)
+                     : interval_of_difference(a, b, NULL, rows);
+}
+
 /* Regrets are skewed, so the interval is symmetric in the logarithm. */
 struct interval interval_of_regret(const double *chosen, const double *optimal, int rows)
 {

@@ -30,7 +30,7 @@ static void measure_savings(struct value_points *points)
     curve->points->saving = (struct interval){NAN, NAN, NAN};
     for (int i = 1; i < curve->done; i++)
         curve->points[i].saving = interval_times(
-            interval_of_difference(points->objectives[i - 1], points->objectives[i], NULL,
+            interval_of_saving(points->objectives[i - 1], points->objectives[i], points->optimal,
                                    curve->rows),
             (curve->maximise ? -1 : 1) / (curve->points[i].amount - curve->points[i - 1].amount));
 }

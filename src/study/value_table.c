@@ -40,8 +40,11 @@ static void plan_job(const struct value_request *request, double sum, const stru
         limit->sensors =
             counted ? (int)fmin(sum / prices.cheapest + 1e-9, prices.all.sensors) : OPTION_AUTO;
         limit->spend = limit->sensors > 0 ? OPTION_AUTO : sum;
-        snprintf(job->name, JOB_NAME_SIZE, "spend-%.10g", sum);
     }
+    if (limit->sensors > 0)
+        snprintf(job->name, JOB_NAME_SIZE, "sensors-%d", limit->sensors);
+    else if (limit->spend >= 0)
+        snprintf(job->name, JOB_NAME_SIZE, "spend-%.10g", limit->spend);
     settings_scale_epochs(&job->settings, dataset_count(data, SPLIT_TRAIN),
                           (struct epoch_shares){request->budget, request->budget, request->budget});
 }
@@ -107,11 +110,11 @@ static bool measure_worth(struct value_points *points, struct refit *refit,
         *own = (struct sensor_worth){i, table->sensors.names[i], table->prices[i]};
         if (!score_with(refit, chosen, i, false, changed, err))
             return false;
-        own->lost = interval_times(interval_of_difference(changed, together, NULL, rows), sense);
+        own->lost = interval_times(interval_of_saving(changed, together, points->optimal, rows), sense);
         if (!score_with(refit, none, i, true, changed, err))
             return false;
         own->alone = interval_times(
-            interval_of_difference(points->objectives[0], changed, NULL, rows), sense);
+            interval_of_saving(points->objectives[0], changed, points->optimal, rows), sense);
     }
     qsort(worth, (size_t)count, sizeof *worth, most_needed_first);
     curve->worth = worth;

@@ -21,3 +21,7 @@ completes --exact route grid.csv --exa
 completes --travellers data generate --trav
 completes 'default paper' train --recipe ''
 completes '' eval run
+completes 'example:roads example:knapsack' --table ex
+completes knapsack train --table example : k
+opo train --table example:knapsack --steps 0 >/dev/null
+completes "$(ls .local/state/opo/runs)" runs remove 2

@@ -66,7 +66,17 @@ expect_error 2 'own settings' opo value run --sensors 2
 opo sweep "${problem[@]}" --sensors 1 --vary seed=1,2 --out grid >/dev/null
 expect_json "(.rows[0].regret.mean < .baselines[2].regret.mean) and
     (.baselines[0].regret.mean - $(jq .baselines.none.regret result) | fabs) < 1e-9" opo report grid
-#EXPORT
+opo export run --row 2 --out figures >/dev/null
+grep -q '^gauge,2,.*,1$' figures/sensors.csv || fail "$(cat figures/sensors.csv)"
+grep -q '^fee,2,2,1,1$' figures/variables.csv || fail "$(cat figures/variables.csv)"
+[[ -s figures/figure1.png ]] || fail "no Figure 1"
+expect_error 1 'ordinary file' opo train "${problem[@]}" --table <(cat table.csv) --out piped
+
+# A graph's nodes are kept with it.
+opo data generate example:roads --out town >/dev/null
+opo train --table town/table.csv --decision town/arcs.csv --start Home --goal Port --sensors 2 --steps 0 --out drawn >/dev/null
+ls drawn/input-nodes-* >/dev/null
+opo train --decision town/arcs.csv --resume --steps 1 --out drawn >/dev/null
 
 # The run needs none of the user's files to predict, and tells when its table has changed.
 rm pick.lp.gz sensors.csv && mv table.csv moved.csv

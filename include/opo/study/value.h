@@ -8,7 +8,7 @@
 #include "opo/study/interval.h"
 #include "opo/study/job_runner.h"
 
-#define VALUE_PRETRAINING "pretraining" /* run folders; also range-H, chosen and spend-X */
+#define VALUE_PRETRAINING "pretraining" /* the run folder that ranges share */
 
 enum { VALUE_MAX_AMOUNTS = 32, VALUE_MAX_POINTS = VALUE_MAX_AMOUNTS + 2 };
 

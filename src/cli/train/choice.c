@@ -51,7 +51,7 @@ void print_choice(const struct table_schema *table, const uint8_t *seen)
     output_line("%d of %d sensors%s%s", chosen.sensors, all.sensors, price,
                 chosen.sensors ? ":" : "");
     print_names(table, seen, true, " ");
-    print_names(table, seen, false, "and for free:");
+    print_names(table, seen, false, "Free:");
 }
 
 json_t *interval_json(struct interval interval)

@@ -164,7 +164,7 @@ static const char *verdict(struct interval difference)
            : difference.high < 0               ? "better"
            : isnan(difference.low)             ? ""
            : difference.low == difference.high ? "the same"
-                                               : "too close to call";
+                                               : "unclear";
 }
 
 static bool print_contenders(const struct comparison *comparison, struct error *err)
@@ -174,7 +174,7 @@ static bool print_contenders(const struct comparison *comparison, struct error *
     sheet_row(&sheet);
     SHEET_TITLES(&sheet, "sensors", "regret", "");
     if (comparison->contenders[CONTENDER_NONE].objectives)
-        SHEET_TITLES(&sheet, "less these", "", "so it is");
+        SHEET_TITLES(&sheet, "excess");
     for (int kind = 0; kind < CONTENDER_COUNT; kind++) {
         const struct contender *contender = &comparison->contenders[kind];
         if (!contender->objectives)
@@ -196,7 +196,7 @@ static void print_saving(const struct comparison *comparison)
     const struct contender *none = &result[CONTENDER_NONE], *all = &result[CONTENDER_ALL];
     const struct decision_problem *problem = dataset_problem(comparison->data);
     const struct interval saved = interval_times(
-        interval_of_difference(none->objectives, result->objectives, NULL, comparison->rows),
+        interval_of_saving(none->objectives, result->objectives, comparison->optimal, comparison->rows),
         decision_sense(problem));
     const int decimals = decimals_for(fmax(fabs(saved.value), saved.high));
     char line[256] = "";
@@ -217,10 +217,10 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     const struct comparison *comparison = &job->comparison;
     const struct contender *result = comparison->contenders;
     print_choice(dataset_table(comparison->data), result->seen);
+    output_line("Costs come from %s.", predictor_description(predictor));
     output_line("%s", "");
-    output_line("%d %s row%s, with %s from step %" PRId64 " of %" PRId64 ":", comparison->rows,
-                job->rows_file ? "other" : split_names[comparison->split],
-                comparison->rows == 1 ? "" : "s", predictor_description(predictor),
+    output_line("%d %s row%s, with the result from step %" PRId64 " of %" PRId64 ":", comparison->rows,
+                job->rows_file ? "other" : split_names[comparison->split], comparison->rows == 1 ? "" : "s",
                 job->saved.result_step, job->saved.step);
     output_line("%s", "");
     if (!print_contenders(comparison, err))
@@ -231,7 +231,7 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     if (result[CONTENDER_NONE].objectives)
         print_saving(comparison);
     if (result[CONTENDER_RANDOM].objectives)
-        output_line("Each baseline has a regression of its own; random is the mean of %d choices.",
+        output_line("Excess is regret above that of these. Random is the mean of %d choices.", comparison->draws); random is the mean of %d choices.",
                     comparison->draws);
     output_line("In brackets are 95%% intervals, which allow for rows in time order.");
     if (comparison->split != SPLIT_TEST)

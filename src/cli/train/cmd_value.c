@@ -141,12 +141,12 @@ static bool print_worth(const struct value_curve *curve, const struct value_flag
         largest = fmax(largest,
                        fmax(fabs(curve->worth[i].lost.value), fabs(curve->worth[i].alone.value)));
     output_line("%s", "");
-    output_line("What each sensor of the choice for %.10g is worth, in the objective for each row:",
+    output_line("Each sensor's worth for one row, beside the rest of the choice for %.10g and alone:",
                 curve->points[curve->valued].amount);
     output_line("%s", "");
     struct sheet sheet = {0};
     sheet_row(&sheet);
-    SHEET_TITLES(&sheet, "sensor", "price", "with the rest", "", "alone", "");
+    SHEET_TITLES(&sheet, "sensor", "price", "worth", "", "alone", "");
     for (int i = 0; i < curve->worth_count; i++) {
         const struct sensor_worth *w = &curve->worth[i];
         char price[32];
