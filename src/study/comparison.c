@@ -6,8 +6,8 @@
 #include "opo/base/macros.h"
 #include "opo/io/csv.h"
 
-/* Random sets are drawn while their decisions take about two seconds. */
-enum { FEWEST_DRAWS = 3, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
+/* Random sets are drawn for about two seconds, as guessed from sizes alone. */
+enum { FEWEST_DRAWS = 5, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
 
 const char *const contender_names[] = {"objective", "none", "random", "greedy", "all"};
 
@@ -82,14 +82,24 @@ static bool score_refit(struct comparison *comparison, enum contender_kind kind,
     return predictor && score(comparison, kind, predictor, seen, err);
 }
 
+/* For a second, independent source of error. */
+static void widen(struct interval *interval, double margin)
+{
+    interval->low = interval->value - hypot(interval->value - interval->low, margin);
+    interval->high = interval->value + hypot(interval->high - interval->value, margin);
+}
+
 static bool score_random(struct comparison *comparison, struct refit *refit,
                          const struct settings *settings, struct route *route, struct error *err)
 {
     const int rows = comparison->rows;
-    const double microseconds = 2 * rows * dataset_problem(comparison->data)->solve_microseconds;
+    const struct data_counts *counts = dataset_counts(comparison->data);
+    const double reading = 0.01 * counts->sensors * counts->readings + 0.1 * counts->costs;
+    const double microseconds = 2 * rows * (dataset_problem(comparison->data)->solve_microseconds + reading);
     const int draws = (int)CLAMP(DRAWING_MICROSECONDS / microseconds, FEWEST_DRAWS, MOST_DRAWS);
     struct contender *random = &comparison->contenders[CONTENDER_RANDOM];
     struct evaluation mean = {0};
+    double regrets[MOST_DRAWS], zeros[MOST_DRAWS] = {0};
     double *means = checked(ARENA_ARRAY(&comparison->arena, double, rows), err);
     if (!means)
         return false;
@@ -99,6 +109,7 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
             return false;
         for (int row = 0; row < rows; row++)
             means[row] += (random->objectives[row] - means[row]) / (draw + 1);
+        regrets[draw] = random->evaluation.regret;
         mean.regret += random->evaluation.regret / draws;
         mean.mean_cost += random->evaluation.mean_cost / draws;
         mean.mse += random->evaluation.mse / draws;
@@ -107,6 +118,10 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
     *random = (struct contender){.evaluation = mean};
     comparison->draws = draws;
     set_objectives(comparison, CONTENDER_RANDOM, means);
+    const struct interval luck = interval_of_difference(regrets, zeros, NULL, draws);
+    widen(&random->regret, luck.high - luck.value);
+    widen(&random->difference, luck.high - luck.value);
+    random->regret.low = random->regret.low < 0 ? 0 : random->regret.low;
     return true;
 }
 

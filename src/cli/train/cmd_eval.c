@@ -231,8 +231,7 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     if (result[CONTENDER_NONE].objectives)
         print_saving(comparison);
     if (result[CONTENDER_RANDOM].objectives)
-        output_line("Excess is regret above that of these. Random is the mean of %d choices.", comparison->draws); random is the mean of %d choices.",
-                    comparison->draws);
+        output_line("Excess is regret above that of these. Random is the mean of %d choices.", comparison->draws);
     output_line("In brackets are 95%% intervals, which allow for rows in time order.");
     if (comparison->split != SPLIT_TEST)
         output_line("The run has learnt from these rows, so they flatter it.");
