@@ -5,7 +5,6 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/base/worker.h"
 #include "opo/io/csv.h"
 #include "value_points.h"
 

@@ -5,7 +5,6 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/mean.h"
-#include "opo/base/worker.h"
 
 void value_add_amount(struct value_request *request, double amount)
 {

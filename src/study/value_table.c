@@ -149,6 +149,17 @@ static bool measure_own(struct value_points *points, const struct value_request 
     return predictor && value_score_point(points, &trained, 0, true, err);
 }
 
+/* The first that has, on validation, nineteen twentieths of the greatest gain. */
+static int cheapest_good_point(const struct value_curve *curve)
+{
+    const struct value_point *points = curve->points;
+    const double greatest = points[value_best_point(curve, 0)].val_mean_cost - points->val_mean_cost;
+    int point = 0;
+    while (greatest != 0 && (points[point].val_mean_cost - points->val_mean_cost) / greatest < 0.95)
+        point++;
+    return point;
+}
+
 bool value_measure_table(const struct value_request *request, struct job_runner *runner,
                          struct value_points *points, struct error *err)
 {
@@ -187,10 +198,7 @@ bool value_measure_table(const struct value_request *request, struct job_runner 
         if (plan.amounts[i] != own && !value_train_point(points, runner, &job, false, err))
             return FAIL_AT(err, "for the sum %g", plan.amounts[i]);
     }
-    for (int i = 1; !limited && i < curve->done; i++)
-        if (i == 1 || curve->points[i].amount <= fmax(usual, prices.cheapest) + prices.cheapest / 2)
-            curve->valued = i;
-    if (!limited && request->price > 0)
-        curve->valued = value_best_point(curve, request->price);
+    if (!limited)
+        curve->valued = request->price > 0 ? value_best_point(curve, request->price) : cheapest_good_point(curve);
     return measure_worth(points, refit, runner, err);
 }

@@ -60,6 +60,7 @@ jq -e --slurpfile run result '.best_spent == 2 and .spent == 2 and .points[0].sp
     (.sensors | length == 1 and .[0].sensor == "gauge" and .[0].worth_interval[0] > 1)' curve >/dev/null || fail "$(cat curve)"
 grep -q '^gauge,2,' worth/sensors.csv || fail "$(cat worth/sensors.csv)"
 expect_json '.sensors | .[0].sensor == "gauge" and (.[1].worth | fabs) < 0.2' opo value "${problem[@]}" --sensors 2 --sums 2
+expect_json '.spent == 2 and .sensors[0].sensor == "gauge"' opo value "${problem[@]}"
 expect_error 1 'buys nothing' opo value run --sums 0.5
 expect_error 2 'own settings' opo value run --sensors 2
 
