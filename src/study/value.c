@@ -34,7 +34,10 @@ bool value_parse_ranges(struct value_request *request, const char *list, struct 
 
 bool value_check(const struct value_request *request, struct error *err)
 {
-    return *request->settings.data.table || acquire_has_drone(&request->settings.acquire) ||
+    if (*request->settings.data.table)
+        return request->count == 0 || !*request->settings.acquire.constraints ||
+               FAIL_USAGE(err, "--sums cannot change a limit that --constraints sets");
+    return acquire_has_drone(&request->settings.acquire) ||
            FAIL_USAGE(err, "range has a value only for a drone, not for sensors or constraints");
 }
 

@@ -36,7 +36,7 @@ static void plan_job(const struct value_request *request, double sum, const stru
     struct acquire_settings *limit = &job->settings.acquire;
     *job = (struct study_job){.name = "chosen", .settings = request->settings};
     if (sum > 0) {
-        const bool counted = prices.uniform && limit->spend < 0 && !*limit->constraints;
+        const bool counted = prices.uniform && limit->spend < 0;
         limit->sensors =
             counted ? (int)fmin(sum / prices.cheapest + 1e-9, prices.all.sensors) : OPTION_AUTO;
         limit->spend = limit->sensors > 0 ? OPTION_AUTO : sum;
@@ -187,7 +187,7 @@ bool value_measure_table(const struct value_request *request, struct job_runner 
         (limited && !measure_own(points, &plan, runner, err)))
         return false;
 
-    /* Other sums might contradict a user's constraints, so there they have to be asked for. */
+    /* Constraints have no amount that could be varied. */
     const double own = curve->points[curve->valued].amount;
     const double usual =
         prices.all.spent * fmin((double)USUAL_SENSORS / prices.all.sensors, 1.0 / 3);

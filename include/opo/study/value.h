@@ -59,7 +59,7 @@ struct value_request {
 /* Reads ranges, or for a table sums, such as "8,16,24". Set the settings first. */
 bool value_parse_ranges(struct value_request *request, const char *list, struct error *err);
 
-/* Refuses maps without a drone. */
+/* Refuses maps without a drone, and sums beside constraints. */
 bool value_check(const struct value_request *request, struct error *err);
 
 /* Fills in the curve point by point, so the runner's callbacks may read it as it grows. It points

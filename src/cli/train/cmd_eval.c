@@ -226,14 +226,16 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     if (!print_contenders(comparison, err))
         return false;
     output_line("%s", "");
-    output_line("The objective's mean is %.5g; with the true costs known it would be %.5g.",
-                result->evaluation.mean_cost, result->evaluation.mean_optimal_cost);
+    const int decimals = decimals_for(result->evaluation.mean_optimal_cost / 100);
+    output_line("The objective's mean is %.*f; with the true costs known it would be %.*f.",
+                decimals, result->evaluation.mean_cost, decimals, result->evaluation.mean_optimal_cost);
     if (result[CONTENDER_NONE].objectives)
         print_saving(comparison);
     if (result[CONTENDER_RANDOM].objectives)
         output_line("Excess is regret above that of these. Random is the mean of %d choices.", comparison->draws);
-    output_line("In brackets are 95%% intervals, which allow for rows in time order.");
-    if (comparison->split != SPLIT_TEST)
+    if (comparison->rows > 1)
+        output_line("In brackets are 95%% intervals, which allow for rows in time order.");
+    if (comparison->split != SPLIT_TEST || (job->rows_file && file_same(job->rows_file, job->flags.data.table)))
         output_line("The run has learnt from these rows, so they flatter it.");
     return true;
 }
