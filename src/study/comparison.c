@@ -95,7 +95,8 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
     const int rows = comparison->rows;
     const struct data_counts *counts = dataset_counts(comparison->data);
     const double reading = 0.01 * counts->sensors * counts->readings + 0.1 * counts->costs;
-    const double microseconds = 2 * rows * (dataset_problem(comparison->data)->solve_microseconds + reading);
+    const double microseconds =
+        2 * rows * (dataset_problem(comparison->data)->solve_microseconds + reading);
     const int draws = (int)CLAMP(DRAWING_MICROSECONDS / microseconds, FEWEST_DRAWS, MOST_DRAWS);
     struct contender *random = &comparison->contenders[CONTENDER_RANDOM];
     struct evaluation mean = {0};

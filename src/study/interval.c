@@ -88,7 +88,8 @@ struct interval interval_of_difference(const double *a, const double *b, const d
     return estimate_ratio(&(struct paired_rows){a, b, base, rows, false});
 }
 
-struct interval interval_of_saving(const double *a, const double *b, const double *optimal, int rows)
+struct interval interval_of_saving(const double *a, const double *b, const double *optimal,
+                                   int rows)
 {
     double total = 0;
     for (int t = 0; t < rows; t++)

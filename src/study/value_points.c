@@ -30,7 +30,7 @@ static void measure_savings(struct value_points *points)
     for (int i = 1; i < curve->done; i++)
         curve->points[i].saving = interval_times(
             interval_of_saving(points->objectives[i - 1], points->objectives[i], points->optimal,
-                                   curve->rows),
+                               curve->rows),
             (curve->maximise ? -1 : 1) / (curve->points[i].amount - curve->points[i - 1].amount));
 }
 

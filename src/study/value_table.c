@@ -110,7 +110,8 @@ static bool measure_worth(struct value_points *points, struct refit *refit,
         *own = (struct sensor_worth){i, table->sensors.names[i], table->prices[i]};
         if (!score_with(refit, chosen, i, false, changed, err))
             return false;
-        own->lost = interval_times(interval_of_saving(changed, together, points->optimal, rows), sense);
+        own->lost =
+            interval_times(interval_of_saving(changed, together, points->optimal, rows), sense);
         if (!score_with(refit, none, i, true, changed, err))
             return false;
         own->alone = interval_times(
@@ -153,7 +154,8 @@ static bool measure_own(struct value_points *points, const struct value_request 
 static int cheapest_good_point(const struct value_curve *curve)
 {
     const struct value_point *points = curve->points;
-    const double greatest = points[value_best_point(curve, 0)].val_mean_cost - points->val_mean_cost;
+    const double greatest =
+        points[value_best_point(curve, 0)].val_mean_cost - points->val_mean_cost;
     int point = 0;
     while (greatest != 0 && (points[point].val_mean_cost - points->val_mean_cost) / greatest < 0.95)
         point++;
@@ -199,6 +201,7 @@ bool value_measure_table(const struct value_request *request, struct job_runner 
             return FAIL_AT(err, "for the sum %g", plan.amounts[i]);
     }
     if (!limited)
-        curve->valued = request->price > 0 ? value_best_point(curve, request->price) : cheapest_good_point(curve);
+        curve->valued = request->price > 0 ? value_best_point(curve, request->price)
+                                           : cheapest_good_point(curve);
     return measure_worth(points, refit, runner, err);
 }

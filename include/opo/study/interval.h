@@ -15,7 +15,8 @@ struct interval interval_of_regret(const double *chosen, const double *optimal, 
 
 /* The mean of a − b, where the optimum is as large as on these rows. Its interval is that of the
  * difference in regret, so the two never disagree about its sign. */
-struct interval interval_of_saving(const double *a, const double *b, const double *optimal, int rows);
+struct interval interval_of_saving(const double *a, const double *b, const double *optimal,
+                                   int rows);
 
 /* Keeps low below high. */
 struct interval interval_times(struct interval interval, double factor);

@@ -195,9 +195,10 @@ static void print_saving(const struct comparison *comparison)
     const struct contender *result = comparison->contenders;
     const struct contender *none = &result[CONTENDER_NONE], *all = &result[CONTENDER_ALL];
     const struct decision_problem *problem = dataset_problem(comparison->data);
-    const struct interval saved = interval_times(
-        interval_of_saving(none->objectives, result->objectives, comparison->optimal, comparison->rows),
-        decision_sense(problem));
+    const struct interval saved =
+        interval_times(interval_of_saving(none->objectives, result->objectives, comparison->optimal,
+                                          comparison->rows),
+                       decision_sense(problem));
     const int decimals = decimals_for(fmax(fabs(saved.value), saved.high));
     char line[256] = "";
     text_append(line, sizeof line, "Against none, these %s %.*f a row",
@@ -219,23 +220,26 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     print_choice(dataset_table(comparison->data), result->seen);
     output_line("Costs come from %s.", predictor_description(predictor));
     output_line("%s", "");
-    output_line("%d %s row%s, with the result from step %" PRId64 " of %" PRId64 ":", comparison->rows,
-                job->rows_file ? "other" : split_names[comparison->split], comparison->rows == 1 ? "" : "s",
-                job->saved.result_step, job->saved.step);
+    output_line("%d %s row%s, with the result from step %" PRId64 " of %" PRId64 ":",
+                comparison->rows, job->rows_file ? "other" : split_names[comparison->split],
+                comparison->rows == 1 ? "" : "s", job->saved.result_step, job->saved.step);
     output_line("%s", "");
     if (!print_contenders(comparison, err))
         return false;
     output_line("%s", "");
     const int decimals = decimals_for(result->evaluation.mean_optimal_cost / 100);
     output_line("The objective's mean is %.*f; with the true costs known it would be %.*f.",
-                decimals, result->evaluation.mean_cost, decimals, result->evaluation.mean_optimal_cost);
+                decimals, result->evaluation.mean_cost, decimals,
+                result->evaluation.mean_optimal_cost);
     if (result[CONTENDER_NONE].objectives)
         print_saving(comparison);
     if (result[CONTENDER_RANDOM].objectives)
-        output_line("Excess is regret above that of these. Random is the mean of %d choices.", comparison->draws);
+        output_line("Excess is regret above that of these. Random is the mean of %d choices.",
+                    comparison->draws);
     if (comparison->rows > 1)
         output_line("In brackets are 95%% intervals, which allow for rows in time order.");
-    if (comparison->split != SPLIT_TEST || (job->rows_file && file_same(job->rows_file, job->flags.data.table)))
+    if (comparison->split != SPLIT_TEST ||
+        (job->rows_file && file_same(job->rows_file, job->flags.data.table)))
         output_line("The run has learnt from these rows, so they flatter it.");
     return true;
 }

@@ -92,7 +92,9 @@ bool settings_pack(struct settings *settings, const char *folder, struct error *
     char found[PATH_SIZE], *own = *data->table ? data->table : data->folder;
     if (*own && !table_example_find(data->table)) {
         if (own == data->table && (stat(own, &status) != 0 || !S_ISREG(status.st_mode)))
-            return FAIL(err, "--table: %s must be an ordinary file, since eval and --resume read it again", own);
+            return FAIL(
+                err, "--table: %s must be an ordinary file, since eval and --resume read it again",
+                own);
         if (!realpath(own, found))
             return FAIL(err, "%s: %s", own, strerror(errno));
         strncpy(own, found, OPTION_TEXT_SIZE);
