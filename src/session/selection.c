@@ -35,8 +35,10 @@ bool selection_init(struct selection *selection, const struct dataset *data, str
     const struct drawing *variables = &dataset_problem(data)->drawing;
     *selection = (struct selection){
         data, shape, table, table ? &table->sensors : variables, variables, .counts = counts};
-    selection_pick_sensor(
-        selection, shape ? shape->grid.rows / 2 * shape->grid.cols + shape->grid.cols / 2 : 0);
+    int first = shape ? shape->grid.rows / 2 * shape->grid.cols + shape->grid.cols / 2 : 0;
+    while (table && table->prices[first] == 0 && first + 1 < counts.sensors)
+        first++;
+    selection_pick_sensor(selection, first);
     struct arena *arena = &selection->arena;
     selection->readings = ARENA_ARRAY(arena, float, (size_t)counts.sensors *counts.readings);
     selection->costs = ARENA_ARRAY(arena, float, counts.costs);

@@ -50,7 +50,7 @@ lesson '[setup]' ':save pi new.csv replace' '[step]' 'A' '[step]' '{trips.groups
 expect_output '^3 groups' opo lesson my.lesson
 echo 'opo-lesson 2' >newer
 expect_error 1 'newer:1: this is opo-lesson version 2' opo lesson newer
-expect_error 1 "no lesson or file '8'" opo lesson 8
+expect_error 1 "no lesson or file '99'" opo lesson 99
 expect_error 2 'only 7 steps' opo lesson look --step 8
 
 lesson '[step]' ':highlight Nothing' 'A' '[step]' "$(printf 'word %.0s' {1..100})"

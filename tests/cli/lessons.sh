@@ -5,7 +5,7 @@
 
 options=(--training "${OPO_LESSON_TRAINING:-0.02}" --threads 1)
 opo lesson --json >list
-[[ $(jq -r .name list | xargs) == 'look step losses pi utility pareto trips' ]] || fail "$(cat list)"
+[[ $(jq -r .name list | xargs) == 'look step losses pi utility pareto trips sensors faults' ]] || fail "$(cat list)"
 expect_json '.trained == (.folder != null)' opo lesson --prepare "${options[@]}"
 
 while read -r number name steps; do
@@ -18,3 +18,6 @@ while read -r number name steps; do
     (($(opo lesson "$name" --source | grep -c '^:highlight .') == steps)) ||
         fail "a step of $name points out no panel"
 done < <(jq -r '"\(.number) \(.name) \(.steps)"' list)
+
+# What the lesson on sensors says holds, with its own training.
+expect_output 'Most of what is hard to predict never mattered' opo lesson sensors --step 5 --threads 1
