@@ -60,6 +60,8 @@ enum pi_verdict pi_verdict_of(const struct frame *frame)
     const bool improves = series_mean(series_between(series[SERIES_REGRET], middle, last)) <
                           0.9 * series_mean(series_between(series[SERIES_REGRET], first, middle));
     const struct agreement *agreement = frame->details->agreement;
+    if (pi_update_of(frame->settings)->searches) /* it moves only where that is measured to help */
+        return changed > 0 && now <= last ? PI_MOVING : PI_SETTLED;
     if (series_mean(updates) >= dead_share)
         return PI_DEAD;
     if (updates.count >= SETTLING_UPDATES &&

@@ -32,6 +32,7 @@ continue
 let late = state
 assert route.names == Cheap guess, 7
 assert route.price == 3
+assert pi.verdict == settled
 goto 3
 assert state == early
 goto last
