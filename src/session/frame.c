@@ -3,6 +3,9 @@
 #include "opo/base/macros.h"
 #include "selection.h"
 
+/* For solves that only illustrate, as the screen waits for them. */
+enum { BORROWED_MICROSECONDS = 20000 };
+
 static void add_analysis(struct frame *frame, struct frame_details *details,
                          const struct selection *selection, const struct analysis *analysis)
 {
@@ -72,6 +75,8 @@ static bool add_shares(const struct selection *selection, struct frame *frame,
     struct row_result *own = &frame->prediction.row, row = *own;
     struct settings noisy = *frame->settings;
     noisy.loss = LOSS_FENCHEL_YOUNG;
+    const double affordable = BORROWED_MICROSECONDS / frame->prediction.problem->solve_microseconds;
+    noisy.loss_samples = (int)CLAMP(affordable, 1, noisy.loss_samples);
     if (own->perturbed_count == 0 && !(trace(selection, frame, &noisy, &row, err) &&
                                        trace(selection, frame, frame->settings, own, err)))
         return false;
