@@ -46,7 +46,8 @@ static bool run(const struct invocation *call, struct error *err)
     const struct template_request request = {options.template, call->operands[0], options.variables,
                                              options.prices,   options.budget,    options.returns};
     json_auto_t *problem = template_make(&request, err);
-    bool ok = problem && (!*options.out || problem_save_document(problem, options.out, err));
+    bool ok =
+        problem && (!*options.out || problem_save_document(problem, FOLLOWED(options.out), err));
     if (ok && call->json) {
         ok = output_json(json_incref(problem), err);
     } else if (ok && *options.out) {

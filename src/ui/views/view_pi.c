@@ -19,7 +19,7 @@ static void draw_zero_share(struct ui *ui, struct area area, struct series serie
 {
     char title[PANEL_TITLE_SIZE];
     const struct label mean = percent_label(mean_of(series.values, series.count));
-    double *shares = calloc((size_t)series.count + 1, sizeof *shares);
+    double *shares = calloc((unsigned)series.count + 1, sizeof *shares);
     for (int i = 0; shares && i < series.count; i++) {
         const int first = MAX(i - SMOOTHING + 1, 0);
         shares[i] = mean_of(series.values + first, i - first + 1);
