@@ -17,6 +17,9 @@
  * loss; within the noise; and within the noise if that takes it to its min or max. */
 static const double FLAT_MOVE = 0.025, NOISY_MOVE = 0.25, OPEN_MOVE = 0.1;
 
+/* An excess at FLAT_MOVE that would stay plausible up to NOISY_MOVE. */
+static const double AS_FLAT = 0.01;
+
 /* The variance pooled over all rows counts as this many of the rows that moved. */
 static const double POOLED_ROWS = 20;
 
@@ -41,6 +44,7 @@ struct profile {
     double rise;        /* of the loss at `trial` */
     bool scale_free;    /* a multiple of `best` fits as well */
     bool scans;         /* looks for plausible values beyond implausible ones */
+    bool *moves_freely; /* (unknowns): it has, in the probe of another */
     bool failed;
     struct error *err;
 };
@@ -82,6 +86,7 @@ static bool profile_init(struct profile *profile, const double *best, struct are
     const struct problem *problem = profile->estimator->problem;
     const size_t p = problem->unknown_count, n = problem->variable_count;
     profile->ranges = ARENA_ARRAY(arena, struct unknown, p);
+    profile->moves_freely = ARENA_ARRAY(arena, bool, p);
     profile->best = ARENA_ARRAY(arena, double, p);
     profile->inside = ARENA_ARRAY(arena, double, p);
     profile->trial = ARENA_ARRAY(arena, double, p);
@@ -245,9 +250,9 @@ static double quick_excess_at(struct profile *profile, int k, double value, bool
     }
     const double result = excess(profile),
                  ratio = profile->rise * covariance[k * p + k] / (move * move);
-    const bool foreseen =
-        ratio > 0.1 && ratio<10, doubtful = result> 1 && result < 2 * MAX(ratio, 1);
-    if (result == 0 || (foreseen && !doubtful))
+    const bool foreseen = ratio > 0.1 && ratio < 10;
+    const bool doubtful = result > 1 && result < 2 * MAX(ratio, 1);
+    if (result <= AS_FLAT || (foreseen && !doubtful))
         return result;
     return foreseen && first ? 1 : excess_at(profile, k, value);
 }
@@ -262,8 +267,11 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     return_to_best(profile);
     const double near =
         quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
-    if (near == 0 || near > 1 || !is_far(range, room, room))
-        return near == 0;
+    for (int l = 0; near <= AS_FLAT && l < profile->estimator->problem->unknown_count; l++)
+        profile->moves_freely[l] |= fabs(profile->trial[l] - profile->best[l]) >
+                                    FLAT_MOVE * (profile->ranges[l].max - profile->ranges[l].min);
+    if (near <= AS_FLAT || near > 1 || !is_far(range, room, room))
+        return near <= AS_FLAT;
     const double far =
         room > NOISY_MOVE * width ? best + copysign(NOISY_MOVE * width, bound - best) : bound;
     return quick_excess_at(profile, k, far, false) <= 1;
@@ -272,7 +280,8 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
 static bool is_loose(struct profile *profile, int k)
 {
     const struct unknown *range = &profile->estimator->problem->unknowns[k];
-    return is_loose_towards(profile, k, range->min) || is_loose_towards(profile, k, range->max);
+    return profile->moves_freely[k] || is_loose_towards(profile, k, range->min) ||
+           is_loose_towards(profile, k, range->max);
 }
 
 /* A value of an unknown, and the square root of its excess, which is linear in a regular fit. */

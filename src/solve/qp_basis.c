@@ -247,3 +247,20 @@ double basis_slope_size(const struct qp_work *work, int direction)
             size += fabs(work->directions[i * work->n + direction]) * work->magnitudes[i];
     return size;
 }
+
+const double *basis_slope_sizes(struct qp_work *work)
+{
+    const int n = work->n;
+    double *restrict sizes = work->product;
+    for (int j = 0; j < n; j++)
+        sizes[j] = is_bound(work, j) ? work->magnitudes[work->roles[j]] : 0;
+    for (int i = 0; i < n; i++) {
+        if (work->sides[i])
+            continue;
+        const double *row = work->directions + i * n, magnitude = work->magnitudes[i];
+#pragma omp simd
+        for (int j = 0; j < n; j++)
+            sizes[j] += fabs(row[j]) * magnitude;
+    }
+    return sizes;
+}

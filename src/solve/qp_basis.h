@@ -90,6 +90,7 @@ void basis_release(struct qp_work *work, int direction);
 
 /* The size of the terms that sum to a direction's slope, which bounds its rounding error. */
 double basis_slope_size(const struct qp_work *work, int direction);
+const double *basis_slope_sizes(struct qp_work *work); /* of all, in work->product */
 
 /* From the factorisation and x to a verdict, which is not yet checked. */
 enum qp_status qp_iterate(struct qp_solver *solver);

@@ -2,7 +2,7 @@
 import json
 import sys
 
-from harness import HERE, Skip, at_most, case
+from harness import HERE, Skip, at_least, at_most, case
 
 CLUSTERS = 21
 
@@ -109,3 +109,66 @@ def beside_scip(bench):
         bench.report(f"imop, K = {clusters}: a whole run against one update", ours.seconds, "s",
                      peer=("SCIP", theirs.get("seconds")))
         bench.report("  the loss reached", ours.json["loss"], peer=("SCIP", theirs.get("loss")))
+
+
+def populations():
+    reference()
+    import populations as module
+    return module
+
+
+def fit(bench, population, seed, *options):
+    return bench.opo("imop", *population.write(bench.scratch, seed), "--threads", bench.threads, "--json", *options)
+
+
+@case("imop-coverage", default=False)
+def coverage(bench):
+    """An unknown that the model cannot identify is covered whenever its flat range is, so each kind
+    of problem mixes those with others, as real ones do."""
+    made = populations()
+    for name, population, runs in (("two quadratic objectives", made.curve(), 100), ("three objectives", made.meals(), 40),
+                                   ("a portfolio", made.market(8, known=2), 60), ("a linear programme", made.workshop(), 100)):
+        hits = []
+        for seed in range(runs):
+            intervals = fit(bench, population, seed, "--bootstrap", 20).json["intervals"]
+            hits += [intervals[unknown][0] <= true <= intervals[unknown][1] for unknown, true in population.truth.items()]
+        share = 100 * sum(hits) / len(hits)
+        bench.report(f"imop, 95% intervals cover: {name}", share, "%", target=at_least(92))
+        bench.report("  and no more than", share, "%", target=at_most(99))
+
+
+@case("imop-bias", default=False)
+def bias(bench):
+    made = populations()
+    for name, population in (("three objectives", made.meals()), ("a long frontier", made.market(12, known=2, risk=300))):
+        free = population.optima.shape[1] - len(population.problem["objectives"]) + 1
+        for label, options, target in (("refined", (), at_most(1.05)), ("K = 21", ("--clusters", CLUSTERS), None)):
+            losses = [fit(bench, population, seed, *options).json["loss"] for seed in range(10)]
+            bench.report(f"imop, {name}, {label}: loss ÷ the noise's", sum(losses) / 10 / (free * population.noise**2), target=target)
+
+
+@case("imop-large")
+def large(bench):
+    for assets, limit in ((85, 0.8), (225, 13)):
+        population = populations().market(assets)
+        result = fit(bench, population, 0)
+        unheld = {f"r{j}" for j in range(assets) if population.optima[:, j].max() < 1e-9}
+        bench.report(f"imop, {assets - 1} unknowns", result.seconds, "s", target=at_most(limit))
+        bench.report("  its loss ÷ the noise's", result.json["loss"] / ((assets - 1) * population.noise**2), target=at_most(1.02))
+        bench.check("  assets that nobody holds are flagged", unheld <= set(result.json["not_pinned_down"]))
+
+
+@case("imop-online", default=False)
+def online(bench):
+    made, ratios = populations(), []
+    for population in (made.curve(), made.meals(), made.market(8, known=2), made.workshop(rows=300)):
+        for seed in range(3):
+            unknowns = population.problem["unknowns"]
+            batch = fit(bench, population, seed).json["loss"]
+            for widening in (0, 10, 100):
+                population.problem["unknowns"] = {
+                    name: {"min": ends["min"], "max": ends["max"] + widening * (ends["max"] - ends["min"])}
+                    for name, ends in unknowns.items()}
+                ratios.append(fit(bench, population, seed, "--online").json["loss"] / batch)
+            population.problem["unknowns"] = unknowns
+    bench.report("imop --online after 300 rows: worst loss ÷ batch", max(ratios), target=at_most(1.2))

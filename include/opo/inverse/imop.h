@@ -98,9 +98,11 @@ const struct imop_state *imop_state(const struct imop *imop);
 /* Runs the next stage. A cancelled stage fails and leaves the state as it was. */
 bool imop_advance(struct imop *imop, struct error *err);
 
-/* A whole run, whose guess is `unknowns` and whose result replaces them. */
+/* A whole run, whose guess is `unknowns` and whose result replaces them. `found` is NULL, or has
+ * room for the final weightings and their optima. */
 bool imop_fit(const struct problem *problem, const struct fit_goal *data,
-              struct imop_settings settings, double *unknowns, struct error *err);
+              struct imop_settings settings, double *unknowns, struct population *found,
+              struct error *err);
 
 /* The loss that other unknowns would have. */
 double imop_loss_at(struct imop *imop, const double *unknowns);

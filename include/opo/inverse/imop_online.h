@@ -24,6 +24,9 @@ struct imop_online {
     struct fit *fit;
     int8_t *sides;
     double *optimum, *before, *trial;
+    struct population refined; /* the weightings of the last refit; none at first */
+    int replayed;              /* of the kept rows, from the first */
+    double replay_loss;        /* theirs at the last refit */
     double recent[IMOP_RECENT_LOSSES];
     struct arena arena;
 };
@@ -39,6 +42,9 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
  * weighting has an optimum. */
 double imop_online_match(struct imop_online *online, const struct fit_goal *row,
                          const double *unknowns);
+
+/* The weightings from which imop_assess() should start. */
+const struct population *imop_online_weightings(const struct imop_online *online);
 
 /* The first rows, which it keeps. */
 struct fit_goal imop_online_rows(const struct imop_online *online);

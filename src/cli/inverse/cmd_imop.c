@@ -60,7 +60,8 @@ static void show_stage(void *context, double share)
                   "%s, loss %.6g", imop_stages[state->next].name, state->loss);
 }
 
-static bool conclude(struct imop_run *run, const struct row_group *group, struct error *err)
+static bool conclude(struct imop_run *run, const struct population *weightings,
+                     const struct row_group *group, struct error *err)
 {
     struct imop_report *report = &run->report;
     const struct problem *problem = report->problem;
@@ -73,8 +74,8 @@ static bool conclude(struct imop_run *run, const struct row_group *group, struct
     dense_copy(report->result->estimate.unknowns, report->state->unknowns, problem->unknown_count);
     report->result->estimate.loss = report->state->loss;
     run->progress = (struct progress){0};
-    if (!imop_assess(problem, &run->settings, &report->state->population, group, &run->shared,
-                     report->result, test_weights, err))
+    if (!imop_assess(problem, &run->settings, weightings, group, &run->shared, report->result,
+                     test_weights, err))
         return false;
     report->interrupted = report->split && cancelled(run->settings.cancel);
     return imop_report(report, err);
@@ -96,7 +97,7 @@ static bool estimate_batch(struct imop_run *run, struct error *err)
             return false;
     }
     run->report.unproved = run->settings.exact && state->proof == IMOP_LOCAL;
-    return conclude(run, run->split.groups, err);
+    return conclude(run, &state->population, run->split.groups, err);
 }
 
 /* A stream may never end, so an interrupt ends it with the estimate so far. */
@@ -157,7 +158,7 @@ static bool estimate_online(struct imop_run *run, const struct imop_options *opt
         result->loss = state->loss_sum / (double)(state->round - state->unsolved);
     report->state = result;
     report->unproved = state->unproved > 0;
-    return conclude(run,
+    return conclude(run, imop_online_weightings(&online),
                     report->split ? run->split.groups
                                   : &(struct row_group){.training = imop_online_rows(&online)},
                     err);

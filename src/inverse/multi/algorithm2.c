@@ -9,6 +9,9 @@
 
 enum { CAP_SAMPLE = 4096 };
 
+/* Enough for an estimate that is yet to be refined. */
+static const double ROUGHLY_SETTLED = 1e-3;
+
 static bool assign(struct imop *imop, struct error *err);
 static bool update(struct imop *imop);
 static bool stopping_criterion(const struct imop *imop);
@@ -49,7 +52,7 @@ static bool stopping_criterion(const struct imop *imop)
 static bool update(struct imop *imop)
 {
     const double gain = kmeans_imop_update(&imop->current, &imop->trial, &imop->work, &imop->cloud);
-    imop->settled = gain < IMOP_SETTLED;
+    imop->settled = gain < (imop->settings.refine ? ROUGHLY_SETTLED : IMOP_SETTLED);
     return true;
 }
 

@@ -57,3 +57,18 @@ double imop_descend(struct fit *fit, const struct fit_goal *goal, double *unknow
             return loss;
     }
 }
+
+bool imop_change_active_set(struct fit *fit, const struct fit_goal *goal, int target,
+                            const double *widths, double *unknowns)
+{
+    struct fit_goal row = fit_goal_row(fit->problem, goal, target);
+    row.free_weights = NULL;
+    row.centre = unknowns;
+    row.units = widths;
+    fit_begin(fit, &row);
+    row.proximal = fit_evaluate(fit, &row, unknowns, 0, &fit->here, NULL) / 10;
+    if (!isnormal(row.proximal) || fit_find_neighbours(fit, &row, unknowns) == 0)
+        return false;
+    dense_copy(unknowns, fit->neighbours, fit->problem->unknown_count);
+    return true;
+}

@@ -65,14 +65,15 @@ static bool restart(struct imop *imop, struct error *err)
 {
     const struct rng rng = rng_fork(imop->settings.rng, STREAM_RESTART + 5 * imop->restart_stages);
     const int size = problem_is_linear(imop->work.problem) ? LINEAR_SAMPLE : SAMPLE;
+    const int restarts =
+        imop->settings.refine ? (imop->settings.restarts + 1) / 2 : imop->settings.restarts;
     SCOPED(arena_done) struct arena arena = {0};
     const struct cloud sample = {point_set_sample(imop->cloud.points, size, rng, &arena),
                                  .cap = imop->cloud.cap};
     if (arena.failed)
         return FAIL_MEMORY(err);
     candidate_copy(&imop->trial, &imop->current, &imop->work);
-    if (!imop_search_restarts(&imop->work, &sample, imop->settings.restarts, rng, &imop->trial,
-                              err) ||
+    if (!imop_search_restarts(&imop->work, &sample, restarts, rng, &imop->trial, err) ||
         !imop_not_cancelled(imop, err))
         return false;
     const double gain = imop_try(imop, &imop->trial);
@@ -280,7 +281,8 @@ const struct imop_state *imop_state(const struct imop *imop)
 }
 
 bool imop_fit(const struct problem *problem, const struct fit_goal *data,
-              struct imop_settings settings, double *unknowns, struct error *err)
+              struct imop_settings settings, double *unknowns, struct population *found,
+              struct error *err)
 {
     settings.guess = unknowns;
     OWNED(imop_delete) struct imop *imop = imop_new(problem, data, &settings, err);
@@ -290,6 +292,12 @@ bool imop_fit(const struct problem *problem, const struct fit_goal *data,
         if (!imop_advance(imop, err))
             return false;
     dense_copy(unknowns, imop->state.unknowns, problem->unknown_count);
+    if (found) {
+        found->clusters = imop->work.clusters;
+        dense_copy(found->weights, imop->work.weights, found->clusters * problem->objective_count);
+        dense_copy(found->points, imop->state.population.points,
+                   found->clusters * problem->variable_count);
+    }
     return true;
 }
 

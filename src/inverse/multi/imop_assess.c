@@ -13,11 +13,11 @@ enum {
     FEW_ROWS = 2048,
     MANY_ROWS = 16384,
     UNCLUSTERED_ROWS = 512,
-    FEW_CLUSTERS = 24,
+    FEW_CLUSTERS = 16,
     MANY_CLUSTERS = 96
 };
 
-enum { STARTING_WEIGHTINGS = 128, LINEAR_RESTARTS = 4, LLOYD_ITERATIONS = 6 };
+enum { STARTING_WEIGHTINGS = 512, LINEAR_RESTARTS = 4, LLOYD_ITERATIONS = 6 };
 
 struct imop_estimator {
     const struct problem *problem;
@@ -38,6 +38,7 @@ struct imop_estimator {
     double *anchors, *anchor_weights;
     double *targets, *masses, *weights, *nearest, scatter;
     double refitted[PROBLEM_MAX_UNKNOWNS], *refitted_weights; /* where the last refit ended */
+    double variance;                                          /* of the noise */
     int gathered; /* how many rows those were, if they had no masses */
     struct arena arena;
 };
@@ -154,14 +155,29 @@ static double loss_of(void *context, const struct fit_goal *rows, const double *
     if (memcmp(unknowns, self->refitted, self->problem->unknown_count * sizeof *unknowns) == 0)
         dense_copy(self->weights, self->refitted_weights,
                    goal.count * self->problem->objective_count);
-    const double loss = imop_project(self->fit, &goal, unknowns, self->nearest) + self->scatter;
+    const double loss = imop_project(self->fit, &goal, unknowns, self->nearest);
     for (size_t i = 0; fitted && i < (size_t)rows->count; i++) {
         const size_t k = self->labels[i];
         for (int j = 0; j < n; j++)
             fitted[i * n + j] = rows->points[i * n + j] - self->residuals[i * n + j] +
                                 (self->nearest[k * n + j] - self->anchors[k * n + j]);
     }
-    return loss;
+    return loss + self->scatter;
+}
+
+/* The ridge, a hundredth of the noise across each range, is for directions that the weights undo.
+ */
+static void information_of(void *context, const struct fit_goal *rows, const double *unknowns,
+                           double *gram)
+{
+    struct imop_estimator *self = context;
+    const struct fit_goal goal = gather(self, rows);
+    const int p = self->problem->unknown_count;
+    fit_information(self->fit, &goal, unknowns, gram);
+    for (int k = 0; k < p; k++) {
+        const double width = self->problem->unknowns[k].max - self->problem->unknowns[k].min;
+        gram[k * p + k] += width > 0 ? self->variance / rows->count / 100 / (width * width) : 1e100;
+    }
 }
 
 /* The costs of a linear programme have no slope, and move only by restarts. */
@@ -173,7 +189,7 @@ static bool refit(void *context, const struct fit_goal *rows, struct rng rng, do
     double loss = imop_descend(self->fit, &goal, unknowns, self->nearest);
     (void)err;
     for (int attempt = 0; attempt < LINEAR_RESTARTS && goal.ceiling > 0 && loss > goal.ceiling &&
-                          problem_is_linear(self->problem);
+                          self->free && problem_is_linear(self->problem);
          attempt++) {
         gather(self, rows);
         loss = fit_restart(self->fit, &goal, attempt, rng_fork(rng, attempt), unknowns).loss;
@@ -363,7 +379,7 @@ bool imop_assess(const struct problem *problem, const struct imop_settings *sett
         return false;
     /* Noise carries rows past the true edges of the Pareto set, where a larger set would fit them
      * better. So the farthest that it would carry a cluster costs nothing. */
-    const double variance = noise_variance(&self);
+    const double variance = self.variance = noise_variance(&self);
     self.clusters.allowance =
         sqrt(variance * log(self.rows.count + 1.0) * self.clusters.count / self.rows.count);
 
@@ -374,10 +390,11 @@ bool imop_assess(const struct problem *problem, const struct imop_settings *sett
     sample.test.forecast = settings->forecast;
     dense_copy(least, estimate->unknowns, problem->unknown_count);
     refit(&self, &sample.training, settings->rng, least, err);
+    dense_copy(self.anchor_weights, self.weights, self.clusters.count * problem->objective_count);
     estimate->least = least;
-    const bool ok =
-        estimate_assess(estimate, &(struct estimator){problem, &self, loss_of, refit, variance},
-                        &sample, shared, err);
+    const bool ok = estimate_assess(
+        estimate, &(struct estimator){problem, &self, loss_of, refit, variance, information_of},
+        &sample, shared, err);
     estimate->least = NULL;
     estimate->rows = group->training.count;
     return ok &&

@@ -7,7 +7,7 @@
 #include "search.h"
 
 enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
-enum { FIRST_REFIT = 32, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
+enum { FIRST_REFIT = 32, REPLAYED_ROWS = 32, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
 
 bool imop_online_init(struct imop_online *online, struct error *err)
 {
@@ -16,6 +16,7 @@ bool imop_online_init(struct imop_online *online, struct error *err)
     const int n = problem->variable_count;
     struct arena *arena = &online->arena;
     online->population = pareto_population(problem, clusters, clusters, arena);
+    online->refined = pareto_population(problem, 0, MAX(clusters, IMOP_KEPT_ROWS), arena);
     online->sides = ARENA_ARRAY(arena, int8_t, clusters * (n + problem->constraint_count));
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
@@ -49,23 +50,53 @@ static struct fit_goal weighted_row(const struct imop_online *online, const stru
     return goal;
 }
 
+static double match_on_grid(struct imop_online *online, struct fit_goal goal,
+                            const double *unknowns, double *optimum)
+{
+    const struct problem *problem = online->problem;
+    const struct population *grid = &online->population;
+    const int nearest =
+        pareto_match(online->forward, problem, grid, &goal, unknowns, online->sides);
+    online->cluster = nearest < 0 ? grid->clusters / 2 : nearest;
+    dense_copy(online->weights, grid->weights + online->cluster * problem->objective_count,
+               problem->objective_count);
+    goal.sides =
+        online->sides + online->cluster * (problem->variable_count + problem->constraint_count);
+    return fit_loss(online->fit, &goal, unknowns, optimum);
+}
+
+/* The last refit's weightings reach optima that lie between those of the grid, and need no solves.
+ * The grid is tried where they fit badly. */
 double imop_online_match(struct imop_online *online, const struct fit_goal *row,
                          const double *unknowns)
 {
-    const struct population *population = &online->population;
-    const int objectives = online->problem->objective_count;
+    const int n = online->problem->variable_count, objectives = online->problem->objective_count;
+    const struct population *refined = &online->refined;
+    double weights[PROBLEM_MAX_OBJECTIVES], optimum[PROBLEM_MAX_VARIABLES], loss = INFINITY;
     struct fit_goal goal = weighted_row(online, row);
-    const int nearest =
-        pareto_match(online->forward, online->problem, population, &goal, unknowns, online->sides);
-    online->cluster = nearest < 0 ? population->clusters / 2 : nearest;
-    dense_copy(online->weights, population->weights + online->cluster * objectives, objectives);
-    goal.sides = online->sides + online->cluster * (online->problem->variable_count +
-                                                    online->problem->constraint_count);
-    goal.free_weights = online->batch.refine ? online->weights : NULL;
-    const double loss = fit_loss(online->fit, &goal, unknowns, online->optimum);
-    if (online->batch.refine)
-        online->cluster = pareto_nearest_cluster(population, objectives, online->weights);
-    return loss;
+    if (!online->batch.refine)
+        return match_on_grid(online, goal, unknowns, online->optimum);
+    goal.free_weights = online->weights;
+    if (refined->clusters > 0) {
+        const int nearest = point_set_nearest(
+            (struct point_set){refined->points, refined->clusters, n}, row->points, goal.scales);
+        dense_copy(online->weights, refined->weights + nearest * objectives, objectives);
+        loss = fit_loss(online->fit, &goal, unknowns, online->optimum);
+    }
+    dense_copy(weights, online->weights, objectives);
+    const double other =
+        loss <= 4 * online->replay_loss ? INFINITY : match_on_grid(online, goal, unknowns, optimum);
+    if (other < loss)
+        dense_copy(online->optimum, optimum, n);
+    else if (isfinite(loss))
+        dense_copy(online->weights, weights, objectives);
+    online->cluster = pareto_nearest_cluster(&online->population, objectives, online->weights);
+    return fmin(loss, other);
+}
+
+const struct population *imop_online_weightings(const struct imop_online *online)
+{
+    return online->refined.clusters > 0 ? &online->refined : &online->population;
 }
 
 static void add_to_cluster(struct imop_online *online, const double *decision)
@@ -133,7 +164,8 @@ static bool refit_by_clusters(struct imop_online *online, struct error *err)
     settings.exact = false;
     settings.stops_early = true;
     settings.rng = rng_fork(settings.rng, rows.count);
-    return imop_fit(online->problem, &rows, settings, online->state->values, err);
+    return imop_fit(online->problem, &rows, settings, online->state->values,
+                    settings.refine ? &online->refined : NULL, err);
 }
 
 /* Gives each kept row its nearest weighting, and an outlier no mass. Returns the capped loss. */
@@ -183,6 +215,26 @@ static void refit_row_by_row(struct imop_online *online)
     }
 }
 
+static double replay_loss(struct imop_online *online)
+{
+    struct fit_goal rows = imop_online_rows(online);
+    double weights[REPLAYED_ROWS * PROBLEM_MAX_OBJECTIVES];
+    rows.count = online->replayed;
+    rows.masses = online->kept_masses;
+    rows.weights = weights;
+    rows.free_weights = online->batch.refine ? weights : NULL;
+    dense_copy(weights, online->kept_weights, rows.count * online->problem->objective_count);
+    return fit_loss(online->fit, &rows, online->state->values, NULL);
+}
+
+/* Where the loss is flat, one row's noise can move an unknown far. So with the automatic rate, an
+ * update is taken back if it spoils the fit of the first rows. */
+static void check_by_replay(struct imop_online *online)
+{
+    if (online->replayed > 0 && !(replay_loss(online) <= 1.1 * online->replay_loss + 1e-12))
+        dense_copy(online->state->values, online->before, online->problem->unknown_count);
+}
+
 static bool keep_and_refit(struct imop_online *online, const struct fit_goal *row,
                            struct error *err)
 {
@@ -197,10 +249,19 @@ static bool keep_and_refit(struct imop_online *online, const struct fit_goal *ro
         dense_copy(online->kept_signals + (round - 1) * s, row->signals, s);
     for (long due = FIRST_REFIT; due <= round; due *= 2)
         online->refitted = due == round && (memory <= 0 || round <= MAX(memory, FIRST_REFIT));
-    if (online->refitted && s > 0)
+    if (!online->refitted)
+        return true;
+    if (s > 0)
         refit_row_by_row(online);
+    else if (!refit_by_clusters(online, err))
+        return false;
+    if (online->settings.rate <= 0 && memory <= 0) {
+        match_kept_rows(online, online->state->values);
+        online->replayed = REPLAYED_ROWS;
+        online->replay_loss = replay_loss(online);
+    }
     online->cluster = cluster;
-    return !online->refitted || s > 0 || refit_by_clusters(online, err);
+    return true;
 }
 
 bool imop_online_advance(struct imop_online *online, const struct fit_goal *row, struct error *err)
@@ -222,8 +283,10 @@ bool imop_online_advance(struct imop_online *online, const struct fit_goal *row,
         return false;
     if (stage != ONLINE_UPDATE)
         return true;
-    return (!online->settings.exact || online->outlier || try_other_weightings(online, row, err)) &&
-           keep_and_refit(online, row, err);
+    if (online->settings.exact && !online->outlier && !try_other_weightings(online, row, err))
+        return false;
+    check_by_replay(online);
+    return keep_and_refit(online, row, err);
 }
 
 bool imop_online_round(struct imop_online *online, const struct fit_goal *row, struct error *err)

@@ -23,14 +23,20 @@ static void fit_targets(struct perturbation *kick, bool smoothly)
         fit_descend(kick->work->fit, &goal, FIT_STEPS, kick->result->unknowns);
 }
 
+/* Ranges are often far too wide, so a third of the draws shrink towards zero by up to 1,000 times.
+ */
 static void draw_unknowns(struct perturbation *kick, double chance)
 {
     const struct problem *problem = kick->work->problem;
     const int certain = rng_below(&kick->rng, problem->unknown_count);
-    for (int u = 0; u < problem->unknown_count; u++)
+    const double shrink = pow(10, fmin(rng_between(&kick->rng, -3, 6), 0));
+    for (int u = 0; u < problem->unknown_count; u++) {
+        const struct unknown *range = &problem->unknowns[u];
+        const double origin = CLAMP(0, range->min, range->max);
         if (rng_uniform(&kick->rng) < chance || u == certain)
             kick->result->unknowns[u] =
-                rng_between(&kick->rng, problem->unknowns[u].min, problem->unknowns[u].max);
+                origin + shrink * (rng_between(&kick->rng, range->min, range->max) - origin);
+    }
 }
 
 static void draw_all(struct perturbation *kick)

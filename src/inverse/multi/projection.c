@@ -9,6 +9,9 @@
 
 enum { MAX_STEPS = 16, MAX_HALVINGS = 5, MAX_DEGENERATE_PIVOTS = 6 };
 
+/* Among more variables than this, one constraint bends the Pareto set too little to matter. */
+enum { FOLD_VARIABLES = 32 };
+
 /* A gain below this share of the distance ends the search. */
 static const double CONVERGED = 1e-6;
 
@@ -116,7 +119,7 @@ static void cross_fold(struct projection *self, double distance)
 {
     double former[PROBLEM_MAX_OBJECTIVES];
     enum qp_status status;
-    if (self->flats > 0 ||
+    if (self->flats > 0 || self->n > FOLD_VARIABLES ||
         !tangents_find_fold(self, distance * MIN(1, FOLD_VARIANCES / MAX(self->n - self->rank, 1))))
         return;
     dense_copy(former, self->here, self->count);

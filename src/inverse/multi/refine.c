@@ -8,7 +8,13 @@
 
 #include "search.h"
 
-enum { GROWTH = 4, CENTRING_SWEEPS = 2, MOST_CENTROIDS = 1024, MOST_ROWS = 8192 };
+enum {
+    GROWTH = 4,
+    CENTRING_SWEEPS = 2,
+    ADJACENT_FAILURES = 2,
+    MOST_CENTROIDS = 1024,
+    MOST_ROWS = 8192
+};
 enum {
     POINTS_PER_CENTROID = 8,
     LEAST_SAMPLE = 4096,
@@ -16,12 +22,15 @@ enum {
     RESTARTS_PER_ATTEMPT = 8
 };
 
-/* Shares of the loss: a level's gain that calls for another, and a restart's that is not noise. */
-static const double WORTH_ANOTHER = 0.02, CLEARLY_BETTER = 0.05;
+/* Shares of the loss: a gain that is worth another level, and a restart's that is not noise. */
+static const double WORTH_ANOTHER = 0.005, CLEARLY_BETTER = 0.05;
 
 /* A Pareto set that merely grows fits the noise a little better. So a level pays the noise's
  * variance once for moving an unknown by this share of its range. */
 static const double DRIFT = 0.1;
+
+/* A gain in the summed loss, in variances of the noise, that chance does not give. */
+static const double SIGNIFICANT = 16;
 
 int imop_refined_capacity(int observations)
 {
@@ -103,29 +112,93 @@ static void nearest_weights(const struct imop *imop, const struct fit_goal *goal
     }
 }
 
-static void restart(struct imop *imop, const struct fit_goal *goal, double *unknowns, double loss)
+/* The best unknowns of the first level; their weights are in imop->spare_weights. */
+struct refined_search {
+    struct imop *imop;
+    struct fit_goal goal;
+    double *unknowns, loss;
+    double trial[PROBLEM_MAX_UNKNOWNS];
+};
+
+static void begin_attempt(struct refined_search *search)
 {
-    struct imop_workspace *work = &imop->work;
-    const struct problem *problem = work->problem;
-    const int count = goal->count * problem->objective_count;
-    double *trial = imop->trial.earlier;
-    const double noise =
-        goal->count < imop->cloud.points.count ? imop->trial.partition.loss / 5 : 0;
-    dense_copy(imop->spare_weights, goal->free_weights, count);
-    for (int attempt = 0;
-         attempt < imop->settings.restarts / RESTARTS_PER_ATTEMPT && !cancelled(work->cancel);
-         attempt++) {
-        struct rng rng = rng_fork(rng_fork(imop->settings.rng, STREAM_REFINE), attempt);
-        dense_copy(trial, unknowns, problem->unknown_count);
-        dense_copy(goal->free_weights, imop->spare_weights, count);
-        const double reached = fit_restart(work->fit, goal, attempt, rng, trial).loss;
-        if (loss - reached > CLEARLY_BETTER * MAX(loss, noise)) {
-            dense_copy(unknowns, trial, problem->unknown_count);
-            loss = fit_loss(work->fit, goal, unknowns, NULL);
-            dense_copy(imop->spare_weights, goal->free_weights, count);
+    const struct problem *problem = search->imop->work.problem;
+    dense_copy(search->trial, search->unknowns, problem->unknown_count);
+    dense_copy(search->goal.free_weights, search->imop->spare_weights,
+               search->goal.count * problem->objective_count);
+}
+
+static void keep_attempt(struct refined_search *search)
+{
+    struct imop *imop = search->imop;
+    dense_copy(search->unknowns, search->trial, imop->work.problem->unknown_count);
+    search->loss =
+        imop_project(imop->work.fit, &search->goal, search->unknowns, imop->trial.points);
+    dense_copy(imop->spare_weights, search->goal.free_weights,
+               search->goal.count * imop->work.problem->objective_count);
+}
+
+/* The target that adds most to the loss, of those that add less than *below, which it replaces. */
+static int next_worst(const struct refined_search *search, double *below)
+{
+    const struct fit_goal *goal = &search->goal;
+    const int n = search->imop->cloud.points.dims;
+    const double limit = *below;
+    int worst = -1;
+    *below = 0;
+    for (int t = 0; t < goal->count; t++) {
+        const double added =
+            goal->masses[t] * scaled_distance(goal->points + t * n,
+                                              search->imop->trial.points + t * n, goal->scales, n);
+        if (added > *below && added < limit) {
+            *below = added;
+            worst = t;
         }
     }
-    dense_copy(goal->free_weights, imop->spare_weights, count);
+    return worst;
+}
+
+/* Tries the adjacent active sets of the worst targets, which give no slope, and then restarts. A
+ * centroid lies inside a bend, so a gain counts only if it is clear beside the clusters' spread. */
+static void search_further(struct refined_search *search, const double *widths)
+{
+    struct imop *imop = search->imop;
+    struct fit *fit = imop->work.fit;
+    const struct fit_goal *goal = &search->goal;
+    const int rows = imop->cloud.points.count;
+    const double spread = goal->count < rows ? imop->trial.partition.loss : 0;
+    dense_copy(search->trial, search->unknowns, imop->work.problem->unknown_count);
+    keep_attempt(search);
+    double below = INFINITY;
+    for (int failures = 0, tries = 0;
+         failures < ADJACENT_FAILURES &&
+         tries < ADJACENT_FAILURES + 2 * imop->work.problem->unknown_count &&
+         !cancelled(goal->cancel);
+         tries++) {
+        const int worst = next_worst(search, &below);
+        begin_attempt(search);
+        const double significant =
+            SIGNIFICANT * MAX(spread, search->loss) / imop->cloud.points.dims / rows;
+        if (worst < 0 || !imop_change_active_set(fit, goal, worst, widths, search->trial) ||
+            !(imop_descend(fit, goal, search->trial, imop->trial.partition.centroids) <
+              search->loss - significant)) {
+            failures++;
+            continue;
+        }
+        keep_attempt(search);
+        below = INFINITY;
+        failures = 0;
+    }
+    for (int attempt = 0;
+         attempt < imop->settings.restarts / RESTARTS_PER_ATTEMPT && !cancelled(goal->cancel);
+         attempt++) {
+        const struct rng rng = rng_fork(rng_fork(imop->settings.rng, STREAM_REFINE), attempt);
+        begin_attempt(search);
+        const double reached = fit_restart(fit, goal, attempt, rng, search->trial).loss;
+        if (search->loss - reached > CLEARLY_BETTER * MAX(search->loss, spread / 5))
+            keep_attempt(search);
+    }
+    begin_attempt(search);
 }
 
 /* The targets' weightings replace the present ones, unless the loss then rises. */
@@ -173,8 +246,11 @@ bool imop_refine(struct imop *imop, struct error *err)
         2 * before / imop->cloud.points.dims / imop->cloud.points.count / (DRIFT * DRIFT);
     const double loss = imop_descend(work->fit, &goal, unknowns, imop->trial.points);
     goal.centre = NULL;
+    if (size == imop->cloud.points.count &&
+        loss < before / 100) /* the rows have next to no noise */
+        imop_descend(work->fit, &goal, unknowns, imop->trial.points);
     if (imop->refinements == 0)
-        restart(imop, &goal, unknowns, loss);
+        search_further(&(struct refined_search){imop, goal, .unknowns = unknowns}, widths);
     for (int sweep = 0;
          sweep < CENTRING_SWEEPS && imop->refinements == 0 && problem_is_linear(work->problem);
          sweep++)
@@ -182,8 +258,11 @@ bool imop_refine(struct imop *imop, struct error *err)
     if (!imop_not_cancelled(imop, err))
         return false;
     adopt_weights(imop);
+    /* The clusters' spread falls as K^(−2/d) on a Pareto set of d dimensions. */
+    const double next_gain =
+        (before - imop->current.loss) * pow(GROWTH, -2.0 / (work->problem->objective_count - 1));
     imop->refined = size == imop_refined_capacity(imop->cloud.points.count) ||
-                    (imop->refinements > 0 && imop->current.loss >= before * (1 - WORTH_ANOTHER));
+                    (imop->refinements > 0 && next_gain <= WORTH_ANOTHER * imop->current.loss);
     imop->refinements++;
     return true;
 }

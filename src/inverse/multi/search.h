@@ -21,6 +21,12 @@ double imop_project(struct fit *fit, const struct fit_goal *goal, const double *
 double imop_descend(struct fit *fit, const struct fit_goal *goal, double *unknowns,
                     double *nearest);
 
+/* Moves the unknowns so that one target's optimum enters the adjacent active set that suits it
+ * best, as when an asset comes to be held. False if none does. `widths` are those of their ranges.
+ */
+bool imop_change_active_set(struct fit *fit, const struct fit_goal *goal, int target,
+                            const double *widths, double *unknowns);
+
 /* Where a restart starts. Local minima come in a few kinds, and each perturbation undoes one. */
 struct perturbation {
     struct imop_workspace *work;

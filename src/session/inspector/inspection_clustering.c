@@ -97,7 +97,7 @@ static bool fit_compared(struct inspection *self, int clusters, struct error *er
     settings.clusters = clusters;
     settings.refine = false;
     problem_start(self->problem, unknowns);
-    if (!imop_fit(self->problem, &self->rows, settings, unknowns, err))
+    if (!imop_fit(self->problem, &self->rows, settings, unknowns, NULL, err))
         return false;
     const struct point_set frontier =
         outcomes_of(self, unknowns, inspection_pareto_set(self, unknowns));

@@ -172,7 +172,7 @@ static bool assess(struct inspection *self, struct error *err)
                                           .rounds = learner->settings};
     dense_copy(self->result->estimate.unknowns, learner->state->values,
                self->problem->unknown_count);
-    return self->several ? imop_assess(self->problem, &self->imop, &learner->population,
+    return self->several ? imop_assess(self->problem, &self->imop, imop_online_weightings(learner),
                                        self->split.groups, &self->settings, self->result, NULL, err)
                          : iop_conclude(learner->fit, learner->state, &settings, self->result, err);
 }
