@@ -45,6 +45,8 @@ echo mine >mine.csv
 refused ':8: mine.csv exists, and a lesson' '[step]' ':save pi mine.csv replace' 'A'
 refused ':8: mine.csv exists, and a lesson' '[prepare]' ':save pi mine.csv replace' '[step]' 'A'
 refused ':9: mine.csv exists, and a lesson' '[step]' ':trips finish' ':trips save mine.csv' 'A'
+mkdir earlier
+refused ':8: earlier exists, and a lesson' '[step]' ':export earlier' 'A'
 [[ $(<mine.csv) == mine ]] || fail "a lesson replaced a file"
 lesson '[setup]' ':save pi new.csv replace' '[step]' 'A' '[step]' '{trips.groups} groups'
 expect_output '^3 groups' opo lesson my.lesson

@@ -5,7 +5,7 @@
 
 printf '%s\n' 'opo-lesson 1' '[settings]' 'maps 32' 'held-out 8' 'batch 4' '[prepare]' ':goto 5' \
     '[step] One' ':highlight Route' 'Map {map} of branch {branch}.' '[try] Now map {map}.' \
-    '[step] Two' ':view stage' ':goto 7' 'Map {map} at {step} of branch {branch}.' >good
+    '[step] Two' ':view stage' ':goto 7' 'Member {batch.member} at {step} of branch {branch}.' >good
 cat good - >bad <<<$'[step] Three\n:assert 2 < 1\nNever shown.'
 
 screen_start 80 24 opo lesson bad --threads 1
@@ -20,7 +20,7 @@ screen_wait 'Try: Now map 1'
 screen_wait 'R restores'
 screen_has 'Map 0 of branch 1' || fail "the caption changed"
 screen_keys Enter
-screen_wait 'Map 0 at 7 of branch 1'
+screen_wait 'Member 0 at 7 of branch 1'
 screen_has 'Stage: update' || fail "the view is not the step's"
 screen_keys BSpace
 screen_wait 'Try: Now map 0'
@@ -38,7 +38,7 @@ screen_resize 30 8
 screen_wait 'too small'
 screen_keys PPage
 screen_resize 120 36
-screen_wait 'Map 0 at 7'
+screen_wait 'Member 0 at 7'
 screen_quit
 [[ ! -e .local ]] || fail "the lesson saved a run"
 
