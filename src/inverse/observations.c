@@ -11,14 +11,19 @@ static const double TOTAL_ROUNDING = 0.01;
 static bool find_columns(struct observation_reader *reader, const struct problem *problem,
                          const char *path, struct error *err)
 {
-    const int n = reader->variable_count;
+    const int n = reader->variable_count, s = reader->signal_count = problem->signal_count;
+    reader->columns = ARENA_ARRAY(&reader->arena, int, n + s);
+    reader->decision = ARENA_ARRAY(&reader->arena, double, n + s);
+    reader->sums = ARENA_ARRAY(&reader->arena, double, n + s);
     bool *taken = ARENA_ARRAY(&reader->arena, bool, csv_columns(reader->csv));
-    if (!taken)
+    if (reader->arena.failed)
         return FAIL_MEMORY(err);
-    for (int i = 0; i < n + problem->signal_count; i++) {
+    reader->signals = reader->decision + n;
+    for (int i = 0; i < n + s; i++) {
         int *column = &reader->columns[i];
-        if (i >= n && (*column = csv_column(reader->csv, problem->signals[i - n])) < 0)
-            return FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
+        *column = csv_column(reader->csv, i < n ? problem->variables[i] : problem->signals[i - n]);
+        if (i >= n && *column < 0)
+            return problem_check_signal(problem, i - n, err) && FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
                         problem->source, problem->signal_places[i - n], problem->signals[i - n],
                         path);
         /* Headers match whatever their letter case, so x and X could share a column. */
@@ -30,23 +35,51 @@ static bool find_columns(struct observation_reader *reader, const struct problem
     return true;
 }
 
-bool observation_reader_init(struct observation_reader *reader, const struct problem *problem,
+/* Finds the header by the variables, or else by the signals. Which of those it must have is not
+ * known while a formula's text may be a column's name, or a name a faulty formula. */
+static struct csv_reader *open_rows(const struct problem *problem, const char *path, bool decisions,
+                                    struct error *err)
+{
+    const int s = problem->signal_count, count = s + problem->formula_count;
+    SCOPED(arena_done) struct arena arena = {0};
+    const char **names = ARENA_ARRAY(&arena, const char *, count);
+    int *columns = ARENA_ARRAY(&arena, int, problem->variable_count + count);
+    if (arena.failed)
+        return checked(NULL, err);
+    if (decisions)
+        return csv_open(path, problem->variables, problem->variable_count, columns, err);
+    bool sure = true;
+    for (int i = 0; i < count; i++) {
+        names[i] = i < s ? problem->signals[i] : problem->formulas[i - s]->text;
+        sure &= i < s && !problem->signal_faults[i];
+    }
+    return (sure ? csv_open : csv_open_some)(path, names, count, columns, err);
+}
+
+static bool prefer_columns(struct problem *problem, const struct csv_reader *csv, struct error *err)
+{
+    OWNED(free) const char **names = checked(calloc((size_t)csv_columns(csv) + 1, sizeof *names), err);
+    for (int c = 0; names && c < csv_columns(csv); c++)
+        names[c] = csv_column_name(csv, c);
+    return names && problem_prefer_names(problem, names, csv_columns(csv), err);
+}
+
+bool observation_reader_init(struct observation_reader *reader, struct problem *problem,
                              const char *path, bool decisions, struct error *err)
 {
-    const int n = decisions ? problem->variable_count : 0, s = problem->signal_count;
-    *reader = (struct observation_reader){.variable_count = n, .signal_count = s};
-    reader->columns = ARENA_ARRAY(&reader->arena, int, n + s);
-    reader->decision = ARENA_ARRAY(&reader->arena, double, n + s);
-    reader->sums = ARENA_ARRAY(&reader->arena, double, n + s);
-    if (!reader->arena.failed || FAIL_MEMORY(err)) {
-        reader->signals = reader->decision + n;
-        reader->csv = csv_open(path, decisions ? problem->variables : problem->signals,
-                               decisions ? n : s, reader->columns, err);
-    }
-    if (reader->csv && find_columns(reader, problem, path, err))
-        return true;
+    *reader = (struct observation_reader){open_rows(problem, path, decisions, err),
+                                          .variable_count = decisions ? problem->variable_count : 0};
+    return reader->csv && prefer_columns(problem, reader->csv, err) &&
+           find_columns(reader, problem, path, err);
+}
+
+bool observation_reader_reopen(struct observation_reader *reader, const struct problem *problem,
+                               const char *path, struct error *err)
+{
     observation_reader_done(reader);
-    return false;
+    reader->variable_count = problem->variable_count;
+    return (reader->csv = open_rows(problem, path, true, err)) &&
+           find_columns(reader, problem, path, err);
 }
 
 bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
@@ -157,15 +190,15 @@ static bool read_group(struct observations *data, struct csv_reader *csv, int co
     return data->group_names[data->group_count++] || FAIL_MEMORY(err);
 }
 
-bool observations_load(struct observations *data, const struct problem *problem, const char *path,
+bool observations_load(struct observations *data, struct problem *problem, const char *path,
                        const char *by, struct error *err)
 {
-    const int n = problem->variable_count, s = problem->signal_count;
-    *data = (struct observations){path, 0, n, .signal_count = s};
+    *data = (struct observations){path, .variable_count = problem->variable_count};
     SCOPED(observation_reader_done) struct observation_reader reader = {0};
     json_auto_t *numbers = json_object();
     if (!observation_reader_init(&reader, problem, path, true, err))
         return false;
+    const int n = problem->variable_count, s = data->signal_count = problem->signal_count;
     const int column = by ? csv_column(reader.csv, by) : -1;
     if (by && column < 0)
         return FAIL(err, "%s: no column '%s' to group by", path, by);

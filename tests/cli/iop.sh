@@ -102,8 +102,8 @@ expect_json '.suffered_loss < 0.1' opo iop example:drift --online --rate auto --
 expect_json '.rate != 100' opo iop example:budget --online --rate auto
 expect_error 2 'too large' opo solve fitted.json --set price_tea=1e300 --set price_cake=1
 expect_error 1 'constraints.0.: equals needs' opo solve <(jq '.constraints[0] |= {linear, equals: null}' shop.json)
-expect_error 1 "objectives.0..linear.1.: .* formula like '-taste'" \
-    opo solve <(jq '.objectives[0].linear[1] = "-taste"' shop.json)
+expect_error 1 "objectives.0..linear.1.: .* nor a formula: at its end" \
+    opo solve <(jq '.objectives[0].linear[1] = "taste-"' shop.json)
 jq '.lower = 2' shop.json >tight.json
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv
 expect_error 1 'ann.csv:2: tight.json: .*infeasible' opo iop tight.json ann.csv --online

@@ -1,11 +1,11 @@
 /* A decision maker's problem: objectives and linear constraints in which any entry may be an
- * unknown, to be estimated, or a signal, given with each observation. */
+ * unknown, to be estimated, a signal, given with each observation, or a formula of them. */
 #pragma once
 
 #include <jansson.h>
 #include <stdio.h>
 
-#include "opo/base/error.h"
+#include "opo/decide/formula.h"
 #include "opo/solve/qp.h"
 
 #define PROBLEM_FORMAT "opo-problem"
@@ -27,6 +27,8 @@ struct unknown {
     double min, max;
     double start; /* as given, else `value`, else the middle */
     double value; /* from an earlier fit, or NaN */
+    unsigned kinds; /* bit k is set if it stands in a slot of kind k */
+    bool nonlinear; /* it stands in a formula that is not affine */
 };
 
 /* As written: x'Qx/2 + c'x, with zero wherever a name stands. */
@@ -40,13 +42,14 @@ struct objective {
 
 enum slot_kind { SLOT_QUADRATIC, SLOT_LINEAR, SLOT_COEFFICIENT, SLOT_LOWER, SLOT_UPPER };
 
-/* A place where a name stands. */
+/* A place where a name or a formula stands. It is an unknown's slot if it has any unknown. */
 struct slot {
     enum slot_kind kind;
-    int symbol;    /* which unknown or signal */
+    int symbol;    /* which unknown or signal; of a formula, its first unknown, or -1 */
     int objective; /* for the first two kinds */
     int row;       /* of Q, or the constraint as numbered in struct qp */
     int column;    /* the variable */
+    const struct formula *formula; /* NULL for a name */
 };
 
 /* Read only, so threads may share it. */
@@ -55,6 +58,9 @@ struct problem {
     int variable_count, constraint_count, objective_count, unknown_count, signal_count;
     const char **variables, **constraints, **signals; /* names */
     const char **signal_places;                       /* where each is first used */
+    const char **signal_faults; /* for each that looks like a formula, why it is none; else NULL */
+    const struct formula **formulas; /* each text once */
+    int formula_count;
     bool *integer;  /* (variables): which take whole numbers; NULL if none does */
     const char *by; /* NULL, or the column by whose groups the unknowns have values */
     struct unknown *unknowns;
@@ -70,6 +76,14 @@ struct problem *problem_load(const char *path, struct error *err);
 struct problem *problem_parse(const char *text, size_t size, const char *name, struct error *err);
 void problem_delete(struct problem *problem);
 OWNABLE(problem_delete, struct problem)
+
+/* Text that is exactly a column's name is that signal, though it reads as a formula. So give every
+ * name that may be a signal's before the problem is used: its signals and slots may change. */
+bool problem_prefer_names(struct problem *problem, const char *const *names, int count,
+                          struct error *err);
+
+/* For a signal that nothing gives a value: fails if it was meant as a formula, with the reason. */
+bool problem_check_signal(const struct problem *problem, int signal, struct error *err);
 
 void problem_put_document(json_t *document, FILE *stream);
 bool problem_save_document(json_t *document, const char *path, struct error *err);
@@ -94,6 +108,21 @@ struct situation {
     const double *weights; /* of the objectives; NULL gives each a weight of 1 */
 };
 
+/* Adds `factor` times the derivative of an unknown's slot by unknown k to sums[k * stride]. */
+static inline void slot_add_slopes(const struct slot *slot, struct situation situation,
+                                   double factor, double *sums, int stride)
+{
+    if (slot->formula)
+        formula_add_slopes(slot->formula, situation.unknowns, situation.signals, factor, sums, stride);
+    else
+        sums[slot->symbol * stride] += factor;
+}
+
+/* Fails, with the place, if a formula is no number here or is above PROBLEM_LARGEST. `err` may be
+ * NULL. */
+bool problem_check_formulas(const struct problem *problem, struct situation situation,
+                            struct error *err);
+
 /* Fills a program of the problem's size with the weighted sum of the objectives, to minimise. */
 void problem_build(const struct problem *problem, struct situation situation, struct qp *qp);
 void problem_build_objective(const struct problem *problem, struct situation situation,
@@ -108,7 +137,8 @@ double problem_factor(const struct problem *problem, int objective, const double
 
 void problem_start(const struct problem *problem, double *unknowns);
 
-/* True if unknowns stand only in linear terms and right-hand sides, as an exact search needs. */
+/* True if unknowns stand only in linear terms and right-hand sides, and their formulas are affine,
+ * as an exact search needs. */
 bool problem_is_affine(const struct problem *problem);
 
 /* True if no objective has a quadratic term. */

@@ -22,8 +22,8 @@ struct observations {
 bool observations_init(struct observations *data, const struct problem *problem, int count,
                        struct error *err);
 
-/* `by` names the column that groups the rows, or is NULL. */
-bool observations_load(struct observations *data, const struct problem *problem, const char *path,
+/* `by` names the column that groups the rows, or is NULL. The problem may change, as below. */
+bool observations_load(struct observations *data, struct problem *problem, const char *path,
                        const char *by, struct error *err);
 void observations_done(struct observations *data);
 
@@ -47,8 +47,14 @@ struct observation_reader {
 bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
                              long rows_above, struct error *err);
 
-/* Without `decisions` the file need only hold the signals. "-" is standard input. */
-bool observation_reader_init(struct observation_reader *reader, const struct problem *problem,
+/* Without `decisions` the file need only hold the signals. "-" is standard input. The header goes to
+ * problem_prefer_names(), so this comes before any other use of the problem. Call
+ * observation_reader_done() also on failure. */
+bool observation_reader_init(struct observation_reader *reader, struct problem *problem,
                              const char *path, bool decisions, struct error *err);
+
+/* For a second pass over a file of decisions. The reader is open, or {0}. */
+bool observation_reader_reopen(struct observation_reader *reader, const struct problem *problem,
+                               const char *path, struct error *err);
 enum csv_status observation_reader_next(struct observation_reader *reader, struct error *err);
 void observation_reader_done(struct observation_reader *reader);

@@ -26,7 +26,8 @@ double qp_objective(const struct qp *qp, const double *x);
 /* The left side of a constraint at x. */
 double qp_activity(const struct qp *qp, int constraint, const double *x);
 
-enum qp_status { QP_OPTIMAL, QP_INFEASIBLE, QP_UNBOUNDED, QP_NONCONVEX, QP_STALLED };
+/* The last is for callers, whose data gave no program. */
+enum qp_status { QP_OPTIMAL, QP_INFEASIBLE, QP_UNBOUNDED, QP_NONCONVEX, QP_STALLED, QP_UNDEFINED };
 const char *qp_status_name(enum qp_status status);
 
 /* The end at which a constraint is held. Its multiplier has this sign, unless it is an equation. */

@@ -101,17 +101,15 @@ static bool estimate_batch(struct imop_run *run, struct error *err)
 }
 
 /* A stream may never end, so an interrupt ends it with the estimate so far. */
-static bool learn_from_stream(struct imop_online *online, struct error *err)
+static bool learn_from_stream(struct imop_online *online, struct observation_reader *reader, struct error *err)
 {
-    struct observation_reader reader = {0};
     enum csv_status status = CSV_FAILED;
-    bool ok = observation_reader_init(&reader, online->problem, "-", true, err);
+    bool ok = true;
     const atomic_bool *stop = online->batch.cancel;
-    while (ok && !cancelled(stop) && (status = observation_reader_next(&reader, err)) == CSV_ROW) {
-        const struct fit_goal row = {1, reader.decision, .signals = reader.signals};
-        ok = imop_online_round(online, &row, err) || csv_locate(reader.csv, err);
+    while (ok && !cancelled(stop) && (status = observation_reader_next(reader, err)) == CSV_ROW) {
+        const struct fit_goal row = {1, reader->decision, .signals = reader->signals};
+        ok = imop_online_round(online, &row, err) || csv_locate(reader->csv, err);
     }
-    observation_reader_done(&reader);
     return ok && (status == CSV_END || cancelled(stop)) &&
            (online->state->round > 0 || FAIL(err, "standard input has no observations"));
 }
@@ -136,9 +134,12 @@ static bool learn_from_rows(struct imop_run *run, struct imop_online *online, do
 }
 
 static bool estimate_online(struct imop_run *run, const struct imop_options *options,
-                            struct error *err)
+                            struct problem *problem, struct error *err)
 {
     struct imop_report *report = &run->report;
+    SCOPED(observation_reader_done) struct observation_reader reader = {0};
+    if (!report->split && !observation_reader_init(&reader, problem, "-", true, err))
+        return false;
     SCOPED(imop_online_done)
     struct imop_online online = {
         report->problem,
@@ -147,7 +148,7 @@ static bool estimate_online(struct imop_run *run, const struct imop_options *opt
     struct imop_state *result = checked(ARENA_ARRAY(&run->arena, struct imop_state, 1), err);
     if (!result || !imop_online_init(&online, err) ||
         !(report->split ? learn_from_rows(run, &online, &result->loss, err)
-                        : learn_from_stream(&online, err)))
+                        : learn_from_stream(&online, &reader, err)))
         return false;
     const struct online_state *state = report->online = online.state;
     result->unknowns = state->values;
@@ -221,7 +222,7 @@ static bool run(const struct invocation *call, struct error *err)
     if (problem->objective_count < 2)
         return FAIL(err, "%s: has one objective, so use `opo iop`", problem->source);
     if ((inputs.path && !stream &&
-         !observations_load(&inputs.data, problem, inputs.path, NULL, err)) ||
+         !observations_load(&inputs.data, inputs.problem, inputs.path, NULL, err)) ||
         (options.estimate.scale && !observations_scale(&inputs.data, err)))
         return false;
     SCOPED(imop_run_done) struct imop_run job = {.settings = settings_of(&options, &inputs, call)};
@@ -234,7 +235,7 @@ static bool run(const struct invocation *call, struct error *err)
     const bool keep_order = options.online || imop_keeps_order(inputs.data.count);
     return (job.settings.pool = pool_new(options.estimate.threads, err)) &&
            (stream || row_split_init(&job.split, &inputs.data, &job.shared, keep_order, err)) &&
-           (options.online ? estimate_online(&job, &options, err) : estimate_batch(&job, err));
+           (options.online ? estimate_online(&job, &options, inputs.problem, err) : estimate_batch(&job, err));
 }
 
 const struct command imop_command = {

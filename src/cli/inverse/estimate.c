@@ -223,7 +223,7 @@ bool estimate_write_rows(const struct problem *problem, const struct observation
     OWNED(free) double *fitted = checked(calloc(n + results->extra_count, sizeof *fitted), err);
     const bool reread = data->lines && estimate_can_reread(data->source);
     if (!fitted ||
-        (reread && !observation_reader_init(&reader, problem, data->source, true, err)) ||
+        (reread && !observation_reader_reopen(&reader, problem, data->source, err)) ||
         !file_writer_open(&file, FOLLOWED(path), err))
         return false;
     struct csv_reader *source = reader.csv; /* NULL for rows in memory */

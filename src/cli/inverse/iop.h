@@ -15,7 +15,7 @@ struct iop_options {
 
 struct iop_run {
     const struct iop_options *options;
-    const struct problem *problem;
+    struct problem *problem;
     struct iop_settings settings;
     struct progress progress;
     bool stream; /* the rows come from a pipe, so the loss is the one suffered */

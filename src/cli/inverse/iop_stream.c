@@ -102,8 +102,7 @@ static bool learn(struct row_stream *stream, struct error *err)
 
 static bool measure(struct row_stream *stream, struct iop_result *result, struct error *err)
 {
-    observation_reader_done(&stream->reader);
-    if (!observation_reader_init(&stream->reader, stream->run->problem, stream->path, true, err) ||
+    if (!observation_reader_reopen(&stream->reader, stream->run->problem, stream->path, err) ||
         !open_out(stream, err))
         return false;
     double sum = 0, nearest = 0;
@@ -136,9 +135,9 @@ bool iop_fit_stream(struct iop_run *run, const char *path, struct error *err)
     SCOPED(row_stream_done) struct row_stream stream = {run, path, .line = 0};
     if (!(stream.fitted =
               checked(ARENA_ARRAY(&run->arena, double, problem->variable_count), err)) ||
+        !observation_reader_init(&stream.reader, run->problem, path, true, err) ||
         !(stream.fit = fit_new(problem, ONLINE_WINDOW, NULL, err)) ||
         !(stream.state = online_state_new(problem, err)) ||
-        !observation_reader_init(&stream.reader, problem, path, true, err) ||
         (run->stream && !open_out(&stream, err)) || !learn(&stream, err))
         return false;
     struct iop_settings settings = run->settings;

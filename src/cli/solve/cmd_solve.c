@@ -56,6 +56,7 @@ struct solve_job {
     struct forward_query query;
     double *unknowns, *signals, *weights, *objectives, *x;
     const char **objective_names;
+    struct observation_reader reader; /* of --signals */
     struct file_writer file;
     struct arena arena;
 };
@@ -120,7 +121,7 @@ static bool choose_values(struct solve_job *job, const struct example *example, 
                         problem->source, problem->unknowns[k].name);
     for (int s = 0; !*job->options->signals && s < problem->signal_count; s++)
         if (isnan(job->signals[s]))
-            return FAIL(err, "%s: %s: '%s' has no value; give it with --set or --signals",
+            return problem_check_signal(problem, s, err) && FAIL(err, "%s: %s: '%s' has no value; give it with --set or --signals",
                         problem->source, problem->signal_places[s], problem->signals[s]);
     return true;
 }
@@ -257,31 +258,27 @@ static bool trace(struct solve_job *job, struct error *err)
 static bool forecast(struct solve_job *job, struct error *err)
 {
     const struct problem *problem = job->problem;
-    if (problem->signal_count == 0 && !problem->by)
-        return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
-    SCOPED(observation_reader_done) struct observation_reader reader = {0};
-    if (!observation_reader_init(&reader, problem, job->options->signals, false, err))
-        return false;
-    const int by = groups_by_row(job) ? csv_column(reader.csv, problem->by) : -1;
+    struct observation_reader *reader = &job->reader;
+    const int by = groups_by_row(job) ? csv_column(reader->csv, problem->by) : -1;
     if (groups_by_row(job) && by < 0)
         return FAIL(err, "%s has no column '%s'; add it, or choose a group with --group",
                     job->options->signals, problem->by);
-    struct csv_writer table = csv_writer_like(table_stream(job), reader.csv);
+    struct csv_writer table = csv_writer_like(table_stream(job), reader->csv);
     if (table.stream) {
-        csv_put_header(&table, reader.csv);
+        csv_put_header(&table, reader->csv);
         estimate_put_names(&table, "forecast_", problem->variables, problem->variable_count);
         csv_end_row(&table);
     }
     const bool live = !estimate_can_reread(job->options->signals);
-    job->query.situation.signals = reader.signals;
+    job->query.situation.signals = reader->signals;
     enum csv_status status;
-    while ((status = observation_reader_next(&reader, err)) == CSV_ROW) {
-        if ((by >= 0 && !set_values(job, csv_text(reader.csv, by), err)) || !solve(job, err))
-            return csv_locate(reader.csv, err);
+    while ((status = observation_reader_next(reader, err)) == CSV_ROW) {
+        if ((by >= 0 && !set_values(job, csv_text(reader->csv, by), err)) || !solve(job, err))
+            return csv_locate(reader->csv, err);
         if (job->json && !print_json(job, err))
             return false;
         if (table.stream) {
-            csv_put_row(&table, reader.csv);
+            csv_put_row(&table, reader->csv);
             estimate_put_reals(&table, job->x, problem->variable_count);
             csv_end_row(&table);
         }
@@ -289,6 +286,24 @@ static bool forecast(struct solve_job *job, struct error *err)
             fflush(output_stream());
     }
     return status == CSV_END;
+}
+
+/* Opens the file of signals; or else the names of --set stand for its columns. */
+static bool name_signals(struct solve_job *job, struct problem *problem, struct error *err)
+{
+    const struct invocation *call = job->call;
+    if (*job->options->signals && problem->signal_count + problem->formula_count == 0 && !problem->by)
+        return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
+    if (*job->options->signals)
+        return observation_reader_init(&job->reader, problem, job->options->signals, false, err);
+    const char **names = ARENA_ARRAY(&job->arena, const char *, call->option_count);
+    int count = 0;
+    for (int i = 0; names && i < call->option_count; i++) {
+        const char *text = call->options[i].value;
+        if (strcmp(call->options[i].name, "set") == 0 && strchr(text, '='))
+            names[count++] = arena_format(&job->arena, "%.*s", (int)(strrchr(text, '=') - text), text);
+    }
+    return job->arena.failed ? FAIL_MEMORY(err) : problem_prefer_names(problem, names, count, err);
 }
 
 static bool prepare(struct solve_job *job, struct error *err)
@@ -323,6 +338,7 @@ static bool prepare(struct solve_job *job, struct error *err)
 static void job_done(struct solve_job *job)
 {
     file_writer_abandon(&job->file);
+    observation_reader_done(&job->reader);
     forward_delete(job->forward);
     arena_done(&job->arena);
 }
@@ -354,9 +370,9 @@ static bool run(const struct invocation *call, struct error *err)
                 err, "--set, --group, --signals, --weights and --trace need a JSON problem");
         return solve_and_print(file, (struct solve_limits){options.time_limit, call->json}, err);
     }
-    const struct problem *problem = file ? file->programme : built_in;
+    struct problem *problem = file ? file->programme : built_in;
     SCOPED(job_done) struct solve_job job = {&options, problem, call, .json = call->json};
-    if (!problem || !prepare(&job, err) || !choose_weights(&job, err) ||
+    if (!problem || !name_signals(&job, problem, err) || !prepare(&job, err) || !choose_weights(&job, err) ||
         !choose_values(&job, example, err))
         return false;
     if (!options.trace && !*options.signals)

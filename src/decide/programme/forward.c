@@ -166,6 +166,8 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
     forward->query = *query;
     forward->depth = 1;
     forward->ties = TIES_UNKNOWN;
+    if (forward->problem->formula_count > 0 && !problem_check_formulas(forward->problem, query->situation, NULL))
+        return QP_UNDEFINED;
     if (concave_objective(forward) >= 0)
         return QP_NONCONVEX;
     first->weights = query->situation.weights;
@@ -214,29 +216,27 @@ void forward_differentiate(struct forward *forward, int level)
     const struct level *at = &forward->levels[level];
     const int n = problem->variable_count, constraints = n + at->qp.rows;
     const double *x = at->solver.x;
+    const struct situation situation = forward->query.situation;
     dense_zero(forward->tilts, problem->unknown_count * n);
     dense_zero(forward->shifts, problem->unknown_count * constraints);
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
-        double *tilt = forward->tilts + slot->symbol * n;
-        double *shift = forward->shifts + slot->symbol * constraints;
+        double *tilts = forward->tilts, *shifts = forward->shifts + slot->row;
+        const double factor = problem_factor(problem, slot->objective, at->weights);
         switch (slot->kind) {
         case SLOT_QUADRATIC:
-            tilt[slot->row] +=
-                problem_factor(problem, slot->objective, at->weights) * x[slot->column];
+            slot_add_slopes(slot, situation, factor * x[slot->column], tilts + slot->row, n);
             break;
         case SLOT_LINEAR:
-            tilt[slot->column] += problem_factor(problem, slot->objective, at->weights);
+            slot_add_slopes(slot, situation, factor, tilts + slot->column, n);
             break;
         case SLOT_COEFFICIENT:
-            tilt[slot->column] -= at->solver.multipliers[slot->row];
-            shift[slot->row] -= x[slot->column];
+            slot_add_slopes(slot, situation, -at->solver.multipliers[slot->row], tilts + slot->column, n);
+            slot_add_slopes(slot, situation, -x[slot->column], shifts, constraints);
             break;
-        case SLOT_LOWER:
-        case SLOT_UPPER:
-            shift[slot->row] += (slot->kind == SLOT_LOWER) ==
-                                (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER);
-            break;
+        default:
+            if ((slot->kind == SLOT_LOWER) == (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER))
+                slot_add_slopes(slot, situation, 1, shifts, constraints);
         }
     }
 }
@@ -312,6 +312,8 @@ bool forward_explain(struct forward *forward, enum qp_status status, struct erro
         explain_infeasible(forward, err);
     else if (status == QP_NONCONVEX)
         explain_concave(forward, err);
+    else if (status == QP_UNDEFINED)
+        problem_check_formulas(forward->problem, forward->query.situation, err);
     else if (status == QP_UNBOUNDED)
         error_set(err, "objectives: unbounded: moving '%s' improves them without end",
                   forward->problem->variables[forward->levels[0].solver.culprit]);

@@ -23,8 +23,30 @@ static bool in_objective(const struct slot *slot)
     return slot->kind == SLOT_QUADRATIC || slot->kind == SLOT_LINEAR;
 }
 
+/* `values` are the situation's unknowns or its signals, as the slot's name needs. */
+static double value_of(const struct slot *slot, const double *values,
+                       const struct situation *situation)
+{
+    return slot->formula ? formula_value(slot->formula, situation->unknowns, situation->signals)
+                         : values[slot->symbol];
+}
+
+bool problem_check_formulas(const struct problem *problem, struct situation situation,
+                            struct error *err)
+{
+    for (int f = 0; f < problem->formula_count; f++) {
+        const struct formula *formula = problem->formulas[f];
+        const double value = formula_value(formula, situation.unknowns, situation.signals);
+        if (!(fabs(value) <= PROBLEM_LARGEST))
+            return err && FAIL(err, "%s: \"%.80s\" is %s at these values", formula->place,
+                               formula->text,
+                               isnan(value) ? "undefined" : isinf(value) ? "infinite" : "too large");
+    }
+    return true;
+}
+
 static void fill_objective(const struct problem *problem, const struct slot *slots, int count,
-                           const double *values, const double *weights, struct qp *qp)
+                           const double *values, const struct situation *situation, struct qp *qp)
 {
     for (const struct slot *slot = slots; slot < slots + count; slot++) {
         if (!in_objective(slot))
@@ -32,7 +54,7 @@ static void fill_objective(const struct problem *problem, const struct slot *slo
         double *row =
             slot->kind == SLOT_LINEAR ? qp->linear : qp->quadratic + slot->row * qp->variables;
         row[slot->column] +=
-            problem_factor(problem, slot->objective, weights) * values[slot->symbol];
+            problem_factor(problem, slot->objective, situation->weights) * value_of(slot, values, situation);
     }
 }
 
@@ -50,22 +72,22 @@ void problem_build_objective(const struct problem *problem, struct situation sit
         dense_add(qp->linear, factor, objective->linear, n);
     }
     fill_objective(problem, problem->unknown_slots, problem->unknown_slot_count, situation.unknowns,
-                   situation.weights, qp);
+                   &situation, qp);
     fill_objective(problem, problem->signal_slots, problem->signal_slot_count, situation.signals,
-                   situation.weights, qp);
+                   &situation, qp);
 }
 
 static void fill_constraints(const struct slot *slots, int count, const double *values,
-                             struct qp *qp)
+                             const struct situation *situation, struct qp *qp)
 {
     const int n = qp->variables;
     for (const struct slot *slot = slots; slot < slots + count; slot++) {
         if (slot->kind == SLOT_COEFFICIENT)
-            qp->matrix[(slot->row - n) * n + slot->column] = values[slot->symbol];
+            qp->matrix[(slot->row - n) * n + slot->column] = value_of(slot, values, situation);
         else if (slot->kind == SLOT_LOWER)
-            qp->lower[slot->row] = values[slot->symbol];
+            qp->lower[slot->row] = value_of(slot, values, situation);
         else if (slot->kind == SLOT_UPPER)
-            qp->upper[slot->row] = values[slot->symbol];
+            qp->upper[slot->row] = value_of(slot, values, situation);
     }
 }
 
@@ -76,17 +98,17 @@ void problem_build(const struct problem *problem, struct situation situation, st
     dense_copy(qp->matrix, problem->matrix, m * n);
     dense_copy(qp->lower, problem->lower, n + m);
     dense_copy(qp->upper, problem->upper, n + m);
-    fill_constraints(problem->unknown_slots, problem->unknown_slot_count, situation.unknowns, qp);
-    fill_constraints(problem->signal_slots, problem->signal_slot_count, situation.signals, qp);
+    fill_constraints(problem->unknown_slots, problem->unknown_slot_count, situation.unknowns, &situation, qp);
+    fill_constraints(problem->signal_slots, problem->signal_slot_count, situation.signals, &situation, qp);
 }
 
 static double named_terms(const struct slot *slots, int count, int objective, const double *values,
-                          const double *x)
+                          const struct situation *situation, const double *x)
 {
     double sum = 0;
     for (const struct slot *slot = slots; slot < slots + count; slot++)
         if (in_objective(slot) && slot->objective == objective)
-            sum += values[slot->symbol] * x[slot->column] *
+            sum += value_of(slot, values, situation) * x[slot->column] *
                    (slot->kind == SLOT_QUADRATIC ? x[slot->row] / 2 : 1);
     return sum;
 }
@@ -103,9 +125,9 @@ double problem_objective(const struct problem *problem, int objective, struct si
     }
     return sum +
            named_terms(problem->unknown_slots, problem->unknown_slot_count, objective,
-                       situation.unknowns, x) +
+                       situation.unknowns, &situation, x) +
            named_terms(problem->signal_slots, problem->signal_slot_count, objective,
-                       situation.signals, x);
+                       situation.signals, &situation, x);
 }
 
 void problem_start(const struct problem *problem, double *unknowns)
@@ -125,11 +147,10 @@ bool problem_group_values(const struct problem *problem, const char *group, doub
 
 bool problem_is_affine(const struct problem *problem)
 {
-    for (int s = 0; s < problem->unknown_slot_count; s++) {
-        const enum slot_kind kind = problem->unknown_slots[s].kind;
-        if (kind == SLOT_QUADRATIC || kind == SLOT_COEFFICIENT)
+    const unsigned affine = 1 << SLOT_LINEAR | 1 << SLOT_LOWER | 1 << SLOT_UPPER;
+    for (int k = 0; k < problem->unknown_count; k++)
+        if (problem->unknowns[k].nonlinear || problem->unknowns[k].kinds & ~affine)
             return false;
-    }
     return true;
 }
 
@@ -139,6 +160,13 @@ bool problem_is_linear(const struct problem *problem)
         if (problem->objectives[k].quadratic)
             return false;
     return true;
+}
+
+bool problem_check_signal(const struct problem *problem, int signal, struct error *err)
+{
+    return !problem->signal_faults[signal] ||
+           FAIL(err, "%s: %s: %s", problem->source, problem->signal_places[signal],
+                problem->signal_faults[signal]);
 }
 
 int problem_find_unknown(const struct problem *problem, const char *name)

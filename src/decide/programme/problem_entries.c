@@ -67,24 +67,106 @@ bool reader_number(struct reader *reader, const json_t *value, double *number)
            FAIL(reader->err, "%g is too large; the limit is %g", *number, PROBLEM_LARGEST);
 }
 
-static bool add_signal(struct reader *reader, const char *name)
+/* The name's number among the unknowns and then the signals, which it joins if new; or -1. */
+static int find_symbol(struct reader *reader, const char *name, const char *fault)
+{
+    struct problem *problem = reader->problem;
+    const int symbol = index_in(reader->symbols, name), s = problem->signal_count;
+    if (symbol >= 0)
+        return symbol;
+    if (s == PROBLEM_MAX_SIGNALS) {
+        error_set(reader->err, "more than %d signals", PROBLEM_MAX_SIGNALS);
+        return -1;
+    }
+    problem->signals[problem->signal_count++] = name;
+    problem->signal_places[s] = arena_copy_text(&problem->arena, reader->place);
+    problem->signal_faults[s] = fault;
+    return reader_add_name(reader, reader->symbols, name) ? problem->unknown_count + s : -1;
+}
+
+/* NULL if the text is a name. One that only looks like a formula may yet be a column's, so its
+ * `fault` waits until no column has it. */
+static struct formula *parse_entry(struct reader *reader, const char *text, const char **fault)
+{
+    if (index_in(reader->symbols, text) >= 0 || formula_is_plain_name(text) ||
+        json_object_get(reader->names, text))
+        return NULL;
+    struct error why;
+    struct formula *formula = formula_parse(text, &reader->problem->arena, &why);
+    for (int i = 0; formula && i < formula->count; i++) {
+        const struct formula_step *step = &formula->steps[i];
+        if (step->op == FORMULA_SIGNAL && index_in(reader->variables, step->name) >= 0)
+            formula = FAIL_NULL(&why, "'%s' is a variable, and only unknowns and signals can stand in one", step->name);
+    }
+    if (!formula) {
+        const int shown = 60;
+        *fault = arena_format(&reader->problem->arena,
+                              "'%.*s%s' is neither an unknown nor a column, nor a formula: %s", shown, text,
+                              strlen(text) > shown ? "..." : "", why.message);
+    }
+    return formula;
+}
+
+/* Binds the formula's names, and adds it to the problem's. */
+static bool add_formula(struct reader *reader, struct formula *formula)
+{
+    struct problem *problem = reader->problem;
+    for (struct formula_step *step = formula->steps; step < formula->steps + formula->count; step++) {
+        if (step->op != FORMULA_SIGNAL)
+            continue;
+        const int symbol = find_symbol(reader, step->name, NULL), p = problem->unknown_count;
+        if (symbol < 0)
+            return false;
+        step->op = symbol < p ? FORMULA_UNKNOWN : FORMULA_SIGNAL;
+        step->index = symbol < p ? symbol : symbol - p;
+    }
+    const bool affine = formula_is_affine(formula);
+    for (int i = 0; !affine && i < formula->count; i++)
+        if (formula->steps[i].op == FORMULA_UNKNOWN)
+            problem->unknowns[formula->steps[i].index].nonlinear = true;
+    formula->place = arena_copy_text(&problem->arena, reader->place);
+    problem->formulas = arena_grow(&problem->arena, problem->formulas, (size_t)problem->formula_count, sizeof(const struct formula *));
+    if (problem->arena.failed ||
+        json_object_set_new(reader->formulas, formula->text, json_integer(problem->formula_count)) != 0)
+        return FAIL_MEMORY(reader->err);
+    problem->formulas[problem->formula_count++] = formula;
+    return true;
+}
+
+/* Gives the slot its name or its formula, and notes its kind in each of their unknowns. */
+static bool read_text(struct reader *reader, const char *text, struct slot *slot)
 {
     struct problem *problem = reader->problem;
     char *end;
-    strtod(name, &end);
-    if (*name && !*end)
-        return FAIL(reader->err, "\"%s\" is text; write a number without quotes", name);
-    if (problem->signal_count == PROBLEM_MAX_SIGNALS)
-        return FAIL(reader->err, "more than %d signals", PROBLEM_MAX_SIGNALS);
-    problem->signals[problem->signal_count] = name;
-    problem->signal_places[problem->signal_count++] =
-        arena_copy_text(&problem->arena, reader->place);
-    return reader_add_name(reader, reader->symbols, name);
+    strtod(text, &end);
+    if (*text && !*end && index_in(reader->symbols, text) < 0)
+        return FAIL(reader->err, "\"%s\" is text; write a number without quotes", text);
+    if (index_in(reader->formulas, text) < 0) {
+        const char *fault = NULL;
+        struct formula *formula = parse_entry(reader, text, &fault);
+        if (!formula) {
+            slot->symbol = find_symbol(reader, text, fault);
+            if (slot->symbol >= 0 && slot->symbol < problem->unknown_count)
+                problem->unknowns[slot->symbol].kinds |= 1U << slot->kind;
+            return slot->symbol >= 0;
+        }
+        if (!add_formula(reader, formula))
+            return false;
+    }
+    slot->formula = problem->formulas[index_in(reader->formulas, text)];
+    slot->symbol = -1;
+    for (int i = slot->formula->count - 1; i >= 0; i--) {
+        if (slot->formula->steps[i].op == FORMULA_UNKNOWN) {
+            slot->symbol = slot->formula->steps[i].index;
+            problem->unknowns[slot->symbol].kinds |= 1U << slot->kind;
+        }
+    }
+    return true;
 }
 
-static bool add_slot(struct reader *reader, struct slot slot, const char *name)
+static bool add_slot(struct reader *reader, struct slot slot, const char *text)
 {
-    if (index_in(reader->symbols, name) < 0 && !add_signal(reader, name))
+    if (!read_text(reader, text, &slot))
         return false;
     if (reader->slot_count == reader->slot_capacity) {
         reader->slot_capacity = 2 * reader->slot_capacity + 64;
@@ -93,7 +175,6 @@ static bool add_slot(struct reader *reader, struct slot slot, const char *name)
             return FAIL_MEMORY(reader->err);
         reader->slots = slots;
     }
-    slot.symbol = index_in(reader->symbols, name);
     reader->slots[reader->slot_count++] = slot;
     return true;
 }
@@ -108,7 +189,7 @@ bool reader_entry(struct reader *reader, const json_t *value, struct slot slot, 
     if (json_is_string(value))
         return add_slot(reader, slot, json_string_value(value));
     if (!json_is_number(value))
-        return FAIL(reader->err, "expected a number or a name");
+        return FAIL(reader->err, "expected a number, a name or a formula");
     return reader_number(reader, value, entry);
 }
 
@@ -167,6 +248,12 @@ static bool read_matrix_row(struct reader *reader, json_t *value, int variable, 
                      entries + variable * reader->problem->variable_count);
 }
 
+/* Equal, and never zero, for slots of the same text. */
+static int identity_of(const struct reader *reader, const struct slot *slot)
+{
+    return slot->formula ? -1 - index_in(reader->formulas, slot->formula->text) : 1 + slot->symbol;
+}
+
 /* The matrix was just read, and its slots start at `first`. */
 static bool check_symmetry(struct reader *reader, const double *matrix, int first)
 {
@@ -175,7 +262,7 @@ static bool check_symmetry(struct reader *reader, const double *matrix, int firs
     if (!symbols)
         return false;
     for (int s = first; s < reader->slot_count; s++)
-        symbols[reader->slots[s].row * n + reader->slots[s].column] = reader->slots[s].symbol + 1;
+        symbols[reader->slots[s].row * n + reader->slots[s].column] = identity_of(reader, &reader->slots[s]);
     int row, col;
     bool ok = rounding_is_symmetric(matrix, n, &row, &col);
     for (int s = first; ok && s < reader->slot_count; s++) {

@@ -9,6 +9,8 @@ enum { PLACE_SIZE = 512 };
 struct reader {
     struct problem *problem;
     json_t *variables, *symbols; /* name to index; signals are numbered after the unknowns */
+    json_t *formulas;            /* text to index */
+    const json_t *names;         /* NULL, or as keys the texts that are not to be formulas */
     struct slot *slots;
     int slot_count, slot_capacity;
     char place[PLACE_SIZE];

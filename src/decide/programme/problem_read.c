@@ -1,5 +1,6 @@
 /* Problem files, checked strictly. */
 #include <ctype.h>
+#include <strings.h>
 
 #include "opo/io/json.h"
 #include "opo/solve/dense.h"
@@ -227,6 +228,7 @@ static bool allocate(struct reader *reader)
     problem->constraints = ARENA_ARRAY(arena, const char *, m);
     problem->signals = ARENA_ARRAY(arena, const char *, PROBLEM_MAX_SIGNALS);
     problem->signal_places = ARENA_ARRAY(arena, const char *, PROBLEM_MAX_SIGNALS);
+    problem->signal_faults = ARENA_ARRAY(arena, const char *, PROBLEM_MAX_SIGNALS);
     problem->matrix = ARENA_ARRAY(arena, double, m *n);
     problem->lower = ARENA_ARRAY(arena, double, n + m);
     problem->upper = ARENA_ARRAY(arena, double, n + m);
@@ -246,10 +248,8 @@ static bool explain_unused(struct reader *reader, const char *name)
     int likeliest = -1;
     size_t most = 0;
     for (int s = 0; s < problem->signal_count; s++) {
-        if (strpbrk(problem->signals[s], "+-*/") && strstr(problem->signals[s], name))
-            return FAIL(reader->err,
-                        "%s: an entry is a number or one name, not a formula like '%s'",
-                        problem->signal_places[s], problem->signals[s]);
+        if (problem->signal_faults[s] && strstr(problem->signals[s], name))
+            return FAIL(reader->err, "%s: %s", problem->signal_places[s], problem->signal_faults[s]);
         size_t shared = 0;
         while (name[shared] && tolower((unsigned char)name[shared]) ==
                                    tolower((unsigned char)problem->signals[s][shared]))
@@ -272,21 +272,19 @@ static bool sort_slots(struct reader *reader)
     struct problem *problem = reader->problem;
     problem->unknown_slots = ARENA_ARRAY(&problem->arena, struct slot, reader->slot_count);
     problem->signal_slots = ARENA_ARRAY(&problem->arena, struct slot, reader->slot_count);
-    bool *used = ARENA_ARRAY(&problem->arena, bool, problem->unknown_count);
     if (problem->arena.failed)
         return FAIL_MEMORY(reader->err);
     for (int s = 0; s < reader->slot_count; s++) {
         struct slot slot = reader->slots[s];
-        if (slot.symbol < problem->unknown_count) {
-            used[slot.symbol] = true;
+        if (slot.symbol >= 0 && slot.symbol < problem->unknown_count) {
             problem->unknown_slots[problem->unknown_slot_count++] = slot;
         } else {
-            slot.symbol -= problem->unknown_count;
+            slot.symbol -= slot.formula ? 0 : problem->unknown_count;
             problem->signal_slots[problem->signal_slot_count++] = slot;
         }
     }
     for (int k = 0; k < problem->unknown_count; k++)
-        if (!used[k])
+        if (!problem->unknowns[k].kinds)
             return explain_unused(reader, problem->unknowns[k].name);
     return true;
 }
@@ -347,10 +345,35 @@ static bool read_problem(struct reader *reader)
            sort_slots(reader);
 }
 
+/* Fills in a problem that has only its document, its source and its arena. */
+static bool read_document(struct problem *problem, const json_t *names, struct error *err)
+{
+    json_auto_t *variables = json_object(), *symbols = json_object(), *formulas = json_object();
+    struct reader reader = {problem, variables, symbols, formulas, names, .err = err};
+    const bool ok = read_problem(&reader) ||
+                    FAIL_AT(err, "%s%s%s", problem->source, *reader.place ? ": " : "", reader.place);
+    free(reader.slots);
+    return ok;
+}
+
+bool problem_prefer_names(struct problem *problem, const char *const *names, int count,
+                          struct error *err)
+{
+    json_auto_t *texts = json_object();
+    for (int f = 0; f < problem->formula_count; f++)
+        for (int i = 0; i < count; i++)
+            if (strcasecmp(problem->formulas[f]->text, names[i]) == 0)
+                json_object_set_new(texts, problem->formulas[f]->text, json_true());
+    if (json_object_size(texts) == 0)
+        return true;
+    *problem = (struct problem){problem->source, .document = problem->document, .arena = problem->arena};
+    return read_document(problem, texts, err);
+}
+
 /* Takes over the document, which is NULL if it could not be read. */
 static struct problem *problem_from_json(json_t *document, const char *name, struct error *err)
 {
-    json_auto_t *root = document, *variables = json_object(), *symbols = json_object();
+    json_auto_t *root = document;
     /* A file written by hand may leave out its format, its version or both. */
     json_auto_t *stamp = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", 1);
     json_object_update_existing(stamp, root);
@@ -361,11 +384,7 @@ static struct problem *problem_from_json(json_t *document, const char *name, str
         return NULL;
     problem->document = TAKE(root);
     problem->source = arena_copy_text(&problem->arena, name);
-    struct reader reader = {problem, variables, symbols, .err = err};
-    const bool ok = read_problem(&reader) ||
-                    FAIL_AT(err, "%s%s%s", name, *reader.place ? ": " : "", reader.place);
-    free(reader.slots);
-    return ok ? TAKE(problem) : NULL;
+    return read_document(problem, NULL, err) ? TAKE(problem) : NULL;
 }
 
 struct problem *problem_load(const char *path, struct error *err)

@@ -160,6 +160,10 @@ static bool check_convex(struct milp *milp, const char *source, struct error *er
 struct decision_problem *decision_from_programme(const struct problem *programme,
                                                  struct situation situation, struct error *err)
 {
+    if (!problem_check_formulas(programme, situation, err)) {
+        error_locate(err, "%s", programme->source);
+        return NULL;
+    }
     OWNED(decision_delete)
     struct decision_problem *problem = decision_new(&programme_kind, programme->source, err);
     if (!problem ||

@@ -55,11 +55,8 @@ static bool find_stepwise(const struct problem *problem, bool *stepwise)
 {
     if (problem->objective_count > 1 || !has_linear_variable(problem))
         return false;
-    const struct slot *slots = problem->unknown_slots;
-    for (int s = 0; s < problem->unknown_slot_count; s++)
-        stepwise[slots[s].symbol] = true;
-    for (int s = 0; s < problem->unknown_slot_count; s++)
-        stepwise[slots[s].symbol] &= slots[s].kind == SLOT_LINEAR;
+    for (int k = 0; k < problem->unknown_count; k++)
+        stepwise[k] = problem->unknowns[k].kinds == 1 << SLOT_LINEAR && !problem->unknowns[k].nonlinear;
     return memchr(stepwise, true, (size_t)problem->unknown_count) != NULL;
 }
 
@@ -95,9 +92,8 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
     fit->narrowed = ARENA_ARRAY(arena, struct unknown, p);
     fit->stepwise = ARENA_ARRAY(arena, bool, p);
     fit->curving = ARENA_ARRAY(arena, bool, p);
-    for (int s = 0; !arena->failed && s < problem->unknown_slot_count; s++)
-        fit->curving[problem->unknown_slots[s].symbol] |=
-            problem->unknown_slots[s].kind == SLOT_QUADRATIC;
+    for (int k = 0; !arena->failed && k < p; k++)
+        fit->curving[k] = problem->unknowns[k].kinds & 1 << SLOT_QUADRATIC;
     if (!arena->failed && find_stepwise(problem, fit->stepwise))
         fit->costs = cost_search_new(problem, capacity, arena);
     fit->mean = ARENA_ARRAY(arena, double, n);

@@ -65,9 +65,11 @@ static void find_terms(const struct cost_search *search, int target, const doubl
     dense_zero(terms + 1, problem->unknown_count);
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
-        if (search->pool.widths[slot->symbol] > 0)
-            terms[1 + slot->symbol] += sense * x[slot->column];
+        if (slot->kind == SLOT_LINEAR && x[slot->column] != 0)
+            slot_add_slopes(slot, situation, sense * x[slot->column], terms + 1, 1);
     }
+    for (int k = 0; k < problem->unknown_count; k++)
+        terms[1 + k] = search->pool.widths[k] > 0 ? terms[1 + k] : 0;
 }
 
 static double loss_of(const struct cost_search *search, int target, const double *x)

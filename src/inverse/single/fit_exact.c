@@ -28,7 +28,9 @@ struct exact_search {
     int pair_count;
     double constant;  /* the value, less the QP's objective */
     double *zeros;    /* (unknowns) */
-    int *end_symbols; /* (constraints, 2): the unknown at the lower and the upper end, or -1 */
+    const struct slot **end_slots; /* (constraints, 2): of unknowns at each end, or NULL */
+
+    struct situation situation; /* of the target being added, with all unknowns zero */
 
     struct fit *fit;
     const struct fit_goal *goal;
@@ -65,15 +67,13 @@ bool fit_exact_reserve(struct fit *fit, int capacity)
     qp_solver_init(&search->solver, variables, rows, arena);
     search->pairs = ARENA_ARRAY(arena, struct pair, 2 * capacity * each);
     search->zeros = ARENA_ARRAY(arena, double, problem->unknown_count);
-    search->end_symbols = ARENA_ARRAY(arena, int, 2 * each);
+    search->end_slots = ARENA_ARRAY(arena, const struct slot *, 2 * each);
     if (arena->failed)
         return false;
-    for (int i = 0; i < 2 * each; i++)
-        search->end_symbols[i] = -1;
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
         if (slot->kind == SLOT_LOWER || slot->kind == SLOT_UPPER)
-            search->end_symbols[2 * slot->row + (slot->kind == SLOT_UPPER)] = slot->symbol;
+            search->end_slots[2 * slot->row + (slot->kind == SLOT_UPPER)] = slot;
     }
     fit->exact = search;
     return true;
@@ -114,16 +114,16 @@ static void add_constraint(struct exact_search *search, const struct qp *program
     int shared = constraint < program->variables ? first + constraint : -1;
     for (int upper = 0; upper < 2; upper++) {
         const double end = (upper ? program->upper : program->lower)[constraint];
-        const int symbol = search->end_symbols[2 * constraint + upper];
+        const struct slot *slot = search->end_slots[2 * constraint + upper];
         if (isinf(end)) {
             (upper ? qp->lower : qp->upper)[multiplier] = zero;
             continue;
         }
-        if (symbol < 0 && shared < 0)
+        if (!slot && shared < 0)
             shared = add_copy(qp, program, constraint, first);
-        const int slack = symbol < 0 ? shared : add_copy(qp, program, constraint, first);
-        if (symbol >= 0)
-            row_of(qp, slack)[symbol] = -1;
+        const int slack = !slot ? shared : add_copy(qp, program, constraint, first);
+        if (slot)
+            slot_add_slopes(slot, search->situation, -1, row_of(qp, slack), 1);
         (upper ? qp->upper : qp->lower)[slack] = end;
         search->pairs[search->pair_count++] =
             (struct pair){slack, multiplier, upper ? QP_AT_UPPER : QP_AT_LOWER, end, zero};
@@ -143,6 +143,7 @@ static void add_target(struct exact_search *search, int target, double share, in
     const struct forward_query query = fit_query(problem, search->goal, target, search->zeros);
     const int n = problem->variable_count, m = problem->constraint_count;
     struct qp *qp = &search->qp, *program = &search->fit->forwards[0]->levels[0].qp;
+    search->situation = query.situation;
     problem_build(problem, query.situation, program);
     const int gradients = qp->variables + qp->rows;
     for (int i = 0; i < n; i++) {
@@ -156,8 +157,7 @@ static void add_target(struct exact_search *search, int target, double share, in
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
         if (slot->kind == SLOT_LINEAR)
-            row_of(qp, gradients + slot->column)[slot->symbol] +=
-                problem_factor(problem, slot->objective, query.situation.weights);
+            slot_add_slopes(slot, query.situation, problem_factor(problem, slot->objective, query.situation.weights), row_of(qp, gradients + slot->column), 1);
     }
     for (int i = 0; i < n; i++)
         add_constraint(search, program, i, first, gradients + i, -program->linear[i]);
@@ -319,7 +319,7 @@ bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double 
     }
     if (!problem_is_affine(fit->problem))
         return FAIL(err,
-                    "%s: an exact search needs unknowns in linear terms and right-hand sides only",
+                    "%s: an exact search needs unknowns in linear terms and right-hand sides only, " "and affine formulas",
                     fit->problem->source);
     if (!fit_can_be_exact(fit->problem, targets))
         return FAIL(err,

@@ -28,6 +28,7 @@ static struct forward *pose_at_target(struct fit *fit, const struct fit_goal *go
     struct level *level = &fit->forwards[0]->levels[0];
     const struct forward_query query = fit_query(fit->problem, goal, target, unknowns);
     const int n = level->qp.variables;
+    fit->forwards[0]->query = query;
     level->weights = query.situation.weights;
     problem_build(fit->problem, query.situation, &level->qp);
     dense_copy(level->solver.x, query.target, n);

@@ -53,7 +53,7 @@ static bool load_files(struct inspection *self, struct subject *subject, struct 
     const char *observations = arena_copy_text(self->arena, subject->files[1]);
     if (!observations)
         return FAIL_MEMORY(err);
-    const struct problem *problem = self->problem = problem_load(subject->files[0], err);
+    struct problem *problem = self->problem = problem_load(subject->files[0], err);
     if (!problem || !observations_load(&self->data, problem, observations, NULL, err))
         return false;
     const bool several = problem->objective_count > 1;
