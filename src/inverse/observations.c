@@ -23,7 +23,8 @@ static bool find_columns(struct observation_reader *reader, const struct problem
         int *column = &reader->columns[i];
         *column = csv_column(reader->csv, i < n ? problem->variables[i] : problem->signals[i - n]);
         if (i >= n && *column < 0)
-            return problem_check_signal(problem, i - n, err) && FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
+            return problem_check_signal(problem, i - n, err) &&
+                   FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
                         problem->source, problem->signal_places[i - n], problem->signals[i - n],
                         path);
         /* Headers match whatever their letter case, so x and X could share a column. */
@@ -58,7 +59,8 @@ static struct csv_reader *open_rows(const struct problem *problem, const char *p
 
 static bool prefer_columns(struct problem *problem, const struct csv_reader *csv, struct error *err)
 {
-    OWNED(free) const char **names = checked(calloc((size_t)csv_columns(csv) + 1, sizeof *names), err);
+    OWNED(free)
+    const char **names = checked(calloc((size_t)csv_columns(csv) + 1, sizeof *names), err);
     for (int c = 0; names && c < csv_columns(csv); c++)
         names[c] = csv_column_name(csv, c);
     return names && problem_prefer_names(problem, names, csv_columns(csv), err);
@@ -67,8 +69,9 @@ static bool prefer_columns(struct problem *problem, const struct csv_reader *csv
 bool observation_reader_init(struct observation_reader *reader, struct problem *problem,
                              const char *path, bool decisions, struct error *err)
 {
-    *reader = (struct observation_reader){open_rows(problem, path, decisions, err),
-                                          .variable_count = decisions ? problem->variable_count : 0};
+    *reader =
+        (struct observation_reader){open_rows(problem, path, decisions, err),
+                                    .variable_count = decisions ? problem->variable_count : 0};
     return reader->csv && prefer_columns(problem, reader->csv, err) &&
            find_columns(reader, problem, path, err);
 }

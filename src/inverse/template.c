@@ -384,5 +384,8 @@ json_t *template_make(const struct template_request *request, struct error *err)
     OWNED(problem_delete)
     struct problem *problem =
         text ? problem_parse(text, strlen(text), "the new problem", err) : NULL;
-    return problem ? TAKE(root) : NULL;
+    if (!problem)
+        return NULL;
+    json_object_set_new(root, "version", json_integer(problem_version(problem)));
+    return TAKE(root);
 }

@@ -72,8 +72,8 @@ double qp_activity(const struct qp *qp, int constraint, const double *x)
 
 const char *qp_status_name(enum qp_status status)
 {
-    static const char *const names[] = {"optimal", "infeasible", "unbounded", "non-convex",
-                                        "stalled", "undefined"};
+    static const char *const names[] = {"optimal",    "infeasible", "unbounded",
+                                        "non-convex", "stalled",    "undefined"};
     return names[status];
 }
 

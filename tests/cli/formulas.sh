@@ -15,6 +15,7 @@ found='(.unknowns.a - 1.5 | fabs) + (.unknowns.b - 0.25 | fabs) < 1e-5 and .loss
 
 problem "-a - b*'Wait Time'" '1 - a'
 expect_json "$found" opo iop p.json rows.csv --exact --save fit.json
+[[ $(jq .version fit.json) == 2 ]]
 expect_json "$found" opo iop p.json rows.csv --online
 expect_json '(.x.x - 4 | fabs) < 1e-6' opo solve fit.json --set 'Wait Time=10'
 expect_output '^3.5,0.5,8,.*,3.(5|4999)' opo solve fit.json --signals rows.csv
@@ -42,3 +43,8 @@ problem 'a + b' 'a*x'
 expect_error 1 "linear\[1\]: .*'x' is a variable" opo iop p.json rows.csv
 problem 'a + b' 'a*speed'
 expect_error 1 "linear\[1\]: 'speed' is neither" opo iop p.json rows.csv
+
+# A fit that uses nothing new stays readable by the first release.
+problem a b
+opo iop p.json rows.csv --save plain.json >/dev/null 2>&1
+[[ $(jq .version plain.json) == 1 ]]

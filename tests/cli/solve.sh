@@ -53,7 +53,7 @@ refuses '.unknowns.taste.min = 10' 'unknowns.taste: min 10 is above max 9'
 refuses '.unknowns.taste.start = 10' 'start 10 is outside'
 refuses '.variables[1] = "tea"' 'already the name of a variable'
 refuses 'del(.objectives)' 'objectives: missing'
-refuses '.version = 2 | .novelty = 1' 'version 2'
+refuses '.version = 3 | .novelty = 1' 'version 3'
 
 # Grams beside kilotonnes.
 echo '{"variables": ["grams", "kt"], "lower": 0, "upper": [7e9, null],

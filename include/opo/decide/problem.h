@@ -14,7 +14,7 @@
 #define PROBLEM_LARGEST 1e50
 
 enum {
-    PROBLEM_VERSION = 1,
+    PROBLEM_VERSION = 2,
     PROBLEM_MAX_VARIABLES = 2000,
     PROBLEM_MAX_CONSTRAINTS = 10000,
     PROBLEM_MAX_OBJECTIVES = 64,
@@ -25,8 +25,8 @@ enum {
 struct unknown {
     const char *name;
     double min, max;
-    double start; /* as given, else `value`, else the middle */
-    double value; /* from an earlier fit, or NaN */
+    double start;   /* as given, else `value`, else the middle */
+    double value;   /* from an earlier fit, or NaN */
     unsigned kinds; /* bit k is set if it stands in a slot of kind k */
     bool nonlinear; /* it stands in a formula that is not affine */
 };
@@ -85,6 +85,9 @@ bool problem_prefer_names(struct problem *problem, const char *const *names, int
 /* For a signal that nothing gives a value: fails if it was meant as a formula, with the reason. */
 bool problem_check_signal(const struct problem *problem, int signal, struct error *err);
 
+/* The first version of the format that has all that the problem uses. */
+int problem_version(const struct problem *problem);
+
 void problem_put_document(json_t *document, FILE *stream);
 bool problem_save_document(json_t *document, const char *path, struct error *err);
 
@@ -113,7 +116,8 @@ static inline void slot_add_slopes(const struct slot *slot, struct situation sit
                                    double factor, double *sums, int stride)
 {
     if (slot->formula)
-        formula_add_slopes(slot->formula, situation.unknowns, situation.signals, factor, sums, stride);
+        formula_add_slopes(slot->formula, situation.unknowns, situation.signals, factor, sums,
+                           stride);
     else
         sums[slot->symbol * stride] += factor;
 }

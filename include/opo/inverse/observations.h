@@ -47,8 +47,8 @@ struct observation_reader {
 bool observation_check_total(const struct csv_reader *csv, double value, double sum_above,
                              long rows_above, struct error *err);
 
-/* Without `decisions` the file need only hold the signals. "-" is standard input. The header goes to
- * problem_prefer_names(), so this comes before any other use of the problem. Call
+/* Without `decisions` the file need only hold the signals. "-" is standard input. The header goes
+ * to problem_prefer_names(), so this comes before any other use of the problem. Call
  * observation_reader_done() also on failure. */
 bool observation_reader_init(struct observation_reader *reader, struct problem *problem,
                              const char *path, bool decisions, struct error *err);

@@ -101,7 +101,8 @@ static bool estimate_batch(struct imop_run *run, struct error *err)
 }
 
 /* A stream may never end, so an interrupt ends it with the estimate so far. */
-static bool learn_from_stream(struct imop_online *online, struct observation_reader *reader, struct error *err)
+static bool learn_from_stream(struct imop_online *online, struct observation_reader *reader,
+                              struct error *err)
 {
     enum csv_status status = CSV_FAILED;
     bool ok = true;
@@ -235,7 +236,8 @@ static bool run(const struct invocation *call, struct error *err)
     const bool keep_order = options.online || imop_keeps_order(inputs.data.count);
     return (job.settings.pool = pool_new(options.estimate.threads, err)) &&
            (stream || row_split_init(&job.split, &inputs.data, &job.shared, keep_order, err)) &&
-           (options.online ? estimate_online(&job, &options, inputs.problem, err) : estimate_batch(&job, err));
+           (options.online ? estimate_online(&job, &options, inputs.problem, err)
+                           : estimate_batch(&job, err));
 }
 
 const struct command imop_command = {

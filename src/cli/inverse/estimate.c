@@ -222,8 +222,7 @@ bool estimate_write_rows(const struct problem *problem, const struct observation
     SCOPED(file_writer_abandon) struct file_writer file = {0};
     OWNED(free) double *fitted = checked(calloc(n + results->extra_count, sizeof *fitted), err);
     const bool reread = data->lines && estimate_can_reread(data->source);
-    if (!fitted ||
-        (reread && !observation_reader_reopen(&reader, problem, data->source, err)) ||
+    if (!fitted || (reread && !observation_reader_reopen(&reader, problem, data->source, err)) ||
         !file_writer_open(&file, FOLLOWED(path), err))
         return false;
     struct csv_reader *source = reader.csv; /* NULL for rows in memory */

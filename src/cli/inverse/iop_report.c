@@ -67,7 +67,8 @@ static void note_limits(const struct iop_run *run, const struct iop_result *tota
     if (!run->options->exact || total->global)
         return;
     if (!problem_is_affine(run->problem))
-        output_note("the search was local: unknowns stand in quadratic terms or coefficients, " "or their formulas are not affine");
+        output_note("the search was local: unknowns stand in quadratic terms or coefficients, "
+                    "or their formulas are not affine");
     else
         output_note("not proved global: the exact search met its limit of size or nodes, or a tie "
                     "fits better than any forecast");

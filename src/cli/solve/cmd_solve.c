@@ -121,7 +121,8 @@ static bool choose_values(struct solve_job *job, const struct example *example, 
                         problem->source, problem->unknowns[k].name);
     for (int s = 0; !*job->options->signals && s < problem->signal_count; s++)
         if (isnan(job->signals[s]))
-            return problem_check_signal(problem, s, err) && FAIL(err, "%s: %s: '%s' has no value; give it with --set or --signals",
+            return problem_check_signal(problem, s, err) &&
+                   FAIL(err, "%s: %s: '%s' has no value; give it with --set or --signals",
                         problem->source, problem->signal_places[s], problem->signals[s]);
     return true;
 }
@@ -292,7 +293,8 @@ static bool forecast(struct solve_job *job, struct error *err)
 static bool name_signals(struct solve_job *job, struct problem *problem, struct error *err)
 {
     const struct invocation *call = job->call;
-    if (*job->options->signals && problem->signal_count + problem->formula_count == 0 && !problem->by)
+    if (*job->options->signals && problem->signal_count + problem->formula_count == 0 &&
+        !problem->by)
         return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
     if (*job->options->signals)
         return observation_reader_init(&job->reader, problem, job->options->signals, false, err);
@@ -301,7 +303,8 @@ static bool name_signals(struct solve_job *job, struct problem *problem, struct 
     for (int i = 0; names && i < call->option_count; i++) {
         const char *text = call->options[i].value;
         if (strcmp(call->options[i].name, "set") == 0 && strchr(text, '='))
-            names[count++] = arena_format(&job->arena, "%.*s", (int)(strrchr(text, '=') - text), text);
+            names[count++] =
+                arena_format(&job->arena, "%.*s", (int)(strrchr(text, '=') - text), text);
     }
     return job->arena.failed ? FAIL_MEMORY(err) : problem_prefer_names(problem, names, count, err);
 }
@@ -372,8 +375,8 @@ static bool run(const struct invocation *call, struct error *err)
     }
     struct problem *problem = file ? file->programme : built_in;
     SCOPED(job_done) struct solve_job job = {&options, problem, call, .json = call->json};
-    if (!problem || !name_signals(&job, problem, err) || !prepare(&job, err) || !choose_weights(&job, err) ||
-        !choose_values(&job, example, err))
+    if (!problem || !name_signals(&job, problem, err) || !prepare(&job, err) ||
+        !choose_weights(&job, err) || !choose_values(&job, example, err))
         return false;
     if (!options.trace && !*options.signals)
         return solve_once(&job, err);

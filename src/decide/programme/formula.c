@@ -4,7 +4,8 @@
  *     factor = (+ | -) factor | atom [(^ | **) factor]
  *     atom = number | name | 'name' | (sum) | function(sum {, sum})
  *
- * and differentiated in reverse mode (Griewank and Walther 2008), in time linear in their length. */
+ * and differentiated in reverse mode (Griewank and Walther 2008), in time linear in their length.
+ */
 #include "opo/decide/formula.h"
 
 #include <ctype.h>
@@ -236,10 +237,11 @@ static double evaluate(const struct formula *formula, const double *unknowns, co
     values[0] = 0;
     for (int i = 0; i < formula->count; i++) {
         const struct formula_step *step = &formula->steps[i];
-        values[i] = last = step->op == FORMULA_NUMBER    ? step->number
-                           : step->op == FORMULA_SIGNAL  ? signals[step->index]
-                           : step->op == FORMULA_UNKNOWN ? unknowns[step->index]
-                                                         : apply(step->op, values[step->index], last);
+        values[i] = last = step->op == FORMULA_NUMBER   ? step->number
+                           : step->op == FORMULA_SIGNAL ? signals[step->index]
+                           : step->op == FORMULA_UNKNOWN
+                               ? unknowns[step->index]
+                               : apply(step->op, values[step->index], last);
     }
     return last;
 }

@@ -166,7 +166,8 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
     forward->query = *query;
     forward->depth = 1;
     forward->ties = TIES_UNKNOWN;
-    if (forward->problem->formula_count > 0 && !problem_check_formulas(forward->problem, query->situation, NULL))
+    if (forward->problem->formula_count > 0 &&
+        !problem_check_formulas(forward->problem, query->situation, NULL))
         return QP_UNDEFINED;
     if (concave_objective(forward) >= 0)
         return QP_NONCONVEX;
@@ -231,11 +232,13 @@ void forward_differentiate(struct forward *forward, int level)
             slot_add_slopes(slot, situation, factor, tilts + slot->column, n);
             break;
         case SLOT_COEFFICIENT:
-            slot_add_slopes(slot, situation, -at->solver.multipliers[slot->row], tilts + slot->column, n);
+            slot_add_slopes(slot, situation, -at->solver.multipliers[slot->row],
+                            tilts + slot->column, n);
             slot_add_slopes(slot, situation, -x[slot->column], shifts, constraints);
             break;
         default:
-            if ((slot->kind == SLOT_LOWER) == (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER))
+            if ((slot->kind == SLOT_LOWER) ==
+                (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER))
                 slot_add_slopes(slot, situation, 1, shifts, constraints);
         }
     }

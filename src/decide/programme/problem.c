@@ -38,9 +38,11 @@ bool problem_check_formulas(const struct problem *problem, struct situation situ
         const struct formula *formula = problem->formulas[f];
         const double value = formula_value(formula, situation.unknowns, situation.signals);
         if (!(fabs(value) <= PROBLEM_LARGEST))
-            return err && FAIL(err, "%s: \"%.80s\" is %s at these values", formula->place,
-                               formula->text,
-                               isnan(value) ? "undefined" : isinf(value) ? "infinite" : "too large");
+            return err &&
+                   FAIL(err, "%s: \"%.80s\" is %s at these values", formula->place, formula->text,
+                        isnan(value)   ? "undefined"
+                        : isinf(value) ? "infinite"
+                                       : "too large");
     }
     return true;
 }
@@ -53,8 +55,8 @@ static void fill_objective(const struct problem *problem, const struct slot *slo
             continue;
         double *row =
             slot->kind == SLOT_LINEAR ? qp->linear : qp->quadratic + slot->row * qp->variables;
-        row[slot->column] +=
-            problem_factor(problem, slot->objective, situation->weights) * value_of(slot, values, situation);
+        row[slot->column] += problem_factor(problem, slot->objective, situation->weights) *
+                             value_of(slot, values, situation);
     }
 }
 
@@ -98,8 +100,10 @@ void problem_build(const struct problem *problem, struct situation situation, st
     dense_copy(qp->matrix, problem->matrix, m * n);
     dense_copy(qp->lower, problem->lower, n + m);
     dense_copy(qp->upper, problem->upper, n + m);
-    fill_constraints(problem->unknown_slots, problem->unknown_slot_count, situation.unknowns, &situation, qp);
-    fill_constraints(problem->signal_slots, problem->signal_slot_count, situation.signals, &situation, qp);
+    fill_constraints(problem->unknown_slots, problem->unknown_slot_count, situation.unknowns,
+                     &situation, qp);
+    fill_constraints(problem->signal_slots, problem->signal_slot_count, situation.signals,
+                     &situation, qp);
 }
 
 static double named_terms(const struct slot *slots, int count, int objective, const double *values,

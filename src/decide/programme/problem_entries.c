@@ -96,13 +96,15 @@ static struct formula *parse_entry(struct reader *reader, const char *text, cons
     for (int i = 0; formula && i < formula->count; i++) {
         const struct formula_step *step = &formula->steps[i];
         if (step->op == FORMULA_SIGNAL && index_in(reader->variables, step->name) >= 0)
-            formula = FAIL_NULL(&why, "'%s' is a variable, and only unknowns and signals can stand in one", step->name);
+            formula = FAIL_NULL(
+                &why, "'%s' is a variable, and only unknowns and signals can stand in one",
+                step->name);
     }
     if (!formula) {
         const int shown = 60;
         *fault = arena_format(&reader->problem->arena,
-                              "'%.*s%s' is neither an unknown nor a column, nor a formula: %s", shown, text,
-                              strlen(text) > shown ? "..." : "", why.message);
+                              "'%.*s%s' is neither an unknown nor a column, nor a formula: %s",
+                              shown, text, strlen(text) > shown ? "..." : "", why.message);
     }
     return formula;
 }
@@ -111,7 +113,8 @@ static struct formula *parse_entry(struct reader *reader, const char *text, cons
 static bool add_formula(struct reader *reader, struct formula *formula)
 {
     struct problem *problem = reader->problem;
-    for (struct formula_step *step = formula->steps; step < formula->steps + formula->count; step++) {
+    for (struct formula_step *step = formula->steps; step < formula->steps + formula->count;
+         step++) {
         if (step->op != FORMULA_SIGNAL)
             continue;
         const int symbol = find_symbol(reader, step->name, NULL), p = problem->unknown_count;
@@ -125,9 +128,10 @@ static bool add_formula(struct reader *reader, struct formula *formula)
         if (formula->steps[i].op == FORMULA_UNKNOWN)
             problem->unknowns[formula->steps[i].index].nonlinear = true;
     formula->place = arena_copy_text(&problem->arena, reader->place);
-    problem->formulas = arena_grow(&problem->arena, problem->formulas, (size_t)problem->formula_count, sizeof(const struct formula *));
-    if (problem->arena.failed ||
-        json_object_set_new(reader->formulas, formula->text, json_integer(problem->formula_count)) != 0)
+    problem->formulas = arena_grow(&problem->arena, problem->formulas,
+                                   (size_t)problem->formula_count, sizeof(const struct formula *));
+    if (problem->arena.failed || json_object_set_new(reader->formulas, formula->text,
+                                                     json_integer(problem->formula_count)) != 0)
         return FAIL_MEMORY(reader->err);
     problem->formulas[problem->formula_count++] = formula;
     return true;
@@ -262,7 +266,8 @@ static bool check_symmetry(struct reader *reader, const double *matrix, int firs
     if (!symbols)
         return false;
     for (int s = first; s < reader->slot_count; s++)
-        symbols[reader->slots[s].row * n + reader->slots[s].column] = identity_of(reader, &reader->slots[s]);
+        symbols[reader->slots[s].row * n + reader->slots[s].column] =
+            identity_of(reader, &reader->slots[s]);
     int row, col;
     bool ok = rounding_is_symmetric(matrix, n, &row, &col);
     for (int s = first; ok && s < reader->slot_count; s++) {

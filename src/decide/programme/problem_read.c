@@ -249,7 +249,8 @@ static bool explain_unused(struct reader *reader, const char *name)
     size_t most = 0;
     for (int s = 0; s < problem->signal_count; s++) {
         if (problem->signal_faults[s] && strstr(problem->signals[s], name))
-            return FAIL(reader->err, "%s: %s", problem->signal_places[s], problem->signal_faults[s]);
+            return FAIL(reader->err, "%s: %s", problem->signal_places[s],
+                        problem->signal_faults[s]);
         size_t shared = 0;
         while (name[shared] && tolower((unsigned char)name[shared]) ==
                                    tolower((unsigned char)problem->signals[s][shared]))
@@ -350,8 +351,8 @@ static bool read_document(struct problem *problem, const json_t *names, struct e
 {
     json_auto_t *variables = json_object(), *symbols = json_object(), *formulas = json_object();
     struct reader reader = {problem, variables, symbols, formulas, names, .err = err};
-    const bool ok = read_problem(&reader) ||
-                    FAIL_AT(err, "%s%s%s", problem->source, *reader.place ? ": " : "", reader.place);
+    const bool ok = read_problem(&reader) || FAIL_AT(err, "%s%s%s", problem->source,
+                                                     *reader.place ? ": " : "", reader.place);
     free(reader.slots);
     return ok;
 }
@@ -366,7 +367,8 @@ bool problem_prefer_names(struct problem *problem, const char *const *names, int
                 json_object_set_new(texts, problem->formulas[f]->text, json_true());
     if (json_object_size(texts) == 0)
         return true;
-    *problem = (struct problem){problem->source, .document = problem->document, .arena = problem->arena};
+    *problem =
+        (struct problem){problem->source, .document = problem->document, .arena = problem->arena};
     return read_document(problem, texts, err);
 }
 

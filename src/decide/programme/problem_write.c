@@ -57,11 +57,17 @@ bool problem_save_document(json_t *document, const char *path, struct error *err
     return file_writer_commit(&file, FILE_DURABLE, err);
 }
 
-/* A copy of the document without the values of an earlier fit. */
-static json_t *unfitted(const struct problem *problem)
+int problem_version(const struct problem *problem)
 {
-    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION);
+    return problem->formula_count > 0 || json_object_get(problem->document, "integer") ? 2 : 1;
+}
+
+/* A copy of the document without the values of an earlier fit. */
+static json_t *unfitted(const struct problem *problem, int version)
+{
+    json_t *root = json_pack("{ss si}", "format", PROBLEM_FORMAT, "version", version);
     json_object_update_new(root, json_deep_copy(problem->document));
+    json_object_set_new(root, "version", json_integer(version));
     json_object_del(root, "by");
     json_object_del(root, "groups");
     for (int k = 0; k < problem->unknown_count; k++)
@@ -73,7 +79,7 @@ static json_t *unfitted(const struct problem *problem)
 bool problem_save_fitted(const struct problem *problem, const double *unknowns, const char *path,
                          struct error *err)
 {
-    json_auto_t *root = unfitted(problem);
+    json_auto_t *root = unfitted(problem, problem_version(problem));
     for (int k = 0; k < problem->unknown_count; k++) {
         json_t *entry =
             json_object_get(json_object_get(root, "unknowns"), problem->unknowns[k].name);
@@ -94,7 +100,7 @@ json_t *problem_values_json(const struct problem *problem, const double *unknown
 bool problem_save_groups(const struct problem *problem, const char *by, json_t *groups,
                          const char *path, struct error *err)
 {
-    json_auto_t *root = unfitted(problem);
+    json_auto_t *root = unfitted(problem, 2);
     if (json_object_update_new(root, json_pack("{ss so}", "by", by, "groups", groups)) != 0)
         return FAIL_MEMORY(err);
     return problem_save_document(root, path, err);

@@ -56,7 +56,8 @@ static bool find_stepwise(const struct problem *problem, bool *stepwise)
     if (problem->objective_count > 1 || !has_linear_variable(problem))
         return false;
     for (int k = 0; k < problem->unknown_count; k++)
-        stepwise[k] = problem->unknowns[k].kinds == 1 << SLOT_LINEAR && !problem->unknowns[k].nonlinear;
+        stepwise[k] =
+            problem->unknowns[k].kinds == 1 << SLOT_LINEAR && !problem->unknowns[k].nonlinear;
     return memchr(stepwise, true, (size_t)problem->unknown_count) != NULL;
 }
 

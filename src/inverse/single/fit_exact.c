@@ -26,8 +26,8 @@ struct exact_search {
     struct qp_solver solver;
     struct pair *pairs;
     int pair_count;
-    double constant;  /* the value, less the QP's objective */
-    double *zeros;    /* (unknowns) */
+    double constant;               /* the value, less the QP's objective */
+    double *zeros;                 /* (unknowns) */
     const struct slot **end_slots; /* (constraints, 2): of unknowns at each end, or NULL */
 
     struct situation situation; /* of the target being added, with all unknowns zero */
@@ -157,7 +157,9 @@ static void add_target(struct exact_search *search, int target, double share, in
     for (int s = 0; s < problem->unknown_slot_count; s++) {
         const struct slot *slot = &problem->unknown_slots[s];
         if (slot->kind == SLOT_LINEAR)
-            slot_add_slopes(slot, query.situation, problem_factor(problem, slot->objective, query.situation.weights), row_of(qp, gradients + slot->column), 1);
+            slot_add_slopes(slot, query.situation,
+                            problem_factor(problem, slot->objective, query.situation.weights),
+                            row_of(qp, gradients + slot->column), 1);
     }
     for (int i = 0; i < n; i++)
         add_constraint(search, program, i, first, gradients + i, -program->linear[i]);
@@ -319,7 +321,8 @@ bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double 
     }
     if (!problem_is_affine(fit->problem))
         return FAIL(err,
-                    "%s: an exact search needs unknowns in linear terms and right-hand sides only, " "and affine formulas",
+                    "%s: an exact search needs unknowns in linear terms and right-hand sides only, "
+                    "and affine formulas",
                     fit->problem->source);
     if (!fit_can_be_exact(fit->problem, targets))
         return FAIL(err,
