@@ -44,7 +44,7 @@ int session_wakeup(const struct session *session);
 void session_update(struct session *session);
 
 /* Never NULL, and all of its arrays can be read. It lasts until the next session_update(),
- * session_execute() or session_want(). */
+ * session_execute() or session_want(), or for as long as shared_block_hold() keeps it. */
 const struct frame *session_frame(struct session *session);
 
 /* The same, with more of the details that need no worker. */

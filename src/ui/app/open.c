@@ -52,6 +52,7 @@ void app_close(struct app *app)
     for (int i = 0; app->views && i < view_count; i++)
         if (app->views[i].view && app->views[i].view->close)
             app->views[i].view->close(app->views[i].context.state);
+    shared_block_release(app->ui.frame);
     arena_done(&app->arena);
     table_placement_done(&app->ui.placed);
     worker_delete(app->exporter);

@@ -12,7 +12,10 @@ const char *view_summary(const struct ui *ui, const struct view *view)
 
 void ui_take_frame(struct ui *ui)
 {
-    ui->frame = session_frame(ui->session);
+    /* Held, since a command may make the session go on to another. */
+    const struct frame *last = ui->frame;
+    ui->frame = shared_block_hold(session_frame(ui->session));
+    shared_block_release(last);
     ui->picture = loop_picture_of(&ui->frame->prediction, &ui->placed);
     ui->picture.sensors.cursor = ui->frame->selected;
     ui->picture.costs.cursor =
