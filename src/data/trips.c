@@ -1,12 +1,13 @@
 #include "opo/data/trips.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
 #include "opo/io/csv.h"
 #include "opo/io/file.h"
 
-enum column { TRAVELLER, MAP, ROW, COL, TRIP, COLUMN_COUNT };
+enum column { TRAVELLER, MAP, ROW, COL, TRIP, ARC, COLUMN_COUNT };
 
 struct trip_reader {
     struct trips *trips;
@@ -14,8 +15,10 @@ struct trip_reader {
     int columns[COLUMN_COUNT];
     struct grid grid;
     int maps;
-    json_t *numbers;     /* of the travellers, by id */
-    uint64_t trip_label; /* a checksum of the last row's `trip` cell */
+    const struct graph *graph; /* NULL on a grid */
+    json_t *labels;            /* of the graph's trips so far */
+    json_t *numbers;           /* of the travellers, by id */
+    uint64_t trip_label;       /* a checksum of the last row's `trip` cell */
 };
 
 /* An array doubles when its count reaches a power of two. Returns NULL if it cannot. */
@@ -43,10 +46,19 @@ static bool find_traveller(struct trip_reader *reader, const char *id, int *trav
     return (travellers[trips->traveller_count++] = strdup(id)) || FAIL_MEMORY(err);
 }
 
-static bool start_trip(struct trip_reader *reader, const char *id, int map, struct error *err)
+/* Starts a trip, unless the row has the last one's traveller, map and label. */
+static bool find_trip(struct trip_reader *reader, int map, struct error *err)
 {
     struct trips *trips = reader->trips;
-    struct trip trip = {.map = map, .first = trips->tile_count};
+    const char *id = csv_text(reader->csv, reader->columns[TRAVELLER]);
+    const char *label = csv_text(reader->csv, reader->columns[TRIP]);
+    const uint64_t trip_label = *label ? checksum(label, strlen(label), 0) : 0;
+    const struct trip *last = trips->count ? &trips->list[trips->count - 1] : NULL;
+    if (last && last->map == map && trip_label == reader->trip_label &&
+        !strcmp(trips->travellers[last->traveller], id))
+        return true;
+    reader->trip_label = trip_label;
+    struct trip trip = {.map = map, .first = trips->step_count};
     if (!find_traveller(reader, id, &trip.traveller, err))
         return false;
     struct trip *list = make_room(trips->list, trips->count, sizeof *list);
@@ -57,16 +69,38 @@ static bool start_trip(struct trip_reader *reader, const char *id, int map, stru
     return true;
 }
 
+static bool add_step(struct trips *trips, int step, struct error *err)
+{
+    if (trips->step_count == TRIPS_MAX_ROWS)
+        return FAIL(err, "more than the limit of %d rows", TRIPS_MAX_ROWS);
+    int *steps = make_room(trips->steps, trips->step_count, sizeof *steps);
+    if (!steps)
+        return FAIL_MEMORY(err);
+    trips->steps = steps;
+    steps[trips->step_count++] = step;
+    trips->list[trips->count - 1].length++;
+    return true;
+}
+
 static bool are_neighbours(struct tile a, struct tile b)
 {
     return abs(a.row - b.row) <= 1 && abs(a.col - b.col) <= 1;
 }
 
-static bool add_tile(struct trips *trips, struct grid grid, struct tile tile, struct error *err)
+static bool add_tile(struct trip_reader *reader, int map, struct tile tile, struct error *err)
 {
-    struct trip *trip = &trips->list[trips->count - 1];
-    if (trip->length) {
-        const struct tile last = grid_tile(grid, trips->tiles[trips->tile_count - 1]);
+    struct trips *trips = reader->trips;
+    const struct grid grid = reader->grid;
+    if (map < 0 || map >= reader->maps)
+        return FAIL(err, "there is no map %d; the training maps are 0 to %d", map,
+                    reader->maps - 1);
+    if (!grid_contains(grid, tile))
+        return FAIL(err, "the trip leaves the %d×%d grid at %d,%d", grid.rows, grid.cols, tile.row,
+                    tile.col);
+    if (!find_trip(reader, map, err))
+        return false;
+    if (trips->list[trips->count - 1].length) {
+        const struct tile last = grid_tile(grid, trips->steps[trips->step_count - 1]);
         if (tile_equal(last, tile))
             return true;
         if (!are_neighbours(last, tile))
@@ -75,45 +109,82 @@ static bool add_tile(struct trips *trips, struct grid grid, struct tile tile, st
                         "a column 'trip'",
                         last.row, last.col, tile.row, tile.col);
     }
-    if (trips->tile_count == TRIPS_MAX_ROWS)
-        return FAIL(err, "more than the limit of %d rows", TRIPS_MAX_ROWS);
-    int *tiles = make_room(trips->tiles, trips->tile_count, sizeof *tiles);
-    if (!tiles)
-        return FAIL_MEMORY(err);
-    trips->tiles = tiles;
-    tiles[trips->tile_count++] = grid_index(grid, tile);
-    trip->length++;
-    return true;
+    return add_step(trips, grid_index(grid, tile), err);
 }
 
-static bool add_row(struct trip_reader *reader, int map, struct tile tile, struct error *err)
+static bool add_arc(struct trip_reader *reader, struct error *err)
 {
     struct trips *trips = reader->trips;
-    const char *id = csv_text(reader->csv, reader->columns[TRAVELLER]);
+    const struct drawing *graph = &reader->graph->drawing;
     const char *label = csv_text(reader->csv, reader->columns[TRIP]);
-    const uint64_t trip_label = *label ? checksum(label, strlen(label), 0) : 0;
-    if (map < 0 || map >= reader->maps)
-        return FAIL(err, "there is no map %d; the training maps are 0 to %d", map,
-                    reader->maps - 1);
-    if (!grid_contains(reader->grid, tile))
-        return FAIL(err, "the trip leaves the %d×%d grid at %d,%d", reader->grid.rows,
-                    reader->grid.cols, tile.row, tile.col);
-    const struct trip *last = trips->count ? &trips->list[trips->count - 1] : NULL;
-    const bool goes_on = last && last->map == map && trip_label == reader->trip_label &&
-                         !strcmp(trips->travellers[last->traveller], id);
-    reader->trip_label = trip_label;
-    return (goes_on || start_trip(reader, id, map, err)) &&
-           add_tile(trips, reader->grid, tile, err);
+    const char *name = csv_text(reader->csv, reader->columns[ARC]);
+    const int arc = graph_find_arc(reader->graph, name);
+    if (!*label)
+        return FAIL(err, "column 'trip': the cell is empty");
+    if (arc < 0)
+        return FAIL(err, "there is no arc '%.60s'", name);
+    if (!find_trip(reader, 0, err))
+        return false;
+    const struct trip *trip = &trips->list[trips->count - 1];
+    if (trip->length == 0) {
+        char key[40];
+        snprintf(key, sizeof key, "%d %" PRIx64, trip->traveller, reader->trip_label);
+        if (json_object_get(reader->labels, key))
+            return FAIL(err, "trip '%.60s' starts again; the rows of a trip must follow each other",
+                        label);
+        json_object_set_new(reader->labels, key, json_true());
+        return add_step(trips, arc, err);
+    }
+    const int last = trips->steps[trips->step_count - 1];
+    if (graph->to[last] != graph->from[arc] && last != arc)
+        return FAIL(err,
+                    "the arcs of trip '%.60s' do not join: '%.60s' ends at '%.60s', and '%.60s' "
+                    "starts at '%.60s'",
+                    label, graph->names[last], graph->node_names[graph->to[last]], name,
+                    graph->node_names[graph->from[arc]]);
+    return last == arc || add_step(trips, arc, err);
 }
 
 static bool read_row(struct trip_reader *reader, struct error *err)
 {
     int map;
     struct tile tile;
+    if (reader->graph)
+        return add_arc(reader, err) || csv_locate(reader->csv, err);
     return csv_int(reader->csv, reader->columns[MAP], &map, err) &&
            csv_int(reader->csv, reader->columns[ROW], &tile.row, err) &&
            csv_int(reader->csv, reader->columns[COL], &tile.col, err) &&
-           (add_row(reader, map, tile, err) || csv_locate(reader->csv, err));
+           (add_tile(reader, map, tile, err) || csv_locate(reader->csv, err));
+}
+
+/* The columns from `first` to `last` must be there. */
+static bool read_rows(struct trip_reader reader, const char *path, enum column first,
+                      enum column last, struct error *err)
+{
+    static const char *const names[] = {"traveller", "map", "row", "col", "trip", "arc"};
+    json_auto_t *numbers = json_object(), *labels = json_object();
+    reader.numbers = numbers;
+    reader.labels = labels;
+    OWNED(csv_close)
+    struct csv_reader *csv = reader.csv =
+        csv_open(path, names + first, (int)(last - first + 1), reader.columns + first, err);
+    *reader.trips = (struct trips){0};
+    if (!csv)
+        return false;
+    reader.columns[TRIP] = csv_column(csv, "trip");
+    const int traveller = MAX(csv_column(csv, "traveller"), csv_column(csv, "traveler"));
+    reader.columns[TRAVELLER] = traveller < 0 ? reader.columns[TRIP] : traveller;
+    enum csv_status status;
+    do
+        status = csv_next(csv, err);
+    while (status == CSV_ROW && read_row(&reader, err));
+    return status == CSV_END;
+}
+
+bool trips_read_arcs(struct trips *trips, const char *path, const struct graph *graph,
+                     struct error *err)
+{
+    return read_rows((struct trip_reader){trips, .graph = graph}, path, TRIP, ARC, err);
 }
 
 /* Whether a trip starts beside the tile where the one before it ends. */
@@ -123,8 +194,8 @@ static bool follows_on(const struct trips *trips, struct grid grid, int index)
         return false;
     const struct trip *trip = &trips->list[index];
     return trip->map == trip[-1].map &&
-           are_neighbours(grid_tile(grid, trips->tiles[trip->first - 1]),
-                          grid_tile(grid, trips->tiles[trip->first]));
+           are_neighbours(grid_tile(grid, trips->steps[trip->first - 1]),
+                          grid_tile(grid, trips->steps[trip->first]));
 }
 
 /* A slip in one row's id would cut a trip short, and make a traveller of that row alone. */
@@ -136,7 +207,7 @@ static bool check_no_slip(const struct trips *trips, struct grid grid, struct er
         if (trip->length > 1 || (!after && !before))
             continue;
         const int owner = trip[after ? -1 : 1].traveller;
-        const struct tile tile = grid_tile(grid, trips->tiles[trip->first]);
+        const struct tile tile = grid_tile(grid, trips->steps[trip->first]);
         if (owner != trip->traveller)
             return FAIL(err,
                         "the row of '%.60s' at %d,%d on map %d stands alone in a trip of '%.60s'; "
@@ -150,22 +221,11 @@ static bool check_no_slip(const struct trips *trips, struct grid grid, struct er
 bool trips_read(struct trips *trips, const char *path, struct grid grid, int maps,
                 struct error *err)
 {
-    static const char *const names[] = {"traveller", "map", "row", "col"};
-    json_auto_t *numbers = json_object();
-    struct trip_reader reader = {.trips = trips, .grid = grid, .maps = maps, .numbers = numbers};
-    *trips = (struct trips){0};
-    if (!(reader.csv = csv_open(path, names, COUNT_OF(names), reader.columns, err)))
-        return false;
-    reader.columns[TRIP] = csv_column(reader.csv, "trip");
-    enum csv_status status;
-    do
-        status = csv_next(reader.csv, err);
-    while (status == CSV_ROW && read_row(&reader, err));
-    csv_close(reader.csv);
-    if (status != CSV_END)
+    if (!read_rows((struct trip_reader){trips, .grid = grid, .maps = maps}, path, TRAVELLER, COL,
+                   err))
         return false;
     /* Rows sorted by time, with travellers mixed, fall apart into trips of one tile. */
-    if (trips->tile_count == trips->count)
+    if (trips->step_count == trips->count)
         return FAIL(err, "%s: no trip makes a move; the rows of a trip must follow each other",
                     path);
     return check_no_slip(trips, grid, err) || FAIL_AT(err, "%s", path);
@@ -192,7 +252,7 @@ bool trips_write(const struct trips *trips, const char *path, struct grid grid, 
     for (int i = 0; i < trips->count; i++) {
         const struct trip *trip = &trips->list[i];
         for (int step = 0; step < trip->length; step++) {
-            const struct tile tile = grid_tile(grid, trips->tiles[trip->first + step]);
+            const struct tile tile = grid_tile(grid, trips->steps[trip->first + step]);
             csv_put_text(&csv, trips->travellers[trip->traveller]);
             csv_put_int(&csv, trip->map);
             csv_put_int(&csv, tile.row);
@@ -211,6 +271,6 @@ void trips_done(struct trips *trips)
         free(trips->travellers[i]);
     free(trips->travellers);
     free(trips->list);
-    free(trips->tiles);
+    free(trips->steps);
     *trips = (struct trips){0};
 }

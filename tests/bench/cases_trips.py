@@ -1,3 +1,4 @@
+import importlib
 import json
 
 from harness import Skip, at_least, at_most, case
@@ -6,13 +7,13 @@ SEEDS = range(101, 106)
 SHORT_RUN = ("--pretrain-epochs", 0.5, "--learn-epochs", 2, "--tune-epochs", 1)
 
 
-def simulator():
+def simulator(name="travellers"):
     try:
         import numpy
-        import travellers
+        module = importlib.import_module(name)
     except ImportError as missing:
         raise Skip(f"{missing.name} is not installed") from missing
-    return numpy, travellers
+    return numpy, module
 
 
 def generate(bench, name, *flags):
@@ -75,6 +76,48 @@ def trips(bench):
         seconds.append(infer(bench, folder, folder / "TRIPS.csv").seconds)
     bench.report("12,000 trips against 1,200", seconds[1] / seconds[0], "×", target=at_most(12))
     bench.report("120,000 trips against 12,000", seconds[2] / seconds[1], "×", target=at_most(12))
+
+
+@case("city-trips")
+def city_trips(bench):
+    """Each fifth of the real trips is held out in turn."""
+    np, road_trips = simulator("road_trips")
+    folder = bench.data("city-trips")
+    network, trips = road_trips.read(folder)
+    rows = []
+    for fold in range(5):
+        network.write_trips(bench.scratch / "kept.csv", [t for i, t in enumerate(trips) if i % 5 != fold])
+        run = bench.opo("trips", folder / "arcs.csv", bench.scratch / "kept.csv", "--json")
+        costs = [run.json["groups"][0]["arc_costs"][name] for name in network.names]
+        rows.append([network.retraced(c, trips[fold::5]) for c in (costs, network.lengths)] + [run.seconds])
+    ours, shortest, seconds = np.transpose(rows)
+    bench.report("Held-out length retraced", 100 * ours.mean(), "%", target=at_least(68))
+    bench.report("The same, worst fifth", 100 * ours.min(), "%")
+    bench.report("The same, shortest by length", 100 * shortest.mean(), "%")
+    bench.report("Time, worst", seconds.max(), "s", target=at_most(5))
+
+
+@case("road-trips", default=False)
+def road_trips_case(bench):
+    np, road_trips = simulator("road_trips")
+    rng, files = np.random.default_rng(1), (bench.scratch / "arcs.csv", bench.scratch / "trips.csv")
+    covered, errors = [], []
+    for draw in range(36):
+        truth = road_trips.simulate(bench.scratch, rng, 10, (100, 500)[draw % 2], (0.05, 0.15, 0.3)[draw % 3])
+        result = bench.opo("trips", *files, "--json").json
+        group = result["groups"][0]
+        for name, cost, (low, high) in zip(result["classes"], group["costs"], group["ranges"]):
+            covered.append((low is None or low <= truth[name]) and (high is None or truth[name] <= high))
+            errors.append(abs(cost / truth[name] - 1))
+    bench.report("Ranges that hold the true cost", 100 * np.mean(covered), "%", target=at_least(92))
+    bench.report("Error of a cost, median", 100 * np.median(errors), "%")
+
+    seconds = []
+    for side, count in ((12, 600), (12, 6000), (38, 600)):
+        road_trips.simulate(bench.scratch, rng, side, count, 0.15)
+        seconds.append(bench.opo("trips", *files).cpu_seconds)
+    bench.report("Ten times the trips", seconds[1] / seconds[0], "×", target=at_most(12))
+    bench.report("Ten times the arcs", seconds[2] / seconds[0], "×", target=at_most(15))
 
 
 @case("trips-training", default=False)

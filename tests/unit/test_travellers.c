@@ -35,7 +35,7 @@ static int count_suboptimal_trips(const struct dataset *data,
     int suboptimal = 0;
     for (int i = 0; i < population->trips.count; i++) {
         const struct trip *trip = &population->trips.list[i];
-        const int *tiles = population->trips.tiles + trip->first;
+        const int *tiles = population->trips.steps + trip->first;
         uint8_t classes[TILES];
         double costs[TILES], excess = 0;
         int best[TILES], length = 0;
@@ -82,9 +82,9 @@ static void written_trips_read_back(void **state)
     require_ok(trips_write(made, "t.csv", grid, &err) &&
                    trips_read(&read, "t.csv", grid, MAPS, &err),
                err);
-    require(read.count == made->count && read.tile_count == made->tile_count);
+    require(read.count == made->count && read.step_count == made->step_count);
     assert_memory_equal(read.list, made->list, read.count * sizeof *read.list);
-    assert_memory_equal(read.tiles, made->tiles, read.tile_count * sizeof *read.tiles);
+    assert_memory_equal(read.steps, made->steps, read.step_count * sizeof *read.steps);
     assert_string_equal(read.travellers[11], "11");
     trips_done(&read);
     population_delete(population);

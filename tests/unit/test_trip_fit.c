@@ -96,7 +96,7 @@ static void add_edge_row(glp_prob *lp, int from, int to, int class, double margi
 static void add_trip(glp_prob *lp, const struct trip_evidence *evidence, const struct trip *trip)
 {
     const struct grid grid = evidence->shape.grid;
-    const int *walked = evidence->tiles + trip->first, first = glp_add_cols(lp, grid_size(grid));
+    const int *walked = evidence->steps + trip->first, first = glp_add_cols(lp, grid_size(grid));
     const uint8_t *terrain = evidence->terrain[trip->map];
     for (int to = 0; to < grid_size(grid); to++) {
         double margin = 1;
@@ -188,7 +188,9 @@ static void a_class_that_is_only_avoided_gets_a_bound(void **unused)
     struct trip list[TRIPS];
     for (int i = 0; i < TRIPS; i++)
         list[i] = (struct trip){.length = COUNT_OF(tiles)};
-    const struct trip_evidence evidence = {.shape.grid = {3, 3},
+    const struct trip_evidence evidence = {.drawing = {DRAWING_GRID, 9},
+                                           .shape.grid = {3, 3},
+                                           .lengths = (float[]){1, 1, 1, 1, 1, 1, 1, 1, 1},
                                            .classes = 3,
                                            .legend = {{.share = 2.0 / 3}, {0}, {.share = 1.0 / 3}},
                                            .maps = 1,
@@ -197,7 +199,7 @@ static void a_class_that_is_only_avoided_gets_a_bound(void **unused)
                                            .count = TRIPS,
                                            .first_trip = (int[]){0, TRIPS},
                                            .list = list,
-                                           .tiles = tiles};
+                                           .steps = tiles};
     struct trip_fit *fit = fitted(&(struct world){.evidence = &evidence},
                                   (struct trip_settings){1, OPTION_AUTO, .restarts = 1});
     struct cost_range ranges[3];

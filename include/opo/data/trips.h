@@ -1,21 +1,24 @@
-/* The paths that travellers took over the training maps, as recorded or as simulated. */
+/* The paths that travellers took over the training maps or over a graph, as recorded or as
+ * simulated. */
 #pragma once
 
 #include "opo/data/classes.h"
+#include "opo/decide/graph.h"
 
 enum { TRIPS_MAX_ROWS = 100000000, POPULATION_MAX_OBJECTIVES = 8 };
 
 struct trip {
     int traveller, map;
-    int first, length; /* its stretch of `tiles` */
+    int first, length; /* its stretch of `steps` */
+    float walked;      /* its whole length, once it has been measured */
 };
 
 /* Starts as {0}. Call trips_done() also after a failure. */
 struct trips {
-    int traveller_count, count, tile_count;
+    int traveller_count, count, step_count;
     char **travellers; /* their ids, in order of first appearance */
     struct trip *list; /* in the file's order */
-    int *tiles;        /* grid indices; each is one of the 8 neighbours of the one before */
+    int *steps;        /* arcs, or tiles by their grid indices; each joins on to the one before */
 };
 
 /* A trip is a run of rows with one traveller and map, and one value in the optional column `trip`.
@@ -23,8 +26,16 @@ struct trips {
  * not among the first `maps` fail with their line. */
 bool trips_read(struct trips *trips, const char *path, struct grid grid, int maps,
                 struct error *err);
+
+/* The columns are trip, arc and, optionally, traveller; without it each trip is a traveller. */
+bool trips_read_arcs(struct trips *trips, const char *path, const struct graph *graph,
+                     struct error *err);
 bool trips_write(const struct trips *trips, const char *path, struct grid grid, struct error *err);
 void trips_done(struct trips *trips);
+
+/* The built-in example of trips on a graph. */
+#define TOWN_EXAMPLE "example:town"
+bool town_generate(struct graph *graph, struct trips *trips, struct error *err);
 
 struct population_settings {
     int travellers, groups, objectives;

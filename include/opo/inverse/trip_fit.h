@@ -1,7 +1,7 @@
-/* What terrain costs to groups of travellers, inferred from their trips: a stepper.
+/* What arcs cost to groups of travellers, inferred from their trips: a stepper.
  *
- * A trip's loss under class costs c is the most by which any other path between its ends undercuts
- * it, when each of that path's tiles off the trip is cheaper by 1. That margin fixes the scale:
+ * A trip's loss under costs c is the most by which any other path between its ends undercuts it,
+ * when each of that path's arcs off the trip is cheaper by its length. That margin fixes the scale:
  * zero costs, or any that tie with every path, have a large loss. */
 #pragma once
 
@@ -24,12 +24,14 @@ struct trip_settings {
     /* Each group that the search finds starts again from the one traveller's costs that suit it
      * best, which leaves something to watch. */
     bool rough_start;
+    bool online; /* one group, in one pass over the trips */
 };
 
 /* A group's costs are its weights times the objectives. With as many objectives as groups, each
  * group has its own. */
 struct trip_model {
-    int classes, groups, objectives;
+    int classes, attributes; /* as in the evidence */
+    int groups, objectives;
     double objective_costs[TRIP_MAX_GROUPS][TRIP_MAX_CLASSES];
     double weights[TRIP_MAX_GROUPS][TRIP_MAX_GROUPS];
 };
@@ -37,7 +39,15 @@ struct trip_model {
 /* costs (classes) */
 void trip_model_costs(const struct trip_model *model, int group, double *costs);
 
-enum trip_stage { TRIP_SEED, TRIP_ASSIGN, TRIP_WEIGH, TRIP_UPDATE, TRIP_CENTRE, TRIP_DONE };
+enum trip_stage {
+    TRIP_SEED,
+    TRIP_ASSIGN,
+    TRIP_WEIGH,
+    TRIP_UPDATE,
+    TRIP_CENTRE,
+    TRIP_CORRECT,
+    TRIP_DONE
+};
 
 struct trip_stage_row {
     const char *explanation, *formula;
@@ -45,6 +55,13 @@ struct trip_stage_row {
 
 extern const char *const trip_stage_names[]; /* ends with NULL */
 extern const struct trip_stage_row trip_stage_table[TRIP_DONE];
+
+/* The shares of unseen trips' length that shortest paths retrace. */
+struct trip_forecast {
+    int trips; /* 0 until measured */
+    double by_length, by_attributes, with_corrections;
+    bool corrected; /* the corrections forecast better, and so are in use */
+};
 
 /* One block of trip_fit_state_size() bytes, which may be copied between any two stages. */
 struct trip_state {
@@ -54,11 +71,24 @@ struct trip_state {
     double
         losses[TRIP_MAX_ITERATIONS + 1]; /* after each iteration; [0] after the first assignment */
     int moved;                           /* travellers, by the last assignment */
-    int rivals_added;                    /* violated paths, by the last update */
+    int cuts_added;                      /* violated paths, by the last update */
     int sizes[TRIP_MAX_GROUPS];
     struct trip_model model;
-    int group_of[]; /* per traveller; -1 before the first assignment */
+    struct trip_forecast forecast;
+    int group_of[]; /* per traveller; -1 before the first assignment. The corrections follow. */
 };
+
+/* NULL, or (arcs): the factor by which each arc's cost departs from what its attributes give. */
+static inline const float *trip_corrections(const struct trip_state *state,
+                                            const struct trip_evidence *evidence)
+{
+    return state->forecast.corrected ? (const float *)(state->group_of + evidence->travellers)
+                                     : NULL;
+}
+
+/* One arc's cost, in mean lengths; never less than a hundredth of its length. */
+double trip_arc_cost(const struct trip_evidence *evidence, const float *corrections, int map,
+                     int arc, const double *costs);
 
 struct trip_fit;
 
@@ -77,17 +107,24 @@ void trip_fit_restore(struct trip_fit *fit, const struct trip_state *state);
 
 struct trip_score {
     int trips, unexplained;
-    double excess; /* the mean of a trip's cost ÷ the shortest path's − 1 */
+    double excess;           /* the mean of a trip's cost ÷ the shortest path's − 1 */
+    double retraced, walked; /* lengths: what the shortest paths share with the trips, and all */
 };
 
 /* Judges every trip by its group's costs. `excess` (trips) and `by_group` (groups) may be NULL. */
 struct trip_score trip_fit_score(struct trip_fit *fit, float *excess, struct trip_score *by_group);
 
-/* The cost of the average tile walked. */
+/* The same if every arc costs its length: the baseline. */
+struct trip_score trip_fit_baseline(struct trip_fit *fit);
+
+/* A trip's shortest path under its group's costs. It lasts until the next call. */
+const int *trip_fit_shortest(struct trip_fit *fit, int trip, int *length);
+
+/* The cost of the average length walked. */
 double trip_walked_mean(const struct trip_evidence *evidence, const double *costs);
 
-/* The model for people to read: the average tile walked costs 1 under every objective and for every
- * group, and a group's weights sum to 1. */
+/* The model for people to read: the average length walked costs 1 under every objective and for
+ * every group, and a group's weights sum to 1. */
 void trip_model_normalise(struct trip_model *model, const struct trip_evidence *evidence);
 
 /* What --costs reads. A class that no trip's map has gets each group's mean cost. */
@@ -97,13 +134,19 @@ void trip_state_table(const struct trip_state *state, const struct trip_evidence
 /* That table as it is stored, with the objectives and each group's weights and travellers. */
 json_t *trip_state_to_json(const struct trip_state *state, const struct trip_evidence *evidence);
 
-/* Refuses to let that replace a file that holds anything but class costs. */
-bool trip_check_destination(const char *path, struct error *err);
+/* Refuses to replace a file that holds anything but such costs. */
+bool trip_check_destination(const char *path, const struct trip_evidence *evidence,
+                            struct error *err);
+
+/* Writes `root`, that JSON or more; or to a .csv file, a graph with its costs. */
+bool trip_state_save(const struct trip_state *state, const struct trip_evidence *evidence,
+                     const json_t *root, const char *path, struct error *err);
 
 /* The values of one cost that fit about as well, while the others stay; on the normalised scale. */
 struct cost_range {
-    double low, high; /* 0 and INFINITY where the trips set no bound */
-    bool walked;      /* by any member of the group */
+    double low,
+        high;    /* 0 (for an attribute, -INFINITY) and INFINITY where the trips set no bound */
+    bool walked; /* by any member of the group */
 };
 
 /* ranges (groups, classes) */

@@ -6,14 +6,10 @@
 #include "opo/session/inspector.h"
 #include "opo/session/session.h"
 
-struct walk {
-    int length;
-    const int *tiles; /* indices, in order */
-};
-
 struct unexplained_trip {
     int trip, group; /* the group is -1 before the first assignment */
-    struct walk shortest;
+    int length;
+    const int *shortest; /* that path's tiles or arcs, in order */
 };
 
 /* The `detail` of a snapshot of trips. */
@@ -22,8 +18,9 @@ struct trip_snapshot {
     const struct trip_evidence *evidence;
     const struct trip_state *state;
     struct trip_model model; /* normalised */
-    struct trip_score score, by_group[TRIP_MAX_GROUPS];
-    const float *excess; /* per trip */
+    struct trip_score score, baseline, by_group[TRIP_MAX_GROUPS];
+    const float *excess;  /* per trip */
+    const float *traffic; /* per arc of a graph: its trips */
     int listed;
     const struct unexplained_trip *worst; /* the worst first */
     double accuracy;                      /* the share in the right group; NaN if unknown */

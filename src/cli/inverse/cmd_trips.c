@@ -1,4 +1,6 @@
-/* opo trips: what terrain costs to groups of travellers, from the paths that they took. */
+/* opo trips: what terrain or roads cost to groups of travellers, from the paths that they took. */
+#include <string.h>
+
 #include "../command.h"
 #include "../output.h"
 #include "opo/base/macros.h"
@@ -21,7 +23,7 @@ static const struct option_row trips_options[] = {
     {"objectives", OPTION_INT, AT(fit.objectives), "M",
      "objectives that they weigh; auto takes the fewest that fit", 2, TRIP_MAX_GROUPS,
      .automatic = true},
-    {"out", OPTION_PATH, AT(out), "FILE", .help = "write the class costs, for --costs"},
+    {"out", OPTION_PATH, AT(out), "FILE", .help = "write the costs: JSON, or a graph's as CSV"},
     {"classes", OPTION_INT, AT(classes), "N", "cluster the photos into N terrain classes", 2,
      TRIP_MAX_CLASSES, .automatic = true},
     {"tile-size", OPTION_INT, AT(data.tile_size), "PIXELS",
@@ -29,6 +31,8 @@ static const struct option_row trips_options[] = {
     {"restarts", OPTION_INT, AT(fit.restarts), "N", "runs from other starts (default 6)", 0,
      .max = 10000},
     {"no-held-out", OPTION_FLAG, AT(no_held_out), .help = "do not compare numbers of groups"},
+    {"online", OPTION_FLAG, AT(fit.online),
+     .help = "learn one group's costs in one pass over the trips"},
     {"seed", OPTION_INT, AT(fit.seed), "N", "of the starts", 0, .max = INT32_MAX},
     {"threads", OPTION_INT, AT(threads), "N", "0 uses every processor", 0, .max = POOL_MAX_THREADS},
     {0},
@@ -60,7 +64,10 @@ static bool infer(struct trips_options *options, const struct trip_evidence *evi
     struct trips_report report = {.evidence = evidence};
     struct progress progress = {0};
     progress_show(&progress, 0, "held-out trips");
-    if (!options->no_held_out && !hold_out(&options->fit, &report, err))
+    if (options->fit.groups == OPTION_AUTO && (evidence->anonymous || options->fit.online))
+        options->fit.groups = 1;
+    if (!options->no_held_out && !evidence->anonymous && !options->fit.online &&
+        !hold_out(&options->fit, &report, err))
         return false;
     if (options->fit.groups == OPTION_AUTO)
         options->fit.groups = report.fits[report.chosen_fit].groups;
@@ -78,8 +85,10 @@ static bool infer(struct trips_options *options, const struct trip_evidence *evi
         return false;
     progress_clear();
     report.score = trip_fit_score(fit, NULL, report.by_group);
+    report.baseline = trip_fit_baseline(fit);
+    report.online = options->fit.online;
     json_auto_t *root = trips_report_json(&report);
-    if (*options->out && !json_file_save(FOLLOWED(options->out), root, FILE_DURABLE, err))
+    if (*options->out && !trip_state_save(report.state, evidence, root, options->out, err))
         return false;
     return json ? output_json(TAKE(root), err) : trips_report_print(&report, err);
 }
@@ -96,22 +105,27 @@ static bool run(const struct invocation *call, struct error *err)
         return FAIL_USAGE(err, "DIR is empty");
     if (options.no_held_out && options.fit.groups == OPTION_AUTO)
         return FAIL_USAGE(err, "--no-held-out needs --groups");
-    if (*options.out && !trip_check_destination(options.out, err))
-        return false;
+    if (options.fit.online && options.fit.groups > 1)
+        return FAIL_USAGE(err, "--online learns one group");
+    if ((call->operand_count == 1) != (strcmp(call->operands[0], TOWN_EXAMPLE) == 0))
+        return FAIL_USAGE(err, "trips takes DIR or ARCS.csv and then TRIPS.csv, or " TOWN_EXAMPLE
+                               " alone");
 
     SCOPED(arena_done) struct arena arena = {0};
     OWNED(pool_delete) struct pool *pool = options.fit.pool = pool_new(options.threads, err);
     const struct trip_evidence *evidence =
-        pool ? trip_evidence_load(&options.data, call->operands[1], options.classes, &arena, err)
+        pool ? trip_evidence_load(&options.data, call->operands[call->operand_count - 1],
+                                  options.classes, &arena, err)
              : NULL;
-    return evidence && infer(&options, evidence, call->json, err);
+    return evidence && (!*options.out || trip_check_destination(options.out, evidence, err)) &&
+           infer(&options, evidence, call->json, err);
 }
 
 const struct command trips_command = {
     .name = "trips",
-    .operands = "DIR TRIPS.csv",
-    .summary = "Infer what terrain costs travellers, from their paths",
-    .min_operands = 2,
+    .operands = "DIR|ARCS.csv TRIPS.csv",
+    .summary = "Infer what terrain or roads cost travellers, from their paths",
+    .min_operands = 1,
     .max_operands = 2,
     .tables = {trips_options},
     .run = run,

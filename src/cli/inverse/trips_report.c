@@ -10,9 +10,13 @@
 
 enum { IDS_SHOWN = 12, NOTE_SIZE = 512, COLUMNS_AT_ONCE = 4 };
 
-static const struct cost_range *range_of(const struct trips_report *report, int group, int class)
+/* In the file's own units. A column of zeros could cost anything. */
+static struct cost_range range_of(const struct trips_report *report, int group, int class)
 {
-    return &report->ranges[group * report->evidence->classes + class];
+    const struct cost_range range = report->ranges[group * report->evidence->classes + class];
+    const double unit = report->evidence->legend[class].unit;
+    return unit > 0 ? (struct cost_range){range.low * unit, range.high * unit, range.walked}
+                    : range;
 }
 
 static double explained_share(struct trip_score score)
@@ -21,18 +25,22 @@ static double explained_share(struct trip_score score)
 }
 
 /* NULL where the range is narrow. */
-static json_t *loose_cost_note(const struct cost_range *range, const char *class, int group)
+static json_t *loose_cost_note(struct cost_range range, const char *class, bool attribute,
+                               int group)
 {
+    const bool any_low = attribute ? isinf(range.low) : range.low == 0;
     char fits[NOTE_SIZE];
-    if (range->low == 0 && isinf(range->high))
+    if (any_low && isinf(range.high))
         snprintf(fits, sizeof fits, "any cost");
-    else if (isinf(range->high))
+    else if (isinf(range.high) && attribute)
+        snprintf(fits, sizeof fits, "anything from %.3g up", range.low);
+    else if (isinf(range.high))
         snprintf(fits, sizeof fits, "they %s, so anything from %.3g up",
-                 range->walked ? "cross it only where they must" : "never walk on it", range->low);
-    else if (range->low == 0)
-        snprintf(fits, sizeof fits, "anything up to %.3g", range->high);
-    else if (range->high > 2 * range->low)
-        snprintf(fits, sizeof fits, "anything from %.3g to %.3g", range->low, range->high);
+                 range.walked ? "cross it only where they must" : "never walk on it", range.low);
+    else if (any_low)
+        snprintf(fits, sizeof fits, "anything up to %.3g", range.high);
+    else if (range.high - range.low > fmin(fabs(range.low), fabs(range.high)))
+        snprintf(fits, sizeof fits, "anything from %.3g to %.3g", range.low, range.high);
     else
         return NULL;
     return json_sprintf("What %s costs group %d: %s fits.", class, group, fits);
@@ -44,7 +52,12 @@ static json_t *undetermined(const struct trips_report *report)
     const struct trip_evidence *evidence = report->evidence;
     const int groups = report->state->model.groups, all = evidence->classifier.count;
     json_t *notes = json_pack(
-        "[s]", "Each group's scale: costs are stated so that the average tile walked costs 1.");
+        "[o]", json_sprintf("Each group's scale: costs are stated so that the average %s costs 1.",
+                            trips_on_graph(evidence) ? "unit of length travelled" : "tile walked"));
+    if (trips_on_graph(evidence) && *evidence->left_out)
+        json_array_append_new(
+            notes, json_sprintf("What these columns cost, with one text or too many: %s.",
+                                evidence->left_out));
     if (groups > 1)
         json_array_append_new(
             notes,
@@ -60,15 +73,17 @@ static json_t *undetermined(const struct trips_report *report)
             json_array_append_new(notes,
                                   json_sprintf("Anything about group %d: nobody is in it.", group));
         for (int j = 0; report->state->sizes[group] > 0 && j < evidence->classes; j++)
-            json_array_append_new(notes, loose_cost_note(range_of(report, group, j),
-                                                         evidence->legend[j].name, group));
+            json_array_append_new(
+                notes, loose_cost_note(range_of(report, group, j), evidence->legend[j].name,
+                                       j >= evidence->classes - evidence->attributes, group));
     }
     return notes;
 }
 
 static json_t *score_json(struct trip_score score)
 {
-    return json_pack("{si so so}", "trips", score.trips, "explained",
+    return json_pack("{si so so so}", "trips", score.trips, "retraced",
+                     output_number(score.retraced / score.walked), "explained",
                      output_number(explained_share(score)), "excess", output_number(score.excess));
 }
 
@@ -87,7 +102,7 @@ static json_t *ranges_json(const struct trips_report *report, int group)
     for (int number = 0; number < report->evidence->classifier.count; number++) {
         const int j = class_numbered(report->evidence, number);
         const struct cost_range range =
-            j < 0 ? (struct cost_range){.high = INFINITY} : *range_of(report, group, j);
+            j < 0 ? (struct cost_range){.high = INFINITY} : range_of(report, group, j);
         json_array_append_new(list, json_reals((double[]){range.low, range.high}, 2));
     }
     return list;
@@ -116,6 +131,15 @@ json_t *trips_report_json(const struct trips_report *report)
         json_array_append_new(fits, entry);
     }
     json_object_update_new(root, score_json(report->score));
+    json_object_set_new(root, "baseline", score_json(report->baseline));
+    const struct trip_forecast *forecast = &state->forecast;
+    if (forecast->trips)
+        json_object_set_new(root, "forecast",
+                            json_pack("{si so so so sb}", "trips", forecast->trips, "by_length",
+                                      output_number(forecast->by_length), "by_attributes",
+                                      output_number(forecast->by_attributes), "with_corrections",
+                                      output_number(forecast->with_corrections), "corrected",
+                                      forecast->corrected));
     json_t *suggested =
         report->fit_count ? json_integer(report->fits[report->chosen_fit].groups) : json_null();
     if (json_object_update_new(
@@ -144,11 +168,12 @@ static bool print_costs(const struct trips_report *report, const struct trip_mod
         for (int group = first; group < end; group++) {
             double costs[TRIP_MAX_CLASSES];
             trip_model_costs(model, group, costs);
-            const struct cost_range *range = range_of(report, group, j);
-            if (isinf(range->high))
-                sheet_printf(&sheet, "%.2f (%.2f or more)", costs[j], range->low);
+            const struct cost_range range = range_of(report, group, j);
+            const double cost = costs[j] * report->evidence->legend[j].unit;
+            if (isinf(range.high))
+                sheet_printf(&sheet, "%#.3g (%#.3g or more)", cost, range.low);
             else
-                sheet_printf(&sheet, "%.2f (%.2f-%.2f)", costs[j], range->low, range->high);
+                sheet_printf(&sheet, "%#.3g (%#.3g to %#.3g)", cost, range.low, range.high);
         }
     }
     output_line("%s", "");
@@ -162,8 +187,9 @@ static void print_objectives(const struct trips_report *report, const struct tri
     for (int m = 0; m < model->objectives; m++) {
         char line[8 * NOTE_SIZE] = "";
         for (int j = 0; j < model->classes; j++)
-            text_append(line, sizeof line, "%s%s %.2f", j ? ", " : "",
-                        report->evidence->legend[j].name, model->objective_costs[m][j]);
+            text_append(line, sizeof line, "%s%s %#.3g", j ? ", " : "",
+                        report->evidence->legend[j].name,
+                        model->objective_costs[m][j] * report->evidence->legend[j].unit);
         output_line("  objective %d: %s", m, line);
     }
 }
@@ -187,7 +213,8 @@ static void print_group(const struct trips_report *report, const struct trip_mod
     }
     output_line("Group %d: %d traveller%s, %.1f%% of trips explained%s", group, size,
                 size == 1 ? "" : "s", 100 * explained_share(report->by_group[group]), weights);
-    output_line("  %s", ids);
+    if (!report->evidence->anonymous || model->groups > 1)
+        output_line("  %s", ids);
 }
 
 static bool print_held_out(const struct trips_report *report, struct error *err)
@@ -209,18 +236,42 @@ static bool print_held_out(const struct trips_report *report, struct error *err)
     return sheet_print(&sheet, SHEET_TEXT, stdout, err);
 }
 
+static void print_forecast(const struct trips_report *report)
+{
+    const struct trip_forecast *forecast = &report->state->forecast;
+    output_line("%s", "");
+    output_line("Forecast paths retrace this share of the length of %d trips %s:", forecast->trips,
+                report->online ? "not yet learnt from" : "held out");
+    output_line("  %.1f%%  shortest by length", 100 * forecast->by_length);
+    if (report->online) {
+        output_line("  %.1f%%  by the costs learnt so far", 100 * forecast->with_corrections);
+        return;
+    }
+    output_line("  %.1f%%  by the costs above", 100 * forecast->by_attributes);
+    output_line("  %.1f%%  with a correction for each arc, which the result %s",
+                100 * forecast->with_corrections, forecast->corrected ? "has" : "leaves out");
+}
+
 bool trips_report_print(const struct trips_report *report, struct error *err)
 {
     const struct trip_evidence *evidence = report->evidence;
     struct trip_model model = report->state->model;
     trip_model_normalise(&model, evidence);
-    output_line("%d trips of %d travellers, over %d terrain classes%s.", evidence->count,
-                evidence->travellers, evidence->classes,
-                evidence->classifier.from_photos ? " found in the photos" : "");
+    if (trips_on_graph(evidence))
+        output_line("%d trips of %d travellers, over %d arcs. Costs are in units of '%s'.",
+                    evidence->count, evidence->travellers, evidence->network.arcs,
+                    evidence->length_name);
+    else
+        output_line("%d trips of %d travellers, over %d terrain classes%s.", evidence->count,
+                    evidence->travellers, evidence->classes,
+                    evidence->classifier.from_photos ? " found in the photos" : "");
     if (evidence->straightened > 0)
-        output_line("Loops and needless corners were cut from %d of them.", evidence->straightened);
+        output_line("Loops %swere cut from %d of them.",
+                    trips_on_graph(evidence) ? "" : "and needless corners ",
+                    evidence->straightened);
     output_line("Loss %.4g; %.1f%% of trips are explained: within %g%% of their shortest path.",
                 report->state->loss, 100 * explained_share(report->score), 100 * TRIP_EXPLAINED);
+    output_line("By length alone, %.1f%% would be.", 100 * explained_share(report->baseline));
     for (int first = 0; first < model.groups; first += COLUMNS_AT_ONCE)
         if (!print_costs(report, &model, first, err))
             return false;
@@ -231,6 +282,8 @@ bool trips_report_print(const struct trips_report *report, struct error *err)
         print_group(report, &model, group);
     if (report->fit_count > 0 && !print_held_out(report, err))
         return false;
+    if (report->state->forecast.trips)
+        print_forecast(report);
     output_line("%s", "");
     output_line("The trips cannot determine:");
     json_auto_t *notes = undetermined(report);

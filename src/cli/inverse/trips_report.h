@@ -8,8 +8,9 @@ enum { MAX_HELD_OUT_FITS = 9 };
 struct trips_report {
     const struct trip_evidence *evidence;
     const struct trip_state *state;
-    struct trip_score score, by_group[TRIP_MAX_GROUPS];
+    struct trip_score score, baseline, by_group[TRIP_MAX_GROUPS];
     struct cost_range ranges[TRIP_MAX_GROUPS * TRIP_MAX_CLASSES];
+    bool online;
     int fit_count, chosen_fit;
     struct held_out_fit fits[MAX_HELD_OUT_FITS];
 };

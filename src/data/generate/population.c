@@ -131,14 +131,14 @@ static bool walk(struct trip_population *population, struct walker *walker, stru
     const struct grid grid = dataset_shape(walker->data)->grid;
     const double *class_costs = population->truth.costs[population->group_of[trip.traveller]];
     struct trips *trips = &population->trips;
-    const size_t needed = (size_t)trips->tile_count + (size_t)grid_size(grid);
+    const size_t needed = (size_t)trips->step_count + (size_t)grid_size(grid);
     if (needed > TRIPS_MAX_ROWS)
         return FAIL(err, "the trips have more than the limit of %d tiles", TRIPS_MAX_ROWS);
     if (needed > walker->tile_capacity) {
-        int *tiles = reallocarray(trips->tiles, walker->tile_capacity = 2 * needed, sizeof *tiles);
+        int *tiles = reallocarray(trips->steps, walker->tile_capacity = 2 * needed, sizeof *tiles);
         if (!tiles)
             return FAIL_MEMORY(err);
-        trips->tiles = tiles;
+        trips->steps = tiles;
     }
     classifier_apply(&population->truth.classifier, walker->data, SPLIT_TRAIN, trip.map,
                      walker->classes);
@@ -148,11 +148,11 @@ static bool walk(struct trip_population *population, struct walker *walker, stru
     }
     struct tile start, goal;
     choose_ends(grid, rng, &start, &goal);
-    trip.first = trips->tile_count;
-    if (!path_solve(walker->solver, start, goal, walker->costs, trips->tiles + trip.first,
+    trip.first = trips->step_count;
+    if (!path_solve(walker->solver, start, goal, walker->costs, trips->steps + trip.first,
                     &trip.length, err))
         return false;
-    trips->tile_count += trip.length;
+    trips->step_count += trip.length;
     trips->list[trips->count++] = trip;
     return true;
 }

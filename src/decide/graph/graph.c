@@ -8,7 +8,7 @@
 #include "opo/io/file.h"
 
 enum { NAME, FROM, TO, KEY_COUNT };
-enum { MAX_ARCS = 10000000, MAX_ATTRIBUTES = 1000 };
+enum { MAX_ARCS = 10000000, MAX_ATTRIBUTES = 1000, FEW_LABELS = 64 };
 
 void graph_done(struct graph *graph)
 {
@@ -53,6 +53,16 @@ static const char **list_names(struct graph *graph, json_t *numbers)
     return names;
 }
 
+/* A column of few texts holds categories, which people type in either letter case. */
+static const char *as_first_spelt(json_t *labels, const char *text)
+{
+    for (void *at = json_object_iter(labels); at && json_object_size(labels) <= FEW_LABELS;
+         at = json_object_iter_next(labels, at))
+        if (strcasecmp(json_object_iter_key(at), text) == 0)
+            return json_object_iter_key(at);
+    return text;
+}
+
 static void read_attribute(struct graph *graph, struct arc_attribute *attribute, int arc,
                            struct csv_reader *csv, int column)
 {
@@ -61,7 +71,8 @@ static void read_attribute(struct graph *graph, struct arc_attribute *attribute,
     if (graph->arena.failed)
         return;
     const char *text = csv_text(csv, column);
-    attribute->labels[arc] = enrol(graph, attribute->label_numbers, text);
+    attribute->labels[arc] =
+        enrol(graph, attribute->label_numbers, as_first_spelt(attribute->label_numbers, text));
     attribute->numbers[arc] = NAN;
     if (!*attribute->why.message && *text)
         attribute->numeric = csv_reading(csv, column, &attribute->numbers[arc], &attribute->why);

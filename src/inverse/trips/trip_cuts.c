@@ -7,18 +7,23 @@
 #include "opo/base/vector.h"
 #include "opo/decide/path.h"
 
-enum { KEPT = 16, SHARD_TRIPS = 4 * PATH_LANES };
+enum { KEPT = 16, SHARD_TRIPS = 2 * PATH_LANES };
 enum { SAMPLE_TRIPS = 2400, SAMPLE_TRIPS_EACH = 24, HELD_OUT_EVERY = 4 };
 
 struct path_scratch {
     struct path_solver *solver;
     float *costs; /* (PATH_LANES, tiles) */
-    int *steps;   /* the same */
+    struct network_search search;
+    double *arc_costs;
+    int *steps; /* (PATH_LANES, tiles), or a graph's (arcs) */
+    int lengths[PATH_LANES];
+    bool *on_trip; /* (arcs), false between uses */
 };
 
 static bool is_chosen(enum trip_choice choice, int index, int count)
 {
     const bool held_out = count > 1 && (count - 1 - index) % HELD_OUT_EVERY == 0 && index > 0;
+    choice %= TRIPS_UNSAMPLED;
     return choice == TRIPS_KEPT ? !held_out : choice != TRIPS_HELD_OUT || held_out;
 }
 
@@ -27,7 +32,7 @@ static void select_trips(struct trip_cuts *cuts, const struct trip_settings *set
                          enum trip_choice choice, int *order)
 {
     const struct trip_evidence *evidence = cuts->evidence;
-    const bool all = choice == TRIPS_ALL;
+    const bool all = choice == TRIPS_ALL || choice > TRIPS_UNSAMPLED;
     const int enough = SAMPLE_TRIPS * (1 + settings->groups / 8);
     struct rng rng = rng_from((uint64_t)settings->seed);
     rng_permutation(&rng, order, evidence->travellers);
@@ -36,7 +41,8 @@ static void select_trips(struct trip_cuts *cuts, const struct trip_settings *set
         const int count =
             all ? made : MIN(made, MAX(SAMPLE_TRIPS_EACH, enough / evidence->travellers));
         for (int t = 0; t < count; t++)
-            if (is_chosen(choice, t, count))
+            if (evidence->anonymous ? is_chosen(choice, order[i], evidence->count)
+                                    : is_chosen(choice, t, count))
                 cuts->source[cuts->count++] = first[0] + (int)((int64_t)t * made / count);
         cuts->first_trip[++cuts->travellers] = cuts->count;
         seen += count;
@@ -63,6 +69,8 @@ bool cuts_init(struct trip_cuts *cuts, const struct trip_evidence *evidence,
     int *in_order = ARENA_ARRAY(arena, int, cuts->count);
     cuts->everyone = (struct trip_subset){cuts->count, in_order};
     cuts->results = ARENA_ARRAY(arena, double, cuts->count);
+    cuts->retraced = ARENA_ARRAY(arena, double, cuts->count);
+    cuts->arc_costs = ARENA_ARRAY(arena, double, evidence->network.arcs);
     cuts->known = ARENA_ARRAY(arena, float, cuts->count *known_size(cuts));
     cuts->added = ARENA_ARRAY(arena, int, cuts->count);
     cuts->by_group = ARENA_ARRAY(arena, int, cuts->count);
@@ -72,12 +80,18 @@ bool cuts_init(struct trip_cuts *cuts, const struct trip_evidence *evidence,
         return FAIL_MEMORY(err);
     for (int trip = 0; trip < cuts->count; trip++)
         in_order[trip] = trip;
-    const struct grid grid = evidence->shape.grid;
+    const int arcs = evidence->drawing.count, lanes = trips_on_graph(evidence) ? 1 : PATH_LANES;
     for (int thread = 0; thread < pool_threads(cuts->pool); thread++) {
         struct path_scratch *scratch = &cuts->scratch[thread];
-        scratch->costs = ARENA_ARRAY(arena, float, grid_size(grid) * PATH_LANES);
-        scratch->steps = ARENA_ARRAY(arena, int, grid_size(grid) * PATH_LANES);
-        if (!(scratch->solver = path_solver_new(grid, PATH_SWEEP, err)))
+        scratch->steps = ARENA_ARRAY(arena, int, arcs *lanes + 1);
+        scratch->on_trip = ARENA_ARRAY(arena, bool, arcs);
+        if (trips_on_graph(evidence)) {
+            scratch->arc_costs = ARENA_ARRAY(arena, double, arcs);
+            network_search_init(&scratch->search, &evidence->network, arena);
+            continue;
+        }
+        scratch->costs = ARENA_ARRAY(arena, float, arcs *lanes);
+        if (!(scratch->solver = path_solver_new(evidence->shape.grid, PATH_SWEEP, err)))
             return false;
     }
     return !arena->failed || FAIL_MEMORY(err);
@@ -93,6 +107,7 @@ void cuts_done(struct trip_cuts *cuts)
 void cuts_clear(struct trip_cuts *cuts)
 {
     memset(cuts->known, 0, cuts->count * known_size(cuts) * sizeof *cuts->known);
+    cuts->corrections = NULL;
     memset(cuts->added, 0, cuts->count * sizeof *cuts->added);
 }
 
@@ -201,7 +216,7 @@ static struct path_ends augmented_costs(const struct trip_pass *pass, const stru
     const struct trip_evidence *evidence = pass->cuts->evidence;
     const struct grid grid = evidence->shape.grid;
     const uint8_t *terrain = evidence->terrain[trip->map];
-    const int *walked = evidence->tiles + trip->first;
+    const int *walked = evidence->steps + trip->first;
     for (int tile = 0; tile < grid_size(grid); tile++)
         costs[tile] = pass->narrow_costs[terrain[tile]] - pass->margin;
     for (int i = 0; i < trip->length; i++)
@@ -210,7 +225,7 @@ static struct path_ends augmented_costs(const struct trip_pass *pass, const stru
                               grid_tile(grid, walked[trip->length - 1])};
 }
 
-static void keep_if_new(const struct trip_pass *pass, int trip, const int *difference,
+static void keep_if_new(const struct trip_pass *pass, int trip, const double *difference,
                         double violation)
 {
     struct trip_cuts *cuts = pass->cuts;
@@ -224,48 +239,89 @@ static void keep_if_new(const struct trip_pass *pass, int trip, const int *diffe
         known[j * KEPT + place] = (float)difference[j];
 }
 
-/* Sums are made anew from whole counts, so that they are as exact as the costs. */
-static void score_path(const struct trip_pass *pass, int index, const float *tile_costs,
-                       const int *steps, int length)
+/* Sums are made anew from the arcs, so that they are as exact as the costs. */
+static void score_path(const struct trip_pass *pass, int index, bool *on_trip, const int *steps,
+                       int length)
 {
-    const struct trip_evidence *evidence = pass->cuts->evidence;
+    struct trip_cuts *cuts = pass->cuts;
+    const struct trip_evidence *evidence = cuts->evidence;
     const struct trip *trip = trip_at(pass, index);
-    const uint8_t *terrain = evidence->terrain[trip->map];
+    const int *walked = evidence->steps + trip->first;
     const int classes = evidence->classes, number = pass->subset.trips[index];
-    int difference[TRIP_MAX_CLASSES + 1] = {0};
-    double shortest = 0;
-    for (int i = 0; i < trip->length; i++)
-        difference[terrain[evidence->tiles[trip->first + i]]]++;
-    for (int i = 0; i < length; i++) {
-        const int class = terrain[steps[i]];
-        difference[class]--;
-        difference[classes] += tile_costs[steps[i]] < pass->narrow_costs[class];
-        shortest += pass->costs[class];
+    double difference[TRIP_MAX_CLASSES + 1], shared[2] = {0}, trip_cost = 0;
+    memset(difference, 0, classes * sizeof *difference);
+    for (int i = 0; i < trip->length; i++) {
+        trip_add_arc(evidence, trip->map, walked[i],
+                     cuts->corrections ? cuts->corrections[walked[i]] : 1, difference);
+        on_trip[walked[i]] = true;
     }
-    double violation = difference[classes];
+    for (int j = 0; j < classes; j++)
+        trip_cost += difference[j] * pass->costs[j];
+    for (int i = 0; i < length; i++) {
+        trip_add_arc(evidence, trip->map, steps[i],
+                     cuts->corrections ? -cuts->corrections[steps[i]] : -1, difference);
+        shared[on_trip[steps[i]]] += evidence->lengths[steps[i]];
+        if (cuts->usage)
+            atomic_fetch_add_explicit(&cuts->usage[steps[i]], 1, memory_order_relaxed);
+    }
+    for (int i = 0; i < trip->length; i++) {
+        on_trip[walked[i]] = false;
+        if (cuts->usage)
+            atomic_fetch_sub_explicit(&cuts->usage[walked[i]], 1, memory_order_relaxed);
+    }
+    double violation = difference[classes] = pass->margin * shared[false];
     for (int j = 0; j < classes; j++)
         violation += difference[j] * pass->costs[j];
-    pass->cuts->results[number] = fmax(violation, 0) / (pass->margin > 0 ? 1 : shortest);
+    cuts->retraced[number] = shared[true];
+    cuts->results[number] =
+        fmax(violation, 0) / (pass->margin > 0 ? 1 : fmax(trip_cost - violation, 1e-9));
     if (pass->margin > 0)
         keep_if_new(pass, number, difference, violation);
 }
 
+/* The trip's own arcs get their margin back for the search. A round trip has no arcs left. */
+static int solve_on_graph(const struct trip_pass *pass, const struct trip *trip,
+                          struct path_scratch *scratch)
+{
+    const struct trip_evidence *evidence = pass->cuts->evidence;
+    const int *walked = evidence->steps + trip->first;
+    if (trip->length == 0)
+        return 0;
+    for (int i = 0; i < trip->length; i++)
+        scratch->arc_costs[walked[i]] += pass->cuts->usage
+                                             ? DESCENT_MARGIN * scratch->arc_costs[walked[i]]
+                                             : pass->margin * evidence->lengths[walked[i]];
+    const int length = network_dijkstra(&scratch->search, evidence->network.from[walked[0]],
+                                        evidence->network.to[walked[trip->length - 1]],
+                                        scratch->arc_costs, scratch->steps);
+    for (int i = 0; i < trip->length; i++)
+        scratch->arc_costs[walked[i]] = pass->cuts->arc_costs[walked[i]];
+    return length;
+}
+
+/* A grid's small maps are solved many at a time, one in each vector lane. */
 static void solve_shard(void *context, int shard, int thread)
 {
     const struct trip_pass *pass = context;
-    const struct path_scratch *scratch = &pass->cuts->scratch[thread];
-    const size_t tiles = grid_size(pass->cuts->evidence->shape.grid);
-    const int end = MIN((shard + 1) * SHARD_TRIPS, pass->subset.count);
-    for (int first = shard * SHARD_TRIPS; first < end; first += PATH_LANES) {
-        const int count = MIN(PATH_LANES, end - first);
+    struct path_scratch *scratch = &pass->cuts->scratch[thread];
+    const size_t arcs = pass->cuts->evidence->drawing.count;
+    const int end = MIN((shard + 1) * SHARD_TRIPS, pass->subset.count),
+              lanes = scratch->solver ? PATH_LANES : 1;
+    if (!scratch->solver)
+        memcpy(scratch->arc_costs, pass->cuts->arc_costs, arcs * sizeof *scratch->arc_costs);
+    for (int first = shard * SHARD_TRIPS; first < end; first += lanes) {
+        const int count = MIN(lanes, end - first);
         struct path_ends ends[PATH_LANES];
-        int lengths[PATH_LANES];
+        for (int i = 0; scratch->solver && i < count; i++)
+            ends[i] = augmented_costs(pass, trip_at(pass, first + i), scratch->costs + i * arcs);
+        if (scratch->solver)
+            path_solve_each(scratch->solver, ends, scratch->costs, count, scratch->steps,
+                            scratch->lengths);
+        else
+            scratch->lengths[0] = solve_on_graph(pass, trip_at(pass, first), scratch);
         for (int i = 0; i < count; i++)
-            ends[i] = augmented_costs(pass, trip_at(pass, first + i), scratch->costs + i * tiles);
-        path_solve_each(scratch->solver, ends, scratch->costs, count, scratch->steps, lengths);
-        for (int i = 0; i < count; i++)
-            score_path(pass, first + i, scratch->costs + i * tiles, scratch->steps + i * tiles,
-                       lengths[i]);
+            score_path(pass, first + i, scratch->on_trip, scratch->steps + i * arcs,
+                       scratch->lengths[i]);
     }
 }
 
@@ -273,7 +329,15 @@ static double solve_subset(struct trip_cuts *cuts, struct trip_subset subset, co
                            float margin)
 {
     struct trip_pass pass = pass_of(cuts, subset, costs, margin);
-    pool_run(cuts->pool, (subset.count + SHARD_TRIPS - 1) / SHARD_TRIPS, solve_shard, &pass);
+    for (int arc = 0; arc < cuts->evidence->network.arcs; arc++) {
+        const double length = cuts->evidence->lengths[arc];
+        cuts->arc_costs[arc] =
+            fmax(trip_arc_cost(cuts->evidence, cuts->corrections, 0, arc, costs) -
+                     (cuts->usage ? 0 : margin * length),
+                 0.01 * length);
+    }
+    pool_run(subset.count > 1 ? cuts->pool : NULL, (subset.count + SHARD_TRIPS - 1) / SHARD_TRIPS,
+             solve_shard, &pass);
     double total = 0;
     for (int i = 0; i < subset.count; i++)
         total += cuts->results[subset.trips[i]];
@@ -289,9 +353,28 @@ struct trip_score cuts_score(struct trip_cuts *cuts, struct trip_subset subset, 
 {
     struct trip_score score = {subset.count, 0,
                                solve_subset(cuts, subset, costs, 0) / subset.count};
-    for (int i = 0; i < subset.count; i++)
+    for (int i = 0; i < subset.count; i++) {
         score.unexplained += cuts->results[subset.trips[i]] > TRIP_EXPLAINED;
+        score.retraced += cuts->retraced[subset.trips[i]];
+        score.walked += cuts->evidence->list[cuts->source[subset.trips[i]]].walked;
+    }
     return score;
+}
+
+struct trip_score cuts_baseline(struct trip_cuts *cuts)
+{
+    double costs[TRIP_MAX_CLASSES] = {0};
+    for (int j = 0; j < cuts->evidence->classes - cuts->evidence->attributes; j++)
+        costs[j] = 1;
+    cuts->corrections = NULL;
+    return cuts_score(cuts, cuts->everyone, costs);
+}
+
+const int *cuts_shortest(struct trip_cuts *cuts, int trip, const double *costs, int *length)
+{
+    solve_subset(cuts, (struct trip_subset){1, &trip}, costs, 0);
+    *length = cuts->scratch->lengths[0];
+    return cuts->scratch->steps;
 }
 
 double cuts_traveller_total(const struct trip_cuts *cuts, int traveller)
@@ -322,6 +405,8 @@ struct trip_score cuts_model_score(struct trip_cuts *cuts, const struct trip_mod
         const struct trip_score score = cuts_score(cuts, cuts->groups[group], costs);
         all.trips += score.trips;
         all.unexplained += score.unexplained;
+        all.retraced += score.retraced;
+        all.walked += score.walked;
         all.excess += score.trips ? score.trips * score.excess : 0;
         if (by_group)
             by_group[group] = score;

@@ -1,17 +1,27 @@
 /* The structured hinge loss of trips (Taskar et al. 2005; for paths, Ratliff et al. 2006):
  *
- *     loss(trip, c) = max over paths p with its ends of  c·trip − c·p + (tiles of p off the trip).
+ *     loss(trip, c) = max over paths p with its ends of  c·trip − c·p + (length of p off the trip).
  *
- * Each maximising path that has been found is kept as a cutting plane: a difference in class
- * counts. A lower bound on the loss then needs no map. */
+ * Each maximising path that has been found is kept as a cutting plane: a difference in length
+ * by class, and in attributes. A lower bound on the loss then needs no map. */
 #pragma once
 
 #include "opo/base/random.h"
 #include "opo/inverse/trip_fit.h"
 
-/* In units of the margin. Above the floor, a tile keeps a positive cost without its margin. */
+/* In units of the margin. Above the floor, an arc keeps a positive cost without its margin. */
 #define COST_FLOOR 1.25
 #define COST_CEILING 2000.0
+
+/* While `usage` is counted, the margin is this share of an arc's cost and not its length, which
+ * forecasts real trips better. */
+#define DESCENT_MARGIN 0.15
+
+/* An attribute's cost may have either sign. */
+static inline double cost_floor(const struct trip_model *model, int class)
+{
+    return class < model->classes - model->attributes ? COST_FLOOR : -COST_CEILING;
+}
 
 /* Some of the selection's trips. */
 struct trip_subset {
@@ -21,9 +31,10 @@ struct trip_subset {
 
 enum trip_choice {
     TRIPS_ALL,
-    TRIPS_SAMPLE,   /* few enough to search quickly */
-    TRIPS_KEPT,     /* the sample, without the next */
-    TRIPS_HELD_OUT, /* of the same travellers */
+    TRIPS_SAMPLE,    /* few enough to search quickly */
+    TRIPS_KEPT,      /* the sample, without the next */
+    TRIPS_HELD_OUT,  /* of the same travellers */
+    TRIPS_UNSAMPLED, /* added to one of the last two, it takes all of those */
 };
 
 /* Trips and travellers are numbered within the selection. */
@@ -40,6 +51,11 @@ struct trip_cuts {
     float *known; /* (trips, classes + 1, kept cuts): the trip's counts less the path's; margin */
     int *added;   /* per trip: cuts so far */
 
+    double *retraced;         /* per trip: the length that the last call's path shared with it */
+    const float *corrections; /* NULL, or (arcs): factors on a graph's costs */
+    atomic_int *usage; /* NULL, or (arcs): gains 1 for each path, and loses 1 for each trip */
+
+    double *arc_costs;
     int *by_group;
     double *least; /* per traveller, for cuts_assign() */
     int *choice;
@@ -51,7 +67,7 @@ struct trip_cuts {
 bool cuts_init(struct trip_cuts *cuts, const struct trip_evidence *evidence,
                const struct trip_settings *settings, enum trip_choice choice, struct error *err);
 void cuts_done(struct trip_cuts *cuts);
-void cuts_clear(struct trip_cuts *cuts);
+void cuts_clear(struct trip_cuts *cuts); /* forgets the cuts and the corrections */
 
 /* False, with a message, once the work is cancelled. */
 bool cuts_check_cancel(const struct trip_cuts *cuts, struct error *err);
@@ -72,6 +88,12 @@ double cuts_lower_bound(struct trip_cuts *cuts, struct trip_subset subset, const
 /* Leaves each trip's cost ÷ the shortest path's − 1 in `results`. */
 struct trip_score cuts_score(struct trip_cuts *cuts, struct trip_subset subset,
                              const double *costs);
+
+/* That for all trips, if every arc costs its length. */
+struct trip_score cuts_baseline(struct trip_cuts *cuts);
+
+/* The arcs, or tiles, of a cheapest path with one trip's ends. They last until the next call. */
+const int *cuts_shortest(struct trip_cuts *cuts, int trip, const double *costs, int *length);
 
 /* The sum of a traveller's `results`. */
 double cuts_traveller_total(const struct trip_cuts *cuts, int traveller);

@@ -1,8 +1,11 @@
 #include "opo/inverse/trip_evidence.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "opo/base/macros.h"
+#include "opo/io/file.h"
+#include "trip_attributes.h"
 
 static void sort_by_traveller(struct trip_evidence *evidence, const struct trips *trips)
 {
@@ -36,29 +39,58 @@ static int straighten(const int *walked, int length, struct grid grid, int *last
     return count;
 }
 
-static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips,
-                       struct arena *arena)
+/* The same on a graph: from each node it takes the arc by which the trip leaves it last. */
+static int erase_loops(const int *walked, int length, const struct network *network,
+                       int *last_visit, int *kept)
 {
-    int *tiles = ARENA_ARRAY(arena, int, trips->tile_count);
-    int *last_visit = ARENA_ARRAY(arena, int, grid_size(evidence->shape.grid));
+    int count = 0;
+    for (int i = 0; i < length; i++)
+        last_visit[network->from[walked[i]]] = i;
+    for (int node = network->from[walked[0]]; node != network->to[walked[length - 1]];
+         node = network->to[kept[count++]])
+        kept[count] = walked[last_visit[node]];
+    return count;
+}
+
+/* Also measures what was walked. Fails unless some trip had a choice of ways. */
+static bool copy_trips(struct trip_evidence *evidence, const struct trips *trips,
+                       struct arena *arena, struct error *err)
+{
+    int *steps = ARENA_ARRAY(arena, int, trips->step_count), longest = 0;
+    int *last_visit =
+        ARENA_ARRAY(arena, int, MAX(evidence->drawing.count, evidence->drawing.nodes));
+    double amounts[TRIP_MAX_CLASSES] = {0}, whole = 0;
     evidence->travellers = trips->traveller_count;
     evidence->count = trips->count;
     evidence->ids = ARENA_ARRAY(arena, const char *, trips->traveller_count);
     evidence->first_trip = ARENA_ARRAY(arena, int, trips->traveller_count + 1);
     evidence->list = ARENA_ARRAY(arena, struct trip, trips->count);
-    if (arena->failed)
-        return false;
-    evidence->tiles = tiles;
-    for (int i = 0; i < trips->traveller_count; i++)
+    for (int i = 0; !arena->failed && i < trips->traveller_count; i++)
         evidence->ids[i] = arena_copy_text(arena, trips->travellers[i]);
+    if (arena->failed)
+        return FAIL_MEMORY(err);
+    evidence->steps = steps;
     sort_by_traveller(evidence, trips);
     for (struct trip *trip = evidence->list; trip < evidence->list + evidence->count; trip++) {
-        const int length = straighten(trips->tiles + trip->first, trip->length,
-                                      evidence->shape.grid, last_visit, tiles + trip->first);
+        const int *walked = trips->steps + trip->first;
+        int *kept = steps + trip->first;
+        for (int i = 0; i < trip->length; i++)
+            trip->walked += evidence->lengths[walked[i]];
+        const int length =
+            trips_on_graph(evidence)
+                ? erase_loops(walked, trip->length, &evidence->network, last_visit, kept)
+                : straighten(walked, trip->length, evidence->shape.grid, last_visit, kept);
         evidence->straightened += length < trip->length;
-        trip->length = length;
+        longest = MAX(longest, trip->length = length);
+        for (int i = 0; i < length; i++) {
+            trip_add_arc(evidence, trip->map, kept[i], 1, amounts);
+            whole += evidence->lengths[kept[i]];
+        }
     }
-    return !arena->failed;
+    for (int j = 0; j < evidence->classes; j++)
+        evidence->legend[j].share = amounts[j] / whole;
+    return longest > (trips_on_graph(evidence) ? 0 : 2) ||
+           FAIL(err, "every trip ends at or beside its start, so none tells of costs");
 }
 
 /* A class takes the mean colour of its tiles on one map. */
@@ -86,8 +118,9 @@ static const char *class_name(const struct trip_evidence *evidence, const struct
     return arena_copy_text(arena, name && *name ? name : numbered);
 }
 
-static bool classify_maps(struct trip_evidence *evidence, const struct dataset *data,
-                          struct arena *arena, struct error *err)
+static bool classify_maps(struct trip_evidence *evidence, const struct trips *trips,
+                          const struct dataset *data, int clusters, struct arena *arena,
+                          struct error *err)
 {
     const int tiles = grid_size(evidence->shape.grid);
     uint8_t **terrain = ARENA_ARRAY(arena, uint8_t *, evidence->maps), index_of[CLASS_MAX] = {0};
@@ -95,8 +128,10 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
     int commonest[CLASS_MAX], most[CLASS_MAX] = {0}; /* the map with the most of each class */
     if (!terrain || !photos)
         return FAIL_MEMORY(err);
-    for (int i = 0; i < evidence->count; i++) {
-        const int map = evidence->list[i].map;
+    if (!classifier_init(&evidence->classifier, data, clusters, err))
+        return false;
+    for (int i = 0; i < trips->count; i++) {
+        const int map = trips->list[i].map;
         if (terrain[map])
             continue;
         if (!(terrain[map] = ARENA_ARRAY(arena, uint8_t, tiles)))
@@ -115,8 +150,8 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
             return FAIL(err, "the trips' maps have more than the limit of %d terrain classes",
                         TRIP_MAX_CLASSES);
         index_of[number] = (uint8_t)evidence->classes;
-        evidence->legend[evidence->classes++] =
-            (struct trip_class){number, .name = class_name(evidence, data, number, arena)};
+        evidence->legend[evidence->classes++] = (struct trip_class){
+            number, .name = class_name(evidence, data, number, arena), .unit = 1};
     }
     if (evidence->classes == 1)
         return FAIL(
@@ -131,47 +166,79 @@ static bool classify_maps(struct trip_evidence *evidence, const struct dataset *
     return !arena->failed || FAIL_MEMORY(err);
 }
 
-/* Fails unless some trip had a choice of ways. */
-static bool count_steps(struct trip_evidence *evidence, struct error *err)
-{
-    double steps = 0;
-    int longest = 0;
-    for (const struct trip *trip = evidence->list; trip < evidence->list + evidence->count;
-         trip++) {
-        for (int i = 0; i < trip->length; i++)
-            evidence->legend[evidence->terrain[trip->map][evidence->tiles[trip->first + i]]]
-                .share++;
-        steps += trip->length;
-        longest = MAX(longest, trip->length);
-    }
-    for (int j = 0; j < evidence->classes; j++)
-        evidence->legend[j].share /= steps;
-    return longest > 2 ||
-           FAIL(err, "every trip ends at or beside its start, so none tells of costs");
-}
-
 const struct trip_evidence *trip_evidence_gather(const struct trips *trips,
                                                  const struct dataset *data, int clusters,
                                                  struct arena *arena, struct error *err)
 {
+    const struct map_shape *shape = dataset_shape(data);
     struct trip_evidence *evidence = ARENA_ARRAY(arena, struct trip_evidence, 1);
-    if (!checked(evidence, err))
+    float *lengths = ARENA_ARRAY(arena, float, grid_size(shape->grid));
+    if (arena->failed)
+        return FAIL_NULL(err, "out of memory");
+    for (int tile = 0; tile < grid_size(shape->grid); tile++)
+        lengths[tile] = 1;
+    *evidence = (struct trip_evidence){{DRAWING_GRID, grid_size(shape->grid), .grid = shape->grid},
+                                       .shape = *shape,
+                                       .lengths = lengths,
+                                       .maps = dataset_count(data, SPLIT_TRAIN)};
+    return classify_maps(evidence, trips, data, clusters, arena, err) &&
+                   copy_trips(evidence, trips, arena, err)
+               ? evidence
+               : NULL;
+}
+
+static const char *const *copy_names(const char *const *names, int count, struct arena *arena)
+{
+    const char **copy = ARENA_ARRAY(arena, const char *, count);
+    for (int i = 0; copy && i < count; i++)
+        copy[i] = arena_copy_text(arena, names[i]);
+    return copy;
+}
+
+static const struct trip_evidence *gather_on_graph(const struct trips *trips,
+                                                   const struct graph *graph, struct arena *arena,
+                                                   struct error *err)
+{
+    struct trip_evidence *evidence = checked(ARENA_ARRAY(arena, struct trip_evidence, 1), err);
+    if (!evidence)
         return NULL;
-    evidence->shape = *dataset_shape(data);
-    evidence->maps = dataset_count(data, SPLIT_TRAIN);
-    const bool ok = (copy_trips(evidence, trips, arena) || FAIL_MEMORY(err)) &&
-                    classifier_init(&evidence->classifier, data, clusters, err) &&
-                    classify_maps(evidence, data, arena, err) && count_steps(evidence, err);
-    return ok ? evidence : NULL;
+    *evidence = (struct trip_evidence){graph->drawing, .maps = 1,
+                                       .anonymous = trips->traveller_count == trips->count};
+    struct drawing *own = &evidence->drawing;
+    own->names = copy_names(own->names, own->count, arena);
+    own->node_names = copy_names(own->node_names, own->nodes, arena);
+    own->from = arena_copy(arena, own->from, own->count * sizeof *own->from);
+    own->to = arena_copy(arena, own->to, own->count * sizeof *own->to);
+    own->x = own->x ? arena_copy(arena, own->x, own->nodes * sizeof *own->x) : NULL;
+    own->y = own->y ? arena_copy(arena, own->y, own->nodes * sizeof *own->y) : NULL;
+    if (arena->failed)
+        return FAIL_NULL(err, "out of memory");
+    network_init(&evidence->network, own->nodes, own->count, own->from, own->to, arena);
+    return trip_attributes_read(evidence, graph, arena, err) &&
+                   copy_trips(evidence, trips, arena, err)
+               ? evidence
+               : NULL;
 }
 
 const struct trip_evidence *trip_evidence_load(const struct data_settings *settings,
                                                const char *path, int clusters, struct arena *arena,
                                                struct error *err)
 {
+    SCOPED(trips_done) struct trips trips = {0};
+    if (!file_is_folder(settings->folder) && !path_has_extension(settings->folder, ".npz")) {
+        SCOPED(graph_done) struct graph graph = {0};
+        const bool read = strcmp(settings->folder, TOWN_EXAMPLE) == 0
+                              ? town_generate(&graph, &trips, err)
+                              : graph_read(&graph, settings->folder, NULL, err) &&
+                                    trips_read_arcs(&trips, path, &graph, err);
+        const struct trip_evidence *evidence =
+            read ? gather_on_graph(&trips, &graph, arena, err) : NULL;
+        if (read && !evidence && !strstr(err->message, settings->folder))
+            error_locate(err, "%s with %s", settings->folder, path);
+        return evidence;
+    }
     OWNED(dataset_close)
     struct dataset *data = dataset_open(settings, 1U << SPLIT_TRAIN | DATASET_FOR_TRIPS, err);
-    SCOPED(trips_done) struct trips trips = {0};
     if (!data ||
         !trips_read(&trips, path, dataset_shape(data)->grid, dataset_count(data, SPLIT_TRAIN), err))
         return NULL;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "trip_descent.h"
 #include "trip_ranges.h"
 #include "trip_search.h"
 
@@ -12,7 +13,8 @@
  * last. */
 static const double small_gain = 3e-4;
 
-const char *const trip_stage_names[] = {"seed", "assign", "weigh", "update", "centre", NULL};
+const char *const trip_stage_names[] = {"seed",   "assign",  "weigh", "update",
+                                        "centre", "correct", NULL};
 
 const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
     {"Each group needs costs to start from. A search over single travellers' costs picks them.",
@@ -23,9 +25,11 @@ const struct trip_stage_row trip_stage_table[TRIP_DONE] = {
      "c[k] = Σ w[k,m] θ[m], with the least loss over w"},
     {"An LP changes the costs until no path undercuts the trips. Each path that does is a "
      "constraint.",
-     "loss ≥ c·trip − c·path + the path's tiles off the trip"},
+     "loss ≥ c·trip − c·path + the path's length off the trip"},
     {"Nobody moves any more. A cost that the trips only bound goes to the middle of what fits.",
      "c = √(least · most)"},
+    {"Each arc of a graph gets a correction of its own, if that forecasts held-out trips better.",
+     "cost = (the attributes' cost) · exp(δ[arc])"},
 };
 
 struct trip_fit {
@@ -36,7 +40,8 @@ struct trip_fit {
 
 size_t trip_fit_state_size(const struct trip_fit *fit)
 {
-    return sizeof *fit->state + fit->cuts.travellers * sizeof *fit->state->group_of;
+    return sizeof *fit->state + fit->cuts.travellers * sizeof *fit->state->group_of +
+           fit->cuts.evidence->network.arcs * sizeof(float);
 }
 
 struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
@@ -56,7 +61,7 @@ struct trip_fit *trip_fit_new(const struct trip_evidence *evidence,
     if (!checked(fit->state, err) || !checked(fit->draft, err))
         return NULL;
     fit->state->loss = NAN;
-    trip_model_init(&fit->state->model, evidence->classes, settings->groups);
+    trip_model_init(&fit->state->model, evidence, settings->groups);
     for (int i = 0; i < evidence->travellers; i++)
         fit->state->group_of[i] = -1;
     return TAKE(fit);
@@ -134,10 +139,27 @@ static bool improve(struct trip_fit *fit, struct trip_state *state, struct error
                                              EFFORT_FULL, err)))
         return false;
     measure(fit, state);
-    state->rivals_added = 0;
+    state->cuts_added = 0;
     for (int trip = 0; trip < cuts->count; trip++)
-        state->rivals_added += cuts->added[trip];
+        state->cuts_added += cuts->added[trip];
     state->next = stage == TRIP_UPDATE ? TRIP_ASSIGN : stage + 1;
+    if (state->next == TRIP_CORRECT && !trips_on_graph(cuts->evidence))
+        state->next = TRIP_DONE;
+    return true;
+}
+
+/* The stage that is last on a graph, and online is the only one. */
+static bool descend(struct trip_fit *fit, struct trip_state *state, struct error *err)
+{
+    float *corrections = (float *)(state->group_of + fit->cuts.travellers);
+    state->next = TRIP_DONE;
+    if (!fit->settings.online)
+        return trip_correct(&fit->cuts, &fit->settings, state, corrections, err);
+    memset(state->group_of, 0, fit->cuts.travellers * sizeof *state->group_of);
+    state->sizes[0] = fit->cuts.travellers;
+    if (!trip_learn_online(&fit->cuts, state, corrections, err))
+        return false;
+    measure(fit, state);
     return true;
 }
 
@@ -149,28 +171,43 @@ bool trip_fit_advance(struct trip_fit *fit, struct error *err)
     if (draft->next == TRIP_ASSIGN)
         assign(fit, draft);
     else if (draft->next != TRIP_DONE &&
-             !(draft->next == TRIP_SEED ? seed : improve)(fit, draft, err))
+             !(fit->settings.online || draft->next == TRIP_CORRECT ? descend
+               : draft->next == TRIP_SEED                          ? seed
+                                                                   : improve)(fit, draft, err))
         return false;
     trip_fit_restore(fit, draft);
     return true;
 }
 
+struct trip_score trip_fit_baseline(struct trip_fit *fit)
+{
+    return cuts_baseline(&fit->cuts);
+}
+
 struct trip_score trip_fit_score(struct trip_fit *fit, float *excess, struct trip_score *by_group)
 {
     struct trip_cuts *cuts = &fit->cuts;
-    const struct trip_model *model = &fit->state->model;
-    cuts_partition(cuts, fit->state->group_of, model->groups);
-    /* Until travellers have groups, all are judged as if every tile cost the same. */
-    struct trip_model equal;
-    if (isnan(fit->state->loss)) {
-        trip_model_init(&equal, model->classes, model->groups);
-        cuts->groups[0] = cuts->everyone;
-        model = &equal;
-    }
-    const struct trip_score score = cuts_model_score(cuts, model, by_group);
+    cuts_partition(cuts, fit->state->group_of, fit->state->model.groups);
+    cuts->corrections = trip_corrections(fit->state, cuts->evidence);
+    /* Until travellers have groups, there is only the baseline. */
+    const struct trip_score score = isnan(fit->state->loss)
+                                        ? cuts_baseline(cuts)
+                                        : cuts_model_score(cuts, &fit->state->model, by_group);
     for (int trip = 0; excess && trip < cuts->count; trip++)
         excess[trip] = (float)cuts->results[trip];
     return score;
+}
+
+const int *trip_fit_shortest(struct trip_fit *fit, int trip, int *length)
+{
+    const struct trip_evidence *evidence = fit->cuts.evidence;
+    const int group = fit->state->group_of[evidence->list[trip].traveller];
+    struct trip_model flat;
+    double costs[TRIP_MAX_CLASSES];
+    trip_model_init(&flat, evidence, 1);
+    trip_model_costs(group < 0 ? &flat : &fit->state->model, MAX(group, 0), costs);
+    fit->cuts.corrections = trip_corrections(fit->state, evidence);
+    return cuts_shortest(&fit->cuts, trip, costs, length);
 }
 
 bool trip_fit_ranges(struct trip_fit *fit, struct cost_range *ranges, struct error *err)

@@ -22,6 +22,7 @@ struct cost_line {
     const struct trip_model *model;
     int class;
     double rates[TRIP_MAX_GROUPS];
+    double negligible; /* a shift that is not worth a pass over the trips */
 };
 
 /* The loss of the groups that move; by known cuts if its `derivative` is wanted. */
@@ -51,12 +52,12 @@ static double line_end(const struct cost_line *line, double bound)
         if (line->rates[group] > 0)
             end = fmin(end, fabs(bound - costs[line->class]) / line->rates[group]);
     }
-    return bound == COST_FLOOR ? -end : end;
+    return bound == COST_CEILING ? end : -end;
 }
 
-/* The farthest shift towards `end` with a loss within `limit`. The loss is convex and known cuts
- * understate it, so Newton's method from outside never overshoots. */
-static double reach(const struct cost_line *line, double end, double limit)
+/* The farthest shift towards `end` with a loss within `limit`, give or take `slack`. The loss is
+ * convex and known cuts understate it, so Newton's method from outside never overshoots. */
+static double reach(const struct cost_line *line, double end, double limit, double slack)
 {
     double shift = end;
     for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -66,10 +67,10 @@ static double reach(const struct cost_line *line, double end, double limit)
             if (over <= no_rise || derivative * end <= 0)
                 break;
             shift -= over / derivative;
-            if (shift * end <= 0)
+            if (shift * end <= 0 || fabs(shift) < line->negligible)
                 return 0;
         }
-        if (loss_at(line, shift, NULL) <= limit + 0.01)
+        if (loss_at(line, shift, NULL) <= limit + slack)
             break;
     }
     return shift;
@@ -79,18 +80,25 @@ static void centre_cost(struct trip_cuts *cuts, struct trip_model *model, int ob
 {
     struct cost_line line = {cuts, model, .class = class};
     double *cost = &model->objective_costs[objective][class];
+    line.negligible = 0.01 * fabs(*cost);
     for (int group = 0; group < model->groups; group++)
         line.rates[group] = model->weights[group][objective];
-    const double down = fmax(line_end(&line, COST_FLOOR), -*cost),
+    const bool attribute = cost_floor(model, class) < 0;
+    const double down = fmax(line_end(&line, cost_floor(model, class)),
+                             attribute ? -INFINITY : -*cost),
                  up = line_end(&line, COST_CEILING);
     if (isinf(up))
         return;
     const double loss = loss_at(&line, 0, NULL);
-    const double least = reach(&line, down, loss), most = reach(&line, up, loss);
+    const double least = reach(&line, down, loss, 0.01), most = reach(&line, up, loss, 0.01);
+    if (least == most)
+        return;
     const double low = *cost + least, high = *cost + most;
     double middle = sqrt(low * high);
-    if (most == up && least == down)
-        middle = mean_of(model->objective_costs[objective], model->classes);
+    if (attribute) /* of no effect, if that fits */
+        middle = most == up || least == down || low * high < 0 ? 0 : (low + high) / 2;
+    else if (most == up && least == down)
+        middle = mean_of(model->objective_costs[objective], model->classes - model->attributes);
     else if (most == up)
         middle = avoided_factor * low;
     middle = CLAMP(middle, low, high);
@@ -113,7 +121,7 @@ static void note_walked(const struct trip_cuts *cuts, struct trip_subset subset,
     for (int i = 0; i < subset.count; i++) {
         const struct trip *trip = &evidence->list[cuts->source[subset.trips[i]]];
         for (int step = 1; step < trip->length - 1; step++)
-            ranges[evidence->terrain[trip->map][evidence->tiles[trip->first + step]]].walked = true;
+            ranges[evidence->terrain[trip->map][evidence->steps[trip->first + step]]].walked = true;
     }
 }
 
@@ -126,14 +134,18 @@ bool trip_ranges(struct trip_cuts *cuts, const struct trip_model *model, struct 
         const double scale = trip_walked_mean(cuts->evidence, costs);
         const double limit =
             (1 + small_share) * cuts_separate(cuts, cuts->groups[group], costs) + small_rise;
+        const double slack = 0.25 * small_share * limit;
         for (int j = 0; j < model->classes && !cancelled(cuts->cancel); j++) {
             struct cost_line line = {cuts, model, .class = j};
             line.rates[group] = 1;
-            const double down = line_end(&line, COST_FLOOR), up = line_end(&line, COST_CEILING);
-            const double least = reach(&line, down, limit), most = reach(&line, up, limit);
-            ranges[j] =
-                (struct cost_range){.low = least == down ? 0 : (costs[j] + least) / scale,
-                                    .high = most == up ? INFINITY : (costs[j] + most) / scale};
+            const double down = line_end(&line, cost_floor(model, j)),
+                         up = line_end(&line, COST_CEILING);
+            const double least = reach(&line, down, limit, slack),
+                         most = reach(&line, up, limit, slack);
+            ranges[j] = (struct cost_range){
+                .low = least == down ? (cost_floor(model, j) < 0 ? -INFINITY : 0)
+                                     : (costs[j] + least) / scale,
+                .high = most == up ? INFINITY : (costs[j] + most) / scale};
         }
         note_walked(cuts, cuts->groups[group], ranges);
     }

@@ -32,7 +32,7 @@ static bool add_candidate(struct trip_search *search, int index, double *misfit,
     const int traveller = index % 2 ? draw_traveller(misfit, cuts->travellers, &search->rng)
                                     : index / 2 % cuts->travellers;
     struct trip_model own;
-    trip_model_init(&own, cuts->evidence->classes, 1);
+    trip_model_init(&own, cuts->evidence, 1);
     cuts->groups[0] = cuts_of_traveller(cuts, traveller);
     if (!trip_update(cuts, &own, TRIP_OBJECTIVES, EFFORT_ROUGH, err))
         return false;
@@ -57,7 +57,8 @@ bool trip_search_init(struct trip_search *search, const struct trip_evidence *ev
         return false;
     struct arena *arena = &cuts->arena;
     search->rng = rng_fork(rng_from((uint64_t)settings->seed), choice);
-    search->candidates = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * settings->groups;
+    search->candidates =
+        (settings->groups > 1 ? SPARE_CANDIDATES : 0) + CANDIDATES_PER_GROUP * settings->groups;
     search->costs = arena_take(arena, search->candidates, sizeof *search->costs);
     search->losses = ARENA_ARRAY(arena, double, search->candidates * cuts->travellers);
     search->group_of = ARENA_ARRAY(arena, int, cuts->travellers);
@@ -149,7 +150,7 @@ bool trip_search_groups(struct trip_search *search, int groups, int restarts,
 {
     struct trip_cuts *cuts = &search->cuts;
     double least = INFINITY;
-    trip_model_init(model, cuts->evidence->classes, groups);
+    trip_model_init(model, cuts->evidence, groups);
     if (restarts == 0) {
         choose_seeds(search, 1, model);
         cuts_assign(cuts, model, true, search->group_of);
@@ -201,7 +202,7 @@ static void anchor_objectives(const struct trip_evidence *evidence, const struct
     double(*rest)[TRIP_MAX_CLASSES] = normal.objective_costs;
     for (int group = 0; group < free->groups; group++) {
         for (int j = 0; j < classes; j++)
-            rest[group][j] *= sqrt(evidence->legend[j].share);
+            rest[group][j] *= sqrt(fabs(evidence->legend[j].share));
         for (int m = 0; m < free->groups; m++)
             model->weights[group][m] = m < model->objectives ? 1.0 / model->objectives : 0;
     }

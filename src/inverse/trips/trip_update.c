@@ -110,7 +110,7 @@ static void create_lp(struct cost_block *block)
     for (int g = 0; g < block->groups; g++) {
         glp_set_col_bnds(block->lp, 1 + block->count + g, GLP_LO, 0, 0);
         glp_set_obj_coef(block->lp, 1 + block->count + g, 1);
-        for (int j = 0; !own_costs && j < block->model->classes; j++) {
+        for (int j = 0; !own_costs && j < block->model->classes - block->model->attributes; j++) {
             double one_class[TRIP_MAX_CLASSES] = {0};
             one_class[j] = 1;
             glp_set_row_bnds(block->lp, add_row(block, block->first_group + g, one_class, false),
@@ -119,8 +119,10 @@ static void create_lp(struct cost_block *block)
     }
 }
 
-static double penalty(const struct cost_block *block)
+static double penalty(const struct cost_block *block, int class)
 {
+    if (cost_floor(block->model, class) < 0)
+        return 0;
     return block->effort == EFFORT_FULL ? full_penalty : search_penalty;
 }
 
@@ -136,8 +138,8 @@ static double cut_at(const struct cost_block *block, const double *values)
         total += margins;
         for (int j = 0; j < block->model->classes; j++) {
             margins -= slope[j] * costs[j];
-            slope[j] += penalty(block);
-            total += penalty(block) * costs[j];
+            slope[j] += penalty(block, j);
+            total += penalty(block, j) * costs[j];
         }
         glp_set_row_bnds(block->lp, add_row(block, group, slope, true), GLP_UP, 0, -margins);
     }
@@ -156,7 +158,7 @@ static double find_violated(const struct cost_block *block, const double *values
         known += cuts_lower_bound(block->cuts, block->cuts->groups[group], costs, NULL);
         total += cuts_separate(block->cuts, block->cuts->groups[group], costs);
         for (int j = 0; block->effort != EFFORT_FULL && j < block->model->classes; j++)
-            penalties += penalty(block) * costs[j];
+            penalties += penalty(block, j) * costs[j];
     }
     *missed = total - known;
     return total + penalties;
@@ -183,7 +185,9 @@ static void drop_slack_cuts(const struct cost_block *block)
 {
     enum { AT_ONCE = 256 };
     const int kept = 2 * (block->count + block->groups), rows = glp_get_num_rows(block->lp);
-    const int bounds = trip_model_is_free(block->model) ? 0 : block->groups * block->model->classes;
+    const int bounds = trip_model_is_free(block->model)
+                           ? 0
+                           : block->groups * (block->model->classes - block->model->attributes);
     int slack[AT_ONCE + 1], count = 0;
     if (rows - bounds < 3 * kept)
         return;
@@ -194,14 +198,25 @@ static void drop_slack_cuts(const struct cost_block *block)
         glp_del_rows(block->lp, count, slack);
 }
 
+/* Shared objectives may be 0 where their mixtures are not. */
+static double least_value(const struct cost_block *block, int index)
+{
+    const double floor = cost_floor(block->model, index % block->model->classes);
+    return block->unknowns == TRIP_WEIGHTS    ? 0
+           : trip_model_is_free(block->model) ? floor
+                                              : fmin(floor, 0);
+}
+
 /* Far from the best values, the cuts so far say little. */
 static void keep_near(const struct cost_block *block, const double *best)
 {
-    const double floor = trip_model_is_free(block->model) ? COST_FLOOR : 0;
     const double radius = block->unknowns == TRIP_WEIGHTS ? 0.2 : 2;
-    for (int i = 0; i < block->count; i++)
-        glp_set_col_bnds(block->lp, 1 + i, GLP_DB, fmax(best[i] / trust - radius, floor),
-                         fmin(best[i] * trust + radius, COST_CEILING));
+    for (int i = 0; i < block->count; i++) {
+        const double near = best[i] / trust, far = best[i] * trust;
+        glp_set_col_bnds(block->lp, 1 + i, GLP_DB,
+                         fmax(fmin(near, far) - radius, least_value(block, i)),
+                         fmin(fmax(near, far) + radius, COST_CEILING));
+    }
 }
 
 /* Moves `best` to the optimum over the known cuts. Proving it takes more cuts than reaching it,
@@ -217,7 +232,9 @@ static void descend(const struct cost_block *block, double *best)
             upper - glp_get_obj_val(block->lp) <= tolerance(block, upper))
             return;
         for (int i = 0; i < block->count; i++)
-            trial[i] = best[i] + stride * (fmax(glp_get_col_prim(block->lp, 1 + i), 0) - best[i]);
+            trial[i] = best[i] +
+                       stride * (fmax(glp_get_col_prim(block->lp, 1 + i), least_value(block, i)) -
+                                 best[i]);
         drop_slack_cuts(block);
         const double value = cut_at(block, trial);
         if (value < upper) {

@@ -12,7 +12,7 @@ enum trip_effort {
 };
 
 /* Every group has an objective of its own, with equal costs. */
-void trip_model_init(struct trip_model *model, int classes, int groups);
+void trip_model_init(struct trip_model *model, const struct trip_evidence *evidence, int groups);
 
 static inline bool trip_model_is_free(const struct trip_model *model)
 {

@@ -6,7 +6,6 @@
 
 #include "../inspector/inspected.h"
 #include "opo/base/macros.h"
-#include "opo/decide/path.h"
 #include "opo/inverse/imop.h"
 #include "opo/io/file.h"
 #include "opo/session/trip_session.h"
@@ -20,9 +19,10 @@ struct trip_subject {
     const struct trip_evidence *evidence;
     struct trip_population *population; /* NULL for a user's files */
     struct pool *pool;
-    struct path_solver *solver;
     struct trip_fit *fit;
     int busy_map;
+    float *traffic;
+    struct trip_score baseline;
     int last_stage;
 };
 
@@ -33,7 +33,9 @@ static const char *example(int index)
 
 static bool takes(const struct subject *subject)
 {
-    return file_is_folder(subject->files[0]) || path_has_extension(subject->files[0], ".npz");
+    const char *first = subject->files[0];
+    return file_is_folder(first) || path_has_extension(first, ".npz") ||
+           path_has_extension(first, ".csv") || strcmp(first, TOWN_EXAMPLE) == 0;
 }
 
 /* Some groups skirt the lake and some cross it, so their flights differ. The trips keep to the
@@ -100,11 +102,13 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
             trip_evidence_load(&self->data, subject->files[1], OPTION_AUTO, self->arena, err);
     }
     if (!(simulated ? simulate(self, subject, err) : self->evidence != NULL) ||
-        !find_busy_map(self, err) || !(self->pool = pool_new(0, err)) ||
-        !(self->solver = path_solver_new(self->evidence->shape.grid, PATH_SWEEP, err)))
+        !find_busy_map(self, err) || !(self->pool = pool_new(0, err)))
         return false;
     if (subject->clusters == OPTION_AUTO)
-        subject->clusters = MIN(USUAL_GROUPS, self->evidence->travellers);
+        subject->clusters =
+            self->evidence->anonymous
+                ? 1
+                : MIN(USUAL_GROUPS - trips_on_graph(self->evidence), self->evidence->travellers);
     if (subject->start == OPTION_AUTO)
         subject->start = IMOP_FROM_KMEANS;
     const struct trip_settings settings = {
@@ -116,14 +120,21 @@ static bool set_up(struct trip_subject *self, struct subject *subject, const ato
         .cancel = cancel,
         .rough_start = simulated,
     };
-    return (self->fit = trip_fit_new(self->evidence, &settings, err));
+    const struct trip_evidence *evidence = self->evidence;
+    self->traffic = checked(ARENA_ARRAY(self->arena, float, evidence->drawing.count), err);
+    if (!self->traffic || !(self->fit = trip_fit_new(evidence, &settings, err)))
+        return false;
+    for (const struct trip *trip = evidence->list; trip < evidence->list + evidence->count; trip++)
+        for (int i = 0; i < trip->length; i++)
+            self->traffic[evidence->steps[trip->first + i]]++;
+    self->baseline = trip_fit_baseline(self->fit);
+    return true;
 }
 
 static void close_trips(void *stepper)
 {
     struct trip_subject *self = stepper;
     trip_fit_delete(self->fit);
-    path_solver_delete(self->solver);
     pool_delete(self->pool);
     population_delete(self->population);
 }
@@ -177,32 +188,11 @@ static double match_truth(const struct trip_subject *self, int *true_of)
     return (double)right / self->evidence->travellers;
 }
 
-static void find_shortest(const struct trip_subject *self, const struct trip_snapshot *picture,
-                          struct unexplained_trip *entry, float *laid, int *steps)
-{
-    const struct trip_evidence *evidence = self->evidence;
-    const struct grid grid = evidence->shape.grid;
-    const struct trip *trip = &evidence->list[entry->trip];
-    const int *walked = evidence->tiles + trip->first;
-    const struct path_ends ends = {grid_tile(grid, walked[0]),
-                                   grid_tile(grid, walked[trip->length - 1])};
-    double costs[TRIP_MAX_CLASSES];
-    entry->group = picture->state->group_of[trip->traveller];
-    trip_model_costs(&picture->model, MAX(entry->group, 0), costs);
-    for (int tile = 0; tile < grid_size(grid); tile++)
-        laid[tile] = entry->group < 0 ? 1 : (float)costs[evidence->terrain[trip->map][tile]];
-    path_solve_each(self->solver, &ends, laid, 1, steps, &entry->shortest.length);
-    entry->shortest.tiles = arena_copy(self->arena, steps, entry->shortest.length * sizeof *steps);
-}
-
 static void list_worst(const struct trip_subject *self, struct trip_snapshot *picture)
 {
     struct unexplained_trip *worst =
         ARENA_ARRAY(self->arena, struct unexplained_trip, WORST_LISTED + 1);
-    SCOPED(arena_done) struct arena scratch = {0};
-    float *laid = ARENA_ARRAY(&scratch, float, grid_size(self->evidence->shape.grid));
-    int *steps = ARENA_ARRAY(&scratch, int, grid_size(self->evidence->shape.grid));
-    for (int trip = 0; worst && !scratch.failed && trip < self->evidence->count; trip++) {
+    for (int trip = 0; worst && trip < self->evidence->count; trip++) {
         if (picture->excess[trip] <= TRIP_EXPLAINED)
             continue;
         int place = picture->listed;
@@ -211,8 +201,11 @@ static void list_worst(const struct trip_subject *self, struct trip_snapshot *pi
         worst[place].trip = trip;
         picture->listed = MIN(picture->listed + 1, WORST_LISTED);
     }
-    for (int i = 0; i < picture->listed; i++)
-        find_shortest(self, picture, &worst[i], laid, steps);
+    for (struct unexplained_trip *entry = worst; entry < worst + picture->listed; entry++) {
+        const int *steps = trip_fit_shortest(self->fit, entry->trip, &entry->length);
+        entry->shortest = arena_copy(self->arena, steps, entry->length * sizeof *steps);
+        entry->group = picture->state->group_of[self->evidence->list[entry->trip].traveller];
+    }
     picture->worst = worst;
 }
 
@@ -231,10 +224,11 @@ static void describe_costs(const struct trip_subject *self, const struct trip_mo
                            ? NAN
                            : self->population->truth.costs[true_of[group]][legend[j].number];
         for (int j = 0; j < model->classes; j++) {
-            rows[snapshot->unknown_count++] = (struct unknown_row){
-                arena_format(self->arena, "cost.%d.%s", group, legend[j].name), .value = costs[j],
-                .truth = truth[j] / trip_walked_mean(self->evidence, truth)};
-            highest = fmax(highest, costs[j]);
+            rows[snapshot->unknown_count++] =
+                (struct unknown_row){arena_format(self->arena, "cost.%d.%s", group, legend[j].name),
+                                     .value = costs[j] * legend[j].unit,
+                                     .truth = truth[j] / trip_walked_mean(self->evidence, truth)};
+            highest = fmax(highest, costs[j] * legend[j].unit);
         }
     }
     for (int i = 0; i < snapshot->unknown_count; i++)
@@ -271,26 +265,30 @@ static void describe_stage(const struct trip_subject *self, const struct trip_st
         snapshot->outcome = arena_format(self->arena, "%d of %d travellers moved|%d moved",
                                          state->moved, self->evidence->travellers, state->moved);
     } else if (stage == TRIP_WEIGH || stage == TRIP_UPDATE) {
-        snapshot->outcome =
-            arena_format(self->arena, "%d violated paths added", state->rivals_added);
+        snapshot->outcome = arena_format(self->arena, "%d violated paths added", state->cuts_added);
     }
 }
 
 static void describe(void *stepper, struct snapshot *snapshot)
 {
     const struct trip_subject *self = stepper;
+    const char **map_stages =
+        arena_copy(self->arena, trip_stage_names, TRIP_DONE * sizeof *map_stages);
     const struct trip_state *state = trip_fit_state(self->fit);
     struct trip_snapshot *picture = ARENA_ARRAY(self->arena, struct trip_snapshot, 1);
     float *excess = ARENA_ARRAY(self->arena, float, self->evidence->count);
     const struct trip_state *copy = arena_copy(self->arena, state, trip_fit_state_size(self->fit));
     if (self->arena->failed)
         return;
+    map_stages[TRIP_CORRECT] = NULL; /* maps share no arcs to correct */
     int true_of[TRIP_MAX_GROUPS] = {0};
     *picture = (struct trip_snapshot){&self->data,
                                       self->evidence,
                                       copy,
                                       state->model,
+                                      .baseline = self->baseline,
                                       .excess = excess,
+                                      .traffic = self->traffic,
                                       .accuracy = match_truth(self, true_of),
                                       .busy_map = self->busy_map};
     trip_model_normalise(&picture->model, self->evidence);
@@ -301,9 +299,9 @@ static void describe(void *stepper, struct snapshot *snapshot)
         .story = self->population
                      ? "Some travellers mind time, some being seen. From their paths alone: what "
                        "does terrain cost, and to whom?"
-                     : "From these travellers' paths alone: what does terrain cost, and to whom?",
+                     : "From these travellers' paths alone: what does each way cost, and to whom?",
         .method = "inverse shortest path",
-        .stages = trip_stage_names,
+        .stages = trips_on_graph(self->evidence) ? trip_stage_names : map_stages,
         .iteration = state->iteration,
         .finished = state->next == TRIP_DONE,
         .dwell = 0.8,

@@ -102,6 +102,11 @@ static bool run_inspector_action(const struct verb_call *call, struct error *err
 
 static bool run_simulate(const struct verb_call *call, struct error *err)
 {
+    if (call->count)
+        return verb_read_choice(call->words[0], "the example", (const char *const[]){"town", NULL},
+                                &(int){0}, err) &&
+               inspect(call->context, 3, (const char *const[]){"open", TOWN_EXAMPLE, TOWN_EXAMPLE},
+                       err);
     return inspect(call->context, 2, (const char *const[]){"example", inspected_trips.example(0)},
                    err);
 }
@@ -111,7 +116,8 @@ static bool run_open(const struct verb_call *call, struct error *err)
     struct subject subject = {0};
     snprintf(subject.files[0], sizeof subject.files[0], "%s", call->words[0]);
     if (!inspected_trips.takes(&subject))
-        return FAIL(err, "%s: is not the folder of a data set", call->words[0]);
+        return FAIL(err, "%s: is neither the folder of a data set nor a CSV file of arcs",
+                    call->words[0]);
     return run_inspector_action(call, err);
 }
 
@@ -206,6 +212,8 @@ static bool run_train(const struct verb_call *call, struct error *err)
     if (given && (!text_to_real(given, &budget) || budget <= 0 || budget > 100))
         return FAIL(err, "the budget must be a number above 0 and up to 100, not '%s'",
                     call->words[1]);
+    if (trips_on_graph(trips->frame.picture->evidence))
+        return FAIL(err, "a drone needs maps, and these trips are on a graph");
     if (!has_groups(trips->frame.picture, err) ||
         (who && !all && !verb_read_index(who, "the group", groups, &trips->group, err)))
         return false;
@@ -220,13 +228,14 @@ static bool run_save(const struct verb_call *call, struct error *err)
     const struct trip_session *trips = call->context;
     const struct trip_snapshot *picture = trips->frame.picture;
     const char *path = call->words[0];
-    if (!has_groups(picture, err) || !session_may_write(call->session, path, err) ||
-        !trip_check_destination(path, err))
+    if (!has_groups(picture, err) || !session_may_write(call->session, path, err))
         return false;
     json_auto_t *root = trip_state_to_json(picture->state, picture->evidence);
-    return json_file_save(FOLLOWED(path), root, FILE_QUICK, err) &&
-           session_say(call->session, MESSAGE_NOTE, "saved; train on it with --costs %s --group %d",
-                       path, trips->group);
+    return trip_state_save(picture->state, picture->evidence, root, path, err) &&
+           (trips_on_graph(picture->evidence)
+                ? session_say(call->session, MESSAGE_NOTE, "saved %s", path)
+                : session_say(call->session, MESSAGE_NOTE,
+                              "saved; train on it with --costs %s --group %d", path, trips->group));
 }
 
 static void complete_setting(const struct verb_call *call, struct completions *completions)
@@ -241,8 +250,9 @@ static const struct verb actions[] = {
     {"play", "", "play, or pause if playing", 0, 0, run_inspector_action, NULL},
     {"rewind", "", "go to iteration 0", 0, 0, run_inspector_action, NULL},
     {"finish", "", "run to the end", 0, 0, run_inspector_action, NULL},
-    {"open", "DIR TRIPS.csv", "open your own trips", 2, 2, run_open, verb_complete_file},
-    {"simulate", "", "open the simulated travellers", 0, 0, run_simulate, NULL},
+    {"open", "DIR|ARCS.csv TRIPS.csv", "open your own trips", 2, 2, run_open, verb_complete_file},
+    {"simulate", "[town]", "open the simulated travellers, or a town's drivers", 0, 1, run_simulate,
+     NULL},
     {"set", "NAME VALUE|up|down", "groups, travellers, noise, seed or start", 2, 2, run_set,
      complete_setting},
     {"group", "G|next|previous", "select a group", 1, 1, run_group, NULL},

@@ -16,7 +16,7 @@ static void fit_scale(struct diagram *diagram, const struct items *items)
         diagram->scale = scale_fit(diagram->scale.ramp, diagram->values, count);
     else if (diagram->floats && diagram->scale.low == diagram->scale.high)
         diagram->scale = scale_fit_floats(diagram->scale.ramp, diagram->floats, count);
-    if (items->table && on_plane(items, diagram) && diagram->scale.ramp != RAMP_DIVERGING)
+    if (items->placement && on_plane(items, diagram) && diagram->scale.ramp != RAMP_DIVERGING)
         diagram->scale.ramp |= RAMP_BRIGHT;
 }
 
@@ -96,14 +96,14 @@ void diagram_draw(const struct panel *panel, const struct items *items, struct d
     if (area_empty(panel->inside))
         return;
     fit_scale(&diagram, items);
-    if (items->table) {
+    if (items->placement) {
         draw_table_items(panel->inside, items, &diagram);
     } else {
         const struct tilemap map = panel_tilemap(panel, items->drawing.grid, cursor_tile(items));
         draw_grid(&map, items, &diagram);
         tilemap_cursor(&map, cursor_tile(items));
     }
-    if (has_values(&diagram) && !diagram.signs && (!items->table || on_plane(items, &diagram)))
+    if (has_values(&diagram) && !diagram.signs && (!items->placement || on_plane(items, &diagram)))
         draw_scale(panel->foot, diagram.scale);
 }
 
@@ -112,7 +112,7 @@ void diagram_thumbnail(struct area area, const struct items *items, struct diagr
 {
     const struct area below = area_part(area, 1, 1, area.width - 2, area.height - 1);
     fit_scale(&diagram, items);
-    if (items->table) {
+    if (items->placement) {
         struct items uncursored = *items;
         uncursored.cursor = -1;
         draw_table_items(below, &uncursored, &diagram);
@@ -127,14 +127,14 @@ void diagram_thumbnail(struct area area, const struct items *items, struct diagr
 
 struct grid thumbnail_size(const struct items *items)
 {
-    if (items->table)
+    if (items->placement)
         return (struct grid){7, 22};
     return (struct grid){(items->drawing.grid.rows + 1) / 2 + 1, items->drawing.grid.cols + 2};
 }
 
 int diagram_height(const struct items *items, int width, int limit)
 {
-    if (items->table)
+    if (items->placement)
         return CLAMP(width / 2, MIN(12, limit), limit);
     return panel_tilemap_height(items->drawing.grid, width, MAX(limit, 0));
 }

@@ -12,6 +12,11 @@ static int compare_keys(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static struct place node_place(const double *x, const double *y, int node)
+{
+    return node < 0 ? (struct place){NAN, NAN} : (struct place){x[node], y[node]};
+}
+
 static bool place_arcs(struct placement *placement, const struct drawing *graph,
                        struct segment *arcs, struct arena *arena)
 {
@@ -35,8 +40,8 @@ static bool place_arcs(struct placement *placement, const struct drawing *graph,
                                     .invented = !graph->x,
                                     .arc_count = graph->count,
                                     .arcs = arcs,
-                                    .start = {x[graph->start], y[graph->start]},
-                                    .goal = {x[graph->goal], y[graph->goal]}};
+                                    .start = node_place(x, y, graph->start),
+                                    .goal = node_place(x, y, graph->goal)};
     return true;
 }
 
@@ -73,6 +78,15 @@ static void finish(struct placement *placement, const struct segment *segments, 
     placement->low = placement->high = (struct place){NAN, NAN};
     span(placement, segments, count);
     span(placement, placement->arcs, placement->arc_count);
+}
+
+struct placement graph_place(const struct drawing *graph, struct arena *arena)
+{
+    struct placement placement = {0};
+    struct segment *arcs = ARENA_ARRAY(arena, struct segment, graph->count);
+    if (graph->x && place_arcs(&placement, graph, arcs, arena))
+        finish(&placement, arcs, graph->count, NULL, NULL);
+    return placement;
 }
 
 bool table_place(struct table_placement *placed, const struct table_schema *table,

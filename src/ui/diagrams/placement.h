@@ -23,6 +23,9 @@ struct placement {
     struct place start, goal;
 };
 
+/* A graph alone. Without coordinates, its arcs have no places. */
+struct placement graph_place(const struct drawing *graph, struct arena *arena);
+
 /* Starts as {0}. */
 struct table_placement {
     struct placement sensors, costs;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "../widgets/widgets.h"
+#include "../diagrams/diagram.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
@@ -32,7 +32,7 @@ static struct tilemap place_tilemap(const struct trips_frame *frame, const struc
         trip++;
     const struct grid grid = evidence->shape.grid;
     return panel_tilemap(panel, grid,
-                         grid_tile(grid, evidence->tiles[trip->first + trip->length / 2]));
+                         grid_tile(grid, evidence->steps[trip->first + trip->length / 2]));
 }
 
 /* A line with the group's glyph at both ends, or on every tile where a tile is one row high. */
@@ -40,7 +40,7 @@ static void draw_trip(const struct tilemap *tilemap, const struct trip_snapshot 
                       int number)
 {
     const struct trip *trip = &picture->evidence->list[number];
-    const int *tiles = picture->evidence->tiles + trip->first;
+    const int *tiles = picture->evidence->steps + trip->first;
     const int group = picture->state->group_of[trip->traveller];
     if (tilemap->tile_height != 2)
         tilemap_walk(tilemap, tiles, trip->length, group_ink(group) | BOLD);
@@ -60,7 +60,7 @@ static int draw_trips(const struct tilemap *tilemap, const struct trips_frame *f
     const struct trip_snapshot *picture = frame->picture;
     const struct unexplained_trip *chosen = chosen_trip(frame);
     if (chosen && (group == EVERY_GROUP || group == chosen->group)) {
-        tilemap_walk(tilemap, chosen->shortest.tiles, chosen->shortest.length, COLOUR_ROUTE | BOLD);
+        tilemap_walk(tilemap, chosen->shortest, chosen->length, COLOUR_ROUTE | BOLD);
         draw_trip(tilemap, picture, chosen->trip);
         return 1;
     }
@@ -105,10 +105,58 @@ static uint32_t palette_colour(const void *context, struct half_cell at)
     return palette->colours[palette->terrain[at.tile]];
 }
 
+/* How busy each arc is, or with a group what a length of it costs; and the chosen trip over that.
+ */
+static void draw_network(const struct panel *panel, const struct trips_frame *frame, int group)
+{
+    const struct trip_snapshot *picture = frame->picture;
+    const struct trip_evidence *evidence = picture->evidence;
+    const struct unexplained_trip *chosen = chosen_trip(frame);
+    struct items arcs = {evidence->drawing, .cursor = -1};
+    const int count = arcs.drawing.count;
+    SCOPED(arena_done) struct arena arena = {0};
+    float *values = arena_take(&arena, count, 3 * sizeof *values);
+    if (!values)
+        return;
+    float *taken = values + count, *cheaper = taken + count;
+    struct diagram diagram = {.floats = values, .scale = {RAMP_HEAT}};
+    double costs[TRIP_MAX_CLASSES];
+    trip_model_costs(&picture->model, MAX(group, 0), costs);
+    for (int arc = 0; arc < count; arc++)
+        values[arc] =
+            group < 0 ? picture->traffic[arc]
+                      : (float)(trip_arc_cost(evidence, trip_corrections(picture->state, evidence),
+                                              0, arc, costs) /
+                                evidence->lengths[arc]);
+    if (group >= 0)
+        diagram.scale = (struct scale){RAMP_HEAT, 0.5, 2};
+    if (chosen && chosen->length > 0 && (group < 0 || group == chosen->group)) {
+        const struct trip *trip = &evidence->list[chosen->trip];
+        for (int i = 0; i < trip->length; i++)
+            taken[evidence->steps[trip->first + i]] = 1;
+        for (int i = 0; i < chosen->length; i++)
+            cheaper[chosen->shortest[i]] = 1;
+        arcs.drawing.start = arcs.drawing.from[chosen->shortest[0]];
+        arcs.drawing.goal = arcs.drawing.to[chosen->shortest[chosen->length - 1]];
+        diagram.chosen = taken;
+        diagram.best = cheaper;
+    }
+    const struct placement placement = graph_place(&arcs.drawing, &arena);
+    arcs.placement = &placement;
+    diagram_draw(panel, &arcs, diagram);
+}
+
 void trips_map_panel(const struct trips_scene *scene, struct area area)
 {
     const struct trips_frame *frame = &scene->frame;
     const struct trip_evidence *evidence = frame->picture->evidence;
+    if (trips_on_graph(evidence)) {
+        struct panel panel = panel_open(scene->panels, area, "Trips on each arc|Trips");
+        draw_network(&panel, frame, EVERY_GROUP);
+        if (chosen_trip(frame))
+            panel_note(&panel.head, INK_FAINT, "white is cheaper than the trip|white: cheaper");
+        return;
+    }
     struct panel panel =
         panel_open(scene->panels, area, "Trips on map %d|Trips %d", frame->map, frame->map);
     const struct tilemap tilemap = place_tilemap(frame, &panel);
@@ -131,7 +179,8 @@ static struct scale cost_scale(const struct trip_model *model)
     for (int group = 0; group < model->groups; group++) {
         double costs[TRIP_MAX_CLASSES];
         trip_model_costs(model, group, costs);
-        scale.high = fmax(scale.high, scale_fit(RAMP_HEAT, costs, model->classes).high);
+        scale.high =
+            fmax(scale.high, scale_fit(RAMP_HEAT, costs, model->classes - model->attributes).high);
     }
     return scale;
 }
@@ -154,18 +203,24 @@ void trips_group_panel(const struct trips_scene *scene, int group, struct area a
     const struct trips_frame *frame = &scene->frame;
     const struct trip_snapshot *picture = frame->picture;
     struct panel panel = open_for_group(scene, group, area, "Group");
-    const struct tilemap tilemap = place_tilemap(frame, &panel);
-    const struct scale scale = cost_scale(&picture->model);
-    struct palette palette = {.terrain = picture->evidence->terrain[frame->map]};
-    double costs[TRIP_MAX_CLASSES];
-    trip_model_costs(&picture->model, group, costs);
-    for (int j = 0; j < picture->model.classes; j++)
-        palette.colours[j] = scale_colour(scale, costs[j]);
-    tilemap_paint(&tilemap, palette_colour, &palette);
-    draw_trips(&tilemap, frame, group);
-    draw_scale(panel.foot, scale);
+    if (trips_on_graph(picture->evidence)) {
+        draw_network(&panel, frame, group);
+    } else {
+        const struct tilemap tilemap = place_tilemap(frame, &panel);
+        const struct scale scale = cost_scale(&picture->model);
+        struct palette palette = {.terrain = picture->evidence->terrain[frame->map]};
+        double costs[TRIP_MAX_CLASSES];
+        trip_model_costs(&picture->model, group, costs);
+        for (int j = 0; j < picture->model.classes; j++)
+            palette.colours[j] = scale_colour(scale, costs[j]);
+        tilemap_paint(&tilemap, palette_colour, &palette);
+        draw_trips(&tilemap, frame, group);
+        draw_scale(panel.foot, scale);
+    }
     const int size = picture->state->sizes[group];
-    panel_note(&panel.head, INK_PLAIN, "%d travellers|%d people|%d", size, size, size);
+    panel_note(&panel.head, INK_PLAIN,
+               size == 1 ? "%d traveller|%d person|%d" : "%d travellers|%d people|%d", size, size,
+               size);
     area_set_hit(panel.inside, HIT_ITEM, group);
 }
 
@@ -182,8 +237,8 @@ void trips_costs_panel(const struct trips_scene *scene, int group, struct area a
     int name_width = 0;
     for (int j = 0; j < model->classes; j++)
         name_width = MAX(name_width, drawn_width(picture->evidence->legend[j].name));
-    const struct area swatches = area_cut_left(&bars, 2);
-    const struct area names = area_cut_left(&bars, MIN(name_width, bars.width / 2));
+    const struct area swatches = area_cut_left(&bars, trips_on_graph(picture->evidence) ? 0 : 2);
+    const struct area names = area_cut_left(&bars, MIN(name_width, 2 * bars.width / 3));
     const struct area values = area_cut_left(&bars, NUMBER_WIDTH);
     const struct area true_values = area_cut_right(&bars, truths ? NUMBER_WIDTH : 0);
     area_cut_left(&bars, 1);
@@ -194,10 +249,14 @@ void trips_costs_panel(const struct trips_scene *scene, int group, struct area a
         const struct trip_class *class = &picture->evidence->legend[j];
         draw_pixels(swatches, 0, y, dimmed(class->colour), dimmed(class->colour));
         draw_text(names, 0, y, INK_PLAIN, "%s", class->name);
-        draw_text_right(values, y, INK_PLAIN | BOLD, "%.*f", rows[j].value < 10 ? 2 : 0,
+        draw_text_right(values, y, INK_PLAIN | BOLD, "%.*f",
+                        rows[j].value >= 10 || rows[j].value <= -10 ? 0
+                        : rows[j].value < 0                         ? 1
+                                                                    : 2,
                         rows[j].value);
         draw_text_right(true_values, y, INK_GOOD, "%.2f", rows[j].truth);
-        draw_meter(area_row(bars, y), rows[j].value / highest, series_ink(group));
+        if (j < model->classes - model->attributes)
+            draw_meter(area_row(bars, y), rows[j].value / highest, series_ink(group));
     }
     if (shown < model->classes)
         draw_text(panel.inside, 1, shown, INK_FAINT, "and %d more", model->classes - shown);
@@ -283,13 +342,14 @@ void trips_unexplained_panel(const struct trips_scene *scene, struct area area)
     const struct trip_snapshot *picture = scene->frame.picture;
     struct panel panel = panel_open(scene->panels, area, "Not explained");
     static const struct text_column columns[] = {
-        {"traveller", 0, false}, {"cost", 5, true}, {"map", 5, true}};
+        {"traveller", 0, false}, {"cost", 6, true}, {"map", 5, true}};
     if (picture->listed == 0)
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_GOOD, "none");
     else
-        draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), picture->listed,
-                                                      scene->frame.unexplained, unexplained_cell,
-                                                      picture, ITEM_UNEXPLAINED});
+        draw_table(panel.inside, &(struct text_table){
+                                     columns, COUNT_OF(columns) - trips_on_graph(picture->evidence),
+                                     picture->listed, scene->frame.unexplained, unexplained_cell,
+                                     picture, ITEM_UNEXPLAINED});
     const struct label some = count_label(picture->score.unexplained),
                        all = count_label(picture->score.trips);
     panel_note(&panel.foot, INK_PLAIN | BOLD,

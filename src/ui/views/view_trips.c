@@ -33,7 +33,7 @@ static const struct action actions[] = {
     {"W", "trips set noise down", "less noise", NULL},
     {"Home r", "trips rewind", "back to iteration 0", NULL},
     {"End f", "trips finish", "run to the end", NULL},
-    {"o", "trips open ", "open a data set and a TRIPS.csv", "open"},
+    {"o", "trips open ", "open a data set or arcs, and a TRIPS.csv", "open"},
     {0},
 };
 
@@ -69,6 +69,7 @@ static void draw_headline(struct ui *ui, struct area line, struct area area)
 static void draw_fit(const struct trips_scene *scene, struct area area)
 {
     const struct trip_snapshot *picture = scene->frame.picture;
+    const struct trip_forecast *forecast = &picture->state->forecast;
     const struct panel panel = panel_open(scene->panels, area, "Fit");
     struct area inside = area_inset(panel.inside, 1, 0);
     if (inside.width >= 44 && inside.height >= 5) {
@@ -77,11 +78,17 @@ static void draw_fit(const struct trips_scene *scene, struct area area)
                              area_cut_right(&inside, inside.width - 20), (struct area){0});
         area_cut_right(&inside, 2);
     }
-    draw_field(&inside, "loss", INK_PLAIN | BOLD, "%s", number_label(picture->state->loss, 4).text);
-    draw_field(&inside, "explained", INK_PLAIN, "%.1f%%",
+    draw_field(&inside, "explained", INK_PLAIN | BOLD, "%.1f%%",
                100 - 100.0 * picture->score.unexplained / picture->score.trips);
+    draw_field(&inside, "by length", INK_FAINT, "%.1f%%",
+               100 - 100.0 * picture->baseline.unexplained / picture->baseline.trips);
     if (!isnan(picture->accuracy))
         draw_field(&inside, "right group", INK_GOOD, "%.0f%%", 100 * picture->accuracy);
+    if (forecast->trips)
+        draw_field(
+            &inside, "held out", INK_GOOD, "%.0f%% retraced",
+            100 * (forecast->corrected ? forecast->with_corrections : forecast->by_attributes));
+    draw_field(&inside, "loss", INK_PLAIN, "%s", number_label(picture->state->loss, 4).text);
     draw_field(&inside, "travellers", INK_PLAIN, "%s",
                count_label(picture->evidence->travellers).text);
     draw_field(&inside, "trips", INK_PLAIN, "%s", count_label(picture->evidence->count).text);
@@ -98,14 +105,17 @@ static void draw(struct ui *ui, struct area area)
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_FAINT, "opening…");
         return;
     }
+    const bool graph = trips_on_graph(picture->evidence);
     const int groups = picture->model.groups;
     const int shown = MIN(groups, MIN(area.width / COLUMN_WIDTH, MAX_PANELS / 3 - 1) - 1);
     const int first = CLAMP(scene.frame.group - shown / 2, 0, groups - shown);
-    const int columns = MAX(shown + 1, LEAST_COLUMNS), width = area.width / columns;
+    const int columns = MAX(shown + 1, LEAST_COLUMNS - graph), width = area.width / columns;
     struct area words = area_cut_bottom(&area, area.height < 18 ? 0 : area.width < 110 ? 5 : 4);
-    const bool three_rows = area.height >= 2 * LEAST_TILEMAP_HEIGHT + COSTS_HEIGHT;
-    const int tilemap_height = panel_tilemap_height(picture->evidence->shape.grid, width,
-                                                    (area.height - three_rows * COSTS_HEIGHT) / 2);
+    const bool three_rows = !graph && area.height >= 2 * LEAST_TILEMAP_HEIGHT + COSTS_HEIGHT;
+    const int tilemap_height =
+        graph ? area.height - CLAMP(area.height / 3, COSTS_HEIGHT - 1, 2 * COSTS_HEIGHT)
+              : panel_tilemap_height(picture->evidence->shape.grid, width,
+                                     (area.height - three_rows * COSTS_HEIGHT) / 2);
     const struct area top = area_cut_top(&area, tilemap_height);
     const struct area middle = area_cut_top(&area, three_rows ? area.height - tilemap_height : 0);
 

@@ -1,0 +1,7 @@
+/* From a graph's columns to the lengths, classes and attributes whose costs are to be found. */
+#pragma once
+
+#include "opo/inverse/trip_evidence.h"
+
+bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *graph,
+                          struct arena *arena, struct error *err);
