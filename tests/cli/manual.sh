@@ -31,6 +31,14 @@ for command in "" "${commands[@]}"; do
     done
 done
 
+# The map of the code names files and functions that exist.
+while IFS=$'\t' read -r _ middle file; do
+    path=$OPO_SOURCE/src/$file
+    [[ $file != opo/* ]] || path=$OPO_SOURCE/include/$file
+    [[ -f $path && ($middle != *.c || -f $OPO_SOURCE/src/$middle) ]] || fail "no $middle or $file"
+    [[ $middle == *.c ]] || grep -Eq "^[a-z].*\b$middle\(" "$path" || fail "$file lacks $middle"
+done < <(grep -P '\t[a-z_/]+[0-9]?\.[ch]$' "$OPO_SOURCE/man/opo-methods.7")
+
 # run_examples NAME: runs the lines of standard input that start with "$ ", in an empty folder.
 run_examples() {
     mkdir "$1"
