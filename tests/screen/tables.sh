@@ -10,7 +10,7 @@ awk 'BEGIN {
 }' >table.csv
 printf 'Maximize\n v: first + second\nSubject To\n one: first + second = 1\nBinaries\n first second\nEnd\n' >pick.lp
 screen_start 80 24 opo --table table.csv --decision pick.lp --sensors 1 --epochs 1 --threads 1
-screen_wait 'kept from step.*done'
+screen_wait 'kept step.*done'
 screen_wait '╭ π.*╭ Bought.*1 of 3.*╭ Training'
 screen_wait '╭ Value.*╭ Decision.*╭ Sensor gauge'
 screen_wait '◆ gaug.*….*7 ▆'
@@ -55,7 +55,7 @@ screen_quit
 
 # A graph is drawn as one, with the path in red from S to G; b gives its bars.
 screen_start 120 36 opo --table example:roads --epochs 1 --threads 1
-screen_wait 'kept from step.*done'
+screen_wait 'kept step.*done'
 screen_wait '╭ Cost.*╭ Path'
 (($(screen_text | grep -o '\bS\b' | wc -l) == 3)) || fail "three graphs should have a start"
 screen_cells 19 37 16 45 | grep ' d7005f ' >/dev/null || fail "no path"
@@ -63,6 +63,6 @@ screen_keys b
 screen_wait '●○ [A-Z][a-z]+_[A-Z][a-z]+ +▆'
 screen_quit
 screen_start 80 24 LC_ALL=C NO_COLOR=1 opo --table example:roads --epochs 1 --threads 1
-screen_wait 'kept from step.*done'
+screen_wait 'kept step.*done'
 screen_has 'S.*\*\*\*' || fail "no path without colour: $(screen_text)"
 ! screen_text | LC_ALL=C grep -P '[^\x00-\x7f]' || fail "not ASCII"

@@ -41,20 +41,14 @@ static void write_phrases(struct phrase *phrases, const struct frame *frame)
     if (progress->maps_per_second > 0)
         say(&phrases[RATE], INK_FAINT, WORDS(&frame->prediction, "%s maps/s"),
             count_label(llround(progress->maps_per_second)).text);
-    if (progress->status.phase == PHASE_DONE)
-        say(&phrases[REGRET],
-            (progress->status.best_val_regret < progress->status.blind_regret ? INK_GOOD
-                                                                              : INK_PLAIN) |
-                BOLD,
-            "regret %.3f, kept from step %s", progress->status.best_val_regret,
-            count_label(progress->status.best_step).text);
-    else if (!isnan(progress->regret))
-        say(&phrases[REGRET],
-            (progress->regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
-            "regret %.3f%s", progress->regret,
-            progress->regret < progress->previous_regret   ? " ▼"
-            : progress->regret > progress->previous_regret ? " ▲"
-                                                           : "");
+    const bool done = progress->status.phase == PHASE_DONE;
+    const double regret = done ? progress->status.best_val_regret : progress->regret;
+    const double before = done ? NAN : progress->previous_regret;
+    if (done)
+        say(&phrases[PROGRESS], INK_FAINT, "kept step %s", count_label(progress->status.best_step).text);
+    if (!isnan(regret))
+        say(&phrases[REGRET], (regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
+            "regret %.3f%s", regret, regret < before ? " ▼" : regret > before ? " ▲" : "");
 }
 
 /* Returns the x at which it starts. */

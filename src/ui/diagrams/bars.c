@@ -120,6 +120,10 @@ static void draw_line(struct area line, const struct bar_chart *chart, int item)
                     "%s", number_of(chart, item).text);
     area_cut_right(&line, 1);
     draw_bar(line, chart, height_of(chart, item), ink);
+    if (chart->amounts && !has_values(chart->diagram)) {
+        const double share = (amount_of(chart->diagram->best, item) - chart->low) / (chart->high - chart->low);
+        draw_glyph(line, (int)lround(fmax(share, 0) * (line.width - 1)), 0, INK_PLAIN | BOLD, U'○');
+    }
 }
 
 /* A column stands for the most notable of the items that share it. */
@@ -164,6 +168,10 @@ static void measure_items(struct bar_chart *chart)
             chart->low = fmin(chart->low, value);
             chart->high = fmax(chart->high, value);
         }
+        if (chart->amounts && !has_values(diagram)) {
+            chart->low = fmin(chart->low, amount_of(diagram->best, i));
+            chart->high = fmax(chart->high, amount_of(diagram->best, i));
+        }
     }
     /* Weights such as π count by their differences. */
     chart->base = has_values(diagram) && diagram->scale.ramp == RAMP_VIRIDIS ? chart->low : 0;
@@ -199,7 +207,7 @@ void draw_bars(struct area area, const struct items *items, const struct diagram
         (area.height >= LEAST_HEIGHT_FOR_PROFILE || spare >= 3)) {
         draw_profile(area_cut_bottom(&area, CLAMP(spare, area.height / 4 + 1, area.height / 2)),
                      &chart);
-        area_cut_bottom(&area, area.height > 10 || spare >= 3);
+        area_cut_bottom(&area, 1);
     }
     if (area_empty(area))
         return;

@@ -4,7 +4,8 @@
 /* Names say more than an invented layout does, unless the graph itself is the point. */
 static bool on_plane(const struct items *items, const struct diagram *diagram)
 {
-    return items->placement->segments && !items->bars &&
+    const bool all_readings = diagram->readings && !diagram->seen && items->hit == HIT_SENSOR;
+return items->placement->segments && !items->bars && !all_readings &&
            (!items->placement->invented || !has_values(diagram) || diagram->chosen ||
             diagram->best);
 }

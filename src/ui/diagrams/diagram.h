@@ -58,8 +58,8 @@ struct grid thumbnail_size(const struct items *items);
 /* The height of a panel of this width that a diagram fills, at most `limit`. */
 int diagram_height(const struct items *items, int width, int limit);
 
-/* A tile's row and column, or a name that is safe in titles, with its middle left out if it is
- * wider than `width`. */
+/* A tile's row and column, or a name that is safe in titles, of which one wider than `width`
+ * keeps its start and what tells it from its neighbours. */
 struct item_name {
     char text[256];
 };

@@ -6,12 +6,50 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
+enum { LEAST_HEAD = 3 };
+
+static const char between_words[] = " _-./:,";
+
 double diagram_value(const struct diagram *diagram, int item)
 {
     return diagram->values ? diagram->values[item] : diagram->floats ? diagram->floats[item] : NAN;
 }
 
-/* Names tend to differ at their ends, as in "speed at junction 12". */
+static int span_width(const char *start, const char *end)
+{
+    char part[4096];
+snprintf(part, sizeof part, "%.*s", (int)(end - start), start);
+return drawn_width(part);
+}
+
+/* Where the most of [start, end) that fits a width ends, or with `last` begins. */
+static const char *fitting(const char *start, const char *end, int width, bool last)
+{
+    const char *next = start;
+    for (int room = last ? span_width(start, end) - width : width; next < end;) {
+        const char *character = next;
+        text_next_character(&next);
+        const int own = span_width(character, next);
+        if (last ? room <= 0 : own > room)
+            return character;
+        room -= own;
+    }
+    return end;
+}
+
+/* The start of the word at which a name parts from the neighbour that is most like it. */
+static const char *telling_word(const struct drawing *drawing, int item)
+{
+    const char *name = drawing->names[item];
+    size_t shared = 0;
+    for (int other = MAX(item - 1, 0); other <= MIN(item + 1, drawing->count - 1); other++)
+        while (other != item && name[shared] && strncmp(name, drawing->names[other], shared + 1) == 0)
+            shared++;
+    while (shared > 0 && !strchr(between_words, name[shared - 1]))
+        shared--;
+    return name + shared;
+}
+
 struct item_name item_name(const struct items *items, int item, int width)
 {
     struct item_name name = {""};
@@ -21,23 +59,25 @@ struct item_name item_name(const struct items *items, int item, int width)
         return name;
     }
     width = MIN(width, (int)sizeof name.text / 5);
-    const char *whole = items->drawing.names[item];
-    const int excess = drawn_width(whole) - width, dots = drawn_width("…");
-    int column = 0, skipped = 0;
-    for (const char *next = whole; *next;) {
-        const char *start = next;
-        const uint32_t code = text_next_character(&next);
-        char character[8] = "";
-        memcpy(character, start, (size_t)(next - start));
-        if (excess > 0 && column >= (width - dots) / 2 && skipped < excess + dots) {
-            text_append(name.text, sizeof name.text, "%s", skipped ? "" : "…");
-            skipped += MAX(drawn_width(character), !skipped);
-        } else {
-            /* In a title, a bar would begin a shorter form. */
-            text_append(name.text, sizeof name.text, "%s", code == '|' ? "¦" : character);
-            column += drawn_width(character);
-        }
+    const char *whole = items->drawing.names[item], *end = whole + strlen(whole);
+    const char *head_end = end, *tail = end, *tail_end = end;
+    if (drawn_width(whole) > width) {
+        const int dots = drawn_width("…");
+        tail = telling_word(&items->drawing, item);
+        if (tail > whole && span_width(tail, end) + dots + LEAST_HEAD > width)
+            tail_end = tail + strcspn(tail, between_words);
+        const int room = width - dots * (1 + (tail_end < end));
+        tail = fitting(tail, tail_end, tail > whole ? room : (room + 1) / 2, true);
+        head_end = fitting(whole, tail, room - span_width(tail, tail_end), false);
     }
+    /* In a title, a bar would begin a shorter form. */
+    for (const char *next = whole; next < tail_end; next++) {
+        if (next < head_end || next >= tail)
+            text_append(name.text, sizeof name.text, "%.*s", *next == '|' ? 2 : 1, *next == '|' ? "¦" : next);
+        else if (next == head_end)
+            text_append(name.text, sizeof name.text, "…");
+    }
+    text_append(name.text, sizeof name.text, "%s", tail_end < end ? "…" : "");
     return name;
 }
 

@@ -154,7 +154,7 @@ static void draw_item(const struct plane *plane, const struct diagram *diagram, 
     const double value = diagram_value(diagram, item);
     const uint32_t colour = scale_colour(diagram->scale, value);
     if (is_point(segment))
-        draw_point(plane, segment.from, isnan(value) ? COLOUR_POINT : colour);
+        draw_point(plane, segment.from, !isnan(value) ? colour : plane->roomy ? COLOUR_NETWORK : COLOUR_POINT);
     else if (stands_out(plane, diagram, item))
         draw_line(plane, segment.from, segment.to, isnan(value) ? COLOUR_BOUGHT_ARC : colour, 0.6,
                   isnan(value) ? U'◆' : 0);

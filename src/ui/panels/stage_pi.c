@@ -51,8 +51,10 @@ void draw_route_stage(struct stage_page *page)
     if (shown->range >= 0)
         text_append(page->formula, STAGE_TEXT_SIZE, " over closed walks of at most %d moves",
                     shown->range);
-    stage_say(page, "⟨π, s⟩ = %s of the %s on the grid, from %d tiles.",
-              number_label(reward, 4).text, number_label(total, 4).text, count);
+    stage_say(page, "⟨π, s⟩ = %s", number_label(reward, 4).text);
+if (!shown->table)
+stage_say(page, " of the %s on the grid", number_label(total, 4).text);
+stage_say(page, ", from %d tiles.", count);
     if (page->ui->frame->what_if.drawn)
         stage_say(page, " This route is drawn by hand; training flies the solver's.");
     draw_route_changes(page);

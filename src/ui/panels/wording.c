@@ -9,9 +9,9 @@
 /* A word also stands for its plural. Phrases come before their words. */
 static const char *const table_words[][2] = {
     {"the drone's route", "the sensors bought"},
-    {"no drone", "no sensors"},
-    {"fog", "what is not bought"},
-    {"on the grid", "in all"},
+    {"the cost of every tile", "every coefficient of the objective"},
+{"route tile", "sensor"},
+{"no drone", "no sensors"},
     {"entered or left the route", "were bought or dropped"},
     {"photographed", "bought"},
     {"photo", "reading"},

@@ -124,7 +124,7 @@ void draw_text_centred(struct area area, int y, uint32_t style, const char *form
 /* printed_width() of the text as it is drawn, which may be spelt in ASCII. */
 int drawn_width(const char *text);
 
-/* From now on text is spelt in ASCII, as "pi" for π, which changes its width. */
+/* From now on this thread's text is spelt in ASCII, as "pi" for π, which changes its width. */
 void text_use_ascii(bool ascii);
 
 /* In a function whose last parameters are `format, ...`: prints them into an array. */

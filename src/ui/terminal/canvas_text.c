@@ -5,7 +5,7 @@
 
 enum { LINE_SIZE = 4096 };
 
-static bool spelt_in_ascii;
+static _Thread_local bool spelt_in_ascii;
 
 void text_use_ascii(bool ascii)
 {

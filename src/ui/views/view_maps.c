@@ -49,7 +49,7 @@ static void draw_ranking(struct ui *ui, struct area area, const struct ranking *
         selected = ranking->maps[rank] == map->index ? rank : selected;
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), ranking->count,
                                                   selected, ranking_cell, ranking, 0});
-    panel_note(&panel.foot, INK_FAINT, "regret %s at step %s", NUMBER(ranking->regret),
+    panel_note(&panel.foot, INK_FAINT, "regret %.4f at step %s", ranking->regret,
                count_label(ranking->step).text);
 }
 

@@ -130,8 +130,10 @@ static void spell_index(const struct tensor *tensor, size_t offset, char *text, 
 }
 
 static void draw_values(struct ui *ui, const struct browser *browser, struct area area,
-                        const struct tensor *tensor, bool is_gradient)
+                        const struct listed_tensor *listed)
 {
+const struct tensor *tensor = &listed->tensor;
+const bool is_gradient = browser->gradient && listed->gradient;
     const struct grid matrix = matrix_of(tensor);
     const struct tile at = place_in(browser, tensor);
     const int per_row = tensor->rank > 1 ? 1 : matrix.cols;
@@ -140,8 +142,11 @@ static void draw_values(struct ui *ui, const struct browser *browser, struct are
     struct panel panel = panel_open(ui->panels, area, "%s", is_gradient ? "Gradient" : "Values");
     panel_note(&panel.head, INK_PLAIN, "[%s] = %.9g", index,
                tensor_value(tensor, (size_t)grid_index(matrix, at)));
-    panel_note(&panel.foot, INK_FAINT,
-               browser->mode == MODE_VALUES ? "Enter: back to the list"
+    if (listed->items) {
+        const struct items named = {.drawing = *listed->items};
+        panel_note(&panel.head, INK_ACCENT, "%s", item_name(&named, grid_index(matrix, at) % tensor->shape[tensor->rank - 1], MAX(panel.head.width - 2, 3)).text);
+    }
+    panel_note(&panel.foot, INK_FAINT, browser->mode == MODE_VALUES ? "Enter: back to the list"
                                             : "Enter: move among the values");
     const int rows = MIN(panel.inside.height - 1, matrix.rows);
     const int cols = MIN((panel.inside.width - INDEX_WIDTH) / VALUE_WIDTH, matrix.cols);
@@ -216,7 +221,7 @@ static void draw(struct ui *ui, struct area area)
     panel_note(&panel.foot, INK_FAINT, "histogram; mean %s", NUMBER(summary.mean));
     if (lower.width >= 3 * side)
         draw_picture(ui, browser, area_cut_left(&lower, side), &listed.tensor, &summary);
-    draw_values(ui, browser, lower, &listed.tensor, browser->gradient && listed.gradient);
+    draw_values(ui, browser, lower, &listed);
 }
 
 static void choose(struct browser *browser, const struct frame_details *details, int index)

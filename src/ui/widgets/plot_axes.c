@@ -47,8 +47,9 @@ void axis_stretch(struct axis *axis, struct series series)
         if (2 * series.steps[i] >= series.steps[series.count - 1])
             late = fmax(late, series.values[MAX(i - 1, 0)]);
     const double span = axis->high - axis->low;
-    /* Differences below a hundredth of the value are not worth the room. */
-    const double least = fmax(0.01 * fabs(axis->low), 1e-15 * span);
+    /* Smaller differences are not worth the room. */
+    const double size = axis->low != 0 ? fabs(axis->low) : span;
+    const double least = fmax(fmax(0.01 * size, fmin(0.002 * span, size)), 1e-15 * span);
     for (int halvings = 0; span > 0 && isfinite(late) && axis_share(axis, late) < 1.0 / 3;
          halvings++) {
         const double gap = ldexp(span, -halvings);
