@@ -221,6 +221,7 @@ struct token_lengths measure_token(int width, const float *token, const float *m
     for (int i = 0; i < width; i++) {
         lengths.slope = hypotf(lengths.slope, token[i] - mask_token[i]);
         lengths.gradient = hypotf(lengths.gradient, gradient[i]);
+lengths.product += (token[i] - mask_token[i]) * gradient[i];
     }
     return lengths;
 }
@@ -229,5 +230,5 @@ struct token_lengths model_token_lengths(const struct model_pass *pass, int sens
 {
     const struct model_operations *operations = pass->model->operations;
     return operations->token_lengths ? operations->token_lengths(pass, sensor)
-                                     : (struct token_lengths){NAN, NAN};
+                                     : (struct token_lengths){NAN, NAN, NAN};
 }

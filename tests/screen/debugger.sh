@@ -35,6 +35,7 @@ screen_keys 4
 screen_wait '^│ +1 +[0-9]+ +[0-9.]+%'
 screen_keys 5
 screen_wait 'Route tiles changed'
+screen_wait '^  (idle|dead|churning|misleading|moving|settled)  '
 screen_wait 'Agreement r = '
 screen_keys 6
 screen_wait '◆ 1 default recipe'
@@ -52,7 +53,10 @@ screen_start 120 36 opo "${tiny[@]}" --recipe paper --search-trials 2
 screen_wait 'step 0'
 screen_command 'until stage counterfactual'
 screen_keys 2
-screen_wait '∂L/∂s = [0-9.]+ × .* cosine -?(0\.[0-9]+|1\.00) ='
+screen_wait 'cosine'
+screen_text | sed -nE 's/.*∂L.∂s = ([^ ]+) × ([^ ]+) × cosine ([^ ]+) = ([^ ]+)\. .*/\1 \2 \3 \4/p' |
+    awk '{ gap = $1 * $2 * $3 - $4; ok = gap * gap < (0.02 * $1 * $2)^2 } END { exit !ok }' ||
+    fail "the factors of equation 10 do not multiply out: $(screen_text)"
 screen_wait 't\(z\)ᵢ − Λ \(equation 10\)'
 screen_keys .
 screen_wait 'With λ = 10'
@@ -60,3 +64,15 @@ screen_keys 3 a A
 screen_wait 'Block 0, head 1'
 wait_until screen_has_colours 4 6 33 12 24
 screen_quit
+
+# An explosion can be traced to a member of the batch, and to its raw prediction.
+screen_start 80 24 opo "${small[@]}" --rate 3
+screen_wait diverged
+screen_command 'stage predict'
+screen_keys w
+screen_wait 'member [0-9]+: map [0-9]+.* loss [0-9.]+e[0-9]+, rank 1;'
+screen_wait "out: raw.*out: θ', floored"
+screen_command 'stage loss'
+screen_wait '╭ The batch'
+screen_keys PageDown
+screen_wait 'rank 2;'

@@ -72,14 +72,21 @@ void draw_counterfactual_stage(struct stage_page *page)
     stage_say(page, "Tile %s: ", ITEM_NAME(sensors, here));
     const struct token_lengths own = model_token_lengths(row->pass, here);
     if (!isnan(own.slope)) {
-        for (int i = 0; i < sensors->drawing.count; i++)
-            page->ui->scratch[i] = model_token_lengths(row->pass, i).slope;
+        double shown_sum = 0, model_sum = 0;
+        for (int i = 0; i < sensors->drawing.count; i++) {
+            const struct token_lengths lengths = model_token_lengths(row->pass, i);
+            page->ui->scratch[i] = lengths.slope;
+            shown_sum += fabsf(row->seen_gradient[i]);
+            model_sum += fabsf(lengths.product);
+        }
+        /* The model's loss is in standardised costs, and the screen's in the user's. */
+        const double unit = model_sum > 0 ? shown_sum / model_sum : 1;
         show_pi(page, "in: ‖t(z) − Λ‖, what it adds|in: ‖t(z) − Λ‖", page->ui->scratch, NULL);
         for (int i = 0; i < sensors->drawing.count; i++)
-            page->ui->scratch[i] = model_token_lengths(row->pass, i).gradient;
+            page->ui->scratch[i] = unit * model_token_lengths(row->pass, i).gradient;
         show_pi(page, "in: ‖∂L/∂I‖, how it matters|in: ‖∂L/∂I‖", page->ui->scratch, NULL);
-        stage_say(page, "∂L/∂s = %s × %s × cosine %.2f = ", NUMBER(own.slope), NUMBER(own.gradient),
-                  own.gradient > 0 ? row->seen_gradient[here] / (own.slope * own.gradient) : 0);
+        stage_say(page, "∂L/∂s = %s × %s × cosine %.3f = ", NUMBER(own.slope), NUMBER(unit * own.gradient),
+                  own.gradient > 0 ? own.product / (own.slope * own.gradient) : 0);
     } else {
         row_readings(&page->row, "in: z, all photos|in: photos z", NULL, NULL);
         row_costs(&page->row, "in: ∂L/∂θ'",

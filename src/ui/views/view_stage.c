@@ -74,7 +74,7 @@ static void note_subject(struct area border, const struct frame *frame)
     if (member->symmetry)
         text_append(changes, sizeof changes, ", %s", symmetry_names[member->symmetry]);
     text_append(changes, sizeof changes, "%s", member->jittered ? ", jittered" : "");
-    struct area left = area_cut_left(&border, border.width / 2 + 2);
+    struct area left = area_cut_left(&border, border.width / 2 + 3);
     draw_text(left, 0, 0, INK_ACCENT, WORDS(shown, " member %d: map %d%s "), frame->member,
               member->row, changes);
     const struct label share = percent_label(member->share);
