@@ -95,9 +95,11 @@ static void draw_line(const struct plane *plane, struct place from, struct place
         const struct place first = {floor(from.x) + 0.5, floor(2 * from.y) + 0.5};
         const struct place last = {floor(to.x) + 0.5, floor(2 * to.y) + 0.5};
         const int steps = (int)fmax(fabs(last.x - first.x), fabs(last.y - first.y));
-        for (int i = 0; i <= steps; i++) {
+        for (int i = 0, before = (int)first.y; i <= steps; i++) {
             const struct place at = between(first, last, steps ? (double)i / steps : 0);
-            put_pixel(plane->area, (int)at.x, (int)at.y, colour, glyph);
+            put_pixel(plane->area, (int)at.x, before, colour, glyph); /* so that no step is a gap */
+before = (int)at.y;
+put_pixel(plane->area, (int)at.x, before, colour, glyph);
         }
     }
 }
