@@ -150,7 +150,8 @@ static struct token_lengths conv_token_lengths(const struct model_pass *pass, in
     const struct token_lengths lengths = measure_token(mixed, v->features.values + tile * mixed,
                                                        model->weights + conv->mask_token, gradient);
     return (struct token_lengths){hypotf(lengths.slope, 1),
-                                  hypotf(lengths.gradient, gradient[mixed]), lengths.product + gradient[mixed]};
+                                  hypotf(lengths.gradient, gradient[mixed]),
+                                  lengths.product + gradient[mixed]};
 }
 
 static void conv_forward(struct model_pass *pass, const float *inputs, bool training,

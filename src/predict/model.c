@@ -221,7 +221,7 @@ struct token_lengths measure_token(int width, const float *token, const float *m
     for (int i = 0; i < width; i++) {
         lengths.slope = hypotf(lengths.slope, token[i] - mask_token[i]);
         lengths.gradient = hypotf(lengths.gradient, gradient[i]);
-lengths.product += (token[i] - mask_token[i]) * gradient[i];
+        lengths.product += (token[i] - mask_token[i]) * gradient[i];
     }
     return lengths;
 }

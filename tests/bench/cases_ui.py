@@ -82,3 +82,18 @@ def dashboard(bench):
         shown = Dashboard(bench, "--out", bench.scratch / f"shown{turn}", "--script", script).wait()
         shares.append(100 * alone / shown)
     bench.report("Training rate, as a share of opo train's", statistics.median(shares), "%", target=at_least(90))
+
+
+@case("dashboard-table")
+def dashboard_table(bench):
+    screen = Dashboard(bench, "--table", "example:roads", "--out", bench.scratch / "table")
+    bench.report("First frame on a table", 1000 * (screen.read("quit") - screen.started), "ms", target=at_most(1000))
+    delays = []
+    for _ in range(20):
+        delays.append(screen.press("?", "decision"))
+        screen.read(seconds=0.03)
+        delays.append(screen.press("?", "Path"))
+        screen.read(seconds=0.03)
+    bench.report("Key to screen on a table, worst of 40", 1000 * max(delays), "ms", target=at_most(50))
+    os.write(screen.terminal, b"q")
+    screen.wait()

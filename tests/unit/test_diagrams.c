@@ -229,13 +229,15 @@ static void names_keep_both_ends_and_words_suit_the_data(void **state)
 {
     (void)state;
     const struct items items = {
-        {DRAWING_LIST, 4, .names = (const char *[]){"speed at junction 12", "a|地図地図地図b", "flow in main 7 (litres)", "flow in main 8 (litres)"}},
+        {DRAWING_LIST, 4,
+         .names = (const char *[]){"speed at junction 12", "a|地図地図地図b",
+                                   "flow in main 7 (litres)", "flow in main 8 (litres)"}},
         .cursor = -1};
     assert_string_equal(item_name(&items, 0, 11).text, "speed…on 12");
     assert_string_equal(item_name(&items, 0, 20).text, "speed at junction 12");
     assert_string_equal(item_name(&items, 2, 16).text, "flow …7 (litres)");
-assert_string_equal(item_name(&items, 3, 9).text, "flow i…8…");
-for (int width = 3; width < 18; width++)
+    assert_string_equal(item_name(&items, 3, 9).text, "flow i…8…");
+    for (int width = 3; width < 18; width++)
         assert_in_range(drawn_width(item_name(&items, 1, width).text), 1, width);
     assert_null(strchr(item_name(&items, 1, 30).text, '|'));
 

@@ -127,7 +127,7 @@ bool model_attention(const struct model_pass *pass, int block, int head, int til
 struct token_lengths {
     float slope;    /* ‖t(z)ᵢ − Λ‖, the paper's equation 10 */
     float gradient; /* ‖∂L/∂Iᵢ‖ */
-float product; /* of the two vectors */
+    float product;  /* of the two vectors */
 };
 
 /* After a backward pass that gave `seen_gradient`. NaN if the model has no tokens. */

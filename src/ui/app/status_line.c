@@ -45,10 +45,15 @@ static void write_phrases(struct phrase *phrases, const struct frame *frame)
     const double regret = done ? progress->status.best_val_regret : progress->regret;
     const double before = done ? NAN : progress->previous_regret;
     if (done)
-        say(&phrases[PROGRESS], INK_FAINT, "kept step %s", count_label(progress->status.best_step).text);
+        say(&phrases[PROGRESS], INK_FAINT, "kept step %s",
+            count_label(progress->status.best_step).text);
     if (!isnan(regret))
-        say(&phrases[REGRET], (regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD,
-            "regret %.3f%s", regret, regret < before ? " ▼" : regret > before ? " ▲" : "");
+        say(&phrases[REGRET],
+            (regret < progress->status.blind_regret ? INK_GOOD : INK_PLAIN) | BOLD, "regret %.3f%s",
+            regret,
+            regret < before   ? " ▼"
+            : regret > before ? " ▲"
+                              : "");
 }
 
 /* Returns the x at which it starts. */

@@ -121,7 +121,8 @@ static void draw_line(struct area line, const struct bar_chart *chart, int item)
     area_cut_right(&line, 1);
     draw_bar(line, chart, height_of(chart, item), ink);
     if (chart->amounts && !has_values(chart->diagram)) {
-        const double share = (amount_of(chart->diagram->best, item) - chart->low) / (chart->high - chart->low);
+        const double share =
+            (amount_of(chart->diagram->best, item) - chart->low) / (chart->high - chart->low);
         draw_glyph(line, (int)lround(fmax(share, 0) * (line.width - 1)), 0, INK_PLAIN | BOLD, U'○');
     }
 }

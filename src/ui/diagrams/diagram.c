@@ -5,7 +5,7 @@
 static bool on_plane(const struct items *items, const struct diagram *diagram)
 {
     const bool all_readings = diagram->readings && !diagram->seen && items->hit == HIT_SENSOR;
-return items->placement->segments && !items->bars && !all_readings &&
+    return items->placement->segments && !items->bars && !all_readings &&
            (!items->placement->invented || !has_values(diagram) || diagram->chosen ||
             diagram->best);
 }

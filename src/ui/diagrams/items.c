@@ -18,8 +18,8 @@ double diagram_value(const struct diagram *diagram, int item)
 static int span_width(const char *start, const char *end)
 {
     char part[4096];
-snprintf(part, sizeof part, "%.*s", (int)(end - start), start);
-return drawn_width(part);
+    snprintf(part, sizeof part, "%.*s", (int)(end - start), start);
+    return drawn_width(part);
 }
 
 /* Where the most of [start, end) that fits a width ends, or with `last` begins. */
@@ -43,7 +43,8 @@ static const char *telling_word(const struct drawing *drawing, int item)
     const char *name = drawing->names[item];
     size_t shared = 0;
     for (int other = MAX(item - 1, 0); other <= MIN(item + 1, drawing->count - 1); other++)
-        while (other != item && name[shared] && strncmp(name, drawing->names[other], shared + 1) == 0)
+        while (other != item && name[shared] &&
+               strncmp(name, drawing->names[other], shared + 1) == 0)
             shared++;
     while (shared > 0 && !strchr(between_words, name[shared - 1]))
         shared--;
@@ -73,7 +74,8 @@ struct item_name item_name(const struct items *items, int item, int width)
     /* In a title, a bar would begin a shorter form. */
     for (const char *next = whole; next < tail_end; next++) {
         if (next < head_end || next >= tail)
-            text_append(name.text, sizeof name.text, "%.*s", *next == '|' ? 2 : 1, *next == '|' ? "¦" : next);
+            text_append(name.text, sizeof name.text, "%.*s", *next == '|' ? 2 : 1,
+                        *next == '|' ? "¦" : next);
         else if (next == head_end)
             text_append(name.text, sizeof name.text, "…");
     }

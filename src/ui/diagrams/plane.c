@@ -98,8 +98,8 @@ static void draw_line(const struct plane *plane, struct place from, struct place
         for (int i = 0, before = (int)first.y; i <= steps; i++) {
             const struct place at = between(first, last, steps ? (double)i / steps : 0);
             put_pixel(plane->area, (int)at.x, before, colour, glyph); /* so that no step is a gap */
-before = (int)at.y;
-put_pixel(plane->area, (int)at.x, before, colour, glyph);
+            before = (int)at.y;
+            put_pixel(plane->area, (int)at.x, before, colour, glyph);
         }
     }
 }
@@ -156,7 +156,10 @@ static void draw_item(const struct plane *plane, const struct diagram *diagram, 
     const double value = diagram_value(diagram, item);
     const uint32_t colour = scale_colour(diagram->scale, value);
     if (is_point(segment))
-        draw_point(plane, segment.from, !isnan(value) ? colour : plane->roomy ? COLOUR_NETWORK : COLOUR_POINT);
+        draw_point(plane, segment.from,
+                   !isnan(value)  ? colour
+                   : plane->roomy ? COLOUR_NETWORK
+                                  : COLOUR_POINT);
     else if (stands_out(plane, diagram, item))
         draw_line(plane, segment.from, segment.to, isnan(value) ? COLOUR_BOUGHT_ARC : colour, 0.6,
                   isnan(value) ? U'◆' : 0);

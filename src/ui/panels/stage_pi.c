@@ -52,9 +52,9 @@ void draw_route_stage(struct stage_page *page)
         text_append(page->formula, STAGE_TEXT_SIZE, " over closed walks of at most %d moves",
                     shown->range);
     stage_say(page, "⟨π, s⟩ = %s", number_label(reward, 4).text);
-if (!shown->table)
-stage_say(page, " of the %s on the grid", number_label(total, 4).text);
-stage_say(page, ", from %d tiles.", count);
+    if (!shown->table)
+        stage_say(page, " of the %s on the grid", number_label(total, 4).text);
+    stage_say(page, ", from %d tiles.", count);
     if (page->ui->frame->what_if.drawn)
         stage_say(page, " This route is drawn by hand; training flies the solver's.");
     draw_route_changes(page);
@@ -85,7 +85,8 @@ void draw_counterfactual_stage(struct stage_page *page)
         for (int i = 0; i < sensors->drawing.count; i++)
             page->ui->scratch[i] = unit * model_token_lengths(row->pass, i).gradient;
         show_pi(page, "in: ‖∂L/∂I‖, how it matters|in: ‖∂L/∂I‖", page->ui->scratch, NULL);
-        stage_say(page, "∂L/∂s = %s × %s × cosine %.3f = ", NUMBER(own.slope), NUMBER(unit * own.gradient),
+        stage_say(page, "∂L/∂s = %s × %s × cosine %.3f = ", NUMBER(own.slope),
+                  NUMBER(unit * own.gradient),
                   own.gradient > 0 ? own.product / (own.slope * own.gradient) : 0);
     } else {
         row_readings(&page->row, "in: z, all photos|in: photos z", NULL, NULL);

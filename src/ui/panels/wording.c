@@ -10,8 +10,8 @@
 static const char *const table_words[][2] = {
     {"the drone's route", "the sensors bought"},
     {"the cost of every tile", "every coefficient of the objective"},
-{"route tile", "sensor"},
-{"no drone", "no sensors"},
+    {"route tile", "sensor"},
+    {"no drone", "no sensors"},
     {"entered or left the route", "were bought or dropped"},
     {"photographed", "bought"},
     {"photo", "reading"},

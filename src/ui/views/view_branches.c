@@ -22,14 +22,18 @@ static uint32_t branch_cell(const void *context, int row, int column, char *text
     const struct branch_summary *branch = &frame->branches[row];
     const char *mark = branch == frame->branch ? "▶" : branch == frame->compared ? "◆" : " ";
     const double regret = column == 3 ? branch->regret : branch->best_regret;
-if (column == 0)
+    if (column == 0)
         snprintf(text, size, "%s%2d", mark, branch->number);
     else if (column == 1)
         snprintf(text, size, "%s", branch->label);
     else if (column == 2)
         snprintf(text, size, "%s", count_label(branch->step).text);
     else if (column <= 4)
-        snprintf(text, size, "%s", number_label(regret, regret < 0.001 ? 1 : regret < 0.01 ? 2 : 3).text);
+        snprintf(text, size, "%s",
+                 number_label(regret, regret < 0.001  ? 1
+                                      : regret < 0.01 ? 2
+                                                      : 3)
+                     .text);
     else if (branch->parent)
         snprintf(text, size, "%d at %s", branch->parent, count_label(branch->fork_step).text);
     else

@@ -132,8 +132,8 @@ static void spell_index(const struct tensor *tensor, size_t offset, char *text, 
 static void draw_values(struct ui *ui, const struct browser *browser, struct area area,
                         const struct listed_tensor *listed)
 {
-const struct tensor *tensor = &listed->tensor;
-const bool is_gradient = browser->gradient && listed->gradient;
+    const struct tensor *tensor = &listed->tensor;
+    const bool is_gradient = browser->gradient && listed->gradient;
     const struct grid matrix = matrix_of(tensor);
     const struct tile at = place_in(browser, tensor);
     const int per_row = tensor->rank > 1 ? 1 : matrix.cols;
@@ -144,9 +144,13 @@ const bool is_gradient = browser->gradient && listed->gradient;
                tensor_value(tensor, (size_t)grid_index(matrix, at)));
     if (listed->items) {
         const struct items named = {.drawing = *listed->items};
-        panel_note(&panel.head, INK_ACCENT, "%s", item_name(&named, grid_index(matrix, at) % tensor->shape[tensor->rank - 1], MAX(panel.head.width - 2, 3)).text);
+        panel_note(&panel.head, INK_ACCENT, "%s",
+                   item_name(&named, grid_index(matrix, at) % tensor->shape[tensor->rank - 1],
+                             MAX(panel.head.width - 2, 3))
+                       .text);
     }
-    panel_note(&panel.foot, INK_FAINT, browser->mode == MODE_VALUES ? "Enter: back to the list"
+    panel_note(&panel.foot, INK_FAINT,
+               browser->mode == MODE_VALUES ? "Enter: back to the list"
                                             : "Enter: move among the values");
     const int rows = MIN(panel.inside.height - 1, matrix.rows);
     const int cols = MIN((panel.inside.width - INDEX_WIDTH) / VALUE_WIDTH, matrix.cols);

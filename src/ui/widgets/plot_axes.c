@@ -47,14 +47,15 @@ void axis_stretch(struct axis *axis, struct series series)
         if (2 * series.steps[i] >= series.steps[series.count - 1])
             late = fmax(late, series.values[MAX(i - 1, 0)]);
     axis->logarithmic = axis->low > 0 && axis->high > 1000 * axis->low; /* an explosion */
-const double span = axis->high - axis->low;
+    const double span = axis->high - axis->low;
     /* Smaller differences are not worth the room. */
     const double size = axis->low != 0 ? fabs(axis->low) : span;
     const double least = fmax(fmax(0.01 * size, fmin(0.001 * span, size)), 1e-15 * span);
     for (int halvings = 0; span > 0 && isfinite(late) && axis_share(axis, late) < 1.0 / 3;
          halvings++) {
         const double gap = ldexp(span, -halvings);
-        if (gap < least || (axis->logarithmic && axis->origin == 0) || (late == axis->low && halvings > 3))
+        if (gap < least || (axis->logarithmic && axis->origin == 0) ||
+            (late == axis->low && halvings > 3))
             break;
         axis->logarithmic = true;
         axis->origin = axis->low - gap;
