@@ -146,6 +146,38 @@ static const struct example examples[] = {
         .rate = 0.5,
         .memory = 50,
     },
+    {
+        .name = "knapsack",
+        .summary = "what ten items are worth, from those that were packed",
+        .story = "The items' weights change from trip to trip, and a packer fills the bag as well "
+                 "as it can be. The first item is worth 5. What are the others worth?",
+        .truth = (const double[]){3.2, 7.4, 4.1, 8.6, 2.3, 6.2, 5.7, 9.1, 3.8},
+        .signal_low = 1,
+        .signal_high = 10,
+        .observations = 300,
+    },
+    {
+        .name = "assignment",
+        .summary = "a dispatcher's unwritten costs, from who got which job",
+        .story = "Three crews take three jobs each day. The dispatcher weighs the hours of travel, "
+                 "which are known, against which crew suits which job, which is not.",
+        .truth = (const double[]){1.5, -1, 0.5, 2},
+        .signal_low = 0,
+        .signal_high = 5,
+        .observations = 400,
+        .noise = 0.5,
+    },
+    {
+        .name = "choice",
+        .summary = "the value of time, from choices of car, bus or train",
+        .story = "Commuters choose a mode by its fare, its time and whims of their own. Their "
+                 "choices reveal what a unit of time is worth, and how they like each mode.",
+        .truth = (const double[]){0.6, 2, 1},
+        .signal_low = 2,
+        .signal_high = 12,
+        .observations = 500,
+        .noise = 1.5,
+    },
 };
 
 const struct example *example_at(int index)

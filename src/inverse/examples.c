@@ -7,7 +7,7 @@
 #include "opo/base/assets.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/decide/forward.h"
+#include "opo/decide/forward_state.h"
 #include "opo/inverse/pareto.h"
 
 enum { STREAM_DECISION, STREAM_NOISE };
@@ -74,8 +74,10 @@ static void draw_on_patch(const struct example *example, int n, struct rng *rng,
             decision[j] += shares[c] * corners[c * n + j];
 }
 
+/* Whole numbers stay whole: their noise is on the costs, and a gross error is all noise. */
 static bool draw_decisions(const struct example *example, const struct problem *problem,
-                           struct rng stream, struct observations *data, struct error *err)
+                           struct example_draw draw, struct rng stream, struct observations *data,
+                           struct error *err)
 {
     const int n = problem->variable_count;
     double unknowns[PROBLEM_MAX_UNKNOWNS], weights[PROBLEM_MAX_OBJECTIVES];
@@ -92,8 +94,11 @@ static bool draw_decisions(const struct example *example, const struct problem *
             signals[s] = rng_between(&rng, example->signal_low, example->signal_high);
         example_truth(example, problem, (double)i / data->count, unknowns);
         draw_weights(example->people, problem->objective_count, &rng, weights);
-        const enum qp_status status = forward_solve(
+        enum qp_status status = forward_solve(
             forward, &(struct forward_query){.situation = {unknowns, signals, weights}});
+        if (problem->integer && status == QP_OPTIMAL)
+            status = forward_solve_integer(
+                forward, rng_uniform(&rng) < draw.outliers ? 1e6 : draw.noise, &rng);
         ok = status == QP_OPTIMAL || forward_explain(forward, status, err);
         if (ok)
             memcpy(data->decisions + i * n, forward_decision(forward), n * sizeof(double));
@@ -129,9 +134,10 @@ bool example_observe(const struct example *example, const struct problem *proble
     if (draw.noise < 0)
         draw.noise = example->noise;
     if (!observations_init(data, problem, count, err) ||
-        !draw_decisions(example, problem, rng_fork(rng, STREAM_DECISION), data, err))
+        !draw_decisions(example, problem, draw, rng_fork(rng, STREAM_DECISION), data, err))
         return false;
     data->source = example->name;
-    add_noise(draw, rng_fork(rng, STREAM_NOISE), data);
+    if (!problem->integer)
+        add_noise(draw, rng_fork(rng, STREAM_NOISE), data);
     return true;
 }

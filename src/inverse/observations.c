@@ -8,6 +8,9 @@
 /* How far, as a share, a total may be from the sum of rounded cells. */
 static const double TOTAL_ROUNDING = 0.01;
 
+/* Solvers write whole numbers to about this precision. */
+static const double WHOLE_ROUNDING = 1e-5;
+
 static bool find_columns(struct observation_reader *reader, const struct problem *problem,
                          const char *path, struct error *err)
 {
@@ -19,6 +22,7 @@ static bool find_columns(struct observation_reader *reader, const struct problem
     if (reader->arena.failed)
         return FAIL_MEMORY(err);
     reader->signals = reader->decision + n;
+    reader->integer = problem->integer;
     for (int i = 0; i < n + s; i++) {
         int *column = &reader->columns[i];
         *column = csv_column(reader->csv, i < n ? problem->variables[i] : problem->signals[i - n]);
@@ -107,6 +111,13 @@ static bool read_cell(struct observation_reader *reader, int index, struct error
         !observation_check_total(reader->csv, *value, reader->sums[index], reader->rows, err))
         return false;
     reader->sums[index] += *value;
+    if (index < reader->variable_count && reader->integer && reader->integer[index]) {
+        if (fabs(*value - round(*value)) > WHOLE_ROUNDING)
+            return FAIL(err, "column '%s': %.10g is not a whole number",
+                        csv_column_name(reader->csv, reader->columns[index]), *value) ||
+                   csv_locate(reader->csv, err);
+        *value = round(*value);
+    }
     if (fabs(*value) <= PROBLEM_LARGEST)
         return true;
     error_set(err, "column '%s': %g is too large; the limit is %g",

@@ -1,6 +1,7 @@
 /* The inside of a forward solve, for the searches that look past its active set. */
 #pragma once
 
+#include "opo/base/random.h"
 #include "opo/decide/forward.h"
 
 /* The weighted objectives, then those of zero weight, then the distance to the target. */
@@ -11,6 +12,13 @@ struct level {
     struct qp qp;
     struct qp_solver solver;
     const double *weights; /* of the problem's objectives in this level's */
+};
+
+/* With whole-number variables: the last programme, its solver, and why that failed. */
+struct integer_forward {
+    struct decision_problem *problem;
+    struct decision_solver *solver;
+    struct error why;
 };
 
 struct forward {
@@ -29,8 +37,14 @@ struct forward {
      * (unknowns, variables), and of the room at each constraint's end (unknowns, constraints). */
     double *tilts, *shifts;
     double *jacobian;
+    struct integer_forward integer;
     struct arena arena;
 };
+
+/* Solves the first level in whole numbers. With `rng` it solves the last one again, with normal
+ * noise of this size on each cost. */
+enum qp_status forward_solve_integer(struct forward *forward, double noise, struct rng *rng);
+void forward_integer_done(struct integer_forward *self);
 
 /* Fills tilts and shifts for a level. Of an inactive constraint, see forward_moving_side(). */
 void forward_differentiate(struct forward *forward, int level);

@@ -1,7 +1,7 @@
 /* The whole estimate with one objective, in a batch or online, for each group of rows. */
 #pragma once
 
-#include "opo/inverse/estimate.h"
+#include "opo/inverse/integer.h"
 #include "opo/inverse/stepper.h"
 
 struct iop_settings {
@@ -22,6 +22,7 @@ struct iop_result {
     double nearest_loss; /* the talk's loss, to the nearest optimum */
     double tied_share;
     bool global;
+    struct integer_summary integer; /* if some variable is whole */
 
     /* Online only. */
     double suffered, rate, regret;

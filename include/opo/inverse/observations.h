@@ -37,6 +37,7 @@ struct observation_reader {
     int *columns;               /* of the variables, then the signals */
     double *decision, *signals; /* the current row */
     double *sums;               /* of the rows before it */
+    const bool *integer;        /* the problem's */
     long rows;
     int variable_count, signal_count;
     struct arena arena;

@@ -77,8 +77,13 @@ static bool check_options(const struct iop_options *options, const struct invoca
            estimate_check_output("history", options->history, call, err);
 }
 
-static bool check_problem(const struct problem *problem, struct error *err)
+static bool check_problem(const struct problem *problem, const struct iop_options *options,
+                          struct error *err)
 {
+    if (problem->integer &&
+        (options->exact || options->restarts > 0 || options->shared.loss == LOSS_NEAREST))
+        return FAIL(err, "%s: --exact, --restarts and --loss nearest are not for whole numbers",
+                    problem->source);
     if (problem->objective_count > 1)
         return FAIL(err, "%s has %d objectives; opo imop estimates such problems", problem->source,
                     problem->objective_count);
@@ -220,8 +225,8 @@ static bool run(const struct invocation *call, struct error *err)
     if (!check_options(&options, call, err))
         return false;
     SCOPED(inverse_inputs_done) struct inverse_inputs inputs = {0};
-    return inverse_inputs_init(&inputs, call, err) && check_problem(inputs.problem, err) &&
-           estimate(&options, &inputs, call, err);
+    return inverse_inputs_init(&inputs, call, err) &&
+           check_problem(inputs.problem, &options, err) && estimate(&options, &inputs, call, err);
 }
 
 const struct command iop_command = {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "opo/decide/decision.h"
+#include "opo/inverse/integer.h"
 #include "opo/io/file.h"
 
 static const char prefix[] = "example:";
@@ -31,11 +32,8 @@ bool inverse_inputs_init(struct inverse_inputs *inputs, const struct invocation 
 {
     *inputs = (struct inverse_inputs){.path = call->operand_count > 1 ? call->operands[1] : NULL};
     inputs->problem = inverse_problem_load(call->operands[0], &inputs->example, err);
-    if (!inputs->problem)
+    if (!inputs->problem || !integer_check_problem(inputs->problem, err))
         return false;
-    if (inputs->problem->integer)
-        return FAIL(err, "%s: integer: unknowns can be estimated only for continuous variables",
-                    inputs->problem->source);
     if (!inputs->path && !inputs->example)
         return FAIL_USAGE(err, "name a CSV file of observations after the problem");
     return inputs->path ||

@@ -7,6 +7,47 @@
 /* Ties in more than this share of the rows are worth a remark. */
 static const double MANY_TIES = 0.5;
 
+static void add_integer(json_t *object, const struct iop_result *result)
+{
+    const struct integer_summary *summary = &result->integer;
+    json_object_del(object, "tied_share");
+    json_object_del(object, "nearest_loss");
+    json_object_update_new(object, json_pack("{sf sf sI}", "exact_share", summary->fitted.forecast,
+                                             "naive_exact_share", summary->fitted.naive,
+                                             "infeasible_rows", (json_int_t)summary->infeasible));
+    if (result->estimate.held_out > 0)
+        json_object_update_new(
+            object, json_pack("{sf sf}", "held_out_exact_share", summary->held_out.forecast,
+                              "held_out_naive_exact_share", summary->held_out.naive));
+    if (result->estimate.unknowns)
+        json_object_update_new(
+            object, json_pack("{so sf sb}", "noise", output_number(summary->noise), "lapse_share",
+                              summary->lapses, "free_scale", summary->free_scale));
+}
+
+static void print_integer(const struct iop_result *result, bool window)
+{
+    const struct integer_summary *summary = &result->integer;
+    output_line("Forecast exactly: %.1f%% of the %s rows; the naive rule has %.1f%%",
+                100 * summary->fitted.forecast, window ? "latest" : "fitted",
+                100 * summary->fitted.naive);
+    if (result->estimate.held_out > 0)
+        output_line("Forecast exactly: %.1f%% of the held-out rows; the naive rule has %.1f%%",
+                    100 * summary->held_out.forecast, 100 * summary->held_out.naive);
+    if (summary->noise > 0)
+        output_line("Noise %.5g (divide the unknowns by it for a logit's coefficients)",
+                    summary->noise);
+    if (summary->lapses > 0)
+        output_line("About %.0f%% of the decisions look random, and count for little.",
+                    100 * summary->lapses);
+    if (summary->infeasible > 0)
+        output_line("Rows left out of the fit, as they break a constraint: %ld",
+                    summary->infeasible);
+    if (summary->free_scale)
+        output_line(
+            "Decisions show only the unknowns' ratios. Make one a number, to set the scale.");
+}
+
 static json_t *result_json(const struct iop_run *run, const struct iop_result *result)
 {
     const struct estimate *estimate = &result->estimate;
@@ -27,6 +68,8 @@ static json_t *result_json(const struct iop_run *run, const struct iop_result *r
     if (run->options->regret)
         json_object_set_new(object, "regret", output_number(result->regret));
     estimate_add_held_out(object, estimate);
+    if (run->problem->integer)
+        add_integer(object, result);
     return object;
 }
 
@@ -34,10 +77,12 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
 {
     const struct estimate *estimate = &result->estimate;
     const bool online = run->options->online;
-    output_line("%s%s%s estimate from %ld observation%s, by %s search",
-                result->name ? result->name : "", result->name ? ": " : "",
-                online ? "Online" : "Batch", estimate->rows, estimate->rows == 1 ? "" : "s",
-                result->global ? "global" : "local");
+    output_line("%s%s%s estimate from %ld observation%s, by %s", result->name ? result->name : "",
+                result->name ? ": " : "", online ? "Online" : "Batch", estimate->rows,
+                estimate->rows == 1 ? "" : "s",
+                run->problem->integer ? "maximum likelihood"
+                : result->global      ? "global search"
+                                      : "local search");
     if (estimate->unknowns)
         estimate_print(run->problem, estimate->unknowns, estimate->verdicts);
     if (!run->stream)
@@ -53,6 +98,8 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
     if (run->options->regret)
         output_line("Regret %.6g against the batch estimate", result->regret);
     estimate_print_held_out(estimate);
+    if (run->problem->integer)
+        print_integer(result, online && estimate->held_out == 0 && estimate->rows > ONLINE_WINDOW);
     if (result->tied_share > MANY_TIES)
         output_line("%.0f%% of the rows have tied optima; the loss to the nearest is %.6g.",
                     100 * result->tied_share, result->nearest_loss);

@@ -331,8 +331,9 @@ static bool prepare(struct solve_job *job, struct error *err)
         job->objective_names[k] = problem->objectives[k].name;
     const bool plain =
         problem->objective_count == 1 && problem->unknown_count + problem->signal_count == 0;
-    if (problem->integer ||
-        (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM))
+    if (problem->integer
+            ? plain || job->options->time_limit > 0
+            : (plain && problem_is_linear(problem) && problem->variable_count >= SPARSE_FROM))
         return true;
     job->forward = forward_new(problem, err);
     return job->forward != NULL;

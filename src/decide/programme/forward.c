@@ -68,8 +68,10 @@ struct forward *forward_new(const struct problem *problem, struct error *err)
 
 void forward_delete(struct forward *forward)
 {
-    if (forward)
-        arena_done(&forward->arena);
+    if (!forward)
+        return;
+    forward_integer_done(&forward->integer);
+    arena_done(&forward->arena);
     free(forward);
 }
 
@@ -173,6 +175,8 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
         return QP_NONCONVEX;
     first->weights = query->situation.weights;
     problem_build(forward->problem, query->situation, &first->qp);
+    if (forward->problem->integer)
+        return forward_solve_integer(forward, 0, NULL);
     if (query->pull > 0)
         add_pull(&first->qp, query->anchor, query->scales, query->pull);
     if (query->sides && !query->fresh)
@@ -260,7 +264,7 @@ double *forward_jacobian(struct forward *forward)
 {
     const int n = forward->problem->variable_count, p = forward->problem->unknown_count;
     dense_zero(forward->jacobian, p * n);
-    for (int l = 0; l < forward->depth; l++) {
+    for (int l = 0; !forward->problem->integer && l < forward->depth; l++) {
         struct level *level = &forward->levels[l];
         const int constraints = n + level->qp.rows;
         forward_differentiate(forward, l);
@@ -311,6 +315,10 @@ static bool explain_concave(struct forward *forward, struct error *err)
 
 bool forward_explain(struct forward *forward, enum qp_status status, struct error *err)
 {
+    if (forward->problem->integer && status != QP_NONCONVEX && status != QP_UNDEFINED) {
+        *err = forward->integer.why;
+        return false;
+    }
     if (status == QP_INFEASIBLE)
         explain_infeasible(forward, err);
     else if (status == QP_NONCONVEX)

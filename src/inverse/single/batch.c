@@ -39,6 +39,8 @@ int batch_restarts(const struct batch_settings *settings, const struct fit *fit,
     enum { USUAL = 12, FOR_COSTS = 3, MOST_EXTRA = 84, EXTRA_EFFORT = 8000 };
     const struct problem *problem = fit_problem(fit);
     const long size = (long)goal->count * (problem->variable_count + problem->unknown_count);
+    if (problem->integer)
+        return 0;
     if (settings->restarts >= 0)
         return settings->restarts;
     if (!goal->forecast)
@@ -130,7 +132,8 @@ static enum batch_stage next_stage(const struct batch_state *state, const struct
     if (last < BATCH_PROVE && settings->nodes != 0 &&
         (suits_boxes(fit_problem(fit), goal) || fit_can_be_exact(fit_problem(fit), goal->count)))
         return BATCH_PROVE;
-    return last < BATCH_CENTRE && goal->forecast ? BATCH_CENTRE : BATCH_DONE;
+    return last < BATCH_CENTRE && goal->forecast && !fit_problem(fit)->integer ? BATCH_CENTRE
+                                                                               : BATCH_DONE;
 }
 
 bool batch_advance(struct batch_state *state, struct fit *fit,
@@ -139,6 +142,7 @@ bool batch_advance(struct batch_state *state, struct fit *fit,
 {
     struct fit_goal sample = *goal;
     sample.stride = (goal->count + BATCH_SAMPLE - 1) / BATCH_SAMPLE;
+    sample.warm = fit_problem(fit)->integer && state->iteration > 0;
     const double before = state->result.value;
     switch (state->next) {
     case BATCH_DESCEND:

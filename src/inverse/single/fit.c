@@ -1,5 +1,6 @@
 /* The loss of a fit and its local model. */
 
+#include "../integer/integer_search.h"
 #include "fit_state.h"
 #include "opo/inverse/projection.h"
 
@@ -53,7 +54,7 @@ static bool has_linear_variable(const struct problem *problem)
 
 static bool find_stepwise(const struct problem *problem, bool *stepwise)
 {
-    if (problem->objective_count > 1 || !has_linear_variable(problem))
+    if (problem->objective_count > 1 || problem->integer || !has_linear_variable(problem))
         return false;
     for (int k = 0; k < problem->unknown_count; k++)
         stepwise[k] =
@@ -65,7 +66,7 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
                     struct error *err)
 {
     OWNED(fit_delete) struct fit *fit = checked(calloc(1, sizeof *fit), err);
-    if (!fit)
+    if (!fit || !integer_check_problem(problem, err))
         return NULL;
     *fit = (struct fit){problem, .ranges = problem->unknowns,
                         .pool = shard_count(capacity) > 1 ? pool : NULL};
@@ -97,6 +98,7 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
         fit->curving[k] = problem->unknowns[k].kinds & 1 << SLOT_QUADRATIC;
     if (!arena->failed && find_stepwise(problem, fit->stepwise))
         fit->costs = cost_search_new(problem, capacity, arena);
+    fit->integer = problem->integer ? integer_search_new(problem, arena) : NULL;
     fit->mean = ARENA_ARRAY(arena, double, n);
     fit->neighbours = ARENA_ARRAY(arena, double, FIT_NEIGHBOURS *p);
     for (int t = 0; !arena->failed && t < pool_threads(fit->pool); t++) {
@@ -117,6 +119,8 @@ void fit_delete(struct fit *fit)
     for (int t = 0; fit->forwards && fit->forwards[t]; t++)
         forward_delete(fit->forwards[t]);
     arena_done(&fit->exact_arena);
+    if (fit->integer)
+        arena_done(&fit->integer->sets.arena);
     if (fit->costs)
         cost_search_done(fit->costs);
     arena_done(&fit->arena);

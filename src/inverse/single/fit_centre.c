@@ -86,6 +86,8 @@ static double leave_ties(struct fit *fit, const struct fit_goal *goal, double *u
 double fit_centre(struct fit *fit, const struct fit_goal *goal, double *unknowns)
 {
     const bool linear = problem_is_linear(fit->problem);
+    if (fit->integer) /* its search ends in the middle */
+        return fit_loss(fit, goal, unknowns, NULL);
     fit_begin(fit, goal);
     if (linear)
         fit_search_costs(fit, goal, true, INFINITY, unknowns);

@@ -4,6 +4,7 @@
  *
  * Within an active set a decision is smooth in the unknowns, and affine in those of linear terms
  * and right-hand sides, so one step is then exact. */
+#include "../integer/integer_search.h"
 #include "fit_state.h"
 
 /* Gains below these shares of the value end a descent. */
@@ -148,6 +149,12 @@ static bool jump(struct fit *fit, const struct fit_goal *goal, double *unknowns,
 struct fit_result fit_descend(struct fit *fit, const struct fit_goal *goal, int iterations,
                               double *unknowns)
 {
+    if (fit->integer) {
+        const bool converged =
+            integer_search_run(fit->integer, goal, fit->forwards[0], iterations, unknowns);
+        const double loss = fit_loss(fit, goal, unknowns, NULL);
+        return (struct fit_result){loss, loss, .converged = converged};
+    }
     const bool update = goal->count == 1 && goal->centre && goal->proximal > 0;
     const struct gauss_newton descent = {iterations,
                                          .tolerance = update ? ENOUGH_FOR_UPDATE : FINE};

@@ -43,7 +43,7 @@ struct exact_search {
 bool fit_can_be_exact(const struct problem *problem, int count)
 {
     const long each = problem->variable_count + problem->constraint_count;
-    return problem_is_affine(problem) &&
+    return problem_is_affine(problem) && !problem->integer &&
            problem->unknown_count + count * each <= FIT_EXACT_MAX_VARIABLES;
 }
 

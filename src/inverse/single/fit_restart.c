@@ -297,6 +297,8 @@ static void improve(struct fit *fit, const struct fit_goal *goal, int attempt, s
 {
     const int p = fit->problem->unknown_count;
     struct fit_goal sample = *goal;
+    if (fit->integer) /* its search is convex */
+        return;
     if (isfinite(best->value))
         sample.stride = MAX(fit_stride(goal), goal->count / MAX(SAMPLE, 10 * p));
     dense_copy(fit->candidate, unknowns, p);

@@ -48,7 +48,8 @@ struct fit {
     double *mean;         /* (variables) of the targets */
     const double *anchor; /* what a pull draws decisions to; NULL for their own targets */
     struct exact_search *exact;
-    struct cost_search *costs; /* NULL if no unknown is stepwise */
+    struct cost_search *costs;      /* NULL if no unknown is stepwise */
+    struct integer_search *integer; /* NULL unless some variable is whole */
     fit_watcher *watcher;
     void *watcher_context;
     struct arena arena, exact_arena;

@@ -122,6 +122,9 @@ static bool assess(struct group_fitter *fitter, const struct row_group *group,
     struct estimate *estimate = &result->estimate;
     const struct estimator estimator = {fit_problem(fitter->fit), fitter, loss_of, refit,
                                         .information = information_of};
+    if (estimator.problem->integer)
+        return integer_assess(fitter->fit, group, &fitter->settings.shared, estimate,
+                              &result->integer, err);
     struct fit_goal nearest = group->training;
     nearest.forecast = false;
     estimate->loss = result->nearest_loss =
@@ -266,6 +269,9 @@ struct iop_result iop_total(const struct iop_result *results, int count)
         total.nearest_loss += share * group->nearest_loss;
         total.suffered += share * group->suffered;
         total.tied_share += share * group->tied_share;
+        total.integer.fitted.forecast += share * group->integer.fitted.forecast;
+        total.integer.fitted.naive += share * group->integer.fitted.naive;
+        total.integer.infeasible += group->integer.infeasible;
         total.regret += group->regret;
         total.unsolved += group->unsolved;
         total.global &= group->global;
@@ -273,6 +279,8 @@ struct iop_result iop_total(const struct iop_result *results, int count)
             const double tested = (double)group->estimate.held_out / (double)all->held_out;
             all->held_out_loss += tested * group->estimate.held_out_loss;
             all->naive_loss += tested * group->estimate.naive_loss;
+            total.integer.held_out.forecast += tested * group->integer.held_out.forecast;
+            total.integer.held_out.naive += tested * group->integer.held_out.naive;
             const bool same = !all->naive_rule || all->naive_rule == group->estimate.naive_rule;
             all->naive_rule = same ? group->estimate.naive_rule : "the better for each group";
         }

@@ -54,19 +54,23 @@ bool online_advance(struct online_state *state, struct fit *fit,
 {
     const struct fit_goal pair = online_row(settings, row);
     const long t = settings->memory > 0 ? MIN(state->round, settings->memory) : state->round;
+    if (fit->integer && settings->rate > 0)
+        return FAIL(err, "%s: whole numbers are learnt by refitting the latest rows, at no rate",
+                    fit->problem->source);
     switch (state->next) {
     case ONLINE_RECEIVE: /* 4: receive (uₜ, yₜ) */
         state->round++;
         break;
     case ONLINE_SUFFER: /* 5: suffer the loss l(yₜ, uₜ, θₜ) */
         state->loss = suffer_loss(state, fit, settings, &pair);
-        state->rate =
-            settings->rate > 0 ? settings->rate : online_automatic_rate(state, fit, settings);
+        state->rate = fit->integer         ? NAN
+                      : settings->rate > 0 ? settings->rate
+                                           : online_automatic_rate(state, fit, settings);
         dense_copy(state->values + online_place(fit->problem, ONLINE_BEFORE), state->values,
                    fit->problem->unknown_count);
         break;
     default:
-        if (state->loss == 0) /* 6, 7: θₜ₊₁ ← θₜ */
+        if (state->loss == 0 || fit->integer) /* 6, 7: θₜ₊₁ ← θₜ */
             break;
         state->step = state->rate / sqrt((double)t);                /* 9: ηₜ ∝ 1/√t */
         if (!online_solve_update(state, fit, settings, &pair, err)) /* 10: solve (2) */

@@ -25,7 +25,7 @@ static inline bool online_refits(const struct online_state *state, const struct 
 {
     const bool tracking = settings->memory > 0 && state->round > settings->memory;
     return settings->rate <= 0 && problem->objective_count == 1 &&
-           (!tracking || problem_is_linear(problem));
+           (!tracking || problem_is_linear(problem) || problem->integer);
 }
 
 /* The row, with the settings' scales and cancellation. A given rate takes the talk's loss. */
