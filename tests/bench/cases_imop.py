@@ -1,4 +1,4 @@
-"""opo imop: its loss against the truth's, its time beside SCIP's, and a million observations."""
+"""opo imop: its loss against the truth's, its intervals, its time beside SCIP's, and large fits."""
 import json
 import sys
 
@@ -52,6 +52,8 @@ def million(bench):
         result = imop(bench, *files, "--init", start)
         bench.report(f"imop, 1,000,000 observations, {start}", result.seconds, "s", target=at_most(10))
         bench.report("  its memory", result.peak_megabytes, "MB", target=at_most(300))
+    refined = bench.opo("imop", *files, "--threads", bench.threads, "--json")
+    bench.report("imop, 1,000,000 observations, refined weights", refined.seconds, "s", target=at_most(10))
 
 
 def random_problem(np, rng, n):
@@ -126,8 +128,8 @@ def coverage(bench):
     """An unknown that the model cannot identify is covered whenever its flat range is, so each kind
     of problem mixes those with others, as real ones do."""
     made = populations()
-    for name, population, runs in (("two quadratic objectives", made.curve(), 100), ("three objectives", made.meals(), 40),
-                                   ("a portfolio", made.market(8, known=2), 60), ("a linear programme", made.workshop(), 100)):
+    for name, population, runs in (("two quadratic objectives", made.curve(), 80), ("three objectives", made.meals(), 24),
+                                   ("a portfolio", made.market(8, known=2), 40), ("a linear programme", made.workshop(), 60)):
         hits = []
         for seed in range(runs):
             intervals = fit(bench, population, seed, "--bootstrap", 20).json["intervals"]

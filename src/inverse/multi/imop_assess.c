@@ -348,10 +348,10 @@ static bool try_principal_plane(struct imop_estimator *self, const struct fit_go
     return true;
 }
 
-bool imop_assess(const struct problem *problem, const struct imop_settings *settings,
-                 const struct population *population, const struct row_group *group,
-                 const struct estimate_settings *shared, struct iop_result *result,
-                 double *test_weights, struct error *err)
+static bool assess(const struct problem *problem, const struct imop_settings *settings,
+                   const struct population *population, const struct row_group *group,
+                   const struct estimate_settings *shared, struct iop_result *result,
+                   double *test_weights, struct error *err)
 {
     struct estimate *estimate = &result->estimate;
     SCOPED(estimator_done)
@@ -399,4 +399,28 @@ bool imop_assess(const struct problem *problem, const struct imop_settings *sett
     estimate->rows = group->training.count;
     return ok &&
            (group->test.count == 0 || try_principal_plane(&self, &group->test, estimate, err));
+}
+
+/* Many small clusters make the loss too rough to be seen as flat, so intervals add to the verdicts
+ * of a few large ones. */
+bool imop_assess(const struct problem *problem, const struct imop_settings *settings,
+                 const struct population *population, const struct row_group *group,
+                 const struct estimate_settings *shared, struct iop_result *result,
+                 double *test_weights, struct error *err)
+{
+    struct verdict *verdicts = result->estimate.verdicts;
+    struct estimate_settings rough = *shared;
+    bool loose[PROBLEM_MAX_UNKNOWNS];
+    rough.resamples = 0;
+    if (!assess(problem, settings, population, group, &rough, result, test_weights, err))
+        return false;
+    if (shared->resamples == 0 || cancelled(shared->callbacks.cancel))
+        return true;
+    for (int u = 0; u < problem->unknown_count; u++)
+        loose[u] = verdicts[u].loose;
+    if (!assess(problem, settings, population, group, shared, result, test_weights, err))
+        return false;
+    for (int u = 0; u < problem->unknown_count; u++)
+        verdicts[u].loose |= loose[u];
+    return true;
 }

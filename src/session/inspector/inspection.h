@@ -77,10 +77,11 @@ void inspection_show(struct inspection *self, const double *unknowns,
 void inspection_show_data(struct inspection *self);
 
 /* These add charts: of decision space, without layers; of (iteration, loss); and of who holds which
- * weights. */
+ * weights, coloured by cluster or else by each cluster's entry in `bins`. */
 struct chart *inspection_decision_chart(struct inspection *self, const char *caption);
 void inspection_loss_chart(struct inspection *self, struct point_set losses);
-void inspection_weight_chart(struct inspection *self, const struct population *population);
+void inspection_weight_chart(struct inspection *self, const struct population *population,
+                             const int *bins);
 
 void inspection_mark_true_loss(struct inspection *self, struct chart *chart);
 

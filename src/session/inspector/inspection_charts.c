@@ -97,7 +97,7 @@ void inspection_loss_chart(struct inspection *self, struct point_set losses)
 /* Dots for the people of each cluster, spread in a sunflower spiral so that the area shows how
  * many there are. */
 static struct layer weight_dots(struct inspection *self, const struct population *population,
-                                double total)
+                                const int *bins, double total)
 {
     const int objectives = self->problem->objective_count,
               room = WEIGHT_DOTS + population->clusters;
@@ -107,13 +107,13 @@ static struct layer weight_dots(struct inspection *self, const struct population
     int16_t *groups = ARENA_ARRAY(self->arena, int16_t, room);
     dots.count = 0;
     for (int k = 0; values && groups && k < population->clusters; k++)
-        for (int i = 0; i < population->sizes[k] / total * WEIGHT_DOTS; i++) {
+        for (int i = 0; i < population->sizes[k] * fmin(WEIGHT_DOTS / total, 1); i++) {
             const double radius = DOT_SPACING * sqrt(i);
             values[2 * dots.count] =
                 population->weights[k * objectives] + radius * cos(i * golden_angle);
             values[2 * dots.count + 1] =
                 population->weights[k * objectives + 1] + radius * sin(i * golden_angle);
-            groups[dots.count++] = (int16_t)k;
+            groups[dots.count++] = (int16_t)(bins ? bins[k] : k);
         }
     return (struct layer){LAYER_OBSERVED, NULL, dots, .groups = groups};
 }
@@ -131,7 +131,8 @@ static struct layer weight_bars(struct inspection *self, const struct population
                           .groups = inspection_numbers(self, points.count)};
 }
 
-void inspection_weight_chart(struct inspection *self, const struct population *population)
+void inspection_weight_chart(struct inspection *self, const struct population *population,
+                             const int *bins)
 {
     static const double simplex[] = {0, 0, 1, 0, 0, 1, 0, 0};
     const bool two = self->problem->objective_count == 2;
@@ -141,7 +142,7 @@ void inspection_weight_chart(struct inspection *self, const struct population *p
     const char *caption = two ? "The population: the share of observations that each weighting of "
                                 "the objectives explains best."
                               : "The population by the weights of the first two objectives; the "
-                                "others have the rest. A larger patch is more people.";
+                                "others have the rest. More dots are more people.";
     struct chart *chart = snapshot_add_chart(
         self->snapshot, (struct chart){"weights", "Who weighs how|Weights", caption, 2,
                                        .axis_names = arena_copy(self->arena, axes, sizeof axes)});
@@ -151,7 +152,8 @@ void inspection_weight_chart(struct inspection *self, const struct population *p
     if (!two)
         chart_add(chart, LAYER_SERIES, NULL, (struct point_set){simplex, 4, 2});
     if (total > 0)
-        chart_add_layer(chart, (two ? weight_bars : weight_dots)(self, population, total));
+        chart_add_layer(chart, two ? weight_bars(self, population, total)
+                                   : weight_dots(self, population, bins, total));
 }
 
 double inspection_matched_true_loss(struct inspection *self, struct imop_online *learner)

@@ -269,7 +269,10 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
         struct chart *chart = snapshot_add_chart(snapshot, run->compared);
         chart_add(chart, LAYER_TRUTH, "truth", run->true_frontier);
     }
-    inspection_weight_chart(self, &population);
+    if (bins && self->problem->objective_count > 2)
+        inspection_weight_chart(self, &state->population, bins);
+    else
+        inspection_weight_chart(self, &population, NULL);
     inspection_loss_chart(
         self, (struct point_set){*run->losses, state->iteration - !snapshot->ends_iteration, 2});
     observed.points = run->embedding;

@@ -265,7 +265,7 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
         add_decisions(self, run);
     add_curves(self, run);
     if (self->several)
-        inspection_weight_chart(self, &run->learner.population);
+        inspection_weight_chart(self, &run->learner.population, NULL);
     else
         add_decisions(self, run);
 }
