@@ -253,10 +253,26 @@ static void confirm_ties(struct qp_solver *solver)
     }
 }
 
+/* Judges all directions at once, which is quicker than is_tie() for each. */
+static bool may_tie(const struct qp_solver *solver)
+{
+    struct qp_work *work = solver->work;
+    const double *sizes = basis_slope_sizes(work);
+    for (int j = 0; j < work->n; j++) {
+        const int role = work->roles[j];
+        if (role == ROLE_FLAT || (role >= 0 && !qp_is_equation(work->qp, role) &&
+                                  fabs(solver->multipliers[role]) <= 2 * TIE_TOLERANCE * sizes[j]))
+            return true;
+    }
+    return false;
+}
+
 /* Drops the inequalities that cost nothing to leave. True if a flat direction then exists. */
 static bool release_ties(struct qp_solver *solver)
 {
     struct qp_work *work = solver->work;
+    if (!may_tie(solver))
+        return false;
     confirm_ties(solver);
     bool flat = false;
     for (int j = 0; j < work->n; j++) {

@@ -125,18 +125,26 @@ def fit(bench, population, seed, *options):
 
 @case("imop-coverage", default=False)
 def coverage(bench):
-    """An unknown that the model cannot identify is covered whenever its flat range is, so each kind
-    of problem mixes those with others, as real ones do."""
+    """Where the data allow a whole range at any sample size, and the truth is inside it, a right
+    interval always covers: such unknowns have no upper target."""
     made = populations()
-    for name, population, runs in (("two quadratic objectives", made.curve(), 80), ("three objectives", made.meals(), 24),
-                                   ("a portfolio", made.market(8, known=2), 40), ("a linear programme", made.workshop(), 60)):
-        hits = []
+    for name, population, runs, ranged in (("two quadratic objectives", made.curve(), 80, ()),
+                                           ("three objectives", made.meals(known=2), 60, ()),
+                                           ("three objectives", made.meals(), 12, "abcde"),
+                                           ("a portfolio", made.market(8, known=2), 40, ()),
+                                           ("a linear programme", made.workshop(), 80, ("c1", "c2"))):
+        hits = {False: [], True: []}
         for seed in range(runs):
             intervals = fit(bench, population, seed, "--bootstrap", 20).json["intervals"]
-            hits += [intervals[unknown][0] <= true <= intervals[unknown][1] for unknown, true in population.truth.items()]
-        share = 100 * sum(hits) / len(hits)
-        bench.report(f"imop, 95% intervals cover: {name}", share, "%", target=at_least(92))
-        bench.report("  and no more than", share, "%", target=at_most(99))
+            for unknown, true in population.truth.items():
+                hits[unknown in ranged].append(intervals[unknown][0] <= true <= intervals[unknown][1])
+        for is_ranged, covered in hits.items():
+            if not covered:
+                continue
+            share = 100 * sum(covered) / len(covered)
+            bench.report(f"imop covers, {name}{': ranges' if is_ranged else ''}", share, "%", target=at_least(92))
+            if not is_ranged:
+                bench.report("  and no more than", share, "%", target=at_most(99))
 
 
 @case("imop-bias", default=False)

@@ -79,13 +79,14 @@ def market(assets, known=1, rows=300, noise=0.005, risk=1.0, pool=400):
     return Population(problem, truth, weights, noise, rows, pool)
 
 
-def meals(rows=300, noise=0.05):
-    """Three objectives: price and emissions against an unknown taste."""
-    truth = dict(zip("abcde", [2.0, 3.5, 1.5, 2.5, 3.0]))
+def meals(known=0, rows=300, noise=0.05):
+    """Three objectives: price and emissions against taste. It takes two `known` tastes to identify the rest."""
+    tastes = [2.0, 3.5, 1.5, 2.5, 3.0]
+    truth = dict(zip("abcde"[known:], tastes[known:]))
     problem = {"variables": [f"x{j}" for j in range(5)], "lower": 0, "upper": 8, "unknowns": ranges(truth, 0, 6),
                "objectives": [{"name": "price", "linear": [0.3, 0.1, 0.6, 1.2, 0.4]},
                               {"name": "emissions", "linear": [0.1, 0.5, 0.2, 2.5, 0.9]},
-                              {"name": "taste", "sense": "max", "linear": list(truth),
+                              {"name": "taste", "sense": "max", "linear": [*tastes[:known], *truth],
                                "quadratic": (-np.eye(5)).tolist()}],
                "constraints": [{"linear": [3, 1, 2, 2, 1], "min": 12}]}
     return Population(problem, truth, dirichlet(2, 2, 2), noise, rows)

@@ -314,7 +314,9 @@ static double noise_variance(const struct imop_estimator *self)
     double squares = 0;
     for (size_t i = 0; i < (size_t)rows * n; i++)
         squares += pow(self->residuals[i] / (self->rows.scales ? self->rows.scales[i % n] : 1), 2);
-    return squares / rows / MAX(self->free ? n - problem->objective_count + 1 : n, 1);
+    const int tangents =
+        self->free && !problem_is_linear(problem) ? problem->objective_count - 1 : 0;
+    return squares / rows / MAX(n - tangents, 1);
 }
 
 /* A naive rule with as much freedom for each row as the weights give: the nearest point of the
