@@ -132,6 +132,39 @@ static const struct example examples[] = {
         .rate = 2,
     },
     {
+        .name = "cobb-douglas",
+        .summary = "budget shares and subsistence amounts, from purchases",
+        .story = "A household first buys what it cannot do without, and spends the rest in fixed "
+                 "shares. Changing prices tell the two apart.",
+        .truth = (const double[]){0.2, 0.3, 3, 2},
+        .signal_low = 0.5,
+        .signal_high = 2.5,
+        .observations = 200,
+        .noise = 0.3,
+    },
+    {
+        .name = "ces",
+        .summary = "how readily one good replaces another",
+        .story = "When tea is dear, a customer buys coffee. The exponent rho says how readily: "
+                 "near 1 at once, and far below 0 hardly at all.",
+        .truth = (const double[]){0.4, 0.5},
+        .signal_low = 0.5,
+        .signal_high = 2.5,
+        .observations = 200,
+        .noise = 0.3,
+    },
+    {
+        .name = "formula",
+        .summary = "what waiting costs, as a formula of the wait",
+        .story = "A town's travellers split between the bus and a road, each worse when crowded. "
+                 "The bus costs a base amount, and more for each minute of waiting.",
+        .truth = (const double[]){2, 0.4},
+        .signal_low = 1,
+        .signal_high = 15,
+        .observations = 200,
+        .noise = 0.3,
+    },
+    {
         .name = "drift",
         .summary = "preferences that drift, and are tracked",
         .story = "A customer turns from tea to coffee and back. The rate stops falling, so old "

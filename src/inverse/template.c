@@ -13,6 +13,9 @@
 /* A budget counts as spent if this share of the rows is within this share of it. */
 static const double MOST_ROWS = 0.9, NEARLY = 0.03;
 
+/* A good of no weight is never bought, and so gives a search no slope. */
+static const double LEAST_WEIGHT = 1e-9;
+
 enum { NAME_SIZE = 512 };
 
 struct selection {
@@ -98,7 +101,7 @@ static const struct preview_column *price_of(const struct preview *preview, cons
 static bool select_variables(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
-    const bool priced = draft->request->kind == TEMPLATE_BUDGET;
+    const bool priced = template_is_priced(draft->request->kind);
     struct selection *variables = &draft->variables;
     if (*draft->request->variables)
         return select_named(draft, draft->request->variables, variables);
@@ -188,8 +191,8 @@ static bool is_spent(const struct draft *draft, const double *spending,
 }
 
 /* A given budget; else a column with a telling name; else what every row spends; else an unknown.
- */
-static bool add_spending(struct draft *draft, json_t *prices, const double *spending)
+ * A budget that is known takes the place of each row's spending. */
+static bool add_spending(struct draft *draft, json_t *prices, double *spending)
 {
     const struct preview *preview = &draft->preview;
     const char *given = draft->request->budget;
@@ -209,6 +212,8 @@ static bool add_spending(struct draft *draft, json_t *prices, const double *spen
                          ? roundest(amount)
                          : add_unknown(draft, "total", "budget", 0,
                                        2 * dense_largest(spending, preview->rows), fabs(amount));
+    for (int r = 0; (column || json_is_number(budget)) && r < preview->rows; r++)
+        spending[r] = column ? column->values[r] : json_number_value(budget);
     json_array_append_new(draft->constraints, json_pack("{ss sO so}", "name", "spending", "linear",
                                                         prices, spent ? "equals" : "max", budget));
     return true;
@@ -236,6 +241,84 @@ static void add_utility(struct draft *draft, const struct selection *prices)
                                     linear, "quadratic", quadratic));
 }
 
+/* Weights that sum to 1 and start at the mean budget shares. The largest is 1 less the others, as
+ * it is the least likely to fall below zero. */
+static json_t *add_weights(struct draft *draft, const struct selection *prices, const char *prefix)
+{
+    const struct selection *goods = &draft->variables;
+    double costs[PREVIEW_MAX_COLUMNS] = {0}, total = 0;
+    int largest = 0;
+    for (int i = 0; i < goods->count; i++) {
+        for (int r = 0; r < draft->preview.rows; r++)
+            costs[i] += fabs(goods->columns[i]->values[r] * prices->columns[i]->values[r]);
+        total += costs[i];
+        largest = costs[i] >= costs[largest] ? i : largest;
+    }
+    json_t *weights = json_array(), *rest = json_string("1");
+    for (int i = 0; i < goods->count; i++) {
+        if (i == largest)
+            continue;
+        json_t *name =
+            add_unknown(draft, prefix, goods->columns[i]->name, LEAST_WEIGHT, 1,
+                        total > 0 ? MAX(costs[i] / total, LEAST_WEIGHT) : 1.0 / goods->count);
+        const char *quote = formula_is_plain_name(json_string_value(name)) ? ""
+                            : strchr(json_string_value(name), '\'')        ? "`"
+                                                                           : "'";
+        json_auto_t *before = rest;
+        rest = json_sprintf("%s - %s%s%s", json_string_value(before), quote,
+                            json_string_value(name), quote);
+        json_array_append_new(weights, name);
+    }
+    json_array_insert_new(weights, (size_t)largest, rest);
+    return weights;
+}
+
+/* How far from the least amounts bought towards the mean ones every budget reaches. */
+static double affordable_share(const struct draft *draft, const struct selection *prices,
+                               const double *budgets)
+{
+    double share = 1;
+    for (int r = 0; r < draft->preview.rows; r++) {
+        double least = 0, more = 0;
+        for (int i = 0; i < prices->count; i++) {
+            const struct preview_column *good = draft->variables.columns[i];
+            least += prices->columns[i]->values[r] * good->min;
+            more += prices->columns[i]->values[r] * (good->mean - good->min);
+        }
+        share = more > 0 ? MIN(share, (0.99 * budgets[r] - least) / more) : share;
+    }
+    return share;
+}
+
+/* The Stone-Geary or the CES utility. No subsistence amounts in their ranges are beyond a row's
+ * budget. Those below zero let a good go unbought. */
+static bool add_concave_utility(struct draft *draft, const struct selection *prices,
+                                const double *budgets)
+{
+    const bool ces = draft->request->kind == TEMPLATE_CES;
+    if (prices->count < 2)
+        return FAIL(draft->err, "%s: this utility needs two goods or more", draft->preview.path);
+    json_auto_t *weights = add_weights(draft, prices, ces ? "weight" : "share");
+    json_t *terms = json_object();
+    const double share = affordable_share(draft, prices, budgets);
+    for (int i = 0; i < prices->count; i++) {
+        const struct preview_column *good = draft->variables.columns[i];
+        const double most = MAX(good->min + share * (good->mean - good->min), 0);
+        json_t *other =
+            ces ? json_string("rho")
+                : add_unknown(draft, "subsistence", good->name, -fabs(good->max), most, 0);
+        json_object_set_new(terms, good->name,
+                            json_pack("{sO so}", "weight", json_array_get(weights, (size_t)i),
+                                      ces ? "exponent" : "origin", other));
+    }
+    if (ces)
+        json_object_set_new(draft->unknowns, "rho",
+                            json_pack("{si sf si}", "min", -20, "max", 0.99, "start", 0));
+    json_array_append_new(draft->objectives, json_pack("{ss ss so}", "name", "utility", "sense",
+                                                       "max", ces ? "isoelastic" : "log", terms));
+    return true;
+}
+
 static bool draft_budget(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
@@ -251,6 +334,9 @@ static bool draft_budget(struct draft *draft)
             spending[r] += good->values[r] * price->values[r];
     }
     json_object_set_new(draft->root, "lower", json_integer(0));
+    if (draft->request->kind != TEMPLATE_BUDGET)
+        return add_spending(draft, names, spending) &&
+               add_concave_utility(draft, &prices, spending);
     add_utility(draft, &prices);
     return add_spending(draft, names, spending);
 }
@@ -348,6 +434,11 @@ static const struct {
 } templates[] = {
     {draft_budget, "A concave quadratic utility under a budget. The first good's value is fixed at "
                    "1, as only ratios show in choices."},
+    {draft_budget, "A Cobb-Douglas utility above subsistence amounts. What the budget leaves after "
+                   "those is spent in fixed shares, which sum to 1."},
+    {draft_budget,
+     "A CES utility under a budget, with weights that sum to 1. The elasticity of substitution is "
+     "1/(1 - rho): rho is 0 for Cobb-Douglas, and near 1 for perfect substitutes."},
     {draft_portfolio, "Return against variance, from past returns if given and else with equal, "
                       "independent risks. The first return is fixed, as only differences show."},
     {draft_linear, "Linear costs. The first is fixed, as only ratios show. The bounds and the "

@@ -11,7 +11,8 @@ enum { FORWARD_LEVELS = 3 };
 struct level {
     struct qp qp;
     struct qp_solver solver;
-    const double *weights; /* of the problem's objectives in this level's */
+    struct power_solver power; /* with terms, `qp` ends as the quadratic model at the optimum */
+    const double *weights;     /* of the problem's objectives in this level's */
 };
 
 /* With whole-number variables: the last programme, its solver, and why that failed. */
@@ -29,6 +30,7 @@ struct forward {
     enum { TIES_UNKNOWN, TIES_NONE, TIES_SOME } ties;
     struct level *face;   /* with ties, the level that finds the nearest */
     int concave;          /* an objective found not to be convex, or -1 */
+    int *bounding;        /* (variables): the term whose origin is its lower bound, or -1 */
     bool *varying;        /* (objectives): whether convexity depends on the situation */
     int8_t *unknown_ends; /* (constraints): the sum of the sides whose ends are unknowns */
     double *tie_weights, *no_weights, *one_weight; /* (objectives) */
@@ -48,6 +50,9 @@ void forward_integer_done(struct integer_forward *self);
 
 /* Fills tilts and shifts for a level. Of an inactive constraint, see forward_moving_side(). */
 void forward_differentiate(struct forward *forward, int level);
+
+/* Adds to `gradient` that of an objective's terms, to minimise, at the first level's optimum. */
+void forward_add_term_gradient(const struct forward *forward, int objective, double *gradient);
 
 /* The end that a constraint is at; else the only one that is an unknown; else the nearer. */
 int forward_moving_side(const struct forward *forward, const struct level *level, int constraint);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "opo/decide/formula.h"
-#include "opo/solve/qp.h"
+#include "opo/solve/power.h"
 
 #define PROBLEM_FORMAT "opo-problem"
 
@@ -40,7 +40,16 @@ struct objective {
     double ridge; /* the share by which Q's diagonal was raised, to undo the file's rounding */
 };
 
-enum slot_kind { SLOT_QUADRATIC, SLOT_LINEAR, SLOT_COEFFICIENT, SLOT_LOWER, SLOT_UPPER };
+/* The last two are of terms: a weight or an origin, and an exponent. */
+enum slot_kind {
+    SLOT_QUADRATIC,
+    SLOT_LINEAR,
+    SLOT_COEFFICIENT,
+    SLOT_LOWER,
+    SLOT_UPPER,
+    SLOT_TERM,
+    SLOT_EXPONENT
+};
 
 /* A place where a name or a formula stands. It is an unknown's slot if it has any unknown. */
 struct slot {
@@ -50,6 +59,17 @@ struct slot {
     int row;       /* of Q, or the constraint as numbered in struct qp */
     int column;    /* the variable */
     const struct formula *formula; /* NULL for a name */
+};
+
+enum term_kind { TERM_LOG, TERM_POWER, TERM_ISOELASTIC };
+
+/* A logarithm or a power of one variable less its origin, in an objective. Its entries are all
+ * formulas, and have no slots. */
+struct term {
+    enum term_kind kind;
+    int objective, variable;
+    const struct formula *weight, *exponent, *origin;
+    const char *place;
 };
 
 /* Read only, so threads may share it. */
@@ -65,6 +85,8 @@ struct problem {
     const char *by; /* NULL, or the column by whose groups the unknowns have values */
     struct unknown *unknowns;
     struct objective *objectives;
+    struct term *terms;
+    int term_count;
     double *matrix, *lower, *upper; /* as in struct qp, with zero wherever a name stands */
     struct slot *unknown_slots, *signal_slots;
     int unknown_slot_count, signal_slot_count;
@@ -127,10 +149,29 @@ static inline void slot_add_slopes(const struct slot *slot, struct situation sit
 bool problem_check_formulas(const struct problem *problem, struct situation situation,
                             struct error *err);
 
-/* Fills a program of the problem's size with the weighted sum of the objectives, to minimise. */
+/* Fills a program of the problem's size with the weighted sum of the objectives, to minimise.
+ * Their terms are left out. */
 void problem_build(const struct problem *problem, struct situation situation, struct qp *qp);
 void problem_build_objective(const struct problem *problem, struct situation situation,
                              struct qp *qp);
+
+/* Fills `powers` (terms) for that sum. Gives the first term that curves the wrong way, or -1. */
+int problem_build_terms(const struct problem *problem, struct situation situation,
+                        struct power_term *powers);
+
+/* Says that it does, with its place. Is false. */
+bool term_explain(const struct problem *problem, const struct term *term,
+                  struct situation situation, struct error *err);
+
+/* In its objective's own sense, and before any solve. */
+struct power_term term_power(const struct term *term, struct situation situation);
+
+double term_value(const struct term *term, struct situation situation, const double *x);
+
+/* As slot_add_slopes(), for the term's slope at the optimum that `power` was solved for. `factor`
+ * is its objective's. */
+void term_add_slopes(const struct term *term, const struct power_term *power,
+                     struct situation situation, double factor, double *sums, int stride);
 
 /* One objective at x, in its own sense. */
 double problem_objective(const struct problem *problem, int objective, struct situation situation,
@@ -141,11 +182,11 @@ double problem_factor(const struct problem *problem, int objective, const double
 
 void problem_start(const struct problem *problem, double *unknowns);
 
-/* True if unknowns stand only in linear terms and right-hand sides, and their formulas are affine,
- * as an exact search needs. */
+/* True if unknowns stand only in linear terms and right-hand sides, their formulas are affine, and
+ * there are no logarithms or powers, as an exact search needs. */
 bool problem_is_affine(const struct problem *problem);
 
-/* True if no objective has a quadratic term. */
+/* True if every objective is linear. */
 bool problem_is_linear(const struct problem *problem);
 
 /* An index, or -1. */

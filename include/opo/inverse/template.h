@@ -5,7 +5,19 @@
 
 #include "opo/base/error.h"
 
-enum template_kind { TEMPLATE_BUDGET, TEMPLATE_PORTFOLIO, TEMPLATE_LINEAR };
+enum template_kind {
+    TEMPLATE_BUDGET,
+    TEMPLATE_COBB_DOUGLAS,
+    TEMPLATE_CES,
+    TEMPLATE_PORTFOLIO,
+    TEMPLATE_LINEAR
+};
+
+/* Whether it is a consumer's, with prices and a budget. */
+static inline bool template_is_priced(enum template_kind kind)
+{
+    return kind <= TEMPLATE_CES;
+}
 
 /* Any text but `path` may be empty, and is then worked out from the file. */
 struct template_request {

@@ -11,15 +11,17 @@ struct new_options {
     char returns[OPTION_TEXT_SIZE], out[OPTION_TEXT_SIZE];
 };
 
-static const char *const template_names[] = {"budget", "portfolio", "linear", NULL};
+static const char *const template_names[] = {"budget",    "cobb-douglas", "ces",
+                                             "portfolio", "linear",       NULL};
 
 #define AT(field) offsetof(struct new_options, field)
 static const struct option_row new_options[] = {
     {"template", OPTION_CHOICE, AT(template), .help = "the kind of problem (budget)",
      .choices = template_names},
     {"variables", OPTION_TEXT, AT(variables), "A,B", .help = "the columns of decisions"},
-    {"prices", OPTION_TEXT, AT(prices), "A,B", .help = "budget: their price columns, in order"},
-    {"budget", OPTION_TEXT, AT(budget), "COLUMN|NUMBER", .help = "budget: what may be spent"},
+    {"prices", OPTION_TEXT, AT(prices), "A,B",
+     .help = "a consumer's: their price columns, in order"},
+    {"budget", OPTION_TEXT, AT(budget), "COLUMN|NUMBER", .help = "a consumer's: what may be spent"},
     {"returns", OPTION_PATH, AT(returns), "FILE.csv",
      .help = "portfolio: past returns, a column for each asset"},
     {"out", OPTION_PATH, AT(out), "FILE.json", .help = "a new file, in place of standard output"},
@@ -28,8 +30,9 @@ static const struct option_row new_options[] = {
 
 static bool check_options(const struct new_options *options, struct error *err)
 {
-    if ((*options->prices || *options->budget) && options->template != TEMPLATE_BUDGET)
-        return FAIL_USAGE(err, "--prices and --budget belong to the budget template");
+    if ((*options->prices || *options->budget) && !template_is_priced(options->template))
+        return FAIL_USAGE(
+            err, "--prices and --budget belong to the budget, cobb-douglas and ces templates");
     if (*options->returns && options->template != TEMPLATE_PORTFOLIO)
         return FAIL_USAGE(err, "--returns belongs to the portfolio template");
     if (*options->prices && !*options->variables)

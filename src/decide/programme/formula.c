@@ -2,7 +2,7 @@
  *
  *     sum = product {(+ | -) product}        product = factor {(* | /) factor}
  *     factor = (+ | -) factor | atom [(^ | **) factor]
- *     atom = number | name | 'name' | (sum) | function(sum {, sum})
+ *     atom = number | name | 'name' | `name` | (sum) | function(sum {, sum})
  *
  * and differentiated in reverse mode (Griewank and Walther 2008), in time linear in their length.
  */
@@ -117,8 +117,8 @@ static bool parse_atom(struct formula_parser *parser)
     if (accept(parser, "("))
         return parse_sum(parser) && parse_closing(parser);
     const char *start = parser->at;
-    if (*start == '\'') {
-        const size_t length = strcspn(start + 1, "'");
+    if (*start == '\'' || *start == '`') {
+        const size_t length = strcspn(start + 1, (char[]){*start, '\0'});
         if (length == 0 || !start[1 + length])
             return FAIL(parser->err, "expected a name and a closing quote");
         parser->at += length + 2;

@@ -44,7 +44,10 @@ struct forward *forward_new(const struct problem *problem, struct error *err)
     for (int l = 0; l < FORWARD_LEVELS; l++) {
         qp_init(&forward->levels[l].qp, n, problem->constraint_count + l * n, arena);
         qp_solver_init(&forward->levels[l].solver, n, problem->constraint_count + l * n, arena);
+        if (problem->term_count > 0)
+            power_solver_init(&forward->levels[l].power, n, problem->term_count, arena);
     }
+    forward->bounding = ARENA_ARRAY(arena, int, n);
     forward->unknown_ends = ARENA_ARRAY(arena, int8_t, n + problem->constraint_count);
     forward->varying = ARENA_ARRAY(arena, bool, problem->objective_count);
     forward->tie_weights = ARENA_ARRAY(arena, double, problem->objective_count);
@@ -60,6 +63,7 @@ struct forward *forward_new(const struct problem *problem, struct error *err)
         const struct slot *slot = &problem->unknown_slots[s];
         forward->unknown_ends[slot->row] += (slot->kind == SLOT_LOWER) - (slot->kind == SLOT_UPPER);
     }
+    memset(forward->bounding, -1, (size_t)n * sizeof *forward->bounding);
     mark_varying(forward, problem->unknown_slots, problem->unknown_slot_count);
     mark_varying(forward, problem->signal_slots, problem->signal_slot_count);
     forward->concave = find_concave(forward, false, (struct situation){zeros, zeros, NULL});
@@ -106,6 +110,33 @@ static bool weigh_ties(struct forward *forward)
     return any;
 }
 
+/* Each term is defined from its origin up, whatever its objective's weight. */
+static void keep_above_origins(struct forward *forward, struct level *first)
+{
+    const struct power_term *terms = first->power.terms;
+    for (int t = 0; t < first->power.count; t++)
+        forward->bounding[terms[t].variable] = -1;
+    for (int t = 0; t < first->power.count; t++) {
+        if (terms[t].origin > first->qp.lower[terms[t].variable]) {
+            first->qp.lower[terms[t].variable] = terms[t].origin;
+            forward->bounding[terms[t].variable] = t;
+        }
+    }
+}
+
+static enum qp_status solve_program(struct forward *forward, struct level *level)
+{
+    if (forward->problem->term_count == 0 || level->weights == forward->no_weights)
+        return qp_solve(&level->solver, &level->qp);
+    struct situation situation = forward->query.situation;
+    situation.weights = level->weights;
+    if (problem_build_terms(forward->problem, situation, level->power.terms) >= 0)
+        return QP_NONCONVEX;
+    if (level == forward->levels)
+        keep_above_origins(forward, level);
+    return power_solve(&level->power, &level->solver, &level->qp);
+}
+
 /* A level that fails, as when an objective of zero weight has no floor, is left out. */
 static void solve_level(struct forward *forward, struct level *level)
 {
@@ -113,7 +144,7 @@ static void solve_level(struct forward *forward, struct level *level)
     const size_t n = level->qp.variables;
     memset(level->solver.sides, QP_INACTIVE, n + level->qp.rows);
     memcpy(level->solver.sides, last->solver.sides, n + last->qp.rows);
-    const bool solved = qp_solve(&level->solver, &level->qp) == QP_OPTIMAL;
+    const bool solved = solve_program(forward, level) == QP_OPTIMAL;
     forward->depth = (int)(level - forward->levels) + solved;
 }
 
@@ -183,7 +214,7 @@ enum qp_status forward_solve(struct forward *forward, const struct forward_query
         memcpy(first->solver.sides, query->sides, constraints);
     else
         qp_guess(&first->solver, &first->qp, query->target);
-    enum qp_status status = qp_solve(&first->solver, &first->qp);
+    enum qp_status status = solve_program(forward, first);
     if (status == QP_OPTIMAL && query->forecast && forward_has_ties(forward)) {
         forward->ties = TIES_UNKNOWN;
         qp_guess(&first->solver, &first->qp, NULL);
@@ -241,11 +272,34 @@ void forward_differentiate(struct forward *forward, int level)
             slot_add_slopes(slot, situation, -x[slot->column], shifts, constraints);
             break;
         default:
+            if (slot->kind == SLOT_LOWER && slot->row < n && forward->bounding[slot->row] >= 0)
+                break;
             if ((slot->kind == SLOT_LOWER) ==
                 (forward_moving_side(forward, at, slot->row) == QP_AT_LOWER))
                 slot_add_slopes(slot, situation, 1, shifts, constraints);
         }
     }
+    for (int t = 0; t < problem->term_count; t++) {
+        const struct term *term = &problem->terms[t];
+        const int j = term->variable;
+        const double factor = problem_factor(problem, term->objective, at->weights);
+        if (factor != 0)
+            term_add_slopes(term, &at->power.terms[t], situation, factor, forward->tilts + j, n);
+        if (forward->bounding[j] == t && at->solver.sides[j] && at->qp.lower[j] == x[j])
+            formula_add_slopes(term->origin, situation.unknowns, situation.signals, 1,
+                               forward->shifts + j, constraints);
+    }
+}
+
+void forward_add_term_gradient(const struct forward *forward, int objective, double *gradient)
+{
+    const struct problem *problem = forward->problem;
+    for (int t = 0; t < problem->term_count; t++)
+        if (problem->terms[t].objective == objective)
+            gradient[problem->terms[t].variable] +=
+                problem_factor(problem, objective, NULL) *
+                term_power(&problem->terms[t], forward->query.situation).scale *
+                forward->levels->power.terms[t].power;
 }
 
 /* Not if the unknown tilts only variables that are at a bound, and shifts no active constraint. */
@@ -289,6 +343,14 @@ static bool explain_infeasible(const struct forward *forward, struct error *err)
     const char *reason = first->qp.lower[culprit] > first->qp.upper[culprit]
                              ? "as its lower end is above its upper"
                              : "together with the other constraints and bounds";
+    if (row < 0 && forward->bounding[culprit] >= 0)
+        return FAIL(err,
+                    "%s: infeasible: '%s' cannot be at or above its origin, %g, within the "
+                    "constraints and bounds",
+                    problem->terms[forward->bounding[culprit]].place, problem->variables[culprit],
+                    first->qp.lower[culprit]);
+    if (row >= 0 && problem->term_count > 0 && first->qp.lower[culprit] <= first->qp.upper[culprit])
+        reason = "together with the other constraints, the bounds and the terms' origins";
     if (row >= 0)
         return FAIL(err, "constraints[%d]: infeasible: '%s' cannot hold, %s", row,
                     problem->constraints[row], reason);
@@ -299,6 +361,11 @@ static bool explain_infeasible(const struct forward *forward, struct error *err)
 static bool explain_concave(struct forward *forward, struct error *err)
 {
     const int k = concave_objective(forward);
+    const int term = problem_build_terms(forward->problem, forward->query.situation,
+                                         forward->levels->power.terms);
+    if (k < 0 && term >= 0)
+        return term_explain(forward->problem, &forward->problem->terms[term],
+                            forward->query.situation, err);
     if (k < 0)
         return FAIL(err, "objectives: non-convex: their weighted sum curves downwards");
     const struct objective *objective = &forward->problem->objectives[k];

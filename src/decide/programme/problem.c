@@ -127,6 +127,9 @@ double problem_objective(const struct problem *problem, int objective, struct si
         const double raised = terms->quadratic[i * n + i] * terms->ridge / (1 + terms->ridge);
         sum += x[i] * (dense_dot(terms->quadratic + i * n, x, n) - raised * x[i]) / 2;
     }
+    for (int t = 0; t < problem->term_count; t++)
+        if (problem->terms[t].objective == objective)
+            sum += term_value(&problem->terms[t], situation, x);
     return sum +
            named_terms(problem->unknown_slots, problem->unknown_slot_count, objective,
                        situation.unknowns, &situation, x) +
@@ -155,7 +158,7 @@ bool problem_is_affine(const struct problem *problem)
     for (int k = 0; k < problem->unknown_count; k++)
         if (problem->unknowns[k].nonlinear || problem->unknowns[k].kinds & ~affine)
             return false;
-    return true;
+    return problem->term_count == 0;
 }
 
 bool problem_is_linear(const struct problem *problem)
@@ -163,7 +166,7 @@ bool problem_is_linear(const struct problem *problem)
     for (int k = 0; k < problem->objective_count; k++)
         if (problem->objectives[k].quadratic)
             return false;
-    return true;
+    return problem->term_count == 0;
 }
 
 bool problem_check_signal(const struct problem *problem, int signal, struct error *err)

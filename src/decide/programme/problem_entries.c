@@ -301,3 +301,72 @@ bool reader_bounds(struct reader *reader, json_t *value, struct slot slot, doubl
             return false;
     return true;
 }
+
+/* An entry of a term, which is zero if `value` is NULL. */
+static bool read_formula(struct reader *reader, const json_t *value, enum slot_kind kind,
+                         const struct formula **formula)
+{
+    struct formula_step step = {FORMULA_NUMBER, .number = 0};
+    struct slot slot = {.kind = kind};
+    const int p = reader->problem->unknown_count;
+    if (json_is_string(value)) {
+        if (!read_text(reader, json_string_value(value), &slot))
+            return false;
+        step = (struct formula_step){slot.symbol < p ? FORMULA_UNKNOWN : FORMULA_SIGNAL,
+                                     slot.symbol < p ? slot.symbol : slot.symbol - p,
+                                     .name = json_string_value(value)};
+    } else if (value && !reader_entry(reader, value, slot, &step.number)) {
+        return false;
+    }
+    *formula = slot.formula ? slot.formula : formula_of(step, &reader->problem->arena);
+    return *formula || FAIL_MEMORY(reader->err);
+}
+
+static bool read_part(struct reader *reader, const json_t *object, const char *key,
+                      const struct formula **formula)
+{
+    const size_t outer = reader_enter_key(reader, key);
+    const enum slot_kind kind = strcmp(key, "exponent") == 0 ? SLOT_EXPONENT : SLOT_TERM;
+    return read_formula(reader, json_object_get(object, key), kind, formula) &&
+           reader_leave(reader, outer);
+}
+
+/* The slot's row is the kind of term. */
+static bool read_term(struct reader *reader, json_t *value, int variable, struct slot slot,
+                      double *entries) /* NOLINT(readability-non-const-parameter) */
+{
+    (void)entries;
+    struct problem *problem = reader->problem;
+    struct term term = {slot.row, slot.objective, variable,
+                        .place = arena_copy_text(&problem->arena, reader->place)};
+    const bool logarithm = term.kind == TERM_LOG;
+    if (json_is_null(value) || (json_is_number(value) && json_number_value(value) == 0))
+        return true;
+    if (!logarithm && !json_object_get(value, "exponent"))
+        return FAIL(reader->err,
+                    "expected an object with an exponent, and optionally a weight and an origin");
+    if (json_is_object(value) &&
+        !reader_check_keys(reader, value,
+                           logarithm ? " weight origin " : " weight exponent origin "))
+        return false;
+    json_auto_t *one = json_integer(1);
+    const bool weighed =
+        json_object_get(value, "weight")
+            ? read_part(reader, value, "weight", &term.weight)
+            : read_formula(reader, json_is_object(value) ? one : value, SLOT_TERM, &term.weight);
+    if (!weighed || !read_part(reader, value, "exponent", &term.exponent) ||
+        !read_part(reader, value, "origin", &term.origin))
+        return false;
+    problem->terms =
+        arena_grow(&problem->arena, problem->terms, (size_t)problem->term_count, sizeof term);
+    if (problem->arena.failed)
+        return FAIL_MEMORY(reader->err);
+    problem->terms[problem->term_count++] = term;
+    return true;
+}
+
+bool reader_terms(struct reader *reader, json_t *value, int objective, enum term_kind kind)
+{
+    return read_each(reader, value, read_term,
+                     (struct slot){SLOT_TERM, .objective = objective, .row = kind}, NULL);
+}

@@ -36,6 +36,9 @@ bool reader_vector(struct reader *reader, json_t *value, struct slot slot, doubl
 bool reader_matrix(struct reader *reader, json_t *value, struct slot slot, double *entries);
 bool reader_bounds(struct reader *reader, json_t *value, struct slot slot, double *entries);
 
+/* An objective's terms of one kind, as a vector whose elements are weights or objects. */
+bool reader_terms(struct reader *reader, json_t *value, int objective, enum term_kind kind);
+
 /* Up to the rounding of its entries; if not, gives a place below the diagonal where it fails. */
 bool rounding_is_symmetric(const double *matrix, int n, int *row, int *column);
 

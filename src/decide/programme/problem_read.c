@@ -141,11 +141,28 @@ static bool read_linear(struct reader *reader, json_t *value, struct slot slot, 
     return reader_vector(reader, value, slot, entries) && reader_leave(reader, outer);
 }
 
+static bool read_terms(struct reader *reader, const json_t *object, int index)
+{
+    static const char *const keys[] = {
+        [TERM_LOG] = "log", [TERM_POWER] = "power", [TERM_ISOELASTIC] = "isoelastic"};
+    for (enum term_kind kind = TERM_LOG; kind <= TERM_ISOELASTIC; kind++) {
+        json_t *value = json_object_get(object, keys[kind]);
+        const size_t outer = reader_enter_key(reader, keys[kind]);
+        if (value && json_array_size(json_object_get(reader->problem->document, "integer")) > 0)
+            return FAIL(reader->err, "logarithms and powers do not go with whole-number variables");
+        if (value && !reader_terms(reader, value, index, kind))
+            return false;
+        reader_leave(reader, outer);
+    }
+    return true;
+}
+
 static bool read_objective(struct reader *reader, json_t *object, int index)
 {
     struct problem *problem = reader->problem;
     struct objective *objective = &problem->objectives[index];
-    if (!reader_check_keys(reader, object, " name sense linear quadratic description ") ||
+    if (!reader_check_keys(reader, object,
+                           " name sense linear quadratic log power isoelastic description ") ||
         !read_name(reader, object, "f", index, &objective->name))
         return false;
     for (int k = 0; k < index; k++)
@@ -163,7 +180,8 @@ static bool read_objective(struct reader *reader, json_t *object, int index)
     json_t *linear = json_object_get(object, "linear");
     const struct slot slot = {SLOT_LINEAR, .objective = index};
     return (!quadratic || read_quadratic(reader, quadratic, index)) &&
-           (!linear || read_linear(reader, linear, slot, objective->linear));
+           (!linear || read_linear(reader, linear, slot, objective->linear)) &&
+           read_terms(reader, object, index);
 }
 
 static bool read_end(struct reader *reader, const json_t *object, const char *key,

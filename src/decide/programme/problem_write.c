@@ -59,7 +59,10 @@ bool problem_save_document(json_t *document, const char *path, struct error *err
 
 int problem_version(const struct problem *problem)
 {
-    return problem->formula_count > 0 || json_object_get(problem->document, "integer") ? 2 : 1;
+    return problem->formula_count + problem->term_count > 0 ||
+                   json_object_get(problem->document, "integer")
+               ? 2
+               : 1;
 }
 
 /* A copy of the document without the values of an earlier fit. */

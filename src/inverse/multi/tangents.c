@@ -105,6 +105,7 @@ void tangents_linearise(struct projection *self)
         dense_copy(self->gradients + k * n, self->objectives[k].linear, n);
         if (self->problem->objectives[k].quadratic)
             dense_add_rows(self->gradients + k * n, solver->x, self->objectives[k].quadratic, n, n);
+        forward_add_term_gradient(self->forward, k, self->gradients + k * n);
         if (self->here[k] * self->curvatures[k] >
             self->here[self->reference] * self->curvatures[self->reference])
             self->reference = k;

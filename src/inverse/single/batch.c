@@ -43,7 +43,7 @@ int batch_restarts(const struct batch_settings *settings, const struct fit *fit,
         return 0;
     if (settings->restarts >= 0)
         return settings->restarts;
-    if (!goal->forecast)
+    if (!goal->forecast || problem->term_count >= problem->variable_count)
         return USUAL;
     return fit_is_stepwise(fit) ? FOR_COSTS : USUAL + (int)MIN(EXTRA_EFFORT / size, MOST_EXTRA);
 }

@@ -40,7 +40,7 @@ static bool has_linear_variable(const struct problem *problem)
 {
     const int n = problem->variable_count;
     const double *quadratic = problem->objectives->quadratic;
-    int curved = 0;
+    int curved = problem->term_count;
     for (int i = 0; quadratic && i < n; i++)
         curved += quadratic[i * n + i] != 0;
     for (int s = 0; s < problem->unknown_slot_count + problem->signal_slot_count; s++) {
@@ -95,7 +95,7 @@ struct fit *fit_new(const struct problem *problem, int capacity, struct pool *po
     fit->stepwise = ARENA_ARRAY(arena, bool, p);
     fit->curving = ARENA_ARRAY(arena, bool, p);
     for (int k = 0; !arena->failed && k < p; k++)
-        fit->curving[k] = problem->unknowns[k].kinds & 1 << SLOT_QUADRATIC;
+        fit->curving[k] = problem->unknowns[k].kinds & (1 << SLOT_QUADRATIC | 1 << SLOT_EXPONENT);
     if (!arena->failed && find_stepwise(problem, fit->stepwise))
         fit->costs = cost_search_new(problem, capacity, arena);
     fit->integer = problem->integer ? integer_search_new(problem, arena) : NULL;

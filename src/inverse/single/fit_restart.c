@@ -34,6 +34,7 @@ static struct forward *pose_at_target(struct fit *fit, const struct fit_goal *go
     dense_copy(level->solver.x, query.target, n);
     dense_zero(level->solver.multipliers, n + level->qp.rows);
     memset(level->solver.sides, QP_INACTIVE, (size_t)n + level->qp.rows);
+    memset(fit->forwards[0]->bounding, -1, (size_t)n * sizeof(int));
     return fit->forwards[0];
 }
 
@@ -236,7 +237,7 @@ static void search_nearby(struct fit *fit, const struct fit_goal *goal, struct r
 
 /* Continuation in the curvature: the unknowns of quadratic terms change by `factor` again and
  * again, and the others follow. Nearly linear objectives lie in a valley too narrow to hit at
- * random. */
+ * random. An exponent nears its max instead. */
 static void follow_curvature(struct fit *fit, const struct fit_goal *goal, double factor,
                              double *unknowns)
 {
@@ -247,10 +248,12 @@ static void follow_curvature(struct fit *fit, const struct fit_goal *goal, doubl
     dense_copy(point, unknowns, p);
     for (int step = 0; step < STEPS; step++) {
         for (int k = 0; k < p; k++) {
+            const double flattest =
+                fit->problem->unknowns[k].kinds & 1 << SLOT_EXPONENT ? ranges[k].max : 0;
             fit->narrowed[k] = ranges[k];
             if (fit->curving[k])
                 fit->narrowed[k].min = fit->narrowed[k].max = point[k] =
-                    CLAMP(factor * point[k], ranges[k].min, ranges[k].max);
+                    CLAMP(flattest + factor * (point[k] - flattest), ranges[k].min, ranges[k].max);
         }
         fit->ranges = fit->narrowed;
         const double value =
@@ -268,10 +271,16 @@ static void follow_curvature(struct fit *fit, const struct fit_goal *goal, doubl
 static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *goal, int attempt,
                                       struct rng rng, double *unknowns)
 {
-    const bool late = goal->forecast && attempt >= FIT_THOROUGH_ATTEMPTS && attempt % 16 != 0;
+    /* Where every variable has a logarithm or a power, the loss needs no smoothing. */
+    const bool smooth = fit->problem->term_count >= fit->problem->variable_count;
+    const bool late = smooth
+                          ? attempt % 4 != 1
+                          : goal->forecast && attempt >= FIT_THOROUGH_ATTEMPTS && attempt % 16 != 0;
     const bool near = late || (goal->forecast && attempt > 1 && attempt % 3 == 1);
     const bool curving = memchr(fit->curving, true, (size_t)fit->problem->unknown_count);
-    if (late && curving && attempt % 8 == 5)
+    if (smooth && curving && attempt == 3)
+        follow_curvature(fit, goal, 0.4, unknowns);
+    else if (late && curving && attempt % 8 == 5)
         follow_curvature(fit, goal, rng_between(&rng, 0.2, 0.6), unknowns);
     else if (late && attempt % 2)
         hop(fit, &rng, unknowns);
@@ -283,7 +292,7 @@ static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *go
         draw_start(fit, goal, false, &rng, unknowns);
     static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
     const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;
-    if (attempt % period == 0 && !late)
+    if (attempt % period == 0 && !late && !smooth)
         descend_smoothed(fit, goal, turn % 2, first_shares[turn % COUNT_OF(first_shares)],
                          unknowns);
     return settle(fit, goal, (struct gauss_newton){ITERATIONS_PER_ATTEMPT, .tolerance = ROUGH},
