@@ -6,7 +6,7 @@
 #include "opo/base/macros.h"
 #include "opo/data/table.h"
 
-static const char *const style_names[] = {"open", "lake", NULL};
+static const char *const style_names[] = {"open", "lake", "cloud", NULL};
 
 #define AT(member) offsetof(struct data_settings, member)
 
@@ -18,7 +18,7 @@ const struct option_row terrain_options[] = {
     {"maps", OPTION_INT, AT(maps), "N", "generated training maps", .min = 1, .max = MAX_MAPS},
     {"held-out", OPTION_INT, AT(held_out), "N", "generated validation maps, and test maps",
      .min = 1, .max = MAX_MAPS, .automatic = true},
-    {"terrain", OPTION_CHOICE, AT(terrain), "STYLE", "generated land: open, or round a lake",
+    {"terrain", OPTION_CHOICE, AT(terrain), "STYLE", "generated land: open, round a lake, or under cloud",
      .choices = style_names},
     {"terrain-seed", OPTION_INT, AT(terrain_seed), "N", "seed of generated terrain",
      .max = INT32_MAX},

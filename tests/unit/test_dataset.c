@@ -89,6 +89,23 @@ static void paths_round_the_lake_leave_the_diagonal(void **state)
     dataset_close(data);
 }
 
+static void cloud_hides_the_five_middle_diagonals_and_changes_nothing_else(void **state)
+{
+    OWNED(dataset_close) struct dataset *open = generate(2, TERRAIN_OPEN);
+    OWNED(dataset_close) struct dataset *cloud = generate(2, TERRAIN_CLOUD);
+    static uint8_t clear[TILES][TILE_BYTES], first[TILES][TILE_BYTES], second[TILES][TILE_BYTES];
+    float costs[2][TILES];
+    (void)state;
+    dataset_photos(open, SPLIT_TRAIN, 0, NULL, *clear);
+    dataset_photos(cloud, SPLIT_TRAIN, 0, NULL, *first);
+    dataset_photos(cloud, SPLIT_TRAIN, 1, NULL, *second);
+    for (int i = 0; i < TILES; i++)
+        assert_memory_equal(first[i], abs(i / 12 - i % 12) <= 2 ? second[i] : clear[i], TILE_BYTES);
+    dataset_costs(open, SPLIT_TRAIN, 0, costs[0]);
+    dataset_costs(cloud, SPLIT_TRAIN, 0, costs[1]);
+    assert_memory_equal(costs[0], costs[1], sizeof *costs);
+}
+
 struct reading {
     const struct dataset *data;
     uint64_t sums[256];
@@ -384,6 +401,7 @@ int main(void)
         cmocka_unit_test(terrain_has_the_published_statistics),
         cmocka_unit_test(obstacles_touch_only_their_own_ground),
         cmocka_unit_test(paths_round_the_lake_leave_the_diagonal),
+        cmocka_unit_test(cloud_hides_the_five_middle_diagonals_and_changes_nothing_else),
         cmocka_unit_test(threads_see_the_same_maps),
         cmocka_unit_test(a_saved_set_reads_back_and_only_wanted_tiles_are_written),
         cmocka_unit_test(an_interrupted_save_leaves_nothing),

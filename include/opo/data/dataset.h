@@ -9,8 +9,9 @@
 enum split { SPLIT_TRAIN, SPLIT_VAL, SPLIT_TEST, SPLIT_COUNT };
 extern const char *const split_names[]; /* ends with NULL */
 
-/* TERRAIN_LAKE has no symmetry: its best paths skirt a lake, far from the diagonal. */
-enum terrain_style { TERRAIN_OPEN, TERRAIN_LAKE };
+/* TERRAIN_LAKE has no symmetry: its best paths skirt a lake, far from the diagonal.
+ * TERRAIN_CLOUD is open land whose photos show nothing where most best paths run. */
+enum terrain_style { TERRAIN_OPEN, TERRAIN_LAKE, TERRAIN_CLOUD };
 
 struct data_settings {
     char folder[OPTION_TEXT_SIZE]; /* --data; empty for generated terrain */

@@ -19,3 +19,7 @@ void terrain_lay_out(struct grid grid, enum terrain_style style, struct rng rng,
 struct terrain_art *terrain_art_new(int tile_size, struct arena *arena);
 void terrain_art_paint(const struct terrain_art *art, struct grid grid, const uint8_t *classes,
                        struct rng rng, struct tile_run run, uint8_t *photos);
+
+/* Hides the tiles of a band from the top left to the bottom right, the same on every map. */
+void terrain_art_cloud(const struct terrain_art *art, struct grid grid, struct tile_run run,
+                       uint8_t *photos);

@@ -238,3 +238,18 @@ void terrain_art_paint(const struct terrain_art *art, struct grid grid, const ui
         paint_tile(art, patterns, (size_t)cut * bytes, photos + (size_t)i * bytes);
     }
 }
+
+void terrain_art_cloud(const struct terrain_art *art, struct grid grid, struct tile_run run,
+                       uint8_t *photos)
+{
+    const size_t bytes = (size_t)art->tile_bytes;
+    for (int i = 0; i < run.count; i++) {
+        const struct tile tile = grid_tile(grid, run.first + i);
+        const double across = (tile.row + 0.5) / grid.rows - (tile.col + 0.5) / grid.cols;
+        if (fabs(across) > 0.21 || (run.wanted && !run.wanted[run.first + i]))
+            continue;
+        const int cut = tile.row % SHEET_TILES * SHEET_TILES + tile.col % SHEET_TILES;
+        for (size_t k = 0; k < bytes; k++)
+            photos[i * bytes + k] = (uint8_t)(200 + art->ragged[cut * bytes + k] / 2);
+    }
+}

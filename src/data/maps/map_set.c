@@ -93,6 +93,8 @@ void map_set_photos(const struct map_set *set, enum split split, int map, struct
     dataset_terrain(&set->base, split, map, classes);
     terrain_art_paint(set->art, set->shape.grid, classes, map_rng(view, map, STREAM_ART), run,
                       photos);
+    if (set->style == TERRAIN_CLOUD)
+        terrain_art_cloud(set->art, set->shape.grid, run, photos);
 }
 
 void dataset_photos(const struct dataset *data, enum split split, int map, const uint8_t *wanted,
