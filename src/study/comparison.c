@@ -9,7 +9,7 @@
 /* Random sets are drawn for about two seconds, as guessed from sizes alone. */
 enum { FEWEST_DRAWS = 5, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
 
-const char *const contender_names[] = {"objective", "none", "random", "greedy", "all"};
+const char *const contender_names[] = {"objective", "none", "random", "greedy", "all", "contested"};
 
 struct purchase purchase_of(const struct table_schema *table, const uint8_t *seen)
 {
@@ -145,6 +145,32 @@ bool comparison_add_baseline(struct comparison *comparison, enum contender_kind 
         route->seen[i] = kind == CONTENDER_NONE ? chosen[i] && table->prices[i] == 0
                                                 : chosen[i] || settings_limit_sensors(settings);
     return score_refit(comparison, kind, refit, route->seen, err);
+}
+
+bool comparison_add_contested(struct comparison *comparison, const struct settings *settings,
+                              const struct run_goal *goal, struct pool *pool, struct error *err)
+{
+    struct settings fixed = *settings;
+    fixed.pi_update = PI_FIXED;
+    fixed.pi_start = PI_START_PATHS;
+    fixed.pi_file[0] = '\0';
+    fixed.search_trials = 0;
+    fixed.search_rank = 1;
+    OWNED(dataset_close)
+    struct dataset *data = dataset_open(&fixed.data, 1U << SPLIT_TRAIN | 1U << SPLIT_VAL, err);
+    OWNED(trainer_delete)
+    struct trainer *trainer = data ? trainer_new(&fixed, data, pool, err) : NULL;
+    OWNED(predictor_delete)
+    struct predictor *predictor = trainer ? predictor_for_data(&fixed, data, pool, err) : NULL;
+    struct policy policy;
+    double val_regret;
+    if (!predictor || run_train(NULL, trainer, goal, &val_regret, err) != ADVANCE_OK ||
+        !trainer_result(trainer, &policy, &val_regret, err))
+        return FAIL_AT(err, "the baseline");
+    predictor_load(predictor, policy.weights);
+    const uint8_t *seen =
+        arena_copy(&comparison->arena, policy.route->seen, (size_t)dataset_counts(data)->sensors);
+    return seen ? score(comparison, CONTENDER_CONTESTED, predictor, seen, err) : FAIL_MEMORY(err);
 }
 
 void comparison_print_csv(const struct comparison *comparison, FILE *stream)

@@ -38,6 +38,13 @@ expect_error 1 'metrics.csv already exists' opo train --data maps --out mine
 expect_error 2 'needs --out' opo train
 expect_error 1 'no such run' opo eval nowhere
 
+# The baseline on maps is what the same run gives with a fixed route over the contested tiles.
+opo train --data maps "${small[@]}" --out contested --pi-update fixed --pi-start paths \
+    --search-trials 0 >/dev/null
+expected=$(opo eval contested --json | jq -c '{mean_cost, chosen}')
+expect_json ".baselines.contested | {mean_cost, chosen} == $expected" opo eval whole --baselines
+expect_output 'fixed route 0.[0-9]+ over the contested tiles: the same' opo eval contested --baselines
+
 # A damaged newest checkpoint gives way to the one before, and rows after that one are dropped.
 for damage in flip cut empty; do
     rm -rf hurt && cp -r parts hurt

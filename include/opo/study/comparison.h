@@ -6,6 +6,7 @@
 #include "opo/data/table.h"
 #include "opo/study/interval.h"
 #include "opo/train/refit.h"
+#include "opo/train/run.h"
 
 /* What a set of sensors comes to. Free ones do not count. */
 struct purchase {
@@ -25,6 +26,7 @@ enum contender_kind {
     CONTENDER_RANDOM, /* the mean of several draws */
     CONTENDER_GREEDY, /* forward selection by the costs' squared error */
     CONTENDER_ALL,
+    CONTENDER_CONTESTED, /* on maps: a fixed route over the tiles where best paths vary */
     CONTENDER_COUNT,
 };
 
@@ -58,6 +60,11 @@ bool comparison_add_result(struct comparison *comparison, struct predictor *pred
 bool comparison_add_baseline(struct comparison *comparison, enum contender_kind kind,
                              struct refit *refit, const struct settings *settings,
                              struct error *err);
+
+/* For maps. A model suits only the route that it learnt on, so this trains another: as `settings`
+ * say and up to `goal`, but on the contested route. */
+bool comparison_add_contested(struct comparison *comparison, const struct settings *settings,
+                              const struct run_goal *goal, struct pool *pool, struct error *err);
 
 /* A line for each row: where it came from, its optimum, and each contender's objective. */
 void comparison_print_csv(const struct comparison *comparison, FILE *stream);

@@ -22,7 +22,8 @@ static const struct option_row eval_options[] = {
     {"split", OPTION_CHOICE, AT(split), .choices = split_names,
      .help = "which rows; test by default"},
     {"rows", OPTION_LIST, 0, "FILE", .help = "score all rows of this other table instead"},
-    {"baselines", OPTION_FLAG, AT(baselines), .help = "=no leaves out a table's baselines"},
+    {"baselines", OPTION_FLAG, AT(baselines),
+     .help = "train a fixed route for maps; =no skips a table's baselines"},
     {"out", OPTION_PATH, AT(out), "FILE.csv", .help = "write each row's result"},
     {0},
 };
@@ -84,14 +85,30 @@ static bool add_baselines(struct eval_job *job, struct pool *pool, struct error 
     const bool chooses = settings_limit_sensors(settings);
     OWNED(refit_delete) struct refit *refit = refit_new(settings, job->own, pool, err);
     struct progress progress = {0};
-    for (int kind = CONTENDER_NONE; refit && kind < CONTENDER_COUNT; kind++) {
-        progress_show(&progress, (double)kind / CONTENDER_COUNT, "baseline: %s",
+    for (int kind = CONTENDER_NONE; refit && kind <= CONTENDER_ALL; kind++) {
+        progress_show(&progress, (double)kind / (CONTENDER_ALL + 1), "baseline: %s",
                       contender_names[kind]);
         if ((kind == CONTENDER_NONE || (chooses && job->every_column)) &&
             !comparison_add_baseline(&job->comparison, kind, refit, settings, err))
             return false;
     }
     return refit != NULL;
+}
+
+static void show_training(void *progress, const struct trainer *trainer)
+{
+    progress_show(progress,
+                  (double)trainer_status(trainer)->step / (double)trainer_planned_steps(trainer),
+                  "baseline: %s", contender_names[CONTENDER_CONTESTED]);
+}
+
+static bool add_contested(struct eval_job *job, struct pool *pool, struct error *err)
+{
+    const struct saved_run *saved = &job->saved;
+    struct progress progress = {0};
+    const struct run_goal goal = {saved->phase == PHASE_DONE ? -1 : saved->step, PHASE_DONE,
+                                  .watcher = show_training, .context = &progress};
+    return comparison_add_contested(&job->comparison, &saved->settings, &goal, pool, err);
 }
 
 static json_t *baselines_json(const struct comparison *comparison)
@@ -107,7 +124,9 @@ static json_t *baselines_json(const struct comparison *comparison)
                           output_number(c->difference.value), "difference_interval",
                           interval_json(c->difference), "mean_cost",
                           output_number(c->evaluation.mean_cost), "chosen",
-                          kind == CONTENDER_GREEDY ? chosen_json(comparison->data, c->seen) : NULL,
+                          kind == CONTENDER_GREEDY || kind == CONTENDER_CONTESTED
+                              ? chosen_json(comparison->data, c->seen)
+                              : NULL,
                           "draws",
                           kind == CONTENDER_RANDOM ? json_integer(comparison->draws) : NULL));
     }
@@ -141,6 +160,26 @@ static bool print_json(const struct eval_job *job, struct error *err)
     return output_json(root, err);
 }
 
+static const char *verdict(struct interval difference)
+{
+    return difference.low > 0                  ? "worse"
+           : difference.high < 0               ? "better"
+           : isnan(difference.low)             ? ""
+           : difference.low == difference.high ? "the same"
+                                               : "unclear";
+}
+
+static void print_contested(const struct contender *fixed)
+{
+    char line[128] = "--baselines trains one over the contested tiles";
+    if (fixed->objectives)
+        snprintf(line, sizeof line, "%.4f over the contested tiles", fixed->regret.value);
+    if (fixed->objectives && !isnan(fixed->difference.low))
+        text_append(line, sizeof line, ": %s (%+.4f to %+.4f)", verdict(fixed->difference),
+                    fixed->difference.low, fixed->difference.high);
+    output_line("with a fixed route %s", line);
+}
+
 static void print_maps_result(const struct eval_job *job)
 {
     const struct comparison *comparison = &job->comparison;
@@ -153,18 +192,10 @@ static void print_maps_result(const struct eval_job *job)
         output_line("its 95%% interval   %.4f to %.4f", result->regret.low, result->regret.high);
     output_line("with no drone      %.4f",
                 comparison->contenders[CONTENDER_NONE].evaluation.regret);
+    print_contested(&comparison->contenders[CONTENDER_CONTESTED]);
     output_line("mean path cost     %.5g", result->evaluation.mean_cost);
     output_line("mean optimal cost  %.5g", result->evaluation.mean_optimal_cost);
     output_line("squared error      %.5g", result->evaluation.mse);
-}
-
-static const char *verdict(struct interval difference)
-{
-    return difference.low > 0                  ? "worse"
-           : difference.high < 0               ? "better"
-           : isnan(difference.low)             ? ""
-           : difference.low == difference.high ? "the same"
-                                               : "unclear";
 }
 
 static bool print_contenders(const struct comparison *comparison, struct error *err)
@@ -175,7 +206,7 @@ static bool print_contenders(const struct comparison *comparison, struct error *
     SHEET_TITLES(&sheet, "sensors", "regret", "");
     if (comparison->contenders[CONTENDER_NONE].objectives)
         SHEET_TITLES(&sheet, "excess");
-    for (int kind = 0; kind < CONTENDER_COUNT; kind++) {
+    for (int kind = 0; kind <= CONTENDER_ALL; kind++) {
         const struct contender *contender = &comparison->contenders[kind];
         if (!contender->objectives)
             continue;
@@ -272,7 +303,8 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (!read_run(&job.saved, call->operands[0], err))
         return false;
     /* A run that learnt from inferred costs is judged by the true ones. */
-    job.flags = (struct eval_flags){job.saved.settings.data, SPLIT_TEST, .baselines = true};
+    job.flags = (struct eval_flags){job.saved.settings.data, SPLIT_TEST,
+                                    .baselines = *job.saved.settings.data.table != 0};
     job.flags.data.costs[0] = '\0';
     job.flags.data.group = OPTION_AUTO;
     if (!invocation_apply(call, eval_options, &job.flags, err) || !check_flags(call, &job, err))
@@ -287,7 +319,8 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (job.other)
         print_data_notes(job.other);
     if (!comparison_add_result(&job.comparison, predictor, job.saved.policy.route->seen, err) ||
-        (table && job.own && job.flags.baselines && !add_baselines(&job, pool, err)) ||
+        (job.own && job.flags.baselines &&
+         !(table ? add_baselines : add_contested)(&job, pool, err)) ||
         (*job.flags.out && !write_rows(&job.comparison, job.flags.out, err)))
         return false;
     if (call->json)
