@@ -44,6 +44,8 @@ for size in '80 24' '120 36'; do
         ! screen_text | grep -v 'route.*mask\|Stage: \|next is' | grep -E "$map_words" || fail "$stage speaks of maps"
     done
 done
+screen_command 'stage path'
+screen_wait 'x = argmax'
 screen_keys 8 Enter
 screen_wait 'gauge.*─●─'
 screen_command 'export figures'

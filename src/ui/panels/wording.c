@@ -48,6 +48,8 @@ static size_t find_other_word(const struct prediction *prediction, const char *t
         *other = prediction->problem->kind->noun;
     if (!length && prediction->problem->maximise && (length = match(text, "cost")))
         *other = "value";
+    if (!length && prediction->problem->maximise && (length = match(text, "argmin")))
+        *other = "argmax";
     return length;
 }
 
