@@ -8,7 +8,7 @@
 #include "opo/base/macros.h"
 
 /* The covariance grows with the square of the features. */
-enum { MAX_READINGS = 8192, MAX_READINGS_WITH_LOGARITHMS = 512 };
+enum { MAX_READINGS = 8192, MAX_CURVED_READINGS = 512 };
 
 static float *take(const float *constants, size_t *used, size_t count)
 {
@@ -29,18 +29,16 @@ struct regression regression_at(const struct regression *layout, const float *co
     r.features =
         (void *)take(constants, &r.float_count, features * sizeof *r.features / sizeof(float));
     r.covariance = take(constants, &r.float_count, features * features);
-    for (struct targets *t = r.targets; t < r.targets + LINK_COUNT; t++) {
-        t->sign = take(constants, &r.float_count, costs);
-        t->shift = take(constants, &r.float_count, costs);
-        t->centre = take(constants, &r.float_count, costs);
-        t->scale = take(constants, &r.float_count, costs);
-        t->highest = take(constants, &r.float_count, costs);
-        t->covariance = take(constants, &r.float_count, features * costs);
-    }
+    r.targets.sign = take(constants, &r.float_count, costs);
+    r.targets.shift = take(constants, &r.float_count, costs);
+    r.targets.centre = take(constants, &r.float_count, costs);
+    r.targets.scale = take(constants, &r.float_count, costs);
+    r.targets.highest = take(constants, &r.float_count, costs);
+    r.targets.covariance = take(constants, &r.float_count, features * costs);
     return r;
 }
 
-bool regression_lay_out(struct regression *layout, const struct model_shape *shape, bool logarithms,
+bool regression_lay_out(struct regression *layout, const struct model_shape *shape, bool curved,
                         struct arena *arena, struct error *err)
 {
     int *first = ARENA_ARRAY(arena, int, shape->sensors + 1);
@@ -54,7 +52,7 @@ bool regression_lay_out(struct regression *layout, const struct model_shape *sha
                     "the sensors have %lld readings in all, counting each category as one, and the "
                     "limit is %d",
                     (long long)readings, MAX_READINGS);
-    const int kinds = logarithms && readings <= MAX_READINGS_WITH_LOGARITHMS ? 2 : 1;
+    const int kinds = curved && readings <= MAX_CURVED_READINGS ? 2 : 1;
     for (int i = 0; i < shape->sensors; i++)
         first[i + 1] = first[i] + kinds * shape->widths[i];
     *layout = regression_at(
@@ -73,8 +71,7 @@ void regression_features(const struct regression *regression, const float *readi
             features[j + kind] = 0;
             if (feature->gain == 0 || isnan(*readings))
                 continue;
-            const float value =
-                kind ? logf(MAX(*readings, feature->lowest) + feature->shift) : *readings;
+            const float value = feature_form(feature, *readings);
             features[j + kind] =
                 CLAMP((value - feature->centre) * feature->gain, -feature->reach, feature->reach);
         }

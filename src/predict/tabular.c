@@ -4,7 +4,8 @@
  *   target = regression(f) + correction(f)       the regression is regression.h's, for this mask
  *   output = target, or exp(target + its variance / 2)
  *
- * The correction is a perceptron with ReLUs that is also told the mask; with no blocks, f W + b. */
+ * The correction is a perceptron with ReLUs that is also told the mask; with no blocks, f W + b.
+ * Its inputs are divided by the root of their number, so that one rate suits any number. */
 #include <math.h>
 #include <string.h>
 
@@ -65,7 +66,7 @@ static bool tabular_build(struct model *model, struct error *err)
     for (int b = 0; b <= blocks; b++) {
         const struct name name = b < blocks ? name_format("block%d", b + 1) : name_format("head");
         const int outputs = b < blocks ? model->sizes.width : model->shape.costs;
-        /* He et al. 2015. The first layer's inputs are scaled by their number instead. */
+        /* He et al. 2015; the first layer's inputs are scaled already. */
         const struct weight_start start = {.deviation =
                                                b == blocks ? 0 : sqrt(2.0 / (b ? inputs : 1))};
         struct sparse_layer *layer = &tabular->layers[b];
@@ -145,7 +146,7 @@ static void fit(struct fitted *fitted, const struct regression *regression, cons
     fitted->choice = *choice;
     fitted->has_imputation = false;
     memcpy(fitted->seen, seen, sensors);
-    const struct targets *targets = regression_targets(regression);
+    const struct targets *targets = &regression->targets;
     conditional_set(&fitted->conditional, regression, seen);
     const size_t count = (size_t)fitted->conditional.count;
     fitted->rows = (struct links){.count = (int)count, .from = fitted->conditional.features};
@@ -170,7 +171,7 @@ static void correction_forward(const struct model_pass *pass)
     const struct links features = v->fitted.rows;
     const int blocks = model->sizes.blocks, flags = blocks ? pass->seen.count : 0;
     int count = features.count + flags;
-    v->input_gain = blocks ? 1 / sqrtf((float)MAX(count, 1)) : 1;
+    v->input_gain = 1 / sqrtf((float)MAX(count, 1));
     memset(v->signals->values, 0, (size_t)tabular->layers->inputs * sizeof(float));
     for (int a = 0; a < count; a++) {
         const bool flag = a >= features.count;
@@ -241,7 +242,7 @@ static VECTOR_FUNCTION(invert_link,
     kernels()->outer(v->fitted.rows, v->features, 1, v->fitted.coefficients, costs,
                      corrects ? v->signals[model->sizes.blocks + 1].values : model->zeros,
                      v->targets);
-    invert_link(regression_targets(regression), v->fitted.offsets, costs,
+    invert_link(&regression->targets, v->fitted.offsets, costs,
                 regression->choice->link == LINK_LOG, v->targets, v->slopes, outputs);
 }
 
@@ -280,8 +281,8 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
     for (int i = 0; i < pass->unseen.count; i++)
         regression_features(regression, inputs, pass->unseen.from[i], v->features);
     float *guessed = v->guesses, *guessed_pull = guessed + features, *direct = v->signals->gradient;
-    kernels()->dot_rows(all_rows(features), regression_targets(regression)->covariance,
-                        model->shape.costs, v->signals[model->sizes.blocks + 1].gradient, v->pull);
+    kernels()->dot_rows(all_rows(features), regression->targets.covariance, model->shape.costs,
+                        v->signals[model->sizes.blocks + 1].gradient, v->pull);
     kernels()->outer(fitted->rows, v->features, 1, fitted->imputation, features, model->zeros,
                      guessed);
     kernels()->outer(fitted->rows, v->pull, 1, fitted->imputation, features, model->zeros,

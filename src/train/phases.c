@@ -53,8 +53,8 @@ static bool start_learning(struct trainer *trainer, struct error *err)
 static bool finish_table(const struct train_context *context, const struct state *state,
                          struct predictor *predictor, struct error *err)
 {
-    if (model_is_regression(predictor_model(predictor), state->best_weights) &&
-        !table_fit_finish(context->table, state->best_weights, err))
+    predictor_load(predictor, state->best_weights);
+    if (!table_fit_finish(context->table, err))
         return false;
     memcpy(state->weights.values, state->best_weights, state->policy_bytes);
     memcpy(state->pi.values, state->best_pi, (size_t)context->sensors * sizeof(double));

@@ -1,5 +1,6 @@
 #include "opo/train/settings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "opo/base/macros.h"
@@ -26,11 +27,12 @@ const struct option_row settings_table[] = {
     {"batch", OPTION_INT, AT(batch), "N", "maps or rows in a step", 1, 4096},
     {"optimiser", OPTION_CHOICE, AT(optimiser), CHOICES("adam", "muon"),
      .help = "Adam for all weights, or Muon for the matrices among them"},
-    {"rate", OPTION_REAL, AT(rate), "R", "the rate for the weights", 0, 1e30, .live = true},
+    {"rate", OPTION_REAL, AT(rate), "R", "the rate for the weights", 0, 1e30, .automatic = true,
+     .live = true},
     {"schedule", OPTION_CHOICE, AT(schedule), CHOICES("constant", "cycle"), .live = true,
      .help = "hold the rate, or raise it and let it fall to zero"},
     {"weight-decay", OPTION_REAL, AT(weight_decay), "D", "shrinks the weights by D times the rate",
-     0, 100, .live = true},
+     0, 100, .automatic = true, .live = true},
     {"loss", OPTION_CHOICE, AT(loss), .choices = loss_names, .live = true,
      .help = "what the weights are trained to lower"},
     {"loss-samples", OPTION_INT, AT(loss_samples), "N", "perturbed paths of the Fenchel-Young loss",
@@ -176,6 +178,7 @@ void settings_switch_recipe(struct settings *settings, enum recipe recipe)
     if (recipe == RECIPE_PAPER)
         return;
     settings->batch = 64;
+    settings->rate = settings->weight_decay = OPTION_AUTO;
     settings->optimiser = OPTIMISER_ADAM;
     settings->pi_update = PI_SWAPS;
     settings->pi_start = PI_START_PATHS;
@@ -224,6 +227,14 @@ void settings_resolve(struct settings *settings, int train_rows)
         settings->acquire.sensors = example->sensors;
     settings_scale_epochs(settings, train_rows, (struct epoch_shares){1, 1, 1});
     model_resolve(&settings->model);
+    /* A table's network is drawn towards its regression, and the more so the fewer the rows. */
+    const bool table = *settings->data.table, linear = table && settings->model.blocks <= 0;
+    if (settings->rate < 0)
+        settings->rate = linear ? 0.08 : recipes[settings->recipe].rate;
+    if (settings->weight_decay < 0)
+        settings->weight_decay = linear  ? 0
+                                 : table ? 40 / sqrt(train_rows)
+                                         : recipes[settings->recipe].weight_decay;
 }
 
 double settings_epochs(const struct settings *settings, int train_rows)
@@ -238,6 +249,8 @@ bool settings_check(const struct settings *settings, struct error *err)
     if (settings->search_rank > 1 && settings->search_rank > settings->search_trials)
         return FAIL_USAGE(err, "--search-rank %d needs at least that many --search-trials, not %d",
                           settings->search_rank, settings->search_trials);
+    if (*settings->data.table && *settings->acquire.no_fly)
+        return FAIL_USAGE(err, "--no-fly is for maps: leave a table's sensor out of the catalogue");
     if (pi_update_of(settings)->searches && !*settings->data.table)
         return FAIL_USAGE(err, "--pi-update %s is for tables, not for maps",
                           pi_update_names[settings->pi_update]);

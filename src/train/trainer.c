@@ -1,5 +1,4 @@
 /* Making a trainer, and reading it. */
-#include "opo/io/grids.h"
 #include "parts.h"
 #include "tables/table_fit.h"
 #include "validate.h"
@@ -34,7 +33,7 @@ static bool read_pi(struct trainer *trainer, struct error *err)
         return true;
     trainer->given_pi = checked(ARENA_ARRAY(&trainer->arena, double, context->sensors), err);
     return trainer->given_pi &&
-           grid_read(context->settings.pi_file, context->grid, trainer->given_pi, err);
+           pi_read(context->settings.pi_file, context->data, trainer->given_pi, err);
 }
 
 static bool fit_table(struct trainer *trainer, struct error *err)

@@ -1,5 +1,6 @@
 #include "validate.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "batch.h"
@@ -54,18 +55,21 @@ static void keep(const struct train_context *context, const struct state *state,
     state->status->best_step = step;
 }
 
-/* On a few validation rows, some state of a network is bound to beat the regression by chance. */
-static bool gain_may_be_chance(const struct train_context *context, const struct state *state)
+/* A table may have few validation rows, so it has favourites: its regression against a network, and
+ * the end of a cycle against the states on the way. This gives the standard errors by which the
+ * present state must beat the kept one, or NaN if neither is favoured. */
+static double least_advantage(const struct train_context *context, const struct state *state)
 {
-    const struct table_fit *table = context->table;
-    if (!model_kind_of(context->settings.model.kind)->prefers_regression ||
-        !model_is_regression(predictor_model(table->predictor), state->best_weights) ||
-        model_is_regression(predictor_model(table->predictor), state->weights.values))
-        return false;
-    return decision_sense(dataset_problem(context->data)) *
-               paired_advantage(*table->values, state->best_objectives,
-                                table->samples[SPLIT_VAL].count) <
-           2;
+    const struct settings *settings = &context->settings;
+    const struct model *model = predictor_model(context->table->predictor);
+    if (model_kind_of(settings->model.kind)->prefers_regression &&
+        model_is_regression(model, state->best_weights) &&
+        !model_is_regression(model, state->weights.values))
+        return 2.5;
+    const bool cycle_ends = settings->schedule == SCHEDULE_CYCLE &&
+                            context->status->phase == PHASE_TUNE &&
+                            plan_steps_into_phase(context) + 1 == context->phase_steps[PHASE_TUNE];
+    return cycle_ends ? -2.5 : NAN;
 }
 
 /* Wild predictions all meet the floor, and so can tie with the plan that sees nothing. A tie
@@ -73,11 +77,18 @@ static bool gain_may_be_chance(const struct train_context *context, const struct
 bool beats_kept(const struct train_context *context, const struct state *state,
                 const struct evaluation *result)
 {
-    const double gain = context->status->best_val_regret - result->regret;
-    if (output_exploded(context, result->output_size) || gain_may_be_chance(context, state))
+    const struct table_fit *table = context->table;
+    const double best = context->status->best_val_regret,
+                 least = table ? least_advantage(context, state) : NAN;
+    const bool sound = result->output_size <= 2 * context->statistics.largest_cost;
+    if (output_exploded(context, result->output_size))
         return false;
-    return gain > 1e-9 || (result->regret <= context->status->best_val_regret &&
-                           result->output_size <= 2 * context->statistics.largest_cost);
+    if (table && !isnan(least) && (sound || least > 0))
+        return decision_sense(dataset_problem(context->data)) *
+                   paired_advantage(*table->values, state->best_objectives,
+                                    table->samples[SPLIT_VAL].count) >
+               least;
+    return best - result->regret > 1e-9 || (result->regret <= best && sound);
 }
 
 bool keep_if_best(const struct train_context *context, struct predictor *predictor,

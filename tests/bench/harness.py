@@ -110,7 +110,7 @@ class Bench:
         return self.run(self.build / "tests/bench" / name, *arguments)
 
     def peer(self, peer, script, *arguments):
-        """Runs peers/SCRIPT with the Python in OPO_PEER_PYTHON, where PEER is TORCH, ORTOOLS or SCIP.
+        """Runs peers/SCRIPT with the Python in OPO_PEER_PYTHON, where PEER is TORCH, ORTOOLS, SCIP or PYEPO.
 
         Gives None if that variable is not set."""
         python = os.environ.get(f"OPO_{peer.upper()}_PYTHON")

@@ -48,7 +48,7 @@ def main():
     names = choose(parser, args.cases)
 
     print(f"Threads: {args.threads}; load average {os.getloadavg()[0]:.1f}")
-    for peer in ("TORCH", "ORTOOLS", "SCIP"):
+    for peer in ("TORCH", "ORTOOLS", "SCIP", "PYEPO"):
         if not os.environ.get(f"OPO_{peer}_PYTHON"):
             print(f"OPO_{peer}_PYTHON is not set, so that peer is left out")
     print_row("", "opo", "peer", "ratio", "target")

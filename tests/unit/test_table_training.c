@@ -159,6 +159,18 @@ static void prices_and_constraints_bind(void **state)
                         SENSORS);
 }
 
+static void a_pi_file_names_its_sensors(void **state)
+{
+    write_table(LINEAR, 100, false);
+    scratch_text("pi.csv", "sensor,pi\nX7,2\nx1,0.5\nx2,-3\n");
+    OWNED(rig_delete)
+    struct rig *rig = finished(rig_new("sensors=2 pi-file=pi.csv pi-update=fixed epochs=0", 1));
+    assert_memory_equal(rig->seen, ((uint8_t[SENSORS]){[1] = 1, [7] = 1}), SENSORS);
+    double pi[SENSORS];
+    assert_fails(pi_read(scratch_text("pi.csv", "sensor,pi\nx9,1\n"), rig->data, pi, &err), err,
+                 "pi.csv:2: 'x9' is no sensor");
+}
+
 static void test_rows_change_no_bit(void **state)
 {
     static const char *const runs[] = {"sensors=2 epochs=2", "epochs=2 model=mlp loss=spo+"};
@@ -198,6 +210,14 @@ static void only_bought_columns_reach_a_decision(void **state)
         require_ok(predictor_run(rig->predictor, &poisoned, &arena, &err), err);
         assert_memory_equal(clean.costs, poisoned.costs, sizeof truth);
     }
+}
+
+/* x3 acts through its distance from 0, and so is not correlated with any cost. */
+static void a_sensor_of_curved_effect_is_found(void **state)
+{
+    write_table(CURVED, 600, false);
+    OWNED(rig_delete) struct rig *rig = finished(rig_new("sensors=1 epochs=0", 1));
+    assert_true(rig->seen[QUIET_A]);
 }
 
 static void validation_picks_the_predictor(void **state)
@@ -331,8 +351,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sensors_that_decide_beat_those_that_predict),
         cmocka_unit_test(prices_and_constraints_bind),
+        cmocka_unit_test(a_pi_file_names_its_sensors),
         cmocka_unit_test(test_rows_change_no_bit),
         cmocka_unit_test(only_bought_columns_reach_a_decision),
+        cmocka_unit_test(a_sensor_of_curved_effect_is_found),
         cmocka_unit_test(validation_picks_the_predictor),
         cmocka_unit_test(every_method_learns_and_replays),
         cmocka_unit_test(the_linear_model_is_ridge_regression),

@@ -6,6 +6,8 @@
  * One covariance matrix therefore predicts for any set of sensors, with no training. */
 #pragma once
 
+#include <math.h>
+
 #include "opo/base/arena.h"
 #include "opo/predict/model.h"
 
@@ -18,12 +20,22 @@ struct regression_choice {
     float stamp[2]; /* tells one set of statistics from another */
 };
 
-/* (reading − centre) × gain, or the same of log(max(reading, lowest) + shift); 0 if it is missing.
- * A gain of 0 marks a feature that is not used. */
+/* The reading z itself, log(max(z, lowest) + shift), or |z + shift|. */
+enum { FORM_PLAIN, FORM_LOGARITHM, FORM_DISTANCE };
+
+/* (That form of a reading − centre) × gain, or 0 if the reading is missing. */
 struct feature {
-    float centre, gain, shift, lowest;
-    float reach; /* its greatest size, so that a wild reading does not give wild costs */
+    float form, shift, lowest;
+    float centre, gain; /* a gain of 0 marks one that is not used */
+    float reach;        /* its greatest size, so that a wild reading does not give wild costs */
 };
+
+static inline float feature_form(const struct feature *feature, float reading)
+{
+    if (feature->form == FORM_LOGARITHM)
+        return logf((reading > feature->lowest ? reading : feature->lowest) + feature->shift);
+    return feature->form == FORM_DISTANCE ? fabsf(reading + feature->shift) : reading;
+}
 
 /* Arrays (costs), in the model's unit. Targets are standardised. */
 struct targets {
@@ -35,7 +47,7 @@ struct targets {
 
 struct regression {
     struct model_shape shape;
-    int kinds;          /* features of each reading: itself, and with 2 also its logarithm */
+    int kinds;          /* features of each reading: with 2, itself and a curved form */
     int feature_count;  /* in the order of sensors, readings and kinds */
     const int *first;   /* (sensors + 1): each sensor's first feature */
     size_t float_count; /* of what follows */
@@ -43,13 +55,8 @@ struct regression {
     struct regression_choice *choice;
     struct feature *features;
     float *covariance; /* (features, features) */
-    struct targets targets[LINK_COUNT];
+    struct targets targets;
 };
-
-static inline const struct targets *regression_targets(const struct regression *regression)
-{
-    return &regression->targets[regression->choice->link == LINK_LOG];
-}
 
 /* That of a table model's loaded weights, or before any are loaded its layout alone. */
 const struct regression *model_regression(const struct model *model);
@@ -61,7 +68,7 @@ struct regression regression_at(const struct regression *layout, const float *co
 bool model_is_regression(const struct model *model, const float *weights);
 
 /* For models: false if there are too many readings. */
-bool regression_lay_out(struct regression *layout, const struct model_shape *shape, bool logarithms,
+bool regression_lay_out(struct regression *layout, const struct model_shape *shape, bool curved,
                         struct arena *arena, struct error *err);
 
 /* Sets a sensor's places in features (features) from readings (sensors, readings). */

@@ -79,8 +79,8 @@ void settings_scale_epochs(struct settings *settings, int train_rows, struct epo
 /* Of all phases together. */
 double settings_epochs(const struct settings *settings, int train_rows);
 
-/* Fills in automatic epochs, model sizes and an example's number of sensors. A run stores the
- * result, so that it still opens when a later release has other defaults. */
+/* Fills in automatic epochs, model sizes, rates and an example's number of sensors. A run stores
+ * the result, so that it still opens when a later release has other defaults. */
 void settings_resolve(struct settings *settings, int train_rows);
 
 /* Refuses settings that exclude each other, as a usage error. */

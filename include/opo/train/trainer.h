@@ -136,6 +136,10 @@ bool trainer_reload(struct trainer *trainer, struct error *err);
 bool trainer_configure(struct trainer *trainer, const struct settings *settings, struct error *err);
 bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err);
 
+/* Reads pi (sensors): a grid, which for a table is one row; or a table's CSV file with the columns
+ * sensor and pi, as in an export, where a sensor that is not listed gets -1. */
+bool pi_read(const char *path, const struct dataset *data, double *pi, struct error *err);
+
 /* Takes over another trainer's weights in place of pretraining, and its finished search if that is
  * the search that this one would make. `source` has the same data and model. */
 bool trainer_adopt(struct trainer *trainer, const struct trainer *source, struct error *err);

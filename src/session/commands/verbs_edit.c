@@ -5,7 +5,6 @@
 #include "../session_state.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
-#include "opo/io/grids.h"
 
 static bool run_recipe(const struct verb_call *call, struct error *err)
 {
@@ -91,9 +90,8 @@ static bool replace_pi(struct session *session, const char *path, struct error *
         return FAIL(err, "nothing is drawn: try :draw or :flip");
     OWNED(shared_block_release)
     double *pi = checked(shared_block_new((size_t)selection->counts.sensors * sizeof *pi), err);
-    const struct grid grid =
-        selection->shape ? selection->shape->grid : (struct grid){1, selection->counts.sensors};
-    if (!pi || (path && !grid_read(path, grid, pi, err)))
+
+    if (!pi || (path && !pi_read(path, selection->data, pi, err)))
         return false;
     if (!path) {
         const uint8_t *seen = session_frame(session)->prediction.row.seen;

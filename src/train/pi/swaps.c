@@ -1,6 +1,10 @@
 /* Local search by swaps, with successive halving (Jamieson and Talwalkar 2016). A step drops one
  * sensor, and solves for π that force each of the most promising others in. A table's regression
- * needs no training for a new set, so each is scored by the true regret of its decisions. */
+ * needs no training for a new set s', so that is scored at once, by
+ *
+ *   c(s') = regret(s') + regret(s) · (v(s') / v(s) − 1),   where v = tr(H Σ) as in selection.c.
+ *
+ * True regret alone would fit the rows' noise, and v alone knows too little of the problem. */
 #include <math.h>
 #include <string.h>
 
@@ -18,8 +22,8 @@ static const struct {
     double share;
 } rounds[] = {{ROUTES, 0.25}, {7, 0.5}, {4, 1}};
 
-/* A swap must win by so many standard errors, or the search would fit the rows' noise. */
-static const double least_advantage = 1;
+/* On fewer rows than this, v counts for more. */
+static const double enough_rows = 500;
 
 static const double microseconds_per_route = 2e4;
 
@@ -45,9 +49,10 @@ static int sensor_to_drop(const struct train_context *context, const uint8_t *se
 /* Sets the perturbed π, of which the first is π itself, and returns their number. After the first
  * pass the ranking is blurred, so that new sensors are tried. */
 static int propose(const struct train_context *context, const struct pi_state *pi,
-                   struct selection *selection, struct rng *rng)
+                   struct selection *selection)
 {
-    const size_t sensors = (size_t)context->sensors;
+    struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
+    const size_t sensors = (unsigned)context->sensors;
     int pass, count = 1;
     const int dropped = sensor_to_drop(context, pi->route->seen, selection->prices, &pass);
     uint8_t *taken = memcpy(selection->seen, pi->route->seen, sensors);
@@ -60,7 +65,7 @@ static int propose(const struct train_context *context, const struct pi_state *p
         taken[dropped] = 1;
     }
     for (size_t i = 0; pass > 0 && i < sensors; i++)
-        selection->worth[i] *= exp(0.5 * rng_normal(rng));
+        selection->worth[i] *= exp(0.5 * rng_normal(&rng));
     memcpy(pi->perturbed, pi->values, sensors * sizeof(double));
     for (; count < ROUTES; count++) {
         const bool per_price = count % 2 == 0 && context->settings.acquire.sensors <= 0;
@@ -83,45 +88,40 @@ static int propose(const struct train_context *context, const struct pi_state *p
     return count;
 }
 
-/* The rows of both samples, in random order. */
 struct race {
-    struct row_sample samples[SPLIT_VAL + 1];
-    int scored[SPLIT_VAL + 1];
-    int room, done;
-    double *gaps; /* (routes, room): each row's regret, in the order of scoring */
-    double optimal_size;
-    int order[ROUTES], running; /* the present route, then the best first */
+    struct row_sample samples[SPLIT_VAL + 1]; /* the rows to score on, in random order */
+    int done[SPLIT_VAL + 1];
+    double gaps[ROUTES], optimal_size; /* sums over the rows that are done */
+    double variances[ROUTES];          /* v */
+    int order[ROUTES], running;        /* the present route, then the best first */
 };
 
-static void shuffle_rows(struct race *race, const struct train_context *context, struct rng *rng,
-                         struct arena *scratch)
+/* Every step takes the same rows, so that the search cannot go round in circles. */
+static bool draw_rows(struct race *race, const struct train_context *context, struct arena *scratch,
+                      struct error *err)
 {
     const struct row_sample *samples = context->table->samples;
     const int all = samples[SPLIT_TRAIN].count + samples[SPLIT_VAL].count;
     const int affordable =
         affordable_rows(dataset_problem(context->data),
                         microseconds_per_route * context->settings.acquire.effort, all);
+    struct rng rng = plan_rng(context, FOR_SCORING, -1);
+    int *order = ARENA_ARRAY(scratch, int, all);
+
     for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++) {
         const int count = (int)((int64_t)samples[split].count * affordable / all);
-        int *order = ARENA_ARRAY(scratch, int, samples[split].count);
         struct row_sample *sample = &race->samples[split];
         *sample = (struct row_sample){count, ARENA_ARRAY(scratch, int32_t, count),
                                       ARENA_ARRAY(scratch, double, count)};
         if (scratch->failed)
-            return;
-        rng_permutation(rng, order, samples[split].count);
+            return FAIL_MEMORY(err);
+        rng_permutation(&rng, order, samples[split].count);
         for (int k = 0; k < count; k++) {
             sample->rows[k] = samples[split].rows[order[k]];
             sample->optimal[k] = samples[split].optimal[order[k]];
         }
-        race->room += count;
     }
-    race->gaps = arena_take(scratch, ROUTES, (size_t)race->room * sizeof(double));
-}
-
-static double *gaps_of(const struct race *race, int route)
-{
-    return race->gaps + (size_t)route * race->room;
+    return true;
 }
 
 static bool score_more(struct race *race, const struct train_context *context,
@@ -129,10 +129,9 @@ static bool score_more(struct race *race, const struct train_context *context,
                        double share, struct error *err)
 {
     const struct row_sample *sample = &race->samples[split];
-    const int first = race->scored[split], count = (int)(share * sample->count) - first;
+    const int first = race->done[split], count = (int)(share * sample->count) - first;
     for (int place = 0; count > 0 && place < race->running; place++) {
         const int route = race->order[place];
-        double *gaps = gaps_of(race, route) + race->done;
         const struct scoring scoring = {context->data,
                                         split,
                                         count,
@@ -141,30 +140,29 @@ static bool score_more(struct race *race, const struct train_context *context,
                                         .rows_per_mask = count,
                                         .cancel = context->cancel,
                                         .known_optimal = sample->optimal + first,
-                                        .decisions_only = true,
-                                        .chosen = gaps};
+                                        .decisions_only = true};
         struct evaluation result;
         if (!predictor_score(predictor, &scoring, &result, err))
             return false;
-        for (int k = 0; k < count; k++)
-            gaps[k] = decision_sense(predictor->problem) * (gaps[k] - scoring.known_optimal[k]);
+        race->gaps[route] += count * fabs(result.mean_cost - result.mean_optimal_cost);
     }
     for (int k = first; k < first + count; k++)
         race->optimal_size += fabs(sample->optimal[k]);
-    race->scored[split] += count;
-    race->done += count;
+    race->done[split] += count;
     return true;
 }
 
-/* Sets the running routes' scores to their regret less the present one's, and sorts them. */
+/* Sets the running routes' scores to c, less the present route's for all others, and sorts them. */
 static void rank(struct race *race, double *scores)
 {
-    for (int place = 0; place < race->running; place++) {
+    const double weight =
+        MAX(1, enough_rows / (race->samples[SPLIT_TRAIN].count + race->samples[SPLIT_VAL].count));
+    const double size = race->optimal_size > 0 ? race->optimal_size : 1;
+    scores[0] = race->gaps[0] / size;
+    for (int place = 1; place < race->running; place++) {
         const int route = race->order[place];
-        double sum = 0;
-        for (int k = 0; k < race->done; k++)
-            sum += gaps_of(race, route)[k] - (route ? race->gaps[k] : 0);
-        scores[route] = race->optimal_size > 0 ? sum / race->optimal_size : sum;
+        scores[route] = (race->gaps[route] - race->gaps[0]) / size +
+                        weight * scores[0] * (race->variances[route] / race->variances[0] - 1);
         int at = place;
         for (; at > 1 && scores[race->order[at - 1]] > scores[route]; at--)
             race->order[at] = race->order[at - 1];
@@ -175,14 +173,19 @@ static void rank(struct race *race, double *scores)
 static bool run_race(struct race *race, const struct train_context *context,
                      const struct pi_state *pi, struct predictor *predictor, struct error *err)
 {
-    int twins[ROUTES];
+    struct selection *selection = &context->table->selection;
+    int twins[ROUTES] = {0};
     for (int route = 0; route < *pi->perturbed_count; route++) {
-        twins[route] = 0;
-        while (memcmp(pi->perturbed_routes[twins[route]]->seen, pi->perturbed_routes[route]->seen,
-                      (size_t)context->sensors) != 0)
+        const uint8_t *seen = pi->perturbed_routes[route]->seen;
+        while (memcmp(pi->perturbed_routes[twins[route]]->seen, seen, (size_t)context->sensors) !=
+               0)
             twins[route]++;
-        if (twins[route] == route)
-            race->order[race->running++] = route;
+        if (twins[route] != route)
+            continue;
+        race->order[race->running++] = route;
+        /* The total is an estimate, so what is left of it needs a floor. */
+        race->variances[route] = MAX(selection->total - selection_explained(selection, seen),
+                                     0.01 * selection->total + 1e-300);
     }
     for (int round = 0; round < COUNT_OF(rounds); round++) {
         race->running = MIN(race->running, rounds[round].routes);
@@ -200,19 +203,13 @@ static bool compare_swaps(const struct train_context *context, const struct pi_s
                           struct router *router, struct predictor *predictor, struct error *err)
 {
     struct selection *selection = &context->table->selection;
-    struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
     SCOPED(arena_done) struct arena scratch = {0};
     struct race race = {0};
-    const int count = propose(context, pi, selection, &rng);
-    shuffle_rows(&race, context, &rng, &scratch);
-    if (scratch.failed)
-        return FAIL_MEMORY(err);
-    if (!router_solve_perturbed(router, context, pi, count, err) ||
-        !run_race(&race, context, pi, predictor, err))
+    if (!router_solve_perturbed(router, context, pi, propose(context, pi, selection), err) ||
+        !draw_rows(&race, context, &scratch, err) || !run_race(&race, context, pi, predictor, err))
         return false;
     const int best = race.order[race.running > 1];
-    const bool wins =
-        paired_advantage(gaps_of(&race, best), race.gaps, race.done) > least_advantage;
+    const bool wins = pi->scores[best] < (1 - 1e-6) * pi->scores[0];
     if (wins)
         selection_pi(selection, pi->perturbed_routes[best]->seen, selection->rewards);
     for (int i = 0; i < context->sensors; i++)
@@ -229,9 +226,9 @@ static double plain_step(const struct train_context *context, const struct pi_st
 }
 
 const struct pi_update_row pi_swaps = {
-    .formula = "s'ₖ = s with one sensor swapped, and ∂L/∂π = π − π(the s'ₖ of least regret)",
+    .formula = "s'ₖ = s with one sensor swapped, and ∂L/∂π = π − π(the best s'ₖ)",
     .step_formula = "π ← π − α·∂L/∂π",
-    .explanation = "One sensor is swapped for another, if the decisions then clearly cost less.",
+    .explanation = "One sensor is swapped for another, if the decisions then cost less.",
     .moves = true,
     .default_rate = 1,
     .every_step = true,

@@ -10,6 +10,6 @@ struct moment_request {
     float cost_unit;
 };
 
-/* Fills in all of a regression but its link and its ridge. */
+/* Fills in all of a regression but its link and its ridge, which it is given. */
 bool moments_measure(const struct regression *regression, const struct moment_request *request,
                      struct error *err);

@@ -1,7 +1,5 @@
 #include "opo/train/refit.h"
 
-#include <string.h>
-
 #include "opo/data/table.h"
 #include "table_fit.h"
 
@@ -9,8 +7,6 @@ struct refit {
     struct predictor *predictor;
     struct statistics statistics;
     struct table_fit *fit;
-    float *final_weights; /* measured on the validation rows too, once they are needed */
-    bool has_final;
     uint8_t *closed; /* (sensors) */
     double *rewards; /* (sensors) */
     struct arena arena;
@@ -29,7 +25,7 @@ struct refit *refit_new(const struct settings *settings, const struct dataset *d
     if (!refit || !(refit->predictor = predictor_for_data(&plain, data, pool, err)))
         return NULL;
     const size_t weights = predictor_weight_count(refit->predictor);
-    refit->final_weights = ARENA_ARRAY(&refit->arena, float, weights);
+
     refit->closed = ARENA_ARRAY(&refit->arena, uint8_t, dataset_counts(data)->sensors);
     refit->rewards = ARENA_ARRAY(&refit->arena, double, dataset_counts(data)->sensors);
     if (statistics_take(&refit->statistics, data, weights, &refit->arena, err))
@@ -50,23 +46,9 @@ void refit_delete(struct refit *refit)
 struct predictor *refit_predictor(struct refit *refit, const uint8_t *seen, bool for_validation,
                                   struct error *err)
 {
-    const struct table_fit *fit = refit->fit;
-    if (!table_fit_choose(refit->fit, seen, err))
-        return NULL;
-    if (for_validation)
-        return refit->predictor;
-    if (!refit->has_final) {
-        memcpy(refit->final_weights, fit->weights,
-               predictor_weight_count(refit->predictor) * sizeof(float));
-        if (!table_fit_finish(fit, refit->final_weights, err))
-            return NULL;
-        refit->has_final = true;
-    }
-    predictor_load(refit->predictor, refit->final_weights);
-    struct regression_choice *choice = model_regression(predictor_model(refit->predictor))->choice;
-    choice->link = fit->regression.choice->link;
-    choice->ridge = fit->regression.choice->ridge;
-    return refit->predictor;
+    const bool ok = table_fit_choose(refit->fit, seen, err) &&
+                    (for_validation || table_fit_finish(refit->fit, err));
+    return ok ? refit->predictor : NULL;
 }
 
 bool refit_score(struct refit *refit, const uint8_t *seen, enum split split,
@@ -77,18 +59,6 @@ bool refit_score(struct refit *refit, const uint8_t *seen, enum split split,
                               optimal, err);
 }
 
-static bool greedy_by_error(struct table_fit *fit, struct acquirer *acquirer, struct route *route,
-                            struct error *err)
-{
-    SCOPED(arena_done) struct arena arena = {0};
-    struct selection selection;
-    table_fit_by_error(fit, &selection, &arena);
-    if (arena.failed)
-        return FAIL_MEMORY(err);
-    selection_prepare(&selection);
-    return selection_greedy(&selection, acquirer, false, route, err);
-}
-
 bool refit_greedy(struct refit *refit, const struct acquire_settings *limit,
                   enum selection_rule rule, struct route *route, struct error *err)
 {
@@ -96,7 +66,7 @@ bool refit_greedy(struct refit *refit, const struct acquire_settings *limit,
     struct acquirer *acquirer = table_acquirer(limit, refit->fit->data, refit->closed, err);
     const bool by_error = rule == BY_SQUARED_ERROR && !acquire_has_drone(limit);
     return acquirer &&
-           (by_error ? greedy_by_error : table_fit_start)(refit->fit, acquirer, route, err);
+           (by_error ? table_fit_by_error : table_fit_start)(refit->fit, acquirer, route, err);
 }
 
 bool refit_random(struct refit *refit, const struct acquire_settings *limit, uint64_t seed,

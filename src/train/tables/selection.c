@@ -39,7 +39,7 @@ void selection_allocate(struct selection *s, struct arena *arena)
 void selection_prepare(struct selection *s)
 {
     const struct regression *r = s->regression;
-    const struct targets *t = regression_targets(r);
+    const struct targets *t = &r->targets;
     const int costs = r->shape.costs, features = r->feature_count;
     /* How a cost moves with its standardised target, on average. */
     float *slopes = s->projected + (size_t)features * s->rank, *row = slopes + costs;
@@ -71,7 +71,6 @@ static double whitened_square(double *x, double *y, int count, int columns)
     return dense_dot(y, y, count * columns);
 }
 
-/* Regressing on noise explains `chance` for each feature, which a wide sensor is not given. */
 static double gain_of(const struct selection *s, int sensor, double chance)
 {
     const struct regression *r = s->regression;
@@ -99,16 +98,28 @@ static double loss_of_dropping(const struct selection *s, int first, int width)
     return whitened_square(s->block, s->explained + (size_t)first * s->rank, width, s->rank);
 }
 
+/* What regressing on noise would explain with each feature. No sensor gets credit for that. */
+static double chance_of(const struct selection *s, double explained)
+{
+    return MAX(s->total - explained, 0) / s->rows;
+}
+
+double selection_explained(struct selection *s, const uint8_t *seen)
+{
+    conditional_set(&s->conditional, s->regression, seen);
+    conditional_whiten(&s->conditional, s->projected, s->rank, s->explained);
+    const double explained = dense_dot(s->explained, s->explained, s->conditional.count * s->rank);
+    return explained - s->conditional.count * chance_of(s, explained);
+}
+
 double selection_measure(struct selection *s, const uint8_t *seen)
 {
     const struct regression *r = s->regression;
     const struct conditional *conditional = &s->conditional;
     const int features = r->feature_count, rank = s->rank;
-    conditional_set(&s->conditional, r, seen);
+    const double explained = selection_explained(s, seen), chance = chance_of(s, explained);
     conditional_whiten(conditional, r->covariance, features, s->whitened);
-    conditional_whiten(conditional, s->projected, rank, s->explained);
-    const double explained = dense_dot(s->explained, s->explained, conditional->count * rank);
-    const double chance = MAX(s->total - explained, 0) / s->rows;
+
     for (size_t i = 0; i < (size_t)features * rank; i++)
         s->residual[i] = s->projected[i];
     if (conditional->count > 0)
@@ -124,7 +135,7 @@ double selection_measure(struct selection *s, const uint8_t *seen)
                                ? loss_of_dropping(s, first, end - first) - (end - first) * chance
                                : gain_of(s, sensor, chance);
     }
-    return explained - conditional->count * chance;
+    return explained;
 }
 
 /* The greatest size of a worth among the sensors that are seen, or among the others. */
@@ -194,7 +205,7 @@ static bool complete(struct selection *s, struct acquirer *acquirer, bool per_pr
             take_best(s, per_price);
     }
     if (memcmp(s->seen, s->trial->seen, (size_t)s->regression->shape.sensors) != 0)
-        *explained = selection_measure(s, s->trial->seen);
+        *explained = selection_explained(s, s->trial->seen);
     return true;
 }
 

@@ -36,7 +36,8 @@ void selection_allocate(struct selection *selection, struct arena *arena);
 /* Call it whenever the regression's link has changed. */
 void selection_prepare(struct selection *selection);
 
-/* Sets `worth`, and returns the weighted variance that these sensors explain. */
+/* The weighted variance that these sensors explain. The second also sets `worth`. */
+double selection_explained(struct selection *selection, const uint8_t *seen);
 double selection_measure(struct selection *selection, const uint8_t *seen);
 
 /* After selection_measure(), sets rewards (sensors) for which a solver keeps the seen sensors and

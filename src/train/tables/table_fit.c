@@ -11,17 +11,21 @@
 #include "opo/base/macros.h"
 #include "opo/data/table.h"
 
-enum { MAX_RANK = 1024, VARIANCE_SAMPLES = 512, VALIDATION_SAMPLES = 8192 };
+enum { BLOCKS = 20, MAX_RANK = 1024, VARIANCE_SAMPLES = 512, VALIDATION_SAMPLES = 8192 };
 
 double paired_advantage(const double *a, const double *b, int count)
 {
+    const int blocks = MIN(count, BLOCKS);
     double sum = 0, squares = 0;
-    for (int i = 0; i < count; i++) {
-        sum += b[i] - a[i];
-        squares += (b[i] - a[i]) * (b[i] - a[i]);
+    for (int block = 0, i = 0; block < blocks; block++) {
+        double gain = 0;
+        for (; i < sampled_row(block + 1, blocks, count); i++)
+            gain += b[i] - a[i];
+        sum += gain;
+        squares += gain * gain;
     }
-    const double spread = sqrt(MAX(squares - sum * sum / count, 1e-12 * squares));
-    return spread > 0 ? sum / spread : 0;
+    const double spread = sqrt(MAX(squares - sum * sum / blocks, 1e-12 * squares));
+    return spread > 0 ? sum / spread * sqrt((blocks - 1.0) / blocks) : 0;
 }
 
 struct acquirer *table_acquirer(const struct acquire_settings *settings, const struct dataset *data,
@@ -94,8 +98,7 @@ static double total_variance(const struct table_fit *fit, const struct selection
     for (int k = 0; k < samples; k++) {
         dataset_costs(fit->data, SPLIT_TRAIN, sampled_row(k, samples, rows), centred);
         for (int i = 0; i < costs; i++)
-            centred[i] = centred[i] / fit->predictor->calibration->cost_unit -
-                         fit->regression.targets->centre[i];
+            centred[i] = centred[i] / fit->predictor->calibration->cost_unit - fit->prior[i];
         if (selection->directions)
             cblas_sgemv(CblasRowMajor, CblasNoTrans, selection->rank, costs, 1,
                         selection->directions, costs, centred, 1, 0, projected, 1);
@@ -153,16 +156,48 @@ static float usual_ridge(const struct table_fit *fit)
     return CLAMP(30.0F / (float)dataset_count(fit->data, SPLIT_TRAIN), 1e-4F, 0.3F);
 }
 
-static void use_link(struct table_fit *fit, int link)
+/* Puts the regression of this link on these rows into the predictor's loaded weights. */
+static bool measure(struct table_fit *fit, enum link link, bool with_validation, float ridge,
+                    struct error *err)
 {
-    fit->regression.choice->link = (float)link;
-    fit->regression.choice->ridge = usual_ridge(fit);
+    const struct predictor *predictor = fit->predictor;
+    const struct moment_request request = {fit->data, with_validation, predictor->reads_costs,
+                                           predictor->calibration->cost_unit};
+    const struct regression kept =
+        regression_at(&fit->regression, fit->measured[link][with_validation]);
+    kept.choice->link = (float)link;
+    if (kept.choice->ridge == 0 && !moments_measure(&kept, &request, err))
+        return false;
+    kept.choice->ridge = ridge;
+    memcpy(model_regression(predictor->model)->choice, kept.choice,
+           kept.float_count * sizeof(float));
+    return true;
 }
 
-void table_fit_by_error(struct table_fit *fit, struct selection *selection, struct arena *arena)
+static bool use_link(struct table_fit *fit, enum link link, float ridge, struct error *err)
 {
-    use_link(fit, LINK_IDENTITY);
-    start_selection(fit, NULL, fit->regression.shape.costs, selection, arena);
+    predictor_load(fit->predictor, fit->weights);
+    return measure(fit, link, false, ridge, err);
+}
+
+bool table_fit_finish(struct table_fit *fit, struct error *err)
+{
+    const struct regression_choice *choice = model_regression(fit->predictor->model)->choice;
+    return measure(fit, choice->link == LINK_LOG, true, choice->ridge, err);
+}
+
+bool table_fit_by_error(struct table_fit *fit, struct acquirer *acquirer, struct route *route,
+                        struct error *err)
+{
+    SCOPED(arena_done) struct arena arena = {0};
+    struct selection selection;
+    start_selection(fit, NULL, fit->regression.shape.costs, &selection, &arena);
+    if (arena.failed)
+        return FAIL_MEMORY(err);
+    if (!use_link(fit, LINK_IDENTITY, usual_ridge(fit), err))
+        return false;
+    selection_prepare(&selection);
+    return selection_greedy(&selection, acquirer, false, route, err);
 }
 
 struct table_fit *table_fit_new(const struct settings *settings, const struct dataset *data,
@@ -179,15 +214,13 @@ struct table_fit *table_fit_new(const struct settings *settings, const struct da
                               predictor,
                               statistics->weights,
                               model_kind_of(settings->model.kind)->links,
-                              predictor->reads_costs,
                               regression_at(model_regression(predictor->model), constants),
                               .pi = statistics->pi};
-    use_link(fit, fit->links & 1 << LINK_IDENTITY ? LINK_IDENTITY : LINK_LOG);
-    const struct moment_request request = {data, false, fit->reads_costs,
-                                           statistics->calibration->cost_unit};
-    if (!moments_measure(&fit->regression, &request, err) ||
-        !take_samples(fit, statistics, arena, err))
+    for (int i = 0; i < 2 * LINK_COUNT; i++)
+        fit->measured[i / 2][i % 2] = ARENA_ARRAY(arena, float, fit->regression.float_count);
+    if (!take_samples(fit, statistics, arena, err))
         return NULL;
+    fit->prior = statistics->prior;
     predictor_load(predictor, fit->weights);
     SCOPED(arena_done) struct arena scratch = {0};
     start_selection(fit, directions, factor_decisions(statistics, costs, directions, &scratch),
@@ -248,31 +281,32 @@ static bool try_link(struct table_fit *fit, const uint8_t *seen, double *regret,
     return true;
 }
 
-/* With an acquirer, each link is tried on its own greedy choice, and the better one's is kept. */
+/* With an acquirer, each link is tried on its own greedy choice, and the better one's π is kept. */
 static bool choose(struct table_fit *fit, const uint8_t *seen, struct acquirer *acquirer,
                    struct route *route, struct error *err)
 {
-    struct regression_choice best = {.link = NAN};
+    enum link best = LINK_COUNT;
+    float ridge = 0;
     double least = INFINITY, regret;
-    predictor_load(fit->predictor, fit->weights);
-    for (int link = 0; link < LINK_COUNT; link++) {
+    for (enum link link = 0; link < LINK_COUNT; link++) {
         if (!(fit->links & 1U << link))
             continue;
-        use_link(fit, link);
+        if (!use_link(fit, link, usual_ridge(fit), err))
+            return false;
         if (acquirer)
             selection_prepare(&fit->selection);
         if ((acquirer && !selection_greedy(&fit->selection, acquirer, true, route, err)) ||
             !try_link(fit, seen, &regret, err))
             return false;
-        if (!isnan(best.link) && regret >= least)
+        if (best != LINK_COUNT && regret >= least)
             continue;
         least = regret;
-        best = *fit->regression.choice;
+        best = link;
+        ridge = fit->regression.choice->ridge;
         if (acquirer)
             selection_pi(&fit->selection, seen, fit->pi);
     }
-    *fit->regression.choice = best;
-    return true;
+    return use_link(fit, best, ridge, err);
 }
 
 bool table_fit_choose(struct table_fit *fit, const uint8_t *seen, struct error *err)
@@ -287,23 +321,13 @@ bool table_fit_start(struct table_fit *fit, struct acquirer *acquirer, struct ro
     for (int i = 0; i < sensors; i++)
         fit->pi[i] = 1;
     const bool ok =
-        fit->reads_costs
+        fit->predictor->reads_costs
             ? choose(fit, route->seen, acquirer, route, err)
             : acquirer_solve(acquirer, &(struct acquire_request){.rewards = fit->pi}, route, err) &&
                   table_fit_choose(fit, route->seen, err);
     selection_prepare(&fit->selection);
-    if (ok && !fit->reads_costs)
+    if (ok && !fit->predictor->reads_costs)
         selection_pi(&fit->selection, route->seen, fit->pi);
     return ok &&
            acquirer_solve(acquirer, &(struct acquire_request){.rewards = fit->pi}, route, err);
-}
-
-bool table_fit_finish(const struct table_fit *fit, float *weights, struct error *err)
-{
-    const struct regression regression =
-        regression_at(&fit->regression, weights + model_weight_count(fit->predictor->model));
-    return moments_measure(&regression,
-                           &(struct moment_request){fit->data, true, fit->reads_costs,
-                                                    fit->predictor->calibration->cost_unit},
-                           err);
 }

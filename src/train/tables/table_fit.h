@@ -16,17 +16,20 @@ struct row_sample {
 struct table_fit {
     const struct dataset *data;
     struct predictor *predictor;
-    const float *weights; /* the statistics' own */
-    unsigned links;       /* as in struct model_row */
-    bool reads_costs;
+    const float *weights;         /* the statistics' own */
+    unsigned links;               /* as in struct model_row */
     struct regression regression; /* within those weights */
-    struct selection selection;   /* by decisions */
+    /* Its constants under each link, without the validation rows and with them. They are measured
+     * when first needed, which gives them a ridge. */
+    float *measured[LINK_COUNT][2];
+    const float *prior;         /* the statistics' mean costs */
+    struct selection selection; /* by decisions */
     struct row_sample samples[SPLIT_VAL + 1];
     double *values[2]; /* scratch, for either sample */
     double *pi;        /* the statistics' own, for table_fit_start()'s choice */
 };
 
-/* Measures the regression, and leaves the predictor loaded with it. */
+/* These leave the predictor loaded with the statistics' weights. */
 struct table_fit *table_fit_new(const struct settings *settings, const struct dataset *data,
                                 const struct statistics *statistics, struct predictor *predictor,
                                 struct arena *arena, struct error *err);
@@ -38,17 +41,18 @@ bool table_fit_choose(struct table_fit *fit, const uint8_t *seen, struct error *
 bool table_fit_start(struct table_fit *fit, struct acquirer *acquirer, struct route *route,
                      struct error *err);
 
-/* Measures the regression within a policy's weights again, on the validation rows too. */
-bool table_fit_finish(const struct table_fit *fit, float *weights, struct error *err);
+/* Measures the regression in the predictor's loaded weights again, on the validation rows too. */
+bool table_fit_finish(struct table_fit *fit, struct error *err);
 
-/* Turns to the plain link, and allocates a selection by squared error; the arena tells of failure.
- */
-void table_fit_by_error(struct table_fit *fit, struct selection *selection, struct arena *arena);
+/* Forward selection by the costs' squared error. */
+bool table_fit_by_error(struct table_fit *fit, struct acquirer *acquirer, struct route *route,
+                        struct error *err);
 
 /* Under the acquisition problem that the settings name. `closed` (sensors) is set, and must outlast
  * the result. */
 struct acquirer *table_acquirer(const struct acquire_settings *settings, const struct dataset *data,
                                 uint8_t *closed, struct error *err);
 
-/* Student's paired t: by how many standard errors the mean of a lies below that of b. */
+/* Student's paired t: by how many standard errors the mean of a lies below that of b. Neighbouring
+ * rows are often alike, so it is taken over the means of blocks of them. */
 double paired_advantage(const double *a, const double *b, int count);
