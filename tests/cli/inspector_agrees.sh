@@ -17,6 +17,9 @@ agree biobjective b1 'seed 4' imop --seed 4
 agree biobjective b1 'method online' imop --online
 agree transshipment c23 'method batch' iop
 agree transshipment c23 'method online' iop --online
+agree ces rho 'method batch' iop
+agree cobb-douglas need_food 'method online' iop --online
+agree formula minute 'method batch' iop
 
 # It flags the same unknowns, and saves the same file.
 jq '.upper = "far" | .unknowns.far = {min: 50, max: 90}' biobjective.json >far.json
