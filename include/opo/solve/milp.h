@@ -106,7 +106,7 @@ struct milp_solver *milp_solver_new(const struct milp *milp, bool often, struct 
 /* As milp_search(), but it needs costs. The limits apply only to what is left to GLPK. */
 bool milp_solve(struct milp_solver *solver, struct milp_search *search, struct error *err);
 
-/* A rough guess of one solve's time, from sizes alone. */
+/* A rough guess of one solve's time, from the programme alone. */
 double milp_solver_microseconds(struct milp_solver *solver);
 
 /* signs (variables) = the sign that each cost needs, in the programme's own sense, for there to be

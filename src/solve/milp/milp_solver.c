@@ -42,11 +42,24 @@ struct milp_solver *milp_solver_new(const struct milp *milp, bool often, struct 
     return solver;
 }
 
+/* As a big-M penalty does. The tableau then passes most rows' costs on to GLPK. */
+static bool costs_spread_widely(const struct milp *milp)
+{
+    double least = INFINITY, most = 0;
+    for (int j = 0; j < milp->variable_count; j++) {
+        const double size = fabs(milp->variables[j].cost);
+        least = size > 0 ? fmin(least, size) : least;
+        most = fmax(most, size);
+    }
+    return most >= 1e5 * least;
+}
+
 double milp_solver_microseconds(struct milp_solver *solver)
 {
     const struct milp *milp = solver->milp;
     for (int method = 0; method < solver->usable; method++)
-        if (workspace_of(solver, method))
+        if (workspace_of(solver, method) &&
+            !(methods[method] == &tableau_method && costs_spread_widely(milp)))
             return solver->microseconds;
     return (100 + milp->term_count * (1 + milp->row_count / 100.0)) *
            (1 + milp_integers(milp) / 20.0);
