@@ -3,7 +3,7 @@
 
 #include "../single/fit_state.h"
 
-enum { SHARING_ROUNDS = 5, SHARED_OPTIMA = 1024 };
+enum { SHARING_ROUNDS = 5, SHARED_OPTIMA = 1024, MANY_UNKNOWNS = 32, FEW_ITERATIONS = 4 };
 
 /* A descent ends when it would lower the summed loss by this share of the noise's variance. */
 static const double NEGLIGIBLE = 0.02;
@@ -47,8 +47,13 @@ double imop_project(struct fit *fit, const struct fit_goal *goal, const double *
 
 double imop_descend(struct fit *fit, const struct fit_goal *goal, double *unknowns, double *nearest)
 {
-    const struct gauss_newton descent = {FIT_ITERATIONS, .tolerance = NEGLIGIBLE / goal->count /
-                                                                      fit->problem->variable_count};
+    /* Against a ceiling only a rough answer is wanted. */
+    const double negligible = goal->ceiling > 0 ? 10 * NEGLIGIBLE : NEGLIGIBLE;
+    const int iterations = goal->ceiling > 0 && fit->problem->unknown_count > MANY_UNKNOWNS
+                               ? FEW_ITERATIONS
+                               : FIT_ITERATIONS;
+    const struct gauss_newton descent = {iterations, .tolerance = negligible / goal->count /
+                                                                  fit->problem->variable_count};
     fit_begin(fit, goal);
     for (int round = 1;; round++) {
         const double reached = fit_gauss_newton(fit, goal, descent, unknowns).loss;
