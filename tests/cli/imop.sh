@@ -74,6 +74,7 @@ jq '.constraints[1].min = "floor"' biobjective.json >signal.json
 sed '1s/$/,floor/; 2,$s/$/,-3/' biobjective.csv >signal.csv
 expect_error 1 "signal.json: constraints.1..min: 'floor'.*--online" opo imop signal.json signal.csv
 expect_json '.loss < 0.15' opo imop signal.json signal.csv --online --clusters 11
+expect_json '.loss < 0.06 and .held_out_loss < 0.15' opo imop signal.json signal.csv --online --holdout 0.2
 jq 'del(.objectives[1].quadratic, .constraints)' biobjective.json >open.json
 expect_error 1 'open.json: .*unbounded.*at the weights 0,1' opo imop open.json biobjective.csv
 jq '.constraints[1].min = 1' biobjective.json >empty.json

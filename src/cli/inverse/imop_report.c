@@ -112,9 +112,10 @@ static void print_text(const struct imop_report *report)
         output_line("loss %.6g after %ld rounds at the rate %.4g/√t", state->loss,
                     report->online->round, report->online->rate);
     else
-        output_line("loss %.6g after %d iterations, with %d %s weightings: %s", state->loss,
+        output_line("loss %.6g after %d iterations, with %d%s weightings: %s", state->loss,
                     state->iteration, state->population.clusters,
-                    report->settings->refine ? "refined" : "fixed", proofs[state->proof]);
+                    report->settings->refine && !report->interrupted ? " refined" : "",
+                    proofs[state->proof]);
     if (report->settings->robust && report->online)
         output_line("%d outliers brought no update", state->outliers);
     else if (report->settings->robust)
