@@ -57,7 +57,7 @@ static void copy_trimmed(char operand[OPERAND_SIZE], const char *start, const ch
     snprintf(operand, OPERAND_SIZE, "%.*s", (int)(end - start), start);
 }
 
-bool comparison_parse(struct comparison *comparison, const char *text, struct error *err)
+bool comparison_parse(struct text_comparison *comparison, const char *text, struct error *err)
 {
     static const char *const signs[] = {"<", "<=", ">", ">=", "==", "!=", "=", NULL};
     const char *start = text + strcspn(text, "<>=!"), *end = start + strspn(start, "<>=!");
@@ -81,7 +81,7 @@ bool relation_holds(enum relation relation, double left, double right)
 
 static bool parse_condition(struct breakpoint *breakpoint, const char *text, struct error *err)
 {
-    struct comparison comparison;
+    struct text_comparison comparison;
     if (!comparison_parse(&comparison, text, err))
         return false;
     breakpoint->kind = BREAK_CONDITION;

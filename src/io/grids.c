@@ -7,7 +7,7 @@
 
 enum { MAX_GRIDS = 1 << 30 };
 
-struct sheet {
+struct grid_sheet {
     struct csv_reader *csv;
     double *values;
     int rows, cols, capacity, max_side;
@@ -34,7 +34,7 @@ static bool numbers_columns(const struct csv_reader *csv, int first)
 }
 
 /* pandas and R leave the corner above an index empty. Moves to the grid's first row. */
-static enum csv_status find_first_row(struct sheet *sheet, struct error *err)
+static enum csv_status find_first_row(struct grid_sheet *sheet, struct error *err)
 {
     struct csv_reader *csv = sheet->csv;
     enum csv_status status = csv_next(csv, err);
@@ -55,7 +55,7 @@ static enum csv_status find_first_row(struct sheet *sheet, struct error *err)
     return status;
 }
 
-static bool add_row(struct sheet *sheet, struct error *err)
+static bool add_row(struct grid_sheet *sheet, struct error *err)
 {
     struct csv_reader *csv = sheet->csv;
     const int first = sheet->first_column, cols = csv_cells(csv) - first;
@@ -85,7 +85,7 @@ static bool add_row(struct sheet *sheet, struct error *err)
 }
 
 /* Without the empty corner, a header or an index cannot be told from values. */
-static bool check_no_labels(const struct sheet *sheet, struct error *err)
+static bool check_no_labels(const struct grid_sheet *sheet, struct error *err)
 {
     const double *values = sheet->values;
     const bool likely = *values == 0 || *csv_titles(sheet->csv) || sheet->cols == sheet->rows + 1;
@@ -105,14 +105,14 @@ static bool check_no_labels(const struct sheet *sheet, struct error *err)
 }
 
 /* A value from the top of an Esri ASCII raster. */
-static double esri_value(const struct sheet *sheet, const char *key, double otherwise)
+static double esri_value(const struct grid_sheet *sheet, const char *key, double otherwise)
 {
     const char *line = strcasestr(csv_titles(sheet->csv), key);
     return line ? strtod(line + strlen(key) + strspn(line + strlen(key), " \t,;"), NULL)
                 : otherwise;
 }
 
-static bool check_sheet(const struct sheet *sheet, const struct grid *known, struct error *err)
+static bool check_sheet(const struct grid_sheet *sheet, const struct grid *known, struct error *err)
 {
     const double rows = esri_value(sheet, "nrows", 0), cols = esri_value(sheet, "ncols", 0);
     if (!sheet->rows)
@@ -128,7 +128,7 @@ static bool check_sheet(const struct sheet *sheet, const struct grid *known, str
 bool grid_text_read(struct npy *array, const char *path, int max_side, const struct grid *known,
                     double *no_data, struct error *err)
 {
-    struct sheet sheet = {.csv = csv_open_numbers(path, err), .max_side = max_side};
+    struct grid_sheet sheet = {.csv = csv_open_numbers(path, err), .max_side = max_side};
     *array = (struct npy){0};
     if (!sheet.csv)
         return file_exists(path) &&

@@ -14,12 +14,12 @@ enum relation { LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL };
 enum { OPERAND_SIZE = 256 };
 
 /* LEFT < RIGHT, with or without spaces. */
-struct comparison {
+struct text_comparison {
     char left[OPERAND_SIZE], right[OPERAND_SIZE];
     enum relation relation;
 };
 
-bool comparison_parse(struct comparison *comparison, const char *text, struct error *err);
+bool comparison_parse(struct text_comparison *comparison, const char *text, struct error *err);
 
 /* False if either is NaN. */
 bool relation_holds(enum relation relation, double left, double right);

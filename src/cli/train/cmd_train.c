@@ -26,14 +26,14 @@ static const struct option_row train_options[] = {
 
 extern const struct command dashboard_command;
 
-struct train_progress {
+struct progress_display {
     struct progress progress;
     int64_t last_step;
 };
 
 static void show_progress(void *context, const struct trainer *trainer)
 {
-    struct train_progress *watch = context;
+    struct progress_display *watch = context;
     const struct train_status *status = trainer_status(trainer);
     int64_t steps = trainer_planned_steps(trainer);
     if (watch->last_step >= 0 && watch->last_step < steps)
@@ -113,7 +113,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (run_notice(run))
         output_note("%s", run_notice(run));
 
-    struct train_progress watch = {.last_step = flags.steps};
+    struct progress_display watch = {.last_step = flags.steps};
     const struct run_goal goal = {flags.steps, PHASE_DONE, interrupted, show_progress, &watch};
     const double started = clock_seconds();
     double val_regret;

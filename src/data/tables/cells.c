@@ -23,7 +23,7 @@ bool cells_init(struct cells *cells, struct csv_reader *csv, const char *path, s
         return FAIL(err, "%s: more than the limit of %d columns", path, TABLE_MAX_COLUMNS);
     cells->path = arena_copy_text(&cells->arena, path);
     cells->slot_of = ARENA_ARRAY(&cells->arena, int, columns);
-    cells->slots = ARENA_ARRAY(&cells->arena, struct slot, columns);
+    cells->slots = ARENA_ARRAY(&cells->arena, struct kept_column, columns);
     for (int column = 0; cells->slot_of && column < columns; column++)
         cells->slot_of[column] = NO_SLOT;
     return !cells->arena.failed || FAIL_MEMORY(err);
@@ -47,7 +47,7 @@ int cells_keep(struct cells *cells, int column, bool numbers_only)
     if (cells->slot_of[column] == NO_SLOT) {
         cells->slot_of[column] = cells->slot_count;
         cells->slots[cells->slot_count++] =
-            (struct slot){.column = column, .name = csv_column_name(cells->csv, column)};
+            (struct kept_column){.column = column, .name = csv_column_name(cells->csv, column)};
     }
     cells->slots[cells->slot_of[column]].numbers_only |= numbers_only;
     return cells->slot_of[column];
@@ -68,7 +68,7 @@ bool is_label_name(const struct cells *cells, int column)
 }
 
 /* Texts past the limit share the last number. */
-static bool store_text(struct slot *slot, const char *text, float *cell, struct error *err)
+static bool store_text(struct kept_column *slot, const char *text, float *cell, struct error *err)
 {
     char key[TEXT_SIZE];
     size_t length = 0;
@@ -106,7 +106,7 @@ bool cells_make_text(struct cells *cells, int slot, struct error *err)
 /* A cell that csv_float() did not take. */
 static bool read_other(struct cells *cells, int index, float *cell, struct error *err)
 {
-    struct slot *slot = &cells->slots[index];
+    struct kept_column *slot = &cells->slots[index];
     const char *text = csv_text(cells->csv, slot->column);
     double value;
     *cell = NAN;

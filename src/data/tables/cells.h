@@ -11,7 +11,7 @@
 enum { NO_SLOT = -1, NO_TEXT = -1, TEXT_BITS = 22 };
 
 /* A column that is kept. */
-struct slot {
+struct kept_column {
     int column;
     const char *name;
     bool numbers_only; /* text is refused at once */
@@ -24,7 +24,7 @@ struct cells {
     const char *path;
     struct csv_reader *csv; /* stays open for its header */
     int *slot_of;           /* (columns) */
-    struct slot *slots;
+    struct kept_column *slots;
     int slot_count, rows, capacity;
     float *values; /* (rows, slots) */
     struct row_origin {
@@ -68,7 +68,7 @@ static inline int cell_text_number(float cell)
     return cell == cell ? NO_TEXT : (int)(bits & ((1U << TEXT_BITS) - 1)) - 1;
 }
 
-static inline const char *slot_text(const struct slot *slot, int number)
+static inline const char *slot_text(const struct kept_column *slot, int number)
 {
     return json_string_value(json_array_get(slot->texts, (size_t)number));
 }

@@ -8,14 +8,14 @@
 
 enum { WEEKDAYS = 7, DATE_WIDTH = WEEKDAYS + 4, FEW_LEVELS = 4 };
 
-struct level {
+struct level_tally {
     const char *text;
     int rows;
 };
 
 static int commonest_first(const void *first, const void *second)
 {
-    const struct level *a = first, *b = second;
+    const struct level_tally *a = first, *b = second;
     return a->rows != b->rows ? b->rows - a->rows : strcmp(a->text, b->text);
 }
 
@@ -71,7 +71,7 @@ static const char *unit_of(const char *text, size_t *prefix)
                                                                      : NULL;
 }
 
-static bool have_one_unit(const struct level *levels, int count)
+static bool have_one_unit(const struct level_tally *levels, int count)
 {
     const char *first = NULL;
     for (int i = 0; i < count; i++) {
@@ -85,7 +85,7 @@ static bool have_one_unit(const struct level *levels, int count)
     return count > FEW_LEVELS;
 }
 
-static enum column_verdict judge_levels(const struct level *levels, int count, int rows,
+static enum column_verdict judge_levels(const struct level_tally *levels, int count, int rows,
                                         bool listed, json_t *stored, struct error *err)
 {
     const char *usual = levels[!*levels->text && count > 1].text;
@@ -123,7 +123,7 @@ enum column_verdict column_fit(struct cells *cells, int slot, struct column_samp
     if (!cells_make_text(cells, slot, err))
         return COLUMN_FAULTY;
     int count = (int)json_array_size(cells->slots[slot].texts);
-    struct level *levels = calloc((size_t)count, sizeof *levels);
+    struct level_tally *levels = calloc((size_t)count, sizeof *levels);
     if (!levels) {
         error_set(err, "out of memory");
         return COLUMN_FAULTY;

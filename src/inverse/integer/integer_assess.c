@@ -13,7 +13,7 @@ bool integer_is_same(const struct problem *problem, const double *a, const doubl
     return true;
 }
 
-struct candidate {
+struct decision_tally {
     const double *decision;
     int count;
 };
@@ -21,7 +21,7 @@ struct candidate {
 static int compare_decisions(const void *a, const void *b, void *context)
 {
     const struct problem *problem = *(const struct problem **)context;
-    const struct candidate *first = a, *second = b;
+    const struct decision_tally *first = a, *second = b;
     int order = 0;
     for (int j = 0; order == 0 && j < problem->variable_count; j++)
         order = problem->integer[j] ? dense_compare(first->decision + j, second->decision + j) : 0;
@@ -30,18 +30,18 @@ static int compare_decisions(const void *a, const void *b, void *context)
 
 static int compare_counts(const void *a, const void *b, void *context)
 {
-    const struct candidate *first = a, *second = b;
+    const struct decision_tally *first = a, *second = b;
     return first->count != second->count ? second->count - first->count
                                          : compare_decisions(a, b, context);
 }
 
 /* Lists the rows' distinct decisions, the commonest first, and gives their number. */
 static int rank_decisions(const struct problem *problem, const struct fit_goal *rows,
-                          struct candidate *ranked)
+                          struct decision_tally *ranked)
 {
     int count = 0;
     for (int i = 0; i < rows->count; i++)
-        ranked[i] = (struct candidate){rows->points + (size_t)i * problem->variable_count, 1};
+        ranked[i] = (struct decision_tally){rows->points + (size_t)i * problem->variable_count, 1};
     qsort_r(ranked, rows->count, sizeof *ranked, compare_decisions, &problem);
     for (int i = 0; i < rows->count; i++)
         if (count > 0 && integer_is_same(problem, ranked[count - 1].decision, ranked[i].decision))
@@ -58,7 +58,7 @@ struct score {
 };
 
 static struct score score(struct fit *fit, const struct fit_goal *rows, const double *unknowns,
-                          const struct candidate *ranked, int count)
+                          const struct decision_tally *ranked, int count)
 {
     const struct problem *problem = fit->problem;
     const int n = problem->variable_count;
@@ -141,7 +141,7 @@ bool integer_assess(struct fit *fit, const struct row_group *group,
     if (estimate->rough)
         fit_descend(fit, rows, FIT_ITERATIONS, least);
     SCOPED(arena_done) struct arena arena = {0};
-    struct candidate *ranked = ARENA_ARRAY(&arena, struct candidate, rows->count);
+    struct decision_tally *ranked = ARENA_ARRAY(&arena, struct decision_tally, rows->count);
     if (!ranked || search->failed)
         return FAIL_MEMORY(err);
     struct estimate best = *estimate;

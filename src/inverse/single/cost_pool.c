@@ -98,7 +98,7 @@ enum { MOST_LINES = 256 }; /* of one target; the newest count */
 /* Adds where, between `low` and `high`, the target's choice changes. */
 static int trace_envelope(const struct cost_pool *pool, int target, const double *costs,
                           const double *direction, double low, double high,
-                          struct breakpoint *found)
+                          struct loss_breakpoint *found)
 {
     struct objective_line lines[MOST_LINES];
     int count = 0, chosen = 0, breaks = 0;
@@ -133,14 +133,14 @@ static int trace_envelope(const struct cost_pool *pool, int target, const double
         if (nearest == high)
             break;
         low = MAX(low, nearest);
-        found[breaks++] = (struct breakpoint){low, lines[chosen].loss - now.loss};
+        found[breaks++] = (struct loss_breakpoint){low, lines[chosen].loss - now.loss};
     }
     return breaks;
 }
 
 static int compare_breakpoints(const void *a, const void *b)
 {
-    const struct breakpoint *first = a, *second = b;
+    const struct loss_breakpoint *first = a, *second = b;
     return first->at != second->at ? dense_compare(&first->at, &second->at)
                                    : dense_compare(&first->change, &second->change);
 }
@@ -162,13 +162,13 @@ bool cost_pool_search_line(struct cost_pool *pool, const double *direction, doub
         return false;
     low = MAX(low, -radius / speed);
     high = MIN(high, radius / speed);
-    struct breakpoint *breakpoints = pool->breakpoints;
+    struct loss_breakpoint *breakpoints = pool->breakpoints;
     int count = 0;
     for (int t = 0; t < pool->target_count; t++)
         if (is_contested(pool, t))
             count += trace_envelope(pool, t, costs, direction, low, high, breakpoints + count);
     qsort(breakpoints, (size_t)count, sizeof *breakpoints, compare_breakpoints);
-    breakpoints[count++] = (struct breakpoint){high, 0};
+    breakpoints[count++] = (struct loss_breakpoint){high, 0};
 
     /* Losses are counted from that at `low`. Of equal stretches, the nearest is taken. */
     double noise = 0, loss = 0, least = INFINITY, here = -INFINITY, middle = 0, away = INFINITY;

@@ -11,7 +11,7 @@ struct pooled_decision {
     double loss; /* times the target's mass */
 };
 
-struct breakpoint {
+struct loss_breakpoint {
     double at, change; /* of the loss */
 };
 
@@ -19,8 +19,8 @@ struct cost_pool {
     int p, target_count, count, capacity;
     int *first; /* (targets): a candidate, or -1 */
     struct pooled_decision *decisions;
-    double *terms;                  /* (count, 1 + p) */
-    struct breakpoint *breakpoints; /* (count + 1), scratch */
+    double *terms;                       /* (count, 1 + p) */
+    struct loss_breakpoint *breakpoints; /* (count + 1), scratch */
 
     const struct unknown *ranges;
     double *widths; /* (p): zero for an unknown that is not a free cost */

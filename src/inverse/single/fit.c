@@ -6,7 +6,7 @@
 
 enum { TARGETS_PER_SHARD = 32 };
 
-struct evaluation {
+struct loss_job {
     struct fit *fit;
     const struct fit_goal *goal;
     const double *unknowns;
@@ -225,7 +225,7 @@ static void add_to_model(const struct fit *fit, int thread, const struct forward
     }
 }
 
-static bool add_target(const struct evaluation *job, int target, int thread, struct shard *sums)
+static bool add_target(const struct loss_job *job, int target, int thread, struct shard *sums)
 {
     struct fit *fit = job->fit;
     const int n = fit->problem->variable_count;
@@ -262,7 +262,7 @@ static void clear_model(struct loss_model *model, int p)
 
 static void evaluate_shard(void *context, int index, int thread)
 {
-    const struct evaluation *job = context;
+    const struct loss_job *job = context;
     struct shard shard = {job->fit->shards[index].sums, .failed = -1};
     shard.sums.loss = 0;
     if (job->modelled)
@@ -276,7 +276,7 @@ static void evaluate_shard(void *context, int index, int thread)
     job->fit->shards[index] = shard;
 }
 
-static void gather_model(const struct evaluation *job, double share, struct loss_model *model)
+static void gather_model(const struct loss_job *job, double share, struct loss_model *model)
 {
     const int p = job->fit->problem->unknown_count;
     clear_model(model, p);
@@ -292,7 +292,7 @@ static void gather_model(const struct evaluation *job, double share, struct loss
 double fit_evaluate(struct fit *fit, const struct fit_goal *goal, const double *unknowns,
                     double pull, struct loss_model *model, double *nearest)
 {
-    struct evaluation job = {fit, goal, unknowns, pull, .modelled = model != NULL};
+    struct loss_job job = {fit, goal, unknowns, pull, .modelled = model != NULL};
     job.nearest = nearest;
     job.visits = (goal->count + fit_stride(goal) - 1) / fit_stride(goal);
     job.shards = shard_count(job.visits);

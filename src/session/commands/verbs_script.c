@@ -107,7 +107,7 @@ static bool is_word(const char *text)
 
 bool session_compare(struct session *session, const char *text, bool *holds, struct error *err)
 {
-    struct comparison comparison;
+    struct text_comparison comparison;
     char left[VALUE_SIZE], right[VALUE_SIZE];
     if (!comparison_parse(&comparison, text, err) || !evaluate(session, comparison.left, left, err))
         return false;

@@ -13,7 +13,7 @@ static const char format_name[] = "opo-lesson", blanks[] = " \t";
 
 enum section { IN_HEADER, IN_SETTINGS, IN_COMMANDS, IN_STEP };
 
-struct reader {
+struct lesson_reader {
     struct lesson *lesson;
     int line;
     bool versioned;
@@ -41,7 +41,7 @@ static const char *take_word(char **text)
     return word;
 }
 
-static bool read_version(struct reader *reader, char *line, struct error *err)
+static bool read_version(struct lesson_reader *reader, char *line, struct error *err)
 {
     int version;
     if (strcasecmp(take_word(&line), format_name) != 0 || !text_to_int(line, &version) ||
@@ -53,7 +53,7 @@ static bool read_version(struct reader *reader, char *line, struct error *err)
                 LESSON_VERSION);
 }
 
-static bool read_setting(struct reader *reader, char *line, struct error *err)
+static bool read_setting(struct lesson_reader *reader, char *line, struct error *err)
 {
     struct settings *settings = &reader->lesson->settings;
     const char *name = take_word(&line);
@@ -69,7 +69,7 @@ static bool read_setting(struct reader *reader, char *line, struct error *err)
     return true;
 }
 
-static bool add_passage(struct reader *reader, enum passage_role role, const char *condition,
+static bool add_passage(struct lesson_reader *reader, enum passage_role role, const char *condition,
                         const char *text, struct error *err)
 {
     struct passage *passage = ARENA_ARRAY(&reader->lesson->arena, struct passage, 1);
@@ -85,7 +85,8 @@ static bool add_passage(struct reader *reader, enum passage_role role, const cha
     return true;
 }
 
-static void begin_section(struct reader *reader, enum section section, struct lesson_script *script)
+static void begin_section(struct lesson_reader *reader, enum section section,
+                          struct lesson_script *script)
 {
     reader->section = section;
     reader->script = script;
@@ -94,7 +95,7 @@ static void begin_section(struct reader *reader, enum section section, struct le
         *script = (struct lesson_script){reader->line, ++reader->script_end};
 }
 
-static bool begin_step(struct reader *reader, const char *title, struct error *err)
+static bool begin_step(struct lesson_reader *reader, const char *title, struct error *err)
 {
     struct lesson *lesson = reader->lesson;
     if (lesson->step_count == LESSON_MAX_STEPS)
@@ -106,8 +107,8 @@ static bool begin_step(struct reader *reader, const char *title, struct error *e
     return true;
 }
 
-static bool read_caption_tag(struct reader *reader, const char *tag, char *inside, const char *text,
-                             struct error *err)
+static bool read_caption_tag(struct lesson_reader *reader, const char *tag, char *inside,
+                             const char *text, struct error *err)
 {
     struct lesson *lesson = reader->lesson;
     if (reader->section != IN_STEP)
@@ -138,7 +139,7 @@ static char *closing_bracket(char *open)
     return NULL;
 }
 
-static bool read_tag(struct reader *reader, char *line, struct error *err)
+static bool read_tag(struct lesson_reader *reader, char *line, struct error *err)
 {
     struct lesson *lesson = reader->lesson;
     char *close = closing_bracket(line);
@@ -171,7 +172,7 @@ static bool read_tag(struct reader *reader, char *line, struct error *err)
     return true;
 }
 
-static bool read_line(struct reader *reader, char *line, struct error *err)
+static bool read_line(struct lesson_reader *reader, char *line, struct error *err)
 {
     reader->in_condition = reader->in_condition && *line;
     if (!*line || *line == '#')
@@ -205,8 +206,8 @@ static bool check_whole(const struct lesson *lesson, struct error *err)
 static bool read_lesson(struct lesson *lesson, const char *text, struct error *err)
 {
     char *next = arena_copy_text(&lesson->arena, text);
-    struct reader reader = {lesson,
-                            .script_end = ARENA_ARRAY(&lesson->arena, char, strlen(text) + 2)};
+    struct lesson_reader reader = {lesson, .script_end =
+                                               ARENA_ARRAY(&lesson->arena, char, strlen(text) + 2)};
     if (lesson->arena.failed)
         return FAIL_MEMORY(err);
     settings_defaults(&lesson->settings, RECIPE_DEFAULT);

@@ -13,7 +13,7 @@ struct selection_group {
     int least, most;
 };
 
-struct selection {
+struct cardinality {
     const struct milp *milp;
     struct selection_group *groups; /* (rows + 1); the last has the variables of no row */
     int *members;                   /* (variables): those that are not fixed */
@@ -29,7 +29,7 @@ static bool to_count(double end, bool whole, double (*inwards)(double), int size
     return exact || whole;
 }
 
-static bool read_group(struct selection *work, int r, bool *placed)
+static bool read_group(struct cardinality *work, int r, bool *placed)
 {
     const struct milp *milp = work->milp;
     const struct milp_row *row = &milp->rows[r];
@@ -64,12 +64,12 @@ static void *open_selection(const struct milp *milp, struct arena *arena, double
             return NULL;
     if (milp->term_count > n)
         return NULL;
-    struct selection *work = ARENA_ARRAY(arena, struct selection, 1);
+    struct cardinality *work = ARENA_ARRAY(arena, struct cardinality, 1);
     bool *placed = ARENA_ARRAY(arena, bool, n);
     if (work)
-        *work = (struct selection){milp, ARENA_ARRAY(arena, struct selection_group, m + 1),
-                                   ARENA_ARRAY(arena, int, n), ARENA_ARRAY(arena, double, n),
-                                   ARENA_ARRAY(arena, struct heap_entry, n)};
+        *work = (struct cardinality){milp, ARENA_ARRAY(arena, struct selection_group, m + 1),
+                                     ARENA_ARRAY(arena, int, n), ARENA_ARRAY(arena, double, n),
+                                     ARENA_ARRAY(arena, struct heap_entry, n)};
     if (!work || arena->failed)
         return NULL;
     for (int r = 0; r < m; r++)
@@ -89,7 +89,7 @@ static void *open_selection(const struct milp *milp, struct arena *arena, double
 
 static enum qp_status select_cheapest(void *workspace, const double *costs, double *x)
 {
-    const struct selection *work = workspace;
+    const struct cardinality *work = workspace;
     struct heap_entry *heap = work->heap; /* the cheapest so far, with the dearest of them on top */
     dense_copy(x, work->fixed, work->milp->variable_count);
     for (int r = 0; r <= work->milp->row_count; r++) {

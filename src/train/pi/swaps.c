@@ -49,7 +49,7 @@ static int sensor_to_drop(const struct train_context *context, const uint8_t *se
 /* Sets the perturbed π, of which the first is π itself, and returns their number. After the first
  * pass the ranking is blurred, so that new sensors are tried. */
 static int propose(const struct train_context *context, const struct pi_state *pi,
-                   struct selection *selection)
+                   struct sensor_selection *selection)
 {
     struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
     const size_t sensors = (unsigned)context->sensors;
@@ -173,7 +173,7 @@ static void rank(struct race *race, double *scores)
 static bool run_race(struct race *race, const struct train_context *context,
                      const struct pi_state *pi, struct predictor *predictor, struct error *err)
 {
-    struct selection *selection = &context->table->selection;
+    struct sensor_selection *selection = &context->table->selection;
     int twins[ROUTES] = {0};
     for (int route = 0; route < *pi->perturbed_count; route++) {
         const uint8_t *seen = pi->perturbed_routes[route]->seen;
@@ -202,7 +202,7 @@ static bool run_race(struct race *race, const struct train_context *context,
 static bool compare_swaps(const struct train_context *context, const struct pi_state *pi,
                           struct router *router, struct predictor *predictor, struct error *err)
 {
-    struct selection *selection = &context->table->selection;
+    struct sensor_selection *selection = &context->table->selection;
     SCOPED(arena_done) struct arena scratch = {0};
     struct race race = {0};
     if (!router_solve_perturbed(router, context, pi, propose(context, pi, selection), err) ||

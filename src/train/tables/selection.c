@@ -17,7 +17,7 @@
 /* Multiplications that swaps may spend. */
 static const double swap_effort = 2e10;
 
-void selection_allocate(struct selection *s, struct arena *arena)
+void selection_allocate(struct sensor_selection *s, struct arena *arena)
 {
     const struct model_shape *shape = &s->regression->shape;
     const size_t features = (size_t)s->regression->feature_count;
@@ -36,7 +36,7 @@ void selection_allocate(struct selection *s, struct arena *arena)
     s->best = arena_take(arena, route_size(shape->sensors), 1);
 }
 
-void selection_prepare(struct selection *s)
+void selection_prepare(struct sensor_selection *s)
 {
     const struct regression *r = s->regression;
     const struct targets *t = &r->targets;
@@ -71,7 +71,7 @@ static double whitened_square(double *x, double *y, int count, int columns)
     return dense_dot(y, y, count * columns);
 }
 
-static double gain_of(const struct selection *s, int sensor, double chance)
+static double gain_of(const struct sensor_selection *s, int sensor, double chance)
 {
     const struct regression *r = s->regression;
     const int first = r->first[sensor], width = r->first[sensor + 1] - first,
@@ -90,7 +90,7 @@ static double gain_of(const struct selection *s, int sensor, double chance)
 }
 
 /* The sensor's features are `width` of those in use, from `first` on. */
-static double loss_of_dropping(const struct selection *s, int first, int width)
+static double loss_of_dropping(const struct sensor_selection *s, int first, int width)
 {
     for (int a = 0; a < width; a++)
         dense_copy(s->block + a * width,
@@ -99,12 +99,12 @@ static double loss_of_dropping(const struct selection *s, int first, int width)
 }
 
 /* What regressing on noise would explain with each feature. No sensor gets credit for that. */
-static double chance_of(const struct selection *s, double explained)
+static double chance_of(const struct sensor_selection *s, double explained)
 {
     return MAX(s->total - explained, 0) / s->rows;
 }
 
-double selection_explained(struct selection *s, const uint8_t *seen)
+double selection_explained(struct sensor_selection *s, const uint8_t *seen)
 {
     conditional_set(&s->conditional, s->regression, seen);
     conditional_whiten(&s->conditional, s->projected, s->rank, s->explained);
@@ -112,7 +112,7 @@ double selection_explained(struct selection *s, const uint8_t *seen)
     return explained - s->conditional.count * chance_of(s, explained);
 }
 
-double selection_measure(struct selection *s, const uint8_t *seen)
+double selection_measure(struct sensor_selection *s, const uint8_t *seen)
 {
     const struct regression *r = s->regression;
     const struct conditional *conditional = &s->conditional;
@@ -139,7 +139,7 @@ double selection_measure(struct selection *s, const uint8_t *seen)
 }
 
 /* The greatest size of a worth among the sensors that are seen, or among the others. */
-static double worth_scale(const struct selection *s, const uint8_t *seen, bool of_seen)
+static double worth_scale(const struct sensor_selection *s, const uint8_t *seen, bool of_seen)
 {
     double largest = 1e-300;
     for (int i = 0; i < s->regression->shape.sensors; i++)
@@ -148,7 +148,7 @@ static double worth_scale(const struct selection *s, const uint8_t *seen, bool o
     return largest;
 }
 
-void selection_rewards(const struct selection *s, const uint8_t *seen, double *rewards)
+void selection_rewards(const struct sensor_selection *s, const uint8_t *seen, double *rewards)
 {
     const int sensors = s->regression->shape.sensors;
     const double kept = worth_scale(s, seen, true);
@@ -160,7 +160,7 @@ void selection_rewards(const struct selection *s, const uint8_t *seen, double *r
         rewards[i] = seen[i] ? 1 + CLAMP(s->worth[i] / kept, 0, 1) : 0.9 * s->worth[i] / sum;
 }
 
-void selection_pi(struct selection *s, const uint8_t *seen, double *pi)
+void selection_pi(struct sensor_selection *s, const uint8_t *seen, double *pi)
 {
     selection_measure(s, seen);
     const double scale = MAX(worth_scale(s, seen, true), worth_scale(s, seen, false));
@@ -170,7 +170,7 @@ void selection_pi(struct selection *s, const uint8_t *seen, double *pi)
 
 /* Of the sensors that the solver would add, marks the best as seen, and returns whether there was
  * one. */
-static bool take_best(const struct selection *s, bool per_price)
+static bool take_best(const struct sensor_selection *s, bool per_price)
 {
     int best = -1;
     double most = -INFINITY;
@@ -188,8 +188,8 @@ static bool take_best(const struct selection *s, bool per_price)
 
 /* Adds to `seen` until `trial` holds no more, and gives what that explains. The solver proposes a
  * whole feasible set, so any limit is kept. `banned` is a sensor to do without, or -1. */
-static bool complete(struct selection *s, struct acquirer *acquirer, bool per_price, int banned,
-                     double *explained, struct error *err)
+static bool complete(struct sensor_selection *s, struct acquirer *acquirer, bool per_price,
+                     int banned, double *explained, struct error *err)
 {
     for (bool grew = true; grew;) {
         *explained = selection_measure(s, s->seen);
@@ -210,7 +210,7 @@ static bool complete(struct selection *s, struct acquirer *acquirer, bool per_pr
 }
 
 /* Fedorov's exchange: drops each sensor of `best` in turn, and completes the rest without it. */
-static bool exchange(struct selection *s, struct acquirer *acquirer, bool per_price,
+static bool exchange(struct sensor_selection *s, struct acquirer *acquirer, bool per_price,
                      double *explained, struct error *err)
 {
     const int sensors = s->regression->shape.sensors;
@@ -237,7 +237,7 @@ static bool exchange(struct selection *s, struct acquirer *acquirer, bool per_pr
 }
 
 /* With prices, the better of two rules is within a constant of the best (Khuller et al. 1999). */
-bool selection_greedy(struct selection *s, struct acquirer *acquirer, bool swaps,
+bool selection_greedy(struct sensor_selection *s, struct acquirer *acquirer, bool swaps,
                       struct route *route, struct error *err)
 {
     const int sensors = s->regression->shape.sensors;

@@ -5,7 +5,7 @@
 #include "opo/acquire/acquire.h"
 #include "opo/predict/regression.h"
 
-struct selection {
+struct sensor_selection {
     const struct regression *regression;
     const double *prices; /* (sensors) */
     int rows;             /* that the regression was measured on */
@@ -31,22 +31,23 @@ struct selection {
 };
 
 /* Needs the members before `conditional`; the arena tells of failure. */
-void selection_allocate(struct selection *selection, struct arena *arena);
+void selection_allocate(struct sensor_selection *selection, struct arena *arena);
 
 /* Call it whenever the regression's link has changed. */
-void selection_prepare(struct selection *selection);
+void selection_prepare(struct sensor_selection *selection);
 
 /* The weighted variance that these sensors explain. The second also sets `worth`. */
-double selection_explained(struct selection *selection, const uint8_t *seen);
-double selection_measure(struct selection *selection, const uint8_t *seen);
+double selection_explained(struct sensor_selection *selection, const uint8_t *seen);
+double selection_measure(struct sensor_selection *selection, const uint8_t *seen);
 
 /* After selection_measure(), sets rewards (sensors) for which a solver keeps the seen sensors and
  * then adds those that gain most. */
-void selection_rewards(const struct selection *selection, const uint8_t *seen, double *rewards);
+void selection_rewards(const struct sensor_selection *selection, const uint8_t *seen,
+                       double *rewards);
 
 /* A π that ranks the sensors by their worth, and whose one best feasible set is `seen`. */
-void selection_pi(struct selection *selection, const uint8_t *seen, double *pi);
+void selection_pi(struct sensor_selection *selection, const uint8_t *seen, double *pi);
 
 /* Adds one sensor after another within the acquirer's limit; then, if asked, tries swaps. */
-bool selection_greedy(struct selection *selection, struct acquirer *acquirer, bool swaps,
+bool selection_greedy(struct sensor_selection *selection, struct acquirer *acquirer, bool swaps,
                       struct route *route, struct error *err);

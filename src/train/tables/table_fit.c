@@ -87,7 +87,7 @@ static int factor_decisions(const struct statistics *statistics, int costs, floa
 }
 
 /* tr(H Σ) with no sensors, from some of the rows. */
-static double total_variance(const struct table_fit *fit, const struct selection *selection)
+static double total_variance(const struct table_fit *fit, const struct sensor_selection *selection)
 {
     const int costs = fit->regression.shape.costs, rows = selection->rows,
               samples = MIN(rows, VARIANCE_SAMPLES);
@@ -108,11 +108,11 @@ static double total_variance(const struct table_fit *fit, const struct selection
 }
 
 static void start_selection(const struct table_fit *fit, const float *directions, int rank,
-                            struct selection *selection, struct arena *arena)
+                            struct sensor_selection *selection, struct arena *arena)
 {
     *selection =
-        (struct selection){&fit->regression, dataset_table(fit->data)->prices,
-                           dataset_count(fit->data, SPLIT_TRAIN), directions, .rank = rank};
+        (struct sensor_selection){&fit->regression, dataset_table(fit->data)->prices,
+                                  dataset_count(fit->data, SPLIT_TRAIN), directions, .rank = rank};
     selection->total = total_variance(fit, selection);
     selection_allocate(selection, arena);
 }
@@ -190,7 +190,7 @@ bool table_fit_by_error(struct table_fit *fit, struct acquirer *acquirer, struct
                         struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
-    struct selection selection;
+    struct sensor_selection selection;
     start_selection(fit, NULL, fit->regression.shape.costs, &selection, &arena);
     if (arena.failed)
         return FAIL_MEMORY(err);

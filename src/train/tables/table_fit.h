@@ -22,8 +22,8 @@ struct table_fit {
     /* Its constants under each link, without the validation rows and with them. They are measured
      * when first needed, which gives them a ridge. */
     float *measured[LINK_COUNT][2];
-    const float *prior;         /* the statistics' mean costs */
-    struct selection selection; /* by decisions */
+    const float *prior;                /* the statistics' mean costs */
+    struct sensor_selection selection; /* by decisions */
     struct row_sample samples[SPLIT_VAL + 1];
     double *values[2]; /* scratch, for either sample */
     double *pi;        /* the statistics' own, for table_fit_start()'s choice */

@@ -6,14 +6,14 @@
 #include "opo/session/details.h"
 #include "panel_row.h"
 
-struct attention {
+struct attention_panel {
     struct ui *ui;
     int tiles, heads;
     float *shares; /* (1 + tiles), the class token's first */
 };
 
 /* The shares of the tiles, for a head counted through all blocks. */
-static const float *shares_of(const struct attention *attention, int number)
+static const float *shares_of(const struct attention_panel *attention, int number)
 {
     model_attention(attention->ui->frame->prediction.row.pass, number / attention->heads,
                     number % attention->heads, attention->ui->frame->selected, attention->shares);
@@ -22,7 +22,7 @@ static const float *shares_of(const struct attention *attention, int number)
 
 static uint32_t head_cell(const void *context, int row, int column, char *text, size_t size)
 {
-    const struct attention *attention = context;
+    const struct attention_panel *attention = context;
     if (column == 0) {
         snprintf(text, size, "%d %d", row / attention->heads, row % attention->heads);
         return INK_PLAIN;
@@ -42,8 +42,8 @@ static uint32_t head_cell(const void *context, int row, int column, char *text, 
     return INK_PLAIN;
 }
 
-static void draw_thumbnails(struct ui *ui, struct area area, const struct attention *attention,
-                            int count, int chosen)
+static void draw_thumbnails(struct ui *ui, struct area area,
+                            const struct attention_panel *attention, int count, int chosen)
 {
     const struct grid least = thumbnail_size(&ui->picture.sensors);
     struct panel panel = panel_open(ui->panels, area, "Every head, each on its own scale");
@@ -65,7 +65,7 @@ static void draw_thumbnails(struct ui *ui, struct area area, const struct attent
     }
 }
 
-static void draw_attention(struct ui *ui, struct area area, const struct attention *attention,
+static void draw_attention(struct ui *ui, struct area area, const struct attention_panel *attention,
                            struct attention_choice choice)
 {
     static const struct text_column columns[] = {
@@ -112,7 +112,8 @@ void attention_draw(struct ui *ui, struct area area, struct attention_choice cho
         return;
     }
     const int tiles = ui->picture.sensors.drawing.count;
-    const struct attention attention = {ui, tiles, sizes->heads, calloc(tiles + 1, sizeof(float))};
+    const struct attention_panel attention = {ui, tiles, sizes->heads,
+                                              calloc(tiles + 1, sizeof(float))};
     if (attention.shares)
         draw_attention(ui, area, &attention, choice);
     free(attention.shares);

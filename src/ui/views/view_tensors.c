@@ -54,7 +54,7 @@ static struct tile place_in(const struct browser *browser, const struct tensor *
     return grid_tile(matrix, MIN(grid_index(matrix, at), (int)tensor_count(tensor) - 1));
 }
 
-struct listing {
+struct tensor_table {
     const struct frame_details *details;
     struct tensor_summary *summary; /* of row *summarised, since a row is asked for cell by cell */
     int *summarised;
@@ -76,7 +76,7 @@ static void spell_histogram(const struct tensor_summary *summary, char *text, si
 static uint32_t list_cell(const void *context, int row, int column, char *text, size_t size)
 {
     enum { NAME, SHAPE, NOT_FINITE = 6, HISTOGRAM };
-    const struct listing *listing = context;
+    const struct tensor_table *listing = context;
     const struct listed_tensor *listed = &listing->details->tensors[row];
     if (*listing->summarised != row)
         *listing->summary = tensor_summarise(listed);
@@ -108,7 +108,7 @@ static void draw_list(struct ui *ui, const struct browser *browser, struct area 
     const struct frame_details *details = ui->frame->details;
     struct tensor_summary summary;
     int summarised = -1;
-    const struct listing listing = {details, &summary, &summarised};
+    const struct tensor_table listing = {details, &summary, &summarised};
     const int chosen = chosen_index(browser, details);
     struct panel panel = panel_open(ui->panels, area, "Tensors");
     const int column_count = COUNT_OF(columns) - (panel.inside.width < 100);
