@@ -113,7 +113,9 @@ static void note_limits(const struct iop_run *run, const struct iop_result *tota
         output_note("at these unknowns the problem has no optimum for some rows");
     if (!run->options->exact || total->global)
         return;
-    if (!problem_is_affine(run->problem))
+    if (run->problem->term_count > 0)
+        output_note("the search was local: the objective has logarithms or powers");
+    else if (!problem_is_affine(run->problem))
         output_note("the search was local: unknowns stand in quadratic terms or coefficients, "
                     "or their formulas are not affine");
     else

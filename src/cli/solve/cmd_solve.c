@@ -293,11 +293,13 @@ static bool forecast(struct solve_job *job, struct error *err)
 static bool name_signals(struct solve_job *job, struct problem *problem, struct error *err)
 {
     const struct invocation *call = job->call;
-    if (*job->options->signals && problem->signal_count + problem->formula_count == 0 &&
-        !problem->by)
-        return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
-    if (*job->options->signals)
-        return observation_reader_init(&job->reader, problem, job->options->signals, false, err);
+    if (*job->options->signals) {
+        const bool opened =
+            observation_reader_init(&job->reader, problem, job->options->signals, false, err);
+        if (problem->signal_count == 0 && !problem->by)
+            return FAIL(err, "%s has no signals, so every forecast is the same", problem->source);
+        return opened;
+    }
     const char **names = ARENA_ARRAY(&job->arena, const char *, call->option_count);
     int count = 0;
     for (int i = 0; names && i < call->option_count; i++) {

@@ -206,7 +206,9 @@ static bool check_settings(const struct problem *problem, int observations,
     if (settings->exact && settings->robust)
         return FAIL_USAGE(err, "--exact and --robust do not go together");
     if (settings->exact && !problem_is_affine(problem))
-        return FAIL(err, "%s: --exact needs all unknowns in linear terms and right-hand sides",
+        return FAIL(err,
+                    "%s: --exact needs all unknowns in linear terms and right-hand sides, "
+                    "affine formulas, and no logarithms or powers",
                     problem->source);
     const int targets = observations <= IMOP_EXACT_OBSERVATIONS ? observations : settings->clusters;
     if (settings->exact && !fit_can_be_exact(problem, targets))

@@ -322,7 +322,7 @@ bool fit_exact(struct fit *fit, const struct fit_goal *goal, long nodes, double 
     if (!problem_is_affine(fit->problem))
         return FAIL(err,
                     "%s: an exact search needs unknowns in linear terms and right-hand sides only, "
-                    "and affine formulas",
+                    "affine formulas, and no logarithms or powers",
                     fit->problem->source);
     if (!fit_can_be_exact(fit->problem, targets))
         return FAIL(err,
