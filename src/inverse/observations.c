@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "choice/choice_table.h"
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
 
@@ -45,6 +46,8 @@ static bool find_columns(struct observation_reader *reader, const struct problem
 static struct csv_reader *open_rows(const struct problem *problem, const char *path, bool decisions,
                                     struct error *err)
 {
+    if (decisions ? problem->layout.chosen : problem->layout.alternative)
+        return choice_table_open(problem, path, decisions, err);
     const int s = problem->signal_count, count = s + problem->formula_count;
     SCOPED(arena_done) struct arena arena = {0};
     const char **names = ARENA_ARRAY(&arena, const char *, count);

@@ -271,6 +271,18 @@ struct csv_reader *csv_open_some(const char *path, const char *const *names, int
     return reader_open(path, &(struct search){names, count, columns, .needed = 1}, true, err);
 }
 
+struct csv_reader *csv_open_written(FILE *file, const char *name, const char *column, struct error *err)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+    if (fflush(file) != 0 || ferror(file))
+        return checked(NULL, err);
+    struct csv_reader *reader = csv_open(path, &column, 1, &(int){0}, err);
+    if (reader)
+        snprintf(reader->rows.name, sizeof reader->rows.name, "%s", name);
+    return reader;
+}
+
 struct csv_reader *csv_open_numbers(const char *path, struct error *err)
 {
     return reader_open(path, &(struct search){0}, false, err);

@@ -72,6 +72,16 @@ struct term {
     const char *place;
 };
 
+enum { CHOICE_MAX_KEYS = 4 };
+
+/* The columns of a table of choices among the variables. In a wide one, `chosen` names the choice.
+ * A long one has a row for each `alternative` of each case, and `chosen` marks one. */
+struct choice_layout {
+    const char *chosen, *alternative; /* NULL for a table with a column for each variable */
+    const char *keys[CHOICE_MAX_KEYS]; /* what the rows of a case share */
+    int key_count;
+};
+
 /* Read only, so threads may share it. */
 struct problem {
     const char *source; /* the file, for messages */
@@ -83,6 +93,7 @@ struct problem {
     int formula_count;
     bool *integer;  /* (variables): which take whole numbers; NULL if none does */
     const char *by; /* NULL, or the column by whose groups the unknowns have values */
+    struct choice_layout layout;
     struct unknown *unknowns;
     struct objective *objectives;
     struct term *terms;

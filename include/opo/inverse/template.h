@@ -10,7 +10,8 @@ enum template_kind {
     TEMPLATE_COBB_DOUGLAS,
     TEMPLATE_CES,
     TEMPLATE_PORTFOLIO,
-    TEMPLATE_LINEAR
+    TEMPLATE_LINEAR,
+    TEMPLATE_CHOICE
 };
 
 /* Whether it is a consumer's, with prices and a budget. */
@@ -26,6 +27,7 @@ struct template_request {
     const char *variables, *prices; /* column names, between commas */
     const char *budget;             /* a column or a number */
     const char *returns;            /* a CSV file of the assets' past returns */
+    const char *chosen, *alternative, *cases; /* columns, as in struct choice_layout */
 };
 
 /* The problem file, whose `description` says what was assumed. json_decref() it. */

@@ -343,6 +343,19 @@ static bool read_groups(struct reader *reader, json_t *by, json_t *groups)
     return reader_leave(reader, top);
 }
 
+static bool read_layout(struct reader *reader, json_t *table)
+{
+    struct choice_layout *layout = &reader->problem->layout;
+    json_t *keys = NULL;
+    const size_t outer = reader_enter_key(reader, "table");
+    bool ok = !table || json_unpack(table, "{ss s?s s?o !}", "chosen", &layout->chosen, "alternative", &layout->alternative, "case", &keys) == 0;
+    layout->key_count = json_is_string(keys) ? 1 : (int)json_array_size(keys);
+    ok &= layout->key_count <= CHOICE_MAX_KEYS && !layout->alternative == !layout->key_count;
+    for (int i = 0; ok && i < layout->key_count; i++)
+        ok = (layout->keys[i] = json_string_value(json_is_string(keys) ? keys : json_array_get(keys, i)));
+    return ok ? reader_leave(reader, outer) : FAIL(reader->err, "expected the column chosen, and for a long table alternative and case, a list of up to %d", CHOICE_MAX_KEYS);
+}
+
 static bool read_problem(struct reader *reader)
 {
     struct problem *problem = reader->problem;
@@ -351,7 +364,7 @@ static bool read_problem(struct reader *reader)
     return reader_check_keys(
                reader, root,
                " variables integer lower upper unknowns objectives constraints by groups"
-               " name description format version ") &&
+               " table name description format version ") &&
            allocate(reader) && read_list(reader, "variables", read_variable) &&
            read_unknowns(reader, json_object_get(root, "unknowns")) &&
            read_bounds(reader, "lower", SLOT_LOWER, problem->lower) &&
@@ -361,7 +374,7 @@ static bool read_problem(struct reader *reader)
            count_list(reader, "integer", 0, PROBLEM_MAX_VARIABLES, &integers) &&
            read_list(reader, "integer", read_integer) &&
            read_groups(reader, json_object_get(root, "by"), json_object_get(root, "groups")) &&
-           sort_slots(reader);
+           read_layout(reader, json_object_get(root, "table")) && sort_slots(reader);
 }
 
 /* Fills in a problem that has only its document, its source and its arena. */

@@ -184,6 +184,7 @@ bool choice_sets_list(struct choice_sets *sets, const struct fit_goal *goal)
             set->terms = ARENA_ARRAY(arena, double, sets->capacity *width);
             set->keys = ARENA_ARRAY(arena, uint64_t, sets->capacity);
         }
+        set->gaps = ARENA_ARRAY(arena, double, set->complete ? set->count : sets->capacity);
     }
     sets->count = arena->failed ? 0 : goal->count;
     return !arena->failed;

@@ -11,6 +11,7 @@ struct choice_set {
     bool feasible;  /* y is; if not, the set is empty */
     bool complete;  /* it lists every x, and is not a sample of the best */
     double *terms;  /* (count, 1 + unknowns): the gap's constant, then its slopes */
+    double *gaps, least; /* (count) at the unknowns last tried, and their least */
     uint64_t *keys; /* (count): checksums of the decisions in a sample */
 };
 

@@ -21,10 +21,13 @@ static const double SEPARATED = M_LN2, PENALTY = 0.3;
 /* A step changes β by at most this factor. */
 static const double GROWTH = 8;
 
-static const double MOST_LAPSES = 0.5, NEGLIGIBLE = 25, DAMPING = 1e-9;
+/* Beaten decisions are seldom short by more than this over β, so a higher β is a poor start. */
+static const double SHARPEST = 4;
 
-/* Gains in the log likelihood that end a search: for β alone, with θ, and for a profile. */
-static const double FINEST = 1e-9, FINE = 1e-6, ROUGH = 2e-3;
+static const double MOST_LAPSES = 0.5, NEGLIGIBLE = 18, DAMPING = 1e-9;
+
+/* Gains in the log likelihood that end a search: an estimate's, and a refit's. */
+static const double FINE = 1e-6, ROUGH = 2e-3;
 
 void logit_init(struct logit *logit, const struct choice_sets *sets, struct arena *arena)
 {
@@ -62,13 +65,30 @@ static void add_square(double *matrix, double factor, const double *vector, int 
         dense_add(matrix + k * d, factor * vector[k], vector, k + 1);
 }
 
-/* With the slope and the curvature by the first d of b and u. */
-static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *goal,
-                                  const double *unknowns, struct logit_noise noise, int d)
+/* Fills the sets' gaps. Gives the mean amount by which beaten decisions are beaten, or 0. */
+static double find_gaps(const struct choice_sets *sets, const struct fit_goal *goal, const double *unknowns)
+{
+    const int p = sets->problem->unknown_count;
+    double shortfall = 0, beaten = 0;
+    for (struct choice_set *set = sets->rows; set < sets->rows + MIN(goal->count, sets->count); set++) {
+        double least = INFINITY;
+        for (int a = 0; a < set->count; a++) {
+            set->gaps[a] = choice_gap(choice_terms(set, a, p), unknowns, p);
+            least = MIN(least, set->gaps[a]);
+        }
+        set->least = least;
+        shortfall -= MIN(least, 0);
+        beaten += least < 0;
+    }
+    return shortfall / MAX(beaten, 1);
+}
+
+/* At the sets' gaps, with the slope and the curvature by the first d of b and u. */
+static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *goal, struct logit_noise noise, int d)
 {
     const int p = logit->sets->problem->unknown_count;
     const double beta = noise.precision;
-    double gaps[PROBLEM_MAX_VARIABLES], odds[PROBLEM_MAX_VARIABLES];
+    double odds[PROBLEM_MAX_VARIABLES];
     struct logit_sums sums = {0};
     dense_zero(logit->slope, d);
     dense_zero(logit->curvature, d * d);
@@ -77,14 +97,10 @@ static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *go
         const double mass = goal->masses ? goal->masses[i] : 1;
         if (mass == 0 || set->count == 0)
             continue;
-        double least = INFINITY;
-        for (int a = 0; a < set->count; a++) {
-            gaps[a] = choice_gap(choice_terms(set, a, p), unknowns, p);
-            least = MIN(least, gaps[a]);
-        }
-        const double shift = beta * MIN(least, 0);
+        const double *gaps = set->gaps, least = set->least, shift = beta * MIN(least, 0);
+        const int count = beta * least < NEGLIGIBLE ? set->count : 0;
         double total = exp(shift);
-        for (int a = 0; a < set->count; a++) {
+        for (int a = 0; a < count; a++) {
             const double excess = beta * gaps[a] - shift;
             total += odds[a] = excess < NEGLIGIBLE ? exp(-excess) : 0;
         }
@@ -97,12 +113,17 @@ static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *go
         sums.mass += mass;
         sums.lapsed += mass - weight;
         sums.beaten += least > 0 ? 0 : mass;
-        if (d == 0 || weight < DAMPING)
+        if (d == 0 || count == 0 || weight < DAMPING)
             continue;
         dense_zero(logit->mean, d);
         for (int a = 0; a < set->count; a++) {
             if (odds[a] == 0)
                 continue;
+            if (d == 1) {
+                logit->mean[0] += odds[a] / total * gaps[a];
+                logit->curvature[0] += weight * beta * beta * odds[a] / total * gaps[a] * gaps[a];
+                continue;
+            }
             dense_copy(logit->features, choice_terms(set, a, p), d);
             logit->features[0] = gaps[a];
             dense_add(logit->mean, odds[a] / total, logit->features, d);
@@ -118,7 +139,8 @@ static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *go
 struct logit_sums logit_evaluate(struct logit *logit, const struct fit_goal *goal,
                                  const double *unknowns, struct logit_noise noise)
 {
-    return evaluate(logit, goal, unknowns, noise, 0);
+    find_gaps(logit->sets, goal, unknowns);
+    return evaluate(logit, goal, noise, 0);
 }
 
 /* Leaves (b, u) in the solver, in `units`. Gives the gain that it promises. */
@@ -175,8 +197,11 @@ struct logit_sums logit_maximise(struct logit *logit, const struct fit_goal *goa
     const struct unknown *ranges = goal->ranges ? goal->ranges : problem->unknowns;
     const int p = problem->unknown_count, d = freedom == LOGIT_PRECISION ? 1 : 1 + p;
     const bool refit = goal->ranges || goal->masses;
-    const double tolerance = d == 1 ? FINEST : refit ? ROUGH : FINE;
-    struct logit_sums now = evaluate(logit, goal, unknowns, *noise, d);
+    const double tolerance = refit && d > 1 ? ROUGH : FINE;
+    const double shortfall = find_gaps(logit->sets, goal, unknowns);
+    if (d == 1 && noise->lapses == 0 && noise->precision * shortfall > SHARPEST)
+        noise->precision = SHARPEST / shortfall;
+    struct logit_sums now = evaluate(logit, goal, *noise, d);
     for (int steps = 0; steps < MAX_STEPS && !cancelled(goal->cancel); steps++) {
         if (now.beaten == 0 && (refit || d == 1))
             break;
@@ -193,7 +218,9 @@ struct logit_sums logit_maximise(struct logit *logit, const struct fit_goal *goa
         for (; halvings < MAX_HALVINGS; halvings++) {
             const double b = try_step(logit, ranges, unknowns, ldexp(1, -halvings));
             next.precision = noise->precision * (1 + b);
-            then = evaluate(logit, goal, logit->trial, next, d);
+            if (d > 1)
+                find_gaps(logit->sets, goal, logit->trial);
+            then = evaluate(logit, goal, next, d);
             if (then.value + penalty * b < now.value && (penalty == 0 || then.misfit < SEPARATED))
                 break;
         }

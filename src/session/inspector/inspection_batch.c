@@ -74,6 +74,43 @@ static struct point_set fitted_decisions(struct inspection *self, const struct i
     return points;
 }
 
+static const struct iop_stage integer_stages[BATCH_STAGE_COUNT] = {
+    {"compare", "Each decision meets the feasible ones that it beat, and the unknowns make it as likely as they can.",
+     "θ ← argmax Π P(yᵢ),  P(x) ∝ exp(−β f(x, uᵢ, θ))"},
+    [BATCH_REFINE] = {"refine", "The estimate from a sample is fitted to every observation.", "θ = argmax Π P(yᵢ)"},
+};
+
+/* Whole numbers would all fall on a few corners, so this compares their means. */
+static void describe_integer(struct inspection *self, const struct inspected_batch *run, struct snapshot *snapshot)
+{
+    static const char *const stages[] = {"compare", NULL};
+    static const char *const axes[] = {"mean observed", "mean forecast"};
+    const struct point_set fitted = fitted_decisions(self, run);
+    const int n = fitted.dims;
+    double *means, exact = 0;
+    const struct point_set points = inspection_points(self, n, 2, &means);
+    for (int i = 0; means && i < fitted.count; i++) {
+        const double *seen = self->shown.values + (size_t)i * n, *forecast = fitted.values + (size_t)i * n;
+        exact += integer_is_same(self->problem, seen, forecast);
+        for (int j = 0; j < n; j++) {
+            means[2 * j] += seen[j] / fitted.count;
+            means[2 * j + 1] += forecast[j] / fitted.count;
+        }
+    }
+    snapshot->method = "maximum likelihood";
+    snapshot->stages = stages;
+    snapshot->stage = MIN(self->stage, 0);
+    if (self->stage < 0)
+        snapshot->formula = integer_stages[BATCH_REFINE].formula;
+    inspection_fact(self, "exactly right", "%.0f%%", 100 * exact / MAX(fitted.count, 1));
+    if (self->finished)
+        inspection_fact(self, "naive rule", "%.0f%%", 100 * self->result->integer.fitted.naive);
+    const double top = means ? dense_largest(means, 2 * n) : 0;
+    struct chart *chart = snapshot_add_chart(snapshot, (struct chart){"decisions", "How often each is chosen|Shares", "A mark for each variable. On the line, it is forecast as often as it was observed.", 2, axes});
+    chart_add(chart, LAYER_TRUTH, "equal", inspection_copy(self, (double[]){0, 0, top, top}, 2, 2));
+    chart_add_layer(chart, (struct layer){LAYER_CENTROID, "variables", points, .groups = inspection_numbers(self, points.count)});
+}
+
 static void describe(struct inspection *self, struct snapshot *snapshot)
 {
     static const char *const stages[] = {"descend", "restart", "refine", "centre", NULL};
@@ -90,14 +127,18 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     if (self->stage >= 0)
         snapshot->outcome = arena_format(self->arena, "loss %.5g → %.5g",
                                          run->losses[iteration - 1][1], snapshot->loss);
-    inspection_show(self, run->state->unknowns, batch_stages);
+    inspection_show(self, run->state->unknowns, self->problem->integer ? integer_stages : batch_stages);
     inspection_show_data(self);
 
-    struct chart *chart =
+    if (self->problem->integer) {
+ describe_integer(self, run, snapshot);
+ } else {
+   struct chart *chart =
         inspection_decision_chart(self, "Faint dots are the observations, and bright ones "
                                         "the decisions that the estimate gives for them.");
     chart_add(chart, LAYER_OBSERVED, "observed", self->shown);
     chart_add(chart, LAYER_FITTED, "fitted", fitted_decisions(self, run));
+}
     inspection_loss_chart(self, (struct point_set){*run->losses, iteration + 1, 2});
 }
 

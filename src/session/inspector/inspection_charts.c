@@ -86,7 +86,7 @@ void inspection_loss_chart(struct inspection *self, struct point_set losses)
 {
     static const char *const axes[] = {"iteration", "loss"};
     static const char caption[] = "The mean squared distance from an observation to its optimum. "
-                                  "It never rises, and noise keeps it above zero.";
+                                  "Noise keeps it above zero.";
     struct chart *chart =
         snapshot_add_chart(self->snapshot, (struct chart){"loss", "Loss", caption, 2, axes,
                                                           .counts_steps = true, .last_step = 4});

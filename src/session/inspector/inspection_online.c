@@ -229,6 +229,8 @@ static const char *outcome_of(struct inspection *self, const struct inspected_on
         return NULL;
     if (run->learner.refitted || state->refitted)
         return "the kept rows were also refitted together";
+    if (self->problem->integer)
+        return "θ stays until the next refit";
     if (run->learner.outlier)
         return "an outlier: θ stays";
     return arena_format(
@@ -252,9 +254,17 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
         run->mean_losses.count ? run->mean_losses.points[run->mean_losses.count - 1][1] : NAN;
     snapshot->clusters = self->several ? run->learner.population.clusters : 0;
     inspection_show(self, state->values, online_stages);
+    if (self->problem->integer) {
+        snapshot->method = "online maximum likelihood";
+        if (snapshot->ends_iteration) {
+            snapshot->explanation = "Now and then, and after a surprise, the latest rows are fitted again.";
+            snapshot->formula = "θ = argmax Π P(yᵢ)";
+        }
+    }
 
     inspection_fact(self, "round t", "%ld", state->round);
     const double rate = state->rate > 0 ? state->rate : self->subject.rate;
+    if (!self->problem->integer)
     snapshot_add_fact(snapshot, "rate C",
                       rate > 0 ? arena_format(self->arena, "%.3g", rate) : "auto");
     if (self->several)
@@ -266,7 +276,7 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     add_curves(self, run);
     if (self->several)
         inspection_weight_chart(self, &run->learner.population, NULL);
-    else
+    else if (!self->problem->integer)
         add_decisions(self, run);
 }
 

@@ -1,0 +1,133 @@
+/* Which columns of a table of choices say what was chosen, of what, and in which case. */
+#include "choice_layout.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "opo/base/macros.h"
+
+enum { MOST_SEARCHED = 24 };
+
+static const char *const chosen_names[] = {"choice", "chosen", "selected", "chose", "picked"};
+
+bool choice_find_stem(const char *name, const char *alternative, char *stem)
+{
+    const int size = (int)strlen(alternative), rest = (int)strlen(name) - size;
+    if (size == 0 || rest < 1)
+        return false;
+    const bool parted = strchr(CHOICE_SEPARATORS, name[rest - 1]);
+    const bool changes = isalpha((unsigned char)name[rest - 1]) &&
+                         (isdigit((unsigned char)name[rest]) ||
+                          (islower((unsigned char)name[rest - 1]) && isupper((unsigned char)name[rest])));
+    if (strcasecmp(name + rest, alternative) == 0 && (parted || changes))
+        return snprintf(stem, CHOICE_NAME_SIZE, "%.*s", rest - parted, name) > 0;
+    return strncasecmp(name, alternative, size) == 0 && strchr(CHOICE_SEPARATORS, name[size]) &&
+           snprintf(stem, CHOICE_NAME_SIZE, "%s", name + size + 1) > 0;
+}
+
+/* Whether the first rows' cells in this column all stand in the names of other columns. */
+static bool names_alternatives(const struct text_table *table, int column)
+{
+    char stem[CHOICE_NAME_SIZE];
+    int found = 0, rows = MIN(table->rows, 50);
+    for (int r = 0; r < rows; r++) {
+        int c = 0;
+        while (c < table->columns && !choice_find_stem(text_table_name(table, c), table->row[r].cells[column], stem))
+            c++;
+        found += c < table->columns && isnan(table->row[r].values[column]);
+    }
+    return 2 * found > rows;
+}
+
+/* Whether these columns group the rows into cases with one choice each. */
+static bool are_keys(const struct text_table *table, int chosen, const int *keys, int count,
+                     int *cases, int *tallies)
+{
+    const int total = text_table_number(table, keys, count, cases);
+    int right = 0;
+    memset(tallies, 0, table->rows * sizeof *tallies);
+    for (int r = 0; total > 0 && r < table->rows; r++)
+        tallies[cases[r]] += text_table_truth(table, r, chosen) == 1;
+    for (int i = 0; i < total; i++)
+        right += tallies[i] == 1;
+    return total < table->rows && right > 0.95 * total; /* the conversion names the others */
+}
+
+/* The first column, or else pair of columns, that makes cases. */
+static void find_keys(const struct text_table *table, struct choice_layout *layout, int chosen, int *cases, int *tallies)
+{
+    const int columns = MIN(table->columns, MOST_SEARCHED);
+    for (int first = -1; first < columns; first++)
+        for (int second = first + 1; second < columns; second++) {
+            const int keys[] = {first < 0 ? second : first, second}, count = first < 0 ? 1 : 2;
+            if (first == chosen || second == chosen || !are_keys(table, chosen, keys, count, cases, tallies))
+                continue;
+            for (int i = 0; i < count; i++)
+                layout->keys[layout->key_count++] = text_table_name(table, keys[i]);
+            return;
+        }
+}
+
+/* Of the columns that tell the rows of every case apart, the one with the fewest values. Words win
+ * over numbers. */
+static void find_alternative(const struct text_table *table, struct choice_layout *layout, int chosen, int *numbers)
+{
+    const int count = layout->key_count;
+    int keys[CHOICE_MAX_KEYS + 1], best = 2 * PROBLEM_MAX_VARIABLES;
+    for (int i = 0; i < count; i++)
+        keys[i] = csv_column(table->csv, layout->keys[i]);
+    for (int c = 0; c < MIN(table->columns, MOST_SEARCHED); c++) {
+        keys[count] = c;
+        const int rank = 2 * text_table_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
+        if (c != chosen && rank < best &&
+            text_table_number(table, keys, count + 1, numbers) > 0.95 * table->rows) {
+            best = rank;
+            layout->alternative = text_table_name(table, c);
+        }
+    }
+}
+
+bool choice_layout_find(const struct text_table *table, const struct template_request *request, struct choice_layout *layout, struct error *err)
+{
+    SCOPED(arena_done) struct arena arena = {0};
+    int chosen = -1, alternative = -1, keys[CHOICE_MAX_KEYS];
+    int *scratch = ARENA_ARRAY(&arena, int, 2 * (size_t)table->rows);
+    if (!scratch)
+        return FAIL_MEMORY(err);
+    if (!text_table_find(table, request->chosen, &chosen, 1, &(int){0}, err) ||
+        !text_table_find(table, request->alternative, &alternative, 1, &(int){0}, err) ||
+        !text_table_find(table, request->cases, keys, CHOICE_MAX_KEYS, &layout->key_count, err))
+        return false;
+    for (int i = 0; i < layout->key_count; i++)
+        layout->keys[i] = text_table_name(table, keys[i]);
+    layout->alternative = alternative < 0 ? NULL : text_table_name(table, alternative);
+    for (int i = 0; chosen < 0 && i < COUNT_OF(chosen_names); i++)
+        chosen = csv_column(table->csv, chosen_names[i]);
+    for (int c = 0; chosen < 0 && c < table->columns; c++)
+        chosen = names_alternatives(table, c) ? c : -1;
+    layout->chosen = chosen < 0 ? NULL : text_table_name(table, chosen);
+    const bool told = layout->alternative || layout->key_count;
+    if (chosen < 0)
+        return !told || FAIL(err, "%s: name the column of choices with --chosen", table->path);
+    const bool marks = text_table_truth(table, 0, chosen) >= 0 && (isnan(table->row->values[chosen]) || text_table_is_binary(table, chosen));
+    if (marks && !layout->key_count)
+        find_keys(table, layout, chosen, scratch, scratch + table->rows);
+    if (layout->key_count && !layout->alternative)
+        find_alternative(table, layout, chosen, scratch);
+    return (layout->alternative && layout->key_count) || !(told || layout->key_count) ||
+           FAIL(err, "%s: name the columns of this long table with --case and --alternative",
+                table->path);
+}
+
+/* A long table may have too few numbers for its header to be found without a name. */
+struct csv_reader *choice_layout_open(const struct template_request *request, struct error *err)
+{
+    const char *path = request->path;
+    int columns[COUNT_OF(chosen_names)];
+    if (*request->chosen)
+        return csv_open(path, &request->chosen, 1, columns, err);
+    struct csv_reader *csv = strcmp(path, "-") != 0 ? csv_open_some(path, chosen_names, COUNT_OF(chosen_names), columns, err) : NULL;
+    return csv ? csv : csv_open(path, NULL, 0, NULL, err);
+}
