@@ -459,23 +459,29 @@ static bool fill(struct draft *draft)
     return templates[draft->request->kind].draft(draft);
 }
 
-static bool make_from_numbers(const struct template_request *request, json_t *root, struct error *err)
+static bool make_from_numbers(const struct template_request *request, json_t *root,
+                              struct error *err)
 {
-    struct draft draft = {request, .root = root, .unknowns = json_object(), .objectives = json_array(),
-                          .constraints = json_array(), .err = err};
+    struct draft draft = {request,
+                          .root = root,
+                          .unknowns = json_object(),
+                          .objectives = json_array(),
+                          .constraints = json_array(),
+                          .err = err};
     json_object_set_new(root, "description", json_string(templates[request->kind].description));
     const bool filled = fill(&draft);
-    json_object_update_new(root,
-                           json_pack("{so so so}", "unknowns", draft.unknowns, "objectives",
-                                     draft.objectives, "constraints", draft.constraints));
+    json_object_update_new(root, json_pack("{so so so}", "unknowns", draft.unknowns, "objectives",
+                                           draft.objectives, "constraints", draft.constraints));
     arena_done(&draft.arena);
     return filled;
 }
 
 json_t *template_make(const struct template_request *request, struct error *err)
 {
-    json_auto_t *root = json_pack("{ss si ss s[]}", "format", PROBLEM_FORMAT, "version", PROBLEM_VERSION, "description", "", "variables");
-    const bool filled = (request->kind == TEMPLATE_CHOICE ? choice_template : make_from_numbers)(request, root, err);
+    json_auto_t *root = json_pack("{ss si ss s[]}", "format", PROBLEM_FORMAT, "version",
+                                  PROBLEM_VERSION, "description", "", "variables");
+    const bool filled = (request->kind == TEMPLATE_CHOICE ? choice_template
+                                                          : make_from_numbers)(request, root, err);
     /* Columns can clash with the names that a template makes up, so it is read back. */
     OWNED(free) char *text = filled ? checked(json_dumps(root, 0), err) : NULL;
     OWNED(problem_delete)

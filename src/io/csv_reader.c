@@ -271,7 +271,8 @@ struct csv_reader *csv_open_some(const char *path, const char *const *names, int
     return reader_open(path, &(struct search){names, count, columns, .needed = 1}, true, err);
 }
 
-struct csv_reader *csv_open_written(FILE *file, const char *name, const char *column, struct error *err)
+struct csv_reader *csv_open_written(FILE *file, const char *name, const char *column,
+                                    struct error *err)
 {
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));

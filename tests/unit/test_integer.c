@@ -18,9 +18,11 @@ static struct problem *problem_of(const char *text)
     return problem;
 }
 
-/* Tries every whole point from 0 to the upper bounds. With `rng`, it takes a feasible one at random.
+/* Tries every whole point from 0 to the upper bounds. With `rng`, it takes a feasible one at
+ * random.
  */
-static void best_of_all(const struct problem *problem, struct situation situation, struct rng *rng, double *best)
+static void best_of_all(const struct problem *problem, struct situation situation, struct rng *rng,
+                        double *best)
 {
     const int n = problem->variable_count, m = problem->constraint_count;
     SCOPED(arena_done) struct arena arena = {0};
@@ -31,7 +33,8 @@ static void best_of_all(const struct problem *problem, struct situation situatio
     for (int j = 0; j < n;) {
         bool feasible = true;
         for (int i = n; i < n + m; i++)
-            feasible &= qp_activity(&qp, i, x) >= qp.lower[i] && qp_activity(&qp, i, x) <= qp.upper[i];
+            feasible &=
+                qp_activity(&qp, i, x) >= qp.lower[i] && qp_activity(&qp, i, x) <= qp.upper[i];
         const double value = !feasible ? INFINITY : rng ? rng_uniform(rng) : qp_objective(&qp, x);
         if (value < least) {
             least = value;
@@ -42,13 +45,17 @@ static void best_of_all(const struct problem *problem, struct situation situatio
     }
 }
 
-static struct iop_result *estimate(const struct problem *problem, const struct observations *data, int resamples, struct arena *arena)
+static struct iop_result *estimate(const struct problem *problem, const struct observations *data,
+                                   int resamples, struct arena *arena)
 {
     struct error err;
-    const struct iop_settings settings = {{.resamples = resamples, .forecast = true}, .batch = batch_settings_default(0)};
+    const struct iop_settings settings = {{.resamples = resamples, .forecast = true},
+                                          .batch = batch_settings_default(0)};
     SCOPED(row_split_done) struct row_split split = {0};
     struct iop_result *result = iop_results_new(problem, 1, arena);
-    require_ok(row_split_init(&split, data, &settings.shared, false, &err) && iop_estimate(problem, &split, &settings, NULL, result, &err), err);
+    require_ok(row_split_init(&split, data, &settings.shared, false, &err) &&
+                   iop_estimate(problem, &split, &settings, NULL, result, &err),
+               err);
     return result;
 }
 
@@ -66,7 +73,8 @@ static double check_recovery(const char *text, const double *truth, double lapse
     for (int i = 0; i < data.count; i++) {
         for (int k = 0; k < s; k++)
             data.signals[i * s + k] = rng_between(&rng, 1, 9);
-        best_of_all(problem, (struct situation){truth, data.signals + i * s}, i < lapses * ROWS ? &rng : NULL, data.decisions + i * n);
+        best_of_all(problem, (struct situation){truth, data.signals + i * s},
+                    i < lapses * ROWS ? &rng : NULL, data.decisions + i * n);
     }
     data.count = ROWS;
     const struct iop_result *result = estimate(problem, &data, 0, &arena);
@@ -84,7 +92,8 @@ static double check_recovery(const char *text, const double *truth, double lapse
     assert_true(lapses > 0 || fitted == ROWS);
     assert_near(result->integer.lapses, lapses, 0.06);
     for (int k = 0; k < problem->unknown_count; k++)
-        assert_false(truth[k] < result->estimate.verdicts[k].low || truth[k] > result->estimate.verdicts[k].high);
+        assert_false(truth[k] < result->estimate.verdicts[k].low ||
+                     truth[k] > result->estimate.verdicts[k].high);
     return (double)fresh / NEW_ROWS;
 }
 
@@ -92,10 +101,21 @@ static void knapsacks_are_recovered_despite_lapses(void **state)
 {
     (void)state;
     static const char text[] = JSON({
-        "variables" : [ "a", "b", "c", "d", "e", "f", "g", "h" ], "integer" : [ "a", "b", "c", "d", "e", "f", "g", "h" ], "lower" : 0, "upper" : 1,
-        "unknowns" : {"u" : {"min" : 0, "max" : 30}, "v" : {"min" : 0, "max" : 30}, "w" : {"min" : 0, "max" : 30}},
-        "objectives" : [ {"sense" : "max", "linear" : [ 2.03, "u", "v", "w", 4.11, "u + v - 3", "0.7*w", "bonus" ]} ],
-        "constraints" : [ {"linear" : [ "k1", "k2", "k3", "k4", "k5", "k6", "k7", "k8" ], "max" : 21} ]
+        "variables" : [ "a", "b", "c", "d", "e", "f", "g", "h" ],
+        "integer" : [ "a", "b", "c", "d", "e", "f", "g", "h" ],
+        "lower" : 0,
+        "upper" : 1,
+        "unknowns" : {
+            "u" : {"min" : 0, "max" : 30},
+            "v" : {"min" : 0, "max" : 30},
+            "w" : {"min" : 0, "max" : 30}
+        },
+        "objectives" : [ {
+            "sense" : "max",
+            "linear" : [ 2.03, "u", "v", "w", 4.11, "u + v - 3", "0.7*w", "bonus" ]
+        } ],
+        "constraints" :
+            [ {"linear" : [ "k1", "k2", "k3", "k4", "k5", "k6", "k7", "k8" ], "max" : 21} ]
     });
     const double truth[] = {3.37, 1.59, 7.21};
     assert_true(check_recovery(text, truth, 0) >= 0.95);
@@ -106,22 +126,33 @@ static void counts_with_a_curved_objective_are_recovered(void **state)
 {
     (void)state;
     static const char text[] = JSON({
-        "variables" : [ "a", "b", "c" ], "integer" : [ "a", "b", "c" ], "lower" : 0, "upper" : 4,
+        "variables" : [ "a", "b", "c" ],
+        "integer" : [ "a", "b", "c" ],
+        "lower" : 0,
+        "upper" : 4,
         "unknowns" : {"q" : {"min" : 0.1, "max" : 9}, "v" : {"min" : -20, "max" : 0}},
-        "objectives" : [ {"linear" : [ "p1 - 9", "p2 + v", "-p3" ], "quadratic" : [ [ "q", 0, 0 ], [ 0, 2, 0 ], [ 0, 0, 1 ] ]} ],
+        "objectives" : [ {
+            "linear" : [ "p1 - 9", "p2 + v", "-p3" ],
+            "quadratic" : [ [ "q", 0, 0 ], [ 0, 2, 0 ], [ 0, 0, 1 ] ]
+        } ],
         "constraints" : [ {"linear" : [ 1, 1, 1 ], "min" : 1, "max" : 7} ]
     });
     assert_true(check_recovery(text, (const double[]){1.7, -8.3}, 0) >= 0.95);
 }
 
-/* With x ∈ {−1, 1} as the signal and two alternatives, the logit has a closed form: the log odds are
- * β(c − 1) and β(c + 1). */
+/* With x ∈ {−1, 1} as the signal and two alternatives, the logit has a closed form: the log odds
+ * are β(c − 1) and β(c + 1). */
 static void a_choice_is_the_logit(void **state)
 {
     (void)state;
     struct error err;
-    OWNED(problem_delete) struct problem *problem = problem_of(JSON({
-        "variables" : ["go"], "integer" : ["go"], "lower" : 0, "upper" : 1, "unknowns" : {"c" : {"min" : -9, "max" : 9}},
+    OWNED(problem_delete)
+    struct problem *problem = problem_of(JSON({
+        "variables" : ["go"],
+        "integer" : ["go"],
+        "lower" : 0,
+        "upper" : 1,
+        "unknowns" : {"c" : {"min" : -9, "max" : 9}},
         "objectives" : [ {"sense" : "max", "linear" : ["c + x"]} ]
     }));
     SCOPED(arena_done) struct arena arena = {0};
@@ -136,8 +167,10 @@ static void a_choice_is_the_logit(void **state)
     assert_near(result->estimate.unknowns[0], (high + low) / gap, 1e-3);
     assert_near(result->integer.noise, 2 / gap, 1e-3);
     /* By the delta method. */
-    const double error = 2 / (gap * gap) * sqrt(high * high / (1000 * 0.4 * 0.6) + low * low / (1000 * 0.85 * 0.15));
-    assert_near(result->estimate.verdicts->high - result->estimate.verdicts->low, 2 * 1.96 * error, 0.1 * error);
+    const double error =
+        2 / (gap * gap) * sqrt(high * high / (1000 * 0.4 * 0.6) + low * low / (1000 * 0.85 * 0.15));
+    assert_near(result->estimate.verdicts->high - result->estimate.verdicts->low, 2 * 1.96 * error,
+                0.1 * error);
     assert_near(result->integer.fitted.forecast, (0.6 + 0.85) / 2, 1e-12);
     assert_near(result->integer.fitted.naive, (0.4 + 0.85) / 2, 1e-12);
 }

@@ -77,7 +77,7 @@ enum { CHOICE_MAX_KEYS = 4 };
 /* The columns of a table of choices among the variables. In a wide one, `chosen` names the choice.
  * A long one has a row for each `alternative` of each case, and `chosen` marks one. */
 struct choice_layout {
-    const char *chosen, *alternative; /* NULL for a table with a column for each variable */
+    const char *chosen, *alternative;  /* NULL for a table with a column for each variable */
     const char *keys[CHOICE_MAX_KEYS]; /* what the rows of a case share */
     int key_count;
 };

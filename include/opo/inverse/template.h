@@ -24,9 +24,9 @@ static inline bool template_is_priced(enum template_kind kind)
 struct template_request {
     enum template_kind kind;
     const char *path;
-    const char *variables, *prices; /* column names, between commas */
-    const char *budget;             /* a column or a number */
-    const char *returns;            /* a CSV file of the assets' past returns */
+    const char *variables, *prices;           /* column names, between commas */
+    const char *budget;                       /* a column or a number */
+    const char *returns;                      /* a CSV file of the assets' past returns */
     const char *chosen, *alternative, *cases; /* columns, as in struct choice_layout */
 };
 

@@ -29,7 +29,8 @@ struct csv_reader *csv_open_some(const char *path, const char *const *names, int
                                  int *columns, struct error *err);
 
 /* Reads back a file that was just written, whose header has `column`. Messages call it `name`. */
-struct csv_reader *csv_open_written(FILE *file, const char *name, const char *column, struct error *err);
+struct csv_reader *csv_open_written(FILE *file, const char *name, const char *column,
+                                    struct error *err);
 
 /* For a table without a header: starts at the first row of numbers. The last row of words
  * above it serves as the header. */

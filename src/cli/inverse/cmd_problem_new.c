@@ -12,8 +12,8 @@ struct new_options {
     char chosen[OPTION_TEXT_SIZE], alternative[OPTION_TEXT_SIZE], cases[OPTION_TEXT_SIZE];
 };
 
-static const char *const template_names[] = {"budget",    "cobb-douglas", "ces",
-                                             "portfolio", "linear", "choice", NULL};
+static const char *const template_names[] = {"budget", "cobb-douglas", "ces", "portfolio",
+                                             "linear", "choice",       NULL};
 
 #define AT(field) offsetof(struct new_options, field)
 static const struct option_row new_options[] = {
@@ -25,9 +25,12 @@ static const struct option_row new_options[] = {
     {"budget", OPTION_TEXT, AT(budget), "COLUMN|NUMBER", .help = "a consumer's: what may be spent"},
     {"returns", OPTION_PATH, AT(returns), "FILE.csv",
      .help = "portfolio: past returns, a column for each asset"},
-    {"chosen", OPTION_TEXT, AT(chosen), "COLUMN", .help = "choice: what names or marks the one chosen"},
-    {"alternative", OPTION_TEXT, AT(alternative), "COLUMN", .help = "choice: in a long table, what each row is about"},
-    {"case", OPTION_TEXT, AT(cases), "A,B", .help = "choice: and what the rows of one choice share"},
+    {"chosen", OPTION_TEXT, AT(chosen), "COLUMN",
+     .help = "choice: what names or marks the one chosen"},
+    {"alternative", OPTION_TEXT, AT(alternative), "COLUMN",
+     .help = "choice: in a long table, what each row is about"},
+    {"case", OPTION_TEXT, AT(cases), "A,B",
+     .help = "choice: and what the rows of one choice share"},
     {"out", OPTION_PATH, AT(out), "FILE.json", .help = "a new file, in place of standard output"},
     {0},
 };
@@ -39,8 +42,10 @@ static bool check_options(const struct new_options *options, struct error *err)
             err, "--prices and --budget belong to the budget, cobb-douglas and ces templates");
     if (*options->returns && options->template != TEMPLATE_PORTFOLIO)
         return FAIL_USAGE(err, "--returns belongs to the portfolio template");
-    if ((*options->chosen || *options->alternative || *options->cases) && (options->template != TEMPLATE_CHOICE || *options->variables))
-        return FAIL_USAGE(err, "--chosen, --alternative and --case belong to the choice template, in place of --variables");
+    if ((*options->chosen || *options->alternative || *options->cases) &&
+        (options->template != TEMPLATE_CHOICE || *options->variables))
+        return FAIL_USAGE(err, "--chosen, --alternative and --case belong to the choice template, "
+                               "in place of --variables");
     if (*options->prices && !*options->variables)
         return FAIL_USAGE(err, "--prices needs --variables, in the same order");
     return !*options->out || !file_exists(options->out) ||
@@ -52,8 +57,9 @@ static bool run(const struct invocation *call, struct error *err)
     struct new_options options = {0};
     if (!invocation_apply(call, new_options, &options, err) || !check_options(&options, err))
         return false;
-    const struct template_request request = {options.template, call->operands[0], options.variables,
-                                             options.prices,   options.budget,    options.returns, options.chosen, options.alternative, options.cases};
+    const struct template_request request = {
+        options.template, call->operands[0], options.variables,   options.prices, options.budget,
+        options.returns,  options.chosen,    options.alternative, options.cases};
     json_auto_t *problem = template_make(&request, err);
     bool ok =
         problem && (!*options.out || problem_save_document(problem, FOLLOWED(options.out), err));

@@ -348,12 +348,18 @@ static bool read_layout(struct reader *reader, json_t *table)
     struct choice_layout *layout = &reader->problem->layout;
     json_t *keys = NULL;
     const size_t outer = reader_enter_key(reader, "table");
-    bool ok = !table || json_unpack(table, "{ss s?s s?o !}", "chosen", &layout->chosen, "alternative", &layout->alternative, "case", &keys) == 0;
+    bool ok = !table || json_unpack(table, "{ss s?s s?o !}", "chosen", &layout->chosen,
+                                    "alternative", &layout->alternative, "case", &keys) == 0;
     layout->key_count = json_is_string(keys) ? 1 : (int)json_array_size(keys);
     ok &= layout->key_count <= CHOICE_MAX_KEYS && !layout->alternative == !layout->key_count;
     for (int i = 0; ok && i < layout->key_count; i++)
-        ok = (layout->keys[i] = json_string_value(json_is_string(keys) ? keys : json_array_get(keys, i)));
-    return ok ? reader_leave(reader, outer) : FAIL(reader->err, "expected the column chosen, and for a long table alternative and case, a list of up to %d", CHOICE_MAX_KEYS);
+        ok = (layout->keys[i] =
+                  json_string_value(json_is_string(keys) ? keys : json_array_get(keys, i)));
+    return ok ? reader_leave(reader, outer)
+              : FAIL(reader->err,
+                     "expected the column chosen, and for a long table alternative and case, a "
+                     "list of up to %d",
+                     CHOICE_MAX_KEYS);
 }
 
 static bool read_problem(struct reader *reader)

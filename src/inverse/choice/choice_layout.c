@@ -18,9 +18,10 @@ bool choice_find_stem(const char *name, const char *alternative, char *stem)
     if (size == 0 || rest < 1)
         return false;
     const bool parted = strchr(CHOICE_SEPARATORS, name[rest - 1]);
-    const bool changes = isalpha((unsigned char)name[rest - 1]) &&
-                         (isdigit((unsigned char)name[rest]) ||
-                          (islower((unsigned char)name[rest - 1]) && isupper((unsigned char)name[rest])));
+    const bool changes =
+        isalpha((unsigned char)name[rest - 1]) &&
+        (isdigit((unsigned char)name[rest]) ||
+         (islower((unsigned char)name[rest - 1]) && isupper((unsigned char)name[rest])));
     if (strcasecmp(name + rest, alternative) == 0 && (parted || changes))
         return snprintf(stem, CHOICE_NAME_SIZE, "%.*s", rest - parted, name) > 0;
     return strncasecmp(name, alternative, size) == 0 && strchr(CHOICE_SEPARATORS, name[size]) &&
@@ -34,7 +35,8 @@ static bool names_alternatives(const struct text_table *table, int column)
     int found = 0, rows = MIN(table->rows, 50);
     for (int r = 0; r < rows; r++) {
         int c = 0;
-        while (c < table->columns && !choice_find_stem(text_table_name(table, c), table->row[r].cells[column], stem))
+        while (c < table->columns &&
+               !choice_find_stem(text_table_name(table, c), table->row[r].cells[column], stem))
             c++;
         found += c < table->columns && isnan(table->row[r].values[column]);
     }
@@ -56,13 +58,15 @@ static bool are_keys(const struct text_table *table, int chosen, const int *keys
 }
 
 /* The first column, or else pair of columns, that makes cases. */
-static void find_keys(const struct text_table *table, struct choice_layout *layout, int chosen, int *cases, int *tallies)
+static void find_keys(const struct text_table *table, struct choice_layout *layout, int chosen,
+                      int *cases, int *tallies)
 {
     const int columns = MIN(table->columns, MOST_SEARCHED);
     for (int first = -1; first < columns; first++)
         for (int second = first + 1; second < columns; second++) {
             const int keys[] = {first < 0 ? second : first, second}, count = first < 0 ? 1 : 2;
-            if (first == chosen || second == chosen || !are_keys(table, chosen, keys, count, cases, tallies))
+            if (first == chosen || second == chosen ||
+                !are_keys(table, chosen, keys, count, cases, tallies))
                 continue;
             for (int i = 0; i < count; i++)
                 layout->keys[layout->key_count++] = text_table_name(table, keys[i]);
@@ -72,7 +76,8 @@ static void find_keys(const struct text_table *table, struct choice_layout *layo
 
 /* Of the columns that tell the rows of every case apart, the one with the fewest values. Words win
  * over numbers. */
-static void find_alternative(const struct text_table *table, struct choice_layout *layout, int chosen, int *numbers)
+static void find_alternative(const struct text_table *table, struct choice_layout *layout,
+                             int chosen, int *numbers)
 {
     const int count = layout->key_count;
     int keys[CHOICE_MAX_KEYS + 1], best = 2 * PROBLEM_MAX_VARIABLES;
@@ -80,7 +85,8 @@ static void find_alternative(const struct text_table *table, struct choice_layou
         keys[i] = csv_column(table->csv, layout->keys[i]);
     for (int c = 0; c < MIN(table->columns, MOST_SEARCHED); c++) {
         keys[count] = c;
-        const int rank = 2 * text_table_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
+        const int rank =
+            2 * text_table_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
         if (c != chosen && rank < best &&
             text_table_number(table, keys, count + 1, numbers) > 0.95 * table->rows) {
             best = rank;
@@ -89,7 +95,8 @@ static void find_alternative(const struct text_table *table, struct choice_layou
     }
 }
 
-bool choice_layout_find(const struct text_table *table, const struct template_request *request, struct choice_layout *layout, struct error *err)
+bool choice_layout_find(const struct text_table *table, const struct template_request *request,
+                        struct choice_layout *layout, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
     int chosen = -1, alternative = -1, keys[CHOICE_MAX_KEYS];
@@ -111,7 +118,8 @@ bool choice_layout_find(const struct text_table *table, const struct template_re
     const bool told = layout->alternative || layout->key_count;
     if (chosen < 0)
         return !told || FAIL(err, "%s: name the column of choices with --chosen", table->path);
-    const bool marks = text_table_truth(table, 0, chosen) >= 0 && (isnan(table->row->values[chosen]) || text_table_is_binary(table, chosen));
+    const bool marks = text_table_truth(table, 0, chosen) >= 0 &&
+                       (isnan(table->row->values[chosen]) || text_table_is_binary(table, chosen));
     if (marks && !layout->key_count)
         find_keys(table, layout, chosen, scratch, scratch + table->rows);
     if (layout->key_count && !layout->alternative)
@@ -128,6 +136,9 @@ struct csv_reader *choice_layout_open(const struct template_request *request, st
     int columns[COUNT_OF(chosen_names)];
     if (*request->chosen)
         return csv_open(path, &request->chosen, 1, columns, err);
-    struct csv_reader *csv = strcmp(path, "-") != 0 ? csv_open_some(path, chosen_names, COUNT_OF(chosen_names), columns, err) : NULL;
+    struct csv_reader *csv =
+        strcmp(path, "-") != 0
+            ? csv_open_some(path, chosen_names, COUNT_OF(chosen_names), columns, err)
+            : NULL;
     return csv ? csv : csv_open(path, NULL, 0, NULL, err);
 }

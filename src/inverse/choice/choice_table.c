@@ -26,7 +26,8 @@ bool text_table_read(struct text_table *table, struct csv_reader *csv, const cha
             return FAIL(err, "%s: more than %d cells", path, MOST_CELLS);
         table->row = arena_grow(arena, table->row, table->rows, sizeof *table->row);
         char *text = ARENA_ARRAY(arena, char, size);
-        const struct text_row row = {csv_line(csv), ARENA_ARRAY(arena, const char *, table->columns),
+        const struct text_row row = {csv_line(csv),
+                                     ARENA_ARRAY(arena, const char *, table->columns),
                                      ARENA_ARRAY(arena, double, table->columns)};
         if (arena->failed)
             return FAIL_MEMORY(err);
@@ -38,7 +39,8 @@ bool text_table_read(struct text_table *table, struct csv_reader *csv, const cha
         }
         table->row[table->rows++] = row;
     }
-    return status == CSV_END && (table->rows > 0 || FAIL(err, "%s: no rows below the header", path));
+    return status == CSV_END &&
+           (table->rows > 0 || FAIL(err, "%s: no rows below the header", path));
 }
 
 void text_table_done(struct text_table *table)
@@ -80,7 +82,8 @@ bool text_table_is_binary(const struct text_table *table, int column)
     return true;
 }
 
-bool text_table_find(const struct text_table *table, const char *list, int *columns, int most, int *count, struct error *err)
+bool text_table_find(const struct text_table *table, const char *list, int *columns, int most,
+                     int *count, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
     char *rest = *list ? arena_copy_text(&arena, list) : NULL;
@@ -104,8 +107,8 @@ struct widening {
     const struct problem *problem;
     int chosen, alternative; /* columns, or -1 */
     int cases, count;
-    const char **names; /* (count) of the alternatives */
-    int *rows;          /* (cases, count): each alternative's row, or -1 */
+    const char **names;  /* (count) of the alternatives */
+    int *rows;           /* (cases, count): each alternative's row, or -1 */
     int *firsts, *picks; /* (cases): the first row, and the chosen alternative or -1 */
     bool *varies;        /* (columns) within some case */
     struct arena *arena;
@@ -153,7 +156,9 @@ static bool read_alternatives(struct widening *self, int column, int *named)
 static bool place_row(struct widening *self, int r, int in_case, int a)
 {
     const struct text_table *table = self->table;
-    const int truth = self->chosen < 0 ? 0 : self->alternative < 0 ? 1 : text_table_truth(table, r, self->chosen);
+    const int truth = self->chosen < 0        ? 0
+                      : self->alternative < 0 ? 1
+                                              : text_table_truth(table, r, self->chosen);
     int *place = &self->rows[(size_t)in_case * self->count + a];
     if (truth < 0)
         return fail_at(self, r, self->chosen, "is neither 0 nor 1, no nor yes");
@@ -224,7 +229,8 @@ struct wide_column {
 };
 enum { SOURCE_CHOSEN = -1, SOURCE_PRESENT = -2 };
 
-static int list_columns(const struct widening *self, const char *chosen, struct wide_column *columns)
+static int list_columns(const struct widening *self, const char *chosen,
+                        struct wide_column *columns)
 {
     const bool is_long = self->alternative >= 0;
     bool has_availability = false;
@@ -236,7 +242,8 @@ static int list_columns(const struct widening *self, const char *chosen, struct 
             whole &= !csv_same_name(name, self->names[a]);
         if (whole)
             columns[count++] = (struct wide_column){name, c, -1};
-        if (!is_long || csv_same_name(name, chosen) || c == self->alternative || csv_is_index(self->table->csv, c))
+        if (!is_long || csv_same_name(name, chosen) || c == self->alternative ||
+            csv_is_index(self->table->csv, c))
             continue;
         has_availability |= choice_is_availability(name);
         for (int a = 0; a < self->count; a++)
@@ -254,20 +261,22 @@ static int list_columns(const struct widening *self, const char *chosen, struct 
 
 static const char *cell_of(const struct widening *self, int in_case, struct wide_column column)
 {
-    const int row = column.alternative < 0 ? self->firsts[in_case]
+    const int row = column.alternative < 0
+                        ? self->firsts[in_case]
                         : self->rows[(size_t)in_case * self->count + column.alternative];
     if (column.source == SOURCE_CHOSEN)
         return self->picks[in_case] == column.alternative ? "1" : "0";
     if (row < 0 || column.source == SOURCE_PRESENT)
         return row < 0 ? "0" : "1";
-    const int truth = column.alternative < 0 ? -1 : text_table_truth(self->table, row, column.source);
+    const int truth =
+        column.alternative < 0 ? -1 : text_table_truth(self->table, row, column.source);
     return truth < 0 ? self->table->row[row].cells[column.source] : truth ? "1" : "0";
 }
 
 struct csv_reader *choice_table_widen(const struct text_table *table,
                                       const struct choice_layout *layout,
-                                      const struct problem *problem, bool decisions, int *alternatives,
-                                      struct error *err)
+                                      const struct problem *problem, bool decisions,
+                                      int *alternatives, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
     struct widening self = {table, problem, -1, -1, .arena = &arena, .err = err};
@@ -277,7 +286,8 @@ struct csv_reader *choice_table_widen(const struct text_table *table,
     struct wide_column *columns =
         ARENA_ARRAY(&arena, struct wide_column, (size_t)(table->columns + 2) * (self.count + 1));
     const int count = columns ? list_columns(&self, layout->chosen, columns) : 0;
-    FILE *stream = count == 0 || arena.failed ? NULL : fdopen(memfd_create("choices", MFD_CLOEXEC), "w+");
+    FILE *stream =
+        count == 0 || arena.failed ? NULL : fdopen(memfd_create("choices", MFD_CLOEXEC), "w+");
     if (!stream)
         return checked(NULL, err);
     struct csv_writer writer = csv_writer_like(stream, table->csv);
@@ -302,8 +312,8 @@ struct csv_reader *choice_table_open(const struct problem *problem, const char *
     const struct choice_layout *layout = &problem->layout;
     SCOPED(text_table_done) struct text_table table = {0};
     int column;
-    struct csv_reader *csv =
-        csv_open(path, layout->alternative ? &layout->alternative : &layout->chosen, 1, &column, err);
+    struct csv_reader *csv = csv_open(
+        path, layout->alternative ? &layout->alternative : &layout->chosen, 1, &column, err);
     return text_table_read(&table, csv, path, err)
                ? choice_table_widen(&table, layout, problem, decisions, &(int){0}, err)
                : NULL;

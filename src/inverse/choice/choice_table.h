@@ -1,5 +1,5 @@
-/* Tables of choices as people keep them, turned into the form that observations have: a row for each
- * choice, with a column of 0 and 1 for each alternative. */
+/* Tables of choices as people keep them, turned into the form that observations have: a row for
+ * each choice, with a column of 0 and 1 for each alternative. */
 #pragma once
 
 #include "opo/decide/problem.h"
@@ -31,7 +31,8 @@ static inline const char *text_table_name(const struct text_table *table, int co
 }
 
 /* Appends to `columns`, up to `most` in all, those named between commas. */
-bool text_table_find(const struct text_table *table, const char *list, int *columns, int most, int *count, struct error *err);
+bool text_table_find(const struct text_table *table, const char *list, int *columns, int most,
+                     int *count, struct error *err);
 
 /* 1 for 1, yes and true; 0 for their opposites; otherwise -1. */
 int text_table_truth(const struct text_table *table, int row, int column);
@@ -44,11 +45,12 @@ int text_table_number(const struct text_table *table, const int *columns, int co
 bool choice_is_availability(const char *name);
 
 /* Converts a table, with each choice on the line where it began. The alternatives are the problem's
- * variables, or without a problem those in the table. Without `decisions`, none need be chosen. Their columns come last. */
+ * variables, or without a problem those in the table. Without `decisions`, none need be chosen.
+ * Their columns come last. */
 struct csv_reader *choice_table_widen(const struct text_table *table,
                                       const struct choice_layout *layout,
-                                      const struct problem *problem, bool decisions, int *alternatives,
-                                      struct error *err);
+                                      const struct problem *problem, bool decisions,
+                                      int *alternatives, struct error *err);
 
 /* Reads and converts a file in the problem's layout. */
 struct csv_reader *choice_table_open(const struct problem *problem, const char *path,

@@ -84,11 +84,13 @@ static bool find_choices(struct choice_draft *draft)
             continue;
         take_run(draft, last, count);
         for (int c = 0; c < table->columns; c++)
-            if (c != last && choice_find_stem(text_table_name(table, c), short_name(draft, count - 1), stem))
+            if (c != last &&
+                choice_find_stem(text_table_name(table, c), short_name(draft, count - 1), stem))
                 return true;
         last -= count - 1;
     }
-    return draft->count > 0 || FAIL(draft->err,
+    return draft->count > 0 ||
+           FAIL(draft->err,
                 "%s: cannot tell what was chosen; name its column with --chosen, or the columns of "
                 "0 and 1 with --variables",
                 table->path);
@@ -128,7 +130,8 @@ static bool find_attributes(struct choice_draft *draft)
         }
         for (int r = 0; owner >= 0 && r < table->rows; r++)
             numbers += !isnan(table->row[r].values[c]);
-        if (is_choice || 2 * numbers <= table->rows || !choice_find_stem(text_table_name(table, c), names[owner], stem) ||
+        if (is_choice || 2 * numbers <= table->rows ||
+            !choice_find_stem(text_table_name(table, c), names[owner], stem) ||
             csv_same_name(stem, "id") || csv_same_name(stem, "row"))
             continue;
         int *columns = attribute_named(draft, stem)->columns;
@@ -139,11 +142,13 @@ static bool find_attributes(struct choice_draft *draft)
 }
 
 /* Of an alternative that has the attribute; else `otherwise`. */
-static double level(const struct choice_draft *draft, const struct attribute *attribute, int r, int a,
-                    double otherwise)
+static double level(const struct choice_draft *draft, const struct attribute *attribute, int r,
+                    int a, double otherwise)
 {
     const int column = attribute->columns ? attribute->columns[a] : -1;
-    return column < 0 || isnan(draft->wide->row[r].values[column]) ? otherwise : draft->wide->row[r].values[column];
+    return column < 0 || isnan(draft->wide->row[r].values[column])
+               ? otherwise
+               : draft->wide->row[r].values[column];
 }
 
 /* The pull is Rao's score test beside the constants. It is NaN if they say all that the attribute
@@ -166,7 +171,8 @@ static void measure(const struct choice_draft *draft, struct attribute *attribut
             }
         for (int a = 0; a < draft->count; a++)
             if (level(draft, &draft->available, r, a, 1) != 0) {
-                const double gap = level(draft, attribute, r, a, 0) - mean, own = gap - (means[a] - shift);
+                const double gap = level(draft, attribute, r, a, 0) - mean,
+                             own = gap - (means[a] - shift);
                 score += own * (text_table_truth(table, r, draft->choices[a]) == 1);
                 squares += own * own / present;
                 spread += gap * gap / present;
@@ -192,7 +198,8 @@ static const char *declare(struct choice_draft *draft, json_t *root, const char 
     return full;
 }
 
-static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct attribute *fixed, int a)
+static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct attribute *fixed,
+                          int a)
 {
     OWNED(free) char *text = NULL;
     size_t size;
@@ -200,15 +207,21 @@ static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct
     if (!formula)
         return NULL;
     if (a > 0)
-        append_name(formula, "", declare(draft, root, "constant", short_name(draft, a), fixed ? fixed->spread : 1));
+        append_name(
+            formula, "",
+            declare(draft, root, "constant", short_name(draft, a), fixed ? fixed->spread : 1));
     for (const struct attribute *each = draft->attributes; fixed && each->name; each++) {
         if (each->columns[a] < 0 || isnan(each->pull))
             continue;
         const bool first = ftell(formula) == 0;
-        const char *sign = each == fixed && each->pull < 0 ? (first ? "-1*" : " - ") : first ? "" : " + ";
+        const char *sign = each == fixed && each->pull < 0 ? (first ? "-1*" : " - ")
+                           : first                         ? ""
+                                                           : " + ";
         if (each != fixed)
-            append_name(formula, sign, declare(draft, root, "value", each->name, fixed->spread / each->spread));
-        append_name(formula, each == fixed ? sign : "*", text_table_name(draft->wide, each->columns[a]));
+            append_name(formula, sign,
+                        declare(draft, root, "value", each->name, fixed->spread / each->spread));
+        append_name(formula, each == fixed ? sign : "*",
+                    text_table_name(draft->wide, each->columns[a]));
     }
     fclose(formula);
     return size > 0 ? json_string(text) : json_integer(0);
@@ -218,16 +231,24 @@ static void describe(const struct choice_draft *draft, const struct attribute *f
 {
     char text[1024] = "One choice among several.";
     if (fixed)
-        text_append(text, sizeof text, " Utility is measured in %.100s, whose value is fixed at %d, as only ratios show in choices.", fixed->name, fixed->pull < 0 ? -1 : 1);
+        text_append(text, sizeof text,
+                    " Utility is measured in %.100s, whose value is fixed at %d, as only ratios "
+                    "show in choices.",
+                    fixed->name, fixed->pull < 0 ? -1 : 1);
     else
-        text_append(text, sizeof text, " No attributes, named like cost_%.100s, were found.", short_name(draft, 0));
-    text_append(text, sizeof text, " Constants are relative to %.100s. Add a column about the chooser by hand, as in b*income.", short_name(draft, 0));
+        text_append(text, sizeof text, " No attributes, named like cost_%.100s, were found.",
+                    short_name(draft, 0));
+    text_append(text, sizeof text,
+                " Constants are relative to %.100s. Add a column about the chooser by hand, as in "
+                "b*income.",
+                short_name(draft, 0));
     json_object_set_new(root, "description", json_string(text));
     const struct choice_layout *layout = &draft->layout;
     json_t *keys = layout->key_count ? json_array() : NULL;
     for (int i = 0; i < layout->key_count; i++)
         json_array_append_new(keys, json_string(layout->keys[i]));
-    json_t *table = json_pack("{ss* ss* so*}", "chosen", layout->chosen, "alternative", layout->alternative, "case", keys);
+    json_t *table = json_pack("{ss* ss* so*}", "chosen", layout->chosen, "alternative",
+                              layout->alternative, "case", keys);
     json_object_set(root, "table", layout->chosen ? table : NULL);
     json_decref(table);
 }
@@ -242,14 +263,20 @@ static bool write_problem(struct choice_draft *draft, json_t *root)
     describe(draft, fixed, root);
     json_t *variables = json_object_get(root, "variables"), *upper = json_object(),
            *utilities = json_object(), *ones = json_object();
-    json_object_update_new(root, json_pack("{sO si so s{} s[{ss ss so}] s[{ss so si}]}", "integer", variables, "lower", 0, "upper", upper, "unknowns", "objectives", "name", "utility", "sense", "max", "linear", utilities, "constraints", "name", "one", "linear", ones, "equals", 1));
+    json_object_update_new(root, json_pack("{sO si so s{} s[{ss ss so}] s[{ss so si}]}", "integer",
+                                           variables, "lower", 0, "upper", upper, "unknowns",
+                                           "objectives", "name", "utility", "sense", "max",
+                                           "linear", utilities, "constraints", "name", "one",
+                                           "linear", ones, "equals", 1));
     for (int a = 0; a < draft->count; a++) {
         const char *name = text_table_name(draft->wide, draft->choices[a]);
         const int available = draft->available.columns ? draft->available.columns[a] : -1;
         if (json_array_append_new(variables, json_string(name)) != 0 ||
             json_object_set_new(utilities, name, utility_of(draft, root, fixed, a)) != 0)
             return FAIL(draft->err, "%s: the names are not UTF-8 text", draft->wide->path);
-        json_object_set_new(upper, name, available < 0 ? json_integer(1) : json_string(text_table_name(draft->wide, available)));
+        json_object_set_new(upper, name,
+                            available < 0 ? json_integer(1)
+                                          : json_string(text_table_name(draft->wide, available)));
         json_object_set_new(ones, name, json_integer(1));
     }
     return true;
@@ -270,15 +297,19 @@ bool choice_template(const struct template_request *request, json_t *root, struc
         !(*request->variables || choice_layout_find(&draft.source, request, &draft.layout, err)))
         return false;
     draft.wide = draft.layout.chosen ? &draft.converted : &draft.source;
-    if (draft.layout.chosen &&
-        !text_table_read(&draft.converted, choice_table_widen(&draft.source, &draft.layout, NULL, true, &draft.count, err), path, err))
+    if (draft.layout.chosen && !text_table_read(&draft.converted,
+                                                choice_table_widen(&draft.source, &draft.layout,
+                                                                   NULL, true, &draft.count, err),
+                                                path, err))
         return false;
     if (draft.wide->columns > MOST_COLUMNS)
         return FAIL(err, "%s: more than %d columns", path, MOST_COLUMNS);
     if (!(draft.choices = checked(ARENA_ARRAY(&draft.arena, int, draft.wide->columns), err)))
         return false;
     take_run(&draft, draft.wide->columns - 1, draft.count);
-    if (!text_table_find(draft.wide, request->variables, draft.choices, draft.wide->columns, &draft.count, err) || (draft.count == 0 && !find_choices(&draft)))
+    if (!text_table_find(draft.wide, request->variables, draft.choices, draft.wide->columns,
+                         &draft.count, err) ||
+        (draft.count == 0 && !find_choices(&draft)))
         return false;
     if (draft.count < 2 || draft.count > PROBLEM_MAX_VARIABLES)
         return FAIL(err, "%s: a choice needs 2 to %d alternatives", path, PROBLEM_MAX_VARIABLES);

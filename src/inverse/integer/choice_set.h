@@ -8,11 +8,11 @@
 
 struct choice_set {
     int count;
-    bool feasible;  /* y is; if not, the set is empty */
-    bool complete;  /* it lists every x, and is not a sample of the best */
-    double *terms;  /* (count, 1 + unknowns): the gap's constant, then its slopes */
+    bool feasible;       /* y is; if not, the set is empty */
+    bool complete;       /* it lists every x, and is not a sample of the best */
+    double *terms;       /* (count, 1 + unknowns): the gap's constant, then its slopes */
     double *gaps, least; /* (count) at the unknowns last tried, and their least */
-    uint64_t *keys; /* (count): checksums of the decisions in a sample */
+    uint64_t *keys;      /* (count): checksums of the decisions in a sample */
 };
 
 struct choice_sets {

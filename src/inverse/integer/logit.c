@@ -66,11 +66,13 @@ static void add_square(double *matrix, double factor, const double *vector, int 
 }
 
 /* Fills the sets' gaps. Gives the mean amount by which beaten decisions are beaten, or 0. */
-static double find_gaps(const struct choice_sets *sets, const struct fit_goal *goal, const double *unknowns)
+static double find_gaps(const struct choice_sets *sets, const struct fit_goal *goal,
+                        const double *unknowns)
 {
     const int p = sets->problem->unknown_count;
     double shortfall = 0, beaten = 0;
-    for (struct choice_set *set = sets->rows; set < sets->rows + MIN(goal->count, sets->count); set++) {
+    for (struct choice_set *set = sets->rows; set < sets->rows + MIN(goal->count, sets->count);
+         set++) {
         double least = INFINITY;
         for (int a = 0; a < set->count; a++) {
             set->gaps[a] = choice_gap(choice_terms(set, a, p), unknowns, p);
@@ -84,7 +86,8 @@ static double find_gaps(const struct choice_sets *sets, const struct fit_goal *g
 }
 
 /* At the sets' gaps, with the slope and the curvature by the first d of b and u. */
-static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *goal, struct logit_noise noise, int d)
+static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *goal,
+                                  struct logit_noise noise, int d)
 {
     const int p = logit->sets->problem->unknown_count;
     const double beta = noise.precision;

@@ -75,13 +75,17 @@ static struct point_set fitted_decisions(struct inspection *self, const struct i
 }
 
 static const struct iop_stage integer_stages[BATCH_STAGE_COUNT] = {
-    {"compare", "Each decision meets the feasible ones that it beat, and the unknowns make it as likely as they can.",
+    {"compare",
+     "Each decision meets the feasible ones that it beat, and the unknowns make it as likely as "
+     "they can.",
      "θ ← argmax Π P(yᵢ),  P(x) ∝ exp(−β f(x, uᵢ, θ))"},
-    [BATCH_REFINE] = {"refine", "The estimate from a sample is fitted to every observation.", "θ = argmax Π P(yᵢ)"},
+    [BATCH_REFINE] = {"refine", "The estimate from a sample is fitted to every observation.",
+                      "θ = argmax Π P(yᵢ)"},
 };
 
 /* Whole numbers would all fall on a few corners, so this compares their means. */
-static void describe_integer(struct inspection *self, const struct inspected_batch *run, struct snapshot *snapshot)
+static void describe_integer(struct inspection *self, const struct inspected_batch *run,
+                             struct snapshot *snapshot)
 {
     static const char *const stages[] = {"compare", NULL};
     static const char *const axes[] = {"mean observed", "mean forecast"};
@@ -90,7 +94,8 @@ static void describe_integer(struct inspection *self, const struct inspected_bat
     double *means, exact = 0;
     const struct point_set points = inspection_points(self, n, 2, &means);
     for (int i = 0; means && i < fitted.count; i++) {
-        const double *seen = self->shown.values + (size_t)i * n, *forecast = fitted.values + (size_t)i * n;
+        const double *seen = self->shown.values + (size_t)i * n,
+                     *forecast = fitted.values + (size_t)i * n;
         exact += integer_is_same(self->problem, seen, forecast);
         for (int j = 0; j < n; j++) {
             means[2 * j] += seen[j] / fitted.count;
@@ -106,9 +111,15 @@ static void describe_integer(struct inspection *self, const struct inspected_bat
     if (self->finished)
         inspection_fact(self, "naive rule", "%.0f%%", 100 * self->result->integer.fitted.naive);
     const double top = means ? dense_largest(means, 2 * n) : 0;
-    struct chart *chart = snapshot_add_chart(snapshot, (struct chart){"decisions", "How often each is chosen|Shares", "A mark for each variable. On the line, it is forecast as often as it was observed.", 2, axes});
+    struct chart *chart = snapshot_add_chart(
+        snapshot,
+        (struct chart){
+            "decisions", "How often each is chosen|Shares",
+            "A mark for each variable. On the line, it is forecast as often as it was observed.", 2,
+            axes});
     chart_add(chart, LAYER_TRUTH, "equal", inspection_copy(self, (double[]){0, 0, top, top}, 2, 2));
-    chart_add_layer(chart, (struct layer){LAYER_CENTROID, "variables", points, .groups = inspection_numbers(self, points.count)});
+    chart_add_layer(chart, (struct layer){LAYER_CENTROID, "variables", points,
+                                          .groups = inspection_numbers(self, points.count)});
 }
 
 static void describe(struct inspection *self, struct snapshot *snapshot)
@@ -127,18 +138,19 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     if (self->stage >= 0)
         snapshot->outcome = arena_format(self->arena, "loss %.5g → %.5g",
                                          run->losses[iteration - 1][1], snapshot->loss);
-    inspection_show(self, run->state->unknowns, self->problem->integer ? integer_stages : batch_stages);
+    inspection_show(self, run->state->unknowns,
+                    self->problem->integer ? integer_stages : batch_stages);
     inspection_show_data(self);
 
     if (self->problem->integer) {
- describe_integer(self, run, snapshot);
- } else {
-   struct chart *chart =
-        inspection_decision_chart(self, "Faint dots are the observations, and bright ones "
-                                        "the decisions that the estimate gives for them.");
-    chart_add(chart, LAYER_OBSERVED, "observed", self->shown);
-    chart_add(chart, LAYER_FITTED, "fitted", fitted_decisions(self, run));
-}
+        describe_integer(self, run, snapshot);
+    } else {
+        struct chart *chart =
+            inspection_decision_chart(self, "Faint dots are the observations, and bright ones "
+                                            "the decisions that the estimate gives for them.");
+        chart_add(chart, LAYER_OBSERVED, "observed", self->shown);
+        chart_add(chart, LAYER_FITTED, "fitted", fitted_decisions(self, run));
+    }
     inspection_loss_chart(self, (struct point_set){*run->losses, iteration + 1, 2});
 }
 

@@ -257,7 +257,8 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     if (self->problem->integer) {
         snapshot->method = "online maximum likelihood";
         if (snapshot->ends_iteration) {
-            snapshot->explanation = "Now and then, and after a surprise, the latest rows are fitted again.";
+            snapshot->explanation =
+                "Now and then, and after a surprise, the latest rows are fitted again.";
             snapshot->formula = "θ = argmax Π P(yᵢ)";
         }
     }
@@ -265,8 +266,8 @@ static void describe(struct inspection *self, struct snapshot *snapshot)
     inspection_fact(self, "round t", "%ld", state->round);
     const double rate = state->rate > 0 ? state->rate : self->subject.rate;
     if (!self->problem->integer)
-    snapshot_add_fact(snapshot, "rate C",
-                      rate > 0 ? arena_format(self->arena, "%.3g", rate) : "auto");
+        snapshot_add_fact(snapshot, "rate C",
+                          rate > 0 ? arena_format(self->arena, "%.3g", rate) : "auto");
     if (self->several)
         inspection_fact(self, "clusters K", "%d", snapshot->clusters);
     inspection_show_data(self);
