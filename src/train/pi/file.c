@@ -32,6 +32,7 @@ bool pi_read(const char *path, const struct dataset *data, double *pi, struct er
     for (int i = 0; i < sensors->count; i++)
         pi[i] = NAN;
     enum csv_status status;
+    bool listed = false;
     while ((status = csv_next(reader, err)) == CSV_ROW) {
         const char *name = csv_text(reader, columns[0]);
         const int sensor = find_sensor(sensors, name);
@@ -40,8 +41,9 @@ bool pi_read(const char *path, const struct dataset *data, double *pi, struct er
                         sensor < 0 ? "no sensor" : "listed twice");
         if (!csv_real(reader, columns[1], &pi[sensor], err))
             return false;
+        listed = true;
     }
     for (int i = 0; i < sensors->count; i++)
         pi[i] = isnan(pi[i]) ? -1 : pi[i];
-    return status == CSV_END;
+    return status == CSV_END && (listed || FAIL(err, "%s lists no sensor", path));
 }
