@@ -50,8 +50,8 @@ static struct csv_reader *open_rows(const struct problem *problem, const char *p
         return choice_table_open(problem, path, decisions, err);
     const int s = problem->signal_count, count = s + problem->formula_count;
     SCOPED(arena_done) struct arena arena = {0};
-    const char **names = ARENA_ARRAY(&arena, const char *, count);
-    int *columns = ARENA_ARRAY(&arena, int, problem->variable_count + count);
+    const char **names = ARENA_ARRAY(&arena, const char *, count + 1);
+    int *columns = ARENA_ARRAY(&arena, int, problem->variable_count + count + 1);
     if (arena.failed)
         return checked(NULL, err);
     if (decisions)
@@ -61,7 +61,8 @@ static struct csv_reader *open_rows(const struct problem *problem, const char *p
         names[i] = i < s ? problem->signals[i] : problem->formulas[i - s]->text;
         sure &= i < s && !problem->signal_faults[i];
     }
-    return (sure ? csv_open : csv_open_some)(path, names, count, columns, err);
+    names[count] = problem->by;
+    return sure ? csv_open(path, names, count, columns, err) : csv_open_some(path, names, count + (problem->by != NULL), columns, err);
 }
 
 static bool prefer_columns(struct problem *problem, const struct csv_reader *csv, struct error *err)

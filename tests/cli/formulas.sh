@@ -44,6 +44,13 @@ expect_error 1 "linear\[1\]: .*'x' is a variable" opo iop p.json rows.csv
 problem 'a + b' 'a*speed'
 expect_error 1 "linear\[1\]: 'speed' is neither" opo iop p.json rows.csv
 
+# Without signals, only a group's name can tell forecasts apart.
+problem '1 - a' '-b'
+printf 'who,x,y\nann,1,1\nbob,2,3\n' >people.csv
+opo iop p.json people.csv --by who --save each.json >/dev/null
+expect_json '.x.y - 2 * .x.x + 1 | fabs < 1e-6' opo solve each.json --signals people.csv
+expect_error 1 'has no signals' opo solve p.json --set a=1 --set b=1 --signals people.csv
+
 # A fit that uses nothing new stays readable by the first release.
 problem a b
 opo iop p.json rows.csv --save plain.json >/dev/null 2>&1
