@@ -62,7 +62,8 @@ static struct csv_reader *open_rows(const struct problem *problem, const char *p
         sure &= i < s && !problem->signal_faults[i];
     }
     names[count] = problem->by;
-    return sure ? csv_open(path, names, count, columns, err) : csv_open_some(path, names, count + (problem->by != NULL), columns, err);
+    return sure ? csv_open(path, names, count, columns, err)
+                : csv_open_some(path, names, count + (problem->by != NULL), columns, err);
 }
 
 static bool prefer_columns(struct problem *problem, const struct csv_reader *csv, struct error *err)

@@ -9,29 +9,12 @@
 #include "opo/decide/problem.h"
 #include "opo/io/csv.h"
 #include "opo/solve/dense.h"
-#include "preview.h"
+#include "template_draft.h"
 
 /* A budget counts as spent if this share of the rows is within this share of it. */
 static const double MOST_ROWS = 0.9, NEARLY = 0.03;
 
-/* A good of no weight is never bought, and so gives a search no slope. */
-static const double LEAST_WEIGHT = 1e-9;
-
 enum { NAME_SIZE = 512 };
-
-struct selection {
-    const struct preview_column *columns[PREVIEW_MAX_COLUMNS];
-    int count;
-};
-
-struct draft {
-    const struct template_request *request;
-    struct preview preview;
-    struct selection variables;
-    json_t *root, *unknowns, *objectives, *constraints;
-    struct arena arena;
-    struct error *err;
-};
 
 static bool is_budget(const char *name)
 {
@@ -122,13 +105,6 @@ static bool select_variables(struct draft *draft)
                 preview->path, priced ? "--variables and --prices" : "--variables");
 }
 
-static json_t *rounded(double value, int digits)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.*g", digits, value);
-    return json_real(strtod(text, NULL));
-}
-
 /* The number of fewest digits that noise in a mean could have come from. */
 static json_t *roundest(double mean)
 {
@@ -138,17 +114,6 @@ static json_t *roundest(double mean)
             return number;
         json_decref(number);
     }
-}
-
-/* Declares the unknown PREFIX_VARIABLE, and gives its name. */
-static json_t *add_unknown(struct draft *draft, const char *prefix, const char *variable,
-                           double min, double max, double start)
-{
-    json_t *name = json_sprintf("%s_%s", prefix, variable);
-    json_object_set_new(draft->unknowns, json_string_value(name),
-                        json_pack("{so so so}", "min", rounded(min, 3), "max", rounded(max, 3),
-                                  "start", rounded(start, 3)));
-    return name;
 }
 
 static json_t *all_ones(const struct selection *variables)
@@ -220,106 +185,6 @@ static bool add_spending(struct draft *draft, json_t *prices, double *spending)
     return true;
 }
 
-/* At an optimum, marginal utilities are in the ratio of the prices, which so gives each its unit.
- */
-static void add_utility(struct draft *draft, const struct selection *prices)
-{
-    json_t *linear = json_object(), *quadratic = json_object();
-    for (int i = 0; i < draft->variables.count; i++) {
-        const struct preview_column *good = draft->variables.columns[i];
-        const double ratio = prices->columns[i]->mean / prices->columns[0]->mean;
-        const double unit = isnormal(ratio) ? fabs(ratio) : 1;
-        const double slope = unit / (good->max > 0 ? good->max : 1);
-        json_object_set_new(linear, good->name,
-                            i ? add_unknown(draft, "value", good->name, 0, 100 * unit, unit)
-                              : json_integer(1));
-        json_t *curvature =
-            add_unknown(draft, "curvature", good->name, -200 * slope, -1e-3 * slope, -slope);
-        json_object_set_new(quadratic, good->name, json_pack("{so}", good->name, curvature));
-    }
-    json_array_append_new(draft->objectives,
-                          json_pack("{ss ss so so}", "name", "utility", "sense", "max", "linear",
-                                    linear, "quadratic", quadratic));
-}
-
-/* Weights that sum to 1 and start at the mean budget shares. The largest is 1 less the others, as
- * it is the least likely to fall below zero. */
-static json_t *add_weights(struct draft *draft, const struct selection *prices, const char *prefix)
-{
-    const struct selection *goods = &draft->variables;
-    double costs[PREVIEW_MAX_COLUMNS] = {0}, total = 0;
-    int largest = 0;
-    for (int i = 0; i < goods->count; i++) {
-        for (int r = 0; r < draft->preview.rows; r++)
-            costs[i] += fabs(goods->columns[i]->values[r] * prices->columns[i]->values[r]);
-        total += costs[i];
-        largest = costs[i] >= costs[largest] ? i : largest;
-    }
-    json_t *weights = json_array(), *rest = json_string("1");
-    for (int i = 0; i < goods->count; i++) {
-        if (i == largest)
-            continue;
-        json_t *name =
-            add_unknown(draft, prefix, goods->columns[i]->name, LEAST_WEIGHT, 1,
-                        total > 0 ? MAX(costs[i] / total, LEAST_WEIGHT) : 1.0 / goods->count);
-        const char *quote = formula_is_plain_name(json_string_value(name)) ? ""
-                            : strchr(json_string_value(name), '\'')        ? "`"
-                                                                           : "'";
-        json_auto_t *before = rest;
-        rest = json_sprintf("%s - %s%s%s", json_string_value(before), quote,
-                            json_string_value(name), quote);
-        json_array_append_new(weights, name);
-    }
-    json_array_insert_new(weights, (size_t)largest, rest);
-    return weights;
-}
-
-/* How far from the least amounts bought towards the mean ones every budget reaches. */
-static double affordable_share(const struct draft *draft, const struct selection *prices,
-                               const double *budgets)
-{
-    double share = 1;
-    for (int r = 0; r < draft->preview.rows; r++) {
-        double least = 0, more = 0;
-        for (int i = 0; i < prices->count; i++) {
-            const struct preview_column *good = draft->variables.columns[i];
-            least += prices->columns[i]->values[r] * good->min;
-            more += prices->columns[i]->values[r] * (good->mean - good->min);
-        }
-        share = more > 0 ? MIN(share, (0.99 * budgets[r] - least) / more) : share;
-    }
-    return share;
-}
-
-/* The Stone-Geary or the CES utility. No subsistence amounts in their ranges are beyond a row's
- * budget. Those below zero let a good go unbought. */
-static bool add_concave_utility(struct draft *draft, const struct selection *prices,
-                                const double *budgets)
-{
-    const bool ces = draft->request->kind == TEMPLATE_CES;
-    if (prices->count < 2)
-        return FAIL(draft->err, "%s: this utility needs two goods or more", draft->preview.path);
-    json_auto_t *weights = add_weights(draft, prices, ces ? "weight" : "share");
-    json_t *terms = json_object();
-    const double share = affordable_share(draft, prices, budgets);
-    for (int i = 0; i < prices->count; i++) {
-        const struct preview_column *good = draft->variables.columns[i];
-        const double most = MAX(good->min + share * (good->mean - good->min), 0);
-        json_t *other =
-            ces ? json_string("rho")
-                : add_unknown(draft, "subsistence", good->name, -fabs(good->max), most, 0);
-        json_object_set_new(terms, good->name,
-                            json_pack("{sO so}", "weight", json_array_get(weights, (size_t)i),
-                                      ces ? "exponent" : "origin", other));
-    }
-    if (ces)
-        json_object_set_new(draft->unknowns, "rho",
-                            json_pack("{si sf si}", "min", -20, "max", 0.99, "start", 0));
-    json_array_append_new(draft->objectives, json_pack("{ss ss so}", "name", "utility", "sense",
-                                                       "max", ces ? "isoelastic" : "log", terms));
-    return true;
-}
-
 static bool draft_budget(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
@@ -337,8 +202,8 @@ static bool draft_budget(struct draft *draft)
     json_object_set_new(draft->root, "lower", json_integer(0));
     if (draft->request->kind != TEMPLATE_BUDGET)
         return add_spending(draft, names, spending) &&
-               add_concave_utility(draft, &prices, spending);
-    add_utility(draft, &prices);
+               draft_concave_utility(draft, &prices, spending);
+    draft_quadratic_utility(draft, &prices);
     return add_spending(draft, names, spending);
 }
 

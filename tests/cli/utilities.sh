@@ -40,6 +40,9 @@ for rho in -4 0.8; do
             opo iop ces.json ces.csv $mode
     done
 done
+demands -5 0 0 1 40 | awk -F, -v OFS=, -v CONVFMT=%.12g 'NR > 1 { $3 *= 1000; $4 *= 1000; $6 /= 1000; $7 /= 1000 } 1' >grams.csv
+opo problem new grams.csv --template ces >grams.json
+expect_json '.unknowns | [.rho + 5, .weight_tea - 0.2] | all(fabs < 1e-4)' opo iop grams.json grams.csv
 expect_error 1 'objectives.0..isoelastic.tea: not concave' \
     opo iop <(jq '.unknowns.rho = {min: 2, max: 3}' ces.json) ces.csv
 
