@@ -57,7 +57,8 @@ static void show_stage(void *context, double share)
     const struct imop_state *state = run->report.state;
     (void)share;
     progress_show(&run->progress, (double)state->iteration / (state->iteration + 10),
-                  "%s, loss %.6g", imop_stages[state->next].name, state->loss);
+                  "%s, loss %.6g",
+                  state->next == IMOP_DONE ? "centre" : imop_stages[state->next].name, state->loss);
 }
 
 static bool conclude(struct imop_run *run, const struct population *weightings,
