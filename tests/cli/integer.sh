@@ -51,6 +51,10 @@ sed -E '4s/^(.),.,/\1,0.5,/' wide.csv >bad.csv
 expect_error 1 "bad.csv:4: column 'car': 0.5 is not a whole number" opo iop wide.json bad.csv
 sed -E '4s/^(.),.,.,/\1,1,1,/' wide.csv >two.csv
 expect_json '.infeasible_rows == 1 and .exact_share > 0.99' opo iop wide.json two.csv
+sed -E '2,$s/$/ min/' long.csv >bad.csv
+expect_error 1 "bad.csv:2: column 'time_car': .* not a plain number" opo problem new bad.csv --template choice
+sed -E '4s/,[a-z]+,/,buss,/' named.csv >bad.csv
+expect_error 1 "bad.csv:4: 'buss' is chosen only here" opo problem new bad.csv --template choice
 cut -d, -f5- wide.csv >bad.csv
 expect_error 1 'cannot tell what was chosen' opo problem new bad.csv --template choice
 

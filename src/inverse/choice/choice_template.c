@@ -3,6 +3,7 @@
  *     constantⱼ + Σ valueₐ · attributeₐⱼ. */
 #include "choice_layout.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -111,6 +112,35 @@ static struct attribute *attribute_named(struct choice_draft *draft, const char 
     return found;
 }
 
+/* A column of words is no attribute; but one like "12 min" was meant as one. */
+static bool check_words(const struct choice_draft *draft, int column)
+{
+    const struct text_table *table = draft->wide;
+    const char *cell = table->row->cells[column];
+    return !isnan(table->row->values[column]) || isalpha((unsigned char)*cell) ||
+           !strpbrk(cell, "0123456789") ||
+           FAIL(draft->err, "%s:%ld: column '%s': '%.60s' is not a plain number", table->path,
+                table->row->line, text_table_name(table, column), cell);
+}
+
+/* A name that comes once, and has no attributes where others do, is a slip of the pen. */
+static bool check_named(const struct choice_draft *draft, int a)
+{
+    const struct text_table *table = draft->wide;
+    int times = 0, row = 0;
+    bool described = !draft->layout.chosen || draft->attribute_count == 0;
+    for (const struct attribute *each = draft->attributes; each->name; each++)
+        described |= each->columns[a] >= 0;
+    for (int r = 0; !described && r < table->rows; r++)
+        if (text_table_truth(table, r, draft->choices[a]) == 1) {
+            times++;
+            row = r;
+        }
+    return times != 1 ||
+           FAIL(draft->err, "%s:%ld: '%.60s' is chosen only here, and no column is about it",
+                table->path, table->row[row].line, text_table_name(table, draft->choices[a]));
+}
+
 static bool find_attributes(struct choice_draft *draft)
 {
     const struct text_table *table = draft->wide;
@@ -130,6 +160,8 @@ static bool find_attributes(struct choice_draft *draft)
         }
         for (int r = 0; owner >= 0 && r < table->rows; r++)
             numbers += !isnan(table->row[r].values[c]);
+        if (owner >= 0 && !is_choice && 2 * numbers <= table->rows && !check_words(draft, c))
+            return false;
         if (is_choice || 2 * numbers <= table->rows ||
             !choice_find_stem(text_table_name(table, c), names[owner], stem) ||
             csv_same_name(stem, "id") || csv_same_name(stem, "row"))
@@ -138,6 +170,9 @@ static bool find_attributes(struct choice_draft *draft)
         if (columns)
             columns[owner] = c;
     }
+    for (int a = 0; !draft->arena.failed && a < draft->count; a++)
+        if (!check_named(draft, a))
+            return false;
     return !draft->arena.failed || FAIL_MEMORY(draft->err);
 }
 
