@@ -58,6 +58,7 @@ bool decision_allocate(struct decision_problem *problem, int variables, struct e
     problem->names = ARENA_ARRAY(&problem->arena, const char *, variables);
     problem->coefficients = ARENA_ARRAY(&problem->arena, double, variables);
     problem->cost_signs = ARENA_ARRAY(&problem->arena, int8_t, variables);
+    problem->auxiliary = ARENA_ARRAY(&problem->arena, bool, variables);
     problem->drawing = (struct drawing){DRAWING_LIST, variables, .names = problem->names};
     if (problem->arena.failed)
         return FAIL_MEMORY(err);

@@ -78,7 +78,8 @@ bool comparison_add_result(struct comparison *comparison, struct predictor *pred
 static bool score_refit(struct comparison *comparison, enum contender_kind kind,
                         struct refit *refit, const uint8_t *seen, struct error *err)
 {
-    struct predictor *predictor = refit_predictor(refit, seen, comparison->split == SPLIT_VAL, err);
+    const bool for_validation = comparison->split == SPLIT_VAL && !comparison->in_sample;
+    struct predictor *predictor = refit_predictor(refit, seen, for_validation, err);
     return predictor && score(comparison, kind, predictor, seen, err);
 }
 

@@ -52,6 +52,13 @@ expect_json '.rows == 50 and (.baselines | length) == 4' opo eval run --rows lat
 cut -d, -f2,3,6- later.csv >few.csv
 expect_json '.rows == 50 and (.baselines | keys) == ["none"]' opo eval run --rows few.csv
 
+# Rows that the run has learnt from never pass for held out.
+cat table.csv <(tail -n +2 later.csv) >grown.csv
+expect_json '.held_out' opo eval run --rows later.csv
+expect_json '.held_out == false' opo eval run --rows grown.csv
+expect_json '.held_out == false' opo eval run --split val
+expect_error 0 'last fit took in' opo eval run --split val
+
 # The value curve passes through the run, and only the gauge is worth its price.
 opo value run --sums 1,4 --price 0.1 --out worth --json >curve
 jq -e --slurpfile run result '.best_spent == 2 and .spent == 2 and .points[0].spent == 0 and

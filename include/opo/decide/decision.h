@@ -29,6 +29,9 @@ struct decision_problem {
      * negative, -1 for one that must not be positive, and 0 for any. */
     int8_t *cost_signs;
 
+    /* (variables): left out of the objective, yet of use without a cost, as a stock level is. */
+    bool *auxiliary;
+
     struct drawing drawing;
     double solve_microseconds; /* a rough guess from its sizes, the same on every machine */
     struct problem *programme; /* a JSON file as written, with unknowns and signals; or NULL */

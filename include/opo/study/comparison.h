@@ -44,6 +44,7 @@ struct contender {
 struct comparison {
     const struct dataset *data;
     enum split split;
+    bool in_sample; /* the result has learnt from the validation rows, so baselines do too */
     int rows, draws;
     double *optimal; /* (rows) */
     struct contender contenders[CONTENDER_COUNT];

@@ -4,6 +4,7 @@
 
 #include "../output.h"
 #include "choice.h"
+#include "opo/base/macros.h"
 #include "opo/base/text.h"
 #include "training_flags.h"
 
@@ -33,7 +34,7 @@ struct eval_job {
     struct eval_flags flags;
     const char *rows_file; /* or NULL */
     struct dataset *own, *other;
-    bool changed, every_column;
+    bool changed, every_column, held_out;
     struct comparison comparison;
 };
 
@@ -77,6 +78,38 @@ static bool open_rows(struct eval_job *job, struct error *err)
         output_note("the %s has changed since the run began",
                     split == SPLIT_TEST ? "test split" : "training or validation split");
     return true;
+}
+
+/* Whether the other rows hold a stretch of the run's own, as a copy that has grown does. Where
+ * the table has other splits' rows between two, any rows may come between them. */
+static bool repeats_training_rows(const struct eval_job *job)
+{
+    enum { STRETCH = 20 };
+    const int costs = dataset_counts(job->own)->costs;
+    OWNED(free) float *ours = calloc(2 * (size_t)costs, sizeof *ours);
+    const int rows = dataset_count(job->own, SPLIT_TRAIN);
+    for (int first = 0; ours && first + STRETCH <= rows; first += MAX(rows / 8, STRETCH)) {
+        for (int row = 0, matched = 0; row < dataset_count(job->other, SPLIT_TEST); row++) {
+            dataset_costs(job->own, SPLIT_TRAIN, first + matched, ours);
+            dataset_costs(job->other, SPLIT_TEST, row, ours + costs);
+            const bool same = !memcmp(ours, ours + costs, (size_t)costs * sizeof *ours);
+            const bool adjacent =
+                matched && table_row_line(job->own, SPLIT_TRAIN, first + matched) ==
+                               table_row_line(job->own, SPLIT_TRAIN, first + matched - 1) + 1;
+            matched = same ? matched + 1 : adjacent ? 0 : matched;
+            if (matched == STRETCH)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_held_out(const struct eval_job *job)
+{
+    if (!job->rows_file)
+        return job->flags.split == SPLIT_TEST;
+    return !file_same(job->rows_file, job->flags.data.table) &&
+           !(job->own && repeats_training_rows(job));
 }
 
 static bool add_baselines(struct eval_job *job, struct pool *pool, struct error *err)
@@ -150,6 +183,7 @@ static bool print_json(const struct eval_job *job, struct error *err)
         comparison->rows, "rows", comparison->rows, "step", (json_int_t)job->saved.result_step,
         "data_changed", job->changed, "chosen", chosen_json(comparison->data, result->seen),
         "interval", interval_json(result->regret), "baselines", baselines_json(comparison));
+    json_object_set_new(root, "held_out", json_boolean(job->held_out));
     json_t *known = json_array();
     for (int i = 0; table && i < table->counts.sensors; i++)
         if (result->seen[i] && table->prices[i] == 0)
@@ -251,9 +285,10 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     print_choice(dataset_table(comparison->data), result->seen);
     output_line("Costs come from %s.", predictor_description(predictor));
     output_line("%s", "");
-    output_line("%d %s row%s, with the result from step %" PRId64 " of %" PRId64 ":",
+    output_line("%d %s row%s%s, with the result from step %" PRId64 " of %" PRId64 ":",
                 comparison->rows, job->rows_file ? "other" : split_names[comparison->split],
-                comparison->rows == 1 ? "" : "s", job->saved.result_step, job->saved.step);
+                comparison->rows == 1 ? "" : "s", job->held_out ? "" : " (not held out)",
+                job->saved.result_step, job->saved.step);
     output_line("%s", "");
     if (!print_contenders(comparison, err))
         return false;
@@ -269,9 +304,6 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
                     comparison->draws);
     if (comparison->rows > 1)
         output_line("In brackets are 95%% intervals, which allow for rows in time order.");
-    if (comparison->split != SPLIT_TEST ||
-        (job->rows_file && file_same(job->rows_file, job->flags.data.table)))
-        output_line("The run has learnt from these rows, so they flatter it.");
     return true;
 }
 
@@ -318,6 +350,13 @@ static bool run_command(const struct invocation *call, struct error *err)
     const bool table = dataset_table(job.comparison.data);
     if (job.other)
         print_data_notes(job.other);
+    job.held_out = is_held_out(&job);
+    job.comparison.in_sample = table && job.saved.phase == PHASE_DONE;
+    if (job.comparison.in_sample && job.flags.split == SPLIT_VAL)
+        output_note("the run's last fit took in these rows; before it, their regret was %.2f%%",
+                    100 * job.saved.val_regret);
+    else if (table && !job.held_out)
+        output_note("the run has learnt from rows among these, so they flatter it");
     if (!comparison_add_result(&job.comparison, predictor, job.saved.policy.route->seen, err) ||
         (job.own && job.flags.baselines &&
          !(table ? add_baselines : add_contested)(&job, pool, err)) ||

@@ -88,7 +88,7 @@ bool splits_all_test(struct table_set *set, struct error *err)
     return true;
 }
 
-void splits_check_costs(struct table_set *set)
+bool splits_check_costs(struct table_set *set, struct error *err)
 {
     int columns = 0, dropped = 0, filled = 0;
     for (int i = 0; i < set->base.problem->variables; i++)
@@ -99,7 +99,10 @@ void splits_check_costs(struct table_set *set)
             whole += count_costs(set, rows[i]) == columns;
         if (whole == count)
             continue;
-        const int fewest = whole >= 0.8 * count ? columns : 1;
+        if (split != SPLIT_TRAIN && !whole)
+            return FAIL(err, "%s: every %s row lacks some cost, so no decision can be judged",
+                        set->cells.path, split_names[split]);
+        const int fewest = split == SPLIT_TRAIN && whole <= count / 2 ? 1 : columns;
         for (int i = 0; i < count; i++)
             if (count_costs(set, rows[i]) >= fewest)
                 rows[kept++] = rows[i];
@@ -110,5 +113,6 @@ void splits_check_costs(struct table_set *set)
     if (dropped)
         table_note(set, "rows left out, as they lack a cost: %d", dropped);
     if (filled)
-        table_note(set, "rows that lack a cost, and take its training mean: %d", filled);
+        table_note(set, "training rows that lack a cost, and take its mean: %d", filled);
+    return true;
 }

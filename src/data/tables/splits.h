@@ -10,6 +10,6 @@ bool splits_assign(struct table_set *set, int split_slot, struct error *err);
 /* All rows are for testing. */
 bool splits_all_test(struct table_set *set, struct error *err);
 
-/* Leaves out a split's rows that lack a cost, if they are few. Otherwise they stay, and
- * `usual_costs` fills their gaps. */
-void splits_check_costs(struct table_set *set);
+/* Leaves out the rows that lack a cost, since regret needs the truth. Only training rows stay, if
+ * half of them would go, and `usual_costs` then fills their gaps. */
+bool splits_check_costs(struct table_set *set, struct error *err);

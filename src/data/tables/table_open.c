@@ -3,6 +3,7 @@
 
 #include "../name_list.h"
 #include "catalogue.h"
+#include "cost_columns.h"
 #include "opo/io/file.h"
 #include "schema.h"
 #include "splits.h"
@@ -84,32 +85,6 @@ static struct table_set *set_new(const struct sources *sources, struct error *er
     return data->arena.failed ? FAIL_NULL(err, "out of memory") : (struct table_set *)TAKE(data);
 }
 
-static bool find_costs(struct table_set *set, const struct sources *sources, struct error *err)
-{
-    const struct decision_problem *problem = set->base.problem;
-    struct name_list fixed = {0}, lacking = {0};
-    int *columns = set->cost_slots;
-    struct csv_reader *csv =
-        csv_open_some(sources->files.table, problem->names, problem->variables, columns, err);
-    if (!csv && strstr(err->message, "the header has no column"))
-        return FAIL(err, "%s, nor any other named like a variable of %s", err->message,
-                    problem->source);
-    if (!cells_init(&set->cells, csv, sources->name, err))
-        return false;
-    for (int i = 0; i < problem->variables; i++) {
-        if (columns[i] < 0)
-            name_list_add(isnan(problem->coefficients[i]) ? &lacking : &fixed, problem->names[i]);
-        set->cost_slots[i] = columns[i] < 0 ? NO_SLOT : cells_keep(&set->cells, columns[i], true);
-    }
-    if (lacking.count)
-        return FAIL(err, "no cost for %s: add a column to %s, or a cost to %s (it may be 0)",
-                    lacking.text, sources->name, problem->source);
-    if (fixed.count)
-        table_note(set, "without a column, and so at the decision problem's own cost: %s",
-                   fixed.text);
-    return true;
-}
-
 /* `split_slot` is for a column of that name, unless it is a cost. */
 static bool find_sensors(struct table_set *set, const char *catalogue, json_t *sensors,
                          int *split_slot, struct error *err)
@@ -163,10 +138,14 @@ static bool bind(struct table_set *set, const uint8_t *wanted, bool with_costs, 
             plain = plain && slot != NO_SLOT && column->kind == COLUMN_NUMBER;
         }
     set->plain_slots = plain ? plain_slots : NULL;
-    for (int i = 0; i < schema->counts.costs; i++)
-        set->usual_costs[i] = (float)(!schema->cost_columns[i] ? schema->problem->coefficients[i]
+    double *own = set->base.problem->coefficients;
+    for (int i = 0; i < schema->counts.costs; i++) {
+        if (!schema->cost_columns[i] && isnan(own[i])) /* an auxiliary variable */
+            own[i] = 0;
+        set->usual_costs[i] = (float)(!schema->cost_columns[i] ? own[i]
                                       : with_costs             ? schema->cost_means[i]
                                                                : NAN);
+    }
     if (novel.count)
         table_note(set,
                    "categories that are rare or absent in the training rows count as empty in: %s",
@@ -180,11 +159,11 @@ static bool read_table(struct table_set *set, const struct sources *sources, uns
     const char *catalogue = sources->files.catalogue;
     json_auto_t *sensors = json_array();
     int split_slot = NO_SLOT;
-    if (!find_costs(set, sources, err) ||
-        !find_sensors(set, catalogue, sensors, &split_slot, err) || !cells_read(&set->cells, err) ||
-        !splits_assign(set, split_slot, err))
+    if (!cost_columns_find(set, sources->files.table, sources->name, err) ||
+        !find_sensors(set, catalogue, sensors, &split_slot, err) ||
+        !cost_columns_check(set, *catalogue, err) || !cells_read(&set->cells, err) ||
+        !splits_assign(set, split_slot, err) || !splits_check_costs(set, err))
         return false;
-    splits_check_costs(set);
     json_t *stored = schema_fit(set, sensors, *catalogue, err);
     return stored && schema_load(set, stored, err) && bind(set, NULL, true, err) &&
            (set->base.rows[SPLIT_TEST] || !(needed & 1U << SPLIT_TEST) ||
@@ -236,11 +215,10 @@ static bool read_rows(struct table_set *set, const char *path, const uint8_t *wa
         set->cost_slots[i] = with_costs && schema->cost_columns[i]
                                  ? slot_named(&set->cells, schema->cost_columns[i])
                                  : NO_SLOT;
-    splits_check_costs(set);
     if (!with_costs && set->cells.empty_lines.count)
         table_note(set, "%s: empty lines give no row, so write NA for unknown readings: %s", path,
                    set->cells.empty_lines.text);
-    return set->base.rows[SPLIT_TEST] || FAIL(err, "%s: no row has costs", path);
+    return splits_check_costs(set, err);
 }
 
 struct dataset *dataset_open_rows(const struct data_settings *settings, json_t *stored,

@@ -206,6 +206,30 @@ static bool convert_with_open_costs(struct decision_problem *problem, struct err
                          problem->source);
 }
 
+/* A variable that constraints hold back on one side only could rest at its other bound, so that
+ * without a cost there would be no reason to have it. */
+static bool find_auxiliary(struct decision_problem *problem, struct error *err)
+{
+    enum { UP = 1, DOWN = 2 };
+    const struct milp *milp = problem->model;
+    OWNED(free) uint8_t *locks = checked(calloc(problem->variables, 1), err);
+    if (!locks)
+        return false;
+    for (int k = 0; k < milp->term_count; k++) {
+        const struct milp_term *t = &milp->terms[k];
+        if (isfinite(milp->rows[t->row].upper))
+            locks[t->variable] |= t->value > 0 ? UP : DOWN;
+        if (isfinite(milp->rows[t->row].lower))
+            locks[t->variable] |= t->value > 0 ? DOWN : UP;
+    }
+    for (int j = 0; j < problem->variables; j++) {
+        const struct milp_variable *x = &milp->variables[j];
+        problem->auxiliary[j] =
+            !x->priced && x->cost == 0 && (locks[j] == (UP | DOWN) || x->lower == x->upper);
+    }
+    return true;
+}
+
 /* What many solves rest on: a feasible point, the costs that are safe, and how long one takes. */
 static bool survey(struct decision_problem *problem, struct error *err)
 {
@@ -218,7 +242,7 @@ static bool survey(struct decision_problem *problem, struct error *err)
     if (!work || scratch.failed)
         return FAIL_MEMORY(err);
     problem->solve_microseconds = milp_solver_microseconds(work->solver);
-    return solve_programme(work, zeros, decision, err) &&
+    return solve_programme(work, zeros, decision, err) && find_auxiliary(problem, err) &&
            milp_cost_signs(problem->model, problem->cost_signs, err);
 }
 
