@@ -80,6 +80,11 @@ grep -q '^fee,2,2,1,1$' figures/variables.csv || fail "$(cat figures/variables.c
 [[ -s figures/figure1.png ]] || fail "no Figure 1"
 expect_error 1 'ordinary file' opo train "${problem[@]}" --table <(cat table.csv) --out piped
 
+# A column is found again whatever control characters its name holds.
+sed $'1s/gauge/ga\xc2\x85uge/' table.csv >odd.csv
+opo train --table odd.csv --decision pick.lp.gz --sensors 1 --epochs 1 --out odd >/dev/null
+expect_json '.chosen == ["ga??uge"] and .regret < 0.02' opo eval odd --rows odd.csv
+
 # A graph's nodes are kept with it.
 opo data generate example:roads --out town >/dev/null
 opo train --table town/table.csv --decision town/arcs.csv --start Home --goal Port --sensors 2 --steps 0 --out drawn >/dev/null

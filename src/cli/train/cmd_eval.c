@@ -86,7 +86,8 @@ static bool repeats_training_rows(const struct eval_job *job)
 {
     enum { STRETCH = 20 };
     const int costs = dataset_counts(job->own)->costs;
-    OWNED(free) float *ours = calloc(2 * (size_t)costs, sizeof *ours);
+    SCOPED(arena_done) struct arena scratch = {0};
+    float *ours = arena_take(&scratch, 2, (size_t)costs * sizeof *ours);
     const int rows = dataset_count(job->own, SPLIT_TRAIN);
     for (int first = 0; ours && first + STRETCH <= rows; first += MAX(rows / 8, STRETCH)) {
         for (int row = 0, matched = 0; row < dataset_count(job->other, SPLIT_TEST); row++) {

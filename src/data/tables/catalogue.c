@@ -28,14 +28,15 @@ static json_t *name_json(const char *name, struct error *err)
 json_t *column_name_json(const struct cells *cells, int column, struct error *err)
 {
     const char *name = csv_column_name(cells->csv, column);
-    json_t *stored = NULL;
+    json_auto_t *shown = NULL;
     if (csv_column(cells->csv, name) != column)
         error_set(err, "the header has more than one column '%s'", name);
     else
-        stored = name_json(name, err);
-    if (!stored)
+        shown = name_json(name, err);
+    if (!shown)
         error_locate(err, "%s", cells->path);
-    return stored;
+    /* As written, since it is what finds the column again. */
+    return shown ? checked(json_string(name), err) : NULL;
 }
 
 static bool add_column(struct table_set *set, int column, json_t *columns, struct error *err)
@@ -50,10 +51,10 @@ bool catalogue_add_column(struct table_set *set, int column, json_t *sensors, st
 {
     json_t *columns = json_array();
     const bool added = add_column(set, column, columns, err);
-    json_t *name = json_object_get(json_array_get(columns, 0), "name");
+    json_t *name = added ? name_json(csv_column_name(set->cells.csv, column), err) : NULL;
     json_array_append_new(sensors,
-                          json_pack("{sO* sf so}", "name", name, "price", 1.0, "columns", columns));
-    return added;
+                          json_pack("{so* sf so}", "name", name, "price", 1.0, "columns", columns));
+    return name != NULL;
 }
 
 static bool fail_without_column(const struct cells *cells, const char *name, struct error *err)
