@@ -64,12 +64,6 @@ double qp_objective(const struct qp *qp, const double *x)
     return sum;
 }
 
-double qp_activity(const struct qp *qp, int constraint, const double *x)
-{
-    const int n = qp->variables;
-    return constraint < n ? x[constraint] : dense_dot(qp->matrix + (constraint - n) * n, x, n);
-}
-
 const char *qp_status_name(enum qp_status status)
 {
     static const char *const names[] = {"optimal",    "infeasible", "unbounded",

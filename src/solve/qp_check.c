@@ -16,6 +16,12 @@ static const double FURTHEST = 1e3;
 /* A contradiction below this, relative to its terms, may be rounding. */
 static const double LEAST_GAP = 1e-11;
 
+double qp_activity(const struct qp *qp, int constraint, const double *x)
+{
+    const int n = qp->variables;
+    return constraint < n ? x[constraint] : dense_dot(qp->matrix + (constraint - n) * n, x, n);
+}
+
 /* NaN is the worst. */
 static double worse(double error, double gap, double size)
 {

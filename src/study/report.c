@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/mean.h"
+#include "opo/solve/dense.h"
 
 static bool merge(struct report *report, const char *folder, const char *first, struct error *err)
 {
@@ -133,12 +134,6 @@ void report_done(struct report *report)
     arena_done(&report->arena);
 }
 
-static int rising(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 bool report_spread(const struct job_result *result, enum score measure, struct spread *spread,
                    struct error *err)
 {
@@ -152,7 +147,7 @@ bool report_spread(const struct job_result *result, enum score measure, struct s
         return FAIL_MEMORY(err);
     for (int i = 0; i < count; i++)
         values[i] = json_number_value(json_array_get(list, (size_t)i));
-    qsort(values, (size_t)count, sizeof *values, rising);
+    dense_sort(values, count);
     mean_and_deviation(values, count, &spread->mean, &spread->deviation);
     spread->minimum = values[0];
     spread->median = (values[(count - 1) / 2] + values[count / 2]) / 2;

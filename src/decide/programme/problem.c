@@ -12,12 +12,6 @@ void problem_delete(struct problem *problem)
     free(problem);
 }
 
-double problem_factor(const struct problem *problem, int objective, const double *weights)
-{
-    const double weight = weights ? weights[objective] : 1;
-    return problem->objectives[objective].maximise ? -weight : weight;
-}
-
 static bool in_objective(const struct slot *slot)
 {
     return slot->kind == SLOT_QUADRATIC || slot->kind == SLOT_LINEAR;

@@ -9,6 +9,12 @@
 
 #include <math.h>
 
+double problem_factor(const struct problem *problem, int objective, const double *weights)
+{
+    const double weight = weights ? weights[objective] : 1;
+    return problem->objectives[objective].maximise ? -weight : weight;
+}
+
 static double value_of(const struct formula *formula, const struct situation *situation)
 {
     return formula_value(formula, situation->unknowns, situation->signals);

@@ -61,6 +61,8 @@ static inline void fit_report(const struct fit *fit, double share)
         fit->watcher(fit->watcher_context, share);
 }
 
+int fit_shard_count(int targets);
+
 /* Forgets the active sets of earlier calls, so that they cannot affect this one. */
 void fit_begin(struct fit *fit, const struct fit_goal *goal);
 

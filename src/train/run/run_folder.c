@@ -21,24 +21,6 @@ static const char *const run_files[] = {SETTINGS_FILE,
                                         BRANCHES_FOLDER,
                                         BRANCHES_FILE};
 
-bool run_exists(const char *folder)
-{
-    char path[PATH_SIZE];
-    return file_exists(path_join(path, folder, SETTINGS_FILE)) ||
-           file_exists(path_join(path, folder, CHECKPOINT_FILE)) ||
-           file_exists(path_join(path, folder, PREVIOUS_CHECKPOINT_FILE));
-}
-
-bool run_locate(char *folder, const char *name, struct error *err)
-{
-    char home[PATH_SIZE];
-    if (!strchr(name, '/') && *name && !file_exists(name) && runs_home(home, err) &&
-        run_exists(path_join(folder, home, "%s", name)))
-        return true;
-    return (*name && run_exists(path_join(folder, "", "%s", name))) ||
-           FAIL(err, file_exists(name) ? "%s holds no run" : "%s: no such run", name);
-}
-
 bool run_folder_is_free(const char *folder, struct error *err)
 {
     char path[PATH_SIZE];

@@ -13,6 +13,16 @@ bool runs_home(char *folder, struct error *err)
            FAIL(err, "HOME is not set, so a run needs a folder of your choice");
 }
 
+bool run_locate(char *folder, const char *name, struct error *err)
+{
+    char home[PATH_SIZE];
+    if (!strchr(name, '/') && *name && !file_exists(name) && runs_home(home, err) &&
+        run_exists(path_join(folder, home, "%s", name)))
+        return true;
+    return (*name && run_exists(path_join(folder, "", "%s", name))) ||
+           FAIL(err, file_exists(name) ? "%s holds no run" : "%s: no such run", name);
+}
+
 static int latest_first(const void *a, const void *b)
 {
     const struct run_entry *first = a, *second = b;

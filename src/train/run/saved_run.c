@@ -173,6 +173,14 @@ static bool read_settings_file(struct saved_run *saved, struct error *err)
     return true;
 }
 
+bool run_exists(const char *folder)
+{
+    char path[PATH_SIZE];
+    return file_exists(path_join(path, folder, SETTINGS_FILE)) ||
+           file_exists(path_join(path, folder, CHECKPOINT_FILE)) ||
+           file_exists(path_join(path, folder, PREVIOUS_CHECKPOINT_FILE));
+}
+
 bool saved_run_read_packed(struct saved_run *saved, const char *folder, struct error *err)
 {
     *saved = (struct saved_run){0};
