@@ -123,6 +123,8 @@ static void show_note(void *context, const char *text)
     output_note("%s", text);
 }
 
+const struct progress_callbacks terminal_notes = {.note = show_note};
+
 struct progress_callbacks terminal_progress(struct progress *progress)
 {
     return (struct progress_callbacks){catch_interrupts(), show_progress, show_note, progress};

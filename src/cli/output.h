@@ -39,3 +39,4 @@ void progress_clear(void);
 
 /* Shows that bar, and notes, and cancels on a signal. */
 struct progress_callbacks terminal_progress(struct progress *progress);
+extern const struct progress_callbacks terminal_notes; /* the notes alone */

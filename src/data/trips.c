@@ -21,12 +21,6 @@ struct trip_reader {
     uint64_t trip_label;       /* a checksum of the last row's `trip` cell */
 };
 
-/* An array doubles when its count reaches a power of two. Returns NULL if it cannot. */
-static void *make_room(void *array, int count, size_t size)
-{
-    return count & (count - 1) ? array : reallocarray(array, 2 * (size_t)count + 1, size);
-}
-
 static bool find_traveller(struct trip_reader *reader, const char *id, int *traveller,
                            struct error *err)
 {
@@ -39,11 +33,13 @@ static bool find_traveller(struct trip_reader *reader, const char *id, int *trav
         return FAIL(err, "column 'traveller': the cell is empty");
     if (json_object_set_new(reader->numbers, id, json_integer(*traveller)) != 0)
         return FAIL(err, "the traveller '%.60s' is not UTF-8 text; save the file as UTF-8", id);
-    char **travellers = make_room(trips->travellers, trips->traveller_count, sizeof *travellers);
-    if (!travellers)
+    char *copy = arena_copy_text(&trips->arena, id);
+    trips->travellers =
+        arena_grow(&trips->arena, trips->travellers, trips->traveller_count, sizeof copy);
+    if (trips->arena.failed)
         return FAIL_MEMORY(err);
-    trips->travellers = travellers;
-    return (travellers[trips->traveller_count++] = strdup(id)) || FAIL_MEMORY(err);
+    trips->travellers[trips->traveller_count++] = copy;
+    return true;
 }
 
 /* Starts a trip, unless the row has the last one's traveller, map and label. */
@@ -61,11 +57,10 @@ static bool find_trip(struct trip_reader *reader, int map, struct error *err)
     struct trip trip = {.map = map, .first = trips->step_count};
     if (!find_traveller(reader, id, &trip.traveller, err))
         return false;
-    struct trip *list = make_room(trips->list, trips->count, sizeof *list);
-    if (!list)
+    trips->list = arena_grow(&trips->arena, trips->list, trips->count, sizeof trip);
+    if (trips->arena.failed)
         return FAIL_MEMORY(err);
-    trips->list = list;
-    list[trips->count++] = trip;
+    trips->list[trips->count++] = trip;
     return true;
 }
 
@@ -73,11 +68,10 @@ static bool add_step(struct trips *trips, int step, struct error *err)
 {
     if (trips->step_count == TRIPS_MAX_ROWS)
         return FAIL(err, "more than the limit of %d rows", TRIPS_MAX_ROWS);
-    int *steps = make_room(trips->steps, trips->step_count, sizeof *steps);
-    if (!steps)
+    trips->steps = arena_grow(&trips->arena, trips->steps, trips->step_count, sizeof step);
+    if (trips->arena.failed)
         return FAIL_MEMORY(err);
-    trips->steps = steps;
-    steps[trips->step_count++] = step;
+    trips->steps[trips->step_count++] = step;
     trips->list[trips->count - 1].length++;
     return true;
 }
@@ -267,10 +261,6 @@ bool trips_write(const struct trips *trips, const char *path, struct grid grid, 
 
 void trips_done(struct trips *trips)
 {
-    for (int i = 0; i < trips->traveller_count; i++)
-        free(trips->travellers[i]);
-    free(trips->travellers);
-    free(trips->list);
-    free(trips->steps);
+    arena_done(&trips->arena);
     *trips = (struct trips){0};
 }

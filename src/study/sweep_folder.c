@@ -143,8 +143,10 @@ static bool check_job(const struct settings *settings, const struct job_runner *
     uint8_t closed[GRID_MAX_SIDE * GRID_MAX_SIDE] = {0};
     if (!mask_read(settings->acquire.no_fly, shape->grid, closed, err))
         return false;
+    const struct candidates tiles = {{DRAWING_GRID, grid_size(shape->grid), .grid = shape->grid},
+                                     closed};
     OWNED(acquirer_delete)
-    struct acquirer *acquirer = acquirer_new(&settings->acquire, shape->grid, closed, err);
+    struct acquirer *acquirer = acquirer_open(&settings->acquire, &tiles, err);
     OWNED(predictor_delete)
     struct predictor *predictor = acquirer ? predictor_for_maps(settings, shape, NULL, err) : NULL;
     return predictor != NULL;

@@ -72,13 +72,15 @@ static bool time_routes(const struct grid_stack *stack, int range, double noise,
                         struct arena *arena, struct error *err)
 {
     double *rewards = ARENA_ARRAY(arena, double, grid_size(stack->grid));
-    struct route *route = arena_take(arena, 1, route_bytes(stack->grid));
+    struct route *route = arena_take(arena, 1, route_size(grid_size(stack->grid)));
     if (arena->failed)
         return FAIL_MEMORY(err);
     struct acquire_settings settings;
     acquire_defaults(&settings);
     settings.range = range;
-    struct acquirer *acquirer = acquirer_new(&settings, stack->grid, NULL, err);
+    const struct candidates candidates = {
+        {DRAWING_GRID, grid_size(stack->grid), .grid = stack->grid}, NULL};
+    struct acquirer *acquirer = acquirer_open(&settings, &candidates, err);
     bool ok = acquirer;
     for (int index = 0; ok && index < stack->count; index++) {
         struct acquire_request request = {.rewards = rewards};

@@ -47,7 +47,7 @@ static double random_reward(struct rng *rng, int kind)
 static void puzzle_init(struct puzzle *puzzle, struct grid grid, int range, int kind, int seed)
 {
     struct rng rng = rng_from(seed);
-    *puzzle = (struct puzzle){.grid = grid, .route = malloc(route_bytes(grid))};
+    *puzzle = (struct puzzle){.grid = grid, .route = malloc(route_size(grid_size(grid)))};
     acquire_defaults(&puzzle->settings);
     puzzle->settings.range = range;
     for (int tile = 0; tile < grid_size(grid); tile++)
@@ -63,7 +63,9 @@ static void puzzle_done(struct puzzle *puzzle)
 static bool puzzle_pose(struct puzzle *puzzle)
 {
     acquirer_delete(puzzle->acquirer);
-    puzzle->acquirer = acquirer_new(&puzzle->settings, puzzle->grid, puzzle->closed, &err);
+    const struct candidates tiles = {{DRAWING_GRID, grid_size(puzzle->grid), .grid = puzzle->grid},
+                                     puzzle->closed};
+    puzzle->acquirer = acquirer_open(&puzzle->settings, &tiles, &err);
     return puzzle->acquirer;
 }
 
@@ -209,7 +211,7 @@ static void a_route_does_not_depend_on_the_rewards_unit(void **state)
             for (int tile = 0; tile < grid_size(plain.grid); tile++)
                 scaled.rewards[tile] = plain.rewards[tile] * scales[i];
             solve(&scaled, 0);
-            assert_memory_equal(plain.route, scaled.route, route_bytes(plain.grid));
+            assert_memory_equal(plain.route, scaled.route, route_size(grid_size(plain.grid)));
         }
         puzzle_done(&plain);
         puzzle_done(&scaled);

@@ -9,6 +9,14 @@ enum { MAX_TILES = 100, MAPS = 19 };
 
 static struct error err;
 
+static double path_cost(const float *costs, const uint8_t *on_path, int tiles)
+{
+    double sum = 0;
+    for (int tile = 0; tile < tiles; tile++)
+        sum += costs[tile] * (float)on_path[tile];
+    return sum;
+}
+
 static float random_cost(struct rng *rng, int kind)
 {
     switch (kind % 4) {

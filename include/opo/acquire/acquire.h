@@ -55,8 +55,7 @@ struct acquire_proof {
 struct candidates {
     struct drawing layout; /* their count, and a grid or else names, which outlast the acquirer */
     const uint8_t *closed; /* NULL, or (sensors): 1 where one cannot be had */
-    const double
-        *prices; /* NULL for ones. Price 0 is always observed, and counts against no limit. */
+    const double *prices;  /* NULL for ones; price 0 is always observed, outside every limit */
 };
 
 /* For one thread at a time. An answer depends on the settings and the request alone. */
@@ -87,18 +86,3 @@ bool acquirer_adopt(struct acquirer *acquirer, const int32_t *tiles, int count, 
 
 /* The sum of the rewards of the observed sensors. */
 double route_total(const struct route *route, const double *rewards, int sensors);
-
-/* The same for the tiles of a grid. */
-
-static inline struct acquirer *acquirer_new(const struct acquire_settings *settings,
-                                            struct grid grid, const uint8_t *closed,
-                                            struct error *err)
-{
-    const struct candidates tiles = {{DRAWING_GRID, grid_size(grid), .grid = grid}, closed};
-    return acquirer_open(settings, &tiles, err);
-}
-
-static inline size_t route_bytes(struct grid grid)
-{
-    return route_size(grid_size(grid));
-}

@@ -46,7 +46,6 @@ struct worker *worker_new(const struct worker_ops *ops, void *context, int wakeu
 
 /* Cancels the work under way, handles the requests that still wait, and ends the thread. */
 void worker_delete(struct worker *worker);
-OWNABLE(worker_delete, struct worker)
 
 enum urgency {
     WORKER_IN_TURN,

@@ -16,9 +16,10 @@ struct trip {
 /* Starts as {0}. Call trips_done() also after a failure. */
 struct trips {
     int traveller_count, count, step_count;
-    char **travellers; /* their ids, in order of first appearance */
-    struct trip *list; /* in the file's order */
-    int *steps;        /* arcs, or tiles by their grid indices; each joins on to the one before */
+    const char **travellers; /* their ids, in order of first appearance */
+    struct trip *list;       /* in the file's order */
+    int *steps; /* arcs, or tiles by their grid indices; each joins on to the one before */
+    struct arena arena;
 };
 
 /* A trip is a run of rows with one traveller and map, and one value in the optional column `trip`.

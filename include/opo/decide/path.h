@@ -45,5 +45,3 @@ bool path_solve_precise(struct path_solver *solver, struct tile start, struct ti
 /* These name the first tile that the solvers would refuse. */
 bool path_check_ends(struct grid grid, struct tile start, struct tile goal, struct error *err);
 bool path_check_costs(struct grid grid, const double *costs, struct error *err);
-
-double path_cost(const float *costs, const uint8_t *on_path, int tiles);

@@ -46,7 +46,6 @@ struct trips_frame {
 /* Adds the `trips` command and its values to the session. Nothing starts until it is used. */
 struct trip_session *trip_session_new(struct session *session, struct error *err);
 void trip_session_delete(struct trip_session *trips);
-OWNABLE(trip_session_delete, struct trip_session)
 
 /* Opens the simulated travellers, unless something is open. */
 bool trip_session_start(struct trip_session *trips, struct error *err);

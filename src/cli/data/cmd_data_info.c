@@ -44,7 +44,7 @@ static bool run(const struct invocation *call, struct error *err)
         return false;
     if (*settings.table)
         return table_describe(data, settings.table, call->json, err);
-    dataset_note_strays(settings.folder, &data_notes);
+    dataset_note_strays(settings.folder, &terminal_notes);
     return data_describe(data, *settings.folder ? settings.folder : "generated terrain", call->json,
                          err);
 }

@@ -11,26 +11,13 @@ const struct option_row data_out_options[] = {
     {0},
 };
 
-static void show_progress(void *progress, double fraction, const char *activity)
-{
-    progress_show(progress, fraction, "%s", activity);
-}
-
-static void show_note(void *context, const char *text)
-{
-    (void)context;
-    output_note("%s", text);
-}
-
-const struct progress_callbacks data_notes = {.note = show_note};
-
 bool data_destination(struct destination *to, const struct invocation *call,
                       struct progress *progress, struct error *err)
 {
     const char *folder = invocation_value(call, "out");
     if (!folder || !*folder)
         return FAIL_USAGE(err, "name a folder for the data set with --out DIR");
-    *to = (struct destination){folder, {catch_interrupts(), show_progress, show_note, progress}};
+    *to = (struct destination){folder, terminal_progress(progress)};
     return true;
 }
 

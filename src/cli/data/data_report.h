@@ -8,9 +8,6 @@
 /* --out, over a char[OPTION_TEXT_SIZE]. */
 extern const struct option_row data_out_options[];
 
-/* Prints notes, and shows no progress. */
-extern const struct progress_callbacks data_notes;
-
 /* The folder of --out, with a progress bar and Ctrl-C. */
 bool data_destination(struct destination *to, const struct invocation *call,
                       struct progress *progress, struct error *err);

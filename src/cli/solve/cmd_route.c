@@ -96,11 +96,12 @@ static bool solve(const void *context, void **solver, double *rewards, struct gr
         rewards[tile] = barrier ? 0 : rewards[tile];
         barriers |= barrier;
     }
+    const struct candidates candidates = {{DRAWING_GRID, tiles, .grid = job->grid}, closed};
     OWNED(acquirer_delete) struct acquirer *own = NULL;
     if (barriers)
-        own = acquirer_new(&job->acquire, job->grid, closed, err);
+        own = acquirer_open(&job->acquire, &candidates, err);
     else if (!*solver)
-        *solver = acquirer_new(&job->acquire, job->grid, closed, err);
+        *solver = acquirer_open(&job->acquire, &candidates, err);
     struct acquirer *acquirer = barriers ? own : *solver;
     OWNED(free) struct route *route = checked(malloc(route_size(tiles)), err);
     const struct acquire_request request = {rewards, NULL, job->seed, job->cancel};

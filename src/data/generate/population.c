@@ -89,22 +89,19 @@ static bool form_groups(struct trip_population *population, int travellers, stru
                         struct error *err)
 {
     struct trips *trips = &population->trips;
-    population->group_of = calloc((size_t)travellers, sizeof *population->group_of);
-    trips->travellers = calloc((size_t)travellers, sizeof *trips->travellers);
-    if (!population->group_of || !trips->travellers)
+    population->group_of = ARENA_ARRAY(&trips->arena, int, travellers);
+    trips->travellers = ARENA_ARRAY(&trips->arena, const char *, travellers);
+    if (trips->arena.failed)
         return FAIL_MEMORY(err);
     rng_permutation(&rng, population->group_of, travellers);
     for (int i = 0; i < travellers; i++) {
-        char id[16];
-        snprintf(id, sizeof id, "%d", i);
-        if (!(trips->travellers[trips->traveller_count++] = strdup(id)))
-            return FAIL_MEMORY(err);
+        trips->travellers[trips->traveller_count++] = arena_format(&trips->arena, "%d", i);
         population->group_of[i] %= population->truth.groups;
         population->truth.shares[population->group_of[i]] += 1;
     }
     for (int group = 0; group < population->truth.groups; group++)
         population->truth.shares[group] /= travellers;
-    return true;
+    return !trips->arena.failed || FAIL_MEMORY(err);
 }
 
 struct walker {
@@ -135,9 +132,11 @@ static bool walk(struct trip_population *population, struct walker *walker, stru
     if (needed > TRIPS_MAX_ROWS)
         return FAIL(err, "the trips have more than the limit of %d tiles", TRIPS_MAX_ROWS);
     if (needed > walker->tile_capacity) {
-        int *tiles = reallocarray(trips->steps, walker->tile_capacity = 2 * needed, sizeof *tiles);
+        int *tiles = ARENA_ARRAY(&trips->arena, int, walker->tile_capacity = 2 * needed);
         if (!tiles)
             return FAIL_MEMORY(err);
+        if (trips->steps)
+            memcpy(tiles, trips->steps, trips->step_count * sizeof *tiles);
         trips->steps = tiles;
     }
     classifier_apply(&population->truth.classifier, walker->data, SPLIT_TRAIN, trip.map,
@@ -167,7 +166,7 @@ static bool simulate(struct trip_population *population, const struct dataset *d
     struct walker walker = {data, solver, ARENA_ARRAY(&arena, uint8_t, grid_size(grid)),
                             .costs = ARENA_ARRAY(&arena, float, grid_size(grid))};
     population->trips.list =
-        calloc((size_t)settings->travellers * settings->trips, sizeof(struct trip));
+        ARENA_ARRAY(&population->trips.arena, struct trip, (size_t)settings->travellers * settings->trips);
     if (!solver || arena.failed || !population->trips.list)
         return FAIL_MEMORY(err);
     for (int traveller = 0; traveller < settings->travellers; traveller++) {
@@ -217,7 +216,6 @@ void population_delete(struct trip_population *population)
     if (!population)
         return;
     trips_done(&population->trips);
-    free(population->group_of);
     free(population);
 }
 

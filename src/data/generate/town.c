@@ -74,15 +74,14 @@ bool town_generate(struct graph *graph, struct trips *trips, struct error *err)
     struct network_search search;
     network_init(&graph->network, NODES, ARCS, town->from, town->to, &graph->arena);
     network_search_init(&search, &graph->network, &graph->arena);
-    *trips = (struct trips){.travellers = calloc(DRIVERS, sizeof(char *)),
-                            .list = calloc(DRIVERS, TRIPS_EACH * sizeof(struct trip)),
-                            .steps = calloc(DRIVERS, sizeof(int[TRIPS_EACH][NODES]))};
-    if (graph->arena.failed || !trips->travellers || !trips->list || !trips->steps)
+    *trips = (struct trips){.traveller_count = DRIVERS};
+    trips->travellers = ARENA_ARRAY(&trips->arena, const char *, DRIVERS);
+    trips->list = ARENA_ARRAY(&trips->arena, struct trip, DRIVERS * TRIPS_EACH);
+    trips->steps = arena_take(&trips->arena, DRIVERS, sizeof(int[TRIPS_EACH][NODES]));
+    if (graph->arena.failed || trips->arena.failed)
         return FAIL_MEMORY(err);
     for (int driver = 0; driver < DRIVERS; driver++) {
-        if (asprintf(&trips->travellers[driver], "%d", driver) < 0)
-            return FAIL_MEMORY(err);
-        trips->traveller_count++;
+        trips->travellers[driver] = arena_format(&trips->arena, "%d", driver);
         for (int i = 0; i < TRIPS_EACH; i++) {
             double costs[ARCS];
             for (int arc = 0; arc < ARCS; arc++)
@@ -97,5 +96,5 @@ bool town_generate(struct graph *graph, struct trips *trips, struct error *err)
             trips->step_count += length;
         }
     }
-    return true;
+    return !trips->arena.failed || FAIL_MEMORY(err);
 }

@@ -160,12 +160,3 @@ void path_solve_each(struct path_solver *solver, const struct path_ends *ends, c
                         &never);
     }
 }
-
-double path_cost(const float *costs, const uint8_t *on_path, int tiles)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int tile = 0; tile < tiles; tile++)
-        sum += costs[tile] * (float)on_path[tile];
-    return sum;
-}
