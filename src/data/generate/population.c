@@ -165,8 +165,8 @@ static bool simulate(struct trip_population *population, const struct dataset *d
     OWNED(path_solver_delete) struct path_solver *solver = path_solver_new(grid, PATH_SWEEP, err);
     struct walker walker = {data, solver, ARENA_ARRAY(&arena, uint8_t, grid_size(grid)),
                             .costs = ARENA_ARRAY(&arena, float, grid_size(grid))};
-    population->trips.list =
-        ARENA_ARRAY(&population->trips.arena, struct trip, (size_t)settings->travellers * settings->trips);
+    population->trips.list = ARENA_ARRAY(&population->trips.arena, struct trip,
+                                         (size_t)settings->travellers * settings->trips);
     if (!solver || arena.failed || !population->trips.list)
         return FAIL_MEMORY(err);
     for (int traveller = 0; traveller < settings->travellers; traveller++) {

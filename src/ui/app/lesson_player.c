@@ -83,20 +83,35 @@ static bool open_session(struct lesson_player *player, struct error *err)
     return true;
 }
 
+/* The request is the address of a past step's app. Closing it waits for its session's workers. */
+static void close_step(struct worker *closer, void *context, const void *request)
+{
+    (void)closer, (void)context;
+    struct app *past = *(struct app *const *)request;
+    struct session *session = past->ui.session;
+    app_close(past);
+    session_delete(session);
+    free(past);
+}
+
 bool lesson_begin(struct lesson_player *player, struct error *err)
 {
+    static const struct worker_ops ops = {sizeof(struct app *), close_step};
     go_to(player, player->options->first_step);
-    return open_session(player, err) &&
+    return (player->closer = worker_new(&ops, NULL, -1, err)) && open_session(player, err) &&
            begin_script(player, STEP_SETUP, &player->lesson->setup, err);
 }
 
 static bool begin_step(struct app *app, struct lesson_player *player, struct error *err)
 {
-    struct session *before = player->session;
-    if (!open_session(player, err))
+    OWNED(free) struct app *past = checked(malloc(sizeof *past), err);
+    if (!past || !open_session(player, err))
         return false;
-    app_close(app);
-    session_delete(before);
+    *past = *app;
+    *app = (struct app){.options = app->options, .terminal = app->terminal, .player = app->player};
+    struct app *request = TAKE(past);
+    if (!worker_post(player->closer, &request, WORKER_IN_TURN))
+        close_step(NULL, NULL, &request);
     return app_open(app, player->session, err) &&
            begin_script(player, STEP_SETUP, &player->lesson->setup, err);
 }

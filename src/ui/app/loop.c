@@ -179,5 +179,6 @@ bool lesson_play(const struct lesson *lesson, const struct player_options *optio
     const bool ok = lesson_begin(&player, err) && run(player.session, &app, &player, err);
     script_delete(player.script);
     session_delete(player.session);
+    worker_delete(player.closer);
     return ok;
 }

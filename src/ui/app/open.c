@@ -58,5 +58,4 @@ void app_close(struct app *app)
     worker_delete(app->exporter);
     prompt_close(&app->prompt);
     canvas_done(&app->canvas);
-    *app = (struct app){.options = app->options, .terminal = app->terminal, .player = app->player};
 }

@@ -24,6 +24,7 @@ struct lesson_player {
     const struct player_options *options;
     struct session *session;
     struct script *script; /* the one at work, or NULL */
+    struct worker *closer; /* of past steps, so that the screen need not wait for their workers */
     enum stage_of_step stage;
     struct slide slide;
     struct error failure; /* an empty message unless the step failed */
@@ -52,8 +53,8 @@ struct app {
     bool notice_is_failure;
 };
 
-/* Opens the views and attaches all verbs. Call app_close() afterwards, also on failure; it keeps
- * the options, the terminal and the player. */
+/* Opens the views and attaches all verbs. Call app_close() afterwards, also on failure; it waits
+ * for the views' workers, and leaves the terminal alone. */
 bool app_open(struct app *app, struct session *session, struct error *err);
 void app_close(struct app *app);
 
