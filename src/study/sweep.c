@@ -239,6 +239,8 @@ static bool grid_settings(const struct sweep *sweep, int index, struct settings 
 {
     if (!settings_from_text(settings, point_text, &(struct grid_point){sweep, index}, err))
         return false;
+    if (!is_given(sweep, "pi-share")) /* an experiment is to show where π itself leads */
+        settings->pi_share = 1;
     const int trials = sweep->preset ? PAPER_TRIALS : settings->search_trials;
     if (trials > 0 && !is_given(sweep, "search-trials"))
         settings->search_trials = MAX((int)ceil(trials * sweep->budget), FEWEST_TRIALS);
@@ -279,7 +281,7 @@ static bool acts_after_pretraining(const char *name, const struct settings *sett
 {
     static const char *const later[] = {"search-rank", "weights-start", "pi-update",
                                         "pi-rate",     "pi-lambda",     "pi-noise",
-                                        "pi-routes",   "pi-maps",       "pi-every"};
+                                        "pi-routes",   "pi-maps",       "pi-every", "pi-share"};
     for (int i = 0; i < COUNT_OF(later); i++)
         if (strcmp(name, later[i]) == 0)
             return true;

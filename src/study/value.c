@@ -61,6 +61,7 @@ static void plan_job(const struct value_request *request, int range, const struc
         request->budget * settings_epochs(settings, dataset_count(data, SPLIT_TRAIN));
     settings->search_trials = (int)ceil(settings->search_trials * request->budget * learning_share);
     settings->search_rank = 1;
+    settings->pi_share = 1;
     *pretraining = *settings;
     pretraining->acquire.range = MIN(grid_size(dataset_shape(data)->grid) / 3, ROUTE_MAX_RANGE);
     pretraining->pretrain_epochs = pretraining_share * epochs;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "best_route.h"
 #include "parts.h"
 #include "tables/table_fit.h"
 #include "validate.h"
@@ -40,6 +41,7 @@ static int trial_with_rank(const double *scores, int trials, int rank)
 static bool start_learning(struct trainer *trainer, struct error *err)
 {
     const struct train_context *context = &trainer->context;
+    best_route_start(context, &trainer->state);
     if (context->settings.weights_start == WEIGHTS_JOINT) {
         descent_restart(&trainer->descent, context, &trainer->state.weights);
         return keep_untrained(context, trainer->predictor, &trainer->state, err);
@@ -94,6 +96,8 @@ bool phases_leave(struct trainer *trainer, struct error *err)
         if (!phases_draw_pi(trainer, trial, err))
             return false;
     }
+    if (phase == PHASE_LEARN && !best_route_return(&trainer->context, trainer->predictor, state, err))
+        return false;
     return phases_enter(trainer, phase + 1, err);
 }
 
@@ -104,8 +108,10 @@ bool phases_start(struct trainer *trainer, struct error *err)
     context->phase_steps[PHASE_PRETRAIN] = plan_steps(context, settings->pretrain_epochs);
     context->phase_steps[PHASE_SEARCH] =
         trainer->given_pi || !settings_limit_sensors(settings) ? 0 : settings->search_trials;
-    context->phase_steps[PHASE_LEARN] = plan_steps(context, settings->learn_epochs);
-    context->phase_steps[PHASE_TUNE] = plan_steps(context, settings->tune_epochs);
+    const int64_t moving = plan_steps(context, settings->pi_share * settings->learn_epochs);
+    const int64_t held = plan_steps(context, settings->learn_epochs) - moving;
+    context->phase_steps[PHASE_LEARN] = moving;
+    context->phase_steps[PHASE_TUNE] = held + plan_steps(context, settings->tune_epochs);
     descent_restart(&trainer->descent, context, &trainer->state.weights);
     return phases_draw_pi(trainer, 0, err) &&
            keep_untrained(context, trainer->predictor, &trainer->state, err) &&

@@ -70,22 +70,24 @@ const struct option_row settings_table[] = {
      .automatic = true, .live = true},
 
     {"pi-update", OPTION_CHOICE, AT(pi_update), .choices = pi_update_names, .live = true,
-     .help = "hold π, or learn it: by the blackbox gradient, by scoring noisy routes, or by swaps"},
+     .help = "hold π, or learn it: by a gradient, by scoring noisy routes, or by swaps"},
     {"pi-start", OPTION_CHOICE, AT(pi_start), CHOICES("random", "flat", "paths"),
      .help = "π starts near 0.5, at 1, or high where the training rows' best decisions vary"},
     {"pi-file", OPTION_PATH, AT(pi_file), "FILE",
      "start from this π (.npy or .csv), with no search"},
+    {"pi-share", OPTION_REAL, AT(pi_share), "F",
+     "below 1, π moves for this share of --learn-epochs; the rest tunes on the best route", 0, 1, .automatic = true},
     {"pi-rate", OPTION_REAL, AT(pi_rate), "R", "the rate for π", 0, 1e6, .automatic = true,
      .live = true},
     {"pi-lambda", OPTION_REAL, AT(pi_lambda), "L", "λ of the blackbox gradient for π", 1e-6, 1e6,
      .live = true},
-    {"pi-noise", OPTION_REAL, AT(pi_noise), "S", "scoring: the noise added to π", 0, 1e6,
+    {"pi-noise", OPTION_REAL, AT(pi_noise), "S", "scoring, smoothed: the noise added to π", 0, 1e6,
      .live = true},
-    {"pi-routes", OPTION_INT, AT(pi_routes), "N", "scoring: routes compared", 2,
+    {"pi-routes", OPTION_INT, AT(pi_routes), "N", "scoring, smoothed: routes compared", 2,
      MAX_PERTURBED_ROUTES, .live = true},
-    {"pi-maps", OPTION_INT, AT(pi_maps), "N", "scoring: maps that each route is flown over", 1,
+    {"pi-maps", OPTION_INT, AT(pi_maps), "N", "scoring, smoothed: maps that each route is flown over", 1,
      MAX_SCORING_MAPS, .live = true},
-    {"pi-every", OPTION_INT, AT(pi_every), "N", "scoring: steps between updates of π", 1, 1e6,
+    {"pi-every", OPTION_INT, AT(pi_every), "N", "scoring, smoothed: steps between updates of π", 1, 1e6,
      .live = true},
     {"pi-rounding", OPTION_FLAG, AT(pi_rounding), .live = true,
      .help = "give the solver max(0, round(1000 π)) + range, as the paper does"},
@@ -157,6 +159,7 @@ void settings_defaults(struct settings *settings, enum recipe recipe)
     settings->search_rank = 1;
     settings->validate_every = OPTION_AUTO;
     settings->pi_rate = OPTION_AUTO;
+    settings->pi_share = OPTION_AUTO;
     settings->pi_lambda = 10;
     settings->pi_noise = 0.4;
     settings->pi_routes = 6;
@@ -227,6 +230,9 @@ void settings_resolve(struct settings *settings, int train_rows)
         settings->acquire.sensors = example->sensors;
     settings_scale_epochs(settings, train_rows, (struct epoch_shares){1, 1, 1});
     model_resolve(&settings->model);
+    /* The paper's gradient finds a better route early if at all, and then only wanders. */
+    if (settings->pi_share < 0)
+        settings->pi_share = settings->recipe == RECIPE_PAPER && settings->pi_update == PI_BLACKBOX ? 0.1 : 1;
     /* A table's network is drawn towards its regression, and the more so the fewer the rows. */
     const bool table = *settings->data.table, linear = table && settings->model.blocks <= 0;
     if (settings->rate < 0)

@@ -46,6 +46,9 @@ struct state {
     float *best_weights;
     double *best_pi;
     struct route *best_route;
+    float *first_weights; /* these three as learning started, if --pi-share is below 1 */
+    double *first_pi;
+    struct route *first_route;
     double *best_objectives; /* for a table: the kept state's on the validation rows */
     double *search_scores;   /* (search trials) */
     struct tensor tensors[MAX_STATE_TENSORS];

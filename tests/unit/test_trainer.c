@@ -223,6 +223,40 @@ static void the_blackbox_gradient_is_the_difference_of_two_routes(void **state)
     rig_delete(rig);
 }
 
+static double pretrained_regret(struct rig *rig, const float *weights, const uint8_t *seen)
+{
+    OWNED(predictor_delete)
+    struct predictor *predictor = predictor_for_data(&rig->settings, rig->data, NULL, &err);
+    require_ok(predictor, err);
+    predictor_load(predictor, weights);
+    struct evaluation result;
+    require(predictor_evaluate(predictor, rig->data, SPLIT_VAL, seen, &result, NULL, NULL, &err));
+    return result.regret;
+}
+
+static void the_paper_tunes_on_no_worse_a_route_than_the_search_found(void **state)
+{
+    struct rig *rig = rig_new(paper, "maps=600 held-out=200 rate=0.01 pretrain-epochs=3 "
+                                     "search-trials=12 learn-epochs=2 pi-rate=0.1", 1);
+    run_to(rig, PHASE_LEARN);
+    const float *weights = trainer_tensor(rig->trainer, "first.weights")->values;
+    const uint8_t *seen = trainer_current(rig->trainer).route->seen;
+    const double searched = pretrained_regret(rig, weights, seen);
+    const int64_t start = status(rig)->step;
+    double wandered = 0;
+    while (status(rig)->phase == PHASE_LEARN) {
+        wandered = pretrained_regret(rig, weights, seen);
+        do
+            advance(rig);
+        while (!trainer_between_steps(rig->trainer));
+    }
+    assert_int_equal(status(rig)->step - start, 15);
+    assert_int_equal(trainer_planned_steps(rig->trainer) - start, 150);
+    assert_true(wandered > searched);
+    assert_true(pretrained_regret(rig, weights, seen) <= searched);
+    rig_delete(rig);
+}
+
 static void pretraining_stops_early_without_gain(void **state)
 {
     struct rig *rig = rig_new(paper, "rate=0 batch=40 pretrain-epochs=50 patience=2", 1);
@@ -329,6 +363,7 @@ int main(void)
         cmocka_unit_test(predictions_depend_on_photographed_tiles_alone),
         cmocka_unit_test(training_beats_no_drone_on_unseen_maps),
         cmocka_unit_test(the_blackbox_gradient_is_the_difference_of_two_routes),
+        cmocka_unit_test(the_paper_tunes_on_no_worse_a_route_than_the_search_found),
         cmocka_unit_test(pretraining_stops_early_without_gain),
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),
         cmocka_unit_test(joint_training_starts_afresh_whichever_phase_follows),

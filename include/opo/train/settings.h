@@ -47,7 +47,7 @@ struct settings {
 
     int pi_update, pi_start;
     char pi_file[OPTION_TEXT_SIZE];
-    double pi_rate, pi_lambda, pi_noise;
+    double pi_share, pi_rate, pi_lambda, pi_noise;
     int pi_routes, pi_maps, pi_every;
     bool pi_rounding, warm_routes;
 };

@@ -173,6 +173,8 @@ bool settings_from_json(struct settings *settings, json_t *object, struct error 
     if (!settings_check_names(object, err) ||
         !settings_from_text(settings, stored_text, object, err))
         return FAIL(err, "%s", err->message); /* which is no fault of the command line */
+    if (!json_object_get(object, "pi-share")) /* 0.1.0 moved π for the whole phase */
+        settings->pi_share = 1;
     struct option_row row;
     for (int i = 0; option_at(settings_table, i, &row); i++) {
         const char *path = copied_path(&row, settings);
