@@ -279,9 +279,9 @@ bool sweep_complete(struct sweep *sweep, struct error *err)
 
 static bool acts_after_pretraining(const char *name, const struct settings *settings)
 {
-    static const char *const later[] = {"search-rank", "weights-start", "pi-update",
-                                        "pi-rate",     "pi-lambda",     "pi-noise",
-                                        "pi-routes",   "pi-maps",       "pi-every", "pi-share"};
+    static const char *const later[] = {"search-rank", "weights-start", "pi-update", "pi-rate",
+                                        "pi-lambda",   "pi-noise",      "pi-routes", "pi-maps",
+                                        "pi-every",    "pi-share"};
     for (int i = 0; i < COUNT_OF(later); i++)
         if (strcmp(name, later[i]) == 0)
             return true;

@@ -96,7 +96,8 @@ bool phases_leave(struct trainer *trainer, struct error *err)
         if (!phases_draw_pi(trainer, trial, err))
             return false;
     }
-    if (phase == PHASE_LEARN && !best_route_return(&trainer->context, trainer->predictor, state, err))
+    if (phase == PHASE_LEARN &&
+        !best_route_return(&trainer->context, trainer->predictor, state, err))
         return false;
     return phases_enter(trainer, phase + 1, err);
 }

@@ -76,7 +76,8 @@ const struct option_row settings_table[] = {
     {"pi-file", OPTION_PATH, AT(pi_file), "FILE",
      "start from this π (.npy or .csv), with no search"},
     {"pi-share", OPTION_REAL, AT(pi_share), "F",
-     "below 1, π moves for this share of --learn-epochs; the rest tunes on the best route", 0, 1, .automatic = true},
+     "below 1, π moves for this share of --learn-epochs; the rest tunes on the best route", 0, 1,
+     .automatic = true},
     {"pi-rate", OPTION_REAL, AT(pi_rate), "R", "the rate for π", 0, 1e6, .automatic = true,
      .live = true},
     {"pi-lambda", OPTION_REAL, AT(pi_lambda), "L", "λ of the blackbox gradient for π", 1e-6, 1e6,
@@ -85,10 +86,10 @@ const struct option_row settings_table[] = {
      .live = true},
     {"pi-routes", OPTION_INT, AT(pi_routes), "N", "scoring, smoothed: routes compared", 2,
      MAX_PERTURBED_ROUTES, .live = true},
-    {"pi-maps", OPTION_INT, AT(pi_maps), "N", "scoring, smoothed: maps that each route is flown over", 1,
-     MAX_SCORING_MAPS, .live = true},
-    {"pi-every", OPTION_INT, AT(pi_every), "N", "scoring, smoothed: steps between updates of π", 1, 1e6,
-     .live = true},
+    {"pi-maps", OPTION_INT, AT(pi_maps), "N",
+     "scoring, smoothed: maps that each route is flown over", 1, MAX_SCORING_MAPS, .live = true},
+    {"pi-every", OPTION_INT, AT(pi_every), "N", "scoring, smoothed: steps between updates of π", 1,
+     1e6, .live = true},
     {"pi-rounding", OPTION_FLAG, AT(pi_rounding), .live = true,
      .help = "give the solver max(0, round(1000 π)) + range, as the paper does"},
     {"warm-routes", OPTION_FLAG, AT(warm_routes), .live = true,
@@ -232,7 +233,8 @@ void settings_resolve(struct settings *settings, int train_rows)
     model_resolve(&settings->model);
     /* The paper's gradient finds a better route early if at all, and then only wanders. */
     if (settings->pi_share < 0)
-        settings->pi_share = settings->recipe == RECIPE_PAPER && settings->pi_update == PI_BLACKBOX ? 0.1 : 1;
+        settings->pi_share =
+            settings->recipe == RECIPE_PAPER && settings->pi_update == PI_BLACKBOX ? 0.1 : 1;
     /* A table's network is drawn towards its regression, and the more so the fewer the rows. */
     const bool table = *settings->data.table, linear = table && settings->model.blocks <= 0;
     if (settings->rate < 0)

@@ -132,7 +132,8 @@ void state_lay_out(struct state *s, const struct train_context *context,
     if (settings->pi_share < 1) {
         s->first_weights = add_tensor(s, vector("first.weights", TENSOR_F32, policy));
         s->first_pi = add_tensor(s, by_sensor("first.pi", TENSOR_F64, 0, context));
-        s->first_route = add_route(s, context, "first.route.length", "first.route.walk", "first.route.seen");
+        s->first_route =
+            add_route(s, context, "first.route.length", "first.route.walk", "first.route.seen");
     }
     if (settings->patience > 0)
         s->stopping.weights = add_tensor(s, vector("stopping.weights", TENSOR_F32, policy));
@@ -182,7 +183,7 @@ bool state_check(const struct state *s, const struct train_context *context, str
         return FAIL(err, "the state's step, phase or stage is impossible");
     bool fits = route_fits(s->pi.route, context->sensors) &&
                 route_fits(s->best_route, context->sensors) &&
-(!s->first_route || route_fits(s->first_route, context->sensors)) &&
+                (!s->first_route || route_fits(s->first_route, context->sensors)) &&
                 within(*s->pi.perturbed_count, 0, MAX_PERTURBED_ROUTES);
     for (int i = 0; i < MAX_PERTURBED_ROUTES; i++)
         fits = fits && route_fits(s->pi.perturbed_routes[i], context->sensors);

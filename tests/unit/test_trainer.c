@@ -236,8 +236,10 @@ static double pretrained_regret(struct rig *rig, const float *weights, const uin
 
 static void the_paper_tunes_on_no_worse_a_route_than_the_search_found(void **state)
 {
-    struct rig *rig = rig_new(paper, "maps=600 held-out=200 rate=0.01 pretrain-epochs=3 "
-                                     "search-trials=12 learn-epochs=2 pi-rate=0.1", 1);
+    struct rig *rig = rig_new(paper,
+                              "maps=600 held-out=200 rate=0.01 pretrain-epochs=3 "
+                              "search-trials=12 learn-epochs=2 pi-rate=0.1",
+                              1);
     run_to(rig, PHASE_LEARN);
     const float *weights = trainer_tensor(rig->trainer, "first.weights")->values;
     const uint8_t *seen = trainer_current(rig->trainer).route->seen;
