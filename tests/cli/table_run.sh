@@ -83,7 +83,7 @@ expect_error 1 'ordinary file' opo train "${problem[@]}" --table <(cat table.csv
 # A column is found again whatever control characters its name holds.
 sed $'1s/gauge/ga\xc2\x85uge/' table.csv >odd.csv
 opo train --table odd.csv --decision pick.lp.gz --sensors 1 --epochs 1 --out odd >/dev/null
-expect_json '.chosen == ["ga??uge"] and .regret < 0.02' opo eval odd --rows odd.csv
+expect_json '.chosen == ["ga?uge"] and .regret < 0.02' opo eval odd --rows odd.csv
 
 # A graph's nodes are kept with it.
 opo data generate example:roads --out town >/dev/null
