@@ -76,15 +76,19 @@ static void draw_about(struct ui *ui, const struct snapshot *snapshot, const str
         draw_paragraph(&inside, INK_FAINT, "%s", snapshot->story);
 }
 
-static void draw_examples(struct ui *ui, const struct snapshot *snapshot, struct area area)
+static void draw_examples(struct ui *ui, const struct snapshot *snapshot, int rows,
+                          struct area area)
 {
     struct panel panel = panel_open(ui->panels, area, "Examples");
     panel_note(&panel.foot, INK_FAINT, "x next, o your own files|x next");
     for (int i = 0; inspector_example(i, NULL); i++) {
         const bool open = strcmp(inspector_example(i, NULL), snapshot->subject) == 0;
-        draw_text(panel.inside, 1, i, open ? INK_ACCENT | BOLD : INK_PLAIN, "%s %s",
-                  open ? "›" : " ", inspector_example(i, NULL));
-        area_set_hit(area_row(panel.inside, i), HIT_ITEM, FIRST_EXAMPLE_ITEM + i);
+        struct area columns = area_row(panel.inside, i % rows);
+        const struct area left = area_cut_left(&columns, columns.width / 2 + 1),
+                          cell = i < rows ? left : columns;
+        draw_text(cell, 0, 0, open ? INK_ACCENT | BOLD : INK_PLAIN, "%s %s", open ? "›" : " ",
+                  inspector_example(i, NULL));
+        area_set_hit(cell, HIT_ITEM, FIRST_EXAMPLE_ITEM + i);
     }
 }
 
@@ -104,9 +108,9 @@ static void draw_side(struct ui *ui, const struct snapshot *snapshot, const stru
     int examples = 0;
     while (inspector_example(examples, NULL))
         examples++;
-    if (area.height >=
-        about_height + paragraph_height(snapshot->story, area.width - 4) + examples + 3)
-        draw_examples(ui, snapshot, area_cut_bottom(&area, examples + 2));
+    const int rows = MAX((examples + 1) / 2, 1);
+    if (area.height >= about_height + paragraph_height(snapshot->story, area.width - 4) + rows + 3)
+        draw_examples(ui, snapshot, rows, area_cut_bottom(&area, rows + 2));
     draw_about(ui, snapshot, chart, area);
 }
 
