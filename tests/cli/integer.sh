@@ -34,7 +34,7 @@ for form in wide named long; do
     expect_json '.exact_share > 0.95' opo iop $form.json - <$form.csv
 done
 jq -e '.table == {chosen: "choice", alternative: "mode", case: ["who", "task"]}' long.json >/dev/null
-cut -d, -f1-3,5- long.csv | head -3 >new.csv
+head -3 long.csv | cut -d, -f1-3,5- >new.csv
 expect_output 'forecast_car' opo solve fit.json --signals new.csv
 tr ,. ';,' <long.csv >commas.csv
 [[ $(opo iop long.json commas.csv) == "$(opo iop long.json long.csv)" ]]
