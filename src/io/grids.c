@@ -117,7 +117,7 @@ static bool check_sheet(const struct grid_sheet *sheet, const struct grid *known
     const double rows = esri_value(sheet, "nrows", 0), cols = esri_value(sheet, "ncols", 0);
     if (!sheet->rows)
         return FAIL(err, "found no numbers below the header");
-    if (rows && cols)
+    if (rows != 0 && cols != 0)
         return (rows == sheet->rows && cols == sheet->cols) ||
                FAIL(err, "%d×%d cells, but nrows and ncols say %g×%g", sheet->rows, sheet->cols,
                     rows, cols);
@@ -138,7 +138,8 @@ bool grid_text_read(struct npy *array, const char *path, int max_side, const str
         status = csv_next(sheet.csv, err);
     const bool good =
         status == CSV_END && (check_sheet(&sheet, known, err) || FAIL_AT(err, "%s", path));
-    *no_data = esri_value(&sheet, "nodata_value", esri_value(&sheet, "ncols", 0) ? -9999 : NAN);
+    *no_data =
+        esri_value(&sheet, "nodata_value", esri_value(&sheet, "ncols", 0) != 0 ? -9999 : NAN);
     csv_close(sheet.csv);
     npy_adopt(array, sheet.values, NPY_F64, 2, (size_t[]){sheet.rows, sheet.cols});
     if (!good)

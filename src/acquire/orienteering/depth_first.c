@@ -44,8 +44,8 @@ double dfs_fit(struct dfs *dfs, double *multipliers, struct partial_walk *now, i
     return dfs_bound(dfs, now);
 }
 
-inline struct partial_walk dfs_advance(const struct dfs *dfs, const double *multipliers,
-                                       const struct partial_walk *now, int direction)
+static inline struct partial_walk advance(const struct dfs *dfs, const double *multipliers,
+                                          const struct partial_walk *now, int direction)
 {
     const struct relaxation *table = &dfs->lagrangian->table;
     const struct walk_state at = relaxation_step(table, now->at, direction);
@@ -56,6 +56,12 @@ inline struct partial_walk dfs_advance(const struct dfs *dfs, const double *mult
         .constant = now->constant - (reward > 0) * (reward - multipliers[at.cell]),
         .hash = now->hash ^ (table->space->keys[at.cell] & -(uint64_t)(reward != 0)),
     };
+}
+
+struct partial_walk dfs_advance(const struct dfs *dfs, const double *multipliers,
+                                const struct partial_walk *now, int direction)
+{
+    return advance(dfs, multipliers, now, direction);
 }
 
 double dfs_bound(const struct dfs *dfs, const struct partial_walk *now)
@@ -103,7 +109,7 @@ static bool descend(struct dfs *dfs, const double *multipliers, const struct par
         return false;
     for (int turn = 0; turn < DIRECTIONS; turn++) {
         const int direction = (dfs->lead[now->at.moves] + turn) % DIRECTIONS;
-        const struct partial_walk next = dfs_advance(dfs, multipliers, now, direction);
+        const struct partial_walk next = advance(dfs, multipliers, now, direction);
         if (dfs_bound(dfs, &next) < dfs->to_beat || !dfs_record(dfs, &next))
             continue;
         const double reward = dfs_enter(dfs, &next);

@@ -171,13 +171,13 @@ bool photo_arrays_check(struct photo_array *parts, int count, const char *path,
             err, "%s: the pictures are %d×%d pixels, but %d×%d tiles of %d pixels need %d×%d", path,
             parts->height, parts->width, grid.rows, grid.cols, shape->tile_size, height, width);
     for (int i = 0; i < count; i++)
-        if (!parts[i].scale && !scan(&parts[i], shape, seen, &tally, err))
+        if (parts[i].scale == 0 && !scan(&parts[i], shape, seen, &tally, err))
             return i ? FAIL_AT(err, "%s, part %d", path, i) : FAIL_AT(err, "%s", path);
     const double strays = tally.count / 100; /* so few decide nothing */
-    if (!shape->white && tally.count)
+    if (shape->white == 0 && tally.count > 0)
         shape->white = tally.past_byte > strays ? 65535 : tally.past_unit > strays ? 255 : 1;
     for (int i = 0; i < count; i++)
-        if (!parts[i].scale && !set_scale(&parts[i], shape->white, err))
+        if (parts[i].scale == 0 && !set_scale(&parts[i], shape->white, err))
             return i ? FAIL_AT(err, "%s, part %d", path, i) : FAIL_AT(err, "%s", path);
     return true;
 }
