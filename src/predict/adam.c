@@ -31,8 +31,8 @@ static VECTOR_FUNCTION(update,
                         float *weights, float *mean, float *mean_square),
                        (step, count, gradient, weights, mean, mean_square))
 
-    void adam_update(const struct adam_step *step, size_t count, const float *gradient,
-                     float *weights, float *mean, float *mean_square)
+void adam_update(const struct adam_step *step, size_t count, const float *gradient, float *weights,
+                 float *mean, float *mean_square)
 {
     const unsigned mode = denormals_flush();
     update(step, count, gradient, weights, mean, mean_square);

@@ -225,8 +225,8 @@ static VECTOR_FUNCTION(invert_link,
                         bool logarithms, const float *values, float *slopes, float *outputs),
                        (targets, offsets, costs, logarithms, values, slopes, outputs))
 
-    static void tabular_forward(struct model_pass *pass, const float *inputs, bool training,
-                                float *outputs)
+static void tabular_forward(struct model_pass *pass, const float *inputs, bool training,
+                            float *outputs)
 {
     const struct model *model = pass->model;
     const struct tabular *tabular = model->layers;

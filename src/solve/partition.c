@@ -96,7 +96,7 @@ static VECTOR_FUNCTION(find_nearest,
                         int64_t *nearest, double *least),
                        (block, centres, clusters, nearest, least))
 
-    static void label_points(const struct assignment_job *job, int begin, int end)
+static void label_points(const struct assignment_job *job, int begin, int end)
 {
     struct partition *partition = job->partition;
     for (int first = begin; first < end; first += BLOCK) {

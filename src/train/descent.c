@@ -113,7 +113,7 @@ static VECTOR_FUNCTION(add_shards,
                         double *squares),
                        (shards, stride, count, scale, sum, squares))
 
-    static void sum_chunk(void *argument, int chunk, int thread)
+static void sum_chunk(void *argument, int chunk, int thread)
 {
     (void)thread;
     struct gradient_job *job = argument;

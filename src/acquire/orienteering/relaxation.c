@@ -106,8 +106,7 @@ ALWAYS_INLINE void fill_layers_body(const struct relaxation *table, struct walk_
 static VECTOR_FUNCTION(fill_layers, (const struct relaxation *table, struct walk_state from),
                        (table, from))
 
-    void relaxation_compute(struct relaxation *table, const double *multipliers,
-                            struct walk_state from)
+void relaxation_compute(struct relaxation *table, const double *multipliers, struct walk_state from)
 {
     for (int cell = 0; cell < table->space->cell_count; cell++)
         table->multipliers[cell & 1][cell >> 1] = multipliers[cell];

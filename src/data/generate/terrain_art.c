@@ -211,9 +211,9 @@ static VECTOR_FUNCTION(paint_tile,
                         uint8_t *photo),
                        (art, patterns, place, photo))
 
-    /* Past the map's edge, the edge goes on. */
-    static void find_patterns(struct grid grid, const uint8_t *classes, int row, int col,
-                              unsigned *patterns)
+/* Past the map's edge, the edge goes on. */
+static void find_patterns(struct grid grid, const uint8_t *classes, int row, int col,
+                          unsigned *patterns)
 {
     const int rows[] = {MAX(row - 1, 0), row, MIN(row + 1, grid.rows - 1)};
     const int cols[] = {MAX(col - 1, 0), col, MIN(col + 1, grid.cols - 1)};

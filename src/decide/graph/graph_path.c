@@ -221,8 +221,8 @@ ALWAYS_INLINE void settle_body(struct graph_workspace *work, const float *costs,
 static VECTOR_FUNCTION(settle, (struct graph_workspace * work, const float *costs, int count),
                        (work, costs, count))
 
-    /* Into work->path, backwards. Gives the length, or -1 if the lane has no path to give. */
-    static int trace_lane(const struct graph_workspace *work, int lane)
+/* Into work->path, backwards. Gives the length, or -1 if the lane has no path to give. */
+static int trace_lane(const struct graph_workspace *work, int lane)
 {
     const struct drawing *map = &work->problem->drawing;
     if (work->unsettled[lane] || !isfinite(work->distances[map->goal][lane]))

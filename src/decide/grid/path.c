@@ -89,9 +89,8 @@ ALWAYS_INLINE void find_bad_cost_body(const float *costs, int count, bool *found
 static VECTOR_FUNCTION(find_bad_cost, (const float *costs, int count, bool *found),
                        (costs, count, found))
 
-    /* Sweeps up to PATH_LANES maps, unless the method is another, or a cost is a barrier or bad. */
-    static bool try_sweeps(struct path_solver *solver, const float *costs, int count,
-                           struct tile goal)
+/* Sweeps up to PATH_LANES maps, unless the method is another, or a cost is a barrier or bad. */
+static bool try_sweeps(struct path_solver *solver, const float *costs, int count, struct tile goal)
 {
     bool bad;
     find_bad_cost(costs, count * grid_size(solver->grid), &bad);

@@ -190,8 +190,8 @@ ALWAYS_INLINE void sum_worst_body(const struct trip_pass *pass, double *sums)
 }
 static VECTOR_FUNCTION(sum_worst, (const struct trip_pass *pass, double *sums), (pass, sums))
 
-    double cuts_lower_bound(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
-                            double *slope)
+double cuts_lower_bound(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
+                        double *slope)
 {
     const int classes = cuts->evidence->classes;
     const struct trip_pass pass = pass_of(cuts, subset, costs, 1);

@@ -167,7 +167,7 @@ ALWAYS_INLINE void fill_table_body(const struct knapsack *work, const double *co
 static VECTOR_FUNCTION(fill_table, (const struct knapsack *work, const double *costs, double *x),
                        (work, costs, x))
 
-    static enum qp_status solve_by_table(void *workspace, const double *costs, double *x)
+static enum qp_status solve_by_table(void *workspace, const double *costs, double *x)
 {
     start_empty(workspace, x);
     fill_table(workspace, costs, x);

@@ -66,7 +66,7 @@ ALWAYS_INLINE void exchange_body(struct tableau *tableau, int row, int column)
 static VECTOR_FUNCTION(exchange, (struct tableau * tableau, int row, int column),
                        (tableau, row, column))
 
-    static void move(struct tableau *tableau, int column, double step)
+static void move(struct tableau *tableau, int column, double step)
 {
     tableau->x[tableau->nonbasic[column]] += step;
     for (int r = 0; step != 0 && r < tableau->m; r++)

@@ -116,9 +116,9 @@ static VECTOR_FUNCTION(recolour,
                        (const struct jitter *jitter, const float *photo, int count, float *inputs),
                        (jitter, photo, count, inputs))
 
-    void photos_encode(const struct photo_encoder *encoder, const struct calibration *calibration,
-                       const float *photos, const uint8_t *wanted, struct augmentation augmentation,
-                       float *inputs)
+void photos_encode(const struct photo_encoder *encoder, const struct calibration *calibration,
+                   const float *photos, const uint8_t *wanted, struct augmentation augmentation,
+                   float *inputs)
 {
     const int tiles = grid_size(encoder->shape.grid), count = map_tile_bytes(&encoder->shape);
     const int *tile_sources = encoder->tile_sources + augmentation.symmetry * tiles;
