@@ -55,7 +55,7 @@ static bool find_stem(const char *name, const char *const *affixes, char *stem)
 static const char *const price_affixes[] = {"price", "cost", "p", NULL};
 static const char *const amount_affixes[] = {"quantity", "amount", "qty", "x", "q", NULL};
 
-static bool select_named(struct draft *draft, const char *list, struct selection *selection)
+static bool select_named(struct draft *draft, const char *list, struct column_list *selection)
 {
     char *rest = arena_copy_text(&draft->arena, list);
     for (char *name; (name = strsep(&rest, ","));) {
@@ -86,7 +86,7 @@ static bool select_variables(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
     const bool priced = template_is_priced(draft->request->kind);
-    struct selection *variables = &draft->variables;
+    struct column_list *variables = &draft->variables;
     if (*draft->request->variables)
         return select_named(draft, draft->request->variables, variables);
     for (const struct preview_column *c = preview->columns;
@@ -116,7 +116,7 @@ static json_t *roundest(double mean)
     }
 }
 
-static json_t *all_ones(const struct selection *variables)
+static json_t *all_ones(const struct column_list *variables)
 {
     json_t *ones = json_object();
     for (int i = 0; i < variables->count; i++)
@@ -124,9 +124,9 @@ static json_t *all_ones(const struct selection *variables)
     return ones;
 }
 
-static bool select_prices(struct draft *draft, struct selection *prices)
+static bool select_prices(struct draft *draft, struct column_list *prices)
 {
-    const struct selection *goods = &draft->variables;
+    const struct column_list *goods = &draft->variables;
     if (*draft->request->prices)
         return select_named(draft, draft->request->prices, prices) &&
                (prices->count == goods->count ||
@@ -188,7 +188,7 @@ static bool add_spending(struct draft *draft, json_t *prices, double *spending)
 static bool draft_budget(struct draft *draft)
 {
     const struct preview *preview = &draft->preview;
-    struct selection prices = {0};
+    struct column_list prices = {0};
     double spending[PREVIEW_MAX_ROWS] = {0};
     if (!select_prices(draft, &prices))
         return false;
@@ -217,7 +217,7 @@ static double covariance(const struct preview_column *a, const struct preview_co
 
 static bool draft_portfolio(struct draft *draft)
 {
-    const struct selection *assets = &draft->variables;
+    const struct column_list *assets = &draft->variables;
     const bool known = *draft->request->returns;
     const struct preview_column *history[PREVIEW_MAX_COLUMNS]; /* each asset's past returns */
     struct preview past = {0};
@@ -262,7 +262,7 @@ static bool draft_portfolio(struct draft *draft)
 
 static bool draft_linear(struct draft *draft)
 {
-    const struct selection *variables = &draft->variables;
+    const struct column_list *variables = &draft->variables;
     json_t *costs = json_object(), *lower = json_object(), *upper = json_object();
     for (int i = 0; i < variables->count; i++) {
         const struct preview_column *column = variables->columns[i];

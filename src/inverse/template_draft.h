@@ -4,7 +4,7 @@
 #include "opo/inverse/template.h"
 #include "preview.h"
 
-struct selection {
+struct column_list {
     const struct preview_column *columns[PREVIEW_MAX_COLUMNS];
     int count;
 };
@@ -12,7 +12,7 @@ struct selection {
 struct draft {
     const struct template_request *request;
     struct preview preview;
-    struct selection variables;
+    struct column_list variables;
     json_t *root, *unknowns, *objectives, *constraints;
     struct arena arena;
     struct error *err;
@@ -36,8 +36,8 @@ static inline json_t *add_unknown(struct draft *draft, const char *prefix, const
     return name;
 }
 
-void draft_quadratic_utility(struct draft *draft, const struct selection *prices);
+void draft_quadratic_utility(struct draft *draft, const struct column_list *prices);
 
 /* The Stone-Geary or the CES utility. `budgets` has one for each row. */
-bool draft_concave_utility(struct draft *draft, const struct selection *prices,
+bool draft_concave_utility(struct draft *draft, const struct column_list *prices,
                            const double *budgets);

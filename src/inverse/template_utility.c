@@ -14,7 +14,7 @@ static const double OTHER_UNIT = 20;
 
 /* At an optimum, marginal utilities are in the ratio of the prices, which so gives each its unit.
  */
-void draft_quadratic_utility(struct draft *draft, const struct selection *prices)
+void draft_quadratic_utility(struct draft *draft, const struct column_list *prices)
 {
     json_t *linear = json_object(), *quadratic = json_object();
     for (int i = 0; i < draft->variables.count; i++) {
@@ -41,9 +41,10 @@ static const char *quote_for(const char *name)
 
 /* Weights that sum to 1 and start at the mean budget shares. The largest is 1 less the others, as
  * it is the least likely to fall below zero. */
-static json_t *add_weights(struct draft *draft, const struct selection *prices, const char *prefix)
+static json_t *add_weights(struct draft *draft, const struct column_list *prices,
+                           const char *prefix)
 {
-    const struct selection *goods = &draft->variables;
+    const struct column_list *goods = &draft->variables;
     double costs[PREVIEW_MAX_COLUMNS] = {0}, total = 0;
     int largest = 0;
     for (int i = 0; i < goods->count; i++) {
@@ -70,7 +71,7 @@ static json_t *add_weights(struct draft *draft, const struct selection *prices, 
 }
 
 /* How far from the least amounts bought towards the mean ones every budget reaches. */
-static double affordable_share(const struct draft *draft, const struct selection *prices,
+static double affordable_share(const struct draft *draft, const struct column_list *prices,
                                const double *budgets)
 {
     double share = 1;
@@ -88,7 +89,7 @@ static double affordable_share(const struct draft *draft, const struct selection
 
 /* Grams beside kilograms would need weights 1000^rho apart, so such a good is counted in a unit
  * that costs about as much as the first good. */
-static json_t *ces_weight(json_t *weight, const struct selection *prices, int good)
+static json_t *ces_weight(json_t *weight, const struct column_list *prices, int good)
 {
     const double ratio = fabs(prices->columns[0]->mean / prices->columns[good]->mean);
     if (!isnormal(ratio) || MAX(ratio, 1 / ratio) < OTHER_UNIT)
@@ -102,7 +103,7 @@ static json_t *ces_weight(json_t *weight, const struct selection *prices, int go
 
 /* No subsistence amounts in their ranges are beyond a row's budget. Those below zero let a good go
  * unbought. */
-bool draft_concave_utility(struct draft *draft, const struct selection *prices,
+bool draft_concave_utility(struct draft *draft, const struct column_list *prices,
                            const double *budgets)
 {
     const bool ces = draft->request->kind == TEMPLATE_CES;

@@ -299,12 +299,12 @@ static void seen_backward(const struct model_pass *pass, const float *inputs, fl
                 continue;
             }
             const double *row = fitted->precision + (size_t)a * count;
-            double surprise = 0, pull = 0;
+            double residual = 0, pull = 0;
             for (int b = 0; b < count; b++) {
-                surprise += row[b] * v->features[used[b]];
+                residual += row[b] * v->features[used[b]];
                 pull += row[b] * v->pull[used[b]];
             }
-            slope += surprise * pull / row[a++];
+            slope += residual * pull / row[a++];
         }
         seen_gradient[i] += (float)slope;
     }

@@ -9,7 +9,7 @@
 /* Random sets are drawn for about two seconds, as guessed from sizes alone. */
 enum { FEWEST_DRAWS = 5, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
 
-const char *const contender_names[] = {"objective", "none", "random", "greedy", "all", "contested"};
+const char *const compared_names[] = {"objective", "none", "random", "greedy", "all", "contested"};
 
 struct purchase purchase_of(const struct table_schema *table, const uint8_t *seen)
 {
@@ -35,32 +35,31 @@ void comparison_done(struct comparison *comparison)
     arena_done(&comparison->arena);
 }
 
-static void set_objectives(struct comparison *comparison, enum contender_kind kind,
+static void set_objectives(struct comparison *comparison, enum compared_kind kind,
                            const double *objectives)
 {
-    struct contender *contender = &comparison->contenders[kind];
-    contender->objectives = objectives;
-    contender->regret = interval_of_regret(objectives, comparison->optimal, comparison->rows);
-    contender->difference = interval_times(
-        interval_of_difference(objectives, comparison->contenders[CONTENDER_RESULT].objectives,
+    struct compared_method *method = &comparison->methods[kind];
+    method->objectives = objectives;
+    method->regret = interval_of_regret(objectives, comparison->optimal, comparison->rows);
+    method->difference = interval_times(
+        interval_of_difference(objectives, comparison->methods[COMPARED_RESULT].objectives,
                                comparison->optimal, comparison->rows),
         decision_sense(dataset_problem(comparison->data)));
 }
 
 /* With a NULL predictor, the split's best single decision. */
-static bool score(struct comparison *comparison, enum contender_kind kind,
+static bool score(struct comparison *comparison, enum compared_kind kind,
                   struct predictor *predictor, const uint8_t *seen, struct error *err)
 {
-    struct contender *contender = &comparison->contenders[kind];
+    struct compared_method *method = &comparison->methods[kind];
     double *objectives = checked(ARENA_ARRAY(&comparison->arena, double, comparison->rows), err);
     if (!objectives ||
-        (predictor
-             ? !predictor_evaluate(predictor, comparison->data, comparison->split, seen,
-                                   &contender->evaluation, objectives, comparison->optimal, err)
-             : !blind_evaluate(comparison->data, comparison->split, NULL, &contender->evaluation,
-                               objectives, NULL, err)))
+        (predictor ? !predictor_evaluate(predictor, comparison->data, comparison->split, seen,
+                                         &method->evaluation, objectives, comparison->optimal, err)
+                   : !blind_evaluate(comparison->data, comparison->split, NULL, &method->evaluation,
+                                     objectives, NULL, err)))
         return false;
-    contender->seen = seen;
+    method->seen = seen;
     set_objectives(comparison, kind, objectives);
     return true;
 }
@@ -71,12 +70,12 @@ bool comparison_add_result(struct comparison *comparison, struct predictor *pred
     comparison->rows = dataset_count(comparison->data, comparison->split);
     comparison->optimal = ARENA_ARRAY(&comparison->arena, double, comparison->rows);
     return checked(comparison->optimal, err) &&
-           score(comparison, CONTENDER_RESULT, predictor, seen, err) &&
-           (dataset_table(comparison->data) || score(comparison, CONTENDER_NONE, NULL, NULL, err));
+           score(comparison, COMPARED_RESULT, predictor, seen, err) &&
+           (dataset_table(comparison->data) || score(comparison, COMPARED_NONE, NULL, NULL, err));
 }
 
-static bool score_refit(struct comparison *comparison, enum contender_kind kind,
-                        struct refit *refit, const uint8_t *seen, struct error *err)
+static bool score_refit(struct comparison *comparison, enum compared_kind kind, struct refit *refit,
+                        const uint8_t *seen, struct error *err)
 {
     const bool for_validation = comparison->split == SPLIT_VAL && !comparison->in_sample;
     struct predictor *predictor = refit_predictor(refit, seen, for_validation, err);
@@ -99,7 +98,7 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
     const double microseconds =
         2 * rows * (dataset_problem(comparison->data)->solve_microseconds + reading);
     const int draws = (int)CLAMP(DRAWING_MICROSECONDS / microseconds, FEWEST_DRAWS, MOST_DRAWS);
-    struct contender *random = &comparison->contenders[CONTENDER_RANDOM];
+    struct compared_method *random = &comparison->methods[COMPARED_RANDOM];
     struct evaluation mean = {0};
     double regrets[MOST_DRAWS], zeros[MOST_DRAWS] = {0};
     double *means = checked(ARENA_ARRAY(&comparison->arena, double, rows), err);
@@ -107,7 +106,7 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
         return false;
     for (int draw = 0; draw < draws; draw++) {
         if (!refit_random(refit, &settings->acquire, (uint64_t)draw, route, err) ||
-            !score_refit(comparison, CONTENDER_RANDOM, refit, route->seen, err))
+            !score_refit(comparison, COMPARED_RANDOM, refit, route->seen, err))
             return false;
         for (int row = 0; row < rows; row++)
             means[row] += (random->objectives[row] - means[row]) / (draw + 1);
@@ -117,34 +116,34 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
         mean.mse += random->evaluation.mse / draws;
     }
     mean.mean_optimal_cost = random->evaluation.mean_optimal_cost;
-    *random = (struct contender){.evaluation = mean};
+    *random = (struct compared_method){.evaluation = mean};
     comparison->draws = draws;
-    set_objectives(comparison, CONTENDER_RANDOM, means);
-    const struct interval luck = interval_of_difference(regrets, zeros, NULL, draws);
-    widen(&random->regret, luck.high - luck.value);
-    widen(&random->difference, luck.high - luck.value);
+    set_objectives(comparison, COMPARED_RANDOM, means);
+    const struct interval draw_error = interval_of_difference(regrets, zeros, NULL, draws);
+    widen(&random->regret, draw_error.high - draw_error.value);
+    widen(&random->difference, draw_error.high - draw_error.value);
     random->regret.low = random->regret.low < 0 ? 0 : random->regret.low;
     return true;
 }
 
-bool comparison_add_baseline(struct comparison *comparison, enum contender_kind kind,
+bool comparison_add_baseline(struct comparison *comparison, enum compared_kind kind,
                              struct refit *refit, const struct settings *settings,
                              struct error *err)
 {
     const struct table_schema *table = dataset_table(comparison->data);
-    const uint8_t *chosen = comparison->contenders[CONTENDER_RESULT].seen;
+    const uint8_t *chosen = comparison->methods[COMPARED_RESULT].seen;
     const int sensors = table->counts.sensors;
     struct route *route = arena_take(&comparison->arena, route_size(sensors), 1);
     if (!route)
         return FAIL_MEMORY(err);
-    if (kind == CONTENDER_RANDOM)
+    if (kind == COMPARED_RANDOM)
         return score_random(comparison, refit, settings, route, err);
-    if (kind == CONTENDER_GREEDY &&
+    if (kind == COMPARED_GREEDY &&
         !refit_greedy(refit, &settings->acquire, BY_SQUARED_ERROR, route, err))
         return false;
-    for (int i = 0; kind != CONTENDER_GREEDY && i < sensors; i++)
-        route->seen[i] = kind == CONTENDER_NONE ? chosen[i] && table->prices[i] == 0
-                                                : chosen[i] || settings_limit_sensors(settings);
+    for (int i = 0; kind != COMPARED_GREEDY && i < sensors; i++)
+        route->seen[i] = kind == COMPARED_NONE ? chosen[i] && table->prices[i] == 0
+                                               : chosen[i] || settings_limit_sensors(settings);
     return score_refit(comparison, kind, refit, route->seen, err);
 }
 
@@ -171,13 +170,13 @@ bool comparison_add_contested(struct comparison *comparison, const struct settin
     predictor_load(predictor, policy.weights);
     const uint8_t *seen =
         arena_copy(&comparison->arena, policy.route->seen, (size_t)dataset_counts(data)->sensors);
-    return seen ? score(comparison, CONTENDER_CONTESTED, predictor, seen, err) : FAIL_MEMORY(err);
+    return seen ? score(comparison, COMPARED_CONTESTED, predictor, seen, err) : FAIL_MEMORY(err);
 }
 
 void comparison_print_csv(const struct comparison *comparison, FILE *stream)
 {
     const struct dataset *data = comparison->data;
-    const struct contender *contenders = comparison->contenders;
+    const struct compared_method *methods = comparison->methods;
     const bool table = dataset_table(data), labelled = table && table_label_column(data);
     struct csv_writer csv = {.stream = stream};
     csv_put_text(&csv, table ? "line" : "map");
@@ -185,22 +184,21 @@ void comparison_print_csv(const struct comparison *comparison, FILE *stream)
         csv_put_text(&csv, table_label_column(data));
     csv_put_text(&csv, "regret");
     csv_put_text(&csv, "optimal");
-    for (int kind = 0; kind < CONTENDER_COUNT; kind++)
-        if (contenders[kind].objectives)
-            csv_put_text(&csv, contender_names[kind]);
+    for (int kind = 0; kind < COMPARED_COUNT; kind++)
+        if (methods[kind].objectives)
+            csv_put_text(&csv, compared_names[kind]);
     csv_end_row(&csv);
     for (int row = 0; row < comparison->rows; row++) {
         const double optimal = comparison->optimal[row];
-        const double regret =
-            regret_of(dataset_problem(data), contenders->objectives[row], optimal);
+        const double regret = regret_of(dataset_problem(data), methods->objectives[row], optimal);
         csv_put_int(&csv, table ? table_row_line(data, comparison->split, row) : row);
         if (labelled)
             csv_put_text(&csv, table_row_label(data, comparison->split, row));
         csv_put_real(&csv, isfinite(regret) ? regret : NAN);
         csv_put_real(&csv, optimal);
-        for (int kind = 0; kind < CONTENDER_COUNT; kind++)
-            if (contenders[kind].objectives)
-                csv_put_real(&csv, contenders[kind].objectives[row]);
+        for (int kind = 0; kind < COMPARED_COUNT; kind++)
+            if (methods[kind].objectives)
+                csv_put_real(&csv, methods[kind].objectives[row]);
         csv_end_row(&csv);
     }
 }

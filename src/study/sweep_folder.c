@@ -230,7 +230,7 @@ static bool score_table_baseline(struct job_runner *runner, const struct study_j
                                  enum baseline baseline, struct job_scores *scores,
                                  struct error *err)
 {
-    static const enum contender_kind kinds[] = {CONTENDER_RANDOM, CONTENDER_GREEDY, CONTENDER_ALL};
+    static const enum compared_kind kinds[] = {COMPARED_RANDOM, COMPARED_GREEDY, COMPARED_ALL};
     struct settings settings = job->settings;
     settings_resolve(&settings, dataset_count(runner->data, SPLIT_TRAIN));
     OWNED(refit_delete) struct refit *refit = refit_new(&settings, runner->data, runner->pool, err);
@@ -244,8 +244,8 @@ static bool score_table_baseline(struct job_runner *runner, const struct study_j
             !comparison_add_baseline(&comparison, kinds[baseline], refit, &settings, err))
             return false;
         *(split == SPLIT_VAL ? &scores->val : &scores->test) =
-            comparison.contenders[kinds[baseline]].evaluation;
-        scores->blind = comparison.contenders[CONTENDER_RESULT].evaluation;
+            comparison.methods[kinds[baseline]].evaluation;
+        scores->blind = comparison.methods[COMPARED_RESULT].evaluation;
     }
     return refit != NULL;
 }

@@ -139,18 +139,6 @@ void value_curve_move(struct value_curve *curve, struct arena *arena)
         curve->worth[i].name = names[curve->worth[i].sensor];
 }
 
-int value_best_point(const struct value_curve *curve, double price)
-{
-    const struct value_point *points = curve->points;
-    const double sense = curve->maximise ? -1 : 1;
-    int best = 0;
-    for (int i = 1; i < curve->done; i++)
-        if (sense * points[i].val_mean_cost + price * points[i].amount <
-            sense * points[best].val_mean_cost + price * points[best].amount)
-            best = i;
-    return best;
-}
-
 void value_print_csv(const struct value_curve *curve, FILE *stream)
 {
     fprintf(stream, "%s,regret,regret_low,regret_high,mean_cost,val_mean_cost,%s\n",

@@ -42,19 +42,20 @@ bool value_add_point(struct value_points *points, double amount, const struct ro
     while (place < curve->done && curve->points[place].amount < amount * (1 - 1e-12))
         place++;
     struct value_point *point = &curve->points[place];
-    const bool twin = place < curve->done && point->amount <= amount * (1 + 1e-12);
-    if (twin && (place == 0 || place == curve->valued ||
-                 (val_mean_cost < point->val_mean_cost) == curve->maximise))
+    const bool repeated = place < curve->done && point->amount <= amount * (1 + 1e-12);
+    if (repeated && (place == 0 || place == curve->valued ||
+                     (val_mean_cost < point->val_mean_cost) == curve->maximise))
         return true;
     if (route && !(route = arena_copy(points->arena, route,
                                       route_size(dataset_counts(points->data)->sensors))))
         return FAIL_MEMORY(err);
-    for (int i = curve->done; !twin && i > place; i--) {
+    for (int i = curve->done; !repeated && i > place; i--) {
         curve->points[i] = curve->points[i - 1];
         points->objectives[i] = points->objectives[i - 1];
     }
-    curve->valued = valued ? place : curve->valued + (!twin && place > 0 && place <= curve->valued);
-    curve->done += !twin;
+    curve->valued =
+        valued ? place : curve->valued + (!repeated && place > 0 && place <= curve->valued);
+    curve->done += !repeated;
     curve->count = MAX(curve->count, curve->done);
     curve->mean_optimal_cost = mean_of(points->optimal, curve->rows);
     points->objectives[place] = objectives;
@@ -87,4 +88,16 @@ bool value_train_point(struct value_points *points, struct job_runner *runner,
     SCOPED(trained_done) struct trained trained = {0};
     return job_runner_train(runner, job, &trained, err) &&
            value_score_point(points, &trained, job->settings.acquire.range, valued, err);
+}
+
+int value_best_point(const struct value_curve *curve, double price)
+{
+    const struct value_point *points = curve->points;
+    const double sense = curve->maximise ? -1 : 1;
+    int best = 0;
+    for (int i = 1; i < curve->done; i++)
+        if (sense * points[i].val_mean_cost + price * points[i].amount <
+            sense * points[best].val_mean_cost + price * points[best].amount)
+            best = i;
+    return best;
 }

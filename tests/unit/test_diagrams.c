@@ -98,7 +98,7 @@ static void sample_init(struct sample *sample, enum drawing_kind kind, int count
 static void draw(struct sample *sample, enum loop_panel which, int width, int height, int cursor)
 {
     struct error err;
-    if (!sample->placed.sensors.twins)
+    if (!sample->placed.sensors.counterparts)
         require_ok(table_place(&sample->placed, &sample->table, &err), err);
     require_ok(canvas_reset(&sample->canvas, width + 2, height + 2, &err), err);
     sample->picture = loop_picture_of(&sample->prediction, &sample->placed);

@@ -21,11 +21,11 @@ struct online_settings {
 
 struct online_state {
     enum online_stage next;
-    long round;                 /* observations received */
-    long unproved;              /* exact updates that reached their limit of nodes */
-    long unsolved;              /* rounds in which the estimate gave no decision, and so no loss */
-    double loss, loss_sum;      /* suffered in this round, and in all */
-    long next_refit, surprises; /* see online_refit() */
+    long round;              /* observations received */
+    long unproved;           /* exact updates that reached their limit of nodes */
+    long unsolved;           /* rounds in which the estimate gave no decision, and so no loss */
+    double loss, loss_sum;   /* suffered in this round, and in all */
+    long next_refit, spikes; /* see online_refit() */
     double window_loss;
     bool refits_only;  /* the updates between refits did harm, and have stopped */
     bool refitted;     /* this round ended by fitting the latest rows together */

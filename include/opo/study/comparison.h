@@ -20,19 +20,19 @@ struct purchase purchase_of(const struct table_schema *table, const uint8_t *see
 /* (sensors): 1 for those that are free. */
 uint8_t *free_sensors(const struct table_schema *table, struct arena *arena);
 
-enum contender_kind {
-    CONTENDER_RESULT,
-    CONTENDER_NONE,
-    CONTENDER_RANDOM, /* the mean of several draws */
-    CONTENDER_GREEDY, /* forward selection by the costs' squared error */
-    CONTENDER_ALL,
-    CONTENDER_CONTESTED, /* on maps: a fixed route over the tiles where best paths vary */
-    CONTENDER_COUNT,
+enum compared_kind {
+    COMPARED_RESULT,
+    COMPARED_NONE,
+    COMPARED_RANDOM, /* the mean of several draws */
+    COMPARED_GREEDY, /* forward selection by the costs' squared error */
+    COMPARED_ALL,
+    COMPARED_CONTESTED, /* on maps: a fixed route over the tiles where best paths vary */
+    COMPARED_COUNT,
 };
 
-extern const char *const contender_names[CONTENDER_COUNT];
+extern const char *const compared_names[COMPARED_COUNT];
 
-struct contender {
+struct compared_method {
     const double *objectives; /* (rows), true; NULL if it was not scored */
     const uint8_t *seen;      /* NULL for random ones, and for none on maps */
     struct evaluation evaluation;
@@ -47,7 +47,7 @@ struct comparison {
     bool in_sample; /* the result has learnt from the validation rows, so baselines do too */
     int rows, draws;
     double *optimal; /* (rows) */
-    struct contender contenders[CONTENDER_COUNT];
+    struct compared_method methods[COMPARED_COUNT];
     struct arena arena;
 };
 
@@ -58,7 +58,7 @@ bool comparison_add_result(struct comparison *comparison, struct predictor *pred
                            const uint8_t *seen, struct error *err);
 
 /* For a table. `refit` has its training rows, and `settings` the result's limit. */
-bool comparison_add_baseline(struct comparison *comparison, enum contender_kind kind,
+bool comparison_add_baseline(struct comparison *comparison, enum compared_kind kind,
                              struct refit *refit, const struct settings *settings,
                              struct error *err);
 
@@ -67,5 +67,5 @@ bool comparison_add_baseline(struct comparison *comparison, enum contender_kind 
 bool comparison_add_contested(struct comparison *comparison, const struct settings *settings,
                               const struct run_goal *goal, struct pool *pool, struct error *err);
 
-/* A line for each row: where it came from, its optimum, and each contender's objective. */
+/* A line for each row: where it came from, its optimum, and each method's objective. */
 void comparison_print_csv(const struct comparison *comparison, FILE *stream);

@@ -119,10 +119,10 @@ static bool add_baselines(struct eval_job *job, struct pool *pool, struct error 
     const bool chooses = settings_limit_sensors(settings);
     OWNED(refit_delete) struct refit *refit = refit_new(settings, job->own, pool, err);
     struct progress progress = {0};
-    for (int kind = CONTENDER_NONE; refit && kind <= CONTENDER_ALL; kind++) {
-        progress_show(&progress, (double)kind / (CONTENDER_ALL + 1), "baseline: %s",
-                      contender_names[kind]);
-        if ((kind == CONTENDER_NONE || (chooses && job->every_column)) &&
+    for (int kind = COMPARED_NONE; refit && kind <= COMPARED_ALL; kind++) {
+        progress_show(&progress, (double)kind / (COMPARED_ALL + 1), "baseline: %s",
+                      compared_names[kind]);
+        if ((kind == COMPARED_NONE || (chooses && job->every_column)) &&
             !comparison_add_baseline(&job->comparison, kind, refit, settings, err))
             return false;
     }
@@ -133,7 +133,7 @@ static void show_training(void *progress, const struct trainer *trainer)
 {
     progress_show(progress,
                   (double)trainer_status(trainer)->step / (double)trainer_planned_steps(trainer),
-                  "baseline: %s", contender_names[CONTENDER_CONTESTED]);
+                  "baseline: %s", compared_names[COMPARED_CONTESTED]);
 }
 
 static bool add_contested(struct eval_job *job, struct pool *pool, struct error *err)
@@ -148,21 +148,21 @@ static bool add_contested(struct eval_job *job, struct pool *pool, struct error 
 static json_t *baselines_json(const struct comparison *comparison)
 {
     json_t *baselines = json_object();
-    for (int kind = CONTENDER_NONE; kind < CONTENDER_COUNT; kind++) {
-        const struct contender *c = &comparison->contenders[kind];
+    for (int kind = COMPARED_NONE; kind < COMPARED_COUNT; kind++) {
+        const struct compared_method *c = &comparison->methods[kind];
         if (c->objectives)
             json_object_set_new(
-                baselines, contender_names[kind],
+                baselines, compared_names[kind],
                 json_pack("{so so so so so so* so*}", "regret", output_number(c->regret.value),
                           "interval", interval_json(c->regret), "difference",
                           output_number(c->difference.value), "difference_interval",
                           interval_json(c->difference), "mean_cost",
                           output_number(c->evaluation.mean_cost), "chosen",
-                          kind == CONTENDER_GREEDY || kind == CONTENDER_CONTESTED
+                          kind == COMPARED_GREEDY || kind == COMPARED_CONTESTED
                               ? chosen_json(comparison->data, c->seen)
                               : NULL,
                           "draws",
-                          kind == CONTENDER_RANDOM ? json_integer(comparison->draws) : NULL));
+                          kind == COMPARED_RANDOM ? json_integer(comparison->draws) : NULL));
     }
     return baselines;
 }
@@ -170,7 +170,7 @@ static json_t *baselines_json(const struct comparison *comparison)
 static bool print_json(const struct eval_job *job, struct error *err)
 {
     const struct comparison *comparison = &job->comparison;
-    const struct contender *result = comparison->contenders;
+    const struct compared_method *result = comparison->methods;
     const struct table_schema *table = dataset_table(comparison->data);
     double blind;
     if (!blind_regret(comparison->data, comparison->split, NULL, &blind, err))
@@ -204,7 +204,7 @@ static const char *verdict(struct interval difference)
                                                : "unclear";
 }
 
-static void print_contested(const struct contender *fixed)
+static void print_contested(const struct compared_method *fixed)
 {
     char line[128] = "--baselines trains one over the contested tiles";
     if (fixed->objectives)
@@ -218,48 +218,47 @@ static void print_contested(const struct contender *fixed)
 static void print_maps_result(const struct eval_job *job)
 {
     const struct comparison *comparison = &job->comparison;
-    const struct contender *result = comparison->contenders;
+    const struct compared_method *result = comparison->methods;
     output_line("%d %s map%s, with the result from step %" PRId64 " of %" PRId64, comparison->rows,
                 split_names[comparison->split], comparison->rows == 1 ? "" : "s",
                 job->saved.result_step, job->saved.step);
     output_line("regret             %.4f", result->evaluation.regret);
     if (comparison->rows > 1)
         output_line("its 95%% interval   %.4f to %.4f", result->regret.low, result->regret.high);
-    output_line("with no drone      %.4f",
-                comparison->contenders[CONTENDER_NONE].evaluation.regret);
-    print_contested(&comparison->contenders[CONTENDER_CONTESTED]);
+    output_line("with no drone      %.4f", comparison->methods[COMPARED_NONE].evaluation.regret);
+    print_contested(&comparison->methods[COMPARED_CONTESTED]);
     output_line("mean path cost     %.5g", result->evaluation.mean_cost);
     output_line("mean optimal cost  %.5g", result->evaluation.mean_optimal_cost);
     output_line("squared error      %.5g", result->evaluation.mse);
 }
 
-static bool print_contenders(const struct comparison *comparison, struct error *err)
+static bool print_methods(const struct comparison *comparison, struct error *err)
 {
     static const char *const titles[] = {"these", "none", "random", "by squared error", "all"};
     struct sheet sheet = {0};
     sheet_row(&sheet);
     SHEET_TITLES(&sheet, "sensors", "regret", "");
-    if (comparison->contenders[CONTENDER_NONE].objectives)
+    if (comparison->methods[COMPARED_NONE].objectives)
         SHEET_TITLES(&sheet, "excess");
-    for (int kind = 0; kind <= CONTENDER_ALL; kind++) {
-        const struct contender *contender = &comparison->contenders[kind];
-        if (!contender->objectives)
+    for (int kind = 0; kind <= COMPARED_ALL; kind++) {
+        const struct compared_method *method = &comparison->methods[kind];
+        if (!method->objectives)
             continue;
         sheet_row(&sheet);
         sheet_text(&sheet, titles[kind]);
-        sheet_interval(&sheet, interval_times(contender->regret, 100), 2, "%");
-        if (kind == CONTENDER_RESULT)
+        sheet_interval(&sheet, interval_times(method->regret, 100), 2, "%");
+        if (kind == COMPARED_RESULT)
             continue;
-        sheet_interval(&sheet, interval_times(contender->difference, 100), 2, "");
-        sheet_text(&sheet, verdict(contender->difference));
+        sheet_interval(&sheet, interval_times(method->difference, 100), 2, "");
+        sheet_text(&sheet, verdict(method->difference));
     }
     return sheet_print(&sheet, SHEET_TEXT, stdout, err);
 }
 
 static void print_saving(const struct comparison *comparison)
 {
-    const struct contender *result = comparison->contenders;
-    const struct contender *none = &result[CONTENDER_NONE], *all = &result[CONTENDER_ALL];
+    const struct compared_method *result = comparison->methods;
+    const struct compared_method *none = &result[COMPARED_NONE], *all = &result[COMPARED_ALL];
     const struct decision_problem *problem = dataset_problem(comparison->data);
     const struct interval saved =
         interval_times(interval_of_saving(none->objectives, result->objectives, comparison->optimal,
@@ -282,7 +281,7 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
                                struct error *err)
 {
     const struct comparison *comparison = &job->comparison;
-    const struct contender *result = comparison->contenders;
+    const struct compared_method *result = comparison->methods;
     print_choice(dataset_table(comparison->data), result->seen);
     output_line("Costs come from %s.", predictor_description(predictor));
     output_line("%s", "");
@@ -291,16 +290,16 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
                 comparison->rows == 1 ? "" : "s", job->held_out ? "" : " (not held out)",
                 job->saved.result_step, job->saved.step);
     output_line("%s", "");
-    if (!print_contenders(comparison, err))
+    if (!print_methods(comparison, err))
         return false;
     output_line("%s", "");
     const int decimals = decimals_for(result->evaluation.mean_optimal_cost / 100);
     output_line("The objective's mean is %.*f; with the true costs known it would be %.*f.",
                 decimals, result->evaluation.mean_cost, decimals,
                 result->evaluation.mean_optimal_cost);
-    if (result[CONTENDER_NONE].objectives)
+    if (result[COMPARED_NONE].objectives)
         print_saving(comparison);
-    if (result[CONTENDER_RANDOM].objectives)
+    if (result[COMPARED_RANDOM].objectives)
         output_line("Excess is regret above that of these. Random is the mean of %d choices.",
                     comparison->draws);
     if (comparison->rows > 1)

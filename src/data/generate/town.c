@@ -11,7 +11,7 @@ enum { LENGTH, ROAD, TOLL, COLUMNS };
 enum { AVENUE, STREET, LANE };
 
 /* Of a metre on each kind of road, and of a unit of toll. */
-static const double minds[2][LANE + 2] = {{0.6, 1.2, 2, 20}, {0.9, 1, 1.1, 400}};
+static const double preferences[2][LANE + 2] = {{0.6, 1.2, 2, 20}, {0.9, 1, 1.1, 400}};
 
 struct town {
     const char *arc_names[ARCS], *node_names[NODES];
@@ -85,8 +85,8 @@ bool town_generate(struct graph *graph, struct trips *trips, struct error *err)
         for (int i = 0; i < TRIPS_EACH; i++) {
             double costs[ARCS];
             for (int arc = 0; arc < ARCS; arc++)
-                costs[arc] = (town->lengths[arc] * minds[driver % 2][town->roads[arc]] +
-                              town->tolls[arc] * minds[driver % 2][LANE + 1]) *
+                costs[arc] = (town->lengths[arc] * preferences[driver % 2][town->roads[arc]] +
+                              town->tolls[arc] * preferences[driver % 2][LANE + 1]) *
                              (arc / 2 % WORKS_EVERY ? 1 : 2.5) * exp(0.05 * rng_normal(&rng));
             const int start = rng_below(&rng, NODES),
                       goal = (start + NODES / 4 + rng_below(&rng, NODES / 2)) % NODES;

@@ -107,12 +107,12 @@ static struct logit_sums evaluate(struct logit *logit, const struct fit_goal *go
             const double excess = beta * gaps[a] - shift;
             total += odds[a] = excess < NEGLIGIBLE ? exp(-excess) : 0;
         }
-        const double surprise = log(total) - shift;
+        const double surprisal = log(total) - shift;
         const double lapse = noise.lapses / (set->complete ? set->count + 1 : UNCOUNTED);
-        const double chance = lapse > 0 ? (1 - noise.lapses) * exp(-surprise) + lapse : 1;
+        const double chance = lapse > 0 ? (1 - noise.lapses) * exp(-surprisal) + lapse : 1;
         const double weight = mass * (1 - lapse / chance);
-        sums.value += mass * (lapse > 0 ? -log(chance) : surprise);
-        sums.misfit += weight * surprise;
+        sums.value += mass * (lapse > 0 ? -log(chance) : surprisal);
+        sums.misfit += weight * surprisal;
         sums.mass += mass;
         sums.lapsed += mass - weight;
         sums.beaten += least > 0 ? 0 : mass;

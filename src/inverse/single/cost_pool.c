@@ -106,13 +106,13 @@ static int trace_envelope(const struct cost_pool *pool, int target, const double
         const struct objective_line line = {objective_of(pool, c, costs),
                                             dense_dot(terms_of(pool, c) + 1, direction, pool->p),
                                             pool->decisions[c].loss};
-        int twin = 0;
-        while (twin < count && !(is_same(lines[twin].slope, line.slope) &&
-                                 is_same(lines[twin].height, line.height)))
-            twin++;
-        if (twin == count || line.loss > lines[twin].loss)
-            lines[twin] = line;
-        count += twin == count;
+        int same = 0;
+        while (same < count && !(is_same(lines[same].slope, line.slope) &&
+                                 is_same(lines[same].height, line.height)))
+            same++;
+        if (same == count || line.loss > lines[same].loss)
+            lines[same] = line;
+        count += same == count;
     }
     for (int i = 1; i < count; i++)
         if (lines[i].height + low * lines[i].slope <

@@ -109,7 +109,7 @@ static void add_to_model(const struct fit *fit, int thread, const struct forward
     const int n = fit->problem->variable_count, p = fit->problem->unknown_count;
     double *jacobian = forward_jacobian(fit->forwards[thread]), *weighted = fit->weighted[thread];
     const double *x = forward_decision(fit->forwards[thread]), *scales = query->scales;
-    int felt[PROBLEM_MAX_UNKNOWNS], count = 0;
+    int nonzero[PROBLEM_MAX_UNKNOWNS], count = 0;
     for (int k = 0; k < p; k++) {
         if (dense_largest(jacobian + k * n, n) == 0)
             continue;
@@ -121,8 +121,8 @@ static void add_to_model(const struct fit *fit, int thread, const struct forward
             slope += weighted[i] * (x[i] - query->target[i]);
         }
         sums->slope[k] += slope;
-        felt[count++] = k;
-        for (const int *l = felt; l < felt + count; l++)
+        nonzero[count++] = k;
+        for (const int *l = nonzero; l < nonzero + count; l++)
             sums->gram[k * p + *l] += dense_dot(weighted, jacobian + *l * n, n);
     }
 }

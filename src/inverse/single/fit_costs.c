@@ -254,7 +254,7 @@ static double cut_planes(struct cost_search *search, bool centring, double *cost
             if (moved)
                 probe_misses(search, costs, best);
             propose(search, costs);
-            /* A pool is hopeful, as it lacks most rivals of its decisions. */
+            /* A pool underestimates the loss, as it lacks most alternatives. */
             const double hope = cost_pool_loss(&search->pool, search->proposal) / search->mass;
             if (search->goal->ceiling > 0 && hope > search->goal->ceiling && hope > best / 2 &&
                 round > 0)

@@ -135,7 +135,7 @@ static bool make_tight(struct fit *fit, const struct fit_goal *goal, double *unk
 }
 
 /* A value at any order of magnitude from a place that matters: the start, or an end of the range.
- * Wide ranges hold their good values in a sliver that a uniform draw would miss. */
+ * Wide ranges hold their good values in a narrow part that a uniform draw would miss. */
 static double draw_near(const struct unknown *range, struct rng *rng)
 {
     const double start = CLAMP(range->start, range->min, range->max);

@@ -11,11 +11,11 @@
 enum { GROWTH = 4, LONGEST_WAIT = 4 * ONLINE_WINDOW, FEW_ROWS = 32 };
 
 /* It is also due after a loss this many times the last refit's, so often and once more a window. */
-static const double SURPRISE = 16;
-enum { FIRST_SURPRISES = 64 };
+static const double SPIKE = 16;
+enum { FIRST_SPIKES = 64 };
 
-/* In rounds 1, 4, 16, ...; and after a surprise that a descent does not explain. */
-enum { MILESTONE_RESTARTS = 6, SURPRISE_RESTARTS = 2 };
+/* In rounds 1, 4, 16, ...; and after a spike in the loss that a descent does not explain. */
+enum { MILESTONE_RESTARTS = 6, SPIKE_RESTARTS = 2 };
 
 /* In every refit of few rows, where minima are many: rows times variables and unknowns. */
 enum { CHEAP_RESTARTS = 4, CHEAP_SIZE = 600 };
@@ -66,13 +66,13 @@ void online_refit(struct online_state *state, struct fit *fit,
     keep_row(state, problem, settings, row);
     state->refitted = false;
     const bool milestone = (state->round & (state->round - 1)) == 0 && state->round % 3 == 1;
-    const bool surprised =
-        state->loss > SURPRISE * state->window_loss + 1e3 * fit_rounding_loss(fit, row) &&
-        state->surprises < FIRST_SURPRISES + state->round / ONLINE_WINDOW;
+    const bool spiked =
+        state->loss > SPIKE * state->window_loss + 1e3 * fit_rounding_loss(fit, row) &&
+        state->spikes < FIRST_SPIKES + state->round / ONLINE_WINDOW;
     if (!online_refits(state, problem, settings) ||
-        !(milestone || surprised || state->round >= state->next_refit))
+        !(milestone || spiked || state->round >= state->next_refit))
         return;
-    state->surprises += surprised;
+    state->spikes += spiked;
     state->next_refit =
         state->round + CLAMP(state->round / GROWTH, 1,
                              settings->memory > 0 ? window_size(settings) : LONGEST_WAIT);
@@ -91,8 +91,8 @@ void online_refit(struct online_state *state, struct fit *fit,
     dense_copy(leader, state->values, p);
     const struct rng rng = rng_from((uint64_t)state->round);
     double after = fit_local(fit, &window, milestone ? MILESTONE_RESTARTS : 0, rng, leader).loss;
-    if (surprised && !milestone && after > 1.1 * state->window_loss)
-        after = fit_local(fit, &window, SURPRISE_RESTARTS, rng, leader).loss;
+    if (spiked && !milestone && after > 1.1 * state->window_loss)
+        after = fit_local(fit, &window, SPIKE_RESTARTS, rng, leader).loss;
     const bool cheap = window.count * (problem->variable_count + p) <= CHEAP_SIZE;
     for (int i = 0; cheap && i < CHEAP_RESTARTS && after > fit_rounding_loss(fit, &window); i++)
         after = fit_restart(fit, &window, FIT_THOROUGH_ATTEMPTS + i, rng_fork(rng, ~(uint64_t)i),

@@ -95,7 +95,8 @@ bool trip_correct(struct trip_cuts *all, const struct trip_settings *settings,
     if (held.count < 2 || held.arena.failed)
         return !held.arena.failed || FAIL_MEMORY(err);
 
-    /* Nothing of the held-out trips may reach their forecast. Strangers get the largest group's. */
+    /* Nothing of the held-out trips may reach their forecast. A new traveller gets the largest
+     * group's. */
     struct trip_model model = state->model;
     cuts_assign(&kept, &model, true, group_of);
     if (!trip_update(&kept, &model, TRIP_OBJECTIVES, EFFORT_ROUGH, err) ||

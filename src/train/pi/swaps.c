@@ -88,7 +88,7 @@ static int propose(const struct train_context *context, const struct pi_state *p
     return count;
 }
 
-struct race {
+struct successive_halving {
     struct row_sample samples[SPLIT_VAL + 1]; /* the rows to score on, in random order */
     int done[SPLIT_VAL + 1];
     double gaps[ROUTES], optimal_size; /* sums over the rows that are done */
@@ -97,8 +97,8 @@ struct race {
 };
 
 /* Every step takes the same rows, so that the search cannot go round in circles. */
-static bool draw_rows(struct race *race, const struct train_context *context, struct arena *scratch,
-                      struct error *err)
+static bool draw_rows(struct successive_halving *halving, const struct train_context *context,
+                      struct arena *scratch, struct error *err)
 {
     const struct row_sample *samples = context->table->samples;
     const int all = samples[SPLIT_TRAIN].count + samples[SPLIT_VAL].count;
@@ -110,7 +110,7 @@ static bool draw_rows(struct race *race, const struct train_context *context, st
 
     for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++) {
         const int count = (int)((int64_t)samples[split].count * affordable / all);
-        struct row_sample *sample = &race->samples[split];
+        struct row_sample *sample = &halving->samples[split];
         *sample = (struct row_sample){count, ARENA_ARRAY(scratch, int32_t, count),
                                       ARENA_ARRAY(scratch, double, count)};
         if (scratch->failed)
@@ -124,14 +124,14 @@ static bool draw_rows(struct race *race, const struct train_context *context, st
     return true;
 }
 
-static bool score_more(struct race *race, const struct train_context *context,
+static bool score_more(struct successive_halving *halving, const struct train_context *context,
                        const struct pi_state *pi, struct predictor *predictor, enum split split,
                        double share, struct error *err)
 {
-    const struct row_sample *sample = &race->samples[split];
-    const int first = race->done[split], count = (int)(share * sample->count) - first;
-    for (int place = 0; count > 0 && place < race->running; place++) {
-        const int route = race->order[place];
+    const struct row_sample *sample = &halving->samples[split];
+    const int first = halving->done[split], count = (int)(share * sample->count) - first;
+    for (int place = 0; count > 0 && place < halving->running; place++) {
+        const int route = halving->order[place];
         const struct scoring scoring = {context->data,
                                         split,
                                         count,
@@ -144,58 +144,60 @@ static bool score_more(struct race *race, const struct train_context *context,
         struct evaluation result;
         if (!predictor_score(predictor, &scoring, &result, err))
             return false;
-        race->gaps[route] += count * fabs(result.mean_cost - result.mean_optimal_cost);
+        halving->gaps[route] += count * fabs(result.mean_cost - result.mean_optimal_cost);
     }
     for (int k = first; k < first + count; k++)
-        race->optimal_size += fabs(sample->optimal[k]);
-    race->done[split] += count;
+        halving->optimal_size += fabs(sample->optimal[k]);
+    halving->done[split] += count;
     return true;
 }
 
 /* Sets the running routes' scores to c, less the present route's for all others, and sorts them. */
-static void rank(struct race *race, double *scores)
+static void rank(struct successive_halving *halving, double *scores)
 {
-    const double weight =
-        MAX(1, enough_rows / (race->samples[SPLIT_TRAIN].count + race->samples[SPLIT_VAL].count));
-    const double size = race->optimal_size > 0 ? race->optimal_size : 1;
-    scores[0] = race->gaps[0] / size;
-    for (int place = 1; place < race->running; place++) {
-        const int route = race->order[place];
-        scores[route] = (race->gaps[route] - race->gaps[0]) / size +
-                        weight * scores[0] * (race->variances[route] / race->variances[0] - 1);
+    const double weight = MAX(
+        1, enough_rows / (halving->samples[SPLIT_TRAIN].count + halving->samples[SPLIT_VAL].count));
+    const double size = halving->optimal_size > 0 ? halving->optimal_size : 1;
+    scores[0] = halving->gaps[0] / size;
+    for (int place = 1; place < halving->running; place++) {
+        const int route = halving->order[place];
+        scores[route] =
+            (halving->gaps[route] - halving->gaps[0]) / size +
+            weight * scores[0] * (halving->variances[route] / halving->variances[0] - 1);
         int at = place;
-        for (; at > 1 && scores[race->order[at - 1]] > scores[route]; at--)
-            race->order[at] = race->order[at - 1];
-        race->order[at] = route;
+        for (; at > 1 && scores[halving->order[at - 1]] > scores[route]; at--)
+            halving->order[at] = halving->order[at - 1];
+        halving->order[at] = route;
     }
 }
 
-static bool run_race(struct race *race, const struct train_context *context,
-                     const struct pi_state *pi, struct predictor *predictor, struct error *err)
+static bool run_halving(struct successive_halving *halving, const struct train_context *context,
+                        const struct pi_state *pi, struct predictor *predictor, struct error *err)
 {
     struct sensor_selection *selection = &context->table->selection;
-    int twins[ROUTES] = {0};
+    int first_equal[ROUTES] = {0};
     for (int route = 0; route < *pi->perturbed_count; route++) {
         const uint8_t *seen = pi->perturbed_routes[route]->seen;
-        while (memcmp(pi->perturbed_routes[twins[route]]->seen, seen, (size_t)context->sensors) !=
-               0)
-            twins[route]++;
-        if (twins[route] != route)
+        while (memcmp(pi->perturbed_routes[first_equal[route]]->seen, seen,
+                      (size_t)context->sensors) != 0)
+            first_equal[route]++;
+        if (first_equal[route] != route)
             continue;
-        race->order[race->running++] = route;
+        halving->order[halving->running++] = route;
         /* The total is an estimate, so what is left of it needs a floor. */
-        race->variances[route] = MAX(selection->total - selection_explained(selection, seen),
-                                     0.01 * selection->total + 1e-300);
+        halving->variances[route] = MAX(selection->total - selection_explained(selection, seen),
+                                        0.01 * selection->total + 1e-300);
     }
     for (int round = 0; round < COUNT_OF(rounds); round++) {
-        race->running = MIN(race->running, rounds[round].routes);
+        halving->running = MIN(halving->running, rounds[round].routes);
         for (int split = SPLIT_TRAIN; split <= SPLIT_VAL; split++)
-            if (!score_more(race, context, pi, predictor, split, rounds[round].share, err))
+            if (!score_more(halving, context, pi, predictor, split, rounds[round].share, err))
                 return false;
-        rank(race, pi->scores);
+        rank(halving, pi->scores);
     }
     for (int route = 1; route < *pi->perturbed_count; route++)
-        pi->scores[route] = pi->scores[twins[route]] + (twins[route] == route ? pi->scores[0] : 0);
+        pi->scores[route] =
+            pi->scores[first_equal[route]] + (first_equal[route] == route ? pi->scores[0] : 0);
     return true;
 }
 
@@ -204,11 +206,12 @@ static bool compare_swaps(const struct train_context *context, const struct pi_s
 {
     struct sensor_selection *selection = &context->table->selection;
     SCOPED(arena_done) struct arena scratch = {0};
-    struct race race = {0};
+    struct successive_halving halving = {0};
     if (!router_solve_perturbed(router, context, pi, propose(context, pi, selection), err) ||
-        !draw_rows(&race, context, &scratch, err) || !run_race(&race, context, pi, predictor, err))
+        !draw_rows(&halving, context, &scratch, err) ||
+        !run_halving(&halving, context, pi, predictor, err))
         return false;
-    const int best = race.order[race.running > 1];
+    const int best = halving.order[halving.running > 1];
     const bool wins = pi->scores[best] < (1 - 1e-6) * pi->scores[0];
     if (wins)
         selection_pi(selection, pi->perturbed_routes[best]->seen, selection->rewards);

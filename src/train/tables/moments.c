@@ -62,7 +62,7 @@ static double nearest_zero(const struct column_sums *sums)
     return MIN(fabs(sums->lowest), fabs(sums->highest));
 }
 
-/* Keeps values near zero from ruling the logarithm. */
+/* Keeps values near zero from dominating the logarithm. */
 static float logarithm_shift(const struct column_sums *sums)
 {
     return (float)MAX(0.05 * fabs(mean(sums)) - nearest_zero(sums), 0);
@@ -154,9 +154,9 @@ static void standardise(const struct moment_job *job)
     for (int j = 0; j < r->feature_count; j++) {
         const struct column_sums *sums = &job->feature_sums[j];
         struct feature *feature = &r->features[j];
-        const bool twin = j % r->kinds == 1 && feature->form == FORM_PLAIN;
+        const bool redundant = j % r->kinds == 1 && feature->form == FORM_PLAIN;
         feature->centre = (float)mean(sums);
-        feature->gain = deviation(sums) > 1e-30 && !twin ? (float)(1 / deviation(sums)) : 0;
+        feature->gain = deviation(sums) > 1e-30 && !redundant ? (float)(1 / deviation(sums)) : 0;
         feature->reach = 3 * (float)(sums->highest - sums->lowest) * feature->gain;
     }
     for (int i = 0; i < r->shape.costs; i++) {

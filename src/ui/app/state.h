@@ -66,7 +66,7 @@ struct keymap app_keymap(const struct app *app);
 bool app_draw(struct app *app, struct error *err);
 
 void app_handle(struct app *app, const struct event *event);
-/* Puts the cursor on a sensor or a cost, and on its twin. */
+/* Puts the cursor on a sensor or a cost, and on its counterpart. */
 bool app_pick(struct app *app, enum hit_kind kind, int item, struct error *err);
 void app_follow_top_sensor(struct app *app);
 bool app_move_cursor(const struct verb_call *call, struct error *err);

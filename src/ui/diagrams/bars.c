@@ -12,7 +12,7 @@ struct bar_chart {
     const struct items *items;
     const struct diagram *diagram;
     const int *order;
-    int listed;    /* the first so many of `order` deserve a line */
+    int listed;    /* the first so many of `order` get a line */
     bool amounts;  /* the bars are how much a decision takes, since that is not just 0 or 1 */
     bool readings; /* the lines have readings in place of bars */
     double low, high, base; /* of the bars, and where they start */
@@ -27,9 +27,9 @@ static double height_of(const struct bar_chart *chart, int item)
     if (items->hit == HIT_COST)
         return chart->amounts ? amount_of(chart->diagram->chosen, item) : items->readings[item];
     /* Readings compare only where they are costs, and so have one unit. */
-    const int reading = items->placement->twins[item] < 0
+    const int reading = items->placement->counterparts[item] < 0
                             ? -1
-                            : items->table->cost_reading[items->placement->twins[item]];
+                            : items->table->cost_reading[items->placement->counterparts[item]];
     return reading < 0 || !chart->diagram->readings ? NAN : items->readings[reading];
 }
 

@@ -65,7 +65,7 @@ static void span(struct placement *placement, const struct segment *segments, in
 
 /* A picture that left out most of the items would mislead. Free context needs no place. */
 static void finish(struct placement *placement, const struct segment *segments, int count,
-                   const double *prices, const int *twins)
+                   const double *prices, const int *counterparts)
 {
     int placed = 0, wanted = 0;
     for (int i = 0; i < count; i++) {
@@ -73,7 +73,7 @@ static void finish(struct placement *placement, const struct segment *segments, 
         wanted += counts;
         placed += counts && !isnan(segments[i].from.x + segments[i].from.y);
     }
-    placement->twins = twins;
+    placement->counterparts = counterparts;
     placement->segments = 4 * placed > 3 * wanted ? segments : NULL;
     placement->low = placement->high = (struct place){NAN, NAN};
     span(placement, segments, count);

@@ -15,7 +15,8 @@ struct placement {
     bool graph;                     /* they lie over the decision's graph */
     bool invented;                  /* its nodes were placed by graph_layout() */
     struct place low, high;
-    const int *twins; /* (items): the cost that a sensor reads, or the reverse; -1 for none */
+    const int
+        *counterparts; /* (items): the cost that a sensor reads, or the reverse; -1 for none */
 
     /* Of the graph. */
     int arc_count;

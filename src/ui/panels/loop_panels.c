@@ -28,7 +28,7 @@ struct loop_picture loop_picture_of(const struct prediction *prediction,
 
 bool cost_is_seen(const struct loop_picture *picture, int cost)
 {
-    const int sensor = picture->costs.table ? picture->costs.placement->twins[cost] : cost;
+    const int sensor = picture->costs.table ? picture->costs.placement->counterparts[cost] : cost;
     return sensor >= 0 && picture->prediction->row.seen[sensor];
 }
 

@@ -172,7 +172,7 @@ static void draw_table_numbers(struct ui *ui, struct area area)
                                    : "not bought",
                row->seen[sensor] ? INK_GOOD : INK_FAINT, "%s",
                sensor_reading(sensors, sensor).text);
-    const bool own = costs->placement->twins[cost] == sensor;
+    const bool own = costs->placement->counterparts[cost] == sensor;
     area_cut_top(&rest, roomy && !own);
     if (!own)
         draw_text(area_cut_top(&rest, 1), 0, 0, INK_PLAIN | BOLD, "%s",
