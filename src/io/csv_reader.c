@@ -8,8 +8,6 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
-enum { MISSING = -1, REPEATED = -2 };
-
 struct csv_reader {
     struct csv_rows rows;
     struct csv_row both[2], *header, *row; /* without a header, the first is the last title */
@@ -18,70 +16,6 @@ struct csv_reader {
     long empty_line;
     char titles[CSV_TITLES_SIZE];
 };
-
-/* The next letter or digit in lower case, '_' for a gap between digits, or 0 at the end. */
-static int next_letter(const char **text, int last)
-{
-    const char *start = *text;
-    while (**text && isascii(**text) && !isalnum(**text))
-        ++*text;
-    const unsigned char letter = (unsigned char)**text;
-    if (*text > start && isdigit(last) && isdigit(letter))
-        return '_';
-    *text += letter != 0;
-    return isascii(letter) ? tolower(letter) : letter;
-}
-
-bool csv_same_name(const char *a, const char *b)
-{
-    int last = 0;
-    for (int letter; (letter = next_letter(&a, last)) == next_letter(&b, last); last = letter)
-        if (!letter)
-            return last != 0;
-    return false;
-}
-
-/* Equal for names that are the same, so that a wide header is searched quickly. */
-static uint32_t name_key(const char *name)
-{
-    uint32_t key = 0;
-    for (int letter = 0; (letter = next_letter(&name, letter));)
-        key = 131 * key + (uint32_t)letter;
-    return key;
-}
-
-/* An exact match wins, so that x and X can both be columns. */
-static int find_column(const struct csv_row *header, const char *name)
-{
-    int exact = MISSING, loose = MISSING;
-    const uint32_t key = name_key(name);
-    for (int column = 0; column < header->filled; column++) {
-        if (header->keys[column] != key)
-            continue;
-        const char *cell = csv_row_cell(header, column);
-        int *match = !strcmp(cell, name) ? &exact : csv_same_name(cell, name) ? &loose : NULL;
-        if (match)
-            *match = *match == MISSING ? column : REPEATED;
-    }
-    return exact != MISSING ? exact : loose;
-}
-
-/* Returns how many of the names the row has. */
-static int find_columns(const struct csv_row *row, const char *const *names, int count,
-                        int *columns)
-{
-    int found = 0;
-    for (int i = 0; i < count; i++)
-        columns[i] = find_column(row, names[i]);
-    for (int i = 0; i < count; i++) {
-        const bool loose = columns[i] >= 0 && strcmp(csv_row_cell(row, columns[i]), names[i]) != 0;
-        for (int other = 0; loose && other < count; other++)
-            if (other != i && columns[other] == columns[i])
-                columns[i] = MISSING;
-        found += columns[i] != MISSING;
-    }
-    return found;
-}
 
 static bool says_no_data(const char *text)
 {
@@ -136,8 +70,8 @@ static bool split_and_count(struct csv_reader *reader, char separator, struct se
     if (!csv_rows_split(&reader->rows, separator, reader->row, err))
         return false;
     for (int column = 0; column < reader->row->filled; column++)
-        reader->row->keys[column] = name_key(csv_row_cell(reader->row, column));
-    search->found = find_columns(reader->row, search->names, search->count, search->columns);
+        reader->row->keys[column] = csv_name_key(csv_row_cell(reader->row, column));
+    search->found = csv_find_columns(reader->row, search->names, search->count, search->columns);
     search->numbers = count_numbers(reader->row, &search->words);
     return true;
 }
@@ -182,7 +116,7 @@ static bool fail_without_header(const struct csv_reader *reader, struct error *e
 static bool accept_names(struct csv_reader *reader, const struct search *search, struct error *err)
 {
     for (int i = 0; i < search->count; i++)
-        if (search->columns[i] == REPEATED)
+        if (search->columns[i] == CSV_NAME_REPEATED)
             return FAIL(err, "the header has more than one column '%s'", search->names[i]) ||
                    csv_locate(reader, err);
     keep_as_header(reader);
@@ -230,7 +164,7 @@ static bool find_top(struct csv_reader *reader, struct search *search, struct er
         if (!reader->row->filled)
             continue;
         for (int i = 0; i < search->count && search->found > most_found; i++)
-            if (search->columns[i] == MISSING) {
+            if (search->columns[i] == CSV_NAME_MISSING) {
                 most_found = search->found;
                 error_set(&nearest, "the header has no column '%s'", search->names[i]);
                 csv_locate(reader, &nearest);
@@ -308,8 +242,8 @@ const char *csv_column_name(const struct csv_reader *reader, int column)
 
 int csv_column(const struct csv_reader *reader, const char *name)
 {
-    const int column = find_column(reader->header, name);
-    return MAX(column, MISSING);
+    const int column = csv_find_column(reader->header, name);
+    return MAX(column, CSV_NAME_MISSING);
 }
 
 bool csv_is_index(const struct csv_reader *reader, int column)

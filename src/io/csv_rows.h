@@ -41,3 +41,14 @@ static inline const char *csv_row_cell(const struct csv_row *row, int column)
 {
     return column >= 0 && column < row->count ? row->text + row->starts[column] : "";
 }
+
+/* Equal for names that are the same, so that a wide header is searched quickly. */
+uint32_t csv_name_key(const char *name);
+
+enum { CSV_NAME_MISSING = -1, CSV_NAME_REPEATED = -2 };
+
+/* In a row that has its keys. An exact match wins, so that x and X can both be columns. */
+int csv_find_column(const struct csv_row *header, const char *name);
+
+/* Returns how many of the names the row has. */
+int csv_find_columns(const struct csv_row *row, const char *const *names, int count, int *columns);

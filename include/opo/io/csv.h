@@ -18,6 +18,9 @@ enum csv_status { CSV_ROW, CSV_END, CSV_FAILED };
  * between digits counts, so x_1_12 is not x_11_2. */
 bool csv_same_name(const char *a, const char *b);
 
+/* The index of an exact match, or else of the first such match, or -1. */
+int csv_find_name(const char *const *names, int count, const char *name);
+
 /* The header is the first row that has all of `names`, where an exact match wins; columns (count)
  * receives their places. Without names it is the last row above the numbers. The path "-" is
  * standard input. */

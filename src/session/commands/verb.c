@@ -225,11 +225,9 @@ bool verb_read_item(const struct drawing *items, const char *what, const char *w
 {
     if (!word || items->kind == DRAWING_GRID)
         return !word || read_tile(items->grid, word, item, err);
-    int found = -1;
-    for (int i = items->count - 1; i >= 0; i--)
-        if (strcmp(items->names[i], word) == 0 ||
-            (found < 0 && *word != '@' && csv_same_name(items->names[i], word)))
-            found = i;
+    int found = csv_find_name(items->names, items->count, word);
+    if (found >= 0 && *word == '@' && strcmp(items->names[found], word) != 0)
+        found = -1; /* @3 is a number, although a name may be 3 */
     if ((found < 0 && !text_to_int(word + (*word == '@'), &found)) || found < 0 ||
         found >= items->count)
         return FAIL(err, "there is no %s '%s'; the first of %d is %s", what, word, items->count,

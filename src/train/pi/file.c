@@ -6,17 +6,6 @@
 #include "opo/io/grids.h"
 #include "opo/train/trainer.h"
 
-/* An exact match wins. */
-static int find_sensor(const struct drawing *sensors, const char *name)
-{
-    int found = -1;
-    for (int i = 0; i < sensors->count; i++)
-        if (strcmp(sensors->names[i], name) == 0 ||
-            (found < 0 && csv_same_name(sensors->names[i], name)))
-            found = i;
-    return found;
-}
-
 bool pi_read(const char *path, const struct dataset *data, double *pi, struct error *err)
 {
     if (dataset_shape(data))
@@ -35,7 +24,7 @@ bool pi_read(const char *path, const struct dataset *data, double *pi, struct er
     bool listed = false;
     while ((status = csv_next(reader, err)) == CSV_ROW) {
         const char *name = csv_text(reader, columns[0]);
-        const int sensor = find_sensor(sensors, name);
+        const int sensor = csv_find_name(sensors->names, sensors->count, name);
         if (sensor < 0 || !isnan(pi[sensor]))
             return FAIL(err, "%s:%ld: '%s' is %s", path, csv_line(reader), name,
                         sensor < 0 ? "no sensor" : "listed twice");
