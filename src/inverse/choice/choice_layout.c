@@ -29,14 +29,14 @@ bool choice_find_stem(const char *name, const char *alternative, char *stem)
 }
 
 /* Whether the first rows' cells in this column all stand in the names of other columns. */
-static bool names_alternatives(const struct text_table *table, int column)
+static bool names_alternatives(const struct choice_rows *table, int column)
 {
     char stem[CHOICE_NAME_SIZE];
     int found = 0, rows = MIN(table->rows, 50);
     for (int r = 0; r < rows; r++) {
         int c = 0;
         while (c < table->columns &&
-               !choice_find_stem(text_table_name(table, c), table->row[r].cells[column], stem))
+               !choice_find_stem(choice_rows_name(table, c), table->row[r].cells[column], stem))
             c++;
         found += c < table->columns && isnan(table->row[r].values[column]);
     }
@@ -44,21 +44,21 @@ static bool names_alternatives(const struct text_table *table, int column)
 }
 
 /* Whether these columns group the rows into cases with one choice each. */
-static bool are_keys(const struct text_table *table, int chosen, const int *keys, int count,
+static bool are_keys(const struct choice_rows *table, int chosen, const int *keys, int count,
                      int *cases, int *tallies)
 {
-    const int total = text_table_number(table, keys, count, cases);
+    const int total = choice_rows_number(table, keys, count, cases);
     int right = 0;
     memset(tallies, 0, table->rows * sizeof *tallies);
     for (int r = 0; total > 0 && r < table->rows; r++)
-        tallies[cases[r]] += text_table_truth(table, r, chosen) == 1;
+        tallies[cases[r]] += choice_rows_truth(table, r, chosen) == 1;
     for (int i = 0; i < total; i++)
         right += tallies[i] == 1;
     return total < table->rows && right > 0.95 * total; /* the conversion names the others */
 }
 
 /* The first column, or else pair of columns, that makes cases. */
-static void find_keys(const struct text_table *table, struct choice_layout *layout, int chosen,
+static void find_keys(const struct choice_rows *table, struct choice_layout *layout, int chosen,
                       int *cases, int *tallies)
 {
     const int columns = MIN(table->columns, MOST_SEARCHED);
@@ -69,14 +69,14 @@ static void find_keys(const struct text_table *table, struct choice_layout *layo
                 !are_keys(table, chosen, keys, count, cases, tallies))
                 continue;
             for (int i = 0; i < count; i++)
-                layout->keys[layout->key_count++] = text_table_name(table, keys[i]);
+                layout->keys[layout->key_count++] = choice_rows_name(table, keys[i]);
             return;
         }
 }
 
 /* Of the columns that tell the rows of every case apart, the one with the fewest values. Words win
  * over numbers. */
-static void find_alternative(const struct text_table *table, struct choice_layout *layout,
+static void find_alternative(const struct choice_rows *table, struct choice_layout *layout,
                              int chosen, int *numbers)
 {
     const int count = layout->key_count;
@@ -86,16 +86,16 @@ static void find_alternative(const struct text_table *table, struct choice_layou
     for (int c = 0; c < MIN(table->columns, MOST_SEARCHED); c++) {
         keys[count] = c;
         const int rank =
-            2 * text_table_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
+            2 * choice_rows_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
         if (c != chosen && rank < best &&
-            text_table_number(table, keys, count + 1, numbers) > 0.95 * table->rows) {
+            choice_rows_number(table, keys, count + 1, numbers) > 0.95 * table->rows) {
             best = rank;
-            layout->alternative = text_table_name(table, c);
+            layout->alternative = choice_rows_name(table, c);
         }
     }
 }
 
-bool choice_layout_find(const struct text_table *table, const struct template_request *request,
+bool choice_layout_find(const struct choice_rows *table, const struct template_request *request,
                         struct choice_layout *layout, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
@@ -103,23 +103,23 @@ bool choice_layout_find(const struct text_table *table, const struct template_re
     int *scratch = ARENA_ARRAY(&arena, int, 2 * (size_t)table->rows);
     if (!scratch)
         return FAIL_MEMORY(err);
-    if (!text_table_find(table, request->chosen, &chosen, 1, &(int){0}, err) ||
-        !text_table_find(table, request->alternative, &alternative, 1, &(int){0}, err) ||
-        !text_table_find(table, request->cases, keys, CHOICE_MAX_KEYS, &layout->key_count, err))
+    if (!choice_rows_find(table, request->chosen, &chosen, 1, &(int){0}, err) ||
+        !choice_rows_find(table, request->alternative, &alternative, 1, &(int){0}, err) ||
+        !choice_rows_find(table, request->cases, keys, CHOICE_MAX_KEYS, &layout->key_count, err))
         return false;
     for (int i = 0; i < layout->key_count; i++)
-        layout->keys[i] = text_table_name(table, keys[i]);
-    layout->alternative = alternative < 0 ? NULL : text_table_name(table, alternative);
+        layout->keys[i] = choice_rows_name(table, keys[i]);
+    layout->alternative = alternative < 0 ? NULL : choice_rows_name(table, alternative);
     for (int i = 0; chosen < 0 && i < COUNT_OF(chosen_names); i++)
         chosen = csv_column(table->csv, chosen_names[i]);
     for (int c = 0; chosen < 0 && c < table->columns; c++)
         chosen = names_alternatives(table, c) ? c : -1;
-    layout->chosen = chosen < 0 ? NULL : text_table_name(table, chosen);
+    layout->chosen = chosen < 0 ? NULL : choice_rows_name(table, chosen);
     const bool told = layout->alternative || layout->key_count;
     if (chosen < 0)
         return !told || FAIL(err, "%s: name the column of choices with --chosen", table->path);
-    const bool marks = text_table_truth(table, 0, chosen) >= 0 &&
-                       (isnan(table->row->values[chosen]) || text_table_is_binary(table, chosen));
+    const bool marks = choice_rows_truth(table, 0, chosen) >= 0 &&
+                       (isnan(table->row->values[chosen]) || choice_rows_is_binary(table, chosen));
     if (marks && !layout->key_count)
         find_keys(table, layout, chosen, scratch, scratch + table->rows);
     if (layout->key_count && !layout->alternative)

@@ -15,7 +15,7 @@ bool choice_find_stem(const char *name, const char *alternative, char *stem);
 struct csv_reader *choice_layout_open(const struct template_request *request, struct error *err);
 
 /* Completes what the request says. With no column of choices, the layout stays empty. */
-bool choice_layout_find(const struct text_table *table, const struct template_request *request,
+bool choice_layout_find(const struct choice_rows *table, const struct template_request *request,
                         struct choice_layout *layout, struct error *err);
 
 /* Fills in a problem file that has an empty list of variables. */

@@ -12,10 +12,10 @@
 
 enum { NAME_SIZE = 1024, MOST_CELLS = 200000000 };
 
-bool text_table_read(struct text_table *table, struct csv_reader *csv, const char *path,
-                     struct error *err)
+bool choice_rows_read(struct choice_rows *table, struct csv_reader *csv, const char *path,
+                      struct error *err)
 {
-    *table = (struct text_table){csv, path, .columns = csv ? csv_columns(csv) : 0};
+    *table = (struct choice_rows){csv, path, .columns = csv ? csv_columns(csv) : 0};
     struct arena *arena = &table->arena;
     enum csv_status status = CSV_FAILED;
     while (csv && (status = csv_next(csv, err)) == CSV_ROW) {
@@ -43,13 +43,13 @@ bool text_table_read(struct text_table *table, struct csv_reader *csv, const cha
            (table->rows > 0 || FAIL(err, "%s: no rows below the header", path));
 }
 
-void text_table_done(struct text_table *table)
+void choice_rows_done(struct choice_rows *table)
 {
     csv_close(table->csv);
     arena_done(&table->arena);
 }
 
-int text_table_truth(const struct text_table *table, int row, int column)
+int choice_rows_truth(const struct choice_rows *table, int row, int column)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "n", "y", "f", "t"};
     const double value = table->row[row].values[column];
@@ -59,7 +59,7 @@ int text_table_truth(const struct text_table *table, int row, int column)
     return value == 0 || value == 1 ? (int)value : -1;
 }
 
-int text_table_number(const struct text_table *table, const int *columns, int count, int *numbers)
+int choice_rows_number(const struct choice_rows *table, const int *columns, int count, int *numbers)
 {
     json_auto_t *seen = json_object();
     for (int r = 0; r < table->rows; r++) {
@@ -74,16 +74,16 @@ int text_table_number(const struct text_table *table, const int *columns, int co
     return (int)json_object_size(seen);
 }
 
-bool text_table_is_binary(const struct text_table *table, int column)
+bool choice_rows_is_binary(const struct choice_rows *table, int column)
 {
     for (int r = 0; r < table->rows; r++)
-        if (text_table_truth(table, r, column) < 0)
+        if (choice_rows_truth(table, r, column) < 0)
             return false;
     return true;
 }
 
-bool text_table_find(const struct text_table *table, const char *list, int *columns, int most,
-                     int *count, struct error *err)
+bool choice_rows_find(const struct choice_rows *table, const char *list, int *columns, int most,
+                      int *count, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
     char *rest = *list ? arena_copy_text(&arena, list) : NULL;
@@ -103,7 +103,7 @@ bool choice_is_availability(const char *name)
 }
 
 struct widening {
-    const struct text_table *table;
+    const struct choice_rows *table;
     const struct problem *problem;
     int chosen, alternative; /* columns, or -1 */
     int cases, count;
@@ -123,7 +123,7 @@ static bool find_column(const struct widening *self, const char *name, int *colu
 
 static bool fail_at(const struct widening *self, int row, int column, const char *fault)
 {
-    const struct text_table *table = self->table;
+    const struct choice_rows *table = self->table;
     return FAIL(self->err, "%s:%ld: column '%s': '%.60s' %s", table->path, table->row[row].line,
                 csv_column_name(table->csv, column), table->row[row].cells[column], fault);
 }
@@ -155,10 +155,10 @@ static bool read_alternatives(struct widening *self, int column, int *named)
 
 static bool place_row(struct widening *self, int r, int in_case, int a)
 {
-    const struct text_table *table = self->table;
+    const struct choice_rows *table = self->table;
     const int truth = self->chosen < 0        ? 0
                       : self->alternative < 0 ? 1
-                                              : text_table_truth(table, r, self->chosen);
+                                              : choice_rows_truth(table, r, self->chosen);
     int *place = &self->rows[(size_t)in_case * self->count + a];
     if (truth < 0)
         return fail_at(self, r, self->chosen, "is neither 0 nor 1, no nor yes");
@@ -177,7 +177,7 @@ static bool place_row(struct widening *self, int r, int in_case, int a)
 
 static bool arrange(struct widening *self, const struct choice_layout *layout, bool decisions)
 {
-    const struct text_table *table = self->table;
+    const struct choice_rows *table = self->table;
     int *named = ARENA_ARRAY(self->arena, int, table->rows),
         *cases = ARENA_ARRAY(self->arena, int, table->rows), keys[CHOICE_MAX_KEYS];
     if (self->arena->failed)
@@ -191,7 +191,7 @@ static bool arrange(struct widening *self, const struct choice_layout *layout, b
             return false;
     for (int r = 0; r < table->rows; r++)
         cases[r] = r;
-    self->cases = layout->alternative ? text_table_number(table, keys, layout->key_count, cases)
+    self->cases = layout->alternative ? choice_rows_number(table, keys, layout->key_count, cases)
                                       : table->rows;
     const size_t size = (size_t)self->cases * (self->count + 2);
     if (size > MOST_CELLS)
@@ -269,11 +269,11 @@ static const char *cell_of(const struct widening *self, int in_case, struct wide
     if (row < 0 || column.source == SOURCE_PRESENT)
         return row < 0 ? "0" : "1";
     const int truth =
-        column.alternative < 0 ? -1 : text_table_truth(self->table, row, column.source);
+        column.alternative < 0 ? -1 : choice_rows_truth(self->table, row, column.source);
     return truth < 0 ? self->table->row[row].cells[column.source] : truth ? "1" : "0";
 }
 
-struct csv_reader *choice_table_widen(const struct text_table *table,
+struct csv_reader *choice_table_widen(const struct choice_rows *table,
                                       const struct choice_layout *layout,
                                       const struct problem *problem, bool decisions,
                                       int *alternatives, struct error *err)
@@ -310,11 +310,11 @@ struct csv_reader *choice_table_open(const struct problem *problem, const char *
                                      bool decisions, struct error *err)
 {
     const struct choice_layout *layout = &problem->layout;
-    SCOPED(text_table_done) struct text_table table = {0};
+    SCOPED(choice_rows_done) struct choice_rows table = {0};
     int column;
     struct csv_reader *csv = csv_open(
         path, layout->alternative ? &layout->alternative : &layout->chosen, 1, &column, err);
-    return text_table_read(&table, csv, path, err)
+    return choice_rows_read(&table, csv, path, err)
                ? choice_table_widen(&table, layout, problem, decisions, &(int){0}, err)
                : NULL;
 }

@@ -6,7 +6,7 @@
 #include "opo/io/csv.h"
 
 /* A whole CSV file in memory. */
-struct text_table {
+struct choice_rows {
     struct csv_reader *csv; /* for its header */
     const char *path;
     int rows, columns;
@@ -20,34 +20,35 @@ struct text_row {
     double *values;     /* (columns): NaN for what is not a number */
 };
 
-/* Takes over the reader, which may be NULL after a failure. Call text_table_done() in any case. */
-bool text_table_read(struct text_table *table, struct csv_reader *csv, const char *path,
-                     struct error *err);
-void text_table_done(struct text_table *table);
+/* Takes over the reader, which may be NULL after a failure. Call choice_rows_done() in any case. */
+bool choice_rows_read(struct choice_rows *table, struct csv_reader *csv, const char *path,
+                      struct error *err);
+void choice_rows_done(struct choice_rows *table);
 
-static inline const char *text_table_name(const struct text_table *table, int column)
+static inline const char *choice_rows_name(const struct choice_rows *table, int column)
 {
     return csv_column_name(table->csv, column);
 }
 
 /* Appends to `columns`, up to `most` in all, those named between commas. */
-bool text_table_find(const struct text_table *table, const char *list, int *columns, int most,
-                     int *count, struct error *err);
+bool choice_rows_find(const struct choice_rows *table, const char *list, int *columns, int most,
+                      int *count, struct error *err);
 
 /* 1 for 1, yes and true; 0 for their opposites; otherwise -1. */
-int text_table_truth(const struct text_table *table, int row, int column);
-bool text_table_is_binary(const struct text_table *table, int column);
+int choice_rows_truth(const struct choice_rows *table, int row, int column);
+bool choice_rows_is_binary(const struct choice_rows *table, int column);
 
 /* Gives each row the number of its values in these columns, in the order of first appearance, and
  * returns how many there are, or -1 for want of memory. */
-int text_table_number(const struct text_table *table, const int *columns, int count, int *numbers);
+int choice_rows_number(const struct choice_rows *table, const int *columns, int count,
+                       int *numbers);
 
 bool choice_is_availability(const char *name);
 
 /* Converts a table, with each choice on the line where it began. The alternatives are the problem's
  * variables, or without a problem those in the table. Without `decisions`, none need be chosen.
  * Their columns come last. */
-struct csv_reader *choice_table_widen(const struct text_table *table,
+struct csv_reader *choice_table_widen(const struct choice_rows *table,
                                       const struct choice_layout *layout,
                                       const struct problem *problem, bool decisions,
                                       int *alternatives, struct error *err);

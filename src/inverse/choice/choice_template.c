@@ -24,8 +24,8 @@ struct attribute {
 };
 
 struct choice_draft {
-    struct text_table source, converted;
-    const struct text_table *wide;
+    struct choice_rows source, converted;
+    const struct choice_rows *wide;
     struct choice_layout layout;
     int count, *choices; /* the alternatives' columns */
     struct attribute *attributes, available;
@@ -37,31 +37,31 @@ struct choice_draft {
 /* The alternative's name, without a stem that all have, as in chose_bus and chose_car. */
 static const char *short_name(const struct choice_draft *draft, int a)
 {
-    const char *first = text_table_name(draft->wide, draft->choices[0]);
+    const char *first = choice_rows_name(draft->wide, draft->choices[0]);
     size_t shared = strcspn(first, "0123456789_-. ");
     shared += first[shared] && strchr(CHOICE_SEPARATORS, first[shared]);
     for (int other = 0; other < draft->count; other++) {
-        const char *name = text_table_name(draft->wide, draft->choices[other]);
+        const char *name = choice_rows_name(draft->wide, draft->choices[other]);
         if (draft->layout.chosen || strncmp(name, first, shared) != 0 || !name[shared])
-            return text_table_name(draft->wide, draft->choices[a]);
+            return choice_rows_name(draft->wide, draft->choices[a]);
     }
-    return text_table_name(draft->wide, draft->choices[a]) + shared;
+    return choice_rows_name(draft->wide, draft->choices[a]) + shared;
 }
 
 /* The length of the run of columns of 0 and 1 that ends here, and has a single 1 in nearly every
  * row; or 0. */
-static int run_ending(const struct text_table *table, int last, bool *marked)
+static int run_ending(const struct choice_rows *table, int last, bool *marked)
 {
     int ones = 0, first = last;
     memset(marked, 0, table->rows * sizeof *marked);
-    for (; first >= 0 && text_table_is_binary(table, first); first--) {
+    for (; first >= 0 && choice_rows_is_binary(table, first); first--) {
         int clashes = 0;
         for (int r = 0; r < table->rows; r++)
-            clashes += marked[r] && text_table_truth(table, r, first);
+            clashes += marked[r] && choice_rows_truth(table, r, first);
         if (clashes > 0)
             break;
         for (int r = 0; r < table->rows; r++)
-            ones += text_table_truth(table, r, first) && (marked[r] = true);
+            ones += choice_rows_truth(table, r, first) && (marked[r] = true);
     }
     return last - first > 1 && ones > 0.95 * table->rows ? last - first : 0;
 }
@@ -76,7 +76,7 @@ static void take_run(struct choice_draft *draft, int last, int count)
 /* Of several runs, as where people's groups are marked too, the one that has attributes. */
 static bool find_choices(struct choice_draft *draft)
 {
-    const struct text_table *table = draft->wide;
+    const struct choice_rows *table = draft->wide;
     bool *marked = ARENA_ARRAY(&draft->arena, bool, table->rows);
     char stem[CHOICE_NAME_SIZE];
     for (int last = table->columns - 1; marked && last > 0; last--) {
@@ -86,7 +86,7 @@ static bool find_choices(struct choice_draft *draft)
         take_run(draft, last, count);
         for (int c = 0; c < table->columns; c++)
             if (c != last &&
-                choice_find_stem(text_table_name(table, c), short_name(draft, count - 1), stem))
+                choice_find_stem(choice_rows_name(table, c), short_name(draft, count - 1), stem))
                 return true;
         last -= count - 1;
     }
@@ -115,35 +115,35 @@ static struct attribute *attribute_named(struct choice_draft *draft, const char 
 /* A column of words is no attribute; but one like "12 min" was meant as one. */
 static bool check_words(const struct choice_draft *draft, int column)
 {
-    const struct text_table *table = draft->wide;
+    const struct choice_rows *table = draft->wide;
     const char *cell = table->row->cells[column];
     return !isnan(table->row->values[column]) || isalpha((unsigned char)*cell) ||
            !strpbrk(cell, "0123456789") ||
            FAIL(draft->err, "%s:%ld: column '%s': '%.60s' is not a plain number", table->path,
-                table->row->line, text_table_name(table, column), cell);
+                table->row->line, choice_rows_name(table, column), cell);
 }
 
 /* A name that comes once, and has no attributes where others do, is a slip of the pen. */
 static bool check_named(const struct choice_draft *draft, int a)
 {
-    const struct text_table *table = draft->wide;
+    const struct choice_rows *table = draft->wide;
     int times = 0, row = 0;
     bool described = !draft->layout.chosen || draft->attribute_count == 0;
     for (const struct attribute *each = draft->attributes; each->name; each++)
         described |= each->columns[a] >= 0;
     for (int r = 0; !described && r < table->rows; r++)
-        if (text_table_truth(table, r, draft->choices[a]) == 1) {
+        if (choice_rows_truth(table, r, draft->choices[a]) == 1) {
             times++;
             row = r;
         }
     return times != 1 ||
            FAIL(draft->err, "%s:%ld: '%.60s' is chosen only here, and no column is about it",
-                table->path, table->row[row].line, text_table_name(table, draft->choices[a]));
+                table->path, table->row[row].line, choice_rows_name(table, draft->choices[a]));
 }
 
 static bool find_attributes(struct choice_draft *draft)
 {
-    const struct text_table *table = draft->wide;
+    const struct choice_rows *table = draft->wide;
     const char **names = ARENA_ARRAY(&draft->arena, const char *, draft->count);
     draft->attributes = ARENA_ARRAY(&draft->arena, struct attribute, table->columns + 1);
     for (int a = 0; names && a < draft->count; a++)
@@ -154,7 +154,7 @@ static bool find_attributes(struct choice_draft *draft)
         bool is_choice = false;
         for (int a = 0; a < draft->count; a++) {
             is_choice |= draft->choices[a] == c;
-            if (choice_find_stem(text_table_name(table, c), names[a], stem) &&
+            if (choice_find_stem(choice_rows_name(table, c), names[a], stem) &&
                 (owner < 0 || strlen(names[a]) > strlen(names[owner])))
                 owner = a;
         }
@@ -163,7 +163,7 @@ static bool find_attributes(struct choice_draft *draft)
         if (owner >= 0 && !is_choice && 2 * numbers <= table->rows && !check_words(draft, c))
             return false;
         if (is_choice || 2 * numbers <= table->rows ||
-            !choice_find_stem(text_table_name(table, c), names[owner], stem) ||
+            !choice_find_stem(choice_rows_name(table, c), names[owner], stem) ||
             csv_same_name(stem, "id") || csv_same_name(stem, "row"))
             continue;
         int *columns = attribute_named(draft, stem)->columns;
@@ -190,7 +190,7 @@ static double level(const struct choice_draft *draft, const struct attribute *at
  * does. */
 static void measure(const struct choice_draft *draft, struct attribute *attribute)
 {
-    const struct text_table *table = draft->wide;
+    const struct choice_rows *table = draft->wide;
     double means[PROBLEM_MAX_VARIABLES] = {0}, counts[PROBLEM_MAX_VARIABLES] = {0};
     double score = 0, squares = 0, spread = 0;
     for (int r = 0; r < table->rows; r++)
@@ -208,7 +208,7 @@ static void measure(const struct choice_draft *draft, struct attribute *attribut
             if (level(draft, &draft->available, r, a, 1) != 0) {
                 const double gap = level(draft, attribute, r, a, 0) - mean,
                              own = gap - (means[a] - shift);
-                score += own * (text_table_truth(table, r, draft->choices[a]) == 1);
+                score += own * (choice_rows_truth(table, r, draft->choices[a]) == 1);
                 squares += own * own / present;
                 spread += gap * gap / present;
             }
@@ -256,7 +256,7 @@ static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct
             append_name(formula, sign,
                         declare(draft, root, "value", each->name, fixed->spread / each->spread));
         append_name(formula, each == fixed ? sign : "*",
-                    text_table_name(draft->wide, each->columns[a]));
+                    choice_rows_name(draft->wide, each->columns[a]));
     }
     fclose(formula);
     return size > 0 ? json_string(text) : json_integer(0);
@@ -304,14 +304,14 @@ static bool write_problem(struct choice_draft *draft, json_t *root)
                                            "linear", utilities, "constraints", "name", "one",
                                            "linear", ones, "equals", 1));
     for (int a = 0; a < draft->count; a++) {
-        const char *name = text_table_name(draft->wide, draft->choices[a]);
+        const char *name = choice_rows_name(draft->wide, draft->choices[a]);
         const int available = draft->available.columns ? draft->available.columns[a] : -1;
         if (json_array_append_new(variables, json_string(name)) != 0 ||
             json_object_set_new(utilities, name, utility_of(draft, root, fixed, a)) != 0)
             return FAIL(draft->err, "%s: the names are not UTF-8 text", draft->wide->path);
         json_object_set_new(upper, name,
                             available < 0 ? json_integer(1)
-                                          : json_string(text_table_name(draft->wide, available)));
+                                          : json_string(choice_rows_name(draft->wide, available)));
         json_object_set_new(ones, name, json_integer(1));
     }
     return true;
@@ -319,8 +319,8 @@ static bool write_problem(struct choice_draft *draft, json_t *root)
 
 static void draft_done(struct choice_draft *draft)
 {
-    text_table_done(&draft->source);
-    text_table_done(&draft->converted);
+    choice_rows_done(&draft->source);
+    choice_rows_done(&draft->converted);
     arena_done(&draft->arena);
 }
 
@@ -328,22 +328,22 @@ bool choice_template(const struct template_request *request, json_t *root, struc
 {
     SCOPED(draft_done) struct choice_draft draft = {.err = err};
     const char *path = request->path;
-    if (!text_table_read(&draft.source, choice_layout_open(request, err), path, err) ||
+    if (!choice_rows_read(&draft.source, choice_layout_open(request, err), path, err) ||
         !(*request->variables || choice_layout_find(&draft.source, request, &draft.layout, err)))
         return false;
     draft.wide = draft.layout.chosen ? &draft.converted : &draft.source;
-    if (draft.layout.chosen && !text_table_read(&draft.converted,
-                                                choice_table_widen(&draft.source, &draft.layout,
-                                                                   NULL, true, &draft.count, err),
-                                                path, err))
+    if (draft.layout.chosen && !choice_rows_read(&draft.converted,
+                                                 choice_table_widen(&draft.source, &draft.layout,
+                                                                    NULL, true, &draft.count, err),
+                                                 path, err))
         return false;
     if (draft.wide->columns > MOST_COLUMNS)
         return FAIL(err, "%s: more than %d columns", path, MOST_COLUMNS);
     if (!(draft.choices = checked(ARENA_ARRAY(&draft.arena, int, draft.wide->columns), err)))
         return false;
     take_run(&draft, draft.wide->columns - 1, draft.count);
-    if (!text_table_find(draft.wide, request->variables, draft.choices, draft.wide->columns,
-                         &draft.count, err) ||
+    if (!choice_rows_find(draft.wide, request->variables, draft.choices, draft.wide->columns,
+                          &draft.count, err) ||
         (draft.count == 0 && !find_choices(&draft)))
         return false;
     if (draft.count < 2 || draft.count > PROBLEM_MAX_VARIABLES)
