@@ -80,6 +80,17 @@ grep -q '^fee,2,2,1,1$' figures/variables.csv || fail "$(cat figures/variables.c
 [[ -s figures/figure1.png ]] || fail "no Figure 1"
 expect_error 1 'ordinary file' opo train "${problem[@]}" --table <(cat table.csv) --out piped
 
+# Without a limit no cost is read or needed, however many sensors list it.
+printf '%s\n' sensor,columns 'one,a loud' 'two,a idle' three,b four,b >shared.csv
+cut -d, -f4,5 table.csv >costless.csv
+for model in linear mlp; do
+    expect_json '.chosen == ["one", "two"]' opo train "${problem[@]}" --catalogue shared.csv --model $model --out $model
+    expect_json '.regret > 0.02' opo eval $model
+    opo predict $model costless.csv --out without >/dev/null
+    opo predict $model table.csv --out with >/dev/null
+    diff -r with without || fail "a cost reached a decision"
+done
+
 # A column is found again whatever control characters its name holds.
 sed $'1s/gauge/ga\xc2\x85uge/' table.csv >odd.csv
 opo train --table odd.csv --decision pick.lp.gz --sensors 1 --epochs 1 --out odd >/dev/null

@@ -114,12 +114,12 @@ static void new_rows_need_only_the_chosen_columns(void **state)
     scratch_text("new.csv", "SKY\nfog\n\nsun\n");
     OWNED(dataset_close)
     struct dataset *rows =
-        dataset_open_rows(&settings, stored, "new.csv", (uint8_t[]){1, 0}, false, &err);
+        dataset_open_rows(&settings, stored, "new.csv", (uint8_t[]){1, 0}, ROW_COSTS_SENSED, &err);
     require_ok(rows, err);
     assert_int_equal(dataset_count(rows, SPLIT_TEST), 2);
     assert_non_null(strstr(dataset_note(rows, 0), "unknown readings: 3"));
     assert_row(rows, SPLIT_TEST, 0, (float[]){0, 0, 1, NAN, 0, 0}, 6);
-    assert_fails(dataset_open_rows(&settings, stored, "new.csv", NULL, false, &err), err,
+    assert_fails(dataset_open_rows(&settings, stored, "new.csv", NULL, ROW_COSTS_SENSED, &err), err,
                  "no column 'Wind Speed'");
 }
 

@@ -32,8 +32,10 @@ struct table_schema {
     const struct table_column *columns;
     const int *first_column;
 
-    const uint8_t *reads_cost;       /* (sensors): 1 if one of its columns is a cost */
-    const int *cost_reading;         /* (costs): where it is in (sensors, readings), or -1 */
+    const uint8_t *reads_cost; /* (sensors): 1 if one of its columns is a cost */
+    const int *cost_reading;   /* (costs): where it is in (sensors, readings), or -1 */
+    const int *cost_places;    /* all such places, since several sensors may read one cost */
+    int cost_place_count;
     const char *const *cost_columns; /* (costs): NULL if it keeps the file's coefficient */
     const double *cost_means;        /* (costs), over the training rows */
     json_t *stored;                  /* all the above but `problem`, for dataset_open_rows() */
@@ -42,11 +44,14 @@ struct table_schema {
 /* NULL unless the set is a table. */
 const struct table_schema *dataset_table(const struct dataset *data);
 
+/* Which of the costs' columns other rows must have. */
+enum row_costs { ROW_COSTS_NONE, ROW_COSTS_SENSED, ROW_COSTS_ALL };
+
 /* Other rows under a stored schema, all as the test split; with a NULL path there are none. Of the
  * settings, only the decision problem's count. Only the `wanted` sensors (NULL for all) need
- * columns, and the others read NaN. Without `with_costs`, so do the costs that have a column. */
+ * columns, and the others read NaN. Short of ROW_COSTS_ALL, so do the costs that have a column. */
 struct dataset *dataset_open_rows(const struct data_settings *settings, json_t *stored,
-                                  const char *path, const uint8_t *wanted, bool with_costs,
+                                  const char *path, const uint8_t *wanted, enum row_costs costs,
                                   struct error *err);
 
 /* Where a row came from: its line in the file, and its cell in the first column of dates or

@@ -9,7 +9,7 @@ enum { MAX_READINGS = 1 << 24 }; /* in a row, with each sensor as wide as the wi
 struct schema_arrays {
     const char **names, **cost_columns;
     double *prices, *x, *y, *cost_means;
-    int *widths, *first_column, *cost_reading;
+    int *widths, *first_column, *cost_reading, *cost_places;
     struct table_column *columns;
     uint8_t *reads_cost;
 };
@@ -82,6 +82,7 @@ static void link_costs(struct table_schema *schema, const struct schema_arrays *
             const int cost = (int)json_integer_value(number), other = arrays->cost_reading[cost];
             if (other < 0 || arrays->prices[sensor] < arrays->prices[other / width])
                 arrays->cost_reading[cost] = reading;
+            arrays->cost_places[schema->cost_place_count++] = reading;
             arrays->reads_cost[sensor] = 1;
             if (!has_places)
                 place_on_arc(&schema->problem->drawing, cost, &arrays->x[sensor],
@@ -118,6 +119,7 @@ static bool load(struct table_set *set)
         .widths = ARENA_ARRAY(arena, int, count),
         .first_column = ARENA_ARRAY(arena, int, count + 1),
         .cost_reading = ARENA_ARRAY(arena, int, variables),
+        .cost_places = ARENA_ARRAY(arena, int, columns),
         .columns = ARENA_ARRAY(arena, struct table_column, columns),
         .reads_cost = ARENA_ARRAY(arena, uint8_t, count)};
     if (arena->failed || !count || json_array_size(costs) != (size_t)variables ||
@@ -139,6 +141,7 @@ static bool load(struct table_set *set)
         .first_column = arrays.first_column,
         .reads_cost = arrays.reads_cost,
         .cost_reading = arrays.cost_reading,
+        .cost_places = arrays.cost_places,
         .cost_columns = arrays.cost_columns,
         .cost_means = arrays.cost_means,
         .stored = schema->stored};

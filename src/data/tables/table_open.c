@@ -196,18 +196,21 @@ static bool open_columns(struct table_set *set, const char *path, json_t *numeri
 }
 
 static bool read_rows(struct table_set *set, const char *path, const uint8_t *wanted,
-                      bool with_costs, struct error *err)
+                      enum row_costs costs, struct error *err)
 {
     const struct table_schema *schema = &set->schema;
+    const bool with_costs = costs == ROW_COSTS_ALL;
     json_auto_t *numeric = json_object();
     for (int sensor = 0; sensor < schema->counts.sensors; sensor++)
         for (int i = schema->first_column[sensor];
              (!wanted || wanted[sensor]) && i < schema->first_column[sensor + 1]; i++)
             json_object_set_new(numeric, schema->columns[i].name,
                                 json_boolean(schema->columns[i].kind == COLUMN_NUMBER));
-    for (int i = 0; with_costs && i < schema->counts.costs; i++)
-        if (schema->cost_columns[i])
+    for (int i = 0; i < schema->counts.costs; i++)
+        if (schema->cost_columns[i] && with_costs)
             json_object_set_new(numeric, schema->cost_columns[i], json_true());
+        else if (schema->cost_columns[i] && costs == ROW_COSTS_NONE)
+            json_object_del(numeric, schema->cost_columns[i]);
     if (!open_columns(set, path, numeric, err) || !cells_read(&set->cells, err) ||
         !splits_all_test(set, err))
         return false;
@@ -222,7 +225,7 @@ static bool read_rows(struct table_set *set, const char *path, const uint8_t *wa
 }
 
 struct dataset *dataset_open_rows(const struct data_settings *settings, json_t *stored,
-                                  const char *path, const uint8_t *wanted, bool with_costs,
+                                  const char *path, const uint8_t *wanted, enum row_costs costs,
                                   struct error *err)
 {
     SCOPED(sources_done) struct sources sources;
@@ -231,7 +234,7 @@ struct dataset *dataset_open_rows(const struct data_settings *settings, json_t *
     if (path && *sources.folder && table_example_find(path) == table_example_find(settings->table))
         path = sources.files.table;
     const bool good = set && schema_load(set, json_deep_copy(stored), err) &&
-                      (!path || read_rows(set, path, wanted, with_costs, err)) &&
-                      bind(set, wanted, with_costs, err);
+                      (!path || read_rows(set, path, wanted, costs, err)) &&
+                      bind(set, wanted, costs == ROW_COSTS_ALL, err);
     return good ? TAKE(data) : NULL;
 }

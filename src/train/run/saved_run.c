@@ -239,8 +239,9 @@ bool saved_run_restore(const struct saved_run *saved, struct trainer *trainer, s
 const struct table_schema *saved_run_table(const struct saved_run *saved, struct error *err)
 {
     struct saved_parts *parts = saved->parts;
-    if (!parts->no_rows && !(parts->no_rows = dataset_open_rows(
-                                 &saved->settings.data, parts->schema, NULL, NULL, false, err)))
+    if (!parts->no_rows &&
+        !(parts->no_rows = dataset_open_rows(&saved->settings.data, parts->schema, NULL, NULL,
+                                             ROW_COSTS_NONE, err)))
         return NULL;
     const struct table_schema *table = dataset_table(parts->no_rows);
     return table->counts.sensors == saved->sensors
@@ -253,8 +254,10 @@ struct dataset *saved_run_open_rows(const struct saved_run *saved, const char *p
 {
     if (!saved_run_table(saved, err))
         return NULL;
-    return dataset_open_rows(&saved->settings.data, saved->parts->schema, path, wanted, with_costs,
-                             err);
+    const enum row_costs costs = with_costs                                 ? ROW_COSTS_ALL
+                                 : settings_limit_sensors(&saved->settings) ? ROW_COSTS_SENSED
+                                                                            : ROW_COSTS_NONE;
+    return dataset_open_rows(&saved->settings.data, saved->parts->schema, path, wanted, costs, err);
 }
 
 struct predictor *saved_run_predictor(const struct saved_run *saved, struct pool *pool,

@@ -84,17 +84,17 @@ static double fetch(const struct moment_job *job, int sample)
 {
     const struct dataset *data = job->request->data;
     const struct targets *targets = &job->regression->targets;
-    const int training = dataset_count(data, SPLIT_TRAIN),
-              *cost_reading = dataset_table(data)->cost_reading;
+    const int training = dataset_count(data, SPLIT_TRAIN);
+    const struct table_schema *table = dataset_table(data);
     const int place = sampled_row(sample, job->samples, job->rows);
     const enum split split = place < training ? SPLIT_TRAIN : SPLIT_VAL;
     const int row = place < training ? place : place - training;
     dataset_readings(data, split, row, NULL, job->readings);
     dataset_costs(data, split, row, job->costs);
+    for (int i = 0; !job->request->reads_costs && i < table->cost_place_count; i++)
+        job->readings[table->cost_places[i]] = NAN;
     double level = 0;
     for (int i = 0; i < job->regression->shape.costs; i++) {
-        if (!job->request->reads_costs && cost_reading[i] >= 0)
-            job->readings[cost_reading[i]] = NAN;
         job->costs[i] /= job->request->cost_unit;
         if (targets->sign[i] == 0)
             continue;

@@ -37,9 +37,8 @@ struct acquirer *table_acquirer(const struct acquire_settings *settings, const s
     /* With no limit a cost is never read, which closes a sensor that has no other column. */
     for (int sensor = 0; sensor < table->counts.sensors; sensor++) {
         int others = table->widths[sensor];
-        for (int i = 0; table->reads_cost[sensor] && i < table->counts.costs; i++)
-            others -= table->cost_reading[i] >= 0 &&
-                      table->cost_reading[i] / table->counts.readings == sensor;
+        for (int i = 0; table->reads_cost[sensor] && i < table->cost_place_count; i++)
+            others -= table->cost_places[i] / table->counts.readings == sensor;
         closed[sensor] = !limited && others == 0;
         readable |= !closed[sensor];
     }
