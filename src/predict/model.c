@@ -188,6 +188,23 @@ void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *
     denormals_restore(mode);
 }
 
+void model_forward_fractional(struct model_pass *pass, const float *inputs, const uint8_t *seen,
+                              const float *fractions, float *outputs)
+{
+    pass->fractions = fractions;
+    model_forward(pass, inputs, seen, true, outputs);
+    pass->fractions = NULL;
+}
+
+float blend_token(const struct model_pass *pass, int sensor, int width, const float *mask_token,
+                  float *token)
+{
+    const float s = pass->fractions ? pass->fractions[sensor] : 1;
+    for (int i = 0; s != 1 && i < width; i++)
+        token[i] = s * token[i] + (1 - s) * mask_token[i];
+    return s;
+}
+
 void model_backward(struct model_pass *pass, const float *inputs, const uint8_t *seen,
                     const float *output_gradient, float *weight_gradient, float *seen_gradient)
 {

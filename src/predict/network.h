@@ -34,6 +34,7 @@ struct model_pass {
     const struct model *model;
     void *values; /* the model's own */
     const uint8_t *mask;
+    const float *fractions; /* (sensors) during model_forward_fractional(); else NULL */
     struct links seen, unseen; /* sensors, each linked to itself */
     int *sensor_order;         /* holds both lists */
     size_t float_count;        /* asked for so far */
@@ -61,6 +62,10 @@ struct model_operations {
 
 struct token_lengths measure_token(int width, const float *token, const float *mask_token,
                                    const float *gradient);
+
+/* Moves a seen sensor's token towards the mask token, if its s is a fraction. Returns s. */
+float blend_token(const struct model_pass *pass, int sensor, int width, const float *mask_token,
+                  float *token);
 
 /* The name of a tensor, or of a layer that its tensors' names start with. */
 struct name {

@@ -161,6 +161,9 @@ static void tokens_forward(const struct model_pass *pass, const float *inputs)
     memcpy(stream, model->weights + vit->class_token, width * sizeof *stream);
     linear_forward(&vit->tokenise, pass->seen, inputs, tiles);
     fill_rows(pass->unseen, (int)width, model->weights + vit->mask_token, tiles);
+    for (int i = 0; pass->fractions && i < pass->seen.count; i++)
+        blend_token(pass, pass->seen.from[i], (int)width, model->weights + vit->mask_token,
+                    tiles + pass->seen.from[i] * width);
     add_values(v->tokens * width, model->weights + vit->position, stream);
 }
 

@@ -21,6 +21,12 @@ def first_step_within(run, regret):
         return next(int(row["step"]) for row in rows if row["val_regret"] and float(row["val_regret"]) <= regret)
 
 
+def late_changes(run):
+    with open(run / "metrics.csv", newline="") as metrics:
+        changes = [float(row["route_changes"]) for row in csv.DictReader(metrics) if row["route_changes"]]
+    return mean(changes[-len(changes) // 10 :])
+
+
 @case("recipe", default=False)
 def recipe(bench):
     data = ("--data", bench.yardstick())
@@ -61,3 +67,18 @@ def recipe_elsewhere(bench):
         removed(bench, f"Range {moves}", 0, "--data", bench.yardstick(), "--range", moves, *short)
     for side in (18, 30):
         removed(bench, f"{side}×{side}", 0, "--size", side, *short)
+
+
+@case("pi-gradient", default=False)
+def pi_gradient(bench):
+    """The paper's recipe with each gradient, beside the best π of its random search held fixed."""
+    flags = ("--recipe", "paper", "--data", bench.yardstick(), "--pretrain-epochs", 6, "--search-trials", 40)
+    flags += ("--learn-epochs", 1.5, "--tune-epochs", 0.5)
+    means = {}
+    for update in ("fixed", "blackbox", "smoothed"):
+        runs = [train(bench, f"{update}-{seed}", *flags, "--pi-update", update, "--seed", seed) for seed in SEEDS]
+        means[update] = mean(scores["regret"] for _, _, scores in runs)
+        bench.report(f"Test regret, {update}, mean", means[update])
+    bench.report("Blackbox: share below fixed", 1 - means["blackbox"] / means["fixed"], target=at_least(0))
+    bench.report("Smoothed: share below fixed", 1 - means["smoothed"] / means["fixed"], target=at_least(0.17))
+    bench.report("Smoothed: changes in the last tenth, an update", mean(late_changes(run) for run, _, _ in runs), target=at_most(1))

@@ -167,6 +167,28 @@ static void check_design(const struct design *design, bool each_tensor)
     trial_done(&t);
 }
 
+static void fractional_tokens_match_finite_differences(void **state)
+{
+    (void)state;
+    const struct design designs[] = {SMALL_CONV, SMALL_VIT};
+    for (int d = 0; d < COUNT_OF(designs); d++) {
+        struct trial t;
+        trial_init(&t, &designs[d]);
+        float *fractions = random_floats(&t, (size_t)t.tiles, 0);
+        for (int i = 0; i < t.tiles; i++) {
+            fractions[i] = i % 3 ? (float)rng_uniform(&t.rng) : 1;
+            t.exact_seen[i] *= fractions[i];
+        }
+        model_forward_fractional(t.pass, t.inputs, t.seen, fractions, t.outputs);
+        model_backward(t.pass, t.inputs, t.seen, t.output_gradient, t.gradient, t.seen_gradient);
+        const double *expected = reference_forward(&t.reference);
+        for (int i = 0; i < t.tiles; i++)
+            assert_near(t.outputs[i], expected[i], 1e-4);
+        check_slope(&t, "s", t.exact_seen, t.seen_gradient, (size_t)t.tiles);
+        trial_done(&t);
+    }
+}
+
 static void small_models_match_finite_differences(void **state)
 {
     (void)state;
@@ -356,6 +378,7 @@ static int test_level(const char *level)
 {
     struct design conv = SMALL_CONV, vit = SMALL_VIT;
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fractional_tokens_match_finite_differences),
         cmocka_unit_test(small_models_match_finite_differences),
         cmocka_unit_test(full_sized_models_match_finite_differences),
         FOR_BOTH_MODELS(starts_at_the_prior),

@@ -84,8 +84,8 @@ static double reward(const double *pi, const struct route *route)
 static void thread_count_changes_no_bit(void **state)
 {
     const char *const runs[][2] = {
-        {scoring, ""}, {paper, "loss=fenchel-young"}, {paper, "weights-start=joint loss=spo+"}};
-    for (int i = 0; i < 3; i++) {
+        {scoring, ""}, {scoring, "pi-update=smoothed"}, {paper, "loss=fenchel-young"}, {paper, "weights-start=joint loss=spo+"}};
+    for (int i = 0; i < 4; i++) {
         struct rig *one = rig_new(runs[i][0], runs[i][1], 1);
         struct rig *three = rig_new(runs[i][0], runs[i][1], 3);
         run_to(one, PHASE_DONE);
@@ -221,6 +221,30 @@ static void the_blackbox_gradient_is_the_difference_of_two_routes(void **state)
     for (int i = 0; i < TILES; i++)
         assert_near(trainer_current(rig->trainer).pi[i], expected[i], 1e-7);
     rig_delete(rig);
+}
+
+static void the_smoothed_gradient_leaves_the_cloud_and_settles(void **state)
+{
+    const char *const cloud = "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
+                              "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
+                              "pi-every=8 pi-maps=48 pi-update=smoothed";
+    struct rig *learnt = rig_new(scoring, cloud, 1), *fixed = rig_new(scoring, cloud, 1);
+    assign_settings(&fixed->settings, "pi-update=fixed");
+    require_ok(trainer_configure(fixed->trainer, &fixed->settings, &err), err);
+    run_to(fixed, PHASE_DONE);
+    double changes[10] = {0}; /* in each tenth of the phase */
+    run_to(learnt, PHASE_LEARN);
+    for (int step = 0; status(learnt)->phase == PHASE_LEARN; step++) {
+        do
+            advance(learnt);
+        while (!trainer_between_steps(learnt->trainer));
+        changes[step / 20] += status(learnt)->record.route_changes;
+    }
+    run_to(learnt, PHASE_DONE);
+    assert_true(status(learnt)->best_val_regret < 0.8 * status(fixed)->best_val_regret);
+    assert_true(changes[9] < changes[0] / 4);
+    rig_delete(learnt);
+    rig_delete(fixed);
 }
 
 static double pretrained_regret(struct rig *rig, const float *weights, const uint8_t *seen)
@@ -365,6 +389,7 @@ int main(void)
         cmocka_unit_test(predictions_depend_on_photographed_tiles_alone),
         cmocka_unit_test(training_beats_no_drone_on_unseen_maps),
         cmocka_unit_test(the_blackbox_gradient_is_the_difference_of_two_routes),
+        cmocka_unit_test(the_smoothed_gradient_leaves_the_cloud_and_settles),
         cmocka_unit_test(the_paper_tunes_on_no_worse_a_route_than_the_search_found),
         cmocka_unit_test(pretraining_stops_early_without_gain),
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),

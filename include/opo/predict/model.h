@@ -98,6 +98,11 @@ OWNABLE(model_pass_delete, struct model_pass)
 void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *seen, bool training,
                    float *outputs);
 
+/* A training pass for a model with tokens, in which seen sensor i has the fractional sᵢ =
+ * fractions[i] in the paper's equation 3. Of the backward pass after it, only seen_gradient holds. */
+void model_forward_fractional(struct model_pass *pass, const float *inputs, const uint8_t *seen,
+                              const float *fractions, float *outputs);
+
 /* Adds the last forward pass's gradient to weight_gradient. If seen_gradient (sensors) is not NULL,
  * adds the counterfactual gradient to it, and that reads the inputs of all sensors. */
 void model_backward(struct model_pass *pass, const float *inputs, const uint8_t *seen,

@@ -6,44 +6,7 @@
 
 #include "../routing.h"
 #include "../workspace.h"
-#include "opo/base/macros.h"
-
-/* More readings never hurt, so no sensor becomes one to avoid. */
-static const double lowest_pi = 0.05;
-
-static const double wave_share = 0.3;
-
-/* Noise on single tiles only makes a route wiggle; broad waves move it somewhere else. Routes come
- * in pairs with opposite noise. */
-static void perturb_pi(const struct train_context *context, const struct pi_state *pi,
-                       struct rng *rng)
-{
-    enum { WAVES = 4 };
-    const struct grid grid = context->grid;
-    const int sensors = context->sensors;
-    for (int route = 0; route < context->settings.pi_routes; route++) {
-        double *perturbed = pi->perturbed + (size_t)route * sensors;
-        if (route % 2) {
-            for (int i = 0; i < sensors; i++)
-                perturbed[i] = 2 * pi->values[i] - perturbed[i - sensors];
-            continue;
-        }
-        for (int i = 0; i < sensors; i++)
-            perturbed[i] = rng_normal(rng) * M_SQRT1_2;
-        for (int wave = 0; wave < WAVES && dataset_shape(context->data); wave++) {
-            const double down = 6 * rng_normal(rng) / grid.rows;
-            const double across = 6 * rng_normal(rng) / grid.cols;
-            const double phase = rng_between(rng, 0, 2 * M_PI);
-            for (int i = 0; i < sensors; i++) {
-                const struct tile tile = grid_tile(grid, i);
-                perturbed[i] +=
-                    wave_share * cos(down * tile.row + across * tile.col + phase) / sqrt(WAVES);
-            }
-        }
-        for (int i = 0; i < sensors; i++)
-            perturbed[i] = pi->values[i] + context->settings.pi_noise * perturbed[i];
-    }
-}
+#include "noise.h"
 
 /* Turns values into deviations from their mean, and returns that mean. */
 static double standardise(double *values, int count, double *deviation)
@@ -83,7 +46,7 @@ static bool compare_routes(const struct train_context *context, const struct pi_
                            struct router *router, struct predictor *predictor, struct error *err)
 {
     struct rng rng = plan_rng(context, FOR_SCORING, context->status->step);
-    perturb_pi(context, pi, &rng);
+    noise_perturb(context, pi, context->settings.pi_noise, &rng);
     if (!router_solve_perturbed(router, context, pi, context->settings.pi_routes, err))
         return false;
     SCOPED(arena_done) struct arena scratch = {0};
@@ -133,7 +96,7 @@ static double falling_step(const struct train_context *context, const struct pi_
     for (int i = 0; i < context->sensors; i++)
         pi->values[i] += decay * rate * (context->statistics.pi[i] - pi->values[i]);
     for (int i = 0; i < context->sensors; i++)
-        pi->values[i] = MAX(pi->values[i] - rate * pi->gradient[i], MIN(pi->values[i], lowest_pi));
+        pi->values[i] = lowered_pi(pi->values[i], rate * pi->gradient[i]);
     return rate;
 }
 

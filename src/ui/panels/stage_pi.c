@@ -194,8 +194,11 @@ static void show_scoring(struct stage_page *page)
         page->ui->scratch[i] =
             cheap->seen[i] || dear->seen[i] ? (double)(dear->seen[i] - cheap->seen[i]) : NAN;
     show_difference(page, "their difference|difference", "+ best  − worst");
-    stage_say(page, "On %d maps, by paths and predictions, they score c =",
-              page->ui->frame->settings->pi_maps);
+    const struct settings *settings = page->ui->frame->settings;
+    if (settings->pi_update == PI_SMOOTHED)
+        stage_say(page, "The slopes between the two of each pair add up to c =");
+    else
+        stage_say(page, "On %d maps, by paths and predictions, they score c =", settings->pi_maps);
     for (int k = 0; k < routes; k++)
         stage_say(page, " %s%s", number_label(scores[order[k]], 4).text,
                   k + 1 < routes ? "," : ". Low is good, so blue tiles will gain π.");
