@@ -102,7 +102,9 @@ static void tokens_forward(const struct model_pass *pass, const float *inputs)
             relu_forward(mixed, v->features.values + tile * mixed, token);
         else
             memcpy(token, model->weights + conv->mask_token, mixed * sizeof *token);
-        token[mixed] = seen ? blend_token(pass, tile, (int)mixed, model->weights + conv->mask_token, token) : 0;
+        token[mixed] =
+            seen ? blend_token(pass, tile, (int)mixed, model->weights + conv->mask_token, token)
+                 : 0;
     }
 }
 

@@ -34,7 +34,7 @@ struct model_pass {
     const struct model *model;
     void *values; /* the model's own */
     const uint8_t *mask;
-    const float *fractions; /* (sensors) during model_forward_fractional(); else NULL */
+    const float *fractions;    /* (sensors) during model_forward_fractional(); else NULL */
     struct links seen, unseen; /* sensors, each linked to itself */
     int *sensor_order;         /* holds both lists */
     size_t float_count;        /* asked for so far */

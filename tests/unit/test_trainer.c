@@ -83,8 +83,10 @@ static double reward(const double *pi, const struct route *route)
 
 static void thread_count_changes_no_bit(void **state)
 {
-    const char *const runs[][2] = {
-        {scoring, ""}, {scoring, "pi-update=smoothed"}, {paper, "loss=fenchel-young"}, {paper, "weights-start=joint loss=spo+"}};
+    const char *const runs[][2] = {{scoring, ""},
+                                   {scoring, "pi-update=smoothed"},
+                                   {paper, "loss=fenchel-young"},
+                                   {paper, "weights-start=joint loss=spo+"}};
     for (int i = 0; i < 4; i++) {
         struct rig *one = rig_new(runs[i][0], runs[i][1], 1);
         struct rig *three = rig_new(runs[i][0], runs[i][1], 3);
@@ -225,9 +227,10 @@ static void the_blackbox_gradient_is_the_difference_of_two_routes(void **state)
 
 static void the_smoothed_gradient_leaves_the_cloud_and_settles(void **state)
 {
-    const char *const cloud = "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
-                              "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
-                              "pi-every=8 pi-maps=48 pi-update=smoothed";
+    const char *const cloud =
+        "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
+        "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
+        "pi-every=8 pi-maps=48 pi-update=smoothed";
     struct rig *learnt = rig_new(scoring, cloud, 1), *fixed = rig_new(scoring, cloud, 1);
     assign_settings(&fixed->settings, "pi-update=fixed");
     require_ok(trainer_configure(fixed->trainer, &fixed->settings, &err), err);

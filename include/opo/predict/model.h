@@ -99,7 +99,8 @@ void model_forward(struct model_pass *pass, const float *inputs, const uint8_t *
                    float *outputs);
 
 /* A training pass for a model with tokens, in which seen sensor i has the fractional sᵢ =
- * fractions[i] in the paper's equation 3. Of the backward pass after it, only seen_gradient holds. */
+ * fractions[i] in the paper's equation 3. Of the backward pass after it, only seen_gradient holds.
+ */
 void model_forward_fractional(struct model_pass *pass, const float *inputs, const uint8_t *seen,
                               const float *fractions, float *outputs);
 

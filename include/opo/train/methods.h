@@ -15,7 +15,7 @@
     ROW(PI_FIXED, "fixed", pi_fixed)                                                               \
     ROW(PI_BLACKBOX, "blackbox", pi_blackbox)                                                      \
     ROW(PI_SCORING, "scoring", pi_scoring)                                                         \
-    ROW(PI_SWAPS, "swaps", pi_swaps) \
+    ROW(PI_SWAPS, "swaps", pi_swaps)                                                               \
     ROW(PI_SMOOTHED, "smoothed", pi_smoothed)
 
 enum loss_kind { LOSSES(ROW_CONSTANT) };

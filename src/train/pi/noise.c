@@ -5,8 +5,8 @@
 static const double wave_share = 0.3;
 
 /* Noise on single tiles only makes a route wiggle; broad waves move it somewhere else. */
-void noise_perturb(const struct train_context *context, const struct pi_state *pi,
-                       double noise, struct rng *rng)
+void noise_perturb(const struct train_context *context, const struct pi_state *pi, double noise,
+                   struct rng *rng)
 {
     enum { WAVES = 4 };
     const struct grid grid = context->grid;

@@ -5,7 +5,8 @@
 #include "opo/base/macros.h"
 
 /* Sets --pi-routes perturbed π, in pairs with opposite noise. */
-void noise_perturb(const struct train_context *context, const struct pi_state *pi, double noise, struct rng *rng);
+void noise_perturb(const struct train_context *context, const struct pi_state *pi, double noise,
+                   struct rng *rng);
 
 /* More readings never hurt, so no sensor becomes one to avoid. */
 static inline double lowered_pi(double pi, double change)

@@ -106,16 +106,17 @@ static bool integrate_slopes(const struct train_context *context, const struct p
     const int routes = context->settings.pi_routes / 2 * 2;
     const size_t sensors = (size_t)context->sensors, all = routes * sensors;
     SCOPED(arena_done) struct arena scratch = {0};
-    struct slope_job job = {context,
-                            pi,
-                            predictor,
-                            context->settings,
-                            plan_rng(context, FOR_SCORING, context->status->step),
-                            .slopes = ARENA_ARRAY(&scratch, float, all),
-                            .fractions = ARENA_ARRAY(&scratch, float, all),
-                            .seen = ARENA_ARRAY(&scratch, uint8_t, all),
-                            .unused = ARENA_ARRAY(&scratch, float, pool_threads(context->pool) *
-                                       model_weight_count(predictor->model))};
+    struct slope_job job = {
+        context,
+        pi,
+        predictor,
+        context->settings,
+        plan_rng(context, FOR_SCORING, context->status->step),
+        .slopes = ARENA_ARRAY(&scratch, float, all),
+        .fractions = ARENA_ARRAY(&scratch, float, all),
+        .seen = ARENA_ARRAY(&scratch, uint8_t, all),
+        .unused = ARENA_ARRAY(&scratch, float,
+                              pool_threads(context->pool) * model_weight_count(predictor->model))};
     if (scratch.failed)
         return FAIL_MEMORY(err);
     /* Whatever the weights learn from, sensors are there for the decisions. SPO+ bounds their
