@@ -11,6 +11,7 @@
 #include <lapacke.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 #include "opo/solve/dense.h"
 
 /* Shares of its range by which an unknown that is not pinned down can move: without changing the
@@ -57,14 +58,6 @@ static bool has_stopped(const struct profile *profile)
 static double scale_of(const struct profile *profile, int variable)
 {
     return profile->rows.scales ? profile->rows.scales[variable] : 1;
-}
-
-/* By the Cornish-Fisher expansion. */
-static double student_point(double freedom)
-{
-    const double z = 1.959964;
-    return z + (pow(z, 3) + z) / (4 * freedom) +
-           (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * freedom * freedom);
 }
 
 static double loss_at(const struct profile *profile, const double *unknowns, double *fitted)
@@ -169,7 +162,7 @@ static bool measure(struct profile *profile, bool rough)
         profile->rounding += 1e-18 * pow(point / scale, 2) / (double)count;
     }
     const double freedom = MAX(1, (double)count - (double)problem->unknown_count / (double)n);
-    profile->critical = pow(student_point(freedom), 2) * (double)count / freedom;
+    profile->critical = pow(student_quantile(freedom), 2) * (double)count / freedom;
     if (!isfinite(profile->loss))
         return false;
     for (int k = 0; k < problem->unknown_count; k++)

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 
 enum { FEWEST_COSINES = 2, USUAL_COSINES = 8, MOST_COSINES = 48 };
 
@@ -28,15 +29,6 @@ static double residual(const struct paired_rows *rows, int t, double ratio)
 {
     const double difference = rows->a[t] - rows->b[t];
     return (rows->absolute ? fabs(difference) : difference) - ratio * weight(rows, t);
-}
-
-/* The 97.5% point; past the table, by the Cornish-Fisher expansion. */
-static double student_quantile(int freedom)
-{
-    static const double first[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447};
-    const double x = 1.0 / freedom;
-    return freedom <= COUNT_OF(first) ? first[freedom - 1]
-                                      : 1.959964 + x * (2.372272 + x * (2.8225 + x * 2.5559));
 }
 
 /* Few enough that the spectrum of an autoregression with the rows' own correlation is flat. */

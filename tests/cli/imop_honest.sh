@@ -51,14 +51,6 @@ done
 expect_json '.loss > 0.05' opo imop example:triangle --loss forecast "${quick[@]}"
 
 # An interrupt prints and saves the best so far.
-"$OPO" imop portfolio.{json,csv} --restarts 100000 --threads 1 --save best.json --json >best.out 2>notes &
-fitting=$!
-# Until it has become opo, the process is a shell, whose handler for SIGTERM does not count.
-until [[ /proc/$fitting/exe -ef $OPO ]] && grep -Eq '^SigCgt:.*[4-7c-f]...$' "/proc/$fitting/status"; do
-    kill -0 $fitting || fail "$(cat notes)"
-    sleep 0.02
-done
-kill -TERM $fitting
-wait $fitting
+interrupt imop portfolio.{json,csv} --restarts 100000 --threads 1 --save best.json --json >best.out
 jq -e '.interrupted and .loss < 1' best.out >/dev/null || fail "the interrupt lost the estimate"
 expect_json '.status == "optimal"' opo solve best.json

@@ -63,9 +63,6 @@ jq -e 'has("groups") or has("by") | not' pooled.json >/dev/null
 expect_error 1 'groups.ann.value_x2: missing' opo iop <(jq 'del(.groups.ann.value_x2)' groups.json) shares.csv
 
 # An interrupt prints and saves the best so far.
-opo iop shares.json shares.csv --restarts 1000000 --bootstrap 100000 --save early.json --json >early.out &
-until (($(awk '/^SigCgt/ { print "0x" $2 }' /proc/$!/status) & 1 << 14)); do sleep 0.02; done
-kill -TERM $!
-wait $!
+interrupt iop shares.json shares.csv --restarts 1000000 --bootstrap 100000 --save early.json --json >early.out
 jq -e '.interrupted and .loss > 0' early.out >/dev/null
 jq -e '.unknowns.value_x2.value' early.json >/dev/null

@@ -52,3 +52,16 @@ expect_error() {
     ((status == wanted)) || fail "$*: status $status, not $wanted: $message"
     [[ $message =~ $pattern && $message != *$'\n'* ]] || fail "$*: no '$pattern' in: $message"
 }
+
+# interrupt ARGS...: runs opo, sends it SIGTERM as soon as it catches that, and waits for its end.
+interrupt() {
+    "$OPO" "$@" &
+    local process=$!
+    # Until it has become opo, the process is a shell, whose handler for SIGTERM does not count.
+    until [[ /proc/$process/exe -ef $OPO ]] && grep -Eq '^SigCgt:.*[4-7c-f]...$' "/proc/$process/status"; do
+        kill -0 $process || fail "opo $* ended by itself"
+        sleep 0.02
+    done
+    kill -TERM $process
+    wait $process
+}
