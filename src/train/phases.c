@@ -110,7 +110,8 @@ bool phases_start(struct trainer *trainer, struct error *err)
     context->phase_steps[PHASE_SEARCH] =
         trainer->given_pi || !settings_limit_sensors(settings) ? 0 : settings->search_trials;
     const int64_t moving = plan_steps(context, settings->pi_share * settings->learn_epochs);
-    const int64_t held = plan_steps(context, settings->learn_epochs) - moving;
+    /* A trial that fails must not cost the first route any of the training that a fixed π gets. */
+    const int64_t held = settings->pi_share < 1 ? plan_steps(context, settings->learn_epochs) : 0;
     context->phase_steps[PHASE_LEARN] = moving;
     context->phase_steps[PHASE_TUNE] = held + plan_steps(context, settings->tune_epochs);
     descent_restart(&trainer->descent, context, &trainer->state.weights);

@@ -280,7 +280,7 @@ static void the_paper_tunes_on_no_worse_a_route_than_the_search_found(void **sta
         while (!trainer_between_steps(rig->trainer));
     }
     assert_int_equal(status(rig)->step - start, 15);
-    assert_int_equal(trainer_planned_steps(rig->trainer) - start, 150);
+    assert_int_equal(trainer_planned_steps(rig->trainer) - start, 15 + 150);
     assert_true(wandered > searched);
     assert_true(pretrained_regret(rig, weights, seen) <= searched);
     rig_delete(rig);

@@ -153,7 +153,7 @@ static double bounded_step(const struct train_context *context, const struct pi_
 }
 
 const struct pi_update_row pi_smoothed = {
-    .formula = "d = s(π + noise) − s(π − noise), and ∂L/∂π = d·⟨d, mean ∂L/∂s along d⟩ / ‖d‖²",
+    .formula = "d = s(π + ε) − s(π − ε), and ∂L/∂π ≈ d·⟨d, ∂L/∂s along d⟩ / ‖d‖²",
     .step_formula = "π ← π − α·tanh(∂L/∂π / its size)",
     .explanation = "The counterfactual gradient is averaged on the way between two noisy choices.",
     .moves = true,
