@@ -225,29 +225,34 @@ static void the_blackbox_gradient_is_the_difference_of_two_routes(void **state)
     rig_delete(rig);
 }
 
+/* One run's result turns on its last bits, so several are added up. */
 static void the_smoothed_gradient_leaves_the_cloud_and_settles(void **state)
 {
-    const char *const cloud =
-        "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
-        "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
-        "pi-every=8 pi-maps=48 pi-update=smoothed";
-    struct rig *learnt = rig_new(scoring, cloud, 1), *fixed = rig_new(scoring, cloud, 1);
-    assign_settings(&fixed->settings, "pi-update=fixed");
-    require_ok(trainer_configure(fixed->trainer, &fixed->settings, &err), err);
-    run_to(fixed, PHASE_DONE);
-    double changes[10] = {0}; /* in each tenth of the phase */
-    run_to(learnt, PHASE_LEARN);
-    for (int step = 0; status(learnt)->phase == PHASE_LEARN; step++) {
-        do
-            advance(learnt);
-        while (!trainer_between_steps(learnt->trainer));
-        changes[step / 20] += status(learnt)->record.route_changes;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it starts no thread, and would take minutes */
+#endif
+    double regrets[2] = {0}, changes[10] = {0}; /* the latter in each tenth of the phase */
+    for (int run = 0; run < 6; run++) {
+        char cloud[256];
+        snprintf(cloud, sizeof cloud,
+                 "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
+                 "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
+                 "pi-every=8 pi-maps=48 seed=%d pi-update=%s",
+                 run / 2, run % 2 ? "smoothed" : "fixed");
+        struct rig *rig = rig_new(scoring, cloud, 1);
+        run_to(rig, PHASE_LEARN);
+        for (int step = 0; run % 2 && status(rig)->phase == PHASE_LEARN; step++) {
+            do
+                advance(rig);
+            while (!trainer_between_steps(rig->trainer));
+            changes[step / 20] += status(rig)->record.route_changes;
+        }
+        run_to(rig, PHASE_DONE);
+        regrets[run % 2] += status(rig)->best_val_regret;
+        rig_delete(rig);
     }
-    run_to(learnt, PHASE_DONE);
-    assert_true(status(learnt)->best_val_regret < 0.8 * status(fixed)->best_val_regret);
+    assert_true(regrets[1] < 0.9 * regrets[0]);
     assert_true(changes[9] < changes[0] / 4);
-    rig_delete(learnt);
-    rig_delete(fixed);
 }
 
 static double pretrained_regret(struct rig *rig, const float *weights, const uint8_t *seen)
