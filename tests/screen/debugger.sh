@@ -72,7 +72,8 @@ screen_wait 'the worst in the batch'
 screen_command 'stage predict'
 screen_keys w
 screen_wait 'member [0-9]+: map [0-9]+.* loss [0-9.]+e[0-9]+, rank 1;'
-screen_wait "out: raw.*out: θ', floored"
+# Which way it explodes turns on the last bits, and only a fall below the floor needs two panels.
+screen_wait "out: raw.*out: θ', floored|θ' = [0-9]{3}"
 screen_command 'stage loss'
 screen_wait '╭ The batch'
 screen_keys PageDown
