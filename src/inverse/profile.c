@@ -255,9 +255,12 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     const struct unknown *range = &profile->estimator->problem->unknowns[k];
     const double best = profile->best[k], width = range->max - range->min,
                  room = fabs(bound - best);
-    if (room <= FLAT_MOVE * width)
-        return false;
     return_to_best(profile);
+    if (room <= FLAT_MOVE * width) { /* if it is flat to there, the range ends it and not the data */
+        dense_copy(profile->trial, profile->best, profile->estimator->problem->unknown_count);
+        profile->trial[k] = bound;
+        return room > PRECISION * FLAT_MOVE * width && !has_stopped(profile) && excess(profile) == 0;
+    }
     const double near =
         quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
     for (int l = 0; near <= AS_FLAT && l < profile->estimator->problem->unknown_count; l++)
