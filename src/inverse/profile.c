@@ -256,10 +256,12 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     const double best = profile->best[k], width = range->max - range->min,
                  room = fabs(bound - best);
     return_to_best(profile);
-    if (room <= FLAT_MOVE * width) { /* if it is flat to there, the range ends it and not the data */
+    if (room <=
+        FLAT_MOVE * width) { /* if it is flat to there, the range ends it and not the data */
         dense_copy(profile->trial, profile->best, profile->estimator->problem->unknown_count);
         profile->trial[k] = bound;
-        return room > PRECISION * FLAT_MOVE * width && !has_stopped(profile) && excess(profile) == 0;
+        return room > PRECISION * FLAT_MOVE * width && !has_stopped(profile) &&
+               excess(profile) == 0;
     }
     const double near =
         quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
