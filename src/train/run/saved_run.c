@@ -8,7 +8,7 @@
 #include "opo/io/json.h"
 #include "run_folder.h"
 
-enum { VERSION_WRITTEN = 1, MAX_TILE_SIZE = 4096 };
+enum { VERSION_WRITTEN = 2, MAX_TILE_SIZE = 4096 };
 
 static const char format_name[] = "opo run";
 
