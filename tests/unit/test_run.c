@@ -183,7 +183,7 @@ static void a_newer_checkpoint_is_refused_and_kept(void **state)
     size_t size;
     char *bytes = file_read(path_join(path, f->folder, "checkpoint.opo"), 1 << 26, &size, &err);
     require_ok(bytes, err);
-    strstr(bytes, "\"version\":1")[strlen("\"version\":")] = '7';
+    strstr(bytes, "\"version\":2")[strlen("\"version\":")] = '7';
     const uint64_t sum = checksum(bytes, size - sizeof sum, 0);
     memcpy(bytes + size - sizeof sum, &sum, sizeof sum);
     require_ok(file_write(path, bytes, size, FILE_QUICK, &err), err);

@@ -7,7 +7,7 @@
 #include "opo/base/macros.h"
 #include "opo/io/json.h"
 
-enum { VERSION_WRITTEN = 1, MAX_TENSOR_BYTES = 1 << 30 };
+enum { VERSION_WRITTEN = 2, MAX_TENSOR_BYTES = 1 << 30 };
 
 static const char format_name[] = "opo checkpoint";
 static const char signature[8] = "OPOCKPT\n";
