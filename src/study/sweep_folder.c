@@ -10,7 +10,7 @@
 #define SWEEP_FILE "sweep.json"
 #define RESULT_FILE "result.json"
 
-enum { VERSION_WRITTEN = 1 };
+enum { VERSION_WRITTEN = 2 };
 
 static const char sweep_format[] = "opo sweep", result_format[] = "opo sweep result";
 
