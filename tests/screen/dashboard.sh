@@ -15,11 +15,11 @@ screen_wait 'Space train.*\[ \] map.*\? help  q quit'
 
 # The grids are pictures: a ramp from its first colour to its last, fog, and terrain.
 screen_command 'pi up 3,3'
+wait_until screen_has_cell 'ffff5f - . ▄' 15 0 1 20
 wait_until screen_has_colours 2 3 1 12 18
-screen_cells 15 0 1 20 | grep 'ffff5f - . ▄' >/dev/null || fail "π's scale lacks its top colour"
-screen_papers 3 21 12 18 | grep -x 262626 >/dev/null || fail "no fog"
-screen_has_colours 5 3 61 12 18 || fail "no terrain under the paths"
-screen_has '[━┃].*●' || fail "the route and the path have no glyphs"
+wait_until screen_has_cell ' 262626 ' 3 21 12 18
+wait_until screen_has_colours 5 3 61 12 18
+screen_wait '[━┃].*●'
 
 # Stepping, the inspector, and other maps.
 screen_keys '>'
@@ -39,7 +39,7 @@ screen_click 5 41
 screen_wait 'Tile 2,0'
 screen_keys z
 screen_wait '^╭ Cost, predicted ─.* z shows all panels ╮$'
-screen_lacks Training || fail "other panels show through a zoomed one"
+screen_wait_gone Training
 screen_keys Tab
 screen_wait '^╭ Path'
 screen_keys Escape
@@ -93,7 +93,7 @@ screen_wait '╭ Cost.*╭ Path.*╭ True cost'
 screen_keys Space
 screen_wait 'step [1-9][0-9]+ '
 screen_quit
-screen_has "opo open 'my run'" || fail "no word of how to reopen the run"
+screen_wait "opo open 'my run'"
 screen_start 80 24 opo open 'my run' --paused --threads 1
 screen_wait 'step [1-9][0-9]+ '
 screen_quit
@@ -112,7 +112,7 @@ screen_command 'cursor 0,0'
 screen_wait '▶'
 screen_command 'cursor 29,29'
 screen_wait_gone '▶'
-screen_has '◀' || fail "no sign that the grid has scrolled"
+screen_wait '◀'
 
 # The smallest usual window has room for the progress and the rate.
 screen_start 80 24 opo "${small[@]}" --learn-epochs 100000

@@ -53,10 +53,11 @@ screen_start 120 36 opo "${tiny[@]}" --recipe paper --search-trials 2
 screen_wait 'step 0'
 screen_command 'until stage counterfactual'
 screen_keys 2
-screen_wait 'cosine'
-screen_text | sed -nE 's/.*∂L.∂s = ([^ ]+) × ([^ ]+) × cosine ([^ ]+) = ([^ ]+)\. .*/\1 \2 \3 \4/p' |
-    awk '{ gap = $1 * $2 * $3 - $4; ok = gap * gap < (0.02 * $1 * $2)^2 } END { exit !ok }' ||
-    fail "the factors of equation 10 do not multiply out: $(screen_text)"
+factors_multiply_out() {
+    screen_text | sed -nE 's/.*∂L.∂s = ([^ ]+) × ([^ ]+) × cosine ([^ ]+) = ([^ ]+)\. .*/\1 \2 \3 \4/p' |
+        awk '{ gap = $1 * $2 * $3 - $4; ok = gap * gap < (0.02 * $1 * $2)^2 } END { exit !ok }'
+}
+wait_until factors_multiply_out
 screen_wait 't\(z\)ᵢ − Λ \(equation 10\)'
 screen_keys .
 screen_wait 'With λ = 10'

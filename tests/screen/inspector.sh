@@ -3,9 +3,9 @@
 # shellcheck source=tests/screen/lib.sh
 . "$OPO_SOURCE/tests/screen/lib.sh"
 
-# The colours of the braille dots in a rectangle.
+# dot_colours -ge|-le COUNT: of the braille dots in the plot.
 dot_colours() {
-    screen_cells "$@" | grep -P ' [\x{2801}-\x{28ff}]$' | cut -d' ' -f3 | sort -u | wc -l
+    test "$(screen_cells 4 0 13 52 | grep -P ' [\x{2801}-\x{28ff}]$' | cut -d' ' -f3 | sort -u | wc -l)" "$@"
 }
 
 opo example biobjective --observations 80 --out own >/dev/null
@@ -14,17 +14,17 @@ screen_wait 'iteration 0.*press n'
 screen_wait 'a1 +3\.50'
 screen_keys n n n N
 screen_wait 'Inspector: iteration 2, assign'
-screen_has '▲' || fail "no centroid has a glyph"
+screen_wait '▲'
 
 screen_keys 7
 screen_wait '[0-9]+ of 600 observations changed cluster'
-screen_has '\*' || fail "no observation is marked as moved"
-(($(dot_colours 4 0 13 52) >= 7)) || fail "the clusters have too few colours"
+screen_wait '\*'
+wait_until dot_colours -ge 7
 screen_keys Left
 screen_wait 'loss 0\.[0-9]+ → 0\.[0-9]+'
 screen_keys r
 screen_wait 'The problem'
-(($(dot_colours 4 0 13 52) <= 3)) || fail "there are clusters before the first stage"
+wait_until dot_colours -le 3 # no clusters before the first stage
 screen_keys + s n
 screen_wait 'iteration 1 +Algorithm 3'
 screen_wait 'clusters K +11'

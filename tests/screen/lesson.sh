@@ -11,20 +11,23 @@ cat good - >bad <<<$'[step] Three\n:assert 2 < 1\nNever shown.'
 screen_start 80 24 opo lesson bad --threads 1
 screen_wait 'Map 0 of branch 1'
 read -r row column < <(screen_find Route)
-[[ $(screen_cells "$row" "$column" 1 1 | cut -d' ' -f3-5) != \
-    $(screen_cells "$row" $((column + 20)) 1 1 | cut -d' ' -f3-5) ]] || fail "Route is not highlighted"
+highlighted() {
+    [[ $(screen_cells "$row" "$column" 1 1 | cut -d' ' -f3-5) != \
+        $(screen_cells "$row" $((column + 20)) 1 1 | cut -d' ' -f3-5) ]]
+}
+wait_until highlighted
 
 # The task follows the viewer, the caption stays, and no step inherits the changes.
 screen_keys ']' + Space
 screen_wait 'Try: Now map 1'
 screen_wait 'R restores'
-screen_has 'Map 0 of branch 1' || fail "the caption changed"
+screen_wait 'Map 0 of branch 1'
 screen_keys Enter
 screen_wait 'Member 0 at 7 of branch 1'
-screen_has 'Stage: update' || fail "the view is not the step's"
+screen_wait 'Stage: update'
 screen_keys BSpace
 screen_wait 'Try: Now map 0'
-screen_has 'step 5 .*paused' || fail "training is not where it was prepared"
+screen_wait 'step 5 .*paused'
 screen_keys ']' ']'
 screen_wait 'Try: Now map 2'
 screen_keys R

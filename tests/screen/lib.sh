@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by tests that drive the real program in a private tmux. They wait for what the screen
-# shows, never for a time.
+# shows, never for a time. Every check must wait, since a frame arrives in pieces and after its key.
 # shellcheck source=tests/cli/lib.sh
 . "$OPO_SOURCE/tests/cli/lib.sh"
 
@@ -135,6 +135,11 @@ screen_cells() {
         '$1 >= top && $1 < top + rows && $2 >= left && $2 < left + cols'
 }
 
+# screen_has_cell PATTERN [TOP LEFT HEIGHT WIDTH]
+screen_has_cell() {
+    grep -Eq -- "$1" <<<"$(screen_cells "${@:2}")"
+}
+
 # The distinct background colours of such a rectangle.
 screen_papers() {
     screen_cells "$@" | awk '$4 != "-" { print $4 }' | sort -u
@@ -147,13 +152,16 @@ screen_has_colours() {
 
 # screen_find TEXT: prints the ROW and COLUMN where it first stands.
 screen_find() {
-    local row=0 line before
+    local row=0 line before text deadline=$((SECONDS + patience))
+    until text=$(screen_text) && [[ $text == *"$1"* ]]; do
+        ((SECONDS < deadline)) || fail "no '$1' in: $text"
+        sleep 0.05
+    done
     while IFS= read -r line; do
         before=${line%%"$1"*}
         [[ $before == "$line" ]] || { echo "$row ${#before}" && return; }
         row=$((row + 1))
-    done <<<"$(screen_text)"
-    fail "no '$1' in: $(screen_text)"
+    done <<<"$text"
 }
 
 # Settings that start at once and cost little.

@@ -36,7 +36,7 @@ for size in '80 24' '120 36'; do
     for view in 'view 1:Bought' 'view rows:worst first' 'view pi:Promised' 'view 6:Make a branch' 'view 8:value of sensors'; do
         screen_command "${view%:*}"
         screen_wait "${view#*:}"
-        screen_lacks "$map_words" || fail "${view%:*}: $(screen_text)"
+        screen_wait_gone "$map_words"
     done
     for stage in route mask predict path loss backward counterfactual perturb update; do
         screen_command "stage $stage"
@@ -59,12 +59,13 @@ screen_quit
 screen_start 120 36 opo --table example:roads --epochs 1 --threads 1
 screen_wait 'kept step.*done'
 screen_wait '╭ Cost.*╭ Path'
-(($(screen_text | grep -o '\bS\b' | wc -l) == 3)) || fail "three graphs should have a start"
-screen_cells 19 37 16 45 | grep ' d7005f ' >/dev/null || fail "no path"
+three_starts() { (($(screen_text | grep -o '\bS\b' | wc -l) == 3)); }
+wait_until three_starts
+wait_until screen_has_cell ' d7005f ' 19 37 16 45
 screen_keys b
 screen_wait '●○ [A-Z][a-z]+_[A-Z][a-z]+ +▆'
 screen_quit
 screen_start 80 24 LC_ALL=C NO_COLOR=1 opo --table example:roads --epochs 1 --threads 1
 screen_wait 'kept step.*done'
-screen_has 'S.*\*\*\*' || fail "no path without colour: $(screen_text)"
+screen_wait 'S.*\*\*\*'
 ! screen_text | LC_ALL=C grep -P '[^\x00-\x7f]' || fail "not ASCII"

@@ -15,12 +15,21 @@ screen_is() {
     [[ $(screen_tmux capture-pane -e -p) == "$1" ]]
 }
 
+wakings() { cat "/proc/$(screen_info pane_pid)"/task/*/status | grep ctxt_switches; }
+asleep() {
+    local before
+    before=$(wakings) || fail "opo has no threads to watch"
+    sleep 0.4
+    [[ $(wakings) == "$before" ]]
+}
+
 # Waits until opo has taken all earlier keys, and shown what they did.
 settle() {
     screen_command 'echo settled'
     screen_wait '^ settled'
     screen_keys Escape
     screen_wait 'q quit'
+    wait_until asleep
 }
 
 modes_are() {
@@ -58,13 +67,6 @@ screen_resize 80 24
 wait_until screen_is "$first"
 
 # Nothing runs while it is paused, and only changed cells are sent.
-wakings() { cat "/proc/$(<pid)"/task/*/status | grep ctxt_switches; }
-asleep() {
-    local before
-    before=$(wakings)
-    sleep 0.4
-    [[ $(wakings) == "$before" ]]
-}
 wait_until asleep
 screen_tmux pipe-pane "cat >$scratch/sent"
 screen_keys Right
@@ -85,11 +87,11 @@ screen_wait 'step 3 '
 
 # Locales.
 start_ready 80 24 LC_ALL=C "${paused[@]}"
-screen_has '^\+ pi.*Route.*Cost.*Path' || fail "no ASCII titles"
+screen_wait '^\+ pi.*Route.*Cost.*Path'
 ! screen_text | LC_ALL=C grep '[^ -~]' || fail "not ASCII"
-screen_has_colours 5 || fail "ASCII lost the colours"
+wait_until screen_has_colours 5
 start_ready 80 24 LC_ALL=C.utf8 "${paused[@]}"
-screen_has '╭ π' || fail "C.utf8 was not taken for UTF-8"
+screen_wait '╭ π'
 printf 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n' >comma.in
 localedef -c -i ./comma.in ./comma 2>/dev/null || true
 comma=(env -u LC_ALL LOCPATH="$scratch" LC_NUMERIC=comma)
@@ -100,13 +102,13 @@ fi
 
 # Fewer colours, and more.
 start_ready 80 24 TERM=screen "${paused[@]}"
-screen_has '[░▒▓]' || fail "8 colours have no shades"
+screen_wait '[░▒▓]'
 ! screen_cells | awk '{ print $3; print $4 }' | grep -Ev '^(-|(00|cd){3})$' || fail "not 8 colours"
 start_ready 80 24 NO_COLOR=1 "${paused[@]}"
-screen_has '[░▒▓]' || fail "no shades in place of colour"
+screen_wait '[░▒▓]'
 ! screen_cells | grep -v '^[0-9]* [0-9]* - - ' || fail "NO_COLOR was ignored"
 start_ready 80 24 COLORFGBG='0;15' "${paused[@]}"
-[[ $(screen_cells 0 1 1 1) == '0 1 005faf '* ]] || fail "the light theme was not chosen"
+wait_until screen_has_cell '^0 1 005faf ' # the light theme
 many_pairs() { (($(screen_cells | awk '{ print $3, $4 }' | sort -u | wc -l) > 600)); }
 if infocmp tmux-direct >/dev/null 2>&1; then
     start_ready 120 54 TERM=tmux-direct "${paused[@]}"
@@ -116,7 +118,7 @@ fi
 
 # Esc acts at once, unless ESCDELAY says to wait; the mouse can be left alone.
 start_ready 80 24 ESCDELAY=100000 "${paused[@]}" --no-mouse
-modes_are 100 || fail "the mouse was taken"
+wait_until modes_are 100
 screen_keys Escape
 wait_until asleep
 screen_type OC
@@ -126,14 +128,14 @@ screen_keys Escape
 wait_until asleep
 screen_type OC
 settle
-screen_has 'Tile 6,6' || fail "Esc waited for more"
+screen_wait 'Tile 6,6'
 
 # Terminals that cannot be used, and none at all.
 expect_error 1 'input is not a terminal.*opo train' "${paused[@]}" </dev/null
 screen_start 80 24 bash -c 'opo | cat; TERM=nonesuch opo; TERM=dumb opo; env -u TERM opo; opo --range -4; opo --data none'
 screen_wait_exit 1
 for message in 'output is not a terminal' "'nonesuch'" 'cannot move the cursor' 'TERM is not set' range none; do
-    screen_has "^opo: .*$message" || fail "no '$message' in: $(screen_text)"
+    screen_wait "^opo: .*$message"
 done
 
 # Ctrl-Z and fg; then every way of ending leaves the terminal as it was.
@@ -145,7 +147,7 @@ for ending in q C-c "C-\\"; do
     screen_wait 'q quit'
     screen_keys C-z
     screen_wait Stopped
-    modes_are 010 || fail "Ctrl-Z kept the screen"
+    wait_until modes_are 010
     screen_type $'fg\r'
     wait_until modes_are 101
     screen_keys Right
@@ -176,7 +178,7 @@ screen_wait 'q quit'
 threads=("/proc/$(<pid)"/task/*)
 kill -ABRT "${threads[-1]##*/}"
 screen_wait '^opo: ended abruptly'
-modes_are 010 || fail "a fault kept the screen"
+wait_until modes_are 010
 
 # Under nohup, SIGHUP stays ignored.
 screen_start 80 24 bash -c "trap '' HUP; exec ${paused[*]}"

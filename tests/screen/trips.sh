@@ -11,7 +11,7 @@ screen_keys t
 screen_wait 'there are no groups yet'
 screen_keys n
 screen_wait 'iteration 1'
-screen_has_colours 3 3 21 6 58 || fail "the groups' costs have no colours"
+wait_until screen_has_colours 3 3 21 6 58
 screen_keys N
 screen_wait 'iteration 0'
 screen_keys f

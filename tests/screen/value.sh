@@ -14,7 +14,7 @@ screen_wait 'training [0-9]+%'
 screen_command 'value 0.02 6,14'
 screen_wait '14 +0\.[0-9]{3} +0\.[0-9]{3}–0\.[0-9]{3}'
 screen_wait 'Range 6'
-[[ $(screen_papers) =~ 008787 ]] || fail "the route's tiles have no colour"
+wait_until screen_has_cell ' 008787 ' # the route's tiles
 screen_command 'price 1000'
 screen_wait 'range 0 is best'
 
