@@ -92,7 +92,7 @@ bool trainer_report_batch(struct trainer *trainer, struct batch_report *report, 
         by_loss,
         .weights = arena_copy(arena, state->weights.values,
                               predictor_weight_count(trainer->predictor) * sizeof(float)),
-        .counterfactual = trainer_has_stage(trainer, STAGE_COUNTERFACTUAL)};
+        .counterfactual = plan_batch_reads_all(context)};
     if (arena->failed)
         return FAIL_MEMORY(err);
     if (state->status->stage <= STAGE_MASK)

@@ -58,6 +58,12 @@ bool trainer_configure(struct trainer *trainer, const struct settings *settings,
     }
     if (before.pi_update != settings->pi_update && !trainer_between_steps(trainer))
         state->status->record.pi_gradient_norm = NAN;
+    if (pi_update_of(&before)->probes != pi_update_of(settings)->probes) {
+        /* π's running mean is of another quantity now. */
+        memset(state->pi.mean, 0, (size_t)context->sensors * sizeof *state->pi.mean);
+        memset(state->pi.square, 0, (size_t)context->sensors * sizeof *state->pi.square);
+        *state->pi.updates = 0;
+    }
     if (before.loss != settings->loss && state->status->phase == PHASE_PRETRAIN)
         *state->stopping.score = INFINITY;
     state->status->stage = stage_from(context, state->status->stage);

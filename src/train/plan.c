@@ -63,6 +63,12 @@ bool plan_pi_due(const struct train_context *context)
            (row->every_step || plan_steps_into_phase(context) % context->settings.pi_every == 0);
 }
 
+bool plan_batch_reads_all(const struct train_context *context)
+{
+    const struct pi_update_row *row = plan_pi_update(context);
+    return plan_pi_due(context) && row->counterfactual && !row->probes;
+}
+
 bool plan_validation_due(const struct train_context *context)
 {
     const int64_t step = context->status->step + 1;

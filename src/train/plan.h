@@ -46,6 +46,9 @@ const struct pi_update_row *plan_pi_update(const struct train_context *context);
 /* Whether the weights stand still in this phase. */
 bool plan_weights_wait(const struct train_context *context, int64_t phase);
 
+/* Whether the batch gives the counterfactual gradient, and so reads unseen sensors too. */
+bool plan_batch_reads_all(const struct train_context *context);
+
 bool plan_pi_due(const struct train_context *context);
 bool plan_validation_due(const struct train_context *context);
 bool plan_stopping_check_due(const struct train_context *context);

@@ -70,7 +70,7 @@ static enum advance run_backward(struct trainer *trainer, struct error *err)
     const struct train_context *context = &trainer->context;
     const struct state *state = &trainer->state;
     struct batch_result result;
-    if (!descent_gradient(&trainer->descent, context, &state->batch, needs_counterfactual(context),
+    if (!descent_gradient(&trainer->descent, context, &state->batch, plan_batch_reads_all(context),
                           state->weights.gradient, state->pi.seen_gradient, &result, err))
         return ADVANCE_FAILED;
     state->status->record.loss = result.loss;
@@ -84,9 +84,9 @@ static enum advance run_backward(struct trainer *trainer, struct error *err)
 
 static enum advance run_counterfactual(struct trainer *trainer, struct error *err)
 {
-    (void)err;
-    plan_pi_update(&trainer->context)->counterfactual(&trainer->context, &trainer->state.pi);
-    return ADVANCE_OK;
+    const struct train_context *context = &trainer->context;
+    return finished(plan_pi_update(context)->counterfactual(context, &trainer->state.pi,
+                                                            trainer->predictor, err));
 }
 
 static enum advance run_perturb(struct trainer *trainer, struct error *err)

@@ -47,8 +47,11 @@ struct pi_update_row {
     /* It compares routes by a table's regression, on the validation rows too. The weights wait
      * meanwhile, and each new route is kept. */
     bool searches;
-    /* NULL, or STAGE_COUNTERFACTUAL's work; the backward stage then makes seen_gradient. */
-    void (*counterfactual)(const struct train_context *context, const struct pi_state *pi);
+    bool probes;
+    /* NULL, or STAGE_COUNTERFACTUAL's work. The backward stage then makes seen_gradient, unless
+     * this `probes` rows of its own for it. */
+    bool (*counterfactual)(const struct train_context *context, const struct pi_state *pi,
+                           struct predictor *predictor, struct error *err);
     /* STAGE_PERTURB's work: sets π's gradient. */
     bool (*perturb)(const struct train_context *context, const struct pi_state *pi,
                     struct router *router, struct predictor *predictor, struct error *err);

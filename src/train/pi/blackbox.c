@@ -1,19 +1,21 @@
 /* Blackbox differentiation (Vlastelica et al. 2020), the paper's gradient for π: with g the
  * counterfactual gradient, solve for π' = π − λg, and take ∂L/∂π = (s − s') / λ. */
-#include "../routing.h"
+#include "blackbox.h"
+
 #include "opo/predict/adam.h"
 
-static void shift_pi(const struct train_context *context, const struct pi_state *pi)
+static bool shift_pi(const struct train_context *context, const struct pi_state *pi,
+                     struct predictor *predictor, struct error *err)
 {
+    (void)predictor, (void)err;
     for (int i = 0; i < context->sensors; i++)
         pi->perturbed[i] = pi->values[i] - context->settings.pi_lambda * pi->seen_gradient[i];
+    return true;
 }
 
-static bool compare_routes(const struct train_context *context, const struct pi_state *pi,
-                           struct router *router, struct predictor *predictor, struct error *err)
+bool blackbox_gradient(const struct train_context *context, const struct pi_state *pi,
+                       struct router *router, struct error *err)
 {
-    (void)predictor;
-    shift_pi(context, pi); /* again, in case π or λ was edited since the last stage */
     if (!router_solve_perturbed(router, context, pi, 1, err))
         return false;
     const uint8_t *seen = pi->route->seen, *other = pi->perturbed_routes[0]->seen;
@@ -24,6 +26,13 @@ static bool compare_routes(const struct train_context *context, const struct pi_
     }
     pi->scores[0] = promised;
     return true;
+}
+
+/* It shifts π again, in case that or λ was edited since the last stage. */
+static bool compare_routes(const struct train_context *context, const struct pi_state *pi,
+                           struct router *router, struct predictor *predictor, struct error *err)
+{
+    return shift_pi(context, pi, predictor, err) && blackbox_gradient(context, pi, router, err);
 }
 
 static double adam_step(const struct train_context *context, const struct pi_state *pi, double rate)

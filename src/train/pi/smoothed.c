@@ -1,120 +1,137 @@
-/* The counterfactual gradient through a perturbed solver (Berthet et al. 2020). With s⁺ and s⁻ the
- * routes for π ± noise, and d = s⁺ − s⁻, the solver's Jacobian is estimated by d dᵀ / ‖d‖², so that
- * ∂L/∂π = d ⟨d, g⟩ / ‖d‖². Here g is ∂L/∂s integrated from s⁻ to s⁺ (Sundararajan et al. 2017):
- * at either end alone, every seen sensor looks redundant and every other one precious. */
+/* Blackbox differentiation (Vlastelica et al. 2020) with a smoothed counterfactual gradient. At the
+ * route itself, equation 10 finds each seen sensor redundant and each other one precious. So g is
+ * taken part of the way from the mask token, beside a random half of the route, which makes it a
+ * Banzhaf value; and it is averaged over the steps, as in the stochastic conditional gradient
+ * (Mokhtari et al. 2020):
+ *
+ *   ḡ ← ḡ + 2(g − ḡ) / (t + 1),   s' = argmax ⟨π − λḡ, s⟩,   π ← π − α(s − s') */
 #include <math.h>
 #include <string.h>
 
-#include "../routing.h"
 #include "../tasks.h"
 #include "../workspace.h"
-#include "noise.h"
+#include "blackbox.h"
+#include "lowered.h"
 
-/* Of the step, this much is each sensor's own slope, which the Jacobian would average away. */
-static const double own_share = 0.2;
+enum { SHARDS = 8 };
 
-/* π forgets a little, or the first lucky steps would lock a route in. */
-static const double decay = 0.3;
+/* Shares of the route that stay seen, and of a map's tiles that are probed. */
+static const double kept_share = 0.5, probed_share = 0.5;
 
-struct slope_job {
+/* A probed tile's s. The loss falls fastest where a token leaves the mask token, so the slope here
+ * is near the mean over the whole line. */
+static const float probed_fraction = 0.35F;
+
+/* Slopes have heavy tails, and are bounded at this many times their root mean square. */
+static const double slope_bound = 3;
+
+struct probe_job {
     const struct train_context *context;
-    const struct pi_state *pi;
+    const uint8_t *route;
     struct predictor *predictor;
     struct settings settings; /* with the loss whose slopes are taken */
-    struct rng rng;
-    float *slopes, *fractions; /* (routes, sensors) */
-    uint8_t *seen;             /* (routes, sensors) */
-    float *unused;             /* (threads, model weights) */
+    float *slopes;            /* (--pi-maps, sensors): NaN where a sensor was not probed */
+    float *fractions;         /* (SHARDS, sensors), as are the next two */
+    uint8_t *kept, *seen;
+    float *unused; /* (threads, model weights) */
 };
 
-/* Over the half of the line that starts at this route. The slope is steepest where a token leaves
- * the mask token, so the points crowd there. A table's regression takes no fractions, and gets the
- * trapezoid rule. */
-static bool integrate_half(void *argument, int route, int thread, struct error *err)
+/* A table's regression takes no fractions, but gives the slope of every sensor that it lacks. */
+static void forward_probed(const struct probe_job *job, struct workspace *workspace, int shard,
+                           struct rng *rng)
 {
-    const struct slope_job *job = argument;
+    const int sensors = job->context->sensors;
+    const uint8_t *kept = job->kept + (size_t)shard * sensors;
+    uint8_t *seen = job->seen + (size_t)shard * sensors;
+    float *fractions = job->fractions + (size_t)shard * sensors;
+    const bool table = job->context->table;
+    for (int i = 0; i < sensors; i++) {
+        const bool probed = table ? !kept[i] : rng_uniform(rng) < probed_share;
+        fractions[i] = probed ? probed_fraction : 1;
+        seen[i] = kept[i] || (probed && !table);
+    }
+    if (table)
+        workspace_forward(workspace, seen, true);
+    else
+        model_forward_fractional(workspace->pass, workspace->inputs, seen, fractions,
+                                 workspace->outputs);
+}
+
+static bool probe_shard(void *argument, int shard, int thread, struct error *err)
+{
+    const struct probe_job *job = argument;
     const struct train_context *context = job->context;
-    const struct settings *settings = &job->settings;
+    const struct table_schema *table = dataset_table(context->data);
     struct workspace *workspace = &job->predictor->workspaces[thread];
-    const int sensors = context->sensors;
-    const int rows = (settings->pi_maps - 1) / settings->pi_every + 1;
-    const uint8_t *own = job->pi->perturbed_routes[route]->seen;
-    const uint8_t *other = job->pi->perturbed_routes[route ^ 1]->seen;
-    if (memcmp(own, other, (size_t)sensors) == 0)
-        return true;
-    float *fractions = job->fractions + (size_t)route * sensors;
-    uint8_t *seen = job->seen + (size_t)route * sensors;
-    for (int i = 0; i < sensors; i++)
-        seen[i] = own[i] || (other[i] && !context->table);
-    struct rng rng = rng_fork(job->rng, (uint64_t)route / 2); /* both halves get the same rows */
-    for (int k = 0; k < rows && !cancelled(context->cancel); k++) {
+    const size_t sensors = (size_t)context->sensors, own = shard * sensors;
+    struct rng rng = rng_fork(plan_rng(context, FOR_SCORING, context->status->step), shard);
+    for (size_t i = 0; i < sensors; i++)
+        job->kept[own + i] =
+            job->route[i] && ((table && table->prices[i] == 0) || rng_uniform(&rng) < kept_share);
+    for (int k = shard; k < job->settings.pi_maps && !cancelled(context->cancel); k += SHARDS) {
         const int row = rng_below(&rng, dataset_count(context->data, SPLIT_TRAIN));
         const struct augmentation augmentation = {.symmetry = plan_symmetry(context, &rng)};
         workspace_fetch(workspace, context->data, SPLIT_TRAIN, row, NULL, augmentation,
                         workspace->trial_costs);
-        float length = 0.5F / (float)rows; /* of the line, that this row stands for */
-        if (context->table) {
-            workspace_forward(workspace, seen, true);
-        } else {
-            const float u = (float)((k + rng_uniform(&rng)) / rows), t = u * u / 2;
-            length *= 2 * u;
-            for (int i = 0; i < sensors; i++)
-                fractions[i] = (float)own[i] + t * (float)(other[i] - own[i]);
-            model_forward_fractional(workspace->pass, workspace->inputs, seen, fractions,
-                                     workspace->outputs);
-        }
+        forward_probed(job, workspace, shard, &rng);
         struct loss_case loss;
-        if (!workspace_loss(workspace, settings, rng_fork(rng, 0),
+        if (!workspace_loss(workspace, &job->settings, rng,
                             statistics_decision(&context->statistics, context->data, row), &loss,
                             err))
             return false;
-        for (int i = 0; i < job->predictor->counts.costs; i++)
-            workspace->gradient[i] *= length;
-        model_backward(workspace->pass, workspace->inputs, seen, workspace->gradient,
-                       job->unused + thread * model_weight_count(job->predictor->model),
-                       job->slopes + (size_t)route * sensors);
+        float *slopes = job->slopes + k * sensors;
+        model_backward(workspace->pass, workspace->inputs, job->seen + own, workspace->gradient,
+                       job->unused + thread * model_weight_count(job->predictor->model), slopes);
+        for (size_t i = 0; i < sensors; i++)
+            slopes[i] = job->fractions[own + i] < 1 ? slopes[i] : NAN;
     }
     return true;
 }
 
-/* `halves` is (2, sensors). Each route's score is its loss as the slopes tell it, from the pair's
- * mean; only the screen reads that. */
-static void add_pair(const struct pi_state *pi, int first, int sensors, const float *halves)
+/* ḡ is in units of the slopes' root mean square, so that one λ suits any costs. */
+static void average_slopes(const struct pi_state *pi, const float *slopes, int rows, int sensors)
 {
-    const uint8_t *plus = pi->perturbed_routes[first]->seen;
-    const uint8_t *minus = pi->perturbed_routes[first + 1]->seen;
-    double sum = 0, along = 0, differing = 0;
-    for (int i = 0; i < sensors; i++) {
-        const double d = plus[i] - minus[i], g = halves[i] + halves[sensors + i];
-        sum += d * d * g;
-        along += d * g;
-        differing += d * d;
+    double squares = 0, probes = 0;
+    for (size_t at = 0; at < (size_t)rows * sensors; at++)
+        if (isfinite(slopes[at])) {
+            squares += (double)slopes[at] * slopes[at];
+            probes++;
+        }
+    const double weight = squares > 0 ? 2.0 / (double)(++*pi->updates + 1) : 0;
+    const float bound = (float)(slope_bound * sqrt(squares / MAX(probes, 1)));
+    for (int i = 0; weight > 0 && i < sensors; i++) {
+        double sum = 0, count = 0;
+        for (int k = 0; k < rows; k++)
+            if (isfinite(slopes[(size_t)k * sensors + i])) {
+                sum += tanhf(slopes[(size_t)k * sensors + i] / bound);
+                count++;
+            }
+        if (count > 0)
+            pi->mean[i] += (float)(weight * (slope_bound * sum / count - pi->mean[i]));
     }
-    for (int i = 0; i < sensors; i++) {
-        const double d = plus[i] - minus[i], g = halves[i] + halves[sensors + i];
-        if (d != 0)
-            pi->gradient[i] += (float)((1 - own_share) * d * along / differing +
-                                       own_share * (g - sum / differing));
-    }
-    pi->scores[first] = along / 2;
-    pi->scores[first + 1] = -along / 2;
+    memcpy(pi->seen_gradient, pi->mean, (size_t)sensors * sizeof *pi->mean);
 }
 
-static bool integrate_slopes(const struct train_context *context, const struct pi_state *pi,
-                             struct router *router, struct predictor *predictor, struct error *err)
+static void shift_pi(const struct train_context *context, const struct pi_state *pi)
 {
-    const int routes = context->settings.pi_routes / 2 * 2;
-    const size_t sensors = (size_t)context->sensors, all = routes * sensors;
+    for (int i = 0; i < context->sensors; i++)
+        pi->perturbed[i] = lowered_pi(pi->values[i], context->settings.pi_lambda * pi->mean[i]);
+}
+
+static bool probe(const struct train_context *context, const struct pi_state *pi,
+                  struct predictor *predictor, struct error *err)
+{
+    const size_t sensors = (size_t)context->sensors;
     SCOPED(arena_done) struct arena scratch = {0};
-    struct slope_job job = {
+    struct probe_job job = {
         context,
-        pi,
+        pi->route->seen,
         predictor,
         context->settings,
-        plan_rng(context, FOR_SCORING, context->status->step),
-        .slopes = ARENA_ARRAY(&scratch, float, all),
-        .fractions = ARENA_ARRAY(&scratch, float, all),
-        .seen = ARENA_ARRAY(&scratch, uint8_t, all),
+        .slopes = ARENA_ARRAY(&scratch, float, context->settings.pi_maps *sensors),
+        .fractions = ARENA_ARRAY(&scratch, float, SHARDS *sensors),
+        .kept = ARENA_ARRAY(&scratch, uint8_t, SHARDS * sensors),
+        .seen = ARENA_ARRAY(&scratch, uint8_t, SHARDS * sensors),
         .unused = ARENA_ARRAY(&scratch, float,
                               pool_threads(context->pool) * model_weight_count(predictor->model))};
     if (scratch.failed)
@@ -122,44 +139,41 @@ static bool integrate_slopes(const struct train_context *context, const struct p
     /* Whatever the weights learn from, sensors are there for the decisions. SPO+ bounds their
      * regret, and is least where the predictions are true. */
     job.settings.loss = LOSS_SPO_PLUS;
-    /* Falling noise refines the route, and lets the weights learn on what it will be. */
-    const double noise = context->settings.pi_noise * (1 - 0.8 * plan_phase_fraction(context));
-    noise_perturb(context, pi, noise, &job.rng);
-    if (!router_solve_perturbed(router, context, pi, routes, err) ||
-        !tasks_run(context->pool, routes, integrate_half, &job, err))
+    if (!tasks_run(context->pool, SHARDS, probe_shard, &job, err) || cancelled(context->cancel))
         return false;
-    memset(pi->gradient, 0, sensors * sizeof *pi->gradient);
-    for (int first = 0; first < routes; first += 2)
-        add_pair(pi, first, context->sensors, job.slopes + first * sensors);
+    average_slopes(pi, job.slopes, context->settings.pi_maps, context->sensors);
+    shift_pi(context, pi);
     return true;
 }
 
-/* Slopes have no natural size and heavy tails. The rate falls to zero, which settles the route. */
-static double bounded_step(const struct train_context *context, const struct pi_state *pi,
+static bool compare_routes(const struct train_context *context, const struct pi_state *pi,
+                           struct router *router, struct predictor *predictor, struct error *err)
+{
+    (void)predictor;
+    shift_pi(context, pi); /* again, in case π or λ was edited since the last stage */
+    return blackbox_gradient(context, pi, router, err);
+}
+
+/* Adam's momentum would carry π on after s has reached s'. */
+static double falling_step(const struct train_context *context, const struct pi_state *pi,
                            double rate)
 {
-    double squares = 0, moved = 0, mean = 0;
-    for (int i = 0; i < context->sensors; i++) {
-        squares += (double)pi->gradient[i] * pi->gradient[i];
-        moved += pi->gradient[i] != 0;
-        mean += pi->values[i] / context->sensors;
-    }
     rate *= 1 - plan_phase_fraction(context);
-    for (int i = 0; squares > 0 && i < context->sensors; i++) {
-        const double slope = tanh(pi->gradient[i] / sqrt(squares / moved));
-        pi->values[i] = lowered_pi(pi->values[i], rate * (slope + decay * (pi->values[i] - mean)));
-    }
+    for (int i = 0; i < context->sensors; i++)
+        pi->values[i] =
+            lowered_pi(pi->values[i], rate * ((pi->gradient[i] > 0) - (pi->gradient[i] < 0)));
     return rate;
 }
 
 const struct pi_update_row pi_smoothed = {
-    .formula = "d = s(π + ε) − s(π − ε), and ∂L/∂π ≈ d·⟨d, ∂L/∂s along d⟩ / ‖d‖²",
-    .step_formula = "π ← π − α·tanh(∂L/∂π / its size)",
-    .explanation = "The counterfactual gradient is averaged on the way between two noisy choices.",
+    .formula = "s' = argmax ⟨π − λg, s⟩ for the smoothed g, and ∂L/∂π = (s − s') / λ",
+    .step_formula = "π ← π − α·(s − s')",
+    .explanation = "The counterfactual gradient is averaged over partial views, and then shifts π.",
     .moves = true,
-    .default_rate = 0.025,
+    .default_rate = 0.1,
     .every_step = true,
-    .perturb = integrate_slopes,
-    .step = bounded_step,
-    .trains_on_perturbed = true,
+    .probes = true,
+    .counterfactual = probe,
+    .perturb = compare_routes,
+    .step = falling_step,
 };

@@ -96,16 +96,18 @@ void draw_counterfactual_stage(struct stage_page *page)
     }
     show_gradient(page, "out: ∂L/∂s on this map|out: ∂L/∂s", row->seen_gradient);
     if (used)
-        show_gradient(page, "out: g, the batch's mean|out: batch g",
+        show_gradient(page,
+                      pi_update_of(frame->settings)->probes
+                          ? "out: g, smoothed|out: smoothed g"
+                          : "out: g, the batch's mean|out: batch g",
                       tensor_named(page, "seen.gradient"));
     else
         row_readings(&page->row, "the tiles seen, s|seen s", row->seen, NULL);
     text_append(page->formula, STAGE_TEXT_SIZE, ", as ∂Iᵢ/∂sᵢ = t(z)ᵢ − Λ (equation 10)");
-    stage_say(
-        page, "%s. %s", NUMBER(row->seen_gradient[here]),
-        WORDS(page->shown,
-              used ? "Blue tiles promise a lower loss if seen; view 5 tests that promise."
-                   : "Training does not use this now; it needs pi-update blackbox in “learn π”."));
+    stage_say(page, "%s. %s", NUMBER(row->seen_gradient[here]),
+              WORDS(page->shown,
+                    used ? "Blue tiles promise a lower loss if seen; view 5 tests that promise."
+                         : "Training does not use this now; see pi-update, in “learn π”."));
     draw_route_changes(page);
 }
 
@@ -195,10 +197,7 @@ static void show_scoring(struct stage_page *page)
             cheap->seen[i] || dear->seen[i] ? (double)(dear->seen[i] - cheap->seen[i]) : NAN;
     show_difference(page, "their difference|difference", "+ best  − worst");
     const struct settings *settings = page->ui->frame->settings;
-    if (settings->pi_update == PI_SMOOTHED)
-        stage_say(page, "The slopes between the two of each pair add up to c =");
-    else
-        stage_say(page, "On %d maps, by paths and predictions, they score c =", settings->pi_maps);
+    stage_say(page, "On %d maps, by paths and predictions, they score c =", settings->pi_maps);
     for (int k = 0; k < routes; k++)
         stage_say(page, " %s%s", number_label(scores[order[k]], 4).text,
                   k + 1 < routes ? "," : ". Low is good, so blue tiles will gain π.");
