@@ -92,12 +92,14 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
 {
     const struct pi_update_row *update = plan_pi_update(context);
     const int others = update && update->trains_on_perturbed ? (int)*pi->perturbed_count : 0;
-    struct rng rng = plan_rng(context, FOR_MASKS, context->status->step);
+    struct rng rng = plan_rng(context, FOR_MASKS, plan_training_step(context));
+    const int64_t position =
+        context->status->maps_done - context->status->undone_steps * context->settings.batch;
     for (int i = 0; i < context->settings.batch; i++) {
         uint8_t *seen = batch->seen + (size_t)i * context->sensors;
         const int pick = rng_below(&rng, others + 1);
         const struct route *route = pick < others ? pi->perturbed_routes[pick] : pi->route;
-        batch->rows[i] = row_at(context, context->status->maps_done + i);
+        batch->rows[i] = row_at(context, position + i);
         if (context->status->phase == PHASE_PRETRAIN)
             mask_random(context, pi->route, &rng, seen);
         else
@@ -108,7 +110,7 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
 struct augmentation batch_augmentation(const struct train_context *context, int member,
                                        struct rng *rng)
 {
-    *rng = rng_fork(plan_rng(context, FOR_SAMPLES, context->status->step), (uint64_t)member);
+    *rng = rng_fork(plan_rng(context, FOR_SAMPLES, plan_training_step(context)), (uint64_t)member);
     const int symmetry = plan_symmetry(context, rng);
     return (struct augmentation){symmetry, context->settings.jitter, rng_fork(*rng, 0)};
 }

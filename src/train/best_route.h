@@ -1,10 +1,12 @@
-/* Where --pi-share stops π early, tuning goes on from the best route, which may be the first. */
+/* Where --pi-share stops π early, its steps were a trial: the weights return to where it began, and
+ * are tuned on the first route unless another is clearly better. */
 #pragma once
 
 #include "state.h"
 
 /* Notes the weights, π and route with which learning starts. */
-void best_route_start(const struct train_context *context, const struct state *state);
+void best_route_start(const struct train_context *context, const struct predictor *predictor,
+                      const struct state *state);
 
 /* Makes the best of the first, the kept and the present route the present one, with its π. */
 bool best_route_return(const struct train_context *context, struct predictor *predictor,

@@ -116,11 +116,7 @@ bool trainer_adopt(struct trainer *trainer, const struct trainer *source, struct
     if (to->policy_bytes != from->policy_bytes ||
         trainer->context.sensors != source->context.sensors)
         return FAIL(err, "the pretrained model has other sizes");
-    const size_t moments = trainer->descent.weight_count * sizeof(float);
-    memcpy(to->weights.values, from->weights.values, to->policy_bytes);
-    memcpy(to->weights.mean, from->weights.mean, moments);
-    memcpy(to->weights.square, from->weights.square, moments);
-    *to->weights.updates = *from->weights.updates;
+    weights_copy(&to->weights, &from->weights, trainer->predictor);
     to->status->step = from->status->step;
     to->status->maps_done = from->status->maps_done;
     predictor_load(trainer->predictor, to->weights.values);

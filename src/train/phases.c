@@ -41,11 +41,12 @@ static int trial_with_rank(const double *scores, int trials, int rank)
 static bool start_learning(struct trainer *trainer, struct error *err)
 {
     const struct train_context *context = &trainer->context;
-    best_route_start(context, &trainer->state);
-    if (context->settings.weights_start == WEIGHTS_JOINT) {
+    const bool joint = context->settings.weights_start == WEIGHTS_JOINT;
+    if (joint)
         descent_restart(&trainer->descent, context, &trainer->state.weights);
+    best_route_start(context, trainer->predictor, &trainer->state);
+    if (joint)
         return keep_untrained(context, trainer->predictor, &trainer->state, err);
-    }
     const bool lesser = context->phase_steps[PHASE_SEARCH] > 0 && context->settings.search_rank > 1;
     return !lesser || keep_afresh(context, trainer->predictor, &trainer->state, err);
 }

@@ -71,7 +71,7 @@ bool plan_batch_reads_all(const struct train_context *context)
 
 bool plan_validation_due(const struct train_context *context)
 {
-    const int64_t step = context->status->step + 1;
+    const int64_t step = plan_training_step(context) + 1;
     if (context->settings.validate_every != OPTION_AUTO)
         return step % context->settings.validate_every == 0;
     /* Often at first, while the curve falls fast; then for about 3% of the time. */

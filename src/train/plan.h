@@ -56,6 +56,12 @@ bool plan_stopping_check_due(const struct train_context *context);
 /* `improved` is the step at which the phase's score last did. */
 bool plan_phase_ends(const struct train_context *context, int64_t improved);
 
+/* The step that a run would be at, had it not taken any back. */
+static inline int64_t plan_training_step(const struct train_context *context)
+{
+    return context->status->step - context->status->undone_steps;
+}
+
 static inline int64_t plan_steps_into_phase(const struct train_context *context)
 {
     return context->status->step - context->status->phase_start;

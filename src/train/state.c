@@ -130,7 +130,10 @@ void state_lay_out(struct state *s, const struct train_context *context,
             add_tensor(s, vector("best.objectives", TENSOR_F64,
                                  (size_t)context->table->samples[SPLIT_VAL].count));
     if (settings->pi_share < 1) {
-        s->first_weights = add_tensor(s, vector("first.weights", TENSOR_F32, policy));
+        s->first_weights.values = add_tensor(s, vector("first.weights", TENSOR_F32, policy));
+        s->first_weights.mean = add_tensor(s, vector("first.adam.mean", TENSOR_F32, model));
+        s->first_weights.square = add_tensor(s, vector("first.adam.square", TENSOR_F32, model));
+        s->first_weights.updates = add_tensor(s, scalar("first.weight_updates", TENSOR_I64));
         s->first_pi = add_tensor(s, by_sensor("first.pi", TENSOR_F64, 0, context));
         s->first_route =
             add_route(s, context, "first.route.length", "first.route.walk", "first.route.seen");
@@ -144,11 +147,23 @@ void state_lay_out(struct state *s, const struct train_context *context,
     for (int i = 0; i < COUNT_OF(status_numbers); i++)
         name_part(s, scalar(status_numbers[i].name, status_numbers[i].type), s->status,
                   status_numbers[i].offset);
+    if (settings->pi_share < 1)
+        name_part(s, scalar("status.undone_steps", TENSOR_I64), s->status, STATUS(undone_steps));
     s->weights.updates = add_tensor(s, scalar("status.weight_updates", TENSOR_I64));
     s->pi.updates = add_tensor(s, scalar("status.pi_updates", TENSOR_I64));
     s->pi.perturbed_count = add_tensor(s, scalar("status.perturbed_count", TENSOR_I64));
     s->stopping.step = add_tensor(s, scalar("status.stopping_step", TENSOR_I64));
     s->stopping.score = add_tensor(s, scalar("status.stopping_score", TENSOR_F64));
+}
+
+void weights_copy(const struct weight_state *to, const struct weight_state *from,
+                  const struct predictor *predictor)
+{
+    const size_t moments = model_weight_count(predictor_model(predictor)) * sizeof(float);
+    memcpy(to->values, from->values, predictor_weight_count(predictor) * sizeof(float));
+    memcpy(to->mean, from->mean, moments);
+    memcpy(to->square, from->square, moments);
+    *to->updates = *from->updates;
 }
 
 static bool within(int64_t value, int64_t low, int64_t high)
@@ -173,6 +188,7 @@ static bool position_fits(const struct train_context *context)
     return within(status->phase, 0, PHASE_DONE) && within(status->stage, 0, STAGE_COUNT - 1) &&
            within(status->step, 0, far) && within(status->phase_start, 0, status->step) &&
            within(status->maps_done, 0, far) &&
+           within(status->undone_steps, 0, status->maps_done / context->settings.batch) &&
            (status->phase == PHASE_DONE ||
             status->step - status->phase_start < context->phase_steps[status->phase]);
 }

@@ -46,7 +46,8 @@ struct state {
     float *best_weights;
     double *best_pi;
     struct route *best_route;
-    float *first_weights; /* these three as learning started, if --pi-share is below 1 */
+    struct weight_state
+        first_weights; /* these three as learning started, if --pi-share is below 1 */
     double *first_pi;
     struct route *first_route;
     double *best_objectives; /* for a table: the kept state's on the validation rows */
@@ -58,6 +59,10 @@ struct state {
 /* Sets `size`, and the pointers too once there is a block. */
 void state_lay_out(struct state *state, const struct train_context *context,
                    const struct predictor *predictor);
+
+/* With Adam's moments, but not the gradient. */
+void weights_copy(const struct weight_state *to, const struct weight_state *from,
+                  const struct predictor *predictor);
 
 /* Refuses values that make no sense. */
 bool state_check(const struct state *state, const struct train_context *context, struct error *err);

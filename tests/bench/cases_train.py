@@ -6,6 +6,7 @@ from harness import at_least, at_most, case
 
 SEEDS = range(5)
 PEER_EPOCHS = 3
+UPDATES = ("fixed", "blackbox", "smoothed")
 
 
 def train(bench, name, *flags):
@@ -74,11 +75,18 @@ def pi_gradient(bench):
     """The paper's recipe with each gradient, beside the best π of its random search held fixed."""
     flags = ("--recipe", "paper", "--data", bench.yardstick(), "--pretrain-epochs", 6, "--search-trials", 40)
     flags += ("--learn-epochs", 1.5, "--tune-epochs", 0.5)
+    flags += ("--pi-share", "auto", "--vary", "pi-update=" + ",".join(UPDATES), "--threads", bench.threads)
+    runs = {update: [] for update in UPDATES}
+    for seed in SEEDS:
+        for job, update in enumerate(UPDATES, 1):
+            out = bench.scratch / f"seed-{seed}"  # the jobs of a sweep share their pretraining
+            bench.opo("sweep", *flags, "--seed", seed, "--job", job, "--out", out)
+            runs[update].append(out / f"job-{job:03}")
     means = {}
-    for update in ("fixed", "blackbox", "smoothed"):
-        runs = [train(bench, f"{update}-{seed}", *flags, "--pi-update", update, "--seed", seed) for seed in SEEDS]
-        means[update] = mean(scores["regret"] for _, _, scores in runs)
-        bench.report(f"Test regret, {update}, mean", means[update])
+    for update in UPDATES:
+        regrets = [bench.opo("eval", run, "--json").json["regret"] for run in runs[update]]
+        means[update] = mean(regrets)
+        bench.report(f"Test regret, {update}: mean of " + " ".join(f"{r:.3f}" for r in regrets), means[update])
     bench.report("Blackbox: share below fixed", 1 - means["blackbox"] / means["fixed"], target=at_least(0))
     bench.report("Smoothed: share below fixed", 1 - means["smoothed"] / means["fixed"], target=at_least(0.17))
-    bench.report("Smoothed: changes in the last tenth, an update", mean(late_changes(run) for run, _, _ in runs), target=at_most(1))
+    bench.report("Smoothed: changes in the last tenth, an update", mean(late_changes(run) for run in runs["smoothed"]), target=at_most(1))

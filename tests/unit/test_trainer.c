@@ -203,7 +203,7 @@ static void training_beats_no_drone_on_unseen_maps(void **state)
 
 static void the_blackbox_gradient_is_the_difference_of_two_routes(void **state)
 {
-    struct rig *rig = rig_new(paper, "pi-lambda=4", 1);
+    struct rig *rig = rig_new(paper, "pi-lambda=4 pi-share=1", 1);
     while (status(rig)->phase != PHASE_LEARN || status(rig)->stage != STAGE_UPDATE)
         advance(rig);
     const struct policy before = trainer_current(rig->trainer);
@@ -237,7 +237,7 @@ static void the_smoothed_gradient_leaves_the_cloud_and_settles(void **state)
         snprintf(cloud, sizeof cloud,
                  "terrain=cloud size=8 range=24 maps=1600 held-out=300 batch=16 blocks=2 "
                  "pi-start=paths pretrain-epochs=1 learn-epochs=2 tune-epochs=0.5 "
-                 "pi-every=8 pi-maps=48 seed=%d pi-update=%s",
+                 "pi-maps=32 seed=%d pi-update=%s",
                  run / 2, run % 2 ? "smoothed" : "fixed");
         struct rig *rig = rig_new(scoring, cloud, 1);
         run_to(rig, PHASE_LEARN);
@@ -251,44 +251,35 @@ static void the_smoothed_gradient_leaves_the_cloud_and_settles(void **state)
         regrets[run % 2] += status(rig)->best_val_regret;
         rig_delete(rig);
     }
-    assert_true(regrets[1] < 0.9 * regrets[0]);
+    assert_true(regrets[1] < 0.8 * regrets[0]);
     assert_true(changes[9] < changes[0] / 4);
 }
 
-static double pretrained_regret(struct rig *rig, const float *weights, const uint8_t *seen)
+static void a_trial_that_finds_no_better_route_leaves_the_run_of_a_fixed_pi(void **state)
 {
-    OWNED(predictor_delete)
-    struct predictor *predictor = predictor_for_data(&rig->settings, rig->data, NULL, &err);
-    require_ok(predictor, err);
-    predictor_load(predictor, weights);
-    struct evaluation result;
-    require(predictor_evaluate(predictor, rig->data, SPLIT_VAL, seen, &result, NULL, NULL, &err));
-    return result.regret;
-}
-
-static void the_paper_tunes_on_no_worse_a_route_than_the_search_found(void **state)
-{
-    struct rig *rig = rig_new(paper,
-                              "maps=600 held-out=200 rate=0.01 pretrain-epochs=3 "
-                              "search-trials=12 learn-epochs=2 pi-rate=0.1",
-                              1);
+    const char *const common = "maps=300 held-out=100 rate=0.01 pretrain-epochs=3 "
+                               "search-trials=12 learn-epochs=2 pi-rate=0.1";
+    char fixed_settings[256];
+    snprintf(fixed_settings, sizeof fixed_settings, "%s pi-update=fixed", common);
+    struct rig *rig = rig_new(paper, common, 1), *fixed = rig_new(paper, fixed_settings, 1);
     run_to(rig, PHASE_LEARN);
-    const float *weights = trainer_tensor(rig->trainer, "first.weights")->values;
-    const uint8_t *seen = trainer_current(rig->trainer).route->seen;
-    const double searched = pretrained_regret(rig, weights, seen);
-    const int64_t start = status(rig)->step;
-    double wandered = 0;
+    double changes = 0;
     while (status(rig)->phase == PHASE_LEARN) {
-        wandered = pretrained_regret(rig, weights, seen);
         do
             advance(rig);
         while (!trainer_between_steps(rig->trainer));
+        changes += status(rig)->record.route_changes;
     }
-    assert_int_equal(status(rig)->step - start, 15);
-    assert_int_equal(trainer_planned_steps(rig->trainer) - start, 15 + 150);
-    assert_true(wandered > searched);
-    assert_true(pretrained_regret(rig, weights, seen) <= searched);
+    assert_true(changes > 0);
+    run_to(rig, PHASE_DONE);
+    run_to(fixed, PHASE_DONE);
+    assert_int_equal(status(rig)->step - status(fixed)->step, 8);
+    const struct tensor *weights = trainer_tensor(rig->trainer, "weights");
+    assert_memory_equal(weights->values, trainer_current(fixed->trainer).weights,
+                        tensor_bytes(weights));
+    assert_true(status(rig)->best_val_regret <= status(fixed)->best_val_regret);
     rig_delete(rig);
+    rig_delete(fixed);
 }
 
 static void pretraining_stops_early_without_gain(void **state)
@@ -398,7 +389,7 @@ int main(void)
         cmocka_unit_test(training_beats_no_drone_on_unseen_maps),
         cmocka_unit_test(the_blackbox_gradient_is_the_difference_of_two_routes),
         cmocka_unit_test(the_smoothed_gradient_leaves_the_cloud_and_settles),
-        cmocka_unit_test(the_paper_tunes_on_no_worse_a_route_than_the_search_found),
+        cmocka_unit_test(a_trial_that_finds_no_better_route_leaves_the_run_of_a_fixed_pi),
         cmocka_unit_test(pretraining_stops_early_without_gain),
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),
         cmocka_unit_test(joint_training_starts_afresh_whichever_phase_follows),

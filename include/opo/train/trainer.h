@@ -71,6 +71,7 @@ struct train_status {
     int64_t phase, phase_start;
     int64_t stage;          /* the one that runs next */
     int64_t maps_done;      /* rows trained on */
+    int64_t undone_steps;   /* whose training of the weights was taken back; see --pi-share */
     double blind_regret;    /* on the validation split */
     double best_val_regret; /* of the kept state */
     int64_t best_step;
