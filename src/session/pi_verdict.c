@@ -72,6 +72,8 @@ enum pi_verdict pi_verdict_of(const struct frame *frame)
         return PI_CHURNING;
     if (changed <= settled_share)
         return PI_SETTLED;
+    if (frame->progress.status.phase != PHASE_LEARN)
+        return PI_IDLE;
     return agreement && agreement->proposal.promised < 0 && agreement->proposal.real > 0
                ? PI_MISLEADING
                : PI_MOVING;

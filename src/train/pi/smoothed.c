@@ -4,7 +4,7 @@
  * Banzhaf value; and it is averaged over the steps, as in the stochastic conditional gradient
  * (Mokhtari et al. 2020):
  *
- *   ḡ ← ḡ + 2(g − ḡ) / (t + 1),   s' = argmax ⟨π − λḡ, s⟩,   π ← π − α(s − s') */
+ *   ḡ ← ḡ + 2(g − ḡ) / (t + 1),   s' = argmax ⟨π − λḡ, s⟩,   π ← π − α(s − s' + decay) */
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +24,8 @@ static const float probed_fraction = 0.35F;
 
 /* Slopes have heavy tails, and are bounded at this many times their root mean square. */
 static const double slope_bound = 3;
+
+static const double decay = 0.2;
 
 struct probe_job {
     const struct train_context *context;
@@ -154,20 +156,24 @@ static bool compare_routes(const struct train_context *context, const struct pi_
     return blackbox_gradient(context, pi, router, err);
 }
 
-/* Adam's momentum would carry π on after s has reached s'. */
+/* Adam's momentum would carry π on after s has reached s'. The difference of the routes alone would
+ * leave s barely ahead of quite other ones, so π also decays towards the sensors' worth. */
 static double falling_step(const struct train_context *context, const struct pi_state *pi,
                            double rate)
 {
     rate *= 1 - plan_phase_fraction(context);
-    for (int i = 0; i < context->sensors; i++)
-        pi->values[i] =
-            lowered_pi(pi->values[i], rate * ((pi->gradient[i] > 0) - (pi->gradient[i] < 0)));
+    for (int i = 0; i < context->sensors; i++) {
+        const int difference = (pi->gradient[i] > 0) - (pi->gradient[i] < 0);
+        const double worth = 0.5 - 2 * pi->mean[i];
+        pi->values[i] = lowered_pi(pi->values[i], rate * difference + MIN(rate * decay, 1) *
+                                                                          (pi->values[i] - worth));
+    }
     return rate;
 }
 
 const struct pi_update_row pi_smoothed = {
     .formula = "s' = argmax ⟨π − λg, s⟩ for the smoothed g, and ∂L/∂π = (s − s') / λ",
-    .step_formula = "π ← π − α·(s − s')",
+    .step_formula = "π ← π − α·(s − s' + decay)",
     .explanation = "The counterfactual gradient is averaged over partial views, and then shifts π.",
     .moves = true,
     .default_rate = 0.1,
