@@ -86,7 +86,9 @@ static inline const float *trip_corrections(const struct trip_state *state,
                                      : NULL;
 }
 
-/* One arc's cost, in mean lengths; never less than a hundredth of its length. */
+#define TRIP_LEAST_COST 0.01
+
+/* One arc's cost, in mean lengths; never less than TRIP_LEAST_COST times its length. */
 double trip_arc_cost(const struct trip_evidence *evidence, const float *corrections, int map,
                      int arc, const double *costs);
 

@@ -10,6 +10,9 @@
 enum { KEPT = 16, SHARD_TRIPS = 2 * PATH_LANES };
 enum { SAMPLE_TRIPS = 2400, SAMPLE_TRIPS_EACH = 24, HELD_OUT_EVERY = 4 };
 
+/* As a margin, this share of an arc's cost forecasts real trips better than its length does. */
+static const double descent_margin = 0.15;
+
 struct path_scratch {
     struct path_solver *solver;
     float *costs; /* (PATH_LANES, tiles) */
@@ -141,7 +144,9 @@ struct trip_pass {
     struct trip_subset subset;
     const double *costs;
     float narrow_costs[TRIP_MAX_CLASSES];
-    float margin;
+    float margin;      /* in lengths */
+    double cost_share; /* if not 0, a graph's paths are searched with this margin instead */
+    atomic_int *usage;
 };
 
 static struct trip_pass pass_of(struct trip_cuts *cuts, struct trip_subset subset,
@@ -261,13 +266,13 @@ static void score_path(const struct trip_pass *pass, int index, bool *on_trip, c
         trip_add_arc(evidence, trip->map, steps[i],
                      cuts->corrections ? -cuts->corrections[steps[i]] : -1, difference);
         shared[on_trip[steps[i]]] += evidence->lengths[steps[i]];
-        if (cuts->usage)
-            atomic_fetch_add_explicit(&cuts->usage[steps[i]], 1, memory_order_relaxed);
+        if (pass->usage)
+            atomic_fetch_add_explicit(&pass->usage[steps[i]], 1, memory_order_relaxed);
     }
     for (int i = 0; i < trip->length; i++) {
         on_trip[walked[i]] = false;
-        if (cuts->usage)
-            atomic_fetch_sub_explicit(&cuts->usage[walked[i]], 1, memory_order_relaxed);
+        if (pass->usage)
+            atomic_fetch_sub_explicit(&pass->usage[walked[i]], 1, memory_order_relaxed);
     }
     double violation = difference[classes] = pass->margin * shared[false];
     for (int j = 0; j < classes; j++)
@@ -288,8 +293,8 @@ static int solve_on_graph(const struct trip_pass *pass, const struct trip *trip,
     if (trip->length == 0)
         return 0;
     for (int i = 0; i < trip->length; i++)
-        scratch->arc_costs[walked[i]] += pass->cuts->usage
-                                             ? DESCENT_MARGIN * scratch->arc_costs[walked[i]]
+        scratch->arc_costs[walked[i]] += pass->cost_share > 0
+                                             ? pass->cost_share * scratch->arc_costs[walked[i]]
                                              : pass->margin * evidence->lengths[walked[i]];
     const int length = network_dijkstra(&scratch->search, evidence->network.from[walked[0]],
                                         evidence->network.to[walked[trip->length - 1]],
@@ -325,16 +330,16 @@ static void solve_shard(void *context, int shard, int thread)
     }
 }
 
-static double solve_subset(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
-                           float margin)
+static double solve_subset(struct trip_pass pass)
 {
-    struct trip_pass pass = pass_of(cuts, subset, costs, margin);
+    struct trip_cuts *cuts = pass.cuts;
+    const struct trip_subset subset = pass.subset;
     for (int arc = 0; arc < cuts->evidence->network.arcs; arc++) {
         const double length = cuts->evidence->lengths[arc];
         cuts->arc_costs[arc] =
-            fmax(trip_arc_cost(cuts->evidence, cuts->corrections, 0, arc, costs) -
-                     (cuts->usage ? 0 : margin * length),
-                 0.01 * length);
+            fmax(trip_arc_cost(cuts->evidence, cuts->corrections, 0, arc, pass.costs) -
+                     (pass.cost_share > 0 ? 0 : pass.margin * length),
+                 TRIP_LEAST_COST * length);
     }
     pool_run(subset.count > 1 ? cuts->pool : NULL, (subset.count + SHARD_TRIPS - 1) / SHARD_TRIPS,
              solve_shard, &pass);
@@ -346,13 +351,22 @@ static double solve_subset(struct trip_cuts *cuts, struct trip_subset subset, co
 
 double cuts_separate(struct trip_cuts *cuts, struct trip_subset subset, const double *costs)
 {
-    return solve_subset(cuts, subset, costs, 1);
+    return solve_subset(pass_of(cuts, subset, costs, 1));
+}
+
+void cuts_count_usage(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
+                      atomic_int *usage)
+{
+    struct trip_pass pass = pass_of(cuts, subset, costs, 1);
+    pass.cost_share = descent_margin;
+    pass.usage = usage;
+    solve_subset(pass);
 }
 
 struct trip_score cuts_score(struct trip_cuts *cuts, struct trip_subset subset, const double *costs)
 {
     struct trip_score score = {subset.count, 0,
-                               solve_subset(cuts, subset, costs, 0) / subset.count};
+                               solve_subset(pass_of(cuts, subset, costs, 0)) / subset.count};
     for (int i = 0; i < subset.count; i++) {
         score.unexplained += cuts->results[subset.trips[i]] > TRIP_EXPLAINED;
         score.retraced += cuts->retraced[subset.trips[i]];
@@ -372,7 +386,7 @@ struct trip_score cuts_baseline(struct trip_cuts *cuts)
 
 const int *cuts_shortest(struct trip_cuts *cuts, int trip, const double *costs, int *length)
 {
-    solve_subset(cuts, (struct trip_subset){1, &trip}, costs, 0);
+    solve_subset(pass_of(cuts, (struct trip_subset){1, &trip}, costs, 0));
     *length = cuts->scratch->lengths[0];
     return cuts->scratch->steps;
 }

@@ -13,10 +13,6 @@
 #define COST_FLOOR 1.25
 #define COST_CEILING 2000.0
 
-/* While `usage` is counted, the margin is this share of an arc's cost and not its length, which
- * forecasts real trips better. */
-#define DESCENT_MARGIN 0.15
-
 /* An attribute's cost may have either sign. */
 static inline double cost_floor(const struct trip_model *model, int class)
 {
@@ -53,7 +49,6 @@ struct trip_cuts {
 
     double *retraced;         /* per trip: the length that the last call's path shared with it */
     const float *corrections; /* NULL, or (arcs): factors on a graph's costs */
-    atomic_int *usage; /* NULL, or (arcs): gains 1 for each path, and loses 1 for each trip */
 
     double *arc_costs;
     int *by_group;
@@ -79,6 +74,11 @@ void cuts_partition(struct trip_cuts *cuts, const int *group_of, int groups);
 
 /* The subset's total loss, by shortest paths. Paths that violate more than those known are kept. */
 double cuts_separate(struct trip_cuts *cuts, struct trip_subset subset, const double *costs);
+
+/* The same search, for a descent. Unless `usage` (arcs) is NULL, it gains 1 for each path on an arc
+ * and loses 1 for each trip, and the margin is a share of each arc's cost. */
+void cuts_count_usage(struct trip_cuts *cuts, struct trip_subset subset, const double *costs,
+                      atomic_int *usage);
 
 /* The total loss by known cuts, which is a lower bound. If `slope` (classes) is not NULL, it gets
  * a subgradient. */

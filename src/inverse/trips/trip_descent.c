@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "trip_search.h"
 
 enum { BATCH = 64, ONLINE_BATCH = 4, EPOCHS = 8 };
 
@@ -34,9 +35,7 @@ static void step(struct trip_cuts *cuts, const struct descent_state *descent,
 {
     const struct trip_evidence *evidence = cuts->evidence;
     const double mean = trip_walked_mean(evidence, costs);
-    cuts->usage = evidence->network.arcs ? descent->usage : NULL;
-    cuts_separate(cuts, batch, costs);
-    cuts->usage = NULL;
+    cuts_count_usage(cuts, batch, costs, evidence->network.arcs ? descent->usage : NULL);
     for (int arc = 0; arc < evidence->network.arcs; arc++) {
         const int usage = atomic_exchange_explicit(&descent->usage[arc], 0, memory_order_relaxed);
         if (usage == 0 && descent->logs[arc] == 0)
@@ -86,25 +85,24 @@ bool trip_correct(struct trip_cuts *all, const struct trip_settings *settings,
                   struct trip_state *state, float *corrections, struct error *err)
 {
     const struct trip_evidence *evidence = all->evidence;
-    SCOPED(cuts_done) struct trip_cuts kept = {0}, held = {0};
-    if (!cuts_init(&kept, evidence, settings, TRIPS_UNSAMPLED + TRIPS_KEPT, err) ||
-        !cuts_init(&held, evidence, settings, TRIPS_UNSAMPLED + TRIPS_HELD_OUT, err))
+    SCOPED(cuts_done) struct trip_cuts held = {0};
+    if (!cuts_init(&held, evidence, settings, TRIPS_UNSAMPLED + TRIPS_HELD_OUT, err))
         return false;
-    int *group_of = arena_copy(&held.arena, state->group_of, all->travellers * sizeof *group_of);
     double *gains = ARENA_ARRAY(&held.arena, double, held.count);
     if (held.count < 2 || held.arena.failed)
         return !held.arena.failed || FAIL_MEMORY(err);
 
     /* Nothing of the held-out trips may reach their forecast. A new traveller gets the largest
      * group's. */
-    struct trip_model model = state->model;
-    cuts_assign(&kept, &model, true, group_of);
-    if (!trip_update(&kept, &model, TRIP_OBJECTIVES, EFFORT_ROUGH, err) ||
-        !learn_corrections(&kept, &model, settings->seed, corrections, err))
+    SCOPED(trip_search_done) struct trip_search kept = {0};
+    struct trip_model model;
+    if (!trip_search_init(&kept, evidence, settings, TRIPS_UNSAMPLED + TRIPS_KEPT, err) ||
+        !trip_search_groups(&kept, settings->groups, 1, &model, err) ||
+        !learn_corrections(&kept.cuts, &model, settings->seed, corrections, err))
         return false;
-    for (int i = 0; evidence->anonymous && i < all->travellers; i++)
-        group_of[i] = 0;
-    cuts_partition(&held, group_of, model.groups);
+    if (evidence->anonymous)
+        memset(kept.group_of, 0, all->travellers * sizeof *kept.group_of);
+    cuts_partition(&held, kept.group_of, model.groups);
     struct trip_forecast *forecast = &state->forecast;
     *forecast = (struct trip_forecast){held.count, retraced_share(cuts_baseline(&held))};
     forecast->by_attributes = retraced_share(cuts_model_score(&held, &model, NULL));

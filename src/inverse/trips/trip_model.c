@@ -23,7 +23,8 @@ double trip_arc_cost(const struct trip_evidence *evidence, const float *correcti
     double cost = evidence->lengths[arc] * costs[evidence->terrain[map][arc]];
     for (int k = 0; k < count; k++)
         cost += evidence->values[(size_t)arc * count + k] * costs[evidence->classes - count + k];
-    return fmax(cost * (corrections ? corrections[arc] : 1), 0.01 * evidence->lengths[arc]);
+    return fmax(cost * (corrections ? corrections[arc] : 1),
+                TRIP_LEAST_COST * evidence->lengths[arc]);
 }
 
 void trip_model_costs(const struct trip_model *model, int group, double *costs)
