@@ -39,6 +39,8 @@ expect_output 'forecast_car' opo solve fit.json --signals new.csv
 tr ,. ';,' <long.csv >commas.csv
 [[ $(opo iop long.json commas.csv) == "$(opo iop long.json long.csv)" ]]
 
+cut -d, -f1,2,4- long.csv >bad.csv
+expect_error 1 'no column says which alternative' opo problem new bad.csv --template choice
 sed '5s/,car,/,boat,/' long.csv >bad.csv
 expect_error 1 "bad.csv:5: column 'mode': 'boat' is not one" opo iop long.json bad.csv
 sed '5,7s/,yes,/,no,/' long.csv >bad.csv

@@ -75,7 +75,7 @@ static void find_keys(const struct choice_rows *table, struct choice_layout *lay
 }
 
 /* Of the columns that tell the rows of every case apart, the one with the fewest values. Words win
- * over numbers. */
+ * over numbers, which could as well be an attribute's unless they are few. */
 static void find_alternative(const struct choice_rows *table, struct choice_layout *layout,
                              int chosen, int *numbers)
 {
@@ -83,11 +83,12 @@ static void find_alternative(const struct choice_rows *table, struct choice_layo
     int keys[CHOICE_MAX_KEYS + 1], best = 2 * PROBLEM_MAX_VARIABLES;
     for (int i = 0; i < count; i++)
         keys[i] = csv_column(table->csv, layout->keys[i]);
+    const int rows_in_case = table->rows / MAX(choice_rows_number(table, keys, count, numbers), 1);
     for (int c = 0; c < MIN(table->columns, MOST_SEARCHED); c++) {
         keys[count] = c;
-        const int rank =
-            2 * choice_rows_number(table, &c, 1, numbers) + !isnan(table->row->values[c]);
-        if (c != chosen && rank < best &&
+        const bool numeric = !isnan(table->row->values[c]);
+        const int values = choice_rows_number(table, &c, 1, numbers), rank = 2 * values + numeric;
+        if (c != chosen && rank < best && (!numeric || values <= 2 * rows_in_case) &&
             choice_rows_number(table, keys, count + 1, numbers) > 0.95 * table->rows) {
             best = rank;
             layout->alternative = choice_rows_name(table, c);
@@ -124,9 +125,13 @@ bool choice_layout_find(const struct choice_rows *table, const struct template_r
         find_keys(table, layout, chosen, scratch, scratch + table->rows);
     if (layout->key_count && !layout->alternative)
         find_alternative(table, layout, chosen, scratch);
-    return (layout->alternative && layout->key_count) || !(told || layout->key_count) ||
-           FAIL(err, "%s: name the columns of this long table with --case and --alternative",
-                table->path);
+    if (layout->key_count && !layout->alternative)
+        return FAIL(err,
+                    "%s: no column says which alternative each row of this long table is; add one, "
+                    "or name it with --alternative",
+                    table->path);
+    return layout->key_count || !told ||
+           FAIL(err, "%s: name the columns that a case's rows share with --case", table->path);
 }
 
 /* A long table may have too few numbers for its header to be found without a name. */
