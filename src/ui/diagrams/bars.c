@@ -6,7 +6,7 @@
 #include "kinds.h"
 #include "opo/base/macros.h"
 
-enum { LEAST_BAR = 4, COLUMN_WIDTH = 38, LEAST_HEIGHT_FOR_PROFILE = 11, AROUND_CURSOR = 3 };
+enum { LEAST_BAR = 3, COLUMN_WIDTH = 38, LEAST_HEIGHT_FOR_PROFILE = 11, AROUND_CURSOR = 3 };
 
 struct bar_chart {
     const struct items *items;
@@ -234,7 +234,7 @@ void draw_bars(struct area area, const struct items *items, const struct diagram
     const int room = width - chart.mark_width - 1;
     chart.number_width = MIN(chart.number_width, room / 2);
     const int rest = room - chart.number_width,
-              bar = chart.high > chart.low ? MAX(LEAST_BAR, rest / 3) + 1 : 0;
+              bar = chart.high > chart.low ? MAX(LEAST_BAR, (rest - 10) / 2) + 1 : 0;
     chart.name_width = MIN(chart.name_width, MAX(rest - bar, MIN(rest, 10)));
     for (int line = 0; line < lines; line++) {
         const int rank = rank_on_line(line, lines, chart.listed, cursor_rank);

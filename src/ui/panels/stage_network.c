@@ -168,12 +168,15 @@ void draw_predict_stage(struct stage_page *page)
     if (!floored)
         row_cost_map(&page->row, "θ, true cost|true θ", row->true_costs, NULL, NULL);
     show_errors(page);
-    stage_say(
-        page,
-        "At %s %s, θ' = %s against θ = %s. The mean error is %s where seen and %s where guessed.",
-        page->ui->picture.cost_noun, ITEM_NAME(costs, costs->cursor),
-        NUMBER(row->costs[costs->cursor]), NUMBER(row->true_costs[costs->cursor]),
-        NUMBER(mean_error(page, true)), NUMBER(mean_error(page, false)));
+    stage_say(page, "At %s %s, θ' = %s against θ = %s.", page->ui->picture.cost_noun,
+              ITEM_NAME(costs, costs->cursor), NUMBER(row->costs[costs->cursor]),
+              NUMBER(row->true_costs[costs->cursor]));
+    const double seen = mean_error(page, true), guessed = mean_error(page, false);
+    if (isnan(seen) != isnan(guessed))
+        stage_say(page, " The mean error is %s.", NUMBER(fmin(seen, guessed)));
+    else
+        stage_say(page, " The mean error is %s where seen and %s where guessed.", NUMBER(seen),
+                  NUMBER(guessed));
     if (floored)
         stage_say(page, " The floor raised %d.", floored);
     draw_scatter(page, area_column_of(page->more, 0, 2));

@@ -123,9 +123,9 @@ static void draw(struct ui *ui, struct area area)
     for (int i = 0; i < shown; i++)
         trips_group_panel(&scene, first + i, area_column_of(top, 1 + i, columns));
     struct area list = area_column_of(area, 0, columns);
-    const struct area fit = three_rows ? area_column_of(middle, 0, columns)
-                            : list.height >= LEAST_TILEMAP_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
-                                                                  : area_cut_left(&words, width);
+    const struct area fit = three_rows                      ? area_column_of(middle, 0, columns)
+                            : list.height >= 2 * FIT_HEIGHT ? area_cut_top(&list, FIT_HEIGHT)
+                                                            : area_cut_left(&words, width);
     draw_fit(&scene, fit);
     trips_unexplained_panel(&scene, list);
     for (int i = 0; i < shown; i++) {
