@@ -1,22 +1,12 @@
 /* Estimates from whole-number decisions, which brute force makes and checks. */
-#include "unit.h"
+#include "problems.h"
 
 #include "opo/base/macros.h"
 #include "opo/decide/forward.h"
 #include "opo/inverse/iop.h"
 #include "opo/solve/dense.h"
 
-#define JSON(...) #__VA_ARGS__
-
 enum { MOST = 8 };
-
-static struct problem *problem_of(const char *text)
-{
-    struct error err;
-    struct problem *problem = problem_parse(text, strlen(text), "test", &err);
-    require_ok(problem, err);
-    return problem;
-}
 
 /* Tries every whole point from 0 to the upper bounds. With `rng`, it takes a feasible one at
  * random.

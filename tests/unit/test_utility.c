@@ -1,23 +1,13 @@
 /* Logarithmic and power terms: against closed-form demands, optimality conditions and finite
  * differences. */
-#include "unit.h"
+#include "problems.h"
 
 #include "opo/base/macros.h"
 #include "opo/base/random.h"
 #include "opo/decide/forward.h"
 #include "opo/solve/dense.h"
 
-#define JSON(...) #__VA_ARGS__
-
 enum { MOST = 8 };
-
-static struct problem *problem_of(const char *text)
-{
-    struct error err;
-    struct problem *problem = problem_parse(text, strlen(text), "test", &err);
-    require_ok(problem, err);
-    return problem;
-}
 
 /* A consumer with a CES utility above subsistence amounts, whose demand is
  * xⱼ = gⱼ + surplus (aⱼ/pⱼ)^σ / Σ pₖ (aₖ/pₖ)^σ. A loose second constraint hides the budget's form.
