@@ -1,4 +1,5 @@
-/* The orienteering problem on a grid: the closed walk within range that gathers the most. */
+/* The orienteering problem (Golden, Levy and Vohra 1987) on a grid: the closed walk within range
+ * that gathers the most. */
 #include <math.h>
 #include <stdlib.h>
 

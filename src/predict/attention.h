@@ -1,5 +1,5 @@
-/* Self-attention with several heads. Each token has a query, a key and a value per head, and gets
- * the mean of all values weighted by softmax(its query · their keys / √size). */
+/* Multi-head self-attention (Vaswani et al. 2017). Each token has a query, a key and a value per
+ * head, and gets the mean of all values weighted by softmax(its query · their keys / √size). */
 #pragma once
 
 #include "network.h"

@@ -1,4 +1,5 @@
-/* A dense active-set solver for convex quadratic programs, linear and degenerate ones included:
+/* A dense active-set method (Nocedal and Wright, chapter 16) for convex quadratic programs, linear
+ * and degenerate ones included:
  *
  *     minimise x'Qx/2 + c'x  subject to  lower <= (x, Ax) <= upper.
  *

@@ -1,6 +1,6 @@
 /* The shortest path on a graph, as a decision problem: a variable for each arc. A batch is solved
- * by Bellman-Ford, with a set of costs in each vector lane. It passes over the arcs forwards and
- * backwards in turn, in the order in which a search from the start meets them. */
+ * by Bellman-Ford (Yen 1970), with a set of costs in each vector lane. It passes over the arcs
+ * forwards and backwards in turn, in the order in which a search from the start meets them. */
 #include <math.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* Dijkstra's method from the goal. Costs sit on tiles, so the first offer that a tile gets is its
- * best, and it enters the heap once. */
+/* Dijkstra's method (1959) from the goal. Costs sit on tiles, so the first offer that a tile gets
+ * is its best, and it enters the heap once. */
 #include <math.h>
 
 #include "opo/solve/heap.h"

@@ -1,5 +1,5 @@
-/* Bellman-Ford in raster order, down and up in turn, with a map in each vector lane. A sweep
- * settles every stretch of path that runs its way, so ordinary terrain needs only a few. */
+/* Bellman-Ford in raster order (Yen 1970), down and up in turn, with a map in each vector lane. A
+ * sweep settles every stretch of path that runs its way, so ordinary terrain needs only a few. */
 #include <math.h>
 
 #include "opo/base/vector.h"

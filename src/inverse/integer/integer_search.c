@@ -1,6 +1,7 @@
-/* Maximum likelihood with constraint generation. A round adds to each row's choice set the optimum
- * at the present unknowns and fits the logit again, until no optimum is new. Decisions that some
- * unknowns explain are then all best, however many alternatives there are. */
+/* The conditional logit (McFadden 1974), by maximum likelihood with constraint generation. A round
+ * adds to each row's choice set the optimum at the present unknowns and fits the logit again, until
+ * no optimum is new. Decisions that some unknowns explain are then all best, however many
+ * alternatives there are. */
 #include "integer_search.h"
 
 #include "opo/base/macros.h"

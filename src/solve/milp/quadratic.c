@@ -1,5 +1,5 @@
 /* A programme with squares in its objective: the dense QP solver, under depth-first branch and
- * bound if some variables are whole. */
+ * bound (Dakin 1965) if some variables are whole. */
 #include "methods.h"
 #include "opo/solve/dense.h"
 
