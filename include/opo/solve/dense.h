@@ -1,12 +1,17 @@
-/* Loops over short vectors of doubles, for which a call into BLAS costs more than the work. */
+/* Loops over vectors of doubles, most of them so short that a call into BLAS would cost more. */
 #pragma once
 
+#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { DENSE_LONG = 32 };
+
 static inline double dense_dot(const double *a, const double *b, int n)
 {
+    if (n >= DENSE_LONG)
+        return cblas_ddot(n, a, 1, b, 1);
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int i = 0; i < n; i++)
@@ -20,6 +25,10 @@ static inline void dense_add(double *restrict sum, double factor, const double *
 {
     if (factor == 0)
         return;
+    if (n >= DENSE_LONG) {
+        cblas_daxpy(n, factor, term, 1, sum, 1);
+        return;
+    }
 #pragma omp simd
     for (int i = 0; i < n; i++)
         sum[i] += factor * term[i];
