@@ -62,10 +62,8 @@ enum pi_verdict pi_verdict_of(const struct frame *frame)
     const struct agreement *agreement = frame->details->agreement;
     if (pi_update_of(frame->settings)->searches) /* it moves only where that is measured to help */
         return changed > 0 && now <= last ? PI_MOVING : PI_SETTLED;
-    /* A gradient that has led the route somewhere, and is zero there, has done its work. */
-    const struct series all_changes = series_between(series[SERIES_ROUTE_CHANGES], first, last);
-    if (series_mean(updates) >= dead_share &&
-        series_mean(all_changes) * all_changes.count < churning_share * chosen)
+    /* An averaged gradient is zero once it has led the route to its goal. */
+    if (series_mean(updates) >= dead_share && !pi_update_of(frame->settings)->probes)
         return PI_DEAD;
     if (updates.count >= SETTLING_UPDATES &&
         changed >= (improves ? churning_share : restless_share))

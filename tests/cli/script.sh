@@ -342,3 +342,4 @@ while read -r name setting restarts; do
         fail "the default is $setting, not as in: $entry"
 done <out
 ((${#usual[@]} > 40)) || fail "the settings were not listed"
+script "${tiny[@]}" --pi-update smoothed --pi-lambda 1e-6 <<<$'until phase tune\nassert pi.verdict != dead'
