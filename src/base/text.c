@@ -66,6 +66,16 @@ void text_append(char *buffer, size_t size, const char *format, ...)
     va_end(arguments);
 }
 
+bool text_among(const char *word, const char *list)
+{
+    for (size_t length; *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (strncasecmp(word, list, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}
+
 bool text_to_real(const char *text, double *value)
 {
     char *end;

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "choice/availability.h"
 #include "choice/choice_table.h"
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
@@ -23,10 +24,12 @@ static bool find_columns(struct observation_reader *reader, const struct problem
     if (reader->arena.failed)
         return FAIL_MEMORY(err);
     reader->signals = reader->decision + n;
-    reader->integer = problem->integer;
+    reader->problem = problem;
     for (int i = 0; i < n + s; i++) {
         int *column = &reader->columns[i];
         *column = csv_column(reader->csv, i < n ? problem->variables[i] : problem->signals[i - n]);
+        if (i >= n && *column < 0 && problem_available_variable(problem, i - n) >= 0)
+            continue;
         if (i >= n && *column < 0)
             return problem_check_signal(problem, i - n, err) &&
                    FAIL(err, "%s: %s: '%s' is neither an unknown nor a column of %s",
@@ -59,7 +62,7 @@ static struct csv_reader *open_rows(const struct problem *problem, const char *p
     bool sure = true;
     for (int i = 0; i < count; i++) {
         names[i] = i < s ? problem->signals[i] : problem->formulas[i - s]->text;
-        sure &= i < s && !problem->signal_faults[i];
+        sure &= i < s && !problem->signal_faults[i] && problem_available_variable(problem, i) < 0;
     }
     names[count] = problem->by;
     return sure ? csv_open(path, names, count, columns, err)
@@ -112,11 +115,17 @@ bool observation_check_total(const struct csv_reader *csv, double value, double 
 static bool read_cell(struct observation_reader *reader, int index, struct error *err)
 {
     double *value = &reader->decision[index];
+    const bool *integer = reader->problem->integer;
+    *value = NAN;
+    if (index >= reader->variable_count && integer &&
+        (reader->columns[index] < 0 ||
+         csv_is_missing(csv_text(reader->csv, reader->columns[index]))))
+        return true; /* for availability_fill() */
     if (!csv_real(reader->csv, reader->columns[index], value, err) ||
         !observation_check_total(reader->csv, *value, reader->sums[index], reader->rows, err))
         return false;
     reader->sums[index] += *value;
-    if (index < reader->variable_count && reader->integer && reader->integer[index]) {
+    if (index < reader->variable_count && integer && integer[index]) {
         if (fabs(*value - round(*value)) > WHOLE_ROUNDING)
             return FAIL(err, "column '%s': %.10g is not a whole number",
                         csv_column_name(reader->csv, reader->columns[index]), *value) ||
@@ -137,7 +146,9 @@ enum csv_status observation_reader_next(struct observation_reader *reader, struc
         if (!read_cell(reader, i, err))
             return CSV_FAILED;
     reader->rows++;
-    return status;
+    return status == CSV_ROW && reader->problem->integer && !availability_fill(reader, err)
+               ? CSV_FAILED
+               : status;
 }
 
 void observation_reader_done(struct observation_reader *reader)

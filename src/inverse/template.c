@@ -14,6 +14,10 @@
 /* A budget counts as spent if this share of the rows is within this share of it. */
 static const double MOST_ROWS = 0.9, NEARLY = 0.03;
 
+/* A logarithmic or CES utility spends all that it has. Its budget is no constant if spending varies
+ * by more than this share, and no column if this share of that is left over. */
+static const double VARYING = 0.15, SAVED = 0.05;
+
 enum { NAME_SIZE = 512 };
 
 static bool is_budget(const char *name)
@@ -24,11 +28,9 @@ static bool is_budget(const char *name)
 
 static bool is_label(const struct preview_column *column)
 {
-    static const char labels[] = " id row index subject person customer household investor group "
-                                 "round trial period time date day week month year ";
-    char word[NAME_SIZE];
-    snprintf(word, sizeof word, " %s ", column->name);
-    return column->index || strcasestr(labels, word);
+    return column->index ||
+           text_among(column->name, "id row index subject person customer household investor group "
+                                    "round trial period time date day week month year");
 }
 
 /* Whether `name` is `stem` with one of the affixes before or after it. A separator or a digit must
@@ -156,9 +158,23 @@ static bool is_spent(const struct draft *draft, const double *spending,
     return near >= MOST_ROWS * draft->preview.rows;
 }
 
+static bool check_steady(const struct draft *draft, const double *spending, double mean)
+{
+    double squares = 0, least = INFINITY;
+    for (int r = 0; r < draft->preview.rows; r++) {
+        squares += (spending[r] - mean) * (spending[r] - mean) / draft->preview.rows;
+        least = MIN(least, spending[r]);
+    }
+    return sqrt(squares) <= VARYING * mean ||
+           FAIL(draft->err,
+                "%s: the rows spend from %.4g to %.4g; add a column 'budget' with what each "
+                "spends, or name it with --budget",
+                draft->preview.path, least, dense_largest(spending, draft->preview.rows));
+}
+
 /* A given budget; else a column with a telling name; else what every row spends; else an unknown.
- * A budget that is known takes the place of each row's spending. */
-static bool add_spending(struct draft *draft, json_t *prices, double *spending)
+ * A budget that is known takes the place of each row's spending. Gives its formula, or NULL. */
+static const char *add_spending(struct draft *draft, json_t *prices, double *spending)
 {
     const struct preview *preview = &draft->preview;
     const char *given = draft->request->budget;
@@ -169,20 +185,29 @@ static bool add_spending(struct draft *draft, json_t *prices, double *spending)
         amount += spending[r] / preview->rows;
     const bool named = *given && !text_to_real(given, &amount);
     const struct preview_column *column = named ? preview_find(preview, given, draft->err) : NULL;
-    if (named && !column)
-        return false;
+    const bool insatiable = draft->request->kind != TEMPLATE_BUDGET;
+    if ((named && !column) || (insatiable && !*given && !check_steady(draft, spending, amount)))
+        return NULL;
+    const double share = column && insatiable && amount > 0 && amount < (1 - SAVED) * column->mean
+                             ? amount / column->mean
+                             : 1;
     const bool spent = is_spent(draft, spending, column, amount);
-    json_t *budget = column   ? json_string(column->name)
-                     : *given ? json_real(amount)
-                     : spent
-                         ? roundest(amount)
-                         : add_unknown(draft, "total", "budget", 0,
-                                       2 * dense_largest(spending, preview->rows), fabs(amount));
+    json_t *budget =
+        share < 1 ? json_sprintf("%.3g*%s", share, formula_quoted(&draft->arena, column->name))
+        : column  ? json_string(column->name)
+        : *given  ? json_real(amount)
+        : spent   ? roundest(amount)
+                  : add_unknown(draft, "total", "budget", 0,
+                                2 * dense_largest(spending, preview->rows), fabs(amount));
     for (int r = 0; (column || json_is_number(budget)) && r < preview->rows; r++)
-        spending[r] = column ? column->values[r] : json_number_value(budget);
+        spending[r] = column ? share * column->values[r] : json_number_value(budget);
+    const char *text = json_string_value(budget);
+    const char *formula = !text ? arena_format(&draft->arena, "%.17g", json_number_value(budget))
+                          : share < 1 ? arena_copy_text(&draft->arena, text)
+                                      : formula_quoted(&draft->arena, text);
     json_array_append_new(draft->constraints, json_pack("{ss sO so}", "name", "spending", "linear",
                                                         prices, spent ? "equals" : "max", budget));
-    return true;
+    return formula;
 }
 
 static bool draft_budget(struct draft *draft)
@@ -200,11 +225,11 @@ static bool draft_budget(struct draft *draft)
             spending[r] += good->values[r] * price->values[r];
     }
     json_object_set_new(draft->root, "lower", json_integer(0));
-    if (draft->request->kind != TEMPLATE_BUDGET)
-        return add_spending(draft, names, spending) &&
-               draft_concave_utility(draft, &prices, spending);
-    draft_quadratic_utility(draft, &prices);
-    return add_spending(draft, names, spending);
+    if (draft->request->kind == TEMPLATE_BUDGET)
+        draft_quadratic_utility(draft, &prices);
+    const char *budget = add_spending(draft, names, spending);
+    return budget && (draft->request->kind == TEMPLATE_BUDGET ||
+                      draft_concave_utility(draft, &prices, spending, budget));
 }
 
 static double covariance(const struct preview_column *a, const struct preview_column *b, int rows)

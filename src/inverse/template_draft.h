@@ -38,6 +38,7 @@ static inline json_t *add_unknown(struct draft *draft, const char *prefix, const
 
 void draft_quadratic_utility(struct draft *draft, const struct column_list *prices);
 
-/* The Stone-Geary or the CES utility. `budgets` has one for each row. */
+/* The Stone-Geary or the CES utility. `budgets` has one for each row, and `budget` is their
+ * formula. */
 bool draft_concave_utility(struct draft *draft, const struct column_list *prices,
-                           const double *budgets);
+                           const double *budgets, const char *budget);

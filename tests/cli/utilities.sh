@@ -63,3 +63,13 @@ expect_json '.unknowns.a - 0.3 | fabs < 1e-3' opo imop two.json two.csv
 expect_error 1 'objectives.0..log: .*whole-number' opo solve <(jq '.integer = ["x"]' two.json)
 expect_error 1 'objectives.1..power.z: expected an object with an exponent' \
     opo solve <(jq '.objectives[1].power.z = 0.5' two.json)
+
+# One household below subsistence, savings, and spending that no column holds.
+{ cat needs.csv; echo 0,0.5,0,0,1,1,1,0.5; } >poor.csv
+awk -F, -v OFS=, 'NR > 1 { $8 *= 1.25 } 1' needs.csv >saving.csv
+for file in poor saving; do
+    opo problem new $file.csv --template cobb-douglas >$file.json
+    expect_json '.unknowns.subsistence_tea - 3 | fabs < 0.01' opo iop $file.json $file.csv
+done
+cut -d, -f1-7 needs.csv >none.csv
+expect_error 1 "spend from .* add a column 'budget'" opo problem new none.csv --template ces

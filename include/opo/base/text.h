@@ -20,6 +20,9 @@ int printed_width(const char *text);
 /* Adds to the string in `buffer`, cutting what does not fit. */
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Whether `word` is one of those between spaces in `list`, in any letter case. */
+bool text_among(const char *word, const char *list);
+
 /* True only if all of `text` is one finite number. */
 bool text_to_real(const char *text, double *value);
 bool text_to_int(const char *text, int *value);

@@ -50,6 +50,9 @@ struct formula *formula_of(struct formula_step step, struct arena *arena);
 /* Whether the name can stand in a formula without quotes. */
 bool formula_is_plain_name(const char *name);
 
+/* The name as it stands in a formula: in quotes, if it needs them. */
+const char *formula_quoted(struct arena *arena, const char *name);
+
 double formula_value(const struct formula *formula, const double *unknowns, const double *signals);
 
 /* Adds `factor` times the derivative by unknown k to sums[k * stride]. An infinite one, as of

@@ -74,6 +74,10 @@ struct term {
 
 enum { CHOICE_MAX_KEYS = 4 };
 
+/* Before a variable's name, the signal that is its upper bound and needs no column: 1 unless the
+ * row lacks the variable. */
+#define CHOICE_AVAILABLE "available_"
+
 /* The columns of a table of choices among the variables. In a wide one, `chosen` names the choice.
  * A long one has a row for each `alternative` of each case, and `chosen` marks one. */
 struct choice_layout {
@@ -199,6 +203,9 @@ bool problem_is_affine(const struct problem *problem);
 
 /* True if every objective is linear. */
 bool problem_is_linear(const struct problem *problem);
+
+/* The variable for which the signal is CHOICE_AVAILABLE, or -1. */
+int problem_available_variable(const struct problem *problem, int signal);
 
 /* An index, or -1. */
 int problem_find_unknown(const struct problem *problem, const char *name);

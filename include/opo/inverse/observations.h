@@ -34,10 +34,10 @@ bool observations_scale(struct observations *data, struct error *err);
 /* A row at a time, in constant memory. */
 struct observation_reader {
     struct csv_reader *csv;
-    int *columns;               /* of the variables, then the signals */
+    int *columns;               /* of the variables, then the signals; -1 for one that needs none */
     double *decision, *signals; /* the current row */
     double *sums;               /* of the rows before it */
-    const bool *integer;        /* the problem's */
+    const struct problem *problem;
     long rows;
     int variable_count, signal_count;
     struct arena arena;

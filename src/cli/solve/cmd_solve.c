@@ -107,7 +107,7 @@ static bool choose_values(struct solve_job *job, const struct example *example, 
         for (int k = 0; k < problem->unknown_count; k++)
             job->unknowns[k] = problem->unknowns[k].value;
     for (int s = 0; s < problem->signal_count; s++)
-        job->signals[s] = NAN;
+        job->signals[s] = problem_available_variable(problem, s) < 0 ? NAN : 1;
     if (*job->options->group && !problem->by)
         return FAIL(err, "%s has no groups; it was not saved by a fit with --by", problem->source);
     if (!set_values(job, *job->options->group ? job->options->group : NULL, err))

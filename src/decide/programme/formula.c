@@ -55,6 +55,12 @@ bool formula_is_plain_name(const char *name)
     return *name && !name[name_length(name)];
 }
 
+const char *formula_quoted(struct arena *arena, const char *name)
+{
+    const char *quote = formula_is_plain_name(name) ? "" : strchr(name, '\'') ? "`" : "'";
+    return arena_format(arena, "%s%s%s", quote, name, quote);
+}
+
 static bool accept(struct formula_parser *parser, const char *sign)
 {
     parser->at += strspn(parser->at, " \t\r\n");

@@ -178,6 +178,18 @@ int problem_find_unknown(const struct problem *problem, const char *name)
     return -1;
 }
 
+int problem_available_variable(const struct problem *problem, int signal)
+{
+    const char *name = problem->signals[signal];
+    const size_t prefix = strlen(CHOICE_AVAILABLE);
+    for (int j = 0; problem->integer && j < problem->variable_count &&
+                    strncmp(name, CHOICE_AVAILABLE, prefix) == 0;
+         j++)
+        if (strcmp(name + prefix, problem->variables[j]) == 0)
+            return j;
+    return -1;
+}
+
 int problem_find_signal(const struct problem *problem, const char *name)
 {
     for (int k = 0; k < problem->signal_count; k++)

@@ -24,8 +24,11 @@ bool choice_find_stem(const char *name, const char *alternative, char *stem)
          (islower((unsigned char)name[rest - 1]) && isupper((unsigned char)name[rest])));
     if (strcasecmp(name + rest, alternative) == 0 && (parted || changes))
         return snprintf(stem, CHOICE_NAME_SIZE, "%.*s", rest - parted, name) > 0;
-    return strncasecmp(name, alternative, size) == 0 && strchr(CHOICE_SEPARATORS, name[size]) &&
-           snprintf(stem, CHOICE_NAME_SIZE, "%s", name + size + 1) > 0;
+    const bool separated = strchr(CHOICE_SEPARATORS, name[size]);
+    return strncasecmp(name, alternative, size) == 0 &&
+           (separated ||
+            (islower((unsigned char)name[size - 1]) && isupper((unsigned char)name[size]))) &&
+           snprintf(stem, CHOICE_NAME_SIZE, "%s", name + size + separated) > 0;
 }
 
 /* Whether the first rows' cells in this column all stand in the names of other columns. */
@@ -44,14 +47,14 @@ static bool names_alternatives(const struct choice_rows *table, int column)
 }
 
 /* Whether these columns group the rows into cases with one choice each. */
-static bool are_keys(const struct choice_rows *table, int chosen, const int *keys, int count,
-                     int *cases, int *tallies)
+static bool are_keys(const struct choice_rows *table, int chosen, int named, const int *keys,
+                     int count, int *cases, int *tallies)
 {
     const int total = choice_rows_number(table, keys, count, cases);
     int right = 0;
     memset(tallies, 0, table->rows * sizeof *tallies);
     for (int r = 0; total > 0 && r < table->rows; r++)
-        tallies[cases[r]] += choice_rows_truth(table, r, chosen) == 1;
+        tallies[cases[r]] += choice_rows_marked(table, r, chosen, named) == 1;
     for (int i = 0; i < total; i++)
         right += tallies[i] == 1;
     return total < table->rows && right > 0.95 * total; /* the conversion names the others */
@@ -59,14 +62,14 @@ static bool are_keys(const struct choice_rows *table, int chosen, const int *key
 
 /* The first column, or else pair of columns, that makes cases. */
 static void find_keys(const struct choice_rows *table, struct choice_layout *layout, int chosen,
-                      int *cases, int *tallies)
+                      int named, int *cases, int *tallies)
 {
     const int columns = MIN(table->columns, MOST_SEARCHED);
     for (int first = -1; first < columns; first++)
         for (int second = first + 1; second < columns; second++) {
             const int keys[] = {first < 0 ? second : first, second}, count = first < 0 ? 1 : 2;
             if (first == chosen || second == chosen ||
-                !are_keys(table, chosen, keys, count, cases, tallies))
+                !are_keys(table, chosen, named, keys, count, cases, tallies))
                 continue;
             for (int i = 0; i < count; i++)
                 layout->keys[layout->key_count++] = choice_rows_name(table, keys[i]);
@@ -96,6 +99,19 @@ static void find_alternative(const struct choice_rows *table, struct choice_layo
     }
 }
 
+/* In a long table that names the choice on every row, that name stays for a run of rows, of which
+ * one has it in this column too. */
+static bool may_name_rows(const struct choice_rows *table, int chosen, int column)
+{
+    int same = 0, changes = 1;
+    for (int r = 0; r < table->rows; r++) {
+        same += choice_rows_marked(table, r, chosen, column);
+        changes +=
+            r > 0 && strcmp(table->row[r].cells[chosen], table->row[r - 1].cells[chosen]) != 0;
+    }
+    return same >= changes && 2 * same <= table->rows;
+}
+
 bool choice_layout_find(const struct choice_rows *table, const struct template_request *request,
                         struct choice_layout *layout, struct error *err)
 {
@@ -122,7 +138,14 @@ bool choice_layout_find(const struct choice_rows *table, const struct template_r
     const bool marks = choice_rows_truth(table, 0, chosen) >= 0 &&
                        (isnan(table->row->values[chosen]) || choice_rows_is_binary(table, chosen));
     if (marks && !layout->key_count)
-        find_keys(table, layout, chosen, scratch, scratch + table->rows);
+        find_keys(table, layout, chosen, -1, scratch, scratch + table->rows);
+    for (int c = 0; !marks && !layout->key_count && c < MIN(table->columns, MOST_SEARCHED); c++) {
+        if (c == chosen || (alternative >= 0 && c != alternative) ||
+            !may_name_rows(table, chosen, c))
+            continue;
+        find_keys(table, layout, chosen, c, scratch, scratch + table->rows);
+        layout->alternative = layout->key_count ? choice_rows_name(table, c) : layout->alternative;
+    }
     if (layout->key_count && !layout->alternative)
         find_alternative(table, layout, chosen, scratch);
     if (layout->key_count && !layout->alternative)

@@ -10,7 +10,7 @@
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
 
-enum { NAME_SIZE = 1024, MOST_CELLS = 200000000 };
+enum { NAME_SIZE = 1024, MOST_CELLS = 200000000, MANY_CASES = 30 };
 
 bool choice_rows_read(struct choice_rows *table, struct csv_reader *csv, const char *path,
                       struct error *err)
@@ -59,6 +59,14 @@ int choice_rows_truth(const struct choice_rows *table, int row, int column)
     return value == 0 || value == 1 ? (int)value : -1;
 }
 
+int choice_rows_marked(const struct choice_rows *table, int row, int chosen, int named)
+{
+    const struct text_row *at = &table->row[row];
+    return named < 0 ? choice_rows_truth(table, row, chosen)
+                     : at->values[chosen] == at->values[named] ||
+                           strcasecmp(at->cells[chosen], at->cells[named]) == 0;
+}
+
 int choice_rows_number(const struct choice_rows *table, const int *columns, int count, int *numbers)
 {
     json_auto_t *seen = json_object();
@@ -98,14 +106,14 @@ bool choice_rows_find(const struct choice_rows *table, const char *list, int *co
 
 bool choice_is_availability(const char *name)
 {
-    return csv_same_name(name, "available") || csv_same_name(name, "availability") ||
-           csv_same_name(name, "avail") || csv_same_name(name, "av");
+    return text_among(name, "available availability avail av");
 }
 
 struct widening {
     const struct choice_rows *table;
     const struct problem *problem;
     int chosen, alternative; /* columns, or -1 */
+    int named;               /* the latter, if `chosen` has names and not marks */
     int cases, count;
     const char **names;  /* (count) of the alternatives */
     int *rows;           /* (cases, count): each alternative's row, or -1 */
@@ -137,6 +145,9 @@ static bool read_alternatives(struct widening *self, int column, int *named)
     self->count = problem ? problem->variable_count : 0;
     for (int r = 0; self->names && r < self->table->rows; r++) {
         const char *name = self->table->row[r].cells[column];
+        const double value = self->table->row[r].values[column];
+        if (value == floor(value) && strpbrk(name, ".,")) /* as pandas writes whole numbers */
+            name = arena_format(self->arena, "%.0f", value);
         int a = 0;
         while (a < self->count && strcmp(self->names[a], name) != 0)
             a++;
@@ -156,9 +167,10 @@ static bool read_alternatives(struct widening *self, int column, int *named)
 static bool place_row(struct widening *self, int r, int in_case, int a)
 {
     const struct choice_rows *table = self->table;
-    const int truth = self->chosen < 0        ? 0
-                      : self->alternative < 0 ? 1
-                                              : choice_rows_truth(table, r, self->chosen);
+    const int truth = self->chosen < 0 ? 0
+                      : self->alternative < 0
+                          ? 1
+                          : choice_rows_marked(table, r, self->chosen, self->named);
     int *place = &self->rows[(size_t)in_case * self->count + a];
     if (truth < 0)
         return fail_at(self, r, self->chosen, "is neither 0 nor 1, no nor yes");
@@ -172,6 +184,23 @@ static bool place_row(struct widening *self, int r, int in_case, int a)
     for (int c = 0; c < table->columns; c++)
         self->varies[c] |=
             strcmp(table->row[r].cells[c], table->row[self->firsts[in_case]].cells[c]) != 0;
+    return true;
+}
+
+/* A slip in a name would become an alternative with a constant of its own. */
+static bool check_repeated(const struct widening *self)
+{
+    for (int a = 0; self->cases >= MANY_CASES && a < self->count; a++) {
+        int times = 0, row = -1;
+        for (size_t i = 0; i < (size_t)self->cases; i++) {
+            times += self->rows[i * self->count + a] >= 0;
+            row = MAX(row, self->rows[i * self->count + a]);
+        }
+        if (times == 1)
+            return fail_at(
+                self, row, self->alternative,
+                "is offered only here; correct it, or number each case's alternatives 1, 2, 3");
+    }
     return true;
 }
 
@@ -189,8 +218,12 @@ static bool arrange(struct widening *self, const struct choice_layout *layout, b
     for (int i = 0; i < layout->key_count; i++)
         if (!find_column(self, layout->keys[i], &keys[i]))
             return false;
-    for (int r = 0; r < table->rows; r++)
+    int marks = 0;
+    for (int r = 0; r < table->rows; r++) {
         cases[r] = r;
+        marks += self->chosen >= 0 && choice_rows_truth(table, r, self->chosen) >= 0;
+    }
+    self->named = marks < 0.95 * table->rows ? self->alternative : -1;
     self->cases = layout->alternative ? choice_rows_number(table, keys, layout->key_count, cases)
                                       : table->rows;
     const size_t size = (size_t)self->cases * (self->count + 2);
@@ -209,7 +242,7 @@ static bool arrange(struct widening *self, const struct choice_layout *layout, b
     for (int i = 0; decisions && i < self->cases; i++)
         if (self->picks[i] < 0)
             return fail_at(self, self->firsts[i], keys[0], "has no chosen alternative");
-    return true;
+    return self->problem || self->alternative < 0 || check_repeated(self);
 }
 
 static bool is_signal(const struct widening *self, const char *stem, int a)
@@ -253,7 +286,7 @@ static int list_columns(const struct widening *self, const char *chosen,
     }
     for (int a = 0; is_long && !has_availability && a < self->count; a++)
         columns[count++] = (struct wide_column){
-            arena_format(self->arena, "available_%s", self->names[a]), SOURCE_PRESENT, a};
+            arena_format(self->arena, CHOICE_AVAILABLE "%s", self->names[a]), SOURCE_PRESENT, a};
     for (int a = 0; self->chosen >= 0 && a < self->count; a++)
         columns[count++] = (struct wide_column){self->names[a], SOURCE_CHOSEN, a};
     return count;
@@ -279,7 +312,7 @@ struct csv_reader *choice_table_widen(const struct choice_rows *table,
                                       int *alternatives, struct error *err)
 {
     SCOPED(arena_done) struct arena arena = {0};
-    struct widening self = {table, problem, -1, -1, .arena = &arena, .err = err};
+    struct widening self = {table, problem, -1, -1, -1, .arena = &arena, .err = err};
     if (!arrange(&self, layout, decisions))
         return NULL;
     *alternatives = self.count;

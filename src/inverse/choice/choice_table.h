@@ -36,6 +36,11 @@ bool choice_rows_find(const struct choice_rows *table, const char *list, int *co
 
 /* 1 for 1, yes and true; 0 for their opposites; otherwise -1. */
 int choice_rows_truth(const struct choice_rows *table, int row, int column);
+
+/* The same for a long table's column of choices. If that names them, `named` is the column of the
+ * rows' own names; otherwise it is -1. */
+int choice_rows_marked(const struct choice_rows *table, int row, int chosen, int named);
+
 bool choice_rows_is_binary(const struct choice_rows *table, int column);
 
 /* Gives each row the number of its values in these columns, in the order of first appearance, and

@@ -30,6 +30,8 @@ struct choice_draft {
     int count, *choices; /* the alternatives' columns */
     struct attribute *attributes, available;
     int attribute_count;
+    bool whole_names; /* the alternatives are known by all of their names */
+    bool *used;       /* (columns of the wide table) */
     struct arena arena;
     struct error *err;
 };
@@ -42,7 +44,7 @@ static const char *short_name(const struct choice_draft *draft, int a)
     shared += first[shared] && strchr(CHOICE_SEPARATORS, first[shared]);
     for (int other = 0; other < draft->count; other++) {
         const char *name = choice_rows_name(draft->wide, draft->choices[other]);
-        if (draft->layout.chosen || strncmp(name, first, shared) != 0 || !name[shared])
+        if (draft->whole_names || strncmp(name, first, shared) != 0 || !name[shared])
             return choice_rows_name(draft->wide, draft->choices[a]);
     }
     return choice_rows_name(draft->wide, draft->choices[a]) + shared;
@@ -146,11 +148,12 @@ static bool find_attributes(struct choice_draft *draft)
     const struct choice_rows *table = draft->wide;
     const char **names = ARENA_ARRAY(&draft->arena, const char *, draft->count);
     draft->attributes = ARENA_ARRAY(&draft->arena, struct attribute, table->columns + 1);
+    draft->used = ARENA_ARRAY(&draft->arena, bool, table->columns);
     for (int a = 0; names && a < draft->count; a++)
         names[a] = short_name(draft, a);
     for (int c = 0; !draft->arena.failed && c < table->columns; c++) {
         char stem[CHOICE_NAME_SIZE];
-        int owner = -1, numbers = 0;
+        int owner = -1, numbers = 0, words = 0;
         bool is_choice = false;
         for (int a = 0; a < draft->count; a++) {
             is_choice |= draft->choices[a] == c;
@@ -159,16 +162,19 @@ static bool find_attributes(struct choice_draft *draft)
                 owner = a;
         }
         for (int r = 0; owner >= 0 && r < table->rows; r++)
-            numbers += !isnan(table->row[r].values[c]);
-        if (owner >= 0 && !is_choice && 2 * numbers <= table->rows && !check_words(draft, c))
+            if (!csv_is_missing(table->row[r].cells[c]))
+                ++*(isnan(table->row[r].values[c]) ? &words : &numbers);
+        if (!is_choice && words > numbers && !check_words(draft, c))
             return false;
-        if (is_choice || 2 * numbers <= table->rows ||
+        draft->used[c] = is_choice;
+        if (is_choice || owner < 0 || numbers == 0 || words > numbers ||
             !choice_find_stem(choice_rows_name(table, c), names[owner], stem) ||
             csv_same_name(stem, "id") || csv_same_name(stem, "row"))
             continue;
         int *columns = attribute_named(draft, stem)->columns;
         if (columns)
             columns[owner] = c;
+        draft->used[c] = true;
     }
     for (int a = 0; !draft->arena.failed && a < draft->count; a++)
         if (!check_named(draft, a))
@@ -186,6 +192,21 @@ static double level(const struct choice_draft *draft, const struct attribute *at
                : draft->wide->row[r].values[column];
 }
 
+/* An alternative whose attributes are all missing from a row was not on offer there. */
+static bool is_blank(const struct choice_draft *draft, int r, int a)
+{
+    int blanks = 0, known = 0;
+    for (const struct attribute *each = draft->attributes; each->name; each++)
+        if (each->columns[a] >= 0)
+            ++*(isnan(draft->wide->row[r].values[each->columns[a]]) ? &blanks : &known);
+    return blanks > 0 && known == 0;
+}
+
+static bool is_offered(const struct choice_draft *draft, int r, int a)
+{
+    return level(draft, &draft->available, r, a, 1) != 0 && !is_blank(draft, r, a);
+}
+
 /* The pull is Rao's score test beside the constants. It is NaN if they say all that the attribute
  * does. */
 static void measure(const struct choice_draft *draft, struct attribute *attribute)
@@ -195,17 +216,17 @@ static void measure(const struct choice_draft *draft, struct attribute *attribut
     double score = 0, squares = 0, spread = 0;
     for (int r = 0; r < table->rows; r++)
         for (int a = 0; a < draft->count; a++)
-            if (level(draft, &draft->available, r, a, 1) != 0)
+            if (is_offered(draft, r, a))
                 means[a] += (level(draft, attribute, r, a, 0) - means[a]) / ++counts[a];
     for (int r = 0; r < table->rows; r++) {
         double mean = 0, shift = 0, present = 0;
         for (int a = 0; a < draft->count; a++)
-            if (level(draft, &draft->available, r, a, 1) != 0) {
+            if (is_offered(draft, r, a)) {
                 mean += (level(draft, attribute, r, a, 0) - mean) / ++present;
                 shift += (means[a] - shift) / present;
             }
         for (int a = 0; a < draft->count; a++)
-            if (level(draft, &draft->available, r, a, 1) != 0) {
+            if (is_offered(draft, r, a)) {
                 const double gap = level(draft, attribute, r, a, 0) - mean,
                              own = gap - (means[a] - shift);
                 score += own * (choice_rows_truth(table, r, draft->choices[a]) == 1);
@@ -217,12 +238,7 @@ static void measure(const struct choice_draft *draft, struct attribute *attribut
     attribute->pull = squares > 1e-18 * spread ? score / sqrt(squares) : NAN;
 }
 
-static void append_name(FILE *formula, const char *before, const char *name)
-{
-    const char *quote = formula_is_plain_name(name) ? "" : strchr(name, '\'') ? "`" : "'";
-    fprintf(formula, "%s%s%s%s", before, quote, name, quote);
-}
-
+/* Gives the unknown's name, as a formula has it. */
 static const char *declare(struct choice_draft *draft, json_t *root, const char *prefix,
                            const char *name, double unit)
 {
@@ -230,7 +246,7 @@ static const char *declare(struct choice_draft *draft, json_t *root, const char 
     const double reach = strtod(arena_format(&draft->arena, "%.1g", REACH * unit), NULL);
     json_object_set_new(json_object_get(root, "unknowns"), full,
                         json_pack("{sf sf}", "min", -reach, "max", reach));
-    return full;
+    return formula_quoted(&draft->arena, full);
 }
 
 static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct attribute *fixed,
@@ -242,9 +258,8 @@ static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct
     if (!formula)
         return NULL;
     if (a > 0)
-        append_name(
-            formula, "",
-            declare(draft, root, "constant", short_name(draft, a), fixed ? fixed->spread : 1));
+        fputs(declare(draft, root, "constant", short_name(draft, a), fixed ? fixed->spread : 1),
+              formula);
     for (const struct attribute *each = draft->attributes; fixed && each->name; each++) {
         if (each->columns[a] < 0 || isnan(each->pull))
             continue;
@@ -253,18 +268,44 @@ static json_t *utility_of(struct choice_draft *draft, json_t *root, const struct
                            : first                         ? ""
                                                            : " + ";
         if (each != fixed)
-            append_name(formula, sign,
-                        declare(draft, root, "value", each->name, fixed->spread / each->spread));
-        append_name(formula, each == fixed ? sign : "*",
-                    choice_rows_name(draft->wide, each->columns[a]));
+            fprintf(formula, "%s%s", sign,
+                    declare(draft, root, "value", each->name, fixed->spread / each->spread));
+        fprintf(formula, "%s%s", each == fixed ? sign : "*",
+                formula_quoted(&draft->arena, choice_rows_name(draft->wide, each->columns[a])));
     }
     fclose(formula);
     return size > 0 ? json_string(text) : json_integer(0);
 }
 
+/* So that a slip in a name does not pass for a model without that attribute. */
+static void describe_omissions(const struct choice_draft *draft, char *text, size_t size)
+{
+    enum { MOST_NAMED = 8 };
+    for (int a = 0, named = 0; draft->attribute_count > 0 && a < draft->count && named < MOST_NAMED;
+         a++) {
+        const struct attribute *each = draft->attributes;
+        while (each->name && each->columns[a] < 0)
+            each++;
+        if (!each->name && ++named)
+            text_append(text, size, " No column is about %.60s.", short_name(draft, a));
+    }
+    int unused = 0;
+    for (int c = 0; c < draft->wide->columns && unused < MOST_NAMED; c++) {
+        const char *name = choice_rows_name(draft->wide, c);
+        bool used = draft->used[c] || csv_is_index(draft->wide->csv, c) ||
+                    (draft->layout.chosen && csv_same_name(name, draft->layout.chosen));
+        for (int i = 0; i < draft->layout.key_count; i++)
+            used |= csv_same_name(name, draft->layout.keys[i]);
+        if (!used)
+            text_append(text, size, "%s%.60s", unused++ ? ", " : " Columns left out: ", name);
+    }
+    if (unused)
+        text_append(text, size, "%s", unused < MOST_NAMED ? "." : ", ...");
+}
+
 static void describe(const struct choice_draft *draft, const struct attribute *fixed, json_t *root)
 {
-    char text[1024] = "One choice among several.";
+    char text[2048] = "One choice among several.";
     if (fixed)
         text_append(text, sizeof text,
                     " Utility is measured in %.100s, whose value is fixed at %d, as only ratios "
@@ -273,6 +314,7 @@ static void describe(const struct choice_draft *draft, const struct attribute *f
     else
         text_append(text, sizeof text, " No attributes, named like cost_%.100s, were found.",
                     short_name(draft, 0));
+    describe_omissions(draft, text, sizeof text);
     text_append(text, sizeof text,
                 " Constants are relative to %.100s. Add a column about the chooser by hand, as in "
                 "b*income.",
@@ -309,9 +351,13 @@ static bool write_problem(struct choice_draft *draft, json_t *root)
         if (json_array_append_new(variables, json_string(name)) != 0 ||
             json_object_set_new(utilities, name, utility_of(draft, root, fixed, a)) != 0)
             return FAIL(draft->err, "%s: the names are not UTF-8 text", draft->wide->path);
+        bool lacking = false;
+        for (int r = 0; r < draft->wide->rows; r++)
+            lacking |= is_blank(draft, r, a);
         json_object_set_new(upper, name,
-                            available < 0 ? json_integer(1)
-                                          : json_string(choice_rows_name(draft->wide, available)));
+                            available >= 0 ? json_string(choice_rows_name(draft->wide, available))
+                            : lacking      ? json_sprintf(CHOICE_AVAILABLE "%s", name)
+                                           : json_integer(1));
         json_object_set_new(ones, name, json_integer(1));
     }
     return true;
@@ -348,5 +394,10 @@ bool choice_template(const struct template_request *request, json_t *root, struc
         return false;
     if (draft.count < 2 || draft.count > PROBLEM_MAX_VARIABLES)
         return FAIL(err, "%s: a choice needs 2 to %d alternatives", path, PROBLEM_MAX_VARIABLES);
-    return find_attributes(&draft) && write_problem(&draft, root);
+    draft.whole_names = draft.layout.chosen;
+    if (!find_attributes(&draft))
+        return false;
+    const bool retry = draft.whole_names && draft.attribute_count == 0; /* choice1 has price1 */
+    draft.whole_names &= !retry;
+    return (!retry || find_attributes(&draft)) && write_problem(&draft, root);
 }
