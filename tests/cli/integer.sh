@@ -76,3 +76,26 @@ expect_json '.free_scale and .exact_share == 1 and .unknowns.a < 0 and (.not_pin
 awk -F, '$4 != 1' wide.csv >some.csv
 expect_json '.one_sided.constant_bike.at_most > .unknowns.constant_bike' opo iop wide.json some.csv
 [[ $(opo iop example:assignment --threads 1) == "$(opo iop example:assignment --threads 3)" ]]
+
+# Other ways to keep the same choices: the choice named on each row, and NA for a bus that is not there.
+awk -F, -v OFS=, 'NR == FNR { if ($4 == "yes") pick[$1, $2] = $3; next } FNR > 1 { $4 = pick[$1, $2] } 1' long.csv long.csv >picked.csv
+awk -F, -v OFS=, '$4 == 99 { $4 = $7 = "NA" } NR == 1 { gsub(/TimeCar,TimeBus,TimeBike/, "carTime,busTime,bikeTime") } 1' named.csv >gaps.csv
+for form in picked gaps; do
+    opo problem new $form.csv --template choice --out $form.json >/dev/null
+    expect_json '.exact_share == 1' opo iop $form.json $form.csv --save fit.json
+    opo solve fit.json --signals $form.csv --json | jq -r '.x | to_entries[] | select(.value == 1) | .key' | cmp - truth
+done
+sed -E '3s/[0-9.]+$/NA/' gaps.csv >bad.csv
+expect_error 1 "bad.csv:3: column 'bikeTime'" opo iop gaps.json bad.csv
+sed '5s/,car,/,cra,/' long.csv >bad.csv
+expect_error 1 "bad.csv:5: .*'cra' is offered only here" opo problem new bad.csv --template choice
+sed 's/,bus,/,tram,/' named.csv >tram.csv
+expect_output 'No column is about tram.* left out: who, cost_bus' opo problem new tram.csv --template choice
+
+# A long stream of logit choices, of scale 2: no single window of it gives the noise so closely.
+awk 'BEGIN { srand(5); print "car,bus,cost_car,cost_bus"
+    for (i = 0; i < 8000; i++) { a = 4 * rand(); b = 4 * rand(); bus = rand() < 1 / (1 + exp((b - a - 1) / 2)); print !bus "," bus "," a "," b } }' >stream.csv
+opo problem new stream.csv --template choice >stream.json
+opo iop stream.json stream.csv --json >batch.json
+expect_json "(.noise / $(jq .noise batch.json) - 1 | fabs) < 0.04 and
+    (.unknowns.constant_bus - $(jq .unknowns.constant_bus batch.json) | fabs) < 0.04" opo iop stream.json stream.csv --online

@@ -27,9 +27,11 @@ struct online_state {
     double loss, loss_sum;   /* suffered in this round, and in all */
     long next_refit, spikes; /* see online_refit() */
     double window_loss;
-    bool refits_only;  /* the updates between refits did harm, and have stopped */
-    bool refitted;     /* this round ended by fitting the latest rows together */
-    double rate, step; /* C, and this round's C/√t */
+    long pooled_rounds;      /* with whole numbers: up to the last refit, */
+    double pooled_precision; /* and the mean over those rounds of the logit's β */
+    bool refits_only;        /* the updates between refits did harm, and have stopped */
+    bool refitted;           /* this round ended by fitting the latest rows together */
+    double rate, step;       /* C, and this round's C/√t */
 
     /* The unknowns; this round's predicted decision; the unknowns before its update; and for the
      * automatic rate, the summed curvature of the loss along each unknown, and each one's unit.

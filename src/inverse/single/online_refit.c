@@ -6,6 +6,8 @@
  * leave a far start, and end on ties in a linear program. */
 #include "online_update.h"
 
+#include "../integer/integer_search.h"
+
 /* A refit is due once the rows have grown by a quarter, or by four windows; with a memory, by one.
  */
 enum { GROWTH = 4, LONGEST_WAIT = 4 * ONLINE_WINDOW, FEW_ROWS = 32 };
@@ -56,6 +58,21 @@ static bool is_significant(const struct problem *problem, int rows, double befor
            (2.0 * problem->unknown_count + 12) * after / problem->variable_count / rows;
 }
 
+/* Whole numbers take no steps between refits, so the windows' fits are averaged instead (Zhang,
+ * Duchi and Wainwright 2013): in β and βθ, where their errors are nearly normal. */
+static void pool_windows(struct online_state *state, const struct fit *fit, int window,
+                         double *leader)
+{
+    const double share =
+        state->round <= window ? 1 : 1 - (double)state->pooled_rounds / (double)state->round;
+    const double added = share * fit->integer->noise.precision;
+    state->pooled_rounds = state->round;
+    state->pooled_precision = (1 - share) * state->pooled_precision + added;
+    for (int k = 0; added > 0 && k < fit->problem->unknown_count; k++)
+        leader[k] =
+            state->values[k] + added / state->pooled_precision * (leader[k] - state->values[k]);
+}
+
 void online_refit(struct online_state *state, struct fit *fit,
                   const struct online_settings *settings, const struct fit_goal *row)
 {
@@ -73,9 +90,10 @@ void online_refit(struct online_state *state, struct fit *fit,
         !(milestone || spiked || state->round >= state->next_refit))
         return;
     state->spikes += spiked;
+    const bool pools = fit->integer && settings->memory == 0;
     state->next_refit =
         state->round + CLAMP(state->round / GROWTH, 1,
-                             settings->memory > 0 ? window_size(settings) : LONGEST_WAIT);
+                             settings->memory > 0 || pools ? window_size(settings) : LONGEST_WAIT);
 
     struct fit_goal window = online_window(state, problem, settings);
     window.scales = row->scales;
@@ -99,7 +117,7 @@ void online_refit(struct online_state *state, struct fit *fit,
                             leader)
                     .loss;
     /* Once rows have left the window, the estimate knows more than the window does. */
-    state->refitted = isfinite(after) && (state->round <= window.count ||
+    state->refitted = isfinite(after) && (state->round <= window.count || pools ||
                                           is_significant(problem, window.count, before, after));
     state->window_loss = state->refitted ? after : before;
     if (!state->refitted) {
@@ -107,6 +125,8 @@ void online_refit(struct online_state *state, struct fit *fit,
         return;
     }
     fit_centre(fit, &window, leader);
+    if (pools)
+        pool_windows(state, fit, window.count, leader);
     dense_copy(state->values, leader, p);
 
     /* The automatic rate forgets what it measured at the old estimate. */
