@@ -166,13 +166,21 @@ static bool read_rows(struct trip_reader reader, const char *path, enum column f
     if (!csv)
         return false;
     reader.columns[TRIP] = csv_column(csv, "trip");
-    const int traveller = MAX(csv_column(csv, "traveller"), csv_column(csv, "traveler"));
+    static const char *const people[] = {"traveller", "traveler", "person", "driver", "user"};
+    int traveller = -1;
+    for (int i = 0; traveller < 0 && i < COUNT_OF(people); i++) {
+        char with_id[32];
+        snprintf(with_id, sizeof with_id, "%s_id", people[i]);
+        traveller =
+            csv_column(csv, people[i]) >= 0 ? csv_column(csv, people[i]) : csv_column(csv, with_id);
+    }
     reader.columns[TRAVELLER] = traveller < 0 ? reader.columns[TRIP] : traveller;
     enum csv_status status;
     do
         status = csv_next(csv, err);
     while (status == CSV_ROW && read_row(&reader, err));
-    return status == CSV_END;
+    return status == CSV_END &&
+           (reader.trips->count > 0 || FAIL(err, "%s: no rows below the header", path));
 }
 
 bool trips_read_arcs(struct trips *trips, const char *path, const struct graph *graph,

@@ -50,6 +50,12 @@ refused 'every trip ends at or beside its start' 1,ab 1,ba
 sed 's/^ac,a,c,8/ac,a,c,eight/' arcs.csv >slip.csv
 expect_error 1 "slip.csv:6: column 'Length'" opo trips slip.csv trips.csv
 
+echo trip,arc >bad.csv
+expect_error 1 'no rows' opo trips arcs.csv bad.csv
+awk -F, -v OFS=, 'NR == 1 { $4 = "km" } { print NR == 1 ? "id" : NR, $0 }' arcs.csv >numbered.csv
+awk -F, -v OFS=, '{ print NR == 1 ? "driver_id" : substr($1, 1, 1), $0 }' trips.csv >drivers.csv
+expect_output "3 travellers.* units of 'km'" opo trips numbered.csv drivers.csv --groups 1
+
 cat >script <<'END'
 trips open arcs.csv trips.csv
 trips finish

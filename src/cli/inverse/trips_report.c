@@ -56,8 +56,12 @@ static json_t *undetermined(const struct trips_report *report)
                             trips_on_graph(evidence) ? "unit of length travelled" : "tile walked"));
     if (trips_on_graph(evidence) && *evidence->left_out)
         json_array_append_new(
-            notes, json_sprintf("What these columns cost, with one text or too many: %s.",
+            notes, json_sprintf("What these columns cost, with ids, one text or too many: %s.",
                                 evidence->left_out));
+    if (trips_on_graph(evidence) && *evidence->filled)
+        json_array_append_new(notes, json_sprintf("What empty cells hold (%s): each got its "
+                                                  "column's mean. If they are 0, write that.",
+                                                  evidence->filled));
     if (groups > 1)
         json_array_append_new(
             notes,

@@ -9,18 +9,37 @@
 /* A column with more texts than this names its arcs, as streets do, and does not sort them. */
 enum { MOST_LABELS = 32 };
 
-/* The column with length or distance in its name, or else the first of positive numbers. */
+/* Numbers that name an arc say nothing of its cost. */
+static bool is_identifier(const struct arc_attribute *column)
+{
+    const size_t length = strlen(column->name);
+    return !length || (length > 3 && strcasecmp(column->name + length - 3, "_id") == 0) ||
+           text_among(column->name, "id fid gid osmid objectid index row key");
+}
+
+/* The column with length or distance in its name; else one named for a unit of those, or of time;
+ * else the first of positive numbers. */
 static const struct arc_attribute *find_length(const struct graph *graph)
 {
     const struct arc_attribute *found = NULL;
-    for (int k = 0; k < graph->attribute_count; k++) {
+    for (int k = 0, best = 0; k < graph->attribute_count; k++) {
         const struct arc_attribute *column = &graph->attributes[k];
         if (strcasestr(column->name, "length") || strcasestr(column->name, "distance"))
             return column;
-        bool positive = column->numeric;
+        bool positive = column->numeric && !is_identifier(column);
         for (int arc = 0; positive && arc < graph->network.arcs; arc++)
             positive = column->numbers[arc] > 0;
-        found = found || !positive ? found : column;
+        const int rank =
+            !positive ? 0
+            : text_among(column->name,
+                         "len dist m metres meters km kilometres kilometers miles feet")
+                ? 3
+            : strcasestr(column->name, "time") ||
+                    text_among(column->name, "minutes seconds hours duration")
+                ? 2
+                : 1;
+        found = rank > best ? column : found;
+        best = MAX(best, rank);
     }
     return found;
 }
@@ -63,7 +82,9 @@ static bool read_lengths(struct trip_evidence *evidence, const struct arc_attrib
 static int cost_count(const struct arc_attribute *column, bool gives_classes)
 {
     const int labels = (int)json_object_size(column->label_numbers);
-    return column->numeric ? 1 : labels < 2 || labels > MOST_LABELS ? 0 : labels - !gives_classes;
+    return column->numeric                      ? !is_identifier(column)
+           : labels < 2 || labels > MOST_LABELS ? 0
+                                                : labels - !gives_classes;
 }
 
 static void add_labels(struct trip_class *legend, const struct arc_attribute *column, int first,
@@ -85,13 +106,19 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     const int arcs = graph->network.arcs;
     const struct arc_attribute *const end = graph->attributes + graph->attribute_count;
     const struct arc_attribute *length = find_length(graph), *classes = NULL;
-    char left_out[512] = "";
+    char left_out[512] = "", filled[512] = "";
     for (const struct arc_attribute *column = graph->attributes; column < end; column++) {
         if (column == length)
             continue;
         /* Numbers with a slip among them must not pass for texts. */
         if (*column->why.message && !isnan(column->numbers[0]))
             return FAIL(err, "%s", column->why.message);
+        int gaps = 0;
+        for (int arc = 0; column->numeric && arc < arcs; arc++)
+            gaps += !isfinite(column->numbers[arc]);
+        if (gaps > 0 && cost_count(column, false) > 0)
+            text_append(filled, sizeof filled, "%s%d of %s", *filled ? ", " : "", gaps,
+                        column->name);
         if (cost_count(column, false) == 0)
             text_append(left_out, sizeof left_out, "%s%s", *left_out ? ", " : "", column->name);
         else if (!classes && !column->numeric)
@@ -109,6 +136,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     evidence->terrain = arena_copy(arena, &class_of, sizeof class_of);
     evidence->length_name = arena_copy_text(arena, length ? length->name : "arcs");
     evidence->left_out = arena_copy_text(arena, left_out);
+    evidence->filled = arena_copy_text(arena, filled);
     if (arena->failed)
         return FAIL_MEMORY(err);
     evidence->lengths = lengths;
