@@ -106,10 +106,11 @@ bool estimate_assess(struct estimate *estimate, const struct estimator *estimato
 {
     estimate->rows = group->training.count;
     estimate->held_out = group->test.count;
+    estimate->unsolved = 0;
     if (estimate->held_out > 0) {
         estimate->held_out_loss =
             estimator->loss(estimator->context, &group->test, estimate->unknowns, NULL);
-        if (!naive_test(estimate, estimator->problem, group, err))
+        if (!naive_test(estimate, estimator, group, err))
             return false;
     }
     for (int k = 0; k < estimator->problem->unknown_count; k++)

@@ -76,9 +76,10 @@ static int find_budget(const struct problem *problem, int *counts)
     return budget;
 }
 
-bool naive_test(struct estimate *estimate, const struct problem *problem,
+bool naive_test(struct estimate *estimate, const struct estimator *estimator,
                 const struct row_group *group, struct error *err)
 {
+    const struct problem *problem = estimator->problem;
     const int n = problem->variable_count, m = problem->constraint_count;
     const struct fit_goal *seen = &group->training;
     SCOPED(arena_done) struct arena arena = {0};
@@ -102,5 +103,15 @@ bool naive_test(struct estimate *estimate, const struct problem *problem,
     }
     estimate->naive_rule = rule.budget < 0 ? "mean decision" : "mean budget shares";
     estimate->naive_loss = loss_on(&rule, &group->test);
+    if (isfinite(estimate->held_out_loss) || cancelled(seen->cancel))
+        return true;
+    estimate->held_out_loss = 0;
+    for (int i = 0; i < group->test.count; i++) {
+        const struct fit_goal row = fit_goal_row(problem, &group->test, i);
+        const double loss = estimator->loss(estimator->context, &row, estimate->unknowns, NULL);
+        estimate->unsolved += !isfinite(loss);
+        estimate->held_out_loss +=
+            (isfinite(loss) ? loss : loss_on(&rule, &row)) / group->test.count;
+    }
     return true;
 }

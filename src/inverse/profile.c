@@ -14,7 +14,11 @@
 #include "opo/base/mean.h"
 #include "opo/solve/dense.h"
 
-/* Shares of its range by which an unknown that is not pinned down can move: without changing the
+/* An unknown's scale is its range, but at most this many times its size or the median size. So a
+ * wide range hides nothing. */
+static const double WIDEST = 4;
+
+/* Shares of its scale by which an unknown that is not pinned down can move: without changing the
  * loss; within the noise; and within the noise if that takes it to its min or max. */
 static const double FLAT_MOVE = 0.025, NOISY_MOVE = 0.25, OPEN_MOVE = 0.1;
 
@@ -36,11 +40,11 @@ struct profile {
     struct fit_goal rows;
     struct rng rng;
     struct unknown *ranges;
-    double *best, *inside, *trial; /* (unknowns) */
-    double *fitted, *moved;        /* (rows, variables) at `best` and at `trial` */
-    double *variances;             /* (variables) of the scaled residuals */
-    double loss, rounding;         /* means over the rows */
-    double critical;               /* t², and the allowance for the unknowns fitted */
+    double *best, *inside, *trial, *widths; /* (unknowns); the last are their scales */
+    double *fitted, *moved;                 /* (rows, variables) at `best` and at `trial` */
+    double *variances;                      /* (variables) of the scaled residuals */
+    double loss, rounding;                  /* means over the rows */
+    double critical;                        /* t², and the allowance for the unknowns fitted */
     double *covariance; /* (unknowns, unknowns): the inverse of the information, or NULL */
     double rise;        /* of the loss at `trial` */
     bool scale_free;    /* a multiple of `best` fits as well */
@@ -83,6 +87,7 @@ static bool profile_init(struct profile *profile, const double *best, struct are
     profile->best = ARENA_ARRAY(arena, double, p);
     profile->inside = ARENA_ARRAY(arena, double, p);
     profile->trial = ARENA_ARRAY(arena, double, p);
+    profile->widths = ARENA_ARRAY(arena, double, p);
     profile->fitted = ARENA_ARRAY(arena, double, n * profile->rows.count);
     profile->moved = ARENA_ARRAY(arena, double, n * profile->rows.count);
     profile->covariance = profile->estimator->information ? ARENA_ARRAY(arena, double, p *p) : NULL;
@@ -91,6 +96,14 @@ static bool profile_init(struct profile *profile, const double *best, struct are
         return FAIL_MEMORY(profile->err);
     memcpy(profile->ranges, problem->unknowns, p * sizeof *profile->ranges);
     dense_copy(profile->best, best, (int)p);
+    for (size_t k = 0; k < p; k++)
+        profile->trial[k] = fabs(best[k]);
+    dense_sort(profile->trial, (int)p);
+    for (size_t k = 0; k < p; k++) {
+        const double width = problem->unknowns[k].max - problem->unknowns[k].min;
+        const double size = MAX(fabs(best[k]), profile->trial[p / 2]);
+        profile->widths[k] = size > 1e-9 * width ? MIN(width, WIDEST * size) : width;
+    }
     return true;
 }
 
@@ -187,6 +200,29 @@ static bool is_flat_on_ray(struct profile *profile, int k, double value)
     return excess(profile) == 0;
 }
 
+/* Fits the others again from `trial`; with `near`, only within their scales of it. False if that
+ * would be no narrower than their ranges. */
+static bool refit_others(struct profile *profile, int k, bool near)
+{
+    const struct problem *problem = profile->estimator->problem;
+    bool narrower = false;
+    for (int l = 0; l < problem->unknown_count; l++) {
+        const struct unknown *whole = &problem->unknowns[l];
+        const double reach = l == k ? 0 : near ? profile->widths[l] / 2 : INFINITY;
+        profile->ranges[l].min = MAX(whole->min, profile->trial[l] - reach);
+        profile->ranges[l].max = MIN(whole->max, profile->trial[l] + reach);
+        narrower |= l != k && 2 * profile->widths[l] < whole->max - whole->min;
+    }
+    if (near && !narrower)
+        return false;
+    struct fit_goal rows = profile->rows;
+    rows.ranges = profile->ranges;
+    rows.enough = profile->loss * (1 + 1e-9);
+    rows.ceiling = profile->loss * (1 + 2 * profile->critical / rows.count) + profile->rounding;
+    refit(profile, &rows, profile->rng, profile->trial);
+    return true;
+}
+
 /* The excess with unknown k held at `value`. The others start from `inside`, the last point that
  * was plausible, and need no refit if the loss is flat. */
 static double excess_at(struct profile *profile, int k, double value)
@@ -201,14 +237,12 @@ static double excess_at(struct profile *profile, int k, double value)
     profile->trial[k] = value;
     double result = has_stopped(profile) ? INFINITY : excess(profile);
     if (result != 0 && p > 1 && !has_stopped(profile)) {
-        struct fit_goal rows = profile->rows;
-        rows.ranges = profile->ranges;
-        rows.enough = profile->loss * (1 + 1e-9);
-        rows.ceiling = profile->loss * (1 + 2 * profile->critical / rows.count) + profile->rounding;
-        profile->ranges[k].min = profile->ranges[k].max = value;
-        refit(profile, &rows, profile->rng, profile->trial);
-        profile->ranges[k] = problem->unknowns[k];
-        result = excess(profile);
+        /* The search for a linear programme's costs takes its steps in shares of their ranges. */
+        const bool stepwise = problem_is_linear(problem) && !problem->integer;
+        if (!stepwise || !refit_others(profile, k, true) || (result = excess(profile)) > 1) {
+            refit_others(profile, k, false);
+            result = excess(profile);
+        }
     }
     if (result <= 1)
         dense_copy(profile->inside, profile->trial, p);
@@ -221,9 +255,8 @@ static void return_to_best(struct profile *profile)
 }
 
 /* Whether a plausible move of this length, towards a bound that is `room` away, is a long one. */
-static bool is_far(const struct unknown *range, double length, double room)
+static bool is_far(double width, double length, double room)
 {
-    const double width = range->max - range->min;
     return width > 0 && length >= (length >= room ? OPEN_MOVE : NOISY_MOVE) * width;
 }
 
@@ -252,9 +285,7 @@ static double quick_excess_at(struct profile *profile, int k, double value, bool
 
 static bool is_loose_towards(struct profile *profile, int k, double bound)
 {
-    const struct unknown *range = &profile->estimator->problem->unknowns[k];
-    const double best = profile->best[k], width = range->max - range->min,
-                 room = fabs(bound - best);
+    const double best = profile->best[k], width = profile->widths[k], room = fabs(bound - best);
     return_to_best(profile);
     if (room <=
         FLAT_MOVE * width) { /* if it is flat to there, the range ends it and not the data */
@@ -266,9 +297,9 @@ static bool is_loose_towards(struct profile *profile, int k, double bound)
     const double near =
         quick_excess_at(profile, k, best + copysign(FLAT_MOVE * width, bound - best), true);
     for (int l = 0; near <= AS_FLAT && l < profile->estimator->problem->unknown_count; l++)
-        profile->moves_freely[l] |= fabs(profile->trial[l] - profile->best[l]) >
-                                    FLAT_MOVE * (profile->ranges[l].max - profile->ranges[l].min);
-    if (near <= AS_FLAT || near > 1 || !is_far(range, room, room))
+        profile->moves_freely[l] |=
+            fabs(profile->trial[l] - profile->best[l]) > FLAT_MOVE * profile->widths[l];
+    if (near <= AS_FLAT || near > 1 || !is_far(width, room, room))
         return near <= AS_FLAT;
     const double far =
         room > NOISY_MOVE * width ? best + copysign(NOISY_MOVE * width, bound - best) : bound;
@@ -406,8 +437,8 @@ static void find_interval(struct profile *profile, int k, const double *draws, i
         return;
     verdict->low = MIN(low, value);
     verdict->high = MAX(high, value);
-    verdict->loose |= is_far(range, best - low, best - range->min) ||
-                      is_far(range, high - best, range->max - best);
+    verdict->loose |= is_far(profile->widths[k], best - low, best - range->min) ||
+                      is_far(profile->widths[k], high - best, range->max - best);
 }
 
 /* Flags the unknowns that the first rows leave loose; or all, if the rows are few. Gives their

@@ -54,3 +54,12 @@ expect_json '.loss > 0.05' opo imop example:triangle --loss forecast "${quick[@]
 interrupt imop portfolio.{json,csv} --restarts 100000 --threads 1 --save best.json --json >best.out
 jq -e '.interrupted and .loss < 1' best.out >/dev/null || fail "the interrupt lost the estimate"
 expect_json '.status == "optimal"' opo solve best.json
+
+# Five choices are each best for some weights, and two of them for very few people.
+echo '{"variables": ["a", "b", "c", "d", "e"], "lower": 0,
+ "objectives": [{"linear": [1, "pb", "pc", "pd", "pe"]}, {"linear": [9, "tb", "tc", "td", "te"]}],
+ "constraints": [{"linear": [1, 1, 1, 1, 1], "equals": 1}]}' |
+    jq '.unknowns = ([("pb", "pc", "pd", "pe", "tb", "tc", "td", "te") | {(.): {min: 0, max: 10}}] | add)' >five.json
+awk 'BEGIN { print "a,b,c,d,e"
+    for (i = 0; i < 50; i++) { k = i == 20 ? 3 : i == 40 ? 4 : i % 3; print (k == 0) "," (k == 1) "," (k == 2) "," (k == 3) "," (k == 4) } }' >five.csv
+expect_json '.loss < 1e-9' opo imop five.json five.csv

@@ -66,3 +66,29 @@ expect_error 1 'groups.ann.value_x2: missing' opo iop <(jq 'del(.groups.ann.valu
 interrupt iop shares.json shares.csv --restarts 1000000 --bootstrap 100000 --save early.json --json >early.out
 jq -e '.interrupted and .loss > 0' early.out >/dev/null
 jq -e '.unknowns.value_x2.value' early.json >/dev/null
+
+# Plants meet a demand in order of cost. The dearer ones reach their capacities in few rows.
+echo '{"variables": ["a", "b", "c", "d", "e"], "lower": 0, "upper": ["A", "B", "C", "D", 99],
+       "objectives": [{"linear": [1, 2, 3, 4, 5]}], "constraints": [{"linear": [1, 1, 1, 1, 1], "equals": "demand"}]}' |
+    jq '.unknowns = ([("A", "B", "C", "D") | {(.): {min: 0, max: 50}}] | add)' >plants.json
+awk 'BEGIN { split("7 3 8 2 99", most); print "demand,a,b,c,d,e"
+    for (i = 1; i <= 60; i++) {
+        printf "%g", left = (i * 37) % 61 / 3 + 0.5
+        for (j = 1; j <= 5; j++) { x = left < most[j] ? left : most[j]; left -= x; printf ",%g", x }
+        print "" } }' >plants.csv
+for mode in --seed=0 --online; do
+    expect_json '.unknowns | [.A - 7, .B - 3, .C - 8, .D - 2] | all(fabs < 1e-3)' opo iop plants.json plants.csv $mode
+done
+
+# With no last resort, a held-out demand may exceed the fitted capacities. It counts as the naive rule's.
+jq '.upper[4] = 0 | .unknowns[].max = 8 | .unknowns.D.max = 0.1' plants.json >short.json
+awk -F, 'NR == 1 || $1 < 18 || $1 == 20.5' plants.csv | sed '/^20.5/s/^20.5/25/' >short.csv
+for seed in {0..9}; do
+    opo iop short.json short.csv --holdout 0.6 --seed "$seed" --json 2>/dev/null && break # unless the fit gets that row
+done | jq -e '.held_out_unsolved >= 1 and .held_out_loss < .naive_loss' >/dev/null || fail "no held-out loss"
+
+# What is known of a cost does not depend on how wide a range was given.
+for most in 4 4000; do
+    expect_json '(.not_pinned_down | index("b")) and .intervals.b == [0, 2]' \
+        opo iop <(jq ".unknowns[].max = $most" roads.json) south.csv --bootstrap 10
+done

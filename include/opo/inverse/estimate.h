@@ -82,6 +82,7 @@ struct estimate {
     double *unknowns;
     struct verdict *verdicts; /* (unknowns) */
     long rows, held_out;
+    long unsolved; /* held-out rows with no forecast, which get the naive rule's loss */
     double loss, held_out_loss, naive_loss;
     const char *naive_rule;
     const double *least; /* the unknowns of least loss; NULL if those above are */

@@ -25,6 +25,7 @@ struct imop_online {
     int8_t *sides;
     double *optimum, *before, *trial;
     struct population refined; /* the weightings of the last refit; none at first */
+    struct population spare;   /* for the next of those */
     int replayed;              /* of the kept rows, from the first */
     double replay_loss;        /* theirs at the last refit */
     double recent[IMOP_RECENT_LOSSES];

@@ -164,6 +164,8 @@ static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struc
         if (run->results[g].estimate.rows > 0)
             run->results[kept++] = run->results[g];
     }
+    if (kept < run->result_count)
+        output_note("only %d of the %d groups were fitted", kept, run->result_count);
     run->result_count = kept;
     return true;
 }

@@ -171,6 +171,8 @@ void estimate_add_held_out(json_t *object, const struct estimate *estimate)
                                                  output_number(estimate->held_out_loss),
                                                  "naive_loss", output_number(estimate->naive_loss),
                                                  "naive_rule", estimate->naive_rule));
+    if (estimate->unsolved > 0)
+        json_object_set_new(object, "held_out_unsolved", json_integer(estimate->unsolved));
 }
 
 void estimate_print_held_out(const struct estimate *estimate)
@@ -179,6 +181,9 @@ void estimate_print_held_out(const struct estimate *estimate)
         output_line("Loss on %ld held-out rows %.6g; the naive rule (%s) has %.6g",
                     estimate->held_out, estimate->held_out_loss, estimate->naive_rule,
                     estimate->naive_loss);
+    if (estimate->unsolved > 0)
+        output_line("The fit has no forecast for %ld of them, so the naive rule's counts.",
+                    estimate->unsolved);
 }
 
 void estimate_put_names(struct csv_writer *writer, const char *prefix, const char *const *names,

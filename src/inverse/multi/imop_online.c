@@ -8,6 +8,7 @@
 
 enum { FEWEST_LOSSES = 8 }; /* from which to judge an outlier */
 enum { FIRST_REFIT = 32, REPLAYED_ROWS = 32, ALTERNATIONS = 12, ROWS_TIMES_STARTS = 1024 };
+enum { SPIKE = 25, MOST_SPIKES = 4 };
 
 bool imop_online_init(struct imop_online *online, struct error *err)
 {
@@ -17,6 +18,7 @@ bool imop_online_init(struct imop_online *online, struct error *err)
     struct arena *arena = &online->arena;
     online->population = pareto_population(problem, clusters, clusters, arena);
     online->refined = pareto_population(problem, 0, MAX(clusters, IMOP_KEPT_ROWS), arena);
+    online->spare = pareto_population(problem, 0, MAX(clusters, IMOP_KEPT_ROWS), arena);
     online->sides = ARENA_ARRAY(arena, int8_t, clusters * (n + problem->constraint_count));
     online->optimum = ARENA_ARRAY(arena, double, n);
     online->before = ARENA_ARRAY(arena, double, problem->unknown_count);
@@ -156,18 +158,6 @@ struct fit_goal imop_online_rows(const struct imop_online *online)
                              .forecast = online->batch.forecast};
 }
 
-static bool refit_by_clusters(struct imop_online *online, struct error *err)
-{
-    const struct fit_goal rows = imop_online_rows(online);
-    struct imop_settings settings = online->batch;
-    settings.restarts /= 4;
-    settings.exact = false;
-    settings.stops_early = true;
-    settings.rng = rng_fork(settings.rng, rows.count);
-    return imop_fit(online->problem, &rows, settings, online->state->values,
-                    settings.refine ? &online->refined : NULL, err);
-}
-
 /* Gives each kept row its nearest weighting, and an outlier no mass. Returns the capped loss. */
 static double match_kept_rows(struct imop_online *online, const double *unknowns)
 {
@@ -185,6 +175,34 @@ static double match_kept_rows(struct imop_online *online, const double *unknowns
         loss += fmin(losses[i], cap);
     }
     return loss;
+}
+
+/* A fit can explain a linear programme's rows by ties that no row will find again. It must then do
+ * no worse than the estimate that it would replace. */
+static bool refit_by_clusters(struct imop_online *online, struct error *err)
+{
+    const struct problem *problem = online->problem;
+    const struct fit_goal rows = imop_online_rows(online);
+    const bool linear = problem_is_linear(problem);
+    struct imop_settings settings = online->batch;
+    settings.restarts /= linear ? 1 : 4;
+    settings.exact = false;
+    settings.stops_early = true;
+    settings.rng = rng_fork(settings.rng, rows.count);
+    const double before = linear ? match_kept_rows(online, online->state->values) : INFINITY;
+    const struct population previous = online->refined;
+    dense_copy(online->trial, online->state->values, problem->unknown_count);
+    if (!imop_fit(problem, &rows, settings, online->trial, settings.refine ? &online->spare : NULL,
+                  err))
+        return false;
+    online->refined = online->spare;
+    if (linear && match_kept_rows(online, online->trial) > 1.1 * before) {
+        online->refined = previous;
+        return true;
+    }
+    online->spare = previous;
+    dense_copy(online->state->values, online->trial, problem->unknown_count);
+    return true;
 }
 
 /* Rows with signals have no centroids, so each is a target of its own. */
@@ -249,6 +267,13 @@ static bool keep_and_refit(struct imop_online *online, const struct fit_goal *ro
         dense_copy(online->kept_signals + (round - 1) * s, row->signals, s);
     for (long due = FIRST_REFIT; due <= round; due *= 2)
         online->refitted = due == round && (memory <= 0 || round <= MAX(memory, FIRST_REFIT));
+    /* A vertex that first shows between those rounds is beyond any update. */
+    const bool spiked = problem_is_linear(online->problem) && online->replayed > 0 &&
+                        !online->outlier &&
+                        online->state->loss > SPIKE * online->replay_loss + 1e-12 &&
+                        online->state->spikes < MOST_SPIKES;
+    online->state->spikes += spiked;
+    online->refitted |= spiked;
     if (!online->refitted)
         return true;
     if (s > 0)

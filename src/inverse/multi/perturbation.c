@@ -212,6 +212,61 @@ static void tie(struct perturbation *kick)
         fit_targets(kick, true);
 }
 
+static double distance_to(const struct perturbation *kick, int i, int j)
+{
+    const struct point_set points = kick->cloud->points;
+    return scaled_distance(point_at(points, i), point_at(points, j), NULL, points.dims);
+}
+
+/* Of the points that are no outliers, the one farthest from all that are picked. */
+static int farthest_point(const struct perturbation *kick, const int *picked, int count)
+{
+    int farthest = *picked;
+    double most = 0;
+    for (int i = 0; i < kick->cloud->points.count; i++) {
+        double least = kick->base->partition.distances[i] <= kick->cloud->cap ? INFINITY : 0;
+        for (int k = 0; k < count && least > most; k++)
+            least = MIN(least, distance_to(kick, i, picked[k]));
+        farthest = least > most ? i : farthest;
+        most = MAX(most, least);
+    }
+    return farthest;
+}
+
+/* Two linear objectives have a chain of vertices, and no cluster stands for one that is missed. So
+ * guess the chain from the points alone: farthest-first traversal (Gonzalez 1985) finds vertices,
+ * and each is followed by its nearest. */
+static void chain_vertices(struct perturbation *kick)
+{
+    enum { MOST_VERTICES = 8 };
+    struct imop_workspace *work = kick->work;
+    struct rng *rng = &kick->rng;
+    const int count = MIN(3 + rng_below(rng, MOST_VERTICES - 2), work->clusters);
+    int picked[MOST_VERTICES] = {rng_below(rng, kick->cloud->points.count)};
+    for (int k = 1; k < count; k++)
+        picked[k] = farthest_point(kick, picked, k);
+    work->targets = 0;
+    for (int left = count, at = rng_below(rng, count); left > 0;) {
+        const int point = picked[at];
+        work_add_target(work, point_at(kick->cloud->points, point), 1, work->weights);
+        picked[at] = picked[--left];
+        at = 0;
+        for (int k = 1; k < left; k++)
+            at =
+                distance_to(kick, point, picked[k]) < distance_to(kick, point, picked[at]) ? k : at;
+    }
+    draw_unknowns(kick, 1);
+    spread_weights(work, 0.4 * pow(rng_uniform(rng), 3), 1 - 0.4 * pow(rng_uniform(rng), 3));
+    if (rng_below(rng, 2))
+        swap_weights(kick);
+    fit_targets(kick, true);
+}
+
+static bool has_vertex_chain(const struct perturbation *kick)
+{
+    return kick->objectives == 2 && problem_is_linear(kick->work->problem);
+}
+
 static void apply(struct perturbation *kick, perturbation_move *move)
 {
     if (!isfinite(kick->base->loss)) {
@@ -219,7 +274,7 @@ static void apply(struct perturbation *kick, perturbation_move *move)
         return;
     }
     if (problem_is_linear(kick->work->problem) && (move == warp || move == slide))
-        move = tie;
+        move = move == slide && has_vertex_chain(kick) ? chain_vertices : tie;
     kmeans_imop_goal(kick->work, kick->base, kick->cloud);
     move(kick);
 }
@@ -246,7 +301,9 @@ void perturb_widely(struct perturbation *kick, int attempt)
 {
     static perturbation_move *const moves[] = {smooth,   swap,     respread, draw_all,
                                                respread, respread, respread, respread};
-    apply(kick, moves[attempt < 2 ? attempt : 2 + attempt % (COUNT_OF(moves) - 2)]);
+    const bool chains = has_vertex_chain(kick) && attempt >= 2 && attempt % 2;
+    apply(kick, chains ? chain_vertices
+                       : moves[attempt < 2 ? attempt : 2 + attempt % (COUNT_OF(moves) - 2)]);
 }
 
 void perturb_nearby(struct perturbation *kick, int attempt)

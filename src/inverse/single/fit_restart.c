@@ -21,23 +21,6 @@ static double value_at(struct fit *fit, const struct fit_goal *goal, const doubl
            fit_proximal_term(fit, goal, unknowns);
 }
 
-/* Builds a target's program in the first forward solver, as if the target were its solution. */
-static struct forward *pose_at_target(struct fit *fit, const struct fit_goal *goal, int target,
-                                      const double *unknowns)
-{
-    struct level *level = &fit->forwards[0]->levels[0];
-    const struct forward_query query = fit_query(fit->problem, goal, target, unknowns);
-    const int n = level->qp.variables;
-    fit->forwards[0]->query = query;
-    level->weights = query.situation.weights;
-    problem_build(fit->problem, query.situation, &level->qp);
-    dense_copy(level->solver.x, query.target, n);
-    dense_zero(level->solver.multipliers, n + level->qp.rows);
-    memset(level->solver.sides, QP_INACTIVE, (size_t)n + level->qp.rows);
-    memset(fit->forwards[0]->bounding, -1, (size_t)n * sizeof(int));
-    return fit->forwards[0];
-}
-
 /* A pull that matches the objective's gradient at the distance of the present loss. */
 static double first_pull(struct fit *fit, const struct fit_goal *goal, const double *unknowns)
 {
@@ -47,7 +30,7 @@ static double first_pull(struct fit *fit, const struct fit_goal *goal, const dou
     for (int t = 0; t < goal->count; t += fit_stride(goal)) {
         if (fit_mass(goal, t) <= 0)
             continue;
-        const struct level *level = pose_at_target(fit, goal, t, unknowns)->levels;
+        const struct level *level = fit_pose_at_target(fit, goal, t, unknowns)->levels;
         for (int i = 0; i < n; i++) {
             const double qx = dense_dot(level->qp.quadratic + i * n, level->solver.x, n);
             const double size = fabs(qx) + fabs(level->qp.linear[i]);
@@ -95,43 +78,6 @@ static void descend_smoothed(struct fit *fit, const struct fit_goal *goal, bool 
             }
         }
     }
-}
-
-/* Adds to fit->here the squared gaps between a target and the ends that unknowns move. */
-static void add_gaps(struct fit *fit, struct forward *forward, double mass)
-{
-    const struct level *level = forward->levels;
-    const int p = fit->problem->unknown_count, count = level->qp.variables + level->qp.rows;
-    forward_differentiate(forward, 0);
-    for (int i = 0; i < count; i++) {
-        for (int k = 0; k < p; k++)
-            fit->gradient[k] = forward->shifts[k * count + i];
-        const bool lower = forward_moving_side(forward, level, i) == QP_AT_LOWER;
-        const double gap = (lower ? level->qp.lower : level->qp.upper)[i] -
-                           qp_activity(&level->qp, i, level->solver.x);
-        if (dense_largest(fit->gradient, p) == 0 || isinf(gap))
-            continue;
-        fit->here.loss += mass * gap * gap;
-        dense_add(fit->here.slope, mass * gap, fit->gradient, p);
-        for (int k = 0; k < p; k++)
-            dense_add(fit->here.gram + k * p, mass * fit->gradient[k], fit->gradient, p);
-    }
-}
-
-/* Least squares, as if every constraint that has unknowns were tight at every target. False if
- * there is no such constraint. */
-static bool make_tight(struct fit *fit, const struct fit_goal *goal, double *unknowns)
-{
-    const int p = fit->problem->unknown_count;
-    fit->here.loss = 0;
-    dense_zero(fit->here.slope, p);
-    dense_zero(fit->here.gram, p * p);
-    for (int t = 0; t < goal->count; t += fit_stride(goal))
-        if (fit_mass(goal, t) > 0)
-            add_gaps(fit, pose_at_target(fit, goal, t, unknowns), fit_mass(goal, t));
-    fit_step(fit, &(struct fit_goal){0}, unknowns, INFINITY);
-    dense_copy(unknowns, fit->trial, p);
-    return fit->here.loss > 0;
 }
 
 /* A value at any order of magnitude from a place that matters: the start, or an end of the range.
@@ -288,8 +234,10 @@ static struct fit_result attempt_from(struct fit *fit, const struct fit_goal *go
         search_nearby(fit, goal, &rng, unknowns);
     else if (near)
         draw_best_start(fit, goal, &rng, unknowns);
-    else if (attempt > 1 || (attempt == 1 && !make_tight(fit, goal, unknowns)))
+    else if (attempt > 1 || (attempt == 1 && !fit_make_tight(fit, goal, unknowns)))
         draw_start(fit, goal, false, &rng, unknowns);
+    if (attempt % 4 == 0 && goal->forecast && !goal->centre)
+        fit_enclose_targets(fit, goal, unknowns);
     static const double first_shares[] = {1, 1, 0.3, 0.3, 0.1, 0.1};
     const int period = problem_is_linear(fit->problem) ? 2 : 3, turn = attempt / period;
     if (attempt % period == 0 && !late && !smooth)

@@ -111,6 +111,18 @@ struct fit_result fit_gauss_newton(struct fit *fit, const struct fit_goal *goal,
  * points in adjacent active sets, best first, and gives their number. */
 int fit_find_neighbours(struct fit *fit, const struct fit_goal *goal, const double *unknowns);
 
+/* Builds a target's program in the first forward solver, as if the target were its solution. */
+struct forward *fit_pose_at_target(struct fit *fit, const struct fit_goal *goal, int target,
+                                   const double *unknowns);
+
+/* Least squares, as if every constraint that has unknowns were tight at every target. False if
+ * there is no such constraint. */
+bool fit_make_tight(struct fit *fit, const struct fit_goal *goal, double *unknowns);
+
+/* Puts each unknown limit where it just admits all targets. One that binds in a few rows only has
+ * no slope when it is looser, and least squares would make it far too tight. */
+void fit_enclose_targets(struct fit *fit, const struct fit_goal *goal, double *unknowns);
+
 /* Makes room for exact searches over this many targets. False if memory runs out. */
 bool fit_exact_reserve(struct fit *fit, int targets);
 

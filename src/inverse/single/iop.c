@@ -159,6 +159,8 @@ static bool conclude_online(struct group_fitter *fitter, const struct online_sta
     result->estimate.least = best ? best->unknowns : NULL;
     result->estimate.rough = !best;
     const bool ok = assess(fitter, group, result, err);
+    if (result->integer.noise > 0 && state->pooled_rounds > group->training.count)
+        result->integer.noise = 1 / state->pooled_precision;
     result->estimate.least = NULL;
     result->estimate.rows = state->round;
     return ok;
@@ -262,6 +264,7 @@ struct iop_result iop_total(const struct iop_result *results, int count)
     for (int g = 0; g < count; g++) {
         all->rows += results[g].estimate.rows;
         all->held_out += results[g].estimate.held_out;
+        all->unsolved += results[g].estimate.unsolved;
     }
     for (const struct iop_result *group = results; group < results + count; group++) {
         const double share = (double)group->estimate.rows / (double)all->rows;
