@@ -113,3 +113,28 @@ expect_error 0 'test split has changed' opo eval run
 sed '2s/,[0-9]*$/,99/' moved.csv >table.csv
 expect_error 1 'not those that the run learnt from' opo eval run
 expect_error 1 'have changed since' opo train --out run --resume
+
+# Tables with faults. The cost of a follows a flag, which is 1 or blank, and inflow less outflow.
+printf '%s\n' Minimize ' a + b' 'Subject To' ' a + b = 1' End >two.lp
+flows() {
+    awk -v fault="$1" 'BEGIN { srand(3); print "flag,inflow,outflow,weak,idle,a,b"
+        for (i = 0; i < 400; i++) {
+            level = (fault == "none" ? 12 : 1000) * rand(); net = 4 * rand() - 2; flag = fault == "flag" && rand() < 0.5
+            weak = net + (fault == "none" ? 7 : 2) * rand(); a = 20 + (fault == "flag" ? 8 * flag - 4 : net)
+            if (fault == "code" && i % 40 == 7) weak = -999
+            if (fault == "wild" && (i == 9 || i == 300)) weak = 1e7
+            if (fault == "dear" && i == 9) a = 1e7
+            print (flag ? 1 : "") "," level + net "," level "," weak "," rand() "," a ",20"
+        } }' >faulty.csv
+    rm -rf faulty
+    opo train --table faulty.csv --decision two.lp --epochs 0 --sensors "$2" --out faulty >/dev/null 2>notes
+}
+flows flag 1
+expect_json '.chosen == ["flag"] and .regret < 1e-6' opo eval faulty
+flows none 2
+expect_json '.chosen == ["inflow", "outflow"]' opo eval faulty
+for fault in code wild dear; do
+    flows $fault 1
+    grep -q 'on line \(9\|11\)$' notes || fail "$fault: $(cat notes)"
+    expect_json '.chosen == ["weak"] and .regret < .baselines.none.regret / 3' opo eval faulty
+done

@@ -15,7 +15,8 @@ enum column_kind { COLUMN_NUMBER, COLUMN_CATEGORY, COLUMN_DATE };
 struct table_column {
     const char *name;
     enum column_kind kind;
-    int width; /* its readings */
+    int width;  /* its readings */
+    float code; /* a number that stands for an empty cell, or 0 */
     int level_count;
     const char **levels; /* of a category, commonest first */
 };

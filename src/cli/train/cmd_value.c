@@ -141,9 +141,9 @@ static bool print_worth(const struct value_curve *curve, const struct value_flag
         largest = fmax(largest,
                        fmax(fabs(curve->worth[i].lost.value), fabs(curve->worth[i].alone.value)));
     output_line("%s", "");
-    output_line(
-        "Each sensor's worth for one row, beside the rest of the choice for %.10g and alone:",
-        curve->points[curve->valued].amount);
+    output_line("Each sensor's worth to a regression for one row, beside the rest of the choice "
+                "for %.10g and alone:",
+                curve->points[curve->valued].amount);
     output_line("%s", "");
     struct sheet sheet = {0};
     sheet_row(&sheet);

@@ -8,6 +8,9 @@
 
 enum { WEEKDAYS = 7, DATE_WIDTH = WEEKDAYS + 4, FEW_LEVELS = 4 };
 
+/* So many gaps, and one row in so many, may mean something: no holiday, or no incident. */
+enum { FEWEST_GAPS = 10, GAP_SHARE = 7 };
+
 struct level_tally {
     const char *text;
     int rows;
@@ -118,8 +121,14 @@ enum column_verdict column_fit(struct cells *cells, int slot, struct column_samp
 {
     if (!sample.numbers && !sample.texts)
         return COLUMN_EMPTY;
-    if (sample.numbers > sample.texts)
+    if (sample.numbers > sample.texts) {
+        const int gaps = sample.count - sample.numbers - sample.texts;
+        if (gaps >= MAX(FEWEST_GAPS, sample.count / GAP_SHARE) && !cells->slots[slot].numbers_only)
+            json_object_set_new(stored, "gaps", json_true());
+        if (sample.code != 0)
+            json_object_set_new(stored, "empty", json_real(sample.code));
         return !listed && numbers_are_labels(cells, slot, sample) ? COLUMN_LABEL : COLUMN_USABLE;
+    }
     if (!cells_make_text(cells, slot, err))
         return COLUMN_FAULTY;
     int count = (int)json_array_size(cells->slots[slot].texts);
@@ -147,8 +156,10 @@ bool column_load(struct table_column *column, const json_t *stored, struct arena
 {
     const json_t *levels = json_object_get(stored, "levels");
     const int count = (int)json_array_size(levels);
-    *column = (struct table_column){.name = json_string_value(json_object_get(stored, "name")),
-                                    .width = 1};
+    *column =
+        (struct table_column){.name = json_string_value(json_object_get(stored, "name")),
+                              .width = 1 + json_is_true(json_object_get(stored, "gaps")),
+                              .code = (float)json_number_value(json_object_get(stored, "empty"))};
     if (json_is_true(json_object_get(stored, "date"))) {
         column->kind = COLUMN_DATE;
         column->width = DATE_WIDTH;
@@ -194,6 +205,9 @@ bool column_reader_init(struct column_reader *reader, const struct table_column 
     *reader = (struct column_reader){.slot = slot, .width = column->width};
     if (slot == NO_SLOT)
         return true;
+    for (int row = 0; column->code != 0 && row < cells->rows; row++)
+        if (cells_row(cells, row)[slot] == column->code)
+            cells_row(cells, row)[slot] = NAN;
     if (column->kind == COLUMN_NUMBER)
         return !cells->slots[slot].texts ||
                fail_at_text(cells, slot, NO_TEXT,

@@ -1,6 +1,6 @@
-/* How a column's cells become readings. A number is itself. A category is one reading if it has
- * two levels, and otherwise one-hot. A date gives its weekday one-hot, and its place in the year
- * and in the day as a sine and a cosine each. */
+/* How a column's cells become readings. A number is itself; where many are empty, a second reading
+ * says which. A category is one reading if it has two levels, and otherwise one-hot. A date gives
+ * its weekday one-hot, and its place in the year and in the day as a sine and a cosine each. */
 #pragma once
 
 #include "cells.h"
@@ -9,6 +9,7 @@
 struct column_sample {
     const int *rows;
     int count, numbers, texts;
+    float code; /* for no data, or 0 */
 };
 
 enum column_verdict { COLUMN_USABLE, COLUMN_EMPTY, COLUMN_LABEL, COLUMN_FAULTY };
@@ -39,7 +40,9 @@ static inline void column_read(const struct column_reader *reader, const float *
                reader->by_text + (size_t)cell_text_number(row[reader->slot]) * reader->width,
                (size_t)reader->width * sizeof *readings);
     else if (reader->slot != NO_SLOT)
-        *readings = row[reader->slot];
+        for (int i = 0; i < reader->width; i++)
+            readings[i] =
+                i == 0 ? row[reader->slot] : (float)(row[reader->slot] != row[reader->slot]);
     else
         for (int i = 0; i < reader->width; i++)
             readings[i] = __builtin_nanf("");

@@ -2,11 +2,13 @@
 
 #include "../name_list.h"
 #include "catalogue.h"
+#include "outliers.h"
 #include "schema.h"
 
 struct fitting {
     struct table_set *set;
     struct column_sample *samples; /* (slots) */
+    float *codes;                  /* (slots): for no data, or 0 */
     double *sums;                  /* (slots) */
     struct name_list labels, empty;
 };
@@ -16,7 +18,8 @@ static void tally(struct fitting *fitting)
     const struct table_set *set = fitting->set;
     const int *rows = set->rows[SPLIT_TRAIN], count = set->base.rows[SPLIT_TRAIN];
     for (int slot = 0; slot < set->cells.slot_count; slot++)
-        fitting->samples[slot] = (struct column_sample){.rows = rows, .count = count};
+        fitting->samples[slot] =
+            (struct column_sample){.rows = rows, .count = count, .code = fitting->codes[slot]};
     for (int i = 0; i < count; i++) {
         const float *cells = cells_row(&set->cells, rows[i]);
         for (int slot = 0; slot < set->cells.slot_count; slot++) {
@@ -102,10 +105,13 @@ json_t *schema_fit(struct table_set *set, json_t *sensors, bool listed, struct e
     struct fitting fitting = {
         .set = set,
         .samples = ARENA_ARRAY(&set->base.arena, struct column_sample, set->cells.slot_count),
+        .codes = ARENA_ARRAY(&set->base.arena, float, set->cells.slot_count),
         .sums = ARENA_ARRAY(&set->base.arena, double, set->cells.slot_count)};
     json_auto_t *stored = json_pack("{s[] s[]}", "sensors", "costs");
     if (!stored || set->base.arena.failed)
         return FAIL_NULL(err, "out of memory");
+    if (!outliers_treat(set, fitting.codes, err))
+        return NULL;
     tally(&fitting);
     const bool fitted =
         fit_costs(&fitting, json_object_get(stored, "costs"), err) &&

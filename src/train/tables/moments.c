@@ -75,8 +75,29 @@ struct moment_job {
     float *least;            /* (costs): of what the training rows take a logarithm of */
     float *readings, *costs; /* of the row at hand */
     struct column_sums *feature_sums, *target_sums; /* (features) and (costs) */
-    float *feature_block, *target_block;            /* BLOCK_ROWS of each */
+    struct column_sums *training;        /* (features, then costs): before any form is taken */
+    float *feature_block, *target_block; /* BLOCK_ROWS of each */
 };
+
+static float drawn_in(float value, const struct column_sums *range)
+{
+    const double width = range->highest - range->lowest;
+    return isnan(value) ? value
+                        : (float)CLAMP(value, range->lowest - width, range->highest + width);
+}
+
+/* Nothing checks the fit that the validation rows join, so none of them may outweigh the rest. */
+static void draw_in_row(const struct moment_job *job)
+{
+    const struct regression *r = job->regression;
+    for (int sensor = 0; sensor < r->shape.sensors; sensor++) {
+        float *reading = job->readings + (size_t)sensor * r->shape.readings;
+        for (int j = r->first[sensor]; j < r->first[sensor + 1]; j += r->kinds, reading++)
+            *reading = drawn_in(*reading, &job->training[j]);
+    }
+    for (int i = 0; i < r->shape.costs; i++)
+        job->costs[i] = drawn_in(job->costs[i], &job->training[r->feature_count + i]);
+}
 
 /* Reads a row, turns its costs into targets, and returns its weight. An error in a logarithm costs
  * more where costs are high, so such rows count for more: by the root, or a few would rule. */
@@ -93,9 +114,12 @@ static double fetch(const struct moment_job *job, int sample)
     dataset_costs(data, split, row, job->costs);
     for (int i = 0; !job->request->reads_costs && i < table->cost_place_count; i++)
         job->readings[table->cost_places[i]] = NAN;
+    for (int i = 0; i < job->regression->shape.costs; i++)
+        job->costs[i] /= job->request->cost_unit;
+    if (split == SPLIT_VAL)
+        draw_in_row(job);
     double level = 0;
     for (int i = 0; i < job->regression->shape.costs; i++) {
-        job->costs[i] /= job->request->cost_unit;
         if (targets->sign[i] == 0)
             continue;
         const float size =
@@ -207,6 +231,7 @@ bool moments_measure(const struct regression *r, const struct moment_request *re
         ARENA_ARRAY(&arena, float, costs),
         ARENA_ARRAY(&arena, struct column_sums, features),
         ARENA_ARRAY(&arena, struct column_sums, costs),
+        ARENA_ARRAY(&arena, struct column_sums, features + costs),
         arena_take(&arena, BLOCK_ROWS, features * sizeof(float)),
         arena_take(&arena, BLOCK_ROWS, costs * sizeof(float))};
     if (arena.failed)
@@ -214,6 +239,8 @@ bool moments_measure(const struct regression *r, const struct moment_request *re
     const size_t bytes = r->float_count * sizeof(float);
     memset(r->features, 0, bytes - sizeof *r->choice);
     sum_columns(&job);
+    memcpy(job.training, job.feature_sums, features * sizeof *job.training);
+    memcpy(job.training + features, job.target_sums, costs * sizeof *job.training);
     choose_forms(&job);
     /* Forms follow the training rows alone, so that a trained correction still holds. */
     job.rows += request->with_validation ? dataset_count(request->data, SPLIT_VAL) : 0;

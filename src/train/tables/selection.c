@@ -17,6 +17,10 @@
 /* Multiplications that swaps may spend. */
 static const double swap_effort = 2e10;
 
+/* Elimination takes time as the cube of the features, and must gain this share to count. */
+enum { MOST_ELIMINATED = 1024 };
+static const double clear_gain = 0.02;
+
 void selection_allocate(struct sensor_selection *s, struct arena *arena)
 {
     const struct model_shape *shape = &s->regression->shape;
@@ -236,6 +240,36 @@ static bool exchange(struct sensor_selection *s, struct acquirer *acquirer, bool
     return true;
 }
 
+/* Backward elimination finds sensors that tell only together, as an inflow and an outflow do. From
+ * all, it drops those of least worth until the solver takes the rest. */
+static bool eliminate(struct sensor_selection *s, struct acquirer *acquirer, double *explained,
+                      struct error *err)
+{
+    const int sensors = s->regression->shape.sensors;
+    memset(s->seen, 1, (size_t)sensors);
+    for (int left = sensors; left > 0;) {
+        selection_measure(s, s->seen);
+        selection_rewards(s, s->seen, s->rewards);
+        if (!acquirer_solve(acquirer, &(struct acquire_request){.rewards = s->rewards}, s->trial,
+                            err))
+            return false;
+        int excess = 0;
+        for (int i = 0; i < sensors; i++)
+            excess += s->seen[i] && !s->trial->seen[i];
+        if (excess == 0)
+            break;
+        for (int drops = 1 + excess / 4; drops > 0; drops--, left--) {
+            int worst = -1;
+            for (int i = 0; i < sensors; i++)
+                if (s->seen[i] && !s->trial->seen[i] &&
+                    (worst < 0 || s->worth[i] < s->worth[worst]))
+                    worst = i;
+            s->seen[worst] = 0;
+        }
+    }
+    return complete(s, acquirer, false, -1, explained, err);
+}
+
 /* With prices, the better of two rules is within a constant of the best (Khuller et al. 1999). */
 bool selection_greedy(struct sensor_selection *s, struct acquirer *acquirer, bool swaps,
                       struct route *route, struct error *err)
@@ -259,5 +293,16 @@ bool selection_greedy(struct sensor_selection *s, struct acquirer *acquirer, boo
             memcpy(route, s->best, route_size(sensors));
         most = MAX(most, explained);
     }
+    double explained = most;
+    const int features = s->regression->feature_count;
+    if (swaps && features <= MIN(MOST_ELIMINATED, s->rows / 2) &&
+        !eliminate(s, acquirer, &explained, err))
+        return false;
+    if (!(explained > most + clear_gain * fabs(most)))
+        return true;
+    memcpy(s->best, s->trial, route_size(sensors));
+    if (!exchange(s, acquirer, false, &explained, err))
+        return false;
+    memcpy(route, s->best, route_size(sensors));
     return true;
 }

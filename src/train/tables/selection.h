@@ -48,6 +48,7 @@ void selection_rewards(const struct sensor_selection *selection, const uint8_t *
 /* A π that ranks the sensors by their worth, and whose one best feasible set is `seen`. */
 void selection_pi(struct sensor_selection *selection, const uint8_t *seen, double *pi);
 
-/* Adds one sensor after another within the acquirer's limit; then, if asked, tries swaps. */
+/* Adds one sensor after another within the acquirer's limit; then, if asked, tries swaps and
+ * elimination. */
 bool selection_greedy(struct sensor_selection *selection, struct acquirer *acquirer, bool swaps,
                       struct route *route, struct error *err);
