@@ -63,6 +63,10 @@ static bool assign(struct driver *driver, const struct assignment *assignments, 
         worker_say(driver->worker, MESSAGE_NOTE, "that is the setting already");
         return true;
     }
+    if (settings.pi_update != old->pi_update && settings.pi_share < 1 &&
+        pi_update_of(&settings)->moves)
+        worker_say(driver->worker, MESSAGE_NOTE,
+                   "π moves only for a short trial; `set pi-share 1` starts afresh without one");
     return live ? timeline_edit(&driver->timeline, &settings, NULL, label, err)
                 : start_afresh(driver, &settings, label, err);
 }

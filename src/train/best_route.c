@@ -14,6 +14,13 @@ void best_route_start(const struct train_context *context, const struct predicto
     if (!state->first_pi)
         return;
     weights_copy(&state->first_weights, &state->weights, predictor);
+    best_route_replace(context, state);
+}
+
+void best_route_replace(const struct train_context *context, const struct state *state)
+{
+    if (!state->first_pi)
+        return;
     memcpy(state->first_pi, state->pi.values, (size_t)context->sensors * sizeof(double));
     memcpy(state->first_route, state->pi.route, route_size(context->sensors));
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "best_route.h"
 #include "opo/data/table.h"
 #include "parts.h"
 #include "validate.h"
@@ -55,6 +56,7 @@ bool trainer_configure(struct trainer *trainer, const struct settings *settings,
             trainer_restore(trainer, trainer->undo);
             return false;
         }
+        best_route_replace(context, state);
     }
     if (before.pi_update != settings->pi_update && !trainer_between_steps(trainer))
         state->status->record.pi_gradient_norm = NAN;
@@ -96,8 +98,10 @@ bool trainer_set_pi(struct trainer *trainer, const double *pi, struct error *err
     memmove(state->pi.values, pi, (size_t)context->sensors * sizeof *pi);
     /* Whoever chooses another route must not be handed the old one as the result. */
     if (router_follow(&trainer->router, context, &state->pi, true, &changes, err) &&
-        (changes == 0 || keep_afresh(context, trainer->predictor, state, err)))
+        (changes == 0 || keep_afresh(context, trainer->predictor, state, err))) {
+        best_route_replace(context, state);
         return true;
+    }
     trainer_restore(trainer, trainer->undo);
     return false;
 }

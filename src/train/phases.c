@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "best_route.h"
+#include "opo/data/table.h"
 #include "parts.h"
 #include "tables/table_fit.h"
 #include "validate.h"
@@ -14,11 +15,14 @@ bool phases_draw_pi(struct trainer *trainer, int64_t trial, struct error *err)
     const struct pi_state *pi = &trainer->state.pi;
     struct rng rng = plan_rng(context, FOR_PI, trial);
     const struct rng route_rng = rng_fork(rng, 0);
+    /* Under a sum to spend, equal values would always choose the cheapest sensors. */
+    const struct table_schema *priced =
+        context->settings.acquire.spend > 0 ? dataset_table(context->data) : NULL;
     for (int i = 0; i < context->sensors; i++)
         if (trainer->given_pi)
             pi->values[i] = trainer->given_pi[i];
         else if (start == PI_START_RANDOM || context->status->phase == PHASE_SEARCH)
-            pi->values[i] = rng_between(&rng, 0.495, 0.505);
+            pi->values[i] = rng_between(&rng, 0.495, 0.505) * (priced ? priced->prices[i] : 1);
         else
             pi->values[i] = start == PI_START_PATHS ? context->statistics.pi[i] : 1;
     return router_solve(&trainer->router, context, 0, pi->values, NULL, route_rng, pi->route, err);

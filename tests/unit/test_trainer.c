@@ -350,6 +350,17 @@ static void divergence_is_named_and_leaves_a_sound_result(void **state)
     }
 }
 
+static void an_edit_outlasts_the_trial_of_pi(void **state)
+{
+    struct rig *rig = rig_new(paper, "learn-epochs=2", 1);
+    run_to(rig, PHASE_LEARN);
+    assign_settings(&rig->settings, "range=4");
+    require_ok(trainer_configure(rig->trainer, &rig->settings, &err), err);
+    run_to(rig, PHASE_TUNE);
+    assert_true(trainer_current(rig->trainer).route->length <= 5);
+    rig_delete(rig);
+}
+
 static void edits_keep_the_route_feasible_or_change_nothing(void **state)
 {
     struct rig *rig = rig_new(scoring, "", 1);
@@ -394,6 +405,7 @@ int main(void)
         cmocka_unit_test(the_search_hands_on_the_start_of_the_given_rank),
         cmocka_unit_test(joint_training_starts_afresh_whichever_phase_follows),
         cmocka_unit_test(divergence_is_named_and_leaves_a_sound_result),
+        cmocka_unit_test(an_edit_outlasts_the_trial_of_pi),
         cmocka_unit_test(edits_keep_the_route_feasible_or_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
