@@ -96,7 +96,14 @@ static void draw_words(struct panel *panel, const struct stage_page *page, int s
                    stage == progress->last_stage ? "has just run" : "as things stand",
                    stage_table[progress->status.stage].name);
     note_subject(panel->foot, frame);
-    draw_paragraph(&inside, INK_PLAIN, "%s", WORDS(page->shown, stage_table[stage].explanation));
+    /* Validation found it, and so no member is to blame. */
+    if (progress->activity == ACTIVITY_DIVERGED && progress->status.stage == STAGE_UPDATE)
+        draw_paragraph(&inside, INK_WARNING,
+                       "This batch is sound: its update, at rate %g, explodes the predictions.",
+                       frame->settings->rate);
+    else
+        draw_paragraph(&inside, INK_PLAIN, "%s",
+                       WORDS(page->shown, stage_table[stage].explanation));
     draw_paragraph(&inside, INK_ACCENT | BOLD, "%s", WORDS(page->shown, page->formula));
     draw_paragraph(&inside, INK_PLAIN, "%s", page->numbers);
 }
