@@ -110,7 +110,7 @@ static void draw(struct ui *ui, struct area area)
     const int shown = MIN(groups, MIN(area.width / COLUMN_WIDTH, MAX_PANELS / 3 - 1) - 1);
     const int first = CLAMP(scene.frame.group - shown / 2, 0, groups - shown);
     const int columns = MAX(shown + 1, LEAST_COLUMNS - graph), width = area.width / columns;
-    struct area words = area_cut_bottom(&area, area.height < 18 ? 0 : area.width < 110 ? 5 : 4);
+    struct area words = area_cut_bottom(&area, area.height < 18 ? 0 : area.width < 140 ? 5 : 4);
     const bool three_rows = !graph && area.height >= 2 * LEAST_TILEMAP_HEIGHT + COSTS_HEIGHT;
     const int tilemap_height =
         graph ? area.height - CLAMP(area.height / 3, COSTS_HEIGHT - 1, 2 * COSTS_HEIGHT)
