@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opo/base/mean.h"
 #include "opo/data/table.h"
 
 static int distance(struct tile a, struct tile b)
@@ -88,17 +87,6 @@ static int32_t row_at(const struct train_context *context, int64_t position)
     return (int32_t)((rng_below(&rng, rows) + stride * (position % rows)) % rows);
 }
 
-/* A network forgets the tiles that it never sees, and probes would then find them worthless. So it
- * also sees some of those with a high π: half at first, and none at the phase's end. */
-static void add_promising(const struct train_context *context, const double *pi, struct rng *rng,
-                          uint8_t *seen)
-{
-    const double mean = mean_of(pi, context->sensors),
-                 chance = (1 - plan_phase_fraction(context)) / 2;
-    for (int i = 0; i < context->sensors; i++)
-        seen[i] |= pi[i] > mean && rng_uniform(rng) < chance;
-}
-
 void batch_choose(const struct train_context *context, const struct pi_state *pi,
                   const struct batch *batch)
 {
@@ -116,8 +104,6 @@ void batch_choose(const struct train_context *context, const struct pi_state *pi
             mask_random(context, pi->route, &rng, seen);
         else
             memcpy(seen, route->seen, (size_t)context->sensors);
-        if (update && update->probes && !context->table)
-            add_promising(context, pi->values, &rng, seen);
     }
 }
 

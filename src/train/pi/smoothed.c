@@ -90,9 +90,30 @@ static bool probe_shard(void *argument, int shard, int thread, struct error *err
     return true;
 }
 
-/* ḡ is in units of the slopes' root mean square, so that one λ suits any costs. */
-static void average_slopes(const struct pi_state *pi, const float *slopes, int rows, int sensors)
+/* Those of the data's symmetries that leave the path's two ends in place, or exchange them. */
+static struct symmetries keeping_ends(const struct train_context *context)
 {
+    const struct symmetries *all = &context->statistics.symmetries;
+    const struct drawing *ends = &dataset_problem(context->data)->drawing;
+    struct symmetries kept = {.count = 1};
+    for (int m = 1; m < all->count; m++) {
+        const int start = symmetry_source(all->members[m], context->grid, ends->start),
+                  goal = symmetry_source(all->members[m], context->grid, ends->goal);
+        if ((start == ends->start && goal == ends->goal) ||
+            (start == ends->goal && goal == ends->start))
+            kept.members[kept.count++] = all->members[m];
+    }
+    return kept;
+}
+
+/* ḡ is in units of the slopes' root mean square, so that one λ suits any costs. Tiles that those
+ * symmetries exchange are worth the same, whichever a young network happens to use better.
+ */
+static void average_slopes(const struct train_context *context, const struct pi_state *pi,
+                           const float *slopes)
+{
+    const int rows = context->settings.pi_maps, sensors = context->sensors;
+    const struct symmetries symmetries = keeping_ends(context);
     double squares = 0, probes = 0;
     for (size_t at = 0; at < (size_t)rows * sensors; at++)
         if (isfinite(slopes[at])) {
@@ -103,11 +124,14 @@ static void average_slopes(const struct pi_state *pi, const float *slopes, int r
     const float bound = (float)(slope_bound * sqrt(squares / MAX(probes, 1)));
     for (int i = 0; weight > 0 && i < sensors; i++) {
         double sum = 0, count = 0;
-        for (int k = 0; k < rows; k++)
-            if (isfinite(slopes[(size_t)k * sensors + i])) {
-                sum += tanhf(slopes[(size_t)k * sensors + i] / bound);
-                count++;
-            }
+        for (int m = 0; m < symmetries.count; m++) {
+            const float *slope = slopes + symmetry_source(symmetries.members[m], context->grid, i);
+            for (int k = 0; k < rows; k++, slope += sensors)
+                if (isfinite(*slope)) {
+                    sum += tanhf(*slope / bound);
+                    count++;
+                }
+        }
         if (count > 0)
             pi->mean[i] += (float)(weight * (slope_bound * sum / count - pi->mean[i]));
     }
@@ -143,7 +167,7 @@ static bool probe(const struct train_context *context, const struct pi_state *pi
     job.settings.loss = LOSS_SPO_PLUS;
     if (!tasks_run(context->pool, SHARDS, probe_shard, &job, err) || cancelled(context->cancel))
         return false;
-    average_slopes(pi, job.slopes, context->settings.pi_maps, context->sensors);
+    average_slopes(context, pi, job.slopes);
     shift_pi(context, pi);
     return true;
 }
