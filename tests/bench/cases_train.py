@@ -73,11 +73,11 @@ def recipe_elsewhere(bench):
 @case("pi-gradient", default=False)
 def pi_gradient(bench):
     """The paper's recipe with each gradient, beside the best π of its random search held fixed."""
-    flags = ("--recipe", "paper", "--data", bench.yardstick(), "--pretrain-epochs", 6, "--search-trials", 40)
-    flags += ("--learn-epochs", 1.5, "--tune-epochs", 0.5)
+    flags = ("--recipe", "paper", "--data", bench.yardstick(), "--pretrain-epochs", 10, "--search-trials", 100)
+    flags += ("--learn-epochs", 4)
     flags += ("--pi-share", "auto", "--vary", "pi-update=" + ",".join(UPDATES), "--threads", bench.threads)
     runs = {update: [] for update in UPDATES}
-    for seed in SEEDS:
+    for seed in range(5, 10):  # the gradient was designed on the seeds below
         for job, update in enumerate(UPDATES, 1):
             out = bench.scratch / f"seed-{seed}"  # the jobs of a sweep share their pretraining
             bench.opo("sweep", *flags, "--seed", seed, "--job", job, "--out", out)
