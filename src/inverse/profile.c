@@ -14,8 +14,8 @@
 #include "opo/base/mean.h"
 #include "opo/solve/dense.h"
 
-/* An unknown's scale is its range, but at most this many times its size or the median size. So a
- * wide range hides nothing. */
+/* An unknown's scale is its range. In a linear programme, whose loss is always flat for some way,
+ * it is at most this many times its size or the median size, so that a wide range hides nothing. */
 static const double WIDEST = 4;
 
 /* Shares of its scale by which an unknown that is not pinned down can move: without changing the
@@ -78,6 +78,11 @@ static void refit(struct profile *profile, const struct fit_goal *rows, struct r
         profile->failed = !cancelled(rows->cancel);
 }
 
+static bool is_stepwise(const struct problem *problem)
+{
+    return problem_is_linear(problem) && !problem->integer;
+}
+
 static bool profile_init(struct profile *profile, const double *best, struct arena *arena)
 {
     const struct problem *problem = profile->estimator->problem;
@@ -102,7 +107,8 @@ static bool profile_init(struct profile *profile, const double *best, struct are
     for (size_t k = 0; k < p; k++) {
         const double width = problem->unknowns[k].max - problem->unknowns[k].min;
         const double size = MAX(fabs(best[k]), profile->trial[p / 2]);
-        profile->widths[k] = size > 1e-9 * width ? MIN(width, WIDEST * size) : width;
+        profile->widths[k] =
+            is_stepwise(problem) && size > 1e-9 * width ? MIN(width, WIDEST * size) : width;
     }
     return true;
 }
@@ -238,8 +244,8 @@ static double excess_at(struct profile *profile, int k, double value)
     double result = has_stopped(profile) ? INFINITY : excess(profile);
     if (result != 0 && p > 1 && !has_stopped(profile)) {
         /* The search for a linear programme's costs takes its steps in shares of their ranges. */
-        const bool stepwise = problem_is_linear(problem) && !problem->integer;
-        if (!stepwise || !refit_others(profile, k, true) || (result = excess(profile)) > 1) {
+        if (!is_stepwise(problem) || !refit_others(profile, k, true) ||
+            (result = excess(profile)) > 1) {
             refit_others(profile, k, false);
             result = excess(profile);
         }

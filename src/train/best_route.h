@@ -4,14 +4,12 @@
 
 #include "state.h"
 
-/* Notes the weights, π and route with which learning starts. */
 void best_route_start(const struct train_context *context, const struct predictor *predictor,
                       const struct state *state);
-
-/* Makes the best of the first, the kept and the present route the present one, with its π. */
 
 /* After an edit, the present route counts as the first. */
 void best_route_replace(const struct train_context *context, const struct state *state);
 
+/* Ends the trial. */
 bool best_route_return(const struct train_context *context, struct predictor *predictor,
                        const struct state *state, struct error *err);

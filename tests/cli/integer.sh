@@ -99,3 +99,7 @@ opo problem new stream.csv --template choice >stream.json
 opo iop stream.json stream.csv --json >batch.json
 expect_json "(.noise / $(jq .noise batch.json) - 1 | fabs) < 0.04 and
     (.unknowns.constant_bus - $(jq .unknowns.constant_bus batch.json) | fabs) < 0.04" opo iop stream.json stream.csv --online
+
+# Only in one choice among several does an unnamed availability count as 1.
+echo '{"variables": ["vans"], "integer": ["vans"], "lower": 0, "upper": "available_vans", "objectives": [{"linear": [-1]}]}' >vans.json
+expect_error 1 "'available_vans' has no value" opo solve vans.json

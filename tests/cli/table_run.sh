@@ -138,3 +138,10 @@ for fault in code wild dear; do
     grep -q 'on line \(9\|11\)$' notes || fail "$fault: $(cat notes)"
     expect_json '.chosen == ["weak"] and .regret < .baselines.none.regret / 3' opo eval faulty
 done
+
+# What recurs is no fault: a load that is high on one day in seven, and a road that is sometimes closed.
+awk 'BEGIN { srand(4); print "load,split,a,b"
+    for (i = 0; i < 7200; i++) print (i % 7 == 3) * 500 + rand() "," (i < 7000 ? "train" : i < 7100 ? "val" : "test") "," (i % 251 ? 10 + rand() : 2000) ",12" }' >rare.csv
+opo train --table rare.csv --decision two.lp --epochs 0 --out rare >/dev/null 2>notes
+! grep 'drawn in' notes || fail "sound cells were changed"
+expect_json '.mean_cost < 13' opo eval rare --split train

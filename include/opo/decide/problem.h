@@ -74,8 +74,8 @@ struct term {
 
 enum { CHOICE_MAX_KEYS = 4 };
 
-/* Before a variable's name, the signal that is its upper bound and needs no column: 1 unless the
- * row lacks the variable. */
+/* In one choice among several, before a variable's name: the signal that is its upper bound and
+ * needs no column: 1 unless the row lacks the variable. */
 #define CHOICE_AVAILABLE "available_"
 
 /* The columns of a table of choices among the variables. In a wide one, `chosen` names the choice.

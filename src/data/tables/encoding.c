@@ -123,7 +123,8 @@ enum column_verdict column_fit(struct cells *cells, int slot, struct column_samp
         return COLUMN_EMPTY;
     if (sample.numbers > sample.texts) {
         const int gaps = sample.count - sample.numbers - sample.texts;
-        if (gaps >= MAX(FEWEST_GAPS, sample.count / GAP_SHARE) && !cells->slots[slot].numbers_only)
+        if (gaps >= MAX(FEWEST_GAPS, sample.code != 0 ? 0 : sample.count / GAP_SHARE) &&
+            !cells->slots[slot].numbers_only)
             json_object_set_new(stored, "gaps", json_true());
         if (sample.code != 0)
             json_object_set_new(stored, "empty", json_real(sample.code));

@@ -3,22 +3,26 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
+#include "opo/base/random.h"
 #include "opo/solve/dense.h"
 
 enum { SAMPLE = 1000, FEWEST = 50, TAIL = 200 };
 
-/* Distances of the fences, in widths of the middle. A dear row is real and counts in the mean, so
- * costs get more room. */
+/* More wild cells than these are how the column is: one reading in so many, or so many costs. */
+enum { RARE_READINGS = 100, RARE_COSTS = 2 };
+
+/* Distances of the fences, in widths of the middle. */
 static const double reading_fence = 3, cost_fence = 10, code_fence = 1;
 
 struct fences {
     float low, high, width;
+    int wild; /* cells beyond them */
 };
 
 static bool is_nines(float value)
 {
     const float next = fabsf(value) + 1;
-    return next == 100 || next == 1e3F || next == 1e4F || next == 1e5F || next == 1e6F;
+    return value == -99 || next == 1e3F || next == 1e4F || next == 1e5F || next == 1e6F;
 }
 
 /* A width of 0 means none. */
@@ -27,8 +31,10 @@ static struct fences middle_of(const struct table_set *set, int slot)
     const int rows = set->base.rows[SPLIT_TRAIN], samples = MIN(rows, SAMPLE);
     double values[SAMPLE];
     int count = 0;
+    struct rng rng = rng_from(0); /* even steps could always fall on one weekday */
     for (int k = 0; k < samples && !set->cells.slots[slot].texts; k++) {
-        const int row = set->rows[SPLIT_TRAIN][(int64_t)k * rows / samples];
+        const int row =
+            set->rows[SPLIT_TRAIN][(int64_t)k * rows / samples + rng_below(&rng, rows / samples)];
         const float value = cells_row(&set->cells, row)[slot];
         if (!isnan(value) && (set->cells.slots[slot].numbers_only || !is_nines(value)))
             values[count++] = value;
@@ -60,6 +66,37 @@ static void note_wild(struct table_set *set, struct wild_cells wild, const char 
                    set->cells.origins[wild.row].line);
 }
 
+/* Empties the codes. It counts the other wild cells, or if `moved` is given, moves the rare ones.
+ */
+static void scan(struct table_set *set, struct fences *middles, float *codes,
+                 struct wild_cells *emptied, struct wild_cells *moved)
+{
+    const int rows = set->base.rows[SPLIT_TRAIN];
+    for (int i = 0; i < rows; i++) {
+        const int row = set->rows[SPLIT_TRAIN][i];
+        float *cells = cells_row(&set->cells, row);
+        for (int slot = 0; slot < set->cells.slot_count; slot++) {
+            struct fences *middle = &middles[slot];
+            const float value = cells[slot],
+                        beyond = MAX(middle->low - value, value - middle->high);
+            if (!(beyond > code_fence * middle->width) || middle->width == 0)
+                continue;
+            const bool cost = set->cells.slots[slot].numbers_only;
+            const float room = (float)(cost ? cost_fence : reading_fence) * middle->width;
+            if (!cost && is_nines(value) && (codes[slot] == 0 || codes[slot] == value)) {
+                count_wild(emptied, row, slot, codes[slot] = value);
+                cells[slot] = NAN;
+            } else if (beyond > room && !moved) {
+                middle->wild++;
+            } else if (beyond > room &&
+                       middle->wild <= (cost ? RARE_COSTS : 1 + rows / RARE_READINGS)) {
+                count_wild(moved, row, slot, value);
+                cells[slot] = CLAMP(value, middle->low - room, middle->high + room);
+            }
+        }
+    }
+}
+
 bool outliers_treat(struct table_set *set, float *codes, struct error *err)
 {
     const int slots = set->cells.slot_count;
@@ -69,25 +106,8 @@ bool outliers_treat(struct table_set *set, float *codes, struct error *err)
     for (int slot = 0; slot < slots; slot++)
         middles[slot] = middle_of(set, slot);
     struct wild_cells emptied = {0}, moved = {0};
-    for (int i = 0; i < set->base.rows[SPLIT_TRAIN]; i++) {
-        const int row = set->rows[SPLIT_TRAIN][i];
-        float *cells = cells_row(&set->cells, row);
-        for (int slot = 0; slot < slots; slot++) {
-            const struct fences middle = middles[slot];
-            const float value = cells[slot], beyond = MAX(middle.low - value, value - middle.high);
-            if (!(beyond > code_fence * middle.width) || middle.width == 0)
-                continue;
-            const bool cost = set->cells.slots[slot].numbers_only;
-            const float room = (float)(cost ? cost_fence : reading_fence) * middle.width;
-            if (!cost && is_nines(value) && (codes[slot] == 0 || codes[slot] == value)) {
-                count_wild(&emptied, row, slot, codes[slot] = value);
-                cells[slot] = NAN;
-            } else if (beyond > room) {
-                count_wild(&moved, row, slot, value);
-                cells[slot] = CLAMP(value, middle.low - room, middle.high + room);
-            }
-        }
-    }
+    scan(set, middles, codes, &emptied, NULL);
+    scan(set, middles, codes, &emptied, &moved);
     note_wild(set, emptied, "codes for no data, which count as empty");
     note_wild(set, moved, "cells far beyond the rest of their column, which are drawn in");
     return true;

@@ -178,13 +178,24 @@ int problem_find_unknown(const struct problem *problem, const char *name)
     return -1;
 }
 
+/* Whether the variables are whole, and the first constraint makes them sum to 1. */
+static bool is_one_choice(const struct problem *problem)
+{
+    const int n = problem->variable_count;
+    bool one = problem->integer && problem->constraint_count > 0 && problem->lower[n] == 1 &&
+               problem->upper[n] == 1;
+    for (int j = 0; one && j < n; j++)
+        one = problem->integer[j] && problem->matrix[j] == 1;
+    return one;
+}
+
 int problem_available_variable(const struct problem *problem, int signal)
 {
     const char *name = problem->signals[signal];
     const size_t prefix = strlen(CHOICE_AVAILABLE);
-    for (int j = 0; problem->integer && j < problem->variable_count &&
-                    strncmp(name, CHOICE_AVAILABLE, prefix) == 0;
-         j++)
+    if (strncmp(name, CHOICE_AVAILABLE, prefix) != 0 || !is_one_choice(problem))
+        return -1;
+    for (int j = 0; j < problem->variable_count; j++)
         if (strcmp(name + prefix, problem->variables[j]) == 0)
             return j;
     return -1;

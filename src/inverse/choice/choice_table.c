@@ -204,6 +204,21 @@ static bool check_repeated(const struct widening *self)
     return true;
 }
 
+/* Marks differ within every case, and the chosen one's name does not. */
+static bool names_choices(const struct widening *self, const int *cases)
+{
+    const struct choice_rows *table = self->table;
+    int differing = 0;
+    for (int r = 0; self->chosen >= 0 && r < table->rows; r++) {
+        int *first = &self->firsts[cases[r]];
+        *first = *first < 0 ? r : *first;
+        differing += strcasecmp(table->row[r].cells[self->chosen],
+                                table->row[*first].cells[self->chosen]) != 0;
+    }
+    memset(self->firsts, -1, (size_t)self->cases * sizeof *self->firsts);
+    return table->rows > self->cases && 2 * differing < self->cases;
+}
+
 static bool arrange(struct widening *self, const struct choice_layout *layout, bool decisions)
 {
     const struct choice_rows *table = self->table;
@@ -218,12 +233,8 @@ static bool arrange(struct widening *self, const struct choice_layout *layout, b
     for (int i = 0; i < layout->key_count; i++)
         if (!find_column(self, layout->keys[i], &keys[i]))
             return false;
-    int marks = 0;
-    for (int r = 0; r < table->rows; r++) {
+    for (int r = 0; r < table->rows; r++)
         cases[r] = r;
-        marks += self->chosen >= 0 && choice_rows_truth(table, r, self->chosen) >= 0;
-    }
-    self->named = marks < 0.95 * table->rows ? self->alternative : -1;
     self->cases = layout->alternative ? choice_rows_number(table, keys, layout->key_count, cases)
                                       : table->rows;
     const size_t size = (size_t)self->cases * (self->count + 2);
@@ -236,6 +247,7 @@ static bool arrange(struct widening *self, const struct choice_layout *layout, b
     memset(self->firsts, -1, size * sizeof(int));
     self->picks = self->firsts + self->cases;
     self->rows = self->picks + self->cases;
+    self->named = names_choices(self, cases) ? self->alternative : -1;
     for (int r = 0; r < table->rows; r++)
         if (!place_row(self, r, cases[r], named[r]))
             return false;

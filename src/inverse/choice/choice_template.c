@@ -16,6 +16,9 @@ enum { MOST_COLUMNS = 100000 };
 /* An unknown's range lets it outweigh the fixed attribute this many times. */
 static const double REACH = 50;
 
+/* Up to this share of the rows, gaps are slips, and a fit names their place. */
+static const double MOST_GAPS = 0.02;
+
 struct attribute {
     const char *name;
     int *columns;  /* (alternatives), or -1 */
@@ -207,6 +210,22 @@ static bool is_offered(const struct choice_draft *draft, int r, int a)
     return level(draft, &draft->available, r, a, 1) != 0 && !is_blank(draft, r, a);
 }
 
+/* A column that often lacks a number for an alternative on offer is about something else. */
+static void drop_gappy_columns(struct choice_draft *draft)
+{
+    const struct choice_rows *table = draft->wide;
+    for (struct attribute *each = draft->attributes; each->name; each++)
+        for (int a = 0; a < draft->count; a++) {
+            int gaps = 0;
+            for (int r = 0; each->columns[a] >= 0 && r < table->rows; r++)
+                gaps += isnan(table->row[r].values[each->columns[a]]) && is_offered(draft, r, a);
+            if (gaps <= MOST_GAPS * table->rows + 1)
+                continue;
+            draft->used[each->columns[a]] = false;
+            each->columns[a] = -1;
+        }
+}
+
 /* The pull is Rao's score test beside the constants. It is NaN if they say all that the attribute
  * does. */
 static void measure(const struct choice_draft *draft, struct attribute *attribute)
@@ -333,6 +352,7 @@ static void describe(const struct choice_draft *draft, const struct attribute *f
 static bool write_problem(struct choice_draft *draft, json_t *root)
 {
     const struct attribute *fixed = NULL;
+    drop_gappy_columns(draft);
     for (struct attribute *each = draft->attributes; each->name; each++) {
         measure(draft, each);
         fixed = fabs(each->pull) > (fixed ? fabs(fixed->pull) : -1) ? each : fixed;

@@ -19,7 +19,10 @@ static const double swap_effort = 2e10;
 
 /* Elimination takes time as the cube of the features, and must gain this share to count. */
 enum { MOST_ELIMINATED = 1024 };
-static const double clear_gain = 0.02;
+static const double clear_gain = 0.05;
+
+/* It has this share of the ridge, which would swamp the difference of two like sensors. */
+static const float slight_ridge = 0.02F;
 
 void selection_allocate(struct sensor_selection *s, struct arena *arena)
 {
@@ -270,6 +273,22 @@ static bool eliminate(struct sensor_selection *s, struct acquirer *acquirer, dou
     return complete(s, acquirer, false, -1, explained, err);
 }
 
+static bool try_elimination(struct sensor_selection *s, struct acquirer *acquirer,
+                            struct route *route, struct error *err)
+{
+    const double forward = selection_explained(s, route->seen);
+    double explained;
+    if (!eliminate(s, acquirer, &explained, err))
+        return false;
+    if (!(explained > forward + clear_gain * fabs(forward)))
+        return true;
+    memcpy(s->best, s->trial, route_size(s->regression->shape.sensors));
+    if (!exchange(s, acquirer, false, &explained, err))
+        return false;
+    memcpy(route, s->best, route_size(s->regression->shape.sensors));
+    return true;
+}
+
 /* With prices, the better of two rules is within a constant of the best (Khuller et al. 1999). */
 bool selection_greedy(struct sensor_selection *s, struct acquirer *acquirer, bool swaps,
                       struct route *route, struct error *err)
@@ -293,16 +312,11 @@ bool selection_greedy(struct sensor_selection *s, struct acquirer *acquirer, boo
             memcpy(route, s->best, route_size(sensors));
         most = MAX(most, explained);
     }
-    double explained = most;
-    const int features = s->regression->feature_count;
-    if (swaps && features <= MIN(MOST_ELIMINATED, s->rows / 2) &&
-        !eliminate(s, acquirer, &explained, err))
-        return false;
-    if (!(explained > most + clear_gain * fabs(most)))
+    if (!swaps || s->regression->feature_count > MIN(MOST_ELIMINATED, s->rows / 2))
         return true;
-    memcpy(s->best, s->trial, route_size(sensors));
-    if (!exchange(s, acquirer, false, &explained, err))
-        return false;
-    memcpy(route, s->best, route_size(sensors));
-    return true;
+    const float ridge = s->regression->choice->ridge;
+    s->regression->choice->ridge = MAX(slight_ridge * ridge, 1e-5F);
+    const bool ok = try_elimination(s, acquirer, route, err);
+    s->regression->choice->ridge = ridge;
+    return ok;
 }
