@@ -176,7 +176,7 @@ static bool open_stack(struct grid_stack *stack, const char *path, const struct 
         return false;
     double *values = stack->array.file.owned;
     for (size_t i = 0; !isnan(no_data) && i < stack->array.count; i++)
-        if (values[i] == no_data)
+        if (grid_is_no_data(values[i], no_data))
             values[i] = NAN;
     if (take_shape(stack, err))
         return true;

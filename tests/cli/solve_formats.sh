@@ -71,6 +71,21 @@ expect_error 1 "unbounded: a cycle .* 'back'" opo solve arcs.csv "${ends[@]}"
 echo 'on,a,a,1,lane' >>arcs.csv
 expect_error 1 "arcs.csv:6: two arcs are named 'on'" opo solve arcs.csv "${ends[@]}"
 
+# A cost 1e12 times smaller than another counts as much, if its variable is as much larger.
+write units.lp Maximize ' 1e6 a + 1e-6 c' 'Subject To' ' a <= 6e-6' ' c <= 6e6' End
+expect_json '.objective - 12 | fabs < 1e-6' opo solve units.lp
+sed -i '/c <=/d' units.lp
+expect_error 1 unbounded opo solve units.lp
+
+# Whole variables named like keywords, a line each and not indented.
+write words.lp Maximize 'OBJ: bin + end + gen' 'Subject To' 'a: bin <= 1.5' 'b: end <= 2.5' 'c: gen <= 3.5' Generals bin end gen End
+expect_json '.objective == 6' opo solve words.lp
+sed -i 's/Generals/generals/' words.lp
+expect_error 1 'second End' opo solve words.lp
+
+write float.asc 'ncols 2' 'nrows 2' 'NODATA_value -3.4028234663852886e+38' '1 -3.40282e+38' '1 1'
+expect_output 'cost 2,' opo path float.asc
+
 [[ -d ${OPO_DATA:-} ]] || exit 0
 tail -n +2 "$OPO_DATA/netlib/optima.csv" | while IFS=, read -r name optimum; do
     expect_json "(.objective / $optimum - 1 | fabs) < 1e-9" opo solve "$OPO_DATA/netlib/$name.mps.gz"

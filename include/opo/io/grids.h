@@ -1,6 +1,8 @@
 /* A grid of numbers, or a stack of them, from .csv, Esri .asc, .npy or .npz. */
 #pragma once
 
+#include <math.h>
+
 #include "opo/base/grid.h"
 #include "opo/io/npy.h"
 
@@ -28,3 +30,9 @@ bool grid_read_filled(const char *path, struct grid grid, double no_data, double
  * of the `known` size, if any, is not suspected of having an index. */
 bool grid_text_read(struct npy *array, const char *path, int max_side, const struct grid *known,
                     double *no_data, struct error *err);
+
+/* Cells often have the least float with fewer digits than the header has. */
+static inline bool grid_is_no_data(double value, double no_data)
+{
+    return value == no_data || (fabs(no_data) > 1e30 && fabs(value / no_data - 1) < 1e-5);
+}

@@ -116,7 +116,8 @@ static bool open_values(struct npy *array, bool *colours, double *no_data, const
 static int find_class(struct legend *legend, double value, double no_data)
 {
     const int entry = find_entry(legend, value);
-    if (entry >= 0 || !(isnan(value) || value == no_data) || legend->count == CLASS_MAX)
+    if (entry >= 0 || !(isnan(value) || grid_is_no_data(value, no_data)) ||
+        legend->count == CLASS_MAX)
         return entry;
     legend->entries[legend->count] = (struct legend_entry){value, INFINITY, .name = "no data"};
     return legend->count++;

@@ -298,6 +298,10 @@ bool lp_format_read(struct milp *milp, const char *text, bool with_objective, in
     advance(&parser);
     bool ok = read_section(&parser, LP_START, with_objective);
     while (ok && parser.token.kind != TOKEN_EOF) {
+        if (seen[LP_END] && parser.token.section == LP_END) {
+            ok = FAIL(err, "a second End; if the first is a variable, indent it");
+            break;
+        }
         const enum lp_section section = seen[LP_END] ? LP_END : parser.token.section;
         seen[section] = true;
         ok = read_section(&parser, section, with_objective);

@@ -60,8 +60,11 @@ static bool opens_section(const struct lp_scanner *scanner, enum lp_section sect
         return true;
     if (colon)
         return alone;
+    /* PuLP lists whole variables a line each and not indented, under titles with capitals. */
+    const bool listing = scanner->section == LP_GENERAL || scanner->section == LP_BINARY;
     if (milp_find(scanner->milp, scanner->text) >= 0)
-        return alone && !indented;
+        return alone && !indented &&
+               !(listing && scanner->capitals && islower((unsigned char)*scanner->text));
     return alone || (!strchr("+-<>=", *rest) && !after_word(rest, "free|"));
 }
 
@@ -78,6 +81,7 @@ static bool scan_keyword(struct lp_scanner *scanner, bool indented)
             const bool opens = opens_section(scanner, keywords[k].section, end, indented);
             scanner->rest = opens ? end + (*end == ':') : start;
             scanner->section = opens ? keywords[k].section : scanner->section;
+            scanner->capitals = opens ? isupper((unsigned char)*start) : scanner->capitals;
             return opens;
         }
     }

@@ -25,6 +25,7 @@ struct lp_scanner {
     const struct milp *milp; /* whose variables are no keywords */
     const char *rest;
     enum lp_section section; /* of the last keyword */
+    bool capitals;           /* that began with one */
 
     int kind; /* <=, >= and == are '<', '>' and '=' */
     int line;

@@ -7,8 +7,8 @@
 #include "opo/solve/lp.h"
 #include "opo/solve/milp.h"
 
-/* GLPK's tolerances suit costs of up to about this size. */
-static const double COST_SIZE = 1e3;
+/* GLPK's tolerances suit costs of up to about this size, and of up to this ratio. */
+static const double COST_SIZE = 1e3, FAR_APART = 1e6;
 
 /* A variable that starts at a bound beyond this swamps the others' digits, so such bounds are left
  * out until they prove to matter. */
@@ -37,15 +37,40 @@ static int bounds_type(struct glpk_job *job, double lower, double upper, double 
     return lower == upper ? GLP_FX : low ? (high ? GLP_DB : GLP_LO) : high ? GLP_UP : GLP_FR;
 }
 
+/* GLPK's scaling sees the rows alone, and would leave costs in other units below its tolerance. So
+ * where they lie far apart they stand in the spare row meanwhile. `columns` and `values` are
+ * scratch. */
+static void scale(struct glpk_job *job, const double *costs, int *columns, double *values)
+{
+    const int n = job->milp->variable_count, spare = job->milp->row_count + 1;
+    double least = INFINITY, largest = 0;
+    int count = 0;
+    for (int j = 0; costs && j < n; j++)
+        if (costs[j] != 0) {
+            columns[++count] = 1 + j;
+            values[count] = costs[j];
+            least = fmin(least, fabs(costs[j]));
+            largest = fmax(largest, fabs(costs[j]));
+        }
+    const bool apart = largest > FAR_APART * least;
+    glp_set_mat_row(job->lp, spare, apart ? count : 0, columns, values);
+    glp_scale_prob(job->lp, GLP_SF_GM | GLP_SF_EQ | GLP_SF_2N | GLP_SF_SKIP);
+    glp_set_mat_row(job->lp, spare, 0, NULL, NULL);
+    largest = apart ? 0 : largest;
+    for (int k = 1; apart && k <= count; k++)
+        largest = fmax(largest, fabs(values[k]) * glp_get_sjj(job->lp, columns[k]));
+    job->factor = largest > 0 ? COST_SIZE / largest : 1;
+    for (int k = 1; k <= count; k++)
+        glp_set_obj_coef(job->lp, columns[k], values[k] * job->factor);
+}
+
 static void build(struct glpk_job *job, const double *costs, double distant)
 {
     const struct milp *milp = job->milp;
     const int n = milp->variable_count;
-    const double largest = costs ? dense_largest(costs, n) : 0;
     glp_prob *lp = job->lp = glp_create_prob();
     int *columns = glp_alloc(1 + n, sizeof *columns);
     double *values = glp_alloc(1 + n, sizeof *values);
-    job->factor = largest > 0 ? COST_SIZE / largest : 1;
     job->relaxed = false;
     glp_add_cols(lp, n);
     for (int j = 0; j < n; j++) {
@@ -53,7 +78,6 @@ static void build(struct glpk_job *job, const double *costs, double distant)
         glp_set_col_kind(lp, 1 + j, x->integer ? GLP_IV : GLP_CV);
         glp_set_col_bnds(lp, 1 + j, bounds_type(job, x->lower, x->upper, distant), x->lower,
                          x->upper);
-        glp_set_obj_coef(lp, 1 + j, costs ? costs[j] * job->factor : 0);
         job->integer |= x->integer;
     }
     glp_add_rows(lp, milp->row_count + 1); /* GLPK needs at least one */
@@ -67,7 +91,7 @@ static void build(struct glpk_job *job, const double *costs, double distant)
         glp_set_row_bnds(lp, 1 + r, bounds_type(job, row->lower, row->upper, distant), row->lower,
                          row->upper);
     }
-    glp_scale_prob(lp, GLP_SF_GM | GLP_SF_EQ | GLP_SF_2N | GLP_SF_SKIP);
+    scale(job, costs, columns, values);
 }
 
 /* Takes GLPK's point, put within its bounds, and tests the rows at it. */
@@ -114,10 +138,15 @@ static bool prices_agree(const struct glpk_job *job)
         reduced[t->variable] -= price * t->value;
         sizes[t->variable] += fabs(price * t->value);
     }
-    for (int j = 0; j < n; j++)
+    for (int j = 0; j < n; j++) {
+        /* Rounding excuses no error of the size of the variable's own cost. */
+        const double cost = fabs(glp_get_obj_coef(job->lp, 1 + j));
+        const double rounding =
+            fmin(ROUNDING * reach / glp_get_sjj(job->lp, 1 + j), cost > 0 ? 1e-3 * cost : INFINITY);
         if (fabs(wrong_part(reduced[j], glp_get_col_stat(job->lp, 1 + j))) >
-            TOLERANCE * sizes[j] + ROUNDING * reach / glp_get_sjj(job->lp, 1 + j))
+            TOLERANCE * sizes[j] + rounding)
             return false;
+    }
     return true;
 }
 
