@@ -34,7 +34,7 @@ struct eval_job {
     struct eval_flags flags;
     const char *rows_file; /* or NULL */
     struct dataset *own, *other;
-    bool changed, every_column, held_out;
+    bool changed, unrecorded, every_column, held_out;
     struct comparison comparison;
 };
 
@@ -74,6 +74,7 @@ static bool open_rows(struct eval_job *job, struct error *err)
     job->changed =
         (strcmp(own->folder, given->folder) == 0 || file_same(own->folder, given->folder)) &&
         saved_run_split_changed(&job->saved, job->own, split);
+    job->unrecorded = split == SPLIT_TEST && !job->saved.test_identity;
     if (job->changed)
         output_note("the %s has changed since the run began",
                     split == SPLIT_TEST ? "test split" : "training or validation split");
@@ -184,6 +185,8 @@ static bool print_json(const struct eval_job *job, struct error *err)
         comparison->rows, "rows", comparison->rows, "step", (json_int_t)job->saved.result_step,
         "data_changed", job->changed, "chosen", chosen_json(comparison->data, result->seen),
         "interval", interval_json(result->regret), "baselines", baselines_json(comparison));
+    if (job->unrecorded)
+        json_object_set_new(root, "data_changed", json_null());
     json_object_set_new(root, "held_out", json_boolean(job->held_out));
     json_t *known = json_array();
     for (int i = 0; table && i < table->counts.sensors; i++)
