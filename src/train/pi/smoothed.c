@@ -13,7 +13,8 @@
 #include "blackbox.h"
 #include "lowered.h"
 
-enum { SHARDS = 8 };
+/* After so many updates ḡ changes slowly, and ever fewer rows are probed. */
+enum { SHARDS = 8, EARLY_UPDATES = 256 };
 
 /* Shares of the route that stay seen, and of a map's tiles that are probed. */
 static const double kept_share = 0.5, probed_share = 0.5;
@@ -27,13 +28,18 @@ static const double slope_bound = 3;
 
 static const double decay = 0.2;
 
+struct slope_sum {
+    double sum, count;
+};
+
 struct probe_job {
     const struct train_context *context;
     const uint8_t *route;
     struct predictor *predictor;
     struct settings settings; /* with the loss whose slopes are taken */
-    float *slopes;            /* (--pi-maps, sensors): NaN where a sensor was not probed */
-    float *fractions;         /* (SHARDS, sensors), as are the next two */
+    int rows;
+    float *slopes;    /* (rows, sensors): NaN where a sensor was not probed */
+    float *fractions; /* (SHARDS, sensors), as are the next two */
     uint8_t *kept, *seen;
     float *unused; /* (threads, model weights) */
 };
@@ -70,7 +76,7 @@ static bool probe_shard(void *argument, int shard, int thread, struct error *err
     for (size_t i = 0; i < sensors; i++)
         job->kept[own + i] =
             job->route[i] && ((table && table->prices[i] == 0) || rng_uniform(&rng) < kept_share);
-    for (int k = shard; k < job->settings.pi_maps && !cancelled(context->cancel); k += SHARDS) {
+    for (int k = shard; k < job->rows && !cancelled(context->cancel); k += SHARDS) {
         const int row = rng_below(&rng, dataset_count(context->data, SPLIT_TRAIN));
         const struct augmentation augmentation = {.symmetry = plan_symmetry(context, &rng)};
         workspace_fetch(workspace, context->data, SPLIT_TRAIN, row, NULL, augmentation,
@@ -106,36 +112,58 @@ static struct symmetries keeping_ends(const struct train_context *context)
     return kept;
 }
 
-/* ḡ is in units of the slopes' root mean square, so that one λ suits any costs. Tiles that those
- * symmetries exchange are worth the same, whichever a young network happens to use better.
- */
-static void average_slopes(const struct train_context *context, const struct pi_state *pi,
-                           const float *slopes)
+/* In units of the slopes' root mean square, so that one λ suits any costs. False if all are 0. */
+static bool add_up_slopes(const struct probe_job *job, struct slope_sum *sums)
 {
-    const int rows = context->settings.pi_maps, sensors = context->sensors;
-    const struct symmetries symmetries = keeping_ends(context);
+    const size_t sensors = (size_t)job->context->sensors, count = job->rows * sensors;
     double squares = 0, probes = 0;
-    for (size_t at = 0; at < (size_t)rows * sensors; at++)
-        if (isfinite(slopes[at])) {
-            squares += (double)slopes[at] * slopes[at];
+    for (size_t at = 0; at < count; at++)
+        if (isfinite(job->slopes[at])) {
+            squares += (double)job->slopes[at] * job->slopes[at];
             probes++;
         }
-    const double weight = squares > 0 ? 2.0 / (double)(++*pi->updates + 1) : 0;
     const float bound = (float)(slope_bound * sqrt(squares / MAX(probes, 1)));
-    for (int i = 0; weight > 0 && i < sensors; i++) {
-        double sum = 0, count = 0;
-        for (int m = 0; m < symmetries.count; m++) {
-            const float *slope = slopes + symmetry_source(symmetries.members[m], context->grid, i);
-            for (int k = 0; k < rows; k++, slope += sensors)
-                if (isfinite(*slope)) {
-                    sum += tanhf(*slope / bound);
-                    count++;
-                }
+    for (size_t at = 0; bound > 0 && at < count; at++)
+        if (isfinite(job->slopes[at])) {
+            sums[at % sensors].sum += slope_bound * tanhf(job->slopes[at] / bound);
+            sums[at % sensors].count++;
         }
-        if (count > 0)
-            pi->mean[i] += (float)(weight * (slope_bound * sum / count - pi->mean[i]));
+    return bound > 0;
+}
+
+/* A young network uses some tiles better than others by chance, and the solver would skirt each
+ * weak one. So a tile's slopes are pooled with its mirror images', and for half with its
+ * neighbours'. */
+static struct slope_sum pooled(const struct train_context *context,
+                               const struct symmetries *symmetries, const struct slope_sum *sums,
+                               int sensor)
+{
+    static const int moves[][3] = {{0, 0, 4}, {-1, 0, 1}, {1, 0, 1}, {0, -1, 1}, {0, 1, 1}};
+    struct slope_sum pool = {0};
+    for (int m = 0; m < symmetries->count; m++) {
+        const struct tile image = grid_tile(
+            context->grid, symmetry_source(symmetries->members[m], context->grid, sensor));
+        for (int k = 0; k < (context->table ? 1 : COUNT_OF(moves)); k++) {
+            const struct tile tile = {image.row + moves[k][0], image.col + moves[k][1]};
+            if (!grid_contains(context->grid, tile))
+                continue;
+            pool.sum += moves[k][2] * sums[grid_index(context->grid, tile)].sum;
+            pool.count += moves[k][2] * sums[grid_index(context->grid, tile)].count;
+        }
     }
-    memcpy(pi->seen_gradient, pi->mean, (size_t)sensors * sizeof *pi->mean);
+    return pool;
+}
+
+static void update_mean(const struct train_context *context, const struct pi_state *pi,
+                        const struct slope_sum *sums)
+{
+    const struct symmetries symmetries = keeping_ends(context);
+    const double weight = 2.0 / (double)(++*pi->updates + 1);
+    for (int i = 0; i < context->sensors; i++) {
+        const struct slope_sum pool = pooled(context, &symmetries, sums, i);
+        if (pool.count > 0)
+            pi->mean[i] += (float)(weight * (pool.sum / pool.count - pi->mean[i]));
+    }
 }
 
 static void shift_pi(const struct train_context *context, const struct pi_state *pi)
@@ -148,13 +176,17 @@ static bool probe(const struct train_context *context, const struct pi_state *pi
                   struct predictor *predictor, struct error *err)
 {
     const size_t sensors = (size_t)context->sensors;
+    const int64_t most = context->settings.pi_maps;
+    const int rows = (int)MIN(most, MAX(SHARDS, most * EARLY_UPDATES / (*pi->updates + 1)));
     SCOPED(arena_done) struct arena scratch = {0};
+    struct slope_sum *sums = ARENA_ARRAY(&scratch, struct slope_sum, sensors);
     struct probe_job job = {
         context,
         pi->route->seen,
         predictor,
         context->settings,
-        .slopes = ARENA_ARRAY(&scratch, float, context->settings.pi_maps *sensors),
+        rows,
+        .slopes = arena_take(&scratch, (size_t)rows, sensors * sizeof(float)),
         .fractions = ARENA_ARRAY(&scratch, float, SHARDS *sensors),
         .kept = ARENA_ARRAY(&scratch, uint8_t, SHARDS * sensors),
         .seen = ARENA_ARRAY(&scratch, uint8_t, SHARDS * sensors),
@@ -167,7 +199,9 @@ static bool probe(const struct train_context *context, const struct pi_state *pi
     job.settings.loss = LOSS_SPO_PLUS;
     if (!tasks_run(context->pool, SHARDS, probe_shard, &job, err) || cancelled(context->cancel))
         return false;
-    average_slopes(context, pi, job.slopes);
+    if (add_up_slopes(&job, sums))
+        update_mean(context, pi, sums);
+    memcpy(pi->seen_gradient, pi->mean, sensors * sizeof *pi->mean);
     shift_pi(context, pi);
     return true;
 }
