@@ -1,8 +1,8 @@
 /* The parts of a trainer. Only the files that wire them together see them all. */
 #pragma once
 
-#include "descent.h"
-#include "routing.h"
+#include "batch/descent.h"
+#include "pi/routing.h"
 
 struct trainer {
     struct train_context context;

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "best_route.h"
 #include "opo/data/table.h"
 #include "parts.h"
+#include "pi/best_route.h"
 #include "tables/table_fit.h"
 #include "validate.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "batch.h"
+#include "batch/batch.h"
 #include "parts.h"
 #include "validate.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "batch.h"
+#include "batch/batch.h"
 #include "tables/table_fit.h"
 #include "workspace.h"
 

@@ -1,7 +1,7 @@
 /* Scoring on the validation split, and keeping the best state. */
 #pragma once
 
-#include "state.h"
+#include "state/state.h"
 
 /* Whether predictions of this size, as in struct evaluation, mean that training has diverged. */
 bool output_exploded(const struct train_context *context, double output_size);

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "../routing.h"
 #include "../workspace.h"
 #include "lowered.h"
+#include "routing.h"
 
 static const double wave_share = 0.3;
 

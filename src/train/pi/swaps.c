@@ -8,11 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "../routing.h"
 #include "../sample.h"
 #include "../tables/table_fit.h"
 #include "../workspace.h"
 #include "opo/base/macros.h"
+#include "routing.h"
 
 enum { ROUTES = MAX_PERTURBED_ROUTES };
 

@@ -1,7 +1,7 @@
 /* A trainer's state: pointers into one block, grouped by the stages that work on them. */
 #pragma once
 
-#include "plan.h"
+#include "../plan.h"
 
 enum { MAX_STATE_TENSORS = 64 };
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../parts.h"
+#include "../tasks.h"
+#include "../workspace.h"
 #include "batch.h"
 #include "opo/base/worker.h"
-#include "parts.h"
-#include "tasks.h"
-#include "workspace.h"
 
 /* By the bits of maps/symmetry.h. */
 const char *const symmetry_names[SYMMETRY_COUNT] = {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "../tables/table_fit.h"
 #include "opo/base/macros.h"
-#include "tables/table_fit.h"
 
 enum { ALIGNMENT = 64 };
 

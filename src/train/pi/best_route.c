@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "../tables/table_fit.h"
 #include "opo/base/macros.h"
-#include "tables/table_fit.h"
 
 /* Standard errors by which another route must beat the first, which the search already favours. */
 static const double least_advantage = 2;

@@ -1,7 +1,7 @@
 /* The state from outside: one block to copy, or named tensors. */
 #include <string.h>
 
-#include "parts.h"
+#include "../parts.h"
 
 size_t trainer_state_size(const struct trainer *trainer)
 {

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "best_route.h"
+#include "../parts.h"
+#include "../pi/best_route.h"
+#include "../validate.h"
 #include "opo/data/table.h"
-#include "parts.h"
-#include "validate.h"
 
 static const double largest_pi = 1e100;
 

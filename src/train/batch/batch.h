@@ -1,8 +1,8 @@
 /* Which rows a batch holds, and which of their sensors it shows. */
 #pragma once
 
-#include "maps/photos.h"
-#include "state.h"
+#include "../maps/photos.h"
+#include "../state/state.h"
 
 void batch_choose(const struct train_context *context, const struct pi_state *pi,
                   const struct batch *batch);

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "../tables/table_fit.h"
+#include "../tasks.h"
 #include "opo/base/macros.h"
-#include "tables/table_fit.h"
-#include "tasks.h"
 
 bool router_init(struct router *router, struct train_context *context, struct arena *arena,
                  struct error *err)

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "../tasks.h"
+#include "../workspace.h"
 #include "batch.h"
 #include "opo/base/macros.h"
 #include "opo/base/vector.h"
 #include "opo/predict/muon.h"
-#include "tasks.h"
-#include "workspace.h"
 
 enum { SHARDS = 8, CHUNKS = 8 };
 

@@ -2,7 +2,7 @@
  * are tuned on the first route unless another is clearly better. */
 #pragma once
 
-#include "state.h"
+#include "../state/state.h"
 
 void best_route_start(const struct train_context *context, const struct predictor *predictor,
                       const struct state *state);

@@ -1,7 +1,7 @@
 /* From π to a route: the sensors that the acquisition problem's solver chooses. */
 #pragma once
 
-#include "state.h"
+#include "../state/state.h"
 
 struct router {
     uint8_t *closed;                              /* (sensors) */

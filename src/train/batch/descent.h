@@ -1,7 +1,7 @@
 /* A batch's gradient, and the step along it. */
 #pragma once
 
-#include "state.h"
+#include "../state/state.h"
 
 struct descent {
     struct predictor *predictor;
