@@ -16,10 +16,13 @@ same() {
             else $a == $b end)' >/dev/null || fail "$*: $(cat now) was $(cat "expected/$name.json")"
 }
 
-tar -xzf "$OPO_SOURCE/tests/stored/version-1.tar.gz"
+for archive in "$OPO_SOURCE"/tests/stored/*.tar.gz; do
+    tar -xzf "$archive"
+done
 
 same maps opo data info maps
 same eval-conv opo eval conv --data maps
+same eval-dark opo eval dark-run --data dark
 same eval-vit opo eval vit
 same eval-branched opo eval branched
 same eval-2 opo eval branched/branches/2

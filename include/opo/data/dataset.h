@@ -21,6 +21,7 @@ struct data_settings {
     int tile_size;                 /* OPTION_AUTO: the data set's own, or else 8 */
     char start_name[OPTION_TEXT_SIZE], goal_name[OPTION_TEXT_SIZE]; /* ROW,COL, a node, or "auto" */
     struct tile start, goal;      /* no options: unless OPTION_AUTO, they overrule those two */
+    bool as_bytes;                /* no option: as in struct map_shape */
     char costs[OPTION_TEXT_SIZE]; /* inferred costs from `opo trips`, in place of true ones */
     int group;                    /* whose; OPTION_AUTO for the whole population */
 
@@ -44,7 +45,8 @@ struct map_shape {
     struct grid grid;
     int tile_size; /* pixels along a tile's side */
     struct tile start, goal;
-    int white; /* in files that are not 8-bit: 1, 255 or 65535; 0 if the set has none */
+    int white;     /* in files that are not 8-bit: 1, 255 or 65535; 0 if the set has none */
+    bool as_bytes; /* such files have no white, and are rounded to whole numbers from 0 to 255 */
 };
 
 static inline int map_tile_bytes(const struct map_shape *shape)

@@ -208,6 +208,7 @@ struct dataset *dataset_open_with_costs(const struct data_settings *settings,
     struct map_shape *shape = &set->shape;
     OWNED(dataset_close) struct dataset *data = &set->base;
     *data = (struct dataset){.kind = &map_kind, .shape = shape};
+    shape->as_bytes = settings->as_bytes;
     set->photo_checksums = arena_take(&data->arena, SPLIT_COUNT, sizeof *set->photo_checksums);
     if (!load_inferred(set, settings, table, err) ||
         !(*settings->folder ? open_files(set, settings, needed, err)

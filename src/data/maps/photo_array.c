@@ -173,8 +173,10 @@ bool photo_arrays_check(struct photo_array *parts, int count, const char *path,
     for (int i = 0; i < count; i++)
         if (parts[i].scale == 0 && !scan(&parts[i], shape, seen, &tally, err))
             return i ? FAIL_AT(err, "%s, part %d", path, i) : FAIL_AT(err, "%s", path);
+    for (int i = 0; shape->as_bytes && i < count; i++)
+        parts[i].scale = 1;
     const double strays = tally.count / 100; /* so few decide nothing */
-    if (shape->white == 0 && tally.count > 0)
+    if (shape->white == 0 && tally.count > 0 && !shape->as_bytes)
         shape->white = tally.past_byte > strays ? 65535 : tally.past_unit > strays ? 255 : 1;
     for (int i = 0; i < count; i++)
         if (parts[i].scale == 0 && !set_scale(&parts[i], shape->white, err))
@@ -220,6 +222,9 @@ void photo_array_readings(const struct photo_array *photos, const struct map_sha
         for (size_t y = 0; y < side; y++)
             read_row(photos, corner + y * photos->row_stride, side,
                      readings + (tile * side + y) * 3 * side);
+        for (size_t i = tile * side * side * 3; shape->as_bytes && i < (tile + 1) * side * side * 3;
+             i++)
+            readings[i] = (uint8_t)CLAMP(readings[i] + 0.5, 0, 255);
     }
 }
 

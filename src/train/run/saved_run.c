@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "../statistics.h"
 #include "checkpoint.h"
 #include "opo/data/table.h"
 #include "opo/io/json.h"
@@ -115,6 +116,18 @@ static const struct route *assemble_route(struct saved_run *saved, const char *p
     return route;
 }
 
+/* 0.1.0 took real pixels that passed 1.1 for 0 to 255, and so learnt from nearly black pictures. */
+static bool learnt_from_dark_bytes(const struct saved_run *saved)
+{
+    const size_t floats = calibration_floats(saved->sensors);
+    if (*saved->settings.data.table || saved->shape.white || saved->weight_count < floats)
+        return false;
+    const struct calibration *calibration =
+        (const void *)(saved->policy.weights + saved->weight_count - floats);
+    const float *mean = calibration->pixel_mean;
+    return mean[0] < 2 && mean[1] < 2 && mean[2] < 2;
+}
+
 static bool take_result(struct saved_run *saved, struct error *err)
 {
     const json_t *header = saved->parts->checkpoint.header;
@@ -133,6 +146,7 @@ static bool take_result(struct saved_run *saved, struct error *err)
         return FAIL(err, "its tensors do not fit its settings");
     saved->policy = (struct policy){weights->values, pi->values, route};
     saved->weight_count = tensor_count(weights);
+    saved->shape.as_bytes = saved->settings.data.as_bytes = learnt_from_dark_bytes(saved);
     saved->step = *(const int64_t *)step->values;
     saved->result_step = *(const int64_t *)result_step->values;
     saved->phase = *(const int64_t *)phase->values;
