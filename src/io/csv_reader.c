@@ -166,7 +166,10 @@ static bool find_top(struct csv_reader *reader, struct search *search, struct er
         for (int i = 0; i < search->count && search->found > most_found; i++)
             if (search->columns[i] == CSV_NAME_MISSING) {
                 most_found = search->found;
-                error_set(&nearest, "the header has no column '%s'", search->names[i]);
+                error_set(&nearest, "the header has no column '%s'%s", search->names[i],
+                          most_found == 0 && search->needed == search->count
+                              ? ", or the file has no header"
+                              : "");
                 csv_locate(reader, &nearest);
             }
         text_append(reader->titles, CSV_TITLES_SIZE, "%.*s\n", (int)(rows->end - rows->start),

@@ -3,6 +3,8 @@
 
 #include <csv.h>
 
+#include <string.h>
+
 #include "opo/io/csv.h"
 #include "opo/io/file.h"
 
@@ -39,7 +41,8 @@ bool csv_rows_split(struct csv_rows *rows, char separator, struct csv_row *row, 
 
 static inline const char *csv_row_cell(const struct csv_row *row, int column)
 {
-    return column >= 0 && column < row->count ? row->text + row->starts[column] : "";
+    const char *text = column >= 0 && column < row->count ? row->text + row->starts[column] : "";
+    return text + (*text == '\'' && text[1] && strchr("=+-@", text[1])); /* see csv_put_text() */
 }
 
 /* Equal for names that are the same, so that a wide header is searched quickly. */

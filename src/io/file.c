@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
@@ -299,6 +301,18 @@ void listing_done(struct listing *listing)
     for (int i = 0; i < listing->count; i++)
         free(listing->entries[i]);
     free(listing->entries);
+}
+
+void folder_remove_abandoned(const char *path)
+{
+    char file[PATH_SIZE];
+    SCOPED(listing_done) struct listing files = folder_list(path);
+    for (int i = 0; i < files.count; i++) {
+        const char *name = files.entries[i]->d_name;
+        if (fnmatch(".opo-[1-9]*-[0-9]*.tmp", name, 0) == 0 &&
+            kill((pid_t)strtol(name + strlen(".opo-"), NULL, 10), 0) != 0 && errno == ESRCH)
+            unlink(path_join(file, path, "%s", name));
+    }
 }
 
 bool folder_is_empty(const char *path)

@@ -90,3 +90,6 @@ expect_output 'cost 2,' opo path float.asc
 tail -n +2 "$OPO_DATA/netlib/optima.csv" | while IFS=, read -r name optimum; do
     expect_json "(.objective / $optimum - 1 | fabs) < 1e-9" opo solve "$OPO_DATA/netlib/$name.mps.gz"
 done
+
+write short.lp Maximize ' x + y' 'Subject To' ' 2 x + 2 y <= 5' Bounds ' x <= 9' Int ' x y' End
+expect_json '.objective == 2 and (.x | length) == 2' opo solve short.lp

@@ -92,6 +92,9 @@ struct listing {
 struct listing folder_list(const char *path);
 void listing_done(struct listing *listing);
 
+/* Removes the temporary files of writers whose process has died. */
+void folder_remove_abandoned(const char *path);
+
 /* True for a folder without entries, and for a name that nothing has. */
 bool folder_is_empty(const char *path);
 

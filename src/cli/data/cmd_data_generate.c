@@ -45,6 +45,7 @@ static bool write_example(const struct invocation *call, const char *folder, str
         if (option_find(generate_options, call->options[i].name, &(struct option_row){0}))
             return FAIL_USAGE(err, "--%s is for generated terrain, and cannot change an example",
                               call->options[i].name);
+    folder_remove_abandoned(folder);
     if (!folder_is_empty(folder))
         return FAIL(err, "%s: exists and is not an empty folder; name a new one", folder);
     OWNED(dataset_close) struct dataset *data = dataset_open(&settings, 0, err);

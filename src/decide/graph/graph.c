@@ -78,6 +78,20 @@ static void read_attribute(struct graph *graph, struct arc_attribute *attribute,
         attribute->numeric = csv_reading(csv, column, &attribute->numbers[arc], &attribute->why);
 }
 
+/* Under whatever heading: R writes X, and other programs V1 or id. */
+static void drop_row_numbers(struct graph *graph, int arcs)
+{
+    struct arc_attribute *first = graph->attributes;
+    bool counts =
+        arcs > 2 && first->numeric && first->numbers[0] <= 1 && !csv_same_name(first->name, "cost");
+    for (int arc = 1; counts && arc < arcs; arc++)
+        counts = first->numbers[arc] == first->numbers[0] + arc;
+    if (!counts)
+        return;
+    json_decref(first->label_numbers);
+    memmove(first, first + 1, --graph->attribute_count * sizeof *first);
+}
+
 static bool read_arcs(struct graph *graph, const char *path, struct error *err)
 {
     static const char *const keys[] = {"name", "from", "to"};
@@ -131,6 +145,8 @@ static bool read_arcs(struct graph *graph, const char *path, struct error *err)
                      &graph->arena);
     if (graph->arena.failed)
         return FAIL_MEMORY(err);
+    if (graph->attribute_count > 0 && columns[0] < places[NAME])
+        drop_row_numbers(graph, arcs);
     return status == CSV_END && (arcs > 0 || FAIL(err, "%s: there are no arcs", path));
 }
 

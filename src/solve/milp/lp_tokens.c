@@ -22,7 +22,7 @@ static const struct {
     {LP_MAXIMISE, "maximize|maximise|maximum|max|"},
     {LP_CONSTRAINTS, "subject to|such that|s.t.|st.|st|lazy constraints|"},
     {LP_BOUNDS, "bounds|bound|"},
-    {LP_GENERAL, "generals|general|gen|integers|integer|"},
+    {LP_GENERAL, "generals|general|gen|integers|integer|int|"},
     {LP_BINARY, "binaries|binary|bin|"},
     {LP_END, "end|"},
 };
