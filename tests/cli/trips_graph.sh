@@ -56,6 +56,19 @@ awk -F, -v OFS=, 'NR == 1 { $4 = "km" } { print NR == 1 ? "id" : NR, $0 }' arcs.
 awk -F, -v OFS=, '{ print NR == 1 ? "driver_id" : substr($1, 1, 1), $0 }' trips.csv >drivers.csv
 expect_output "3 travellers.* units of 'km'" opo trips numbered.csv drivers.csv --groups 1
 
+# Columns that tell nothing change nothing: row numbers, a second distance, one that others
+# determine, and a huge cell on an arc that nobody takes.
+awk -F, -v OFS=, 'NR == 1 { print "X,name,from,to,distance_to_sea,Length,view,twice"; next }
+    { print NR - 1, $1, $2, $3, 0, $4, $5, 2 * $5 } END { print NR, "ea,e,a,0,9,1e9,2e9" }' arcs.csv >odd.csv
+expect_json '.classes == ["Length", "distance_to_sea", "view", "twice"] and .explained == 1 and
+    (.groups[0] | .ranges[3] == [null, null] and (.costs[2] / .costs[0] | . < -1 and . > -3))' opo trips odd.csv trips.csv
+expect_json '.groups[0] | .costs[1] / .costs[0] | . < -1 and . > -3' opo trips arcs.csv trips.csv --online
+
+# Names that a spreadsheet would run come back as they were.
+sed 's/^ab,/-ab#0,/' arcs.csv >signed.csv
+opo trips signed.csv <(sed 's/,ab$/,-ab#0/' trips.csv) --out signed-costs.csv >/dev/null
+expect_json '.x["-ab#0"] == 1' opo solve signed-costs.csv --start a --goal d
+
 cat >script <<'END'
 trips open arcs.csv trips.csv
 trips finish

@@ -30,7 +30,7 @@ struct trip_evidence {
     int classes; /* costs to find: those of the classes that occur, and then of the attributes */
     int attributes;
     struct trip_class legend[TRIP_MAX_CLASSES];
-    const char *length_name, *left_out, *filled; /* a graph's columns */
+    const char *length_name, *left_out, *filled, *collinear; /* a graph's columns */
     double length_unit;
     const float *lengths; /* (arcs), in that unit, with a mean of 1 */
     const float *values;  /* (arcs, attributes), scaled likewise */

@@ -62,6 +62,17 @@ static json_t *undetermined(const struct trips_report *report)
         json_array_append_new(notes, json_sprintf("What empty cells hold (%s): each got its "
                                                   "column's mean. If they are 0, write that.",
                                                   evidence->filled));
+    if (trips_on_graph(evidence) && *evidence->collinear)
+        json_array_append_new(
+            notes,
+            json_sprintf(
+                "What these cost, as other columns determine them and so carry their cost: %s.",
+                evidence->collinear));
+    if (groups > 1 && evidence->anonymous)
+        json_array_append_new(
+            notes,
+            json_string(
+                "The groups' sizes: one trip often suits several groups, and counts for one."));
     if (groups > 1)
         json_array_append_new(
             notes,

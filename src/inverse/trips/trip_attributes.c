@@ -5,9 +5,15 @@
 
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "opo/solve/dense.h"
 
 /* A column with more texts than this names its arcs, as streets do, and does not sort them. */
 enum { MOST_LABELS = 32 };
+
+enum { WIDEST = 50 };
+
+/* What rounding leaves of a column's sum of squares, if others determine it. */
+static const double collinear_share = 1e-3;
 
 /* Numbers that name an arc say nothing of its cost. */
 static bool is_identifier(const struct arc_attribute *column)
@@ -17,52 +23,93 @@ static bool is_identifier(const struct arc_attribute *column)
            text_among(column->name, "id fid gid osmid objectid index row key");
 }
 
-/* The column with length or distance in its name; else one named for a unit of those, or of time;
- * else the first of positive numbers. */
+/* How surely a column is the length; 0 if it cannot be. */
+static int length_rank(const struct arc_attribute *column, int arcs)
+{
+    const char *name = column->name;
+    if (strcasestr(name, "length") || text_among(name, "distance"))
+        return text_among(name, "length distance") ? 7 : 6;
+    bool positive = column->numeric && !is_identifier(column);
+    for (int arc = 0; positive && arc < arcs; arc++)
+        positive = column->numbers[arc] > 0;
+    if (positive &&
+        text_among(name, "len dist m metres meters km kilometres kilometers miles feet"))
+        return 5;
+    if (strcasestr(name, "distance"))
+        return 4;
+    return positive *
+           (1 + (strcasestr(name, "time") || text_among(name, "minutes seconds hours duration")));
+}
+
 static const struct arc_attribute *find_length(const struct graph *graph)
 {
     const struct arc_attribute *found = NULL;
     for (int k = 0, best = 0; k < graph->attribute_count; k++) {
-        const struct arc_attribute *column = &graph->attributes[k];
-        if (strcasestr(column->name, "length") || strcasestr(column->name, "distance"))
-            return column;
-        bool positive = column->numeric && !is_identifier(column);
-        for (int arc = 0; positive && arc < graph->network.arcs; arc++)
-            positive = column->numbers[arc] > 0;
-        const int rank =
-            !positive ? 0
-            : text_among(column->name,
-                         "len dist m metres meters km kilometres kilometers miles feet")
-                ? 3
-            : strcasestr(column->name, "time") ||
-                    text_among(column->name, "minutes seconds hours duration")
-                ? 2
-                : 1;
-        found = rank > best ? column : found;
+        const int rank = length_rank(&graph->attributes[k], graph->network.arcs);
+        found = rank > best ? &graph->attributes[k] : found;
         best = MAX(best, rank);
     }
     return found;
 }
 
 /* Divides a column by its mean size, which it returns, into every `stride`-th of `scaled`. An empty
- * cell takes the mean. It returns 0 for a column of zeros. */
-static double scale_column(const double *numbers, int arcs, float *scaled, size_t stride)
+ * cell takes the mean. In these means no size counts for more than WIDEST times the median, or one
+ * closed road would shrink all others. It returns 0 for a column of zeros. */
+static double scale_column(const double *numbers, int arcs, float *scaled, size_t stride,
+                           double *scratch)
 {
+    int count = 0;
+    for (int arc = 0; arc < arcs; arc++)
+        if (isfinite(numbers[arc]) && numbers[arc] != 0)
+            scratch[count++] = fabs(numbers[arc]);
+    if (count == 0)
+        return 0;
+    dense_sort(scratch, count);
+    const double most = WIDEST * scratch[count / 2];
     double sum = 0, size = 0, known = 0;
     for (int arc = 0; arc < arcs; arc++)
         if (isfinite(numbers[arc])) {
-            sum += numbers[arc];
-            size += fabs(numbers[arc]);
+            sum += CLAMP(numbers[arc], -most, most);
+            size += fmin(fabs(numbers[arc]), most);
             known++;
         }
-    for (int arc = 0; size > 0 && arc < arcs; arc++)
+    for (int arc = 0; arc < arcs; arc++)
         scaled[arc * stride] =
             (float)((!isfinite(numbers[arc]) ? sum : numbers[arc] * known) / size);
     return size / known;
 }
 
+/* No trips could tell an attribute's cost from those of the columns that determine it, as length
+ * and class do the minutes. Elimination on their Gram matrix finds such attributes, which become 0.
+ */
+static void drop_collinear(struct trip_evidence *evidence, float *values, char *names, size_t size)
+{
+    const int classes = evidence->classes, count = evidence->attributes,
+              arcs = evidence->drawing.count;
+    double gram[TRIP_MAX_CLASSES][TRIP_MAX_CLASSES] = {0}, squares[TRIP_MAX_CLASSES];
+    for (int arc = 0; count > 0 && arc < arcs; arc++) {
+        double row[TRIP_MAX_CLASSES] = {0};
+        trip_add_arc(evidence, 0, arc, 1, row);
+        const double weight = 1 / fmax(dense_dot(row, row, classes), 1);
+        for (int j = 0; j < classes; j++)
+            dense_add(gram[j], weight * row[j], row, classes);
+    }
+    for (int j = 0; j < classes; j++)
+        squares[j] = gram[j][j];
+    for (int j = 0, k = count - classes; j < classes; j++, k++) {
+        const bool independent = gram[j][j] > collinear_share * squares[j];
+        for (int i = j + 1; independent && i < classes; i++)
+            dense_add(gram[i], -gram[i][j] / gram[j][j], gram[j], classes);
+        if (independent || k < 0 || squares[j] == 0)
+            continue;
+        text_append(names, size, "%s%s", *names ? ", " : "", evidence->legend[j].name);
+        for (int arc = 0; arc < arcs; arc++)
+            values[(size_t)arc * count + k] = 0;
+    }
+}
+
 static bool read_lengths(struct trip_evidence *evidence, const struct arc_attribute *column,
-                         float *lengths, struct error *err)
+                         float *lengths, double *scratch, struct error *err)
 {
     const int arcs = evidence->drawing.count;
     if (column && *column->why.message)
@@ -71,7 +118,7 @@ static bool read_lengths(struct trip_evidence *evidence, const struct arc_attrib
         if (!(column->numbers[arc] >= 0 && isfinite(column->numbers[arc])))
             return FAIL(err, "the arc '%s' needs a finite %s of 0 or more",
                         evidence->drawing.names[arc], column->name);
-    evidence->length_unit = column ? scale_column(column->numbers, arcs, lengths, 1) : 1;
+    evidence->length_unit = column ? scale_column(column->numbers, arcs, lengths, 1, scratch) : 1;
     for (int arc = 0; arc < arcs; arc++)
         lengths[arc] = column ? fmaxf(lengths[arc], 1e-6F) : 1;
     return evidence->length_unit > 0 || FAIL(err, "every arc has a length of 0");
@@ -106,7 +153,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     const int arcs = graph->network.arcs;
     const struct arc_attribute *const end = graph->attributes + graph->attribute_count;
     const struct arc_attribute *length = find_length(graph), *classes = NULL;
-    char left_out[512] = "", filled[512] = "";
+    char left_out[512] = "", filled[512] = "", collinear[512] = "";
     for (const struct arc_attribute *column = graph->attributes; column < end; column++) {
         if (column == length)
             continue;
@@ -132,6 +179,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
                     TRIP_MAX_CLASSES);
     float *lengths = ARENA_ARRAY(arena, float, arcs);
     float *values = arena_take(arena, arcs, count * sizeof *values);
+    double *scratch = ARENA_ARRAY(arena, double, arcs);
     uint8_t *class_of = ARENA_ARRAY(arena, uint8_t, arcs);
     evidence->terrain = arena_copy(arena, &class_of, sizeof class_of);
     evidence->length_name = arena_copy_text(arena, length ? length->name : "arcs");
@@ -141,7 +189,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
         return FAIL_MEMORY(err);
     evidence->lengths = lengths;
     evidence->values = values;
-    if (!read_lengths(evidence, length, lengths, err))
+    if (!read_lengths(evidence, length, lengths, scratch, err))
         return false;
     evidence->legend[0] = (struct trip_class){.name = evidence->length_name, .unit = 1};
     int k = 0;
@@ -155,7 +203,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
             continue;
         }
         if (column->numeric) {
-            const double size = scale_column(column->numbers, arcs, values + k, count);
+            const double size = scale_column(column->numbers, arcs, values + k, count, scratch);
             evidence->legend[first + k] =
                 (struct trip_class){.name = arena_copy_text(arena, column->name),
                                     .unit = size > 0 ? evidence->length_unit / size : 0};
@@ -169,6 +217,8 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     }
     for (int j = 0; j < evidence->classes; j++)
         evidence->legend[j].number = j;
+    drop_collinear(evidence, values, collinear, sizeof collinear);
+    evidence->collinear = arena_copy_text(arena, collinear);
     evidence->classifier.count = evidence->classes;
     return !arena->failed || FAIL_MEMORY(err);
 }

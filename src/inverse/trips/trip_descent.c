@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "trip_ranges.h"
 #include "trip_search.h"
 
-enum { BATCH = 64, ONLINE_BATCH = 4, EPOCHS = 8 };
+enum { BATCH = 64, ONLINE_BATCH = 4, FIRST_REFIT = 16, EPOCHS = 8 };
 
 static const double ridge = 0.02 / BATCH, correction_rate = 0.4, online_rate = 0.15;
 
@@ -122,6 +123,20 @@ bool trip_correct(struct trip_cuts *all, const struct trip_settings *settings,
            learn_corrections(all, &state->model, settings->seed, corrections, err);
 }
 
+/* Fits the costs to the first trips. That is without corrections, which would take their place. */
+static bool follow_the_leader(struct trip_cuts *all, struct trip_model *model, int count,
+                              struct error *err)
+{
+    const float *corrections = TAKE(all->corrections);
+    const bool last = count == all->count;
+    all->groups[0] = (struct trip_subset){count, all->everyone.trips};
+    const bool ok =
+        trip_update(all, model, TRIP_OBJECTIVES, last ? EFFORT_FULL : EFFORT_ROUGH, err) &&
+        (!last || trip_centre(all, model, err));
+    all->corrections = corrections;
+    return ok;
+}
+
 bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *corrections,
                        struct error *err)
 {
@@ -130,23 +145,19 @@ bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *c
     struct descent_state descent;
     if (!descent_init(&descent, all, corrections, &arena, err))
         return false;
-    double *costs = state->model.objective_costs[0], squares[TRIP_MAX_CLASSES] = {0}, retraced = 0;
-    for (int first = 0; first < all->count && !cancelled(all->cancel); first += ONLINE_BATCH) {
+    const double *costs = state->model.objective_costs[0];
+    double retraced = 0;
+    for (int first = 0, due = FIRST_REFIT; first < all->count; first += ONLINE_BATCH) {
         const struct trip_subset batch = {MIN(ONLINE_BATCH, all->count - first),
                                           all->everyone.trips + first};
-        double slopes[TRIP_MAX_CLASSES];
         retraced += cuts_score(all, batch, costs).retraced;
         step(all, &descent, batch, costs, online_rate);
-        cuts_lower_bound(all, batch, costs, slopes);
-        /* A class's cost moves by a factor, and an attribute's by a share of the mean cost. */
-        const double mean = trip_walked_mean(all->evidence, costs);
-        for (int j = 0; j < state->model.classes; j++) {
-            squares[j] += slopes[j] * slopes[j];
-            const double move = -online_rate * slopes[j] / sqrt(squares[j] + 1e-9);
-            costs[j] = cost_floor(&state->model, j) < 0
-                           ? costs[j] + move * mean / 2
-                           : CLAMP(costs[j] * exp(move), COST_FLOOR, COST_CEILING);
-        }
+        const int seen = first + batch.count;
+        if (seen < due && seen < all->count)
+            continue;
+        due *= 2;
+        if (!follow_the_leader(all, &state->model, seen, err))
+            return false;
     }
     state->forecast =
         (struct trip_forecast){all->count, retraced_share(baseline), NAN,

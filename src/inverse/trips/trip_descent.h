@@ -11,6 +11,6 @@
 bool trip_correct(struct trip_cuts *all, const struct trip_settings *settings,
                   struct trip_state *state, float *corrections, struct error *err);
 
-/* Learns the costs too, from each trip once and in order, after forecasting it. */
+/* Learns the costs too, from each trip in order, after forecasting it. */
 bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *corrections,
                        struct error *err);
