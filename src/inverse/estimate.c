@@ -80,7 +80,8 @@ bool row_split_init(struct row_split *split, const struct observations *data,
                                       .scales = data->scales,
                                       .source = data->source,
                                       .lines = lines + r,
-                                      .forecast = settings->forecast};
+                                      .forecast = settings->forecast,
+                                      .no_lapses = settings->no_lapses};
         split->places[i] = part->count++;
         dense_copy(points + r * n, data->decisions + i * n, (int)n);
         dense_copy(signals + r * s, data->signals + i * s, (int)s);

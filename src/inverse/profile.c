@@ -48,7 +48,6 @@ struct profile {
     double *covariance; /* (unknowns, unknowns): the inverse of the information, or NULL */
     double rise;        /* of the loss at `trial` */
     bool scale_free;    /* a multiple of `best` fits as well */
-    bool scans;         /* looks for plausible values beyond implausible ones */
     bool *moves_freely; /* (unknowns): it has, in the probe of another */
     bool failed;
     struct error *err;
@@ -365,8 +364,8 @@ static double find_end(struct profile *profile, int k, double bound, const doubl
         in = (struct profile_point){best, 0};
     }
     const double start = in.value;
-    bool bracketed = !profile->scans;
-    for (int i = 0; profile->scans && i < COUNT_OF(shares); i++) {
+    bool bracketed = false;
+    for (int i = 0; i < COUNT_OF(shares); i++) {
         const struct profile_point point =
             point_at_value(profile, k, bound - (1 - shares[i]) * (bound - start));
         if (point.root <= 1)
@@ -476,7 +475,6 @@ bool profile_unknowns(struct estimate *estimate, const struct estimator *estimat
     SCOPED(arena_done) struct arena arena = {0};
     struct profile profile = {estimator, *rows, estimate_rng(settings->seed, ESTIMATE_BOOTSTRAP),
                               .err = err};
-    profile.scans = count > 0;
     profile.rows.cancel = settings->callbacks.cancel;
     double *masses = ARENA_ARRAY(&arena, double, count ? rows->count : 0);
     double *draws = ARENA_ARRAY(&arena, double, (size_t)count *p),

@@ -100,6 +100,12 @@ opo iop stream.json stream.csv --json >batch.json
 expect_json "(.noise / $(jq .noise batch.json) - 1 | fabs) < 0.04 and
     (.unknowns.constant_bus - $(jq .unknowns.constant_bus batch.json) | fabs) < 0.04" opo iop stream.json stream.csv --online
 
+# With a fifth of the choices made at random, a plain logit must call it all noise.
+awk 'BEGIN { srand(6); print "car,bus,cost_car,cost_bus"
+    for (i = 0; i < 400; i++) { a = 4 * rand(); b = 4 * rand(); bus = rand() < 0.2 ? rand() < 0.5 : b < a; print !bus "," bus "," a "," b } }' >lapses.csv
+expect_json '(.lapse_share - 0.2 | fabs) < 0.08 and .noise < 0.2' opo iop stream.json lapses.csv
+expect_json '.lapse_share == 0 and .noise > 0.4' opo iop stream.json lapses.csv --no-lapses
+
 # Only in one choice among several does an unnamed availability count as 1.
 echo '{"variables": ["vans"], "integer": ["vans"], "lower": 0, "upper": "available_vans", "objectives": [{"linear": [-1]}]}' >vans.json
 expect_error 1 "'available_vans' has no value" opo solve vans.json

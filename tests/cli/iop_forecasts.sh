@@ -92,3 +92,17 @@ for most in 4 4000; do
     expect_json '(.not_pinned_down | index("b")) and .intervals.b == [0, 2]' \
         opo iop <(jq ".unknowns[].max = $most" roads.json) south.csv --bootstrap 10
 done
+
+# Only the product of two unknowns shows, so each has no upper end.
+echo '{"variables": ["x"], "unknowns": {"k": {"min": 0, "max": 50}, "g": {"min": 0, "max": 50}},
+       "objectives": [{"linear": ["-k*g*wait"], "quadratic": [[1]]}]}' >product.json
+awk 'BEGIN { print "wait,x"; for (i = 1; i <= 60; i++) print i / 10 "," 0.04 * i + 0.1 * sin(5 * i) }' >product.csv
+expect_json '.intervals | .k[1] == 50 and .g[1] == 50' opo iop product.json product.csv
+
+# Online, the early rows that bound a cost are not forgotten when later ones bound it less.
+echo '{"variables": ["a", "b", "c"], "lower": 0, "unknowns": {"p": {"min": 0, "max": 9}, "q": {"min": 0, "max": 9}},
+       "objectives": [{"linear": ["offer", "p + extra", "q"]}], "constraints": [{"linear": [1, 1, 1], "equals": 1}]}' >offers.json
+awk 'BEGIN { srand(1); print "offer,extra,a,b,c"
+    for (i = 0; i < 6000; i++) { o = 8 * rand(); e = 4 * rand(); a = o < 2 + e && o < 5; b = !a && 2 + e < 5
+        print o "," e "," a "," b "," 1 - a - b } }' >offers.csv
+expect_json '.loss < 0.003' opo iop offers.json offers.csv --online

@@ -10,7 +10,7 @@ struct estimate_settings {
     double holdout; /* the share of each group's rows that only test the fit */
     int resamples;  /* above zero, gives intervals */
     struct progress_callbacks callbacks;
-    bool forecast; /* as in struct fit_goal */
+    bool forecast, no_lapses; /* as in struct fit_goal */
 };
 
 static inline void progress_report(const struct progress_callbacks *callbacks, double fraction,

@@ -31,8 +31,9 @@ struct fit_goal {
     const int8_t *sides;          /* NULL, or a guess of each active set, as in struct qp_solver */
     const atomic_bool *cancel;    /* ends a search early, with the best so far */
     const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
-    bool forecast; /* of several optima, the one that `opo solve` gives counts, not the nearest */
-    bool warm;     /* the last call had the same targets, and its active sets are the guess */
+    bool forecast;  /* of several optima, the one that `opo solve` gives counts, not the nearest */
+    bool no_lapses; /* whole numbers get a plain logit */
+    bool warm;      /* the last call had the same targets, and its active sets are the guess */
 
     /* NULL, or `weights` itself: each target then takes the weights that suit it best, and they are
      * left here. See projection_solve() for the allowance. */

@@ -26,6 +26,7 @@ struct online_state {
     long unsolved;           /* rounds in which the estimate gave no decision, and so no loss */
     double loss, loss_sum;   /* suffered in this round, and in all */
     long next_refit, spikes; /* see online_refit() */
+    long pinned;             /* rows that were made to stay in the window */
     double window_loss;
     long pooled_rounds;      /* with whole numbers: up to the last refit, */
     double pooled_precision; /* and the mean over those rounds of the logit's β */

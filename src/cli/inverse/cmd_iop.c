@@ -22,6 +22,7 @@ static const struct option_row iop_options[] = {
      .automatic = true, .max = INT_MAX},
     {"restarts", OPTION_INT, AT(restarts), "R", "batch: further starts of the local search (auto)",
      .automatic = true, .max = 1000000},
+    {"no-lapses", OPTION_FLAG, AT(no_lapses), .help = "whole numbers: fit a plain logit"},
     {"by", OPTION_TEXT, AT(by), "COLUMN", .help = "fit each value of this column separately"},
     {0},
 };
@@ -84,17 +85,13 @@ static bool check_problem(const struct problem *problem, const struct iop_option
         (options->exact || options->restarts > 0 || options->shared.loss == LOSS_NEAREST))
         return FAIL(err, "%s: --exact, --restarts and --loss nearest are not for whole numbers",
                     problem->source);
+    if (!problem->integer && options->no_lapses)
+        return FAIL(err, "%s: --no-lapses is for whole numbers", problem->source);
     if (problem->objective_count > 1)
         return FAIL(err, "%s has %d objectives; opo imop estimates such problems", problem->source,
                     problem->objective_count);
     return problem->unknown_count > 0 ||
            FAIL(err, "%s has no unknowns to estimate", problem->source);
-}
-
-static bool needs_all_rows(const struct iop_options *options)
-{
-    return !options->online || options->regret || *options->by || options->shared.holdout > 0 ||
-           options->shared.bootstrap > 0 || options->shared.scale;
 }
 
 struct fitted_rows {
@@ -142,7 +139,7 @@ static bool fit_table(struct iop_run *run, const struct observations *data, stru
 static bool fit_inputs(struct iop_run *run, struct inverse_inputs *inputs, struct error *err)
 {
     const struct iop_options *options = run->options;
-    const bool whole = !inputs->path || needs_all_rows(options);
+    const bool whole = !inputs->path || iop_needs_all_rows(options);
     if (inputs->path && whole &&
         !observations_load(&inputs->data, run->problem, inputs->path,
                            *options->by ? options->by : NULL, err))
@@ -197,7 +194,7 @@ static bool estimate(struct iop_options *options, struct inverse_inputs *inputs,
                                     !estimate_can_reread(inputs->path)};
     run.settings = (struct iop_settings){
         {options->shared.seed, options->shared.holdout, options->shared.bootstrap,
-         .forecast = options->shared.loss == LOSS_FORECAST},
+         .forecast = options->shared.loss == LOSS_FORECAST, .no_lapses = options->no_lapses},
         options->online,
         options->regret,
         batch_settings_default(options->shared.seed),

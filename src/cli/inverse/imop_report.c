@@ -109,7 +109,8 @@ static void print_text(const struct imop_report *report)
     const struct imop_state *state = report->state;
     estimate_print(report->problem, state->unknowns, report->result->estimate.verdicts);
     if (report->online)
-        output_line("loss %.6g after %ld rounds at the rate %.4g/√t", state->loss,
+        output_line("%s %.6g after %ld rounds at the rate %.4g/√t",
+                    report->split ? "loss" : "mean loss suffered", state->loss,
                     report->online->round, report->online->rate);
     else
         output_line("loss %.6g after %d iterations, with %d%s weightings: %s", state->loss,

@@ -8,10 +8,17 @@
 struct iop_options {
     bool online, exact, regret;
     double rate;
+    bool no_lapses;
     int memory, restarts, nodes;
     char by[OPTION_TEXT_SIZE], history[OPTION_TEXT_SIZE];
     struct estimate_options shared;
 };
+
+static inline bool iop_needs_all_rows(const struct iop_options *options)
+{
+    return !options->online || options->regret || *options->by || options->shared.holdout > 0 ||
+           options->shared.bootstrap > 0 || options->shared.scale;
+}
 
 struct iop_run {
     const struct iop_options *options;

@@ -38,10 +38,11 @@ static void print_integer(const struct iop_result *result, bool window)
         output_line("Noise %.5g (divide the unknowns by it for a logit's coefficients)",
                     summary->noise);
     if (summary->lapses > 0)
-        output_line("About %.0f%% of the decisions look random, and count for little.",
-                    100 * summary->lapses);
+        output_line(
+            "About %.0f%% of the decisions look random, and count for little (see --no-lapses).",
+            100 * summary->lapses);
     if (summary->infeasible > 0)
-        output_line("Rows left out of the fit, as they break a constraint: %ld",
+        output_line("Rows that break a constraint, and so count only as missed: %ld",
                     summary->infeasible);
     if (summary->free_scale)
         output_line(
@@ -99,7 +100,8 @@ static void print_result(const struct iop_run *run, const struct iop_result *res
         output_line("Regret %.6g against the batch estimate", result->regret);
     estimate_print_held_out(estimate);
     if (run->problem->integer)
-        print_integer(result, online && estimate->held_out == 0 && estimate->rows > ONLINE_WINDOW);
+        print_integer(result, online && !iop_needs_all_rows(run->options) &&
+                                  estimate->rows > ONLINE_WINDOW);
     if (result->tied_share > MANY_TIES)
         output_line("%.0f%% of the rows have tied optima; the loss to the nearest is %.6g.",
                     100 * result->tied_share, result->nearest_loss);
@@ -123,12 +125,16 @@ static void note_limits(const struct iop_run *run, const struct iop_result *tota
                     "fits better than any forecast");
 }
 
-static int count_wins(const struct iop_run *run)
+static void print_wins(const struct iop_run *run)
 {
-    int wins = 0;
-    for (int g = 0; g < run->result_count; g++)
-        wins += run->results[g].estimate.held_out_loss < run->results[g].estimate.naive_loss;
-    return wins;
+    int wins = 0, tested = 0;
+    for (const struct iop_result *group = run->results; group < run->results + run->result_count;
+         group++) {
+        wins += group->estimate.held_out > 0 &&
+                group->estimate.held_out_loss < group->estimate.naive_loss;
+        tested += group->estimate.held_out > 0;
+    }
+    output_line("The fit beats the naive rule in %d of %d groups.", wins, tested);
 }
 
 bool iop_report(const struct iop_run *run, bool json, struct error *err)
@@ -153,7 +159,6 @@ bool iop_report(const struct iop_run *run, bool json, struct error *err)
     total.name = grouped ? "All groups" : NULL;
     print_result(run, &total);
     if (grouped && total.estimate.held_out > 0)
-        output_line("The fit beats the naive rule in %d of %d groups.", count_wins(run),
-                    run->result_count);
+        print_wins(run);
     return true;
 }

@@ -33,7 +33,8 @@ static struct fit_goal current_row(struct row_stream *stream)
                              .signals = stream->reader.signals,
                              .source = stream->path,
                              .lines = &stream->line,
-                             .forecast = stream->run->settings.shared.forecast};
+                             .forecast = stream->run->settings.shared.forecast,
+                             .no_lapses = stream->run->settings.shared.no_lapses};
 }
 
 static bool open_out(struct row_stream *stream, struct error *err)

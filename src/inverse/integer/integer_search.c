@@ -140,7 +140,7 @@ static bool run_round(struct integer_search *search, const struct fit_goal *goal
     for (int i = 0; i < search->sets.count; i++)
         complete &= !search->sets.rows[i].keys;
     if (round > 0 && cuts == 0 && (complete || !sampled))
-        return search->tried_lapses || !try_lapses(search, goal, unknowns);
+        return search->tried_lapses || goal->no_lapses || !try_lapses(search, goal, unknowns);
     /* A precision that new decisions contradict is a poor start. */
     const double low = logit_low_precision(&search->logit, unknowns);
     if (round > 0 && search->noise.lapses == 0)

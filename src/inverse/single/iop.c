@@ -172,6 +172,7 @@ bool iop_conclude(struct fit *fit, const struct online_state *state,
     struct row_group group = {.training =
                                   online_window(state, fit_problem(fit), &settings->rounds)};
     group.training.forecast = settings->shared.forecast;
+    group.training.no_lapses = settings->shared.no_lapses;
     group.training.cancel = settings->shared.callbacks.cancel;
     return conclude_online(&(struct group_fitter){fit, .settings = *settings}, state, &group,
                            result, err);

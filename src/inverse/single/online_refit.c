@@ -10,7 +10,13 @@
 
 /* A refit is due once the rows have grown by a quarter, or by four windows; with a memory, by one.
  */
-enum { GROWTH = 4, LONGEST_WAIT = 4 * ONLINE_WINDOW, FEW_ROWS = 32 };
+enum {
+    GROWTH = 4,
+    LONGEST_WAIT = 4 * ONLINE_WINDOW,
+    FEW_ROWS = 32,
+    MOST_HALVINGS = 6,
+    MOST_PINNED = 64
+};
 
 /* It is also due after a loss this many times the last refit's, so often and once more a window. */
 static const double SPIKE = 16;
@@ -40,15 +46,34 @@ struct fit_goal online_window(const struct online_state *state, const struct pro
                              .signals = points + ONLINE_WINDOW * problem->variable_count};
 }
 
-static void keep_row(struct online_state *state, const struct problem *problem,
-                     const struct online_settings *settings, const struct fit_goal *row)
+/* The latest row's. Once the window is full, its first places hold the pinned rows. */
+static size_t latest_place(const struct online_state *state, const struct online_settings *settings)
+{
+    const long size = window_size(settings),
+               pinned = state->round > size ? MIN(state->pinned, MOST_PINNED) : 0;
+    return (size_t)(pinned + (state->round - 1) % (size - pinned));
+}
+
+static void put_row(struct online_state *state, const struct problem *problem, size_t place,
+                    const struct fit_goal *row)
 {
     const size_t n = problem->variable_count, s = problem->signal_count;
-    const size_t place = (state->round - 1) % window_size(settings);
     double *points = state->values + window_start(problem);
-    dense_copy(points + place * n, row->points, (int)n);
+    memmove(points + place * n, row->points, n * sizeof *points);
     if (s > 0)
-        dense_copy(points + ONLINE_WINDOW * n + place * s, row->signals, (int)s);
+        memmove(points + ONLINE_WINDOW * n + place * s, row->signals, s * sizeof *points);
+}
+
+/* A row that moved a linear programme's costs bounds them, as a support vector does, and so stays.
+ */
+static void pin_row(struct online_state *state, const struct problem *problem,
+                    const struct online_settings *settings, const struct fit_goal *row)
+{
+    const struct fit_goal window = online_window(state, problem, settings);
+    const struct fit_goal displaced =
+        fit_goal_row(problem, &window, (int)(state->pinned % MOST_PINNED));
+    put_row(state, problem, latest_place(state, settings), &displaced);
+    put_row(state, problem, (size_t)(state->pinned++ % MOST_PINNED), row);
 }
 
 /* Whether a gain over the window is more than fitting its noise can explain. */
@@ -73,6 +98,24 @@ static void pool_windows(struct online_state *state, const struct fit *fit, int 
             state->values[k] + added / state->pooled_precision * (leader[k] - state->values[k]);
 }
 
+/* The rows that have left the window bounded the costs too, so a refit goes no further from the
+ * estimate than the window needs. */
+static void shorten_move(struct fit *fit, const struct fit_goal *window, const double *from,
+                         double loss, double *to)
+{
+    const int p = fit->problem->unknown_count;
+    double trial[PROBLEM_MAX_UNKNOWNS];
+    for (int halvings = MOST_HALVINGS; halvings > 0; halvings--) {
+        for (int k = 0; k < p; k++)
+            trial[k] = from[k] + ldexp(to[k] - from[k], -halvings);
+        if (!is_significant(fit->problem, window->count, fit_loss(fit, window, trial, NULL),
+                            loss + fit_rounding_loss(fit, window))) {
+            dense_copy(to, trial, p);
+            return;
+        }
+    }
+}
+
 void online_refit(struct online_state *state, struct fit *fit,
                   const struct online_settings *settings, const struct fit_goal *row)
 {
@@ -80,7 +123,7 @@ void online_refit(struct online_state *state, struct fit *fit,
     const int p = problem->unknown_count;
     if (problem->objective_count > 1)
         return;
-    keep_row(state, problem, settings, row);
+    put_row(state, problem, latest_place(state, settings), row);
     state->refitted = false;
     const bool milestone = (state->round & (state->round - 1)) == 0 && state->round % 3 == 1;
     const bool spiked =
@@ -98,6 +141,7 @@ void online_refit(struct online_state *state, struct fit *fit,
     struct fit_goal window = online_window(state, problem, settings);
     window.scales = row->scales;
     window.forecast = row->forecast;
+    window.no_lapses = row->no_lapses;
     window.cancel = row->cancel;
     double *leader = state->values + online_place(problem, ONLINE_LEADER);
     const double before = fit_loss(fit, &window, state->values, NULL);
@@ -127,6 +171,11 @@ void online_refit(struct online_state *state, struct fit *fit,
     fit_centre(fit, &window, leader);
     if (pools)
         pool_windows(state, fit, window.count, leader);
+    const bool bounded = !pools && settings->memory == 0 && problem_is_linear(problem);
+    if (bounded && state->round > window.count)
+        shorten_move(fit, &window, state->values, after, leader);
+    if (bounded && spiked && is_significant(problem, window.count, before, after))
+        pin_row(state, problem, settings, row);
     dense_copy(state->values, leader, p);
 
     /* The automatic rate forgets what it measured at the old estimate. */
