@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "limits.h"
+#include "opo/base/text.h"
 
 /* s_2, s3_4, s(3,4) and S_1_2_ are slips rather than auxiliary variables; s1 is not. */
 static bool resembles_tile_name(const char *name)
@@ -50,7 +51,8 @@ static int find_sensor(const struct milp *milp, const char *name)
     return variable >= 0 ? variable : milp_find(milp, spelt);
 }
 
-/* Any other variable is taken for a slip, unless the file declares it and a constraint uses it. */
+/* Any other variable is taken for a slip, unless the file declares it, a constraint uses it, and it
+ * is unlike each sensor that the file leaves out. */
 static bool match_names(struct acquirer *acquirer, struct error *err)
 {
     struct limits *limits = acquirer->state;
@@ -63,14 +65,20 @@ static bool match_names(struct acquirer *acquirer, struct error *err)
         const struct milp_variable *x = &milp->variables[milp->terms[t].variable];
         known[milp->terms[t].variable] = !x->binary && (x->bounded || x->integer);
     }
+    for (int i = 0; i < acquirer->layout.count; i++) {
+        const char *name = acquirer->layout.names[i];
+        limits->variable_of[i] = find_sensor(milp, name);
+        for (int j = 0; limits->variable_of[i] < 0 && j < milp->variable_count; j++)
+            known[j] = known[j] && !text_is_slip(name, milp->variables[j].name);
+    }
     for (int i = 0; i < acquirer->layout.count; i++)
-        if ((limits->variable_of[i] = find_sensor(milp, acquirer->layout.names[i])) >= 0)
+        if (limits->variable_of[i] >= 0)
             any = known[limits->variable_of[i]] = true;
     for (int j = 0; j < milp->variable_count; j++)
         if (!known[j])
             return FAIL(err,
                         "there is no sensor '%s'; a variable of the file's own is declared "
-                        "under Bounds or General",
+                        "under Bounds or General, and is not named like a sensor",
                         milp->variables[j].name);
     return any || FAIL(err, "no constraint names a sensor");
 }

@@ -1,5 +1,6 @@
 #include "opo/base/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
@@ -102,4 +103,19 @@ void text_from_real(char *buffer, size_t size, double value)
         if (strtod(buffer, NULL) == value)
             return;
     }
+}
+
+bool text_is_slip(const char *a, const char *b)
+{
+    size_t same = 0;
+    while (a[same] && tolower((unsigned char)a[same]) == tolower((unsigned char)b[same]))
+        same++;
+    a += same;
+    b += same;
+    const bool in_a = same && isalpha((unsigned char)*a), in_b = same && isalpha((unsigned char)*b);
+    if ((in_a && !strcasecmp(a + 1, b)) || (in_b && !strcasecmp(a, b + 1)))
+        return true;
+    return in_a && in_b &&
+           ((same > 1 && !strcasecmp(a + 1, b + 1)) ||
+            (a[0] == b[1] && a[1] == b[0] && !strcasecmp(a + 2, b + 2)));
 }

@@ -165,3 +165,43 @@ bool decision_solve_batch(struct decision_solver *solver, const float *costs, in
     }
     return true;
 }
+
+const double *decision_last(const struct decision_solver *solver)
+{
+    return solver->problem->kind->solve_batch ? NULL : solver->decision;
+}
+
+static bool mixture_is_unbounded(struct decision_solver *solver, const float *costs,
+                                 const float *bounded, double share)
+{
+    struct error why;
+    for (int i = 0; i < solver->problem->variables; i++)
+        solver->costs[i] = (float)(share * costs[i] + (1 - share) * bounded[i]);
+    return !decision_solve(solver, solver->costs, solver->decision, &why) &&
+           decision_verdict(solver) == QP_UNBOUNDED;
+}
+
+/* The costs with an optimum are a convex cone, so bisection finds its edge. */
+static void make_bounded(struct decision_solver *solver, float *costs, const float *bounded)
+{
+    enum { HALVINGS = 6 };
+    if (!mixture_is_unbounded(solver, costs, bounded, 1))
+        return;
+    double share = 0;
+    for (int k = 1; k <= HALVINGS; k++)
+        if (!mixture_is_unbounded(solver, costs, bounded, share + ldexp(1, -k)))
+            share += ldexp(1, -k);
+    for (int i = 0; i < solver->problem->variables; i++)
+        costs[i] = (float)(share * costs[i] + (1 - share) * bounded[i]);
+}
+
+bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count, int guesses,
+                            const float *bounded, float *decisions, struct error *err)
+{
+    struct error why;
+    if (bounded && decision_solve_batch(solver, costs, count, decisions, &why))
+        return true;
+    for (int k = 0; bounded && k < guesses; k++)
+        make_bounded(solver, costs + (size_t)k * solver->problem->variables, bounded);
+    return decision_solve_batch(solver, costs, count, decisions, err);
+}

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "opo/base/macros.h"
 #include "opo/io/csv.h"
@@ -9,7 +10,8 @@
 /* Random sets are drawn for about two seconds, as guessed from sizes alone. */
 enum { FEWEST_DRAWS = 5, MOST_DRAWS = 20, DRAWING_MICROSECONDS = 2000000 };
 
-const char *const compared_names[] = {"objective", "none", "random", "greedy", "all", "contested"};
+const char *const compared_names[] = {"objective", "regression", "none",     "random",
+                                      "greedy",    "all",        "contested"};
 
 struct purchase purchase_of(const struct table_schema *table, const uint8_t *seen)
 {
@@ -35,16 +37,24 @@ void comparison_done(struct comparison *comparison)
     arena_done(&comparison->arena);
 }
 
+static struct interval regret_above(const struct comparison *comparison, const double *objectives,
+                                    enum compared_kind other)
+{
+    return interval_times(interval_of_difference(objectives, comparison->methods[other].objectives,
+                                                 comparison->optimal, comparison->rows),
+                          decision_sense(dataset_problem(comparison->data)));
+}
+
 static void set_objectives(struct comparison *comparison, enum compared_kind kind,
                            const double *objectives)
 {
     struct compared_method *method = &comparison->methods[kind];
     method->objectives = objectives;
     method->regret = interval_of_regret(objectives, comparison->optimal, comparison->rows);
-    method->difference = interval_times(
-        interval_of_difference(objectives, comparison->methods[COMPARED_RESULT].objectives,
-                               comparison->optimal, comparison->rows),
-        decision_sense(dataset_problem(comparison->data)));
+    method->difference = regret_above(comparison, objectives, COMPARED_RESULT);
+    method->excess = comparison->methods[COMPARED_REGRESSION].objectives
+                         ? regret_above(comparison, objectives, COMPARED_REGRESSION)
+                         : method->difference;
 }
 
 /* With a NULL predictor, the split's best single decision. */
@@ -122,6 +132,7 @@ static bool score_random(struct comparison *comparison, struct refit *refit,
     const struct interval draw_error = interval_of_difference(regrets, zeros, NULL, draws);
     widen(&random->regret, draw_error.high - draw_error.value);
     widen(&random->difference, draw_error.high - draw_error.value);
+    widen(&random->excess, draw_error.high - draw_error.value);
     random->regret.low = random->regret.low < 0 ? 0 : random->regret.low;
     return true;
 }
@@ -136,6 +147,8 @@ bool comparison_add_baseline(struct comparison *comparison, enum compared_kind k
     struct route *route = arena_take(&comparison->arena, route_size(sensors), 1);
     if (!route)
         return FAIL_MEMORY(err);
+    if (kind == COMPARED_REGRESSION)
+        return score_refit(comparison, kind, refit, chosen, err);
     if (kind == COMPARED_RANDOM)
         return score_random(comparison, refit, settings, route, err);
     if (kind == COMPARED_GREEDY &&
@@ -171,6 +184,19 @@ bool comparison_add_contested(struct comparison *comparison, const struct settin
     const uint8_t *seen =
         arena_copy(&comparison->arena, policy.route->seen, (size_t)dataset_counts(data)->sensors);
     return seen ? score(comparison, COMPARED_CONTESTED, predictor, seen, err) : FAIL_MEMORY(err);
+}
+
+bool comparison_may_replace(const char *path)
+{
+    static const char *const names[] = {"regret", "optimal", "objective"};
+    struct stat status;
+    struct error why;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    OWNED(csv_close)
+    struct csv_reader *csv =
+        csv_open(path, names, COUNT_OF(names), (int[COUNT_OF(names)]){0}, &why);
+    return csv != NULL;
 }
 
 void comparison_print_csv(const struct comparison *comparison, FILE *stream)

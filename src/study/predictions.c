@@ -59,6 +59,7 @@ static bool prepare(struct prediction_job *job, size_t readings, const char *fol
     }
     if (job->arena.failed)
         return FAIL_MEMORY(err);
+    folder_remove_abandoned(folder);
     return results_check(folder, files, err) && folder_make(folder, err) &&
            file_writer_open(&job->costs, path_join(path, folder, "%s", files[0]), err) &&
            file_writer_open(&job->decisions, path_join(path, folder, "%s", files[1]), err);
@@ -77,12 +78,14 @@ static void predict_row(void *context, int index, int thread)
     predictor_run(own->predictor, &job->rows[index], &own->results, &own->error);
 }
 
-/* A float has seven digits, but a large whole number keeps all of its own. */
-static void put_floats(FILE *stream, const float *values, int count)
+/* A float has seven digits, but a large whole number keeps all of its own. `exact` may be NULL. */
+static void put_row(FILE *stream, const float *values, const double *exact, int count)
 {
     for (int i = 0; i < count; i++) {
         if (values[i] == 0 || values[i] == 1)
             putc_unlocked(values[i] == 1 ? '1' : '0', stream);
+        else if (exact)
+            fprintf(stream, "%.*g", fabs(exact[i]) < 1e9 ? 12 : 16, exact[i]);
         else
             fprintf(stream, "%.*g", fabsf(values[i]) < 1e6F ? 7 : 9, values[i]);
         putc_unlocked(i + 1 < count ? ',' : '\n', stream);
@@ -92,8 +95,8 @@ static void put_floats(FILE *stream, const float *values, int count)
 static void write_row(const struct prediction_job *job, const struct row_result *row, int variables)
 {
     if (job->table) {
-        put_floats(job->costs.stream, row->costs, variables);
-        put_floats(job->decisions.stream, row->decision, variables);
+        put_row(job->costs.stream, row->costs, NULL, variables);
+        put_row(job->decisions.stream, row->decision, row->exact_decision, variables);
         return;
     }
     fwrite(row->costs, sizeof *row->costs, (size_t)variables, job->costs.stream);

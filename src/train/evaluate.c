@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
+#include "opo/data/table.h"
 #include "tasks.h"
 #include "workspace.h"
 
@@ -87,9 +88,8 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
     if (scoring->errors_only)
         return true;
     const float *decisions = workspace->trial_decisions;
-    if (!decision_solve_batch(workspace->solver, predicted,
-                              scoring->known_optimal ? count : 2 * count,
-                              workspace->trial_decisions, err))
+    if (!workspace_decide(workspace, predicted, scoring->known_optimal ? count : 2 * count, count,
+                          workspace->trial_decisions, err))
         return false;
     for (int k = 0; k < count; k++)
         score_row(predictor->problem, scoring, first + k, truth + k * costs, decisions + k * costs,
@@ -120,7 +120,7 @@ bool predictor_score(struct predictor *predictor, const struct scoring *scoring,
     *result = (struct evaluation){
         relative_regret(predictor->problem, &means), means.chosen, means.optimal,
         isfinite(means.output_square) ? means.squared_error : NAN, sqrt(means.output_square)};
-    return ok;
+    return ok || table_locate_unsolved(scoring->data, scoring->split, err);
 }
 
 bool predictor_evaluate(struct predictor *predictor, const struct dataset *data, enum split split,
@@ -173,7 +173,7 @@ bool blind_evaluate(const struct dataset *data, enum split split, const float *m
     }
     *result = (struct evaluation){relative_regret(problem, &sums), sums.chosen / rows,
                                   sums.optimal / rows, NAN, NAN};
-    return ok;
+    return ok || table_locate_unsolved(data, split, err);
 }
 
 bool blind_regret(const struct dataset *data, enum split split, const float *mean_costs,

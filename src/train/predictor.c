@@ -88,6 +88,11 @@ const struct decision_problem *predictor_problem(const struct predictor *predict
     return predictor->problem;
 }
 
+bool predictor_is_regression(const struct predictor *predictor)
+{
+    return predictor->table && model_is_regression(predictor->model, predictor->weights);
+}
+
 const char *predictor_description(const struct predictor *predictor)
 {
     static const char *const texts[LINK_COUNT][2] = {
@@ -99,7 +104,7 @@ const char *predictor_description(const struct predictor *predictor)
     if (!predictor->table)
         return model_kind_of(sizes->kind)->explanation;
     const bool logarithms = model_regression(predictor->model)->choice->link == LINK_LOG;
-    const bool untrained = model_is_regression(predictor->model, predictor->weights);
+    const bool untrained = predictor_is_regression(predictor);
     return sizes->blocks > 0 && !untrained ? with_network[logarithms]
                                            : texts[logarithms][untrained];
 }
@@ -129,11 +134,15 @@ static bool run_forward(struct workspace *workspace, bool training, struct row_r
         raw[i] = predictor->calibration->cost_unit * workspace->outputs[i];
     if (truth)
         memcpy(costs + count, truth, (size_t)count * sizeof *truth);
-    if (!decision_solve_batch(workspace->solver, costs, truth ? 2 : 1, decisions, err))
+    if (!workspace_decide(workspace, costs, truth ? 2 : 1, 1, decisions, err))
         return false;
     *result = (struct row_result){
         result->readings, result->seen,          truth,         raw,        costs, decisions,
         .objective = NAN, .best_objective = NAN, .regret = NAN, .loss = NAN};
+    if (!truth && decision_last(workspace->solver) &&
+        !(result->exact_decision = checked(
+              arena_copy(arena, decision_last(workspace->solver), count * sizeof(double)), err)))
+        return false;
     if (truth) {
         const double constant = predictor->problem->constant;
         result->best_decision = decisions + count;

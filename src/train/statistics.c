@@ -55,7 +55,7 @@ static bool measure_costs(struct statistics *statistics, const struct dataset *d
         if (table)
             decisions = statistics->best_decisions + (size_t)first * costs;
         if (!decision_solve_batch(solver, values, count, decisions, err))
-            return false;
+            return table_locate_unsolved(data, SPLIT_TRAIN, err);
         for (int k = 0, at = 0; k < count; k++)
             for (int i = 0; i < costs; i++, at++) {
                 const double cost = values[at], amount = fabsf(decisions[at]);

@@ -120,7 +120,15 @@ void workspace_costs(const struct workspace *workspace, float *costs)
     }
     for (int i = 0; table && i < count; i++)
         if (!table->cost_columns[i])
-            costs[i] = (float)predictor->problem->coefficients[i];
+            costs[i] = table->cost_means[i];
+}
+
+bool workspace_decide(const struct workspace *workspace, float *costs, int count, int guesses,
+                      float *decisions, struct error *err)
+{
+    const struct table_schema *table = workspace->predictor->table;
+    return decision_solve_guesses(workspace->solver, costs, count, guesses,
+                                  table ? table->cost_means : NULL, decisions, err);
 }
 
 bool workspace_loss(struct workspace *workspace, const struct settings *settings, struct rng rng,

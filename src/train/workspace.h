@@ -54,6 +54,10 @@ double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool 
 /* The outputs in the costs' own unit, fit to be solved. */
 void workspace_costs(const struct workspace *workspace, float *costs);
 
+/* As decision_solve_guesses(), for costs in their own unit. */
+bool workspace_decide(const struct workspace *workspace, float *costs, int count, int guesses,
+                      float *decisions, struct error *err);
+
 /* Holds `outputs` against `truth`, and sets `gradient`. The value is in the costs' own unit.
  * `best_decision` is that for the truth, or NULL. */
 bool workspace_loss(struct workspace *workspace, const struct settings *settings, struct rng rng,

@@ -43,7 +43,10 @@ regret=$(paste -d, table.csv predicted/decisions.csv | tail -n 80 | awk -F, '
     END { printf "%.12f", lost / all }')
 jq -e "(.regret - $regret | fabs) < 1e-9" result >/dev/null || fail "predict's decisions have the regret $regret"
 expect_output 'by squared error .* worse' opo eval run
-expect_error 1 'would overwrite' opo eval run --out table.csv
+for own in table.csv sensors.csv; do
+    expect_error 1 'would overwrite' opo eval run --out $own
+done
+opo eval run --out rows.csv >/dev/null
 expect_error 2 'is for maps' opo eval run --data .
 expect_error 1 gauge opo predict run <(cut -d, -f2,4 table.csv) --out predicted
 
@@ -97,6 +100,7 @@ opo train --table odd.csv --decision pick.lp.gz --sensors 1 --epochs 1 --out odd
 expect_json '.chosen == ["ga?uge"] and .regret < 0.02' opo eval odd --rows odd.csv
 
 # A graph's nodes are kept with it.
+mkdir town && touch town/.opo-2147483647-1.tmp # of a writer that was killed
 opo data generate example:roads --out town >/dev/null
 opo train --table town/table.csv --decision town/arcs.csv --start Home --goal Port --sensors 2 --steps 0 --out drawn >/dev/null
 ls drawn/input-nodes-* >/dev/null
@@ -110,6 +114,7 @@ expect_error 1 'table.csv is missing.*--table' opo eval run
 [[ $(opo eval run --table moved.csv --json) == "$(cat result)" ]] || fail "a moved table scores otherwise"
 sed '$s/,[0-9]*$/,99/' moved.csv >table.csv
 expect_error 0 'test split has changed' opo eval run
+opo value run --sums 2 2>&1 >/dev/null | grep -q 'test split has changed' || fail "value scored other rows unremarked"
 sed '2s/,[0-9]*$/,99/' moved.csv >table.csv
 expect_error 1 'not those that the run learnt from' opo eval run
 expect_error 1 'have changed since' opo train --out run --resume

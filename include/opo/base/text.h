@@ -23,6 +23,10 @@ void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE
 /* Whether `word` is one of those between spaces in `list`, in any letter case. */
 bool text_among(const char *word, const char *list);
 
+/* One letter more, less, other or out of turn. Names that differ in their first letter or in a
+ * digit, such as x1, y1 and y2, are meant to. */
+bool text_is_slip(const char *a, const char *b);
+
 /* True only if all of `text` is one finite number. */
 bool text_to_real(const char *text, double *value);
 bool text_to_int(const char *text, int *value);

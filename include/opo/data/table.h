@@ -38,7 +38,7 @@ struct table_schema {
     const int *cost_places;    /* all such places, since several sensors may read one cost */
     int cost_place_count;
     const char *const *cost_columns; /* (costs): NULL if it keeps the file's coefficient */
-    const double *cost_means;        /* (costs), over the training rows */
+    const float *cost_means;         /* (costs): over the training rows, or that coefficient */
     json_t *stored;                  /* all the above but `problem`, for dataset_open_rows() */
 };
 
@@ -60,6 +60,10 @@ struct dataset *dataset_open_rows(const struct data_settings *settings, json_t *
 long table_row_line(const struct dataset *data, enum split split, int row);
 const char *table_row_label(const struct dataset *data, enum split split, int row);
 const char *table_label_column(const struct dataset *data);
+
+/* After a solver has failed: names the split's first row whose true costs have no optimum, if the
+ * set is a table and there is one. It always gives false. */
+bool table_locate_unsolved(const struct dataset *data, enum split split, struct error *err);
 
 /* What the user should know of how the file was read, from 0 on until NULL. Any set may be asked.
  */

@@ -25,8 +25,8 @@ struct decision_problem {
     bool maximise;        /* then every "cost" is a value, here and in the calls below */
     bool binary;          /* each variable of an answer is 0 or 1 */
 
-    /* (variables): the costs that are sure to have an optimum. 1 is for a cost that must not be
-     * negative, -1 for one that must not be positive, and 0 for any. */
+    /* (variables): 1 where a negative cost may leave no optimum, -1 where a positive one may, and
+     * else 0. A table clears those that its own costs contradict. */
     int8_t *cost_signs;
 
     /* (variables): left out of the objective, yet of use without a cost, as a stock level is. */
@@ -121,6 +121,14 @@ OWNABLE(decision_solver_delete, struct decision_solver)
 /* costs (count, variables) gives decisions (count, variables). */
 bool decision_solve_batch(struct decision_solver *solver, const float *costs, int count,
                           float *decisions, struct error *err);
+
+/* The same, if the first `guesses` of the costs are predictions. One that is unbounded is moved
+ * towards `bounded` (variables; NULL for none) until it has an optimum. */
+bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count, int guesses,
+                            const float *bounded, float *decisions, struct error *err);
+
+/* The last decision of a batch in double precision, or NULL if the kind solves them in floats. */
+const double *decision_last(const struct decision_solver *solver);
 
 /* One problem in double precision. */
 bool decision_solve(struct decision_solver *solver, const double *costs, double *decision,

@@ -22,6 +22,7 @@ uint8_t *free_sensors(const struct table_schema *table, struct arena *arena);
 
 enum compared_kind {
     COMPARED_RESULT,
+    COMPARED_REGRESSION, /* its sensors with a baseline's predictor, if it has another */
     COMPARED_NONE,
     COMPARED_RANDOM, /* the mean of several draws */
     COMPARED_GREEDY, /* forward selection by the costs' squared error */
@@ -38,6 +39,7 @@ struct compared_method {
     struct evaluation evaluation;
     struct interval regret;
     struct interval difference; /* its regret less the result's, paired by row */
+    struct interval excess;     /* the same, but less COMPARED_REGRESSION's if that was scored */
 };
 
 /* Start from {.data, .split}. */
@@ -57,7 +59,8 @@ void comparison_done(struct comparison *comparison);
 bool comparison_add_result(struct comparison *comparison, struct predictor *predictor,
                            const uint8_t *seen, struct error *err);
 
-/* For a table. `refit` has its training rows, and `settings` the result's limit. */
+/* For a table, in the order of the kinds. `refit` has its training rows, and `settings` the
+ * result's limit. */
 bool comparison_add_baseline(struct comparison *comparison, enum compared_kind kind,
                              struct refit *refit, const struct settings *settings,
                              struct error *err);
@@ -66,6 +69,9 @@ bool comparison_add_baseline(struct comparison *comparison, enum compared_kind k
  * say and up to `goal`, but on the contested route. */
 bool comparison_add_contested(struct comparison *comparison, const struct settings *settings,
                               const struct run_goal *goal, struct pool *pool, struct error *err);
+
+/* Whether a file is absent, empty, or what the next function wrote. */
+bool comparison_may_replace(const char *path);
 
 /* A line for each row: where it came from, its optimum, and each method's objective. */
 void comparison_print_csv(const struct comparison *comparison, FILE *stream);

@@ -26,6 +26,9 @@ const struct decision_problem *predictor_problem(const struct predictor *predict
 /* The weights must stay in place and unchanged until the next call. */
 void predictor_load(struct predictor *predictor, const float *weights);
 
+/* Whether training has added nothing to a table's regression. */
+bool predictor_is_regression(const struct predictor *predictor);
+
 /* What the loaded weights are, such as "a regression of log costs". */
 const char *predictor_description(const struct predictor *predictor);
 
@@ -38,6 +41,7 @@ struct row_result {
 
     const float *raw_costs, *costs; /* predicted: before and after the floor */
     const float *decision, *best_decision;
+    const double *exact_decision; /* without true costs, and if the solver has it; else NULL */
     double objective, best_objective, regret; /* under the true costs */
 
     /* From predictor_trace() alone. */

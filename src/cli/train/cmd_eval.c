@@ -34,7 +34,7 @@ struct eval_job {
     struct eval_flags flags;
     const char *rows_file; /* or NULL */
     struct dataset *own, *other;
-    bool changed, unrecorded, every_column, held_out;
+    bool changed, unrecorded, every_column, held_out, regression;
     struct comparison comparison;
 };
 
@@ -120,10 +120,11 @@ static bool add_baselines(struct eval_job *job, struct pool *pool, struct error 
     const bool chooses = settings_limit_sensors(settings);
     OWNED(refit_delete) struct refit *refit = refit_new(settings, job->own, pool, err);
     struct progress progress = {0};
-    for (int kind = COMPARED_NONE; refit && kind <= COMPARED_ALL; kind++) {
+    const int first = job->regression || !chooses ? COMPARED_NONE : COMPARED_REGRESSION;
+    for (int kind = first; refit && kind <= COMPARED_ALL; kind++) {
         progress_show(&progress, (double)kind / (COMPARED_ALL + 1), "baseline: %s",
                       compared_names[kind]);
-        if ((kind == COMPARED_NONE || (chooses && job->every_column)) &&
+        if ((kind <= COMPARED_NONE || (chooses && job->every_column)) &&
             !comparison_add_baseline(&job->comparison, kind, refit, settings, err))
             return false;
     }
@@ -154,10 +155,11 @@ static json_t *baselines_json(const struct comparison *comparison)
         if (c->objectives)
             json_object_set_new(
                 baselines, compared_names[kind],
-                json_pack("{so so so so so so* so*}", "regret", output_number(c->regret.value),
-                          "interval", interval_json(c->regret), "difference",
-                          output_number(c->difference.value), "difference_interval",
-                          interval_json(c->difference), "mean_cost",
+                json_pack("{so so so so so so so so* so*}", "regret",
+                          output_number(c->regret.value), "interval", interval_json(c->regret),
+                          "difference", output_number(c->difference.value), "difference_interval",
+                          interval_json(c->difference), "excess", output_number(c->excess.value),
+                          "excess_interval", interval_json(c->excess), "mean_cost",
                           output_number(c->evaluation.mean_cost), "chosen",
                           kind == COMPARED_GREEDY || kind == COMPARED_CONTESTED
                               ? chosen_json(comparison->data, c->seen)
@@ -188,6 +190,9 @@ static bool print_json(const struct eval_job *job, struct error *err)
     if (job->unrecorded)
         json_object_set_new(root, "data_changed", json_null());
     json_object_set_new(root, "held_out", json_boolean(job->held_out));
+    if (result[COMPARED_REGRESSION].objectives)
+        json_object_set_new(root, "regression_regret",
+                            output_number(result[COMPARED_REGRESSION].regret.value));
     json_t *known = json_array();
     for (int i = 0; table && i < table->counts.sensors; i++)
         if (result->seen[i] && table->prices[i] == 0)
@@ -237,7 +242,8 @@ static void print_maps_result(const struct eval_job *job)
 
 static bool print_methods(const struct comparison *comparison, struct error *err)
 {
-    static const char *const titles[] = {"these", "none", "random", "by squared error", "all"};
+    static const char *const titles[] = {"these",  "these, by regression", "none",
+                                         "random", "by squared error",     "all"};
     struct sheet sheet = {0};
     sheet_row(&sheet);
     SHEET_TITLES(&sheet, "sensors", "regret", "");
@@ -250,10 +256,10 @@ static bool print_methods(const struct comparison *comparison, struct error *err
         sheet_row(&sheet);
         sheet_text(&sheet, titles[kind]);
         sheet_interval(&sheet, interval_times(method->regret, 100), 2, "%");
-        if (kind == COMPARED_RESULT)
+        if (kind < COMPARED_NONE)
             continue;
-        sheet_interval(&sheet, interval_times(method->difference, 100), 2, "");
-        sheet_text(&sheet, verdict(method->difference));
+        sheet_interval(&sheet, interval_times(method->excess, 100), 2, "");
+        sheet_text(&sheet, verdict(method->excess));
     }
     return sheet_print(&sheet, SHEET_TEXT, stdout, err);
 }
@@ -303,7 +309,8 @@ static bool print_table_result(const struct eval_job *job, const struct predicto
     if (result[COMPARED_NONE].objectives)
         print_saving(comparison);
     if (result[COMPARED_RANDOM].objectives)
-        output_line("Excess is regret above that of these. Random is the mean of %d choices.",
+        output_line("Excess is regret above these%s. Random is the mean of %d choices.",
+                    result[COMPARED_REGRESSION].objectives ? " by regression" : "",
                     comparison->draws);
     if (comparison->rows > 1)
         output_line("In brackets are 95%% intervals, which allow for rows in time order.");
@@ -317,10 +324,8 @@ static bool check_flags(const struct invocation *call, const struct eval_job *jo
         return false;
     if (job->rows_file && invocation_value(call, "split"))
         return FAIL_USAGE(err, "--rows are all scored, so --split has no meaning beside them");
-    const char *out = job->flags.out;
-    if (file_same(out, job->flags.data.table) || (job->rows_file && file_same(out, job->rows_file)))
-        return FAIL(err, "--out would overwrite the table %s", out);
-    return true;
+    return comparison_may_replace(job->flags.out) ||
+           FAIL(err, "--out would overwrite %s, which eval did not write", job->flags.out);
 }
 
 static bool write_rows(const struct comparison *comparison, const char *path, struct error *err)
@@ -354,6 +359,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     if (job.other)
         print_data_notes(job.other);
     job.held_out = is_held_out(&job);
+    job.regression = predictor_is_regression(predictor);
     job.comparison.in_sample = table && job.saved.phase == PHASE_DONE;
     if (job.comparison.in_sample && job.flags.split == SPLIT_VAL)
         output_note("the run's last fit took in these rows; before it, their regret was %.2f%%",

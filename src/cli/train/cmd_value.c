@@ -270,6 +270,8 @@ static bool run_command(const struct invocation *call, struct error *err)
         return false;
     progress_clear();
     print_data_notes(runner.data);
+    if (request.run && saved_run_split_changed(&saved, runner.data, SPLIT_TEST))
+        output_note("the test split has changed since the run began");
     char path[PATH_SIZE];
     return (call->json ? output_json(curve_to_json(&curve, runner.data, flags.price), err)
                        : print_result(&curve, runner.data, &flags, err)) &&

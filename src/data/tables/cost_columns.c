@@ -1,7 +1,8 @@
 #include "cost_columns.h"
 
-#include <ctype.h>
 #include <math.h>
+
+#include "opo/base/text.h"
 
 bool cost_columns_find(struct table_set *set, const char *path, const char *name, struct error *err)
 {
@@ -18,30 +19,13 @@ bool cost_columns_find(struct table_set *set, const char *path, const char *name
     return true;
 }
 
-/* One letter more, less, other or out of turn. Names that differ in their first letter or in a
- * digit, such as x1, y1 and y2, are meant to. */
-static bool is_slip(const char *a, const char *b)
-{
-    size_t same = 0;
-    while (a[same] && tolower((unsigned char)a[same]) == tolower((unsigned char)b[same]))
-        same++;
-    a += same;
-    b += same;
-    const bool in_a = same && isalpha((unsigned char)*a), in_b = same && isalpha((unsigned char)*b);
-    if ((in_a && !strcasecmp(a + 1, b)) || (in_b && !strcasecmp(a, b + 1)))
-        return true;
-    return in_a && in_b &&
-           ((same > 1 && !strcasecmp(a + 1, b + 1)) ||
-            (a[0] == b[1] && a[1] == b[0] && !strcasecmp(a + 2, b + 2)));
-}
-
 /* Such a column would leave the cost wrong and, as a sensor, give the true one away. */
 static const char *misspelt_column(const struct cells *cells, const char *variable, bool listed)
 {
     for (int column = 0; column < csv_columns(cells->csv); column++) {
         const int slot = cells->slot_of[column];
         const bool spare = slot == NO_SLOT || (!listed && !cells->slots[slot].numbers_only);
-        if (spare && is_slip(variable, csv_column_name(cells->csv, column)))
+        if (spare && text_is_slip(variable, csv_column_name(cells->csv, column)))
             return csv_column_name(cells->csv, column);
     }
     return NULL;

@@ -33,6 +33,18 @@ static void tally(struct fitting *fitting)
     }
 }
 
+/* 1 if no training row has a negative number there, -1 if none has a positive one, and else 0. */
+static int common_sign(const struct table_set *set, int slot)
+{
+    bool negative = false, positive = false;
+    for (int i = 0; i < set->base.rows[SPLIT_TRAIN]; i++) {
+        const float cost = cells_row(&set->cells, set->rows[SPLIT_TRAIN][i])[slot];
+        negative |= cost < 0;
+        positive |= cost > 0;
+    }
+    return !negative ? 1 : positive ? 0 : -1;
+}
+
 static bool fit_costs(const struct fitting *fitting, json_t *costs, struct error *err)
 {
     const struct table_set *set = fitting->set;
@@ -49,8 +61,9 @@ static bool fit_costs(const struct fitting *fitting, json_t *costs, struct error
         json_t *name = column_name_json(&set->cells, set->cells.slots[slot].column, err);
         if (!name)
             return false;
-        json_array_append_new(
-            costs, json_pack("{so sf}", "column", name, "mean", fitting->sums[slot] / count));
+        json_array_append_new(costs, json_pack("{so sf si}", "column", name, "mean",
+                                               fitting->sums[slot] / count, "sign",
+                                               common_sign(set, slot)));
     }
     return true;
 }

@@ -8,7 +8,8 @@ enum { MAX_READINGS = 1 << 24 }; /* in a row, with each sensor as wide as the wi
 /* The arrays that a schema shows as const. */
 struct schema_arrays {
     const char **names, **cost_columns;
-    double *prices, *x, *y, *cost_means;
+    double *prices, *x, *y;
+    float *cost_means;
     int *widths, *first_column, *cost_reading, *cost_places;
     struct table_column *columns;
     uint8_t *reads_cost;
@@ -39,12 +40,21 @@ static bool load_sensor(const json_t *stored, int sensor, const struct schema_ar
 }
 
 /* `numbers` gets each variable's number, by its column. */
-static bool load_costs(const json_t *costs, const struct schema_arrays *arrays, json_t *numbers)
+static bool load_costs(const json_t *costs, struct decision_problem *problem,
+                       const struct schema_arrays *arrays, json_t *numbers)
 {
     for (size_t i = 0; i < json_array_size(costs); i++) {
         const json_t *cost = json_array_get(costs, i);
         arrays->cost_columns[i] = json_string_value(json_object_get(cost, "column"));
-        arrays->cost_means[i] = number_or_nan(cost, "mean");
+        double *own = &problem->coefficients[i];
+        if (!arrays->cost_columns[i] && isnan(*own)) /* an auxiliary variable */
+            *own = 0;
+        arrays->cost_means[i] =
+            (float)(arrays->cost_columns[i] ? number_or_nan(cost, "mean") : *own);
+        /* A profit on a ray is sound if the ray's other costs outweigh it. */
+        if (arrays->cost_columns[i] ? problem->cost_signs[i] != number_or_nan(cost, "sign")
+                                    : problem->cost_signs[i] * *own < 0)
+            problem->cost_signs[i] = 0;
         arrays->cost_reading[i] = -1;
         if (arrays->cost_columns[i] &&
             (isnan(arrays->cost_means[i]) || json_object_set_new(numbers, arrays->cost_columns[i],
@@ -115,7 +125,7 @@ static bool load(struct table_set *set)
         .prices = ARENA_ARRAY(arena, double, count),
         .x = ARENA_ARRAY(arena, double, count),
         .y = ARENA_ARRAY(arena, double, count),
-        .cost_means = ARENA_ARRAY(arena, double, variables),
+        .cost_means = ARENA_ARRAY(arena, float, variables),
         .widths = ARENA_ARRAY(arena, int, count),
         .first_column = ARENA_ARRAY(arena, int, count + 1),
         .cost_reading = ARENA_ARRAY(arena, int, variables),
@@ -123,7 +133,7 @@ static bool load(struct table_set *set)
         .columns = ARENA_ARRAY(arena, struct table_column, columns),
         .reads_cost = ARENA_ARRAY(arena, uint8_t, count)};
     if (arena->failed || !count || json_array_size(costs) != (size_t)variables ||
-        !load_costs(costs, &arrays, numbers))
+        !load_costs(costs, set->base.problem, &arrays, numbers))
         return false;
     int widest = 1;
     for (int sensor = 0; sensor < count; sensor++) {

@@ -118,6 +118,24 @@ long table_row_line(const struct dataset *data, enum split split, int row)
     return table_of(data)->cells.origins[table_of(data)->rows[split][row]].line;
 }
 
+bool table_locate_unsolved(const struct dataset *data, enum split split, struct error *err)
+{
+    if (!dataset_table(data))
+        return false;
+    struct error why;
+    const size_t count = (size_t)data->counts.costs;
+    OWNED(decision_solver_delete)
+    struct decision_solver *solver = decision_solver_new(data->problem, &why);
+    OWNED(free) float *costs = calloc(2 * count, sizeof *costs);
+    for (int row = 0; solver && costs && row < data->rows[split]; row++) {
+        read_costs(data, split, row, costs);
+        if (!decision_solve_batch(solver, costs, 1, costs + count, &why))
+            return FAIL(err, "%s: line %ld: with these costs, %s", table_of(data)->cells.path,
+                        table_row_line(data, split, row), why.message);
+    }
+    return false;
+}
+
 const char *table_label_column(const struct dataset *data)
 {
     const struct cells *cells = &table_of(data)->cells;

@@ -138,14 +138,8 @@ static bool bind(struct table_set *set, const uint8_t *wanted, bool with_costs, 
             plain = plain && slot != NO_SLOT && column->kind == COLUMN_NUMBER;
         }
     set->plain_slots = plain ? plain_slots : NULL;
-    double *own = set->base.problem->coefficients;
-    for (int i = 0; i < schema->counts.costs; i++) {
-        if (!schema->cost_columns[i] && isnan(own[i])) /* an auxiliary variable */
-            own[i] = 0;
-        set->usual_costs[i] = (float)(!schema->cost_columns[i] ? own[i]
-                                      : with_costs             ? schema->cost_means[i]
-                                                               : NAN);
-    }
+    for (int i = 0; i < schema->counts.costs; i++)
+        set->usual_costs[i] = with_costs || !schema->cost_columns[i] ? schema->cost_means[i] : NAN;
     if (novel.count)
         table_note(set,
                    "categories that are rare or absent in the training rows count as empty in: %s",
@@ -178,6 +172,16 @@ struct dataset *table_open(const struct data_settings *settings, unsigned needed
     return set && read_table(set, &sources, needed, err) ? TAKE(data) : NULL;
 }
 
+static bool has_column(const struct table_schema *schema, const char *name)
+{
+    bool found = false;
+    for (int i = 0; i < schema->first_column[schema->counts.sensors]; i++)
+        found = found || !strcmp(schema->columns[i].name, name);
+    for (int i = 0; i < schema->counts.costs; i++)
+        found = found || (schema->cost_columns[i] && !strcmp(schema->cost_columns[i], name));
+    return found;
+}
+
 /* Opens a file that must have the columns which are the keys of `numeric`. */
 static bool open_columns(struct table_set *set, const char *path, json_t *numeric,
                          struct error *err)
@@ -190,8 +194,13 @@ static bool open_columns(struct table_set *set, const char *path, json_t *numeri
         names[count++] = json_object_iter_key(at);
     if (!cells_init(&set->cells, csv_open(path, names, count, columns, err), path, err))
         return false;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        const char *found = csv_column_name(set->cells.csv, columns[i]);
+        if (strcmp(found, names[i]) != 0 && has_column(&set->schema, found))
+            return FAIL(err, "%s: the header has no column '%s'; in training, '%s' was another one",
+                        path, names[i], found);
         cells_keep(&set->cells, columns[i], json_is_true(json_object_get(numeric, names[i])));
+    }
     return true;
 }
 

@@ -139,7 +139,7 @@ static bool take_samples(struct table_fit *fit, const struct statistics *statist
             dataset_costs(fit->data, split, fit->samples[split].rows[k], workspace->row_costs);
             if (split == SPLIT_VAL && !decision_solve_batch(workspace->solver, workspace->row_costs,
                                                             1, workspace->trial_decisions, err))
-                return false;
+                return table_locate_unsolved(fit->data, split, err);
             fit->samples[split].optimal[k] =
                 problem->constant +
                 decision_value(workspace->row_costs,
