@@ -58,6 +58,7 @@ bool decision_allocate(struct decision_problem *problem, int variables, struct e
     problem->names = ARENA_ARRAY(&problem->arena, const char *, variables);
     problem->coefficients = ARENA_ARRAY(&problem->arena, double, variables);
     problem->cost_signs = ARENA_ARRAY(&problem->arena, int8_t, variables);
+    problem->sign_broken = ARENA_ARRAY(&problem->arena, uint8_t, variables);
     problem->auxiliary = ARENA_ARRAY(&problem->arena, bool, variables);
     problem->drawing = (struct drawing){DRAWING_LIST, variables, .names = problem->names};
     if (problem->arena.failed)
@@ -81,11 +82,13 @@ void decision_clamp(const struct decision_problem *problem, float floor, float *
 {
     const float ceiling = 1e20F;
     const int8_t *signs = problem->cost_signs;
+    const uint8_t *broken = problem->sign_broken;
     for (int k = 0; k < count; k++, costs += problem->variables) {
 #pragma omp simd
         for (int i = 0; i < problem->variables; i++) {
-            const float low = signs[i] > 0 ? floor : -ceiling;
-            const float high = signs[i] < 0 ? -floor : ceiling;
+            const int sign = signs[i] * (1 - broken[i]);
+            const float low = sign > 0 ? floor : -ceiling;
+            const float high = sign < 0 ? -floor : ceiling;
             const float raised = costs[i] > low ? costs[i] : low;
             costs[i] = raised < high ? raised : high;
         }
@@ -171,37 +174,58 @@ const double *decision_last(const struct decision_solver *solver)
     return solver->problem->kind->solve_batch ? NULL : solver->decision;
 }
 
-static bool mixture_is_unbounded(struct decision_solver *solver, const float *costs,
-                                 const float *bounded, double share)
+/* Ways to give costs an optimum, the mildest first: a surcharge on the guessed costs of variables
+ * that can move without end; the same on all their costs; and a move towards the bounded costs. */
+enum remedy { SURCHARGE_GUESSED, SURCHARGE_ALL, MOVE_TO_BOUNDED };
+
+/* Leaves the changed costs in the solver. */
+static bool stays_unbounded(struct decision_solver *solver, const float *costs,
+                            struct cost_guesses guess, enum remedy remedy, double share)
 {
+    const struct decision_problem *problem = solver->problem;
     struct error why;
-    for (int i = 0; i < solver->problem->variables; i++)
-        solver->costs[i] = (float)(share * costs[i] + (1 - share) * bounded[i]);
+    for (int i = 0; i < problem->variables; i++) {
+        const bool held = remedy == SURCHARGE_GUESSED && guess.certain && guess.certain[i];
+        const double size = fabsf(costs[i]) + fabsf(guess.bounded[i]);
+        solver->costs[i] = (float)(remedy == MOVE_TO_BOUNDED
+                                       ? (1 - share) * costs[i] + share * guess.bounded[i]
+                                       : costs[i] + share * !held * problem->cost_signs[i] * size);
+    }
     return !decision_solve(solver, solver->costs, solver->decision, &why) &&
            decision_verdict(solver) == QP_UNBOUNDED;
 }
 
-/* The costs with an optimum are a convex cone, so bisection finds its edge. */
-static void make_bounded(struct decision_solver *solver, float *costs, const float *bounded)
+/* The costs with an optimum are a convex cone, so bisection finds the least change, as a power
+ * of 2. */
+static void make_bounded(struct decision_solver *solver, float *costs, struct cost_guesses guess)
 {
-    enum { HALVINGS = 6 };
-    if (!mixture_is_unbounded(solver, costs, bounded, 1))
+    enum { LEAST_POWER = -20, HALVINGS = 7 };
+    if (!stays_unbounded(solver, costs, guess, SURCHARGE_ALL, 0))
         return;
-    double share = 0;
-    for (int k = 1; k <= HALVINGS; k++)
-        if (!mixture_is_unbounded(solver, costs, bounded, share + ldexp(1, -k)))
-            share += ldexp(1, -k);
+    int remedy = 0;
+    while (remedy < MOVE_TO_BOUNDED && stays_unbounded(solver, costs, guess, remedy, 1))
+        remedy++;
+    double too_little = LEAST_POWER, enough = 0;
+    for (int k = 0; k < HALVINGS; k++) {
+        const double power = (too_little + enough) / 2;
+        *(stays_unbounded(solver, costs, guess, remedy, exp2(power)) ? &too_little : &enough) =
+            power;
+    }
+    stays_unbounded(solver, costs, guess, remedy, exp2(enough));
     for (int i = 0; i < solver->problem->variables; i++)
-        costs[i] = (float)(share * costs[i] + (1 - share) * bounded[i]);
+        costs[i] = (float)solver->costs[i];
 }
 
-bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count, int guesses,
-                            const float *bounded, float *decisions, struct error *err)
+bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count,
+                            struct cost_guesses guesses, float *decisions, struct error *err)
 {
+    const size_t n = (size_t)solver->problem->variables;
     struct error why;
-    if (bounded && decision_solve_batch(solver, costs, count, decisions, &why))
+    if (guesses.bounded && decision_solve_batch(solver, costs, count, decisions, &why))
         return true;
-    for (int k = 0; bounded && k < guesses; k++)
-        make_bounded(solver, costs + (size_t)k * solver->problem->variables, bounded);
+    for (int k = 0; guesses.bounded && k < guesses.count; k++)
+        make_bounded(solver, costs + k * n,
+                     (struct cost_guesses){1, guesses.bounded,
+                                           guesses.certain ? guesses.certain + k * n : NULL});
     return decision_solve_batch(solver, costs, count, decisions, err);
 }

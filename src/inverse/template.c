@@ -193,12 +193,13 @@ static const char *add_spending(struct draft *draft, json_t *prices, double *spe
                              : 1;
     const bool spent = is_spent(draft, spending, column, amount);
     json_t *budget =
-        share < 1 ? json_sprintf("%.3g*%s", share, formula_quoted(&draft->arena, column->name))
-        : column  ? json_string(column->name)
-        : *given  ? json_real(amount)
-        : spent   ? roundest(amount)
-                  : add_unknown(draft, "total", "budget", 0,
-                                2 * dense_largest(spending, preview->rows), fabs(amount));
+        column && share < 1
+            ? json_sprintf("%.3g*%s", share, formula_quoted(&draft->arena, column->name))
+        : column ? json_string(column->name)
+        : *given ? json_real(amount)
+        : spent  ? roundest(amount)
+                 : add_unknown(draft, "total", "budget", 0,
+                               2 * dense_largest(spending, preview->rows), fabs(amount));
     for (int r = 0; (column || json_is_number(budget)) && r < preview->rows; r++)
         spending[r] = column ? share * column->values[r] : json_number_value(budget);
     const char *text = json_string_value(budget);

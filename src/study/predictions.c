@@ -85,7 +85,7 @@ static void put_row(FILE *stream, const float *values, const double *exact, int 
         if (values[i] == 0 || values[i] == 1)
             putc_unlocked(values[i] == 1 ? '1' : '0', stream);
         else if (exact)
-            fprintf(stream, "%.*g", fabs(exact[i]) < 1e9 ? 12 : 16, exact[i]);
+            fprintf(stream, "%.*g", fabs(exact[i]) < 1e9 ? 10 : 16, exact[i]);
         else
             fprintf(stream, "%.*g", fabsf(values[i]) < 1e6F ? 7 : 9, values[i]);
         putc_unlocked(i + 1 < count ? ',' : '\n', stream);

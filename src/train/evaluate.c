@@ -77,7 +77,7 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
                         scoring->rows ? scoring->rows[index] : index, seen, augmentation,
                         truth + k * costs);
         sums->output_square += workspace_forward(workspace, seen, false);
-        workspace_costs(workspace, predicted + k * costs);
+        workspace_costs(workspace, k, predicted + k * costs);
         for (int i = 0; !scoring->decisions_only && i < costs; i++) {
             const double error = predicted[k * costs + i] - truth[k * costs + i];
             sums->squared_error += error * error;

@@ -129,7 +129,7 @@ static bool run_forward(struct workspace *workspace, bool training, struct row_r
     if (arena->failed)
         return FAIL_MEMORY(err);
     workspace_forward(workspace, result->seen, training);
-    workspace_costs(workspace, costs);
+    workspace_costs(workspace, 0, costs);
     for (int i = 0; i < count; i++)
         raw[i] = predictor->calibration->cost_unit * workspace->outputs[i];
     if (truth)

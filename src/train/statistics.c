@@ -33,7 +33,6 @@ static void weigh_costs(const struct statistics *statistics, const struct cost_s
 static bool measure_costs(struct statistics *statistics, const struct dataset *data,
                           struct arena *scratch, struct error *err)
 {
-    const int8_t *signs = dataset_problem(data)->cost_signs;
     const int costs = dataset_counts(data)->costs, rows = dataset_count(data, SPLIT_TRAIN);
     const int samples = statistics->samples;
     const struct table_schema *table = dataset_table(data);
@@ -68,7 +67,7 @@ static bool measure_costs(struct statistics *statistics, const struct dataset *d
                 uncertain++;
                 mean += cost;
                 mean_square += cost * cost;
-                lowest = signs[i] ? MIN(lowest, signs[i] * cost) : lowest;
+                lowest = MIN(lowest, cost);
             }
     }
     mean /= MAX(uncertain, 1);
@@ -77,9 +76,8 @@ static bool measure_costs(struct statistics *statistics, const struct dataset *d
     const double unit = spread > 0 ? spread : 1;
     statistics->largest_cost = MAX(statistics->largest_cost, unit);
     statistics->calibration->cost_unit = (float)unit;
-    /* A table's columns may differ widely in size. */
-    statistics->calibration->cost_floor =
-        isfinite(lowest) ? (float)MAX(lowest / unit, table ? 1e-6 : 1e-3) : 0;
+    /* A table's columns may differ widely in size, and drift below all that was seen. */
+    statistics->calibration->cost_floor = table ? 0 : (float)MAX(lowest / unit, 1e-3);
     for (int i = 0; i < costs; i++)
         statistics->prior[i] = (float)(sums[i].cost / samples / unit);
     weigh_costs(statistics, sums, costs, samples);

@@ -125,7 +125,7 @@ bool keep_untrained(const struct train_context *context, struct predictor *predi
     struct workspace *workspace = predictor->workspaces;
     memset(workspace->wanted, 0, (size_t)context->sensors);
     workspace_forward(workspace, workspace->wanted, false);
-    workspace_costs(workspace, workspace->row_costs);
+    workspace_costs(workspace, 0, workspace->row_costs);
     double regret;
     if (!blind_regret(context->data, SPLIT_VAL, workspace->row_costs, &regret, err))
         return false;

@@ -18,6 +18,7 @@ bool workspace_init(struct workspace *workspace, struct predictor *predictor, st
         .readings = ARENA_ARRAY(arena, float, readings),
         .inputs = ARENA_ARRAY(arena, float, readings),
         .known = ARENA_ARRAY(arena, int, costs),
+        .certain = ARENA_ARRAY(arena, bool, DECISION_BATCH *costs),
         .row_costs = ARENA_ARRAY(arena, float, costs),
         .truth = ARENA_ARRAY(arena, float, costs),
         .outputs = ARENA_ARRAY(arena, float, costs),
@@ -99,7 +100,7 @@ double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool 
     return unit * unit * square;
 }
 
-void workspace_costs(const struct workspace *workspace, float *costs)
+void workspace_costs(const struct workspace *workspace, int place, float *costs)
 {
     const struct predictor *predictor = workspace->predictor;
     const struct table_schema *table = predictor->table;
@@ -112,23 +113,27 @@ void workspace_costs(const struct workspace *workspace, float *costs)
         const float cost = unit * costs[i], raised = cost > -1e30F ? cost : -1e30F;
         costs[i] = raised < 1e30F ? raised : 1e30F;
     }
-    /* What is known needs no floor, but a reading of the wrong sign may have no optimum. */
+    if (!table)
+        return;
+    bool *certain = workspace->certain + (size_t)place * count;
+    for (int i = 0; i < count; i++)
+        if ((certain[i] = !table->cost_columns[i]))
+            costs[i] = table->cost_means[i];
     for (int k = 0; k < workspace->known_count; k++) {
         const int i = workspace->known[k];
-        const float cost = workspace->inputs[table->cost_reading[i]];
-        costs[i] = cost * (float)predictor->problem->cost_signs[i] < 0 ? 0 : cost;
+        costs[i] = workspace->inputs[table->cost_reading[i]];
+        certain[i] = true;
     }
-    for (int i = 0; table && i < count; i++)
-        if (!table->cost_columns[i])
-            costs[i] = table->cost_means[i];
 }
 
 bool workspace_decide(const struct workspace *workspace, float *costs, int count, int guesses,
                       float *decisions, struct error *err)
 {
     const struct table_schema *table = workspace->predictor->table;
-    return decision_solve_guesses(workspace->solver, costs, count, guesses,
-                                  table ? table->cost_means : NULL, decisions, err);
+    return decision_solve_guesses(
+        workspace->solver, costs, count,
+        (struct cost_guesses){guesses, table ? table->cost_means : NULL, workspace->certain},
+        decisions, err);
 }
 
 bool workspace_loss(struct workspace *workspace, const struct settings *settings, struct rng rng,

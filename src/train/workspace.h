@@ -13,6 +13,7 @@ struct workspace {
     struct decision_solver *solver;
     uint8_t *wanted;          /* (sensors) */
     float *readings, *inputs; /* (sensors, readings): as the data give them, and for the model */
+    bool *certain;            /* (DECISION_BATCH, costs), as in struct cost_guesses */
     float *row_costs;
     float *truth, *outputs;               /* in the cost unit */
     float *gradient;                      /* by the outputs */
@@ -51,10 +52,10 @@ void workspace_fetch(struct workspace *workspace, const struct dataset *data, en
 /* From `inputs` to `outputs`, and gives their mean square in the costs' own unit. */
 double workspace_forward(struct workspace *workspace, const uint8_t *seen, bool training);
 
-/* The outputs in the costs' own unit, fit to be solved. */
-void workspace_costs(const struct workspace *workspace, float *costs);
+/* The outputs in the costs' own unit, fit to be solved at this place in a batch. */
+void workspace_costs(const struct workspace *workspace, int place, float *costs);
 
-/* As decision_solve_guesses(), for costs in their own unit. */
+/* As decision_solve_guesses(), if the first of the costs are from workspace_costs(). */
 bool workspace_decide(const struct workspace *workspace, float *costs, int count, int guesses,
                       float *decisions, struct error *err);
 

@@ -31,6 +31,24 @@ grep -q ': line 81: .*unbounded' message || fail "$(cat message)"
 sed -i '90s/[^,]*$/-49/' table.csv
 expect_error 1 'table.csv: line 90: .*unbounded' train --decision shop.lp
 
+# Selling pays what buying costs, which is read; and one day's price is a spike.
+printf '%s\n' Minimize ' buy + sell + 20 make' 'Subject To' ' buy - sell + make = 1' Bounds ' make <= 2' End >meter.lp
+table u,v,buy,sell 'u, v, p = i == 9 ? 3000 : int(20 + 10 * u), -p'
+printf '%s\n' sensor buy v >sensors.csv
+train --decision meter.lp --catalogue sensors.csv --sensors 1
+expect_json '.regret < .baselines.none.regret / 5' opo eval run
+
+# Prices fall below all that training saw, beside a penalty that dwarfs them; and then below zero.
+printf '%s\n' Minimize ' a + b + short' 'Subject To' ' a + b + short >= 1' ' a + b <= 3' End >fall.lp
+table level,u,a,b,short '(l = 60 - i / 10) + v / 100, u, (l + u) / 100, (l - u) / 100, 1e6'
+train --decision fall.lp
+expect_json '.regret < .baselines.none.regret / 10' opo eval run
+printf '%s\n' Minimize ' a + 60 dump' 'Subject To' ' a - dump <= 5' ' a >= 1' End >dump.lp
+table v,a 'v, i < 400 ? 30 + u : -20 + u'
+printf '%s\n' sensor a v >sensors.csv
+train --decision dump.lp --catalogue sensors.csv --sensors 1
+expect_json '.regret == 0' opo eval run
+
 # Arcs may pay, on a graph with a cycle.
 printf '%s\n' name,from,to sa,s,a sb,s,b at,a,t bt,b,t ab,a,b ba,b,a >arcs.csv
 table u,v,sa,sb,at,bt,ab,ba 'u, v, 5, 5, -2 + u, -2 - u, 3, 3'

@@ -26,8 +26,11 @@ struct decision_problem {
     bool binary;          /* each variable of an answer is 0 or 1 */
 
     /* (variables): 1 where a negative cost may leave no optimum, -1 where a positive one may, and
-     * else 0. A table clears those that its own costs contradict. */
+     * else 0. */
     int8_t *cost_signs;
+
+    /* (variables): a table's own costs break that sign, so decision_clamp() leaves it. */
+    uint8_t *sign_broken;
 
     /* (variables): left out of the objective, yet of use without a cost, as a stock level is. */
     bool *auxiliary;
@@ -122,10 +125,16 @@ OWNABLE(decision_solver_delete, struct decision_solver)
 bool decision_solve_batch(struct decision_solver *solver, const float *costs, int count,
                           float *decisions, struct error *err);
 
-/* The same, if the first `guesses` of the costs are predictions. One that is unbounded is moved
- * towards `bounded` (variables; NULL for none) until it has an optimum. */
-bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count, int guesses,
-                            const float *bounded, float *decisions, struct error *err);
+/* The first rows of a batch, if they are predictions. */
+struct cost_guesses {
+    int count;
+    const float *bounded; /* (variables): costs that have an optimum; NULL if the guesses do */
+    const bool *certain;  /* (count, variables), or NULL: what is no guess */
+};
+
+/* As decision_solve_batch(), but a guess that is unbounded is changed until it has an optimum. */
+bool decision_solve_guesses(struct decision_solver *solver, float *costs, int count,
+                            struct cost_guesses guesses, float *decisions, struct error *err);
 
 /* The last decision of a batch in double precision, or NULL if the kind solves them in floats. */
 const double *decision_last(const struct decision_solver *solver);

@@ -66,10 +66,21 @@ static void note_wild(struct table_set *set, struct wild_cells wild, const char 
                    set->cells.origins[wild.row].line);
 }
 
-/* Empties the codes. It counts the other wild cells, or if `moved` is given, moves the rare ones.
- */
-static void scan(struct table_set *set, struct fences *middles, float *codes,
-                 struct wild_cells *emptied, struct wild_cells *moved)
+/* Then the row has an optimum only while its other costs outweigh that profit. */
+static bool has_profit_on_ray(const struct table_set *set, const float *cells)
+{
+    const struct decision_problem *problem = set->base.problem;
+    for (int i = 0; i < problem->variables; i++)
+        if (problem->cost_signs[i] * (set->cost_slots[i] == NO_SLOT ? problem->coefficients[i]
+                                                                    : cells[set->cost_slots[i]]) <
+            0)
+            return true;
+    return false;
+}
+
+/* Empties the codes and counts the other wild cells; or, with `moves`, draws in the rare ones. */
+static void scan(struct table_set *set, struct fences *middles, float *codes, bool moves,
+                 struct wild_cells *treated)
 {
     const int rows = set->base.rows[SPLIT_TRAIN];
     for (int i = 0; i < rows; i++) {
@@ -84,13 +95,14 @@ static void scan(struct table_set *set, struct fences *middles, float *codes,
             const bool cost = set->cells.slots[slot].numbers_only;
             const float room = (float)(cost ? cost_fence : reading_fence) * middle->width;
             if (!cost && is_nines(value) && (codes[slot] == 0 || codes[slot] == value)) {
-                count_wild(emptied, row, slot, codes[slot] = value);
+                count_wild(treated, row, slot, codes[slot] = value);
                 cells[slot] = NAN;
-            } else if (beyond > room && !moved) {
+            } else if (beyond > room && !moves) {
                 middle->wild++;
             } else if (beyond > room &&
-                       middle->wild <= (cost ? RARE_COSTS : 1 + rows / RARE_READINGS)) {
-                count_wild(moved, row, slot, value);
+                       middle->wild <= (cost ? RARE_COSTS : 1 + rows / RARE_READINGS) &&
+                       !(cost && has_profit_on_ray(set, cells))) {
+                count_wild(treated, row, slot, value);
                 cells[slot] = CLAMP(value, middle->low - room, middle->high + room);
             }
         }
@@ -106,8 +118,8 @@ bool outliers_treat(struct table_set *set, float *codes, struct error *err)
     for (int slot = 0; slot < slots; slot++)
         middles[slot] = middle_of(set, slot);
     struct wild_cells emptied = {0}, moved = {0};
-    scan(set, middles, codes, &emptied, NULL);
-    scan(set, middles, codes, &emptied, &moved);
+    scan(set, middles, codes, false, &emptied);
+    scan(set, middles, codes, true, &moved);
     note_wild(set, emptied, "codes for no data, which count as empty");
     note_wild(set, moved, "cells far beyond the rest of their column, which are drawn in");
     return true;

@@ -101,7 +101,8 @@ static bool fit_sensors(struct fitting *fitting, json_t *sensors, bool listed, j
         if (!fit_sensor(fitting, json_array_get(sensors, i), listed, kept, err))
             return false;
     if (fitting->labels.count)
-        table_note(set, "dates and labels, which no sensor reads: %s", fitting->labels.text);
+        table_note(set, "dates and labels, which no sensor reads unless a catalogue says so: %s",
+                   fitting->labels.text);
     if (fitting->empty.count)
         table_note(set, "empty in every training row, and left out: %s", fitting->empty.text);
     if (json_array_size(kept))

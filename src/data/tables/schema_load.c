@@ -52,9 +52,9 @@ static bool load_costs(const json_t *costs, struct decision_problem *problem,
         arrays->cost_means[i] =
             (float)(arrays->cost_columns[i] ? number_or_nan(cost, "mean") : *own);
         /* A profit on a ray is sound if the ray's other costs outweigh it. */
-        if (arrays->cost_columns[i] ? problem->cost_signs[i] != number_or_nan(cost, "sign")
-                                    : problem->cost_signs[i] * *own < 0)
-            problem->cost_signs[i] = 0;
+        problem->sign_broken[i] = arrays->cost_columns[i]
+                                      ? problem->cost_signs[i] != number_or_nan(cost, "sign")
+                                      : problem->cost_signs[i] * *own < 0;
         arrays->cost_reading[i] = -1;
         if (arrays->cost_columns[i] &&
             (isnan(arrays->cost_means[i]) || json_object_set_new(numbers, arrays->cost_columns[i],

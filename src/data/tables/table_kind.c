@@ -126,7 +126,8 @@ bool table_locate_unsolved(const struct dataset *data, enum split split, struct 
     const size_t count = (size_t)data->counts.costs;
     OWNED(decision_solver_delete)
     struct decision_solver *solver = decision_solver_new(data->problem, &why);
-    OWNED(free) float *costs = calloc(2 * count, sizeof *costs);
+    SCOPED(arena_done) struct arena scratch = {0};
+    float *costs = ARENA_ARRAY(&scratch, float, 2 * count);
     for (int row = 0; solver && costs && row < data->rows[split]; row++) {
         read_costs(data, split, row, costs);
         if (!decision_solve_batch(solver, costs, 1, costs + count, &why))

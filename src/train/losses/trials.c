@@ -12,8 +12,10 @@ bool trials_solve(struct loss_case *loss, int count, struct error *err)
         memcpy(loss->trial_decisions, loss->best_decision, bytes);
     decision_clamp(loss->problem, loss->floor, trial_costs(loss, 1), count);
     loss->perturbed_count = count;
-    return decision_solve_guesses(loss->solver, trial_costs(loss, first), 1 + count - first,
-                                  1 + count - first, loss->truth, trial_decision(loss, first), err);
+    const int rows = 1 + count - first;
+    return decision_solve_guesses(loss->solver, trial_costs(loss, first), rows,
+                                  (struct cost_guesses){rows, loss->truth},
+                                  trial_decision(loss, first), err);
 }
 
 bool trials_suboptimality(struct loss_case *loss, int count, float slope, struct error *err)

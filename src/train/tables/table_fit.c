@@ -9,6 +9,7 @@
 #include "../workspace.h"
 #include "moments.h"
 #include "opo/base/macros.h"
+#include "opo/base/mean.h"
 #include "opo/data/table.h"
 
 enum { BLOCKS = 20, MAX_RANK = 1024, VARIANCE_SAMPLES = 512, VALIDATION_SAMPLES = 8192 };
@@ -239,7 +240,8 @@ static struct scoring scoring_of(const struct table_fit *fit, enum split split, 
                             .known_optimal = sample->optimal};
 }
 
-/* Leaves the usual ridge only for one whose validation error is clearly less. */
+/* Leaves the usual ridge only for one whose validation error is clearly less, or is halved: a few
+ * spikes can carry all the error, and then no difference is clear. */
 static bool choose_ridge(struct table_fit *fit, const uint8_t *seen, struct error *err)
 {
     static const float factors[] = {1, 0.2F, 0.02F, 5, 25, 125};
@@ -253,7 +255,9 @@ static bool choose_ridge(struct table_fit *fit, const uint8_t *seen, struct erro
         fit->regression.choice->ridge = MAX(factors[i] * usual_ridge(fit), 1e-5F);
         if (!predictor_score(fit->predictor, &scoring, &result, err))
             return false;
-        if (i == 0 || paired_advantage(scoring.errors, fit->values[kept], scoring.count) > 2) {
+        if (i == 0 || paired_advantage(scoring.errors, fit->values[kept], scoring.count) > 2 ||
+            2 * mean_of(scoring.errors, scoring.count) <
+                mean_of(fit->values[kept], scoring.count)) {
             best = fit->regression.choice->ridge;
             kept = !kept;
         }
