@@ -3,6 +3,7 @@
 
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
+#include "opo/base/text.h"
 
 const char *const activity_names[] = {"preparing", "paused", "running",  "slow motion",
                                       "seeking",   "done",   "diverged", NULL};
@@ -47,10 +48,14 @@ static void name_culprit(struct driver *driver, const struct batch_report *batch
         worst = members[i].share > members[worst].share ? i : worst;
     driver->culprit = worst;
     driver->culprits++;
+    char cause[LABEL_SIZE] = "";
+    if (driver->activity == ACTIVITY_DIVERGED)
+        text_append(cause, sizeof cause, " diverged, at rate %g",
+                    trainer_settings(driver->timeline.branch->trainer)->rate);
     worker_say(
         driver->worker, MESSAGE_NOTE,
-        "step %lld: the worst in the batch is member %d, training %s %d, with a loss of %.3g",
-        (long long)batch->step, worst, dataset_shape(driver->timeline.data) ? "map" : "row",
+        "step %lld%s: the worst in the batch is member %d, training %s %d, with a loss of %.3g",
+        (long long)batch->step, cause, worst, dataset_shape(driver->timeline.data) ? "map" : "row",
         members[worst].row, members[worst].loss);
 }
 
@@ -330,8 +335,7 @@ static bool obey(struct driver *driver, const struct request *request, struct er
         if (!driver_edit(driver, request, err))
             return false;
         restart_pace(driver);
-        publish(driver); /* before waiting for the disk */
-        return archive_update(&driver->timeline, err);
+        return true;
     }
     halt(driver);
     return ok;

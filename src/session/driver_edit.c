@@ -162,6 +162,8 @@ bool driver_edit(struct driver *driver, const struct request *request, struct er
     const struct branch *branch = timeline->branch;
     if (driver->activity == ACTIVITY_DIVERGED)
         driver->activity = ACTIVITY_PAUSED;
+    if (!archive_update(timeline, err)) /* what the screen announces must outlast a kill */
+        return false;
     if (timeline->branch_count > branches)
         worker_say(driver->worker, MESSAGE_NOTE,
                    "branch %d (%s) starts at step %lld; branch %d is kept", branch->number,

@@ -98,7 +98,9 @@ static bool add_other(struct selection *selection, struct frame *frame,
         return FAIL_MEMORY(err);
     other->pi = compared->policy.pi;
     other->route = compared->policy.route;
-    other->row.seen = other->route->seen;
+    if (frame->member < 0 ||
+        frame->progress.status.phase != PHASE_PRETRAIN) /* else it has a mask */
+        other->row.seen = other->route->seen;
     details->other = other;
     return predictor_cache_load(&selection->compared_cache, compared, selection->data, err) &&
            predictor_run(selection->compared_cache.predictor, &other->row, arena, err);

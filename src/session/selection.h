@@ -73,7 +73,7 @@ void selection_seen(const struct selection *selection, const struct route *learn
 struct frame *frame_new(struct selection *selection, const struct trainer_snapshot *snapshot,
                         const struct analysis *analysis, unsigned wanted, struct error *err);
 
-/* pi_verdict.c: the points in (after, last], and their mean or NaN. */
+/* verdicts.c: the points in (after, last], and their mean or NaN. */
 struct series series_between(struct series series, double after, double last);
 double series_mean(struct series series);
 

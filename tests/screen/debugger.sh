@@ -69,7 +69,8 @@ screen_quit
 # An explosion can be traced to a member of the batch, and to its raw prediction.
 screen_start 80 24 opo "${small[@]}" --rate 3
 screen_wait diverged
-screen_wait 'the worst in the batch'
+screen_wait 'at rate 3: the worst in the batch'
+screen_wait 'Diverged: :goto [0-9],'
 screen_command 'stage predict'
 screen_keys w
 screen_wait 'member [0-9]+: map [0-9]+.* loss [0-9.]+e[0-9]+, rank 1;'

@@ -40,6 +40,9 @@ extern const struct pi_verdict_row {
     const char *name, *sentence;
 } pi_verdicts[];
 
+/* The last step whose batch met sound weights: where to go back to from a divergence. */
+int64_t last_sound_step(const struct frame *frame);
+
 /* PI_MISLEADING needs DETAIL_AGREEMENT. */
 enum pi_verdict pi_verdict_of(const struct frame *frame);
 

@@ -130,7 +130,7 @@ void keymap_draw_footer(const struct keymap *keymap, const struct frame *frame, 
     for (int t = 0; t < KEY_TABLES; t++)
         count = gather_hints(keymap, keymap->tables[t], hints, count);
     for (struct hint *hint = hints; hint < hints + count; hint++) {
-        if (hint->key == ' ' && activity == ACTIVITY_PAUSED)
+        if (hint->key == ' ' && (activity == ACTIVITY_PAUSED || activity == ACTIVITY_DIVERGED))
             hint->label = "train";
         if (frame->prediction.table && strcmp(hint->label, "map") == 0 &&
             keymap_find(&(struct keymap){{common_actions}}, hint->key) ==

@@ -1,4 +1,5 @@
 /* The names, readings and values of items. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -37,7 +38,8 @@ static const char *fitting(const char *start, const char *end, int width, bool l
     return end;
 }
 
-/* The start of the word at which a name parts from the neighbour that is most like it. */
+/* The start of the word at which a name parts from the neighbour that is most like it; in a long
+ * first word, of the character or number. */
 static const char *telling_word(const struct drawing *drawing, int item)
 {
     const char *name = drawing->names[item];
@@ -46,9 +48,13 @@ static const char *telling_word(const struct drawing *drawing, int item)
         while (other != item && name[shared] &&
                strncmp(name, drawing->names[other], shared + 1) == 0)
             shared++;
-    while (shared > 0 && !strchr(between_words, name[shared - 1]))
+    size_t word = shared;
+    while (word > 0 && !strchr(between_words, name[word - 1]))
+        word--;
+    while (shared > 0 &&
+           ((name[shared] & 0xc0) == 0x80 || isdigit((unsigned char)name[shared - 1])))
         shared--;
-    return name + shared;
+    return name + (word > 0 || span_width(name, name + shared) <= LEAST_HEAD ? word : shared);
 }
 
 struct item_name item_name(const struct items *items, int item, int width)

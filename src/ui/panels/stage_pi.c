@@ -102,7 +102,9 @@ void draw_counterfactual_stage(struct stage_page *page)
                           : "out: g, the batch's mean|out: batch g",
                       tensor_named(page, "seen.gradient"));
     else
-        row_readings(&page->row, "the tiles seen, s|seen s", row->seen, NULL);
+        row_readings(&page->row,
+                     page->shown->table ? "readings where s = 1|read" : "the tiles seen, s|seen s",
+                     row->seen, NULL);
     text_append(page->formula, STAGE_TEXT_SIZE, ", as ∂Iᵢ/∂sᵢ = t(z)ᵢ − Λ (equation 10)");
     stage_say(page, "%s. %s", NUMBER(row->seen_gradient[here]),
               WORDS(page->shown,

@@ -332,6 +332,8 @@ static uint32_t unexplained_cell(const void *context, int row, int column, char 
         snprintf(text, size, "%s", picture->evidence->ids[trip->traveller]);
     else if (column == 2)
         snprintf(text, size, "%d", trip->map);
+    else if (picture->excess[entry->trip] >= 10)
+        snprintf(text, size, "×%.0f", 1.0 + picture->excess[entry->trip]);
     else
         snprintf(text, size, "+%.0f%%", 100.0 * picture->excess[entry->trip]);
     return column == 0 && entry->group >= 0 ? series_ink(entry->group) : INK_PLAIN;

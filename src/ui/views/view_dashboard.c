@@ -6,6 +6,7 @@
 #include "dashboard_layout.h"
 #include "opo/base/macros.h"
 #include "opo/base/text.h"
+#include "opo/session/details.h"
 
 enum { FORMS_SIZE = 640 };
 
@@ -93,10 +94,16 @@ static void tell_story(const struct frame *frame, char *forms)
     const struct train_progress *progress = &frame->progress;
     const struct prediction *shown = &frame->prediction;
     const char *story = (shown->table ? table_stories : phase_stories)[progress->status.phase];
-    if (progress->activity == ACTIVITY_DIVERGED)
-        story = "Training diverged, and stopped at its last good state. Try a lower rate, with "
-                ":set rate.|Diverged: try :set rate.";
-    else if (progress->activity == ACTIVITY_PAUSED && progress->last_stage < 0)
+    if (progress->activity == ACTIVITY_DIVERGED) {
+        const long long sound = last_sound_step(frame);
+        text_append(forms, FORMS_SIZE,
+                    "Training diverged; the weights were last sound at step %lld. Type :goto %lld, "
+                    "and then "
+                    ":set rate lower.|Diverged: :goto %lld, :set rate",
+                    sound, sound, sound);
+        return;
+    }
+    if (progress->activity == ACTIVITY_PAUSED && progress->last_stage < 0)
         story =
             shown->table
                 ? "A few sensors are bought, so that a good path can be chosen. Press Space to "

@@ -49,8 +49,11 @@ static void draw_ranking(struct ui *ui, struct area area, const struct ranking *
         selected = ranking->maps[rank] == map->index ? rank : selected;
     draw_table(panel.inside, &(struct text_table){columns, COUNT_OF(columns), ranking->count,
                                                   selected, ranking_cell, ranking, 0});
-    panel_note(&panel.foot, INK_FAINT, "regret %.4f at step %s", ranking->regret,
-               count_label(ranking->step).text);
+    if (map->table && ui->frame->progress.status.phase == PHASE_DONE)
+        panel_note(&panel.foot, INK_FAINT, "regret %.4f, now in sample", ranking->regret);
+    else
+        panel_note(&panel.foot, INK_FAINT, "regret %.4f at step %s", ranking->regret,
+                   count_label(ranking->step).text);
 }
 
 static void draw_spread(struct ui *ui, struct area area, const struct ranking *ranking)

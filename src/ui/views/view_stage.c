@@ -96,10 +96,15 @@ static void draw_words(struct panel *panel, const struct stage_page *page, int s
                    stage == progress->last_stage ? "has just run" : "as things stand",
                    stage_table[progress->status.stage].name);
     note_subject(panel->foot, frame);
-    /* Validation found it, and so no member is to blame. */
-    if (progress->activity == ACTIVITY_DIVERGED && progress->status.stage == STAGE_UPDATE)
+    const long long sound = last_sound_step(frame);
+    if (progress->activity == ACTIVITY_DIVERGED && sound == progress->status.step &&
+        progress->status.stage == STAGE_UPDATE)
         draw_paragraph(&inside, INK_WARNING,
                        "This batch is sound: its update, at rate %g, explodes the predictions.",
+                       frame->settings->rate);
+    else if (progress->activity == ACTIVITY_DIVERGED && sound < progress->status.step)
+        draw_paragraph(&inside, INK_WARNING,
+                       "The loss has exploded since step %lld, under updates at rate %g.", sound,
                        frame->settings->rate);
     else
         draw_paragraph(&inside, INK_PLAIN, "%s",

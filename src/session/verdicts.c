@@ -1,4 +1,5 @@
-/* Whether learning π is getting anywhere, from the branch's curves and the last proposal. */
+/* Whether training, and learning π, are getting anywhere, from the branch's curves and the last
+ * proposal. */
 #include <math.h>
 
 #include "opo/base/macros.h"
@@ -22,6 +23,9 @@ enum { FEWEST_UPDATES = 4, SETTLING_UPDATES = 16 };
 static const double dead_share = 0.9, churning_share = 0.25, restless_share = 0.1,
                     settled_share = 0.005;
 
+/* Times the least loss so far. */
+static const double exploded_loss = 20;
+
 struct series series_between(struct series series, double after, double last)
 {
     while (series.count > 0 && series.steps[0] <= after)
@@ -39,6 +43,21 @@ double series_mean(struct series series)
     return series.count ? sum / series.count : NAN;
 }
 
+/* A point of the curve may be the mean of several steps, and follows the step that it is of. */
+int64_t last_sound_step(const struct frame *frame)
+{
+    const int64_t now = frame->progress.status.step;
+    const struct series losses = series_between(frame->branch->series[SERIES_LOSS], 0, (double)now);
+    double least = INFINITY, sound = 0;
+    for (int i = 0; i < losses.count; i++) {
+        least = losses.values[i] > 0 ? MIN(least, losses.values[i]) : least;
+        if (losses.values[i] <= exploded_loss * least)
+            sound = i > 0 ? losses.steps[i - 1] : 0;
+    }
+    const bool is_sound = frame->batch && frame->batch->loss <= exploded_loss * least;
+    return is_sound ? now : (int64_t)sound;
+}
+
 /* It judges the later half of the branch's own updates, and holds their regret against the earlier.
  */
 enum pi_verdict pi_verdict_of(const struct frame *frame)
@@ -46,7 +65,7 @@ enum pi_verdict pi_verdict_of(const struct frame *frame)
     const struct series *series = frame->branch->series;
     const double fork = (double)frame->branch->fork_step, now = (double)frame->progress.status.step;
     const struct series updates = series_between(series[SERIES_ZERO_GRADIENT], fork, now);
-    if (updates.count < FEWEST_UPDATES)
+    if (updates.count < (frame->progress.status.phase == PHASE_LEARN ? FEWEST_UPDATES : 1))
         return pi_update_of(frame->settings)->moves && frame->progress.status.phase == PHASE_LEARN
                    ? PI_MOVING
                    : PI_IDLE;
