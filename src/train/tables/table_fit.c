@@ -207,6 +207,7 @@ struct table_fit *table_fit_new(const struct settings *settings, const struct da
     const int costs = dataset_counts(data)->costs;
     struct table_fit *fit = ARENA_ARRAY(arena, struct table_fit, 1);
     float *directions = ARENA_ARRAY(arena, float, (size_t)MIN(costs, MAX_RANK) * costs);
+    float *variances = ARENA_ARRAY(arena, float, costs);
     if (arena->failed)
         return checked(NULL, err);
     const float *constants = statistics->weights + model_weight_count(predictor->model);
@@ -223,8 +224,11 @@ struct table_fit *table_fit_new(const struct settings *settings, const struct da
     fit->prior = statistics->prior;
     predictor_load(predictor, fit->weights);
     SCOPED(arena_done) struct arena scratch = {0};
-    start_selection(fit, directions, factor_decisions(statistics, costs, directions, &scratch),
-                    &fit->selection, arena);
+    const int rank = factor_decisions(statistics, costs, directions, &scratch);
+    for (size_t at = 0; at < (size_t)rank * costs; at++)
+        variances[at % costs] += directions[at] * directions[at];
+    fit->decision_variances = variances;
+    start_selection(fit, directions, rank, &fit->selection, arena);
     return checked(scratch.failed || arena->failed ? NULL : fit, err);
 }
 
@@ -246,7 +250,7 @@ static bool choose_ridge(struct table_fit *fit, const uint8_t *seen, struct erro
 {
     static const float factors[] = {1, 0.2F, 0.02F, 5, 25, 125};
     struct scoring scoring = scoring_of(fit, SPLIT_VAL, seen);
-    scoring.error_weights = fit->predictor->calibration->loss_weights;
+    scoring.error_weights = fit->decision_variances;
     scoring.errors_only = true;
     float best = 0;
     for (int i = 0, kept = 0; i < COUNT_OF(factors); i++) {

@@ -23,6 +23,7 @@ struct table_fit {
      * when first needed, which gives them a ridge. */
     float *measured[LINK_COUNT][2];
     const float *prior;                /* the statistics' mean costs */
+    const float *decision_variances;   /* (costs): how far an error in each can matter */
     struct sensor_selection selection; /* by decisions */
     struct row_sample samples[SPLIT_VAL + 1];
     double *values[2]; /* scratch, for either sample */
