@@ -64,6 +64,11 @@ expect_json '.classes == ["Length", "distance_to_sea", "view", "twice"] and .exp
     (.groups[0] | .ranges[3] == [null, null] and (.costs[2] / .costs[0] | . < -1 and . > -3))' opo trips odd.csv trips.csv
 expect_json '.groups[0] | .costs[1] / .costs[0] | . < -1 and . > -3' opo trips arcs.csv trips.csv --online
 
+# A rise is the same on every path between two nodes, and a queue's length is not the arc's.
+awk -F, -v OFS=, 'NR == 1 { print "name,from,to,queue_length,km,view,rise"; next }
+    { print $1, $2, $3, 0, $4, $5, index("abcde", $3) ^ 2 - index("abcde", $2) ^ 2 }' arcs.csv >hills.csv
+expect_json '.classes[0] == "km" and .groups[0].ranges[3] == [null, null] and .explained == 1' opo trips hills.csv trips.csv
+
 # Names that a spreadsheet would run come back as they were.
 sed 's/^ab,/-ab#0,/' arcs.csv >signed.csv
 opo trips signed.csv <(sed 's/,ab$/,-ab#0/' trips.csv) --out signed-costs.csv >/dev/null

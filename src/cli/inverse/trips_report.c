@@ -66,7 +66,7 @@ static json_t *undetermined(const struct trips_report *report)
         json_array_append_new(
             notes,
             json_sprintf(
-                "What these cost, as other columns determine them and so carry their cost: %s.",
+                "What these cost, as a trip's ends and the other columns determine them: %s.",
                 evidence->collinear));
     if (groups > 1 && evidence->anonymous)
         json_array_append_new(
@@ -185,7 +185,9 @@ static bool print_costs(const struct trips_report *report, const struct trip_mod
             trip_model_costs(model, group, costs);
             const struct cost_range range = range_of(report, group, j);
             const double cost = costs[j] * report->evidence->legend[j].unit;
-            if (isinf(range.high))
+            if (isinf(range.high) && isinf(range.low))
+                sheet_printf(&sheet, "%#.3g (any)", cost);
+            else if (isinf(range.high))
                 sheet_printf(&sheet, "%#.3g (%#.3g or more)", cost, range.low);
             else
                 sheet_printf(&sheet, "%#.3g (%#.3g to %#.3g)", cost, range.low, range.high);
@@ -258,11 +260,8 @@ static void print_forecast(const struct trips_report *report)
     output_line("Forecast paths retrace this share of the length of %d trips %s:", forecast->trips,
                 report->online ? "not yet learnt from" : "held out");
     output_line("  %.1f%%  shortest by length", 100 * forecast->by_length);
-    if (report->online) {
-        output_line("  %.1f%%  by the costs learnt so far", 100 * forecast->with_corrections);
-        return;
-    }
-    output_line("  %.1f%%  by the costs above", 100 * forecast->by_attributes);
+    output_line("  %.1f%%  by the costs %s", 100 * forecast->by_attributes,
+                report->online ? "learnt so far" : "above");
     output_line("  %.1f%%  with a correction for each arc, which the result %s",
                 100 * forecast->with_corrections, forecast->corrected ? "has" : "leaves out");
 }

@@ -12,9 +12,6 @@ enum { MOST_LABELS = 32 };
 
 enum { WIDEST = 50 };
 
-/* What rounding leaves of a column's sum of squares, if others determine it. */
-static const double collinear_share = 1e-3;
-
 /* Numbers that name an arc say nothing of its cost. */
 static bool is_identifier(const struct arc_attribute *column)
 {
@@ -23,19 +20,31 @@ static bool is_identifier(const struct arc_attribute *column)
            text_among(column->name, "id fid gid osmid objectid index row key");
 }
 
+/* Whether each run of letters in the name is one of these words. */
+static bool has_only(const char *name, const char *words)
+{
+    char word[32];
+    int count = 0;
+    for (int used = 0; *name; name += MAX(used, 1), used = 0)
+        if (sscanf(name, "%31[A-Za-z]%n", word, &used) == 1 && (count++, !text_among(word, words)))
+            return false;
+    return count > 0;
+}
+
+#define LENGTH_WORDS                                                                               \
+    "length len distance dist m metres meters km kilometres kilometers mi miles ft feet"
+
 /* How surely a column is the length; 0 if it cannot be. */
 static int length_rank(const struct arc_attribute *column, int arcs)
 {
     const char *name = column->name;
-    if (strcasestr(name, "length") || text_among(name, "distance"))
-        return text_among(name, "length distance") ? 7 : 6;
+    const bool mentions = strcasestr(name, "length") || strcasestr(name, "distance");
     bool positive = column->numeric && !is_identifier(column);
     for (int arc = 0; positive && arc < arcs; arc++)
         positive = column->numbers[arc] > 0;
-    if (positive &&
-        text_among(name, "len dist m metres meters km kilometres kilometers miles feet"))
-        return 5;
-    if (strcasestr(name, "distance"))
+    if (mentions)
+        return 3 + 2 * has_only(name, LENGTH_WORDS " in arc link edge road segment shape");
+    if (positive && has_only(name, LENGTH_WORDS))
         return 4;
     return positive *
            (1 + (strcasestr(name, "time") || text_among(name, "minutes seconds hours duration")));
@@ -77,35 +86,6 @@ static double scale_column(const double *numbers, int arcs, float *scaled, size_
         scaled[arc * stride] =
             (float)((!isfinite(numbers[arc]) ? sum : numbers[arc] * known) / size);
     return size / known;
-}
-
-/* No trips could tell an attribute's cost from those of the columns that determine it, as length
- * and class do the minutes. Elimination on their Gram matrix finds such attributes, which become 0.
- */
-static void drop_collinear(struct trip_evidence *evidence, float *values, char *names, size_t size)
-{
-    const int classes = evidence->classes, count = evidence->attributes,
-              arcs = evidence->drawing.count;
-    double gram[TRIP_MAX_CLASSES][TRIP_MAX_CLASSES] = {0}, squares[TRIP_MAX_CLASSES];
-    for (int arc = 0; count > 0 && arc < arcs; arc++) {
-        double row[TRIP_MAX_CLASSES] = {0};
-        trip_add_arc(evidence, 0, arc, 1, row);
-        const double weight = 1 / fmax(dense_dot(row, row, classes), 1);
-        for (int j = 0; j < classes; j++)
-            dense_add(gram[j], weight * row[j], row, classes);
-    }
-    for (int j = 0; j < classes; j++)
-        squares[j] = gram[j][j];
-    for (int j = 0, k = count - classes; j < classes; j++, k++) {
-        const bool independent = gram[j][j] > collinear_share * squares[j];
-        for (int i = j + 1; independent && i < classes; i++)
-            dense_add(gram[i], -gram[i][j] / gram[j][j], gram[j], classes);
-        if (independent || k < 0 || squares[j] == 0)
-            continue;
-        text_append(names, size, "%s%s", *names ? ", " : "", evidence->legend[j].name);
-        for (int arc = 0; arc < arcs; arc++)
-            values[(size_t)arc * count + k] = 0;
-    }
 }
 
 static bool read_lengths(struct trip_evidence *evidence, const struct arc_attribute *column,
@@ -153,7 +133,7 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     const int arcs = graph->network.arcs;
     const struct arc_attribute *const end = graph->attributes + graph->attribute_count;
     const struct arc_attribute *length = find_length(graph), *classes = NULL;
-    char left_out[512] = "", filled[512] = "", collinear[512] = "";
+    char left_out[512] = "", filled[512] = "";
     for (const struct arc_attribute *column = graph->attributes; column < end; column++) {
         if (column == length)
             continue;
@@ -217,8 +197,6 @@ bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *gr
     }
     for (int j = 0; j < evidence->classes; j++)
         evidence->legend[j].number = j;
-    drop_collinear(evidence, values, collinear, sizeof collinear);
-    evidence->collinear = arena_copy_text(arena, collinear);
     evidence->classifier.count = evidence->classes;
-    return !arena->failed || FAIL_MEMORY(err);
+    return trip_drop_collinear(evidence, values, arena) || FAIL_MEMORY(err);
 }

@@ -5,3 +5,7 @@
 
 bool trip_attributes_read(struct trip_evidence *evidence, const struct graph *graph,
                           struct arena *arena, struct error *err);
+
+/* Sets to 0 the `values` of each attribute whose cost no trips could tell, and names them in the
+ * evidence. False if memory runs out. */
+bool trip_drop_collinear(struct trip_evidence *evidence, float *values, struct arena *arena);

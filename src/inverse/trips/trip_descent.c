@@ -127,14 +127,11 @@ bool trip_correct(struct trip_cuts *all, const struct trip_settings *settings,
 static bool follow_the_leader(struct trip_cuts *all, struct trip_model *model, int count,
                               struct error *err)
 {
-    const float *corrections = TAKE(all->corrections);
+    all->corrections = NULL;
     const bool last = count == all->count;
     all->groups[0] = (struct trip_subset){count, all->everyone.trips};
-    const bool ok =
-        trip_update(all, model, TRIP_OBJECTIVES, last ? EFFORT_FULL : EFFORT_ROUGH, err) &&
-        (!last || trip_centre(all, model, err));
-    all->corrections = corrections;
-    return ok;
+    return trip_update(all, model, TRIP_OBJECTIVES, last ? EFFORT_FULL : EFFORT_ROUGH, err) &&
+           (!last || trip_centre(all, model, err));
 }
 
 bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *corrections,
@@ -146,10 +143,13 @@ bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *c
     if (!descent_init(&descent, all, corrections, &arena, err))
         return false;
     const double *costs = state->model.objective_costs[0];
-    double retraced = 0;
+    double retraced = 0, uncorrected = 0;
     for (int first = 0, due = FIRST_REFIT; first < all->count; first += ONLINE_BATCH) {
         const struct trip_subset batch = {MIN(ONLINE_BATCH, all->count - first),
                                           all->everyone.trips + first};
+        all->corrections = NULL;
+        uncorrected += cuts_score(all, batch, costs).retraced;
+        all->corrections = trips_on_graph(all->evidence) ? corrections : NULL;
         retraced += cuts_score(all, batch, costs).retraced;
         step(all, &descent, batch, costs, online_rate);
         const int seen = first + batch.count;
@@ -160,8 +160,8 @@ bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *c
             return false;
     }
     state->forecast =
-        (struct trip_forecast){all->count, retraced_share(baseline), NAN,
-                               retraced / baseline.walked, trips_on_graph(all->evidence)};
+        (struct trip_forecast){all->count, retraced_share(baseline), uncorrected / baseline.walked,
+                               retraced / baseline.walked, retraced > uncorrected};
     cuts_partition(all, state->group_of, 1);
     return cuts_check_cancel(all, err);
 }
