@@ -364,8 +364,11 @@ static double find_end(struct profile *profile, int k, double bound, const doubl
         in = (struct profile_point){best, 0};
     }
     const double start = in.value;
-    bool bracketed = false;
-    for (int i = 0; i < COUNT_OF(shares); i++) {
+    /* Costs that give every decision exactly are a convex set, so that no scan finds more. */
+    const bool scans =
+        !is_stepwise(profile->estimator->problem) || profile->loss > profile->rounding;
+    bool bracketed = !scans;
+    for (int i = 0; scans && i < COUNT_OF(shares); i++) {
         const struct profile_point point =
             point_at_value(profile, k, bound - (1 - shares[i]) * (bound - start));
         if (point.root <= 1)

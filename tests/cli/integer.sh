@@ -109,3 +109,12 @@ expect_json '.lapse_share == 0 and .noise > 0.4' opo iop stream.json lapses.csv 
 # Only in one choice among several does an unnamed availability count as 1.
 echo '{"variables": ["vans"], "integer": ["vans"], "lower": 0, "upper": "available_vans", "objectives": [{"linear": [-1]}]}' >vans.json
 expect_error 1 "'available_vans' has no value" opo solve vans.json
+
+# A plant is started, for 30, if its fuel saves more than that. Its output is measured with noise.
+echo '{"variables": ["on", "own", "bought"], "integer": ["on"], "lower": 0, "upper": [1, 99, 99],
+       "unknowns": {"start": {"min": 0, "max": 200}}, "objectives": [{"linear": ["start", "fuel", 4]}],
+       "constraints": [{"linear": [-40, 1, 0], "max": 0}, {"linear": [0, 1, 1], "equals": "demand"}]}' >plant.json
+awk 'BEGIN { srand(7); print "fuel,demand,on,own,bought"
+    for (i = 0; i < 400; i++) { f = 3 * rand(); d = 5 + 60 * rand(); x = d < 40 ? d : 40; on = (4 - f) * x > 30
+        print f "," d "," on "," on * (x + 4 * rand() - 2) "," d - on * x + 4 * rand() - 2 } }' >plant.csv
+expect_json '.unknowns.start - 30 | fabs < 0.5' opo iop plant.json plant.csv

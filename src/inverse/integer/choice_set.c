@@ -4,6 +4,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/decide/forward_state.h"
+#include "opo/inverse/integer.h"
 #include "opo/io/file.h"
 
 enum { LEAST_CAPACITY = 40, SPARE_NODES = 2000 };
@@ -13,6 +14,9 @@ static const double SLACK = 1e-9, SAME = 1e-4;
 
 /* The first perturbation is at least this share of the largest cost. */
 static const double LEAST_NOISE = 0.01;
+
+/* A squared distance within the noise, for each variable and in mean squared violations. */
+static const double NOISE_REACH = 9;
 
 struct choice_scratch {
     struct qp qp;               /* the row's programme, with all unknowns zero */
@@ -31,6 +35,14 @@ static bool is_within(double low, double top, const struct qp *qp, int constrain
            top >= qp->lower[constraint] - SLACK * (1 + fabs(top));
 }
 
+bool integer_is_same(const struct problem *problem, const double *a, const double *b)
+{
+    for (int j = 0; j < problem->variable_count; j++)
+        if (problem->integer[j] && !(fabs(a[j] - b[j]) < 0.5))
+            return false;
+    return true;
+}
+
 bool choice_is_feasible(const struct problem *problem, const struct qp *qp, const double *x)
 {
     const int n = qp->variables;
@@ -45,11 +57,28 @@ bool choice_is_feasible(const struct problem *problem, const struct qp *qp, cons
     return true;
 }
 
+/* The most by which continuous variables must move to meet one bound or constraint, squared. */
+static double square_violation(const struct problem *problem, const struct qp *qp, const double *x)
+{
+    const int n = qp->variables;
+    double most = 0;
+    for (int i = 0; i < n + qp->rows; i++) {
+        double squares = i < n && !problem->integer[i];
+        for (int j = 0; i >= n && j < n; j++)
+            squares += problem->integer[j] ? 0 : pow(qp->matrix[(i - n) * n + j], 2);
+        const double value = qp_activity(qp, i, x),
+                     over = MAX(qp->lower[i] - value, value - qp->upper[i]);
+        most = squares > 0 && over > SAME * fabs(value) ? MAX(most, over * over / squares) : most;
+    }
+    return most;
+}
+
 static void pose_row(const struct choice_sets *sets, const struct fit_goal *goal, size_t row)
 {
     const struct problem *problem = sets->problem;
     struct choice_scratch *work = sets->scratch;
-    work->observed = goal->points + row * problem->variable_count;
+    work->observed = sets->rows[row].meant ? sets->rows[row].meant
+                                           : goal->points + row * problem->variable_count;
     work->situation.signals = goal->signals + row * problem->signal_count;
     problem_build(problem, work->situation, &work->qp);
 }
@@ -160,6 +189,7 @@ bool choice_sets_list(struct choice_sets *sets, const struct fit_goal *goal)
     struct arena *arena = &sets->arena;
     arena_done(arena);
     sets->count = 0;
+    sets->noise_square = 0;
     sets->capacity = MAX(LEAST_CAPACITY, (int)n);
     sets->rows = ARENA_ARRAY(arena, struct choice_set, goal->count);
     struct choice_scratch *work = sets->scratch = ARENA_ARRAY(arena, struct choice_scratch, 1);
@@ -177,6 +207,8 @@ bool choice_sets_list(struct choice_sets *sets, const struct fit_goal *goal)
         pose_row(sets, goal, i);
         if (!(set->feasible = choice_is_feasible(problem, &work->qp, work->observed)))
             continue;
+        sets->noise_square += square_violation(problem, &work->qp, work->observed) *
+                              MAX(goal->stride, 1) / goal->count;
         if ((set->complete = list_all(sets))) {
             set->count = work->count;
             set->terms = arena_copy(arena, work->terms, set->count * width * sizeof(double));
@@ -221,6 +253,26 @@ static double add_to_sample(const struct choice_sets *sets, struct choice_set *s
     return gap;
 }
 
+/* Measurement noise would pass for a decision's being better or worse than it was. So the nearest
+ * decision within that noise, and with the same whole numbers, stands in for the record. */
+static bool stands_in(struct choice_sets *sets, struct choice_set *set, const double *record,
+                      const double *x)
+{
+    const int n = sets->problem->variable_count, width = 1 + sets->problem->unknown_count;
+    const double distance = scaled_distance(x, record, NULL, n);
+    double *terms = sets->scratch->terms;
+    if (!(distance < (set->meant ? set->distance : NOISE_REACH * n * sets->noise_square)) ||
+        !integer_is_same(sets->problem, x, record) || !find_terms(sets, x, terms) ||
+        !(set->meant || (set->meant = ARENA_ARRAY(&sets->arena, double, n))))
+        return false;
+    for (int a = 0; a < set->count; a++)
+        dense_add(set->terms + (size_t)a * width, -1, terms, width);
+    dense_copy(set->meant, x, n);
+    sets->scratch->observed = set->meant;
+    set->distance = distance;
+    return true;
+}
+
 int choice_sets_extend(struct choice_sets *sets, const struct fit_goal *goal,
                        struct forward *forward, const double *unknowns,
                        struct choice_sampling sampling)
@@ -234,13 +286,16 @@ int choice_sets_extend(struct choice_sets *sets, const struct fit_goal *goal,
         const struct forward_query query = {{unknowns, sets->scratch->situation.signals}};
         if (forward_solve(forward, &query) != QP_OPTIMAL)
             continue;
-        cuts += add_to_sample(sets, set, forward_decision(forward), unknowns) <= 0;
+        const double *record = goal->points + (size_t)i * sets->problem->variable_count;
+        cuts += stands_in(sets, set, record, forward_decision(forward)) ||
+                add_to_sample(sets, set, forward_decision(forward), unknowns) <= 0;
         const struct qp *qp = &forward->levels[0].qp;
         struct rng rng = rng_fork(sampling.rng, i);
         double noise = MAX(sampling.noise, LEAST_NOISE * dense_largest(qp->linear, qp->variables));
         /* The noise settles where about half of the draws are new. */
         for (int draw = 0; draw < sampling.draws; draw++)
             noise *= forward_solve_integer(forward, noise, &rng) == QP_OPTIMAL &&
+                             !stands_in(sets, set, record, forward_decision(forward)) &&
                              isnan(add_to_sample(sets, set, forward_decision(forward), unknowns))
                          ? 1.5
                          : 0.7;

@@ -12,12 +12,15 @@ struct choice_set {
     bool complete;       /* it lists every x, and is not a sample of the best */
     double *terms;       /* (count, 1 + unknowns): the gap's constant, then its slopes */
     double *gaps, least; /* (count) at the unknowns last tried, and their least */
-    uint64_t *keys;      /* (count): checksums of the decisions in a sample */
+    double *meant,
+        distance;   /* NULL, or the decision that y is a noisy record of, and their distance² */
+    uint64_t *keys; /* (count): checksums of the decisions in a sample */
 };
 
 struct choice_sets {
     const struct problem *problem;
     int count, capacity; /* of sets, and the most decisions in one */
+    double noise_square; /* of continuous variables, by how far the rows break constraints */
     struct choice_set *rows;
     struct choice_scratch *scratch;
     struct arena arena;

@@ -5,14 +5,6 @@
 
 enum { MOST_CANDIDATES = 256 };
 
-bool integer_is_same(const struct problem *problem, const double *a, const double *b)
-{
-    for (int j = 0; j < problem->variable_count; j++)
-        if (problem->integer[j] && !(fabs(a[j] - b[j]) < 0.5))
-            return false;
-    return true;
-}
-
 struct decision_tally {
     const double *decision;
     int count;
