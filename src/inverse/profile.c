@@ -33,7 +33,7 @@ static const double SCREENING = 4;
 
 static const double TAIL = 0.025, PRECISION = 2e-3;
 
-enum { SCREENED_ROWS = 128, MAX_TRIALS = 30, FEW_UNKNOWNS = 32 };
+enum { SCREENED_ROWS = 128, MAX_TRIALS = 30, MOST_RETRIES = 8, FEW_UNKNOWNS = 32 };
 
 struct profile {
     const struct estimator *estimator;
@@ -344,8 +344,29 @@ static double roundest_between(double a, double b)
     return b;
 }
 
-/* The last plausible value towards `bound`: a scan of the whole way, and then false position in
- * turn with bisection. `seed` is a refit that went far that way, or NULL. */
+/* The end between a plausible value and one that is not, by false position in turn with bisection.
+ */
+static double close_in(struct profile *profile, int k, struct profile_point in,
+                       struct profile_point *out)
+{
+    bool smooth = true;
+    for (int trial = 0; trial < MAX_TRIALS; trial++) {
+        if (fabs(out->value - in.value) <= PRECISION * fabs(out->value - profile->best[k]))
+            break;
+        const bool secant = smooth && isfinite(out->root) && trial % 3 != 2;
+        const double share = secant ? (1 - in.root) / (out->root - in.root) : 0.5;
+        const struct profile_point point =
+            point_at_value(profile, k, in.value + share * (out->value - in.value));
+        if (fabs(point.root - 1) <= 2 * PRECISION)
+            return point.value;
+        smooth &= point.root != in.root;
+        *(point.root <= 1 ? &in : out) = point;
+    }
+    return roundest_between(in.value, out->value);
+}
+
+/* The last plausible value towards `bound`, after a scan of the whole way. `seed` is a refit that
+ * went far that way, or NULL. */
 static double find_end(struct profile *profile, int k, double bound, const double *seed)
 {
     static const double shares[] = {1.0 / 64, 1.0 / 16, 0.25, 0.5, 0.75, 1};
@@ -379,20 +400,20 @@ static double find_end(struct profile *profile, int k, double bound, const doubl
     }
     if (!bracketed)
         return bound;
-    bool smooth = true;
-    for (int trial = 0; trial < MAX_TRIALS; trial++) {
-        if (fabs(out.value - in.value) <= PRECISION * fabs(out.value - best))
+    double end = close_in(profile, k, in, &out);
+    /* A refit from afar may have failed where one from nearby does not. At the bound itself,
+     * another cost may lack the room to pass this one. */
+    for (int retry = 0; retry < MOST_RETRIES && is_stepwise(profile->estimator->problem); retry++) {
+        if (fabs(out.value - bound) <= 2 * PRECISION * fabs(bound - best))
+            return bound;
+        if ((in = point_at_value(profile, k, out.value)).root > 1)
             break;
-        const bool secant = smooth && isfinite(out.root) && trial % 3 != 2;
-        const double share = secant ? (1 - in.root) / (out.root - in.root) : 0.5;
-        const struct profile_point point =
-            point_at_value(profile, k, in.value + share * (out.value - in.value));
-        if (fabs(point.root - 1) <= 2 * PRECISION)
-            return point.value;
-        smooth &= point.root != in.root;
-        *(point.root <= 1 ? &in : &out) = point;
+        if (excess_at(profile, k, bound) <= 1)
+            return bound;
+        out = (struct profile_point){bound, INFINITY};
+        end = close_in(profile, k, in, &out);
     }
-    return roundest_between(in.value, out.value);
+    return end;
 }
 
 /* Fills draws (resamples, unknowns) with refits to rows drawn with replacement. */

@@ -117,4 +117,4 @@ echo '{"variables": ["on", "own", "bought"], "integer": ["on"], "lower": 0, "upp
 awk 'BEGIN { srand(7); print "fuel,demand,on,own,bought"
     for (i = 0; i < 400; i++) { f = 3 * rand(); d = 5 + 60 * rand(); x = d < 40 ? d : 40; on = (4 - f) * x > 30
         print f "," d "," on "," on * (x + 4 * rand() - 2) "," d - on * x + 4 * rand() - 2 } }' >plant.csv
-expect_json '.unknowns.start - 30 | fabs < 0.5' opo iop plant.json plant.csv
+expect_json '.noise == 0 and (.unknowns.start - 30 | fabs < 1)' opo iop plant.json plant.csv

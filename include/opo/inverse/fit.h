@@ -33,6 +33,7 @@ struct fit_goal {
     const struct unknown *ranges; /* (unknowns) in place of the problem's; may be NULL */
     bool forecast;  /* of several optima, the one that `opo solve` gives counts, not the nearest */
     bool no_lapses; /* whole numbers get a plain logit */
+    bool thorough;  /* the search for linear costs goes on past its first local minimum */
     bool warm;      /* the last call had the same targets, and its active sets are the guess */
 
     /* NULL, or `weights` itself: each target then takes the weights that suit it best, and they are

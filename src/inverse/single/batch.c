@@ -165,6 +165,9 @@ bool batch_advance(struct batch_state *state, struct fit *fit,
             return false;
         break;
     case BATCH_CENTRE:
+        sample.thorough = true;
+        if (fit_is_stepwise(fit) && sample.stride == 1 && !goal->masses)
+            fit_descend(fit, &sample, FIT_ITERATIONS, state->unknowns);
         state->result.loss = state->result.value = fit_centre(fit, goal, state->unknowns);
         break;
     default:

@@ -6,7 +6,7 @@
  * work. The search then only brings back targets that are on the wrong side of a jump. */
 #include "cost_pool.h"
 
-enum { MAX_ROUNDS = 60, MAX_FAILURES = 6, MAX_SWEEPS = 4, MANY_TARGETS = 4000 };
+enum { MAX_ROUNDS = 60, MAX_FAILURES = 6, MAX_SWEEPS = 4, HOPS = 8, MANY_TARGETS = 4000 };
 
 /* Shares of the ranges. Over many targets a search only refines, as far steps would fill the pool.
  */
@@ -192,6 +192,25 @@ static void propose(struct cost_search *search, const double *costs)
         dense_copy(search->proposal, best, pool->p);
 }
 
+/* Line searches stop where several costs must move together, so they start again from nearby. */
+static void hop(struct cost_search *search)
+{
+    struct cost_pool *pool = &search->pool;
+    double *trial = search->probe, least = cost_pool_loss(pool, search->proposal);
+    for (int k = 0; k < HOPS && !cancelled(search->goal->cancel); k++) {
+        const double share = search->radius * pow(10, rng_between(&search->rng, -3, -1.7));
+        for (int l = 0; l < pool->p; l++)
+            trial[l] = search->proposal[l] + share * pool->widths[l] * rng_normal(&search->rng);
+        fit_clamp(search->fit, trial);
+        sweep(search, false, trial);
+        const double loss = cost_pool_loss(pool, trial);
+        if (loss < least * (1 - 1e-9)) {
+            least = loss;
+            dense_copy(search->proposal, trial, pool->p);
+        }
+    }
+}
+
 /* Whether some forecast, just made, is far worse than their geometric mean. */
 static bool has_gross_miss(const struct cost_search *search, double rounding)
 {
@@ -254,6 +273,8 @@ static double cut_planes(struct cost_search *search, bool centring, double *cost
             if (moved)
                 probe_misses(search, costs, best);
             propose(search, costs);
+            if (search->goal->thorough && memcmp(search->proposal, costs, p * sizeof *costs) == 0)
+                hop(search);
             /* A pool underestimates the loss, as it lacks most alternatives. */
             const double hope = cost_pool_loss(&search->pool, search->proposal) / search->mass;
             if (search->goal->ceiling > 0 && hope > search->goal->ceiling && hope > best / 2 &&
