@@ -69,9 +69,6 @@ bool cuts_check_cancel(const struct trip_cuts *cuts, struct error *err);
 
 struct trip_subset cuts_of_traveller(const struct trip_cuts *cuts, int traveller);
 
-/* Fills in `groups`. */
-void cuts_partition(struct trip_cuts *cuts, const int *group_of, int groups);
-
 /* The subset's total loss, by shortest paths. Paths that violate more than those known are kept. */
 double cuts_separate(struct trip_cuts *cuts, struct trip_subset subset, const double *costs);
 
@@ -94,17 +91,3 @@ struct trip_score cuts_baseline(struct trip_cuts *cuts);
 
 /* The arcs, or tiles, of a cheapest path with one trip's ends. They last until the next call. */
 const int *cuts_shortest(struct trip_cuts *cuts, int trip, const double *costs, int *length);
-
-/* The sum of a traveller's `results`. */
-double cuts_traveller_total(const struct trip_cuts *cuts, int traveller);
-
-/* The total loss of the groups, by shortest paths. */
-double cuts_model_loss(struct trip_cuts *cuts, const struct trip_model *model);
-
-/* The same for scores. `by_group` may be NULL. */
-struct trip_score cuts_model_score(struct trip_cuts *cuts, const struct trip_model *model,
-                                   struct trip_score *by_group);
-
-/* Moves each traveller to the group with the least loss, by shortest paths if `exact` and else by
- * known cuts, and fills in `groups`. Returns how many moved. */
-int cuts_assign(struct trip_cuts *cuts, const struct trip_model *model, bool exact, int *group_of);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opo/base/macros.h"
+#include "trip_groups.h"
 #include "trip_ranges.h"
 #include "trip_search.h"
 
@@ -145,6 +146,8 @@ bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *c
     const double *costs = state->model.objective_costs[0];
     double retraced = 0, uncorrected = 0;
     for (int first = 0, due = FIRST_REFIT; first < all->count; first += ONLINE_BATCH) {
+        if (!cuts_check_cancel(all, err))
+            return false;
         const struct trip_subset batch = {MIN(ONLINE_BATCH, all->count - first),
                                           all->everyone.trips + first};
         all->corrections = NULL;
@@ -163,5 +166,5 @@ bool trip_learn_online(struct trip_cuts *all, struct trip_state *state, float *c
         (struct trip_forecast){all->count, retraced_share(baseline), uncorrected / baseline.walked,
                                retraced / baseline.walked, retraced > uncorrected};
     cuts_partition(all, state->group_of, 1);
-    return cuts_check_cancel(all, err);
+    return true;
 }

@@ -6,6 +6,7 @@
 
 #include "opo/base/macros.h"
 #include "trip_descent.h"
+#include "trip_groups.h"
 #include "trip_ranges.h"
 #include "trip_search.h"
 

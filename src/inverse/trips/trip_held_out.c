@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "opo/base/macros.h"
+#include "trip_groups.h"
 #include "trip_search.h"
 
 enum { MOST_RESTARTS = 3 };

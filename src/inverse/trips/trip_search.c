@@ -5,6 +5,7 @@
 
 #include "opo/base/macros.h"
 #include "opo/solve/dense.h"
+#include "trip_groups.h"
 
 enum { SPARE_CANDIDATES = 12, CANDIDATES_PER_GROUP = 3 };
 enum { MAX_CANDIDATES = SPARE_CANDIDATES + CANDIDATES_PER_GROUP * TRIP_MAX_GROUPS };
