@@ -50,7 +50,6 @@ const struct action common_actions[] = {
 };
 
 const struct action table_actions[] = {
-
     {"Left h", "move left", "move the cursor in the focused panel", NULL},
     {"Down j", "move down", NULL, NULL},
     {"Up k", "move up", NULL, NULL},
@@ -103,13 +102,14 @@ static int hint_width(const struct hint *hint)
     return drawn_width(hint->keys) + 1 + drawn_width(hint->label) + HINT_GAP;
 }
 
-static int gather_hints(const struct keymap *keymap, const struct action *table, struct hint *hints,
-                        int count)
+static int gather_hints(const struct keymap *keymap, const struct ui *ui,
+                        const struct action *table, struct hint *hints, int count)
 {
     for (const struct action *action = table; action && action->keys; action++) {
         const char *names = action->keys;
         const int key = keys_next(&names);
-        if (!action->label || keymap_find(keymap, key) != action || count == MOST_HINTS)
+        if (!action->label || !action_applies(action, ui) || keymap_find(keymap, key) != action ||
+            count == MOST_HINTS)
             continue;
         if (count == 0 || strcmp(hints[count - 1].label, action->label) != 0)
             hints[count++] = (struct hint){"", action->label, key, false};
@@ -122,13 +122,14 @@ static int gather_hints(const struct keymap *keymap, const struct action *table,
     return count;
 }
 
-void keymap_draw_footer(const struct keymap *keymap, const struct frame *frame, struct area line)
+void keymap_draw_footer(const struct keymap *keymap, const struct ui *ui, struct area line)
 {
+    const struct frame *frame = ui->frame;
     const enum activity activity = frame->progress.activity;
     struct hint hints[MOST_HINTS];
     int count = 0;
     for (int t = 0; t < KEY_TABLES; t++)
-        count = gather_hints(keymap, keymap->tables[t], hints, count);
+        count = gather_hints(keymap, ui, keymap->tables[t], hints, count);
     for (struct hint *hint = hints; hint < hints + count; hint++) {
         if (hint->key == ' ' && (activity == ACTIVITY_PAUSED || activity == ACTIVITY_DIVERGED))
             hint->label = "train";

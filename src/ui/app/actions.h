@@ -12,7 +12,7 @@ struct keymap {
 };
 
 const struct action *keymap_find(const struct keymap *keymap, int key);
-void keymap_draw_footer(const struct keymap *keymap, const struct frame *frame, struct area line);
+void keymap_draw_footer(const struct keymap *keymap, const struct ui *ui, struct area line);
 
 /* Adds the action's keys as they are shown, with arrows for their names; or just the first. */
 void action_append_keys(const struct action *action, bool first_only, char *text, size_t size);

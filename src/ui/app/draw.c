@@ -104,7 +104,7 @@ bool app_draw(struct app *app, struct error *err)
         open->view->headline(&app->ui, area_inset(top, 1, 0), body);
     else
         draw_status_line(top, app->ui.frame);
-    keymap_draw_footer(&keymap, app->ui.frame, area_cut_bottom(&body, 1));
+    keymap_draw_footer(&keymap, &app->ui, area_cut_bottom(&body, 1));
     draw_heading(app, &body);
     draw_view(app, body);
     if (app->pager.title)

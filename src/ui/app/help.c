@@ -13,12 +13,10 @@ static const char introduction[] =
 
 static const char table_introduction[] =
     "A decision must be made before its costs are known, and only some sensors can be bought. π "
-    "says "
-    "what each is worth, and a solver buys those that collect the most. A model predicts every "
-    "cost "
-    "from their readings alone, and the decision that then seems best is taken. Regret is how much "
-    "worse that is than the best one: 0.05 is 5%. Training lowers it by improving both the model "
-    "and π.";
+    "says what each is worth, and a solver buys those that collect the most. A model predicts "
+    "every cost from their readings alone, and the decision that then seems best is taken. Regret "
+    "is how much worse that is than the best one: 0.05 is 5%. Training lowers it by improving both "
+    "the model and π.";
 
 static void add_heading(struct pager *pager, const char *heading)
 {
@@ -33,7 +31,8 @@ static void add_keys(struct app *app, const char *heading, int which)
         add_heading(&app->pager, heading);
     for (const struct action *action = keymap.tables[which]; action && action->keys;) {
         const char *help = action->help, *names = action->keys;
-        const bool hidden = keymap_find(&keymap, keys_next(&names)) != action;
+        const bool hidden =
+            keymap_find(&keymap, keys_next(&names)) != action || !action_applies(action, &app->ui);
         char keys[128] = "";
         do
             action_append_keys(action++, false, keys, sizeof keys);

@@ -344,7 +344,7 @@ void trips_unexplained_panel(const struct trips_scene *scene, struct area area)
     const struct trip_snapshot *picture = scene->frame.picture;
     struct panel panel = panel_open(scene->panels, area, "Not explained");
     static const struct text_column columns[] = {
-        {"traveller", 0, false}, {"cost", 6, true}, {"map", 5, true}};
+        {"traveller", 0, false}, {"cost", 5, true}, {"map", 5, true}};
     if (picture->listed == 0)
         draw_text_centred(panel.inside, panel.inside.height / 2, INK_GOOD, "none");
     else

@@ -29,7 +29,13 @@ struct action {
     const char *command; /* one that ends in a space is put on the `:` line to be finished */
     const char *help;
     const char *label; /* a word for the footer, or NULL; rows in a run with one label share it */
+    bool (*applies)(const struct ui *ui); /* or NULL; if not, the footer and help leave it out */
 };
+
+static inline bool action_applies(const struct action *action, const struct ui *ui)
+{
+    return !action->applies || action->applies(ui);
+}
 
 /* The `context` of a call to one of a view's verbs. */
 struct view_context {

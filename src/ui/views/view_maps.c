@@ -69,14 +69,16 @@ static void draw_spread(struct ui *ui, struct area area, const struct ranking *r
     for (int rank = 0; rank < ranking->count; rank++) {
         const double regret = regret_at(ranking, rank);
         const double excess = fabs(ranking->chosen[rank] - ranking->optimal[rank]);
-        counts[(int)fmin(regret / worst * BINS, BINS - 1)]++;
-        perfect += regret < 1e-6;
+        if (regret < 1e-6) /* their bar would dwarf the others */
+            perfect++;
+        else
+            counts[(int)fmin(regret / worst * BINS, BINS - 1)]++;
         total += excess;
         of_worst += rank * 10 < ranking->count ? excess : 0;
     }
     draw_histogram(panel.inside, NULL, counts, BINS, 0, 100 * worst, series_ink(0));
     const struct label share = percent_label(total > 0 ? of_worst / total : NAN);
-    panel_note(&panel.head, INK_FAINT, "%d have none", perfect);
+    panel_note(&panel.head, INK_FAINT, "%d more have none|%d have none", perfect, perfect);
     panel_note(&panel.foot, INK_FAINT,
                UI_WORDS(ui, "the worst tenth of maps cause %s of the regret|worst tenth: %s of it"),
                share.text, share.text);

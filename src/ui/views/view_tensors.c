@@ -324,9 +324,15 @@ static void click(struct ui *ui, int item)
             (struct attention_choice){item / details->sizes->heads, item % details->sizes->heads};
 }
 
+static bool on_maps(const struct ui *ui)
+{
+    return !ui->frame->prediction.table;
+}
+
 const struct view tensors_view = {
     .name = "tensors",
     .summary = "Every tensor, down to single values, and the transformer's attention.",
+    .table_summary = "Every tensor, down to single values.",
     .state_size = sizeof(struct browser),
     .actions =
         (const struct action[]){
@@ -338,8 +344,8 @@ const struct view tensors_view = {
             {"PgDn", "tensor page-down", "ten rows down", NULL},
             {"Enter", "tensor values", "move among the values, or among the tensors", "values"},
             {"g", "tensor gradient", "show the gradient in place of the values", "gradient"},
-            {"a", "attention", "attention from the cursor's tile, or back", "attention"},
-            {"A", "attention next", "the next head and block", "head"},
+            {"a", "attention", "attention from the cursor's tile, or back", "attention", on_maps},
+            {"A", "attention next", "the next head and block", "head", on_maps},
             {0},
         },
     .verbs =

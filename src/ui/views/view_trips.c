@@ -13,17 +13,29 @@ enum {
     LEAST_TILEMAP_HEIGHT = 14
 };
 
+static struct trip_session *trips_of(const void *state)
+{
+    return *(struct trip_session *const *)state;
+}
+
+/* A graph has neither flights nor several maps. */
+static bool on_grid(const struct ui *ui)
+{
+    const struct trip_snapshot *picture = trip_session_frame(trips_of(ui->state)).picture;
+    return !picture || !trips_on_graph(picture->evidence);
+}
+
 static const struct action actions[] = {
     {"n", "trips step", "one iteration on", "step"},
     {"N", "trips back", "one iteration back", "step"},
-    {"t", "trips train", "train the drone for the selected group", "train"},
-    {"T", "trips train all", "train it for every group", NULL},
+    {"t", "trips train", "train the drone for the selected group", "train", on_grid},
+    {"T", "trips train all", "train it for every group", NULL, on_grid},
     {"Left h", "trips group previous", "select the group before", "group"},
     {"Right l", "trips group next", "select the next group", "group"},
     {"u Down j", "trips unexplained", "the next trip that is not explained", "unexplained"},
     {"U Up k", "trips unexplained previous", "the one before", NULL},
-    {"[", "trips map previous", "the map before", "map"},
-    {"]", "trips map next", "the next map", "map"},
+    {"[", "trips map previous", "the map before", "map", on_grid},
+    {"]", "trips map next", "the next map", "map", on_grid},
     {".", "trips step stage", "one stage on", "stage"},
     {",", "trips back stage", "one stage back", "stage"},
     {"i", "trips play", "play or pause", "play"},
@@ -36,11 +48,6 @@ static const struct action actions[] = {
     {"o", "trips open ", "open a data set or arcs, and a TRIPS.csv", "open"},
     {0},
 };
-
-static struct trip_session *trips_of(const void *state)
-{
-    return *(struct trip_session *const *)state;
-}
 
 static bool open_view(struct ui *ui, void *state, struct error *err)
 {
@@ -115,7 +122,7 @@ static void draw(struct ui *ui, struct area area)
     const int tilemap_height =
         graph ? area.height - CLAMP(area.height / 3, COSTS_HEIGHT - 1, 2 * COSTS_HEIGHT)
               : panel_tilemap_height(picture->evidence->shape.grid, width,
-                                     (area.height - three_rows * COSTS_HEIGHT) / 2);
+                                     (area.height - three_rows * COSTS_HEIGHT + !three_rows) / 2);
     const struct area top = area_cut_top(&area, tilemap_height);
     const struct area middle = area_cut_top(&area, three_rows ? area.height - tilemap_height : 0);
 
@@ -151,7 +158,7 @@ static void click(struct ui *ui, int item)
 const struct view trips_view = {
     .name = "trips",
     .summary = "From travellers' paths to what terrain costs them, and a flight for each group.",
-    .table_summary = "From trips to what terrain costs each group of people.",
+    .table_summary = "From trips to what terrain or roads cost each group of people.",
     .state_size = sizeof(struct trip_session *),
     .actions = actions,
     .open = open_view,
