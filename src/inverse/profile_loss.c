@@ -47,7 +47,8 @@ void profile_refit(struct profile *profile, const struct fit_goal *rows, struct 
         profile->failed = !cancelled(rows->cancel);
 }
 
-bool profile_is_stepwise(const struct problem *problem)
+/* Whether decisions jump from vertex to vertex, so that the loss is a step function. */
+static bool is_stepwise(const struct problem *problem)
 {
     return problem_is_linear(problem) && !problem->integer;
 }
@@ -77,7 +78,7 @@ bool profile_init(struct profile *profile, const double *best, struct arena *are
         const double width = problem->unknowns[k].max - problem->unknowns[k].min;
         const double size = MAX(fabs(best[k]), profile->trial[p / 2]);
         profile->widths[k] =
-            profile_is_stepwise(problem) && size > 1e-9 * width ? MIN(width, WIDEST * size) : width;
+            is_stepwise(problem) && size > 1e-9 * width ? MIN(width, WIDEST * size) : width;
     }
     return true;
 }
@@ -208,7 +209,7 @@ double profile_excess_at(struct profile *profile, int k, double value)
     double result = profile_stopped(profile) ? INFINITY : profile_excess(profile);
     if (result != 0 && p > 1 && !profile_stopped(profile)) {
         /* The search for a linear programme's costs takes its steps in shares of their ranges. */
-        if (!profile_is_stepwise(problem) || !refit_others(profile, k, true) ||
+        if (!is_stepwise(problem) || !refit_others(profile, k, true) ||
             (result = profile_excess(profile)) > 1) {
             refit_others(profile, k, false);
             result = profile_excess(profile);
@@ -291,7 +292,7 @@ double profile_find_end(struct profile *profile, int k, double bound, const doub
     const double start = in.value;
     /* Costs that give every decision exactly are a convex set, so that no scan finds more. */
     const bool scans =
-        !profile_is_stepwise(profile->estimator->problem) || profile->loss > profile->rounding;
+        !is_stepwise(profile->estimator->problem) || profile->loss > profile->rounding;
     bool bracketed = !scans;
     for (int i = 0; scans && i < COUNT_OF(shares); i++) {
         const struct profile_point point =
@@ -307,8 +308,7 @@ double profile_find_end(struct profile *profile, int k, double bound, const doub
     double end = close_in(profile, k, in, &out);
     /* A refit from afar may have failed where one from nearby does not. At the bound itself,
      * another cost may lack the room to pass this one. */
-    for (int retry = 0; retry < MOST_RETRIES && profile_is_stepwise(profile->estimator->problem);
-         retry++) {
+    for (int retry = 0; retry < MOST_RETRIES && is_stepwise(profile->estimator->problem); retry++) {
         if (fabs(out.value - bound) <= 2 * PROFILE_PRECISION * fabs(bound - best))
             return bound;
         if ((in = point_at_value(profile, k, out.value)).root > 1)

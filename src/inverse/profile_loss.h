@@ -33,9 +33,6 @@ bool profile_measure(struct profile *profile, bool rough);
 /* Whether a refit has failed, or the work is cancelled. */
 bool profile_stopped(const struct profile *profile);
 
-/* Whether decisions jump from vertex to vertex, so that the loss is a step function. */
-bool profile_is_stepwise(const struct problem *problem);
-
 void profile_refit(struct profile *profile, const struct fit_goal *rows, struct rng rng,
                    double *unknowns);
 
