@@ -137,6 +137,12 @@ void decision_solver_delete(struct decision_solver *solver)
     free(solver);
 }
 
+void decision_solver_set_cancel(struct decision_solver *solver, const atomic_bool *cancel)
+{
+    if (solver->problem->kind->set_cancel)
+        solver->problem->kind->set_cancel(solver->workspace, cancel);
+}
+
 bool decision_solve(struct decision_solver *solver, const double *costs, double *decision,
                     struct error *err)
 {

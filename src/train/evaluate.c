@@ -67,8 +67,8 @@ static bool score_shard(void *context, int shard, int thread, struct error *err)
     const int count = MIN(shard_rows(scoring), scoring->count - first);
     float *predicted = workspace->trial_costs, *truth = predicted + count * costs;
     for (int k = 0, index = first; k < count; k++, index++) {
-        if (cancelled(scoring->cancel))
-            return true;
+        if (cancelled(predictor->cancel))
+            return FAIL(err, "cancelled");
         const uint8_t *seen =
             scoring->masks + (size_t)(index / scoring->rows_per_mask) * predictor->counts.sensors;
         const struct augmentation augmentation = {
@@ -120,7 +120,8 @@ bool predictor_score(struct predictor *predictor, const struct scoring *scoring,
     *result = (struct evaluation){
         relative_regret(predictor->problem, &means), means.chosen, means.optimal,
         isfinite(means.output_square) ? means.squared_error : NAN, sqrt(means.output_square)};
-    return ok || table_locate_unsolved(scoring->data, scoring->split, err);
+    return ok || (!cancelled(predictor->cancel) &&
+                  table_locate_unsolved(scoring->data, scoring->split, err));
 }
 
 bool predictor_evaluate(struct predictor *predictor, const struct dataset *data, enum split split,

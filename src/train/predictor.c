@@ -68,8 +68,14 @@ void predictor_delete(struct predictor *predictor)
     model_delete(predictor->model);
     decision_delete(predictor->own_problem);
     arena_done(&predictor->arena);
-
     free(predictor);
+}
+
+void predictor_set_cancel(struct predictor *predictor, const atomic_bool *cancel)
+{
+    predictor->cancel = cancel;
+    for (int i = 0; i < pool_threads(predictor->pool); i++)
+        decision_solver_set_cancel(predictor->workspaces[i].solver, cancel);
 }
 
 size_t predictor_weight_count(const struct predictor *predictor)

@@ -7,6 +7,7 @@
 #include "batch/batch.h"
 #include "parts.h"
 #include "validate.h"
+#include "workspace.h"
 
 const char *const phase_names[] = {"pretrain", "search", "learn π", "tune", "done", NULL};
 const char *const phase_words[] = {"pretrain", "search", "learn", "tune", "done", NULL};
@@ -235,9 +236,11 @@ enum advance trainer_advance(struct trainer *trainer, const atomic_bool *cancel,
         status->record = nothing_measured;
 
     trainer->context.cancel = cancel;
+    predictor_set_cancel(trainer->predictor, cancel);
     enum advance outcome =
         stage_table[stage].run ? stage_table[stage].run(trainer, err) : ADVANCE_OK;
     trainer->context.cancel = NULL;
+    predictor_set_cancel(trainer->predictor, NULL);
     if ((undoable || outcome == ADVANCE_FAILED) && cancelled(cancel))
         outcome = ADVANCE_CANCELLED;
     if (outcome == ADVANCE_OK) {

@@ -22,18 +22,14 @@ static bool validate_under(const struct train_context *context, struct predictor
 {
     const struct row_sample *sample = context->table ? &context->table->samples[SPLIT_VAL] : NULL;
     const int count = sample ? sample->count : dataset_count(context->data, SPLIT_VAL);
-    struct scoring scoring = {context->data,
-                              SPLIT_VAL,
-                              count,
-                              .masks = masks,
-                              .rows_per_mask = (count + mask_count - 1) / mask_count,
-                              .cancel = context->cancel};
+    struct scoring scoring = {context->data, SPLIT_VAL, count, .masks = masks,
+                              .rows_per_mask = (count + mask_count - 1) / mask_count};
     if (sample) {
         scoring.rows = sample->rows;
         scoring.known_optimal = sample->optimal;
         scoring.chosen = *context->table->values;
     }
-    return predictor_score(predictor, &scoring, result, err) && !cancelled(context->cancel);
+    return predictor_score(predictor, &scoring, result, err);
 }
 
 bool validate(const struct train_context *context, struct predictor *predictor,

@@ -34,8 +34,12 @@ struct predictor {
     const float *weights;
     const struct calibration *calibration;
     struct workspace *workspaces; /* one a thread */
+    const atomic_bool *cancel;    /* or NULL */
     float *unused_gradient;       /* (model weights), for predictor_trace() */
 };
+
+/* While the flag is set, scoring and slow solves fail. */
+void predictor_set_cancel(struct predictor *predictor, const atomic_bool *cancel);
 
 bool workspace_init(struct workspace *workspace, struct predictor *predictor, struct error *err);
 void workspace_done(struct workspace *workspace);
@@ -78,7 +82,6 @@ struct scoring {
     const uint8_t *symmetries; /* (count), or NULL for none */
     const uint8_t *masks;      /* row i has mask number i / rows_per_mask */
     int rows_per_mask;
-    const atomic_bool *cancel;   /* the results mean nothing once it is set */
     const double *known_optimal; /* NULL, or (count): the best objective values, to save solving */
     bool errors_only, decisions_only; /* leave out the regret, or the squared error */
     double *chosen, *optimal;         /* NULL, or (count) */

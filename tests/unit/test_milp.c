@@ -163,6 +163,40 @@ static void every_form_matches_glpk(void **state)
     assert_true(optima > 2 * TRIALS * COSTS);
 }
 
+/* As a young model predicts them. GLPK would take minutes, so the truth is by brute force. */
+static void nearly_equal_costs_give_the_best_packing(void **state)
+{
+    (void)state;
+    enum { ITEMS = 16, ROWS = 8 };
+    struct rng rng = rng_from(5);
+    for (int trial = 0; trial < TRIALS / 4; trial++) {
+        SCOPED(milp_done) struct milp milp = {0};
+        double costs[ITEMS], x[ITEMS], least = 0;
+        add_variables(&milp, ITEMS, 1, true);
+        for (int r = 0; r < ROWS; r++) {
+            milp_add_row(&milp, NULL, -INFINITY, 200 + rng_below(&rng, 200));
+            for (int j = 0; j < ITEMS; j++)
+                milp_add_term(&milp, r, j, 1 + rng_below(&rng, 99));
+        }
+        require_ok(milp_finish(&milp, &err), err);
+        for (int j = 0; j < ITEMS; j++)
+            costs[j] = -1 - pow(10, -(trial % 5)) * rng_uniform(&rng);
+        for (int set = 0; set < 1 << ITEMS; set++) {
+            for (int j = 0; j < ITEMS; j++)
+                x[j] = set >> j & 1;
+            bool better = dense_dot(costs, x, ITEMS) < least;
+            for (int r = 0; better && r < ROWS; r++)
+                better = milp_row_holds(&milp, r, x, 0, 0);
+            least = better ? dense_dot(costs, x, ITEMS) : least;
+        }
+        struct milp_search search = {costs, x};
+        require_ok(milp_solve(milp_solver_new(&milp, true, &milp.arena), &search, &err), err);
+        assert_int_equal(search.status, QP_OPTIMAL);
+        assert_feasible(&milp, x);
+        assert_near(dense_dot(costs, x, ITEMS), least, 1e-8);
+    }
+}
+
 static void units_change_no_verdict(void **state)
 {
     (void)state;
@@ -278,6 +312,9 @@ static void a_loaded_programme_says_which_costs_it_has_and_allows(void **state)
         assert_memory_equal(x, ((float[]){0, 3, 1, 0}), sizeof x);
         assert_fails(decision_solve_batch(solver, (float[]){2, -1, 5, -1}, 1, x, &err), err,
                      "unbounded");
+        decision_solver_set_cancel(solver, &(atomic_bool){true});
+        assert_fails(decision_solve_batch(solver, (float[]){-2, -1, 5, -1}, 1, x, &err), err,
+                     "cancelled");
     }
     assert_fails(
         load("odd.lp", "Minimize\n x\nSubject To\n 2 x + 2 y = 1\nBinary\n x y\nEnd\n", NULL, NULL),
@@ -292,6 +329,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_matches_glpk),
+        cmocka_unit_test(nearly_equal_costs_give_the_best_packing),
         cmocka_unit_test(units_change_no_verdict),
         cmocka_unit_test(a_batch_of_paths_is_as_short_as_each_alone),
         cmocka_unit_test(a_loaded_programme_says_which_costs_it_has_and_allows),

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "opo/base/arena.h"
+#include "opo/base/cancel.h"
 #include "opo/base/drawing.h"
 #include "opo/base/error.h"
 #include "opo/solve/qp.h"
@@ -79,6 +80,9 @@ struct decision_kind {
     bool (*solve_batch)(void *workspace, const float *costs, int count, float *decisions,
                         struct error *err);
 
+    /* Optional, for kinds that can take long. */
+    void (*set_cancel)(void *workspace, const atomic_bool *cancel);
+
     /* Optional, for `opo solve`: as decision_verdict(), and the rest of the objective. */
     enum qp_status (*verdict)(const void *workspace);
     double (*nonlinear)(const struct decision_problem *problem, const double *decision);
@@ -120,6 +124,9 @@ struct decision_solver *decision_solver_new(const struct decision_problem *probl
                                             struct error *err);
 void decision_solver_delete(struct decision_solver *solver);
 OWNABLE(decision_solver_delete, struct decision_solver)
+
+/* Slow solves fail while this flag is set. It may be NULL. */
+void decision_solver_set_cancel(struct decision_solver *solver, const atomic_bool *cancel);
 
 /* costs (count, variables) gives decisions (count, variables). */
 bool decision_solve_batch(struct decision_solver *solver, const float *costs, int count,

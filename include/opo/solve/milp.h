@@ -99,9 +99,9 @@ struct milp_search {
 /* By GLPK's simplex method and branch and bound, which know nothing of squares. */
 bool milp_search(const struct milp *milp, struct milp_search *search, struct error *err);
 
-/* For one thread at a time. It has faster methods for programmes of several forms, and with `often`
+/* For one thread at a time. It has faster methods for programmes of several forms, and with `dense`
  * for any small one. An answer depends on its costs alone. Both arguments must outlast it. */
-struct milp_solver *milp_solver_new(const struct milp *milp, bool often, struct arena *arena);
+struct milp_solver *milp_solver_new(const struct milp *milp, bool dense, struct arena *arena);
 
 /* As milp_search(), but it needs costs. The limits apply only to what is left to GLPK. */
 bool milp_solve(struct milp_solver *solver, struct milp_search *search, struct error *err);

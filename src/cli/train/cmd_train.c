@@ -94,7 +94,6 @@ static bool run_command(const struct invocation *call, struct error *err)
     const bool resuming = flags.resume && run_exists(flags.out);
     if (resuming && !settings_from_run(call, flags.out, &settings, err))
         return false;
-    const atomic_bool *interrupted = catch_interrupts();
     OWNED(pool_delete) struct pool *pool = pool_from_flags(call, err);
     OWNED(dataset_close)
     struct dataset *data =
@@ -103,6 +102,7 @@ static bool run_command(const struct invocation *call, struct error *err)
     struct trainer *trainer = data ? trainer_new(&settings, data, pool, err) : NULL;
     if (!trainer)
         return false;
+    const atomic_bool *interrupted = catch_interrupts(); /* until here there is nothing to save */
     OWNED(run_close)
     struct run *run = resuming ? run_resume(flags.out, trainer, data, err)
                                : run_create(*flags.out ? flags.out : NULL, trainer, data, err);

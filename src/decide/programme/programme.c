@@ -13,6 +13,7 @@ struct programme_workspace {
     struct milp_solver *solver;
     double *costs; /* (variables), to minimise */
     enum qp_status status;
+    const atomic_bool *cancel;
 };
 
 static void *open_programme(const struct decision_problem *problem, struct arena *arena,
@@ -20,9 +21,10 @@ static void *open_programme(const struct decision_problem *problem, struct arena
 {
     struct programme_workspace *work =
         checked(ARENA_ARRAY(arena, struct programme_workspace, 1), err);
+    /* The dense methods know no deadline, and pay only over many solves or subproblems. */
+    const bool dense = !problem->once || (problem->deadline == 0 && milp_integers(problem->model));
     if (work)
-        *work = (struct programme_workspace){problem,
-                                             milp_solver_new(problem->model, !problem->once, arena),
+        *work = (struct programme_workspace){problem, milp_solver_new(problem->model, dense, arena),
                                              ARENA_ARRAY(arena, double, problem->variables)};
     return work;
 }
@@ -33,11 +35,15 @@ static bool solve_programme(void *workspace, const double *costs, double *decisi
     struct programme_workspace *work = workspace;
     const struct decision_problem *problem = work->problem;
     const double sense = decision_sense(problem);
+    work->status = QP_STALLED;
+    if (cancelled(work->cancel))
+        return FAIL(err, "cancelled");
 #pragma omp simd
     for (int j = 0; j < problem->variables; j++)
         work->costs[j] = sense * costs[j];
     const double nodes = problem->deadline > 0;
-    struct milp_search search = {work->costs, decision, nodes, nodes, problem->deadline};
+    struct milp_search search = {work->costs, decision,          nodes,
+                                 nodes,       problem->deadline, work->cancel};
     if (!milp_solve(work->solver, &search, err)) {
         search.status = QP_STALLED;
         search.found = false;
@@ -56,6 +62,11 @@ static bool solve_programme(void *workspace, const double *costs, double *decisi
         decision[0] = NAN;
     work->status = search.status;
     return search.status == QP_OPTIMAL || FAIL_AT(err, "%s", problem->source);
+}
+
+static void set_cancel(void *workspace, const atomic_bool *cancel)
+{
+    ((struct programme_workspace *)workspace)->cancel = cancel;
 }
 
 static enum qp_status programme_verdict(const void *workspace)
@@ -282,6 +293,7 @@ const struct decision_kind programme_kind = {
     .unload = unload_programme,
     .open = open_programme,
     .solve = solve_programme,
+    .set_cancel = set_cancel,
     .verdict = programme_verdict,
     .nonlinear = sum_squares,
 };

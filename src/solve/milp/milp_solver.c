@@ -6,7 +6,7 @@
 extern const struct milp_method quadratic_method, selection_method, unit_flow_method,
     small_knapsack_method, knapsack_search_method, large_knapsack_method, tableau_method;
 
-/* The tableau is last, as it only pays for many solves. GLPK takes what is left. */
+/* The tableau is last, so that it can be left out. GLPK takes what is left. */
 static const struct milp_method *const methods[] = {
     &quadratic_method,       &selection_method,      &unit_flow_method, &small_knapsack_method,
     &knapsack_search_method, &large_knapsack_method, &tableau_method,
@@ -34,11 +34,11 @@ static void *workspace_of(struct milp_solver *solver, int method)
     return solver->workspaces[method];
 }
 
-struct milp_solver *milp_solver_new(const struct milp *milp, bool often, struct arena *arena)
+struct milp_solver *milp_solver_new(const struct milp *milp, bool dense, struct arena *arena)
 {
     struct milp_solver *solver = ARENA_ARRAY(arena, struct milp_solver, 1);
     if (solver)
-        *solver = (struct milp_solver){milp, arena, milp->square_count ? 1 : METHOD_COUNT - !often};
+        *solver = (struct milp_solver){milp, arena, milp->square_count ? 1 : METHOD_COUNT - !dense};
     return solver;
 }
 

@@ -4,13 +4,15 @@
 
 #include "opo/solve/milp.h"
 
-/* The arrays lie in one block, so that a copy is one memcpy(). */
+/* A variable is kept in a slot, so that loops over the columns need no look-ups: column k's in slot
+ * k, and row r's in slot width + r. What a search must save is one block, from `entries` on. */
 struct tableau {
-    int n, m, width; /* rows are padded to `width` */
+    int n, m, width; /* rows are padded to `width`, with columns that cannot move */
     size_t bytes;
-    double *entries; /* (m + 1, width): T, and then the reduced costs; the block's start */
-    double *x, *lower, *upper; /* (n + m) */
-    int *basic, *nonbasic;     /* (m), (n) */
+    double *entries;           /* (m + 1, width): T, and then the reduced costs */
+    double *x, *lower, *upper; /* (slots) */
+    int *variables;            /* (slots) */
+    double *rises, *falls;     /* (width): how far a column can move for a unit of cost */
 };
 
 /* In scaled units, with costs of at most 1. */
@@ -33,3 +35,12 @@ enum qp_status tableau_primal(struct tableau *tableau);
 /* From optimal reduced costs to a feasible point. *objective rises on the way, and once it reaches
  * `cutoff` the answer is QP_INFEASIBLE. */
 enum qp_status tableau_dual(struct tableau *tableau, double *objective, double cutoff);
+
+/* What it costs at least to move a row's variable by one, from an optimal tableau. */
+struct tableau_penalty {
+    int row;
+    double down, up;
+};
+
+/* Fills them in for the rows that they name. */
+void tableau_penalties(struct tableau *tableau, struct tableau_penalty *penalties, int count);

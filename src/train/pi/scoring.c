@@ -95,7 +95,6 @@ static bool compare_routes(const struct train_context *context, const struct pi_
                                     .symmetries = symmetries,
                                     .masks = masks,
                                     .rows_per_mask = each,
-                                    .cancel = context->cancel,
                                     .chosen = ARENA_ARRAY(&scratch, double, count),
                                     .error_weights = context->statistics.relevance,
                                     .errors = ARENA_ARRAY(&scratch, double, count)};

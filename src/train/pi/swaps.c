@@ -138,7 +138,6 @@ static bool score_more(struct successive_halving *halving, const struct train_co
                                         sample->rows + first,
                                         .masks = pi->perturbed_routes[route]->seen,
                                         .rows_per_mask = count,
-                                        .cancel = context->cancel,
                                         .known_optimal = sample->optimal + first,
                                         .decisions_only = true};
         struct evaluation result;
