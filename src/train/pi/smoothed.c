@@ -1,8 +1,8 @@
 /* Blackbox differentiation (Vlastelica et al. 2020) with a smoothed counterfactual gradient. At the
  * route itself, equation 10 finds each seen sensor redundant and each other one precious. So g is
- * taken part of the way from the mask token, beside a random half of the route, which makes it a
- * Banzhaf value; and it is averaged over the steps, as in the stochastic conditional gradient
- * (Mokhtari et al. 2020):
+ * taken part of the way from the mask token, beside a random part of the route, which makes it a
+ * weighted Banzhaf value; and it is averaged over the steps, as in the stochastic conditional
+ * gradient (Mokhtari et al. 2020):
  *
  *   ḡ ← ḡ + 2(g − ḡ) / (t + 1),   s' = argmax ⟨π − λḡ, s⟩,   π ← π − α(s − s' + decay) */
 #include <math.h>
@@ -16,8 +16,9 @@
 /* After so many updates ḡ changes slowly, and ever fewer rows are probed. */
 enum { SHARDS = 8, EARLY_UPDATES = 256 };
 
-/* Shares of the route that stay seen, and of a map's tiles that are probed. */
-static const double kept_share = 0.5, probed_share = 0.5;
+/* Shares of the route that stay seen, and of a map's tiles that are probed. With more probes, g
+ * would not show what the route already covers. */
+static const double kept_share = 0.7, probed_share = 0.2;
 
 /* A probed tile's s. The loss falls fastest where a token leaves the mask token, so the slope here
  * is near the mean over the whole line. */
@@ -96,17 +97,20 @@ static bool probe_shard(void *argument, int shard, int thread, struct error *err
     return true;
 }
 
-/* Those of the data's symmetries that leave the path's two ends in place, or exchange them. */
-static struct symmetries keeping_ends(const struct train_context *context)
+/* Those of the data's symmetries that keep the path's two ends, in either order, and the base. One
+ * that moved the base would mix the tiles near the route with those that it does not reach. */
+static struct symmetries shared_symmetries(const struct train_context *context)
 {
     const struct symmetries *all = &context->statistics.symmetries;
     const struct drawing *ends = &dataset_problem(context->data)->drawing;
+    const int base = grid_index(context->grid, context->settings.acquire.base);
     struct symmetries kept = {.count = 1};
     for (int m = 1; m < all->count; m++) {
         const int start = symmetry_source(all->members[m], context->grid, ends->start),
                   goal = symmetry_source(all->members[m], context->grid, ends->goal);
-        if ((start == ends->start && goal == ends->goal) ||
-            (start == ends->goal && goal == ends->start))
+        if (symmetry_source(all->members[m], context->grid, base) == base &&
+            ((start == ends->start && goal == ends->goal) ||
+             (start == ends->goal && goal == ends->start)))
             kept.members[kept.count++] = all->members[m];
     }
     return kept;
@@ -132,13 +136,13 @@ static bool add_up_slopes(const struct probe_job *job, struct slope_sum *sums)
 }
 
 /* A young network uses some tiles better than others by chance, and the solver would skirt each
- * weak one. So a tile's slopes are pooled with its mirror images', and for half with its
+ * weak one. So a tile's slopes are pooled with its mirror images', and a little with its
  * neighbours'. */
 static struct slope_sum pooled(const struct train_context *context,
                                const struct symmetries *symmetries, const struct slope_sum *sums,
                                int sensor)
 {
-    static const int moves[][3] = {{0, 0, 4}, {-1, 0, 1}, {1, 0, 1}, {0, -1, 1}, {0, 1, 1}};
+    static const int moves[][3] = {{0, 0, 10}, {-1, 0, 1}, {1, 0, 1}, {0, -1, 1}, {0, 1, 1}};
     struct slope_sum pool = {0};
     for (int m = 0; m < symmetries->count; m++) {
         const struct tile image = grid_tile(
@@ -157,7 +161,7 @@ static struct slope_sum pooled(const struct train_context *context,
 static void update_mean(const struct train_context *context, const struct pi_state *pi,
                         const struct slope_sum *sums)
 {
-    const struct symmetries symmetries = keeping_ends(context);
+    const struct symmetries symmetries = shared_symmetries(context);
     const double weight = 2.0 / (double)(++*pi->updates + 1);
     for (int i = 0; i < context->sensors; i++) {
         const struct slope_sum pool = pooled(context, &symmetries, sums, i);
@@ -194,9 +198,10 @@ static bool probe(const struct train_context *context, const struct pi_state *pi
                               pool_threads(context->pool) * model_weight_count(predictor->model))};
     if (scratch.failed)
         return FAIL_MEMORY(err);
-    /* Whatever the weights learn from, sensors are there for the decisions. SPO+ bounds their
-     * regret, and is least where the predictions are true. */
-    job.settings.loss = LOSS_SPO_PLUS;
+    /* Whatever the weights learn from, sensors are there for the decisions. SPO+ ignores a table's
+     * columns that move all costs alike; on a map its slopes are noisy, as they rest on two paths.
+     */
+    job.settings.loss = context->table ? LOSS_SPO_PLUS : LOSS_WEIGHTED;
     if (!tasks_run(context->pool, SHARDS, probe_shard, &job, err) || cancelled(context->cancel))
         return false;
     if (add_up_slopes(&job, sums))
