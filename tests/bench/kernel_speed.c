@@ -77,11 +77,13 @@ static void our_attend(struct product_size s)
                                      .outputs = d});
 }
 
-/* The two products alone, without the softmax between them. */
+/* The library has no softmax, so opo's exponentials stand between its two products. The shift by
+ * the largest score and the division are not held against it. */
 static void blas_attend(struct product_size s)
 {
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, s.rows, s.rows, s.inputs, 1, a, s.inputs,
                 b, s.inputs, 0, c, s.rows);
+    kernels()->exponentials((size_t)s.rows * s.rows, c);
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, s.rows, s.inputs, s.rows, 1, c, s.rows,
                 a, s.inputs, 0, d, s.inputs);
 }
