@@ -1,9 +1,9 @@
 /* Times going back in a whole default run, also after reopening it: rewind_speed RUN [DATA] */
-#include <cblas.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "opo/base/blas.h"
 #include "opo/base/clock.h"
 #include "opo/base/macros.h"
 #include "opo/session/session.h"
@@ -68,7 +68,7 @@ static void measure(struct session *session, const char *name)
 
 int main(int argc, char **argv)
 {
-    openblas_set_num_threads(1);
+    check(blas_start(&err));
     struct settings settings;
     settings_defaults(&settings, RECIPE_DEFAULT);
     check((argc > 1 || FAIL(&err, "usage: rewind_speed RUN [DATA]")) &&

@@ -9,6 +9,7 @@
 
 #include <xxhash.h>
 
+#include "opo/base/blas.h"
 #include "opo/base/clock.h"
 #include "opo/train/predictor.h"
 #include "opo/train/trainer.h"
@@ -82,6 +83,7 @@ static uint64_t state_hash(const struct trainer *trainer)
 int main(int argc, char **argv)
 {
     need(argc >= 3 || FAIL(&err, "usage: train_speed THREADS STEPS [SETTING=VALUE]..."));
+    need(blas_start(&err));
     struct settings settings;
     read_settings(&settings, argc - 3, argv + 3);
     struct pool *pool = pool_new((int)strtol(argv[1], NULL, 10), &err);
