@@ -77,7 +77,7 @@ def pi_gradient(bench):
     flags += ("--learn-epochs", 4)
     flags += ("--pi-share", "auto", "--vary", "pi-update=" + ",".join(UPDATES), "--threads", bench.threads)
     runs = {update: [] for update in UPDATES}
-    for seed in range(20, 25):  # the gradient was designed on lower seeds
+    for seed in range(40, 45):  # the gradient was tuned on lower seeds
         for job, update in enumerate(UPDATES, 1):
             out = bench.scratch / f"seed-{seed}"  # the jobs of a sweep share their pretraining
             bench.opo("sweep", *flags, "--seed", seed, "--job", job, "--out", out)

@@ -142,7 +142,7 @@ static struct slope_sum pooled(const struct train_context *context,
                                const struct symmetries *symmetries, const struct slope_sum *sums,
                                int sensor)
 {
-    static const int moves[][3] = {{0, 0, 10}, {-1, 0, 1}, {1, 0, 1}, {0, -1, 1}, {0, 1, 1}};
+    static const int moves[][3] = {{0, 0, 6}, {-1, 0, 1}, {1, 0, 1}, {0, -1, 1}, {0, 1, 1}};
     struct slope_sum pool = {0};
     for (int m = 0; m < symmetries->count; m++) {
         const struct tile image = grid_tile(
@@ -198,10 +198,9 @@ static bool probe(const struct train_context *context, const struct pi_state *pi
                               pool_threads(context->pool) * model_weight_count(predictor->model))};
     if (scratch.failed)
         return FAIL_MEMORY(err);
-    /* Whatever the weights learn from, sensors are there for the decisions. SPO+ ignores a table's
-     * columns that move all costs alike; on a map its slopes are noisy, as they rest on two paths.
-     */
-    job.settings.loss = context->table ? LOSS_SPO_PLUS : LOSS_WEIGHTED;
+    /* Whatever the weights learn from, sensors are there for the decisions. SPO+ bounds their
+     * regret, and is least where the predictions are true. */
+    job.settings.loss = LOSS_SPO_PLUS;
     if (!tasks_run(context->pool, SHARDS, probe_shard, &job, err) || cancelled(context->cancel))
         return false;
     if (add_up_slopes(&job, sums))
