@@ -312,7 +312,8 @@ static void a_loaded_programme_says_which_costs_it_has_and_allows(void **state)
         assert_memory_equal(x, ((float[]){0, 3, 1, 0}), sizeof x);
         assert_fails(decision_solve_batch(solver, (float[]){2, -1, 5, -1}, 1, x, &err), err,
                      "unbounded");
-        decision_solver_set_cancel(solver, &(atomic_bool){true});
+        static atomic_bool cancel = true;
+        decision_solver_set_cancel(solver, &cancel);
         assert_fails(decision_solve_batch(solver, (float[]){-2, -1, 5, -1}, 1, x, &err), err,
                      "cancelled");
     }
